@@ -1,0 +1,1 @@
+"""Vehicle physics for Python games and driving agents."""

@@ -1,0 +1,3 @@
+from fishtail.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `fishtail` command. One module a subcommand; each only parses and prints."""

@@ -1,0 +1,22 @@
+"""The entry point: gathers the subcommands and turns Fishtail's errors into one line."""
+
+import sys
+
+import typer
+
+from fishtail.common.errors import FishtailError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _about() -> None:
+    """Vehicle physics for Python games and driving agents."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="fishtail")
+    except FishtailError as error:
+        print(f"fishtail: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        sys.exit(2)

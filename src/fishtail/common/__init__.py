@@ -1,0 +1,1 @@
+"""What every layer shares: errors, and reading and writing users' files."""
