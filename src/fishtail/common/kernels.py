@@ -1,0 +1,85 @@
+"""How functions are compiled, and how the compiled code is cached.
+
+Every module that holds a kernel, a record layout or a constant that a kernel reads imports this
+one, `records` or `vectors`. That is how `kernel_sources_digest` finds them.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PACKAGE_ROOT = Path(__file__).parent.parent
+_KERNEL_IMPORTS = (b"fishtail.common.kernels", b"fishtail.common.records", b"fishtail.common.vectors")
+
+# Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
+# of passing an array. NumPy's error model drops the test before each division.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def kernel_sources_digest() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(PACKAGE_ROOT.rglob("*.py")):
+        source = path.read_bytes()
+        if any(name in source for name in _KERNEL_IMPORTS):
+            digest.update(source)
+    return digest.hexdigest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    print("Fishtail is compiling its physics. This happens once, in under a minute.", file=sys.stderr)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache watches one file, and so runs stale code after an edit to a callee."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = kernel_sources_digest()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+
+def entry_kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the result on disk."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        dispatcher._cache = _KernelCache(function)
+    return cast(F, dispatcher)
+
+
+def kernel(function: F) -> F:
+    """Let kernels call `function`, which is inlined into them. From Python it runs uncompiled."""
+    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def outlined_kernel(function: F) -> F:
+    """As `kernel`, for long functions with several callers, where copies would slow the compile."""
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
+def pasted_kernel(function: F) -> F:
+    """As `kernel`, but inlined before typing. Only so can a function return records inside a tuple."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def bind_types(entry: F, *example_arguments: Any) -> F:
+    """`entry` compiled for arguments like these, without the few microseconds of dispatch on each call."""
+    if numba.config.DISABLE_JIT:
+        return entry
+    signature = tuple(numba.typeof(argument) for argument in example_arguments)
+    return cast(F, cast(Any, entry).compile(signature))

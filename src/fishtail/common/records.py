@@ -1,0 +1,53 @@
+"""Record layouts, declared as classes so that both kernels and the type checker know their fields."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_type_hints, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Rows = NDArray[Any]
+
+Vector = Annotated[Floats, 3]
+Quaternion = Annotated[Floats, 4]
+
+_SCALARS: dict[object, str] = {float: "<f8", int: "<i8", bool: "?"}
+
+
+class Record:
+    """A row of a table. Subclasses only declare fields; the rows live in NumPy arrays of `dtype`."""
+
+    dtype: ClassVar[np.dtype[np.void]]
+
+    def __init_subclass__(cls) -> None:
+        hints = get_type_hints(cls, include_extras=True)
+        del hints["dtype"]
+        fields: list[Any] = [
+            (name, _SCALARS[hint]) if hint in _SCALARS else (name, "<f8", hint.__metadata__)
+            for name, hint in hints.items()
+        ]
+        # Flags go last, and are padded by a named field, so that equal rows are equal bytes.
+        fields.sort(key=lambda field: field[1] == "?")
+        if padding := -sum(hint is bool for hint in hints.values()) % 8:
+            fields.append(("padding", "u1", (padding,)))
+        cls.dtype = np.dtype(fields, align=True)
+
+    @classmethod
+    def table(cls, rows: int) -> Rows:
+        return np.zeros(rows, cls.dtype)
+
+
+R_co = TypeVar("R_co", bound=Record, covariant=True)
+
+
+class Table(Protocol[R_co]):
+    """An array of records, as a kernel sees it."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[R_co]: ...
+    @overload
+    def __getitem__(self, row: int, /) -> R_co: ...
+    @overload
+    def __getitem__(self, rows: slice, /) -> "Table[R_co]": ...

@@ -1,0 +1,100 @@
+"""Tables of numbers in text files, as people and spreadsheets save them."""
+
+import csv
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from fishtail.common.errors import FileError, brief
+from fishtail.common.files import PathLike, read_text
+from fishtail.common.toml_files import plain_key
+
+MAX_SHEET_BYTES = 16 * 2**20
+MAX_TITLE_LINES = 100
+MAX_LINE_CHARACTERS = 10_000
+
+_SEPARATORS = ",;\t| "
+_UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
+_PLAIN_CHARACTERS = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " "}
+)
+
+
+class Column(NamedTuple):
+    name: str  # in lower case, with underscores
+    unit: str
+
+
+class Sheet:
+    """The rows under a header: the line and separator that `score` rates highest. Above it are titles."""
+
+    def __init__(self, path: PathLike, score: Callable[[list[str]], int], wanted: str) -> None:
+        self._path = path
+        self._lines = read_text(path, MAX_SHEET_BYTES).translate(_PLAIN_CHARACTERS).split("\n")
+        best = 0
+        for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
+            for separator in _SEPARATORS:
+                columns = [_column(cell) for cell in self._cells(line.lstrip("# "), number, separator)]
+                # A comment is the header only if no other line will do as well.
+                rating = 2 * score([column.name for column in columns]) - line.startswith("#")
+                if rating > best:
+                    best, self.columns, self._header_line, self._separator = (
+                        rating,
+                        columns,
+                        number,
+                        separator,
+                    )
+        if not best:
+            raise FileError(f"{path}: found no header row with {wanted}")
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line number, padded to the header's width, but no empty row or comment."""
+        width = len(self.columns)
+        for number, line in enumerate(self._lines[self._header_line :], self._header_line + 1):
+            cells = self._cells(line, number, self._separator)
+            if not any(cells) or cells[0].startswith("#") or line == self._lines[self._header_line - 1]:
+                continue
+            if any(cells[width:]):
+                hint = "; with decimal commas, separate the columns by semicolons" * (self._separator == ",")
+                raise self.error(number, f"it has {len(cells)} values under {width} headings{hint}")
+            yield number, cells[:width] + [""] * (width - len(cells))
+
+    def number(self, cell: str, line: int, column: Column) -> float:
+        """A cell as a number. It may have a decimal comma or a per cent sign, or be a word such as `true`."""
+        text = cell.lower().lstrip("'")
+        if text in _WORDS:
+            return _WORDS[text]
+        scale = 0.01 if text.endswith("%") or column.unit == "%" else 1.0
+        text = text.removesuffix("%").strip()
+        if self._separator == "," and _GROUPED.fullmatch(text):
+            raise self.error(
+                line, f"{column.name} {cell!r} could be thousands or a decimal; write it with no comma"
+            )
+        text = text.replace(",", ".")
+        if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+            raise self.error(line, f"{column.name} must be a finite number, got {brief(cell)}")
+        return float(text) * scale
+
+    def error(self, line: int, cause: str) -> FileError:
+        return FileError(f"{self._path}, line {line}: {cause}")
+
+    def _cells(self, line: str, number: int, separator: str) -> list[str]:
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise self.error(number, f"it is longer than the limit of {MAX_LINE_CHARACTERS} characters")
+        text = line.strip() if separator == " " else line
+        try:
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error as error:
+            raise self.error(number, str(error)) from None
+        return [cell.strip() for cell in cells]
+
+
+def _column(heading: str) -> Column:
+    unit = _UNIT.search(heading[:200])
+    return Column(
+        plain_key(heading[: unit.start()] if unit else heading), unit[1].strip().lower() if unit else ""
+    )
