@@ -1,0 +1,1 @@
+"""Descriptions of vehicles: the frozen specs, their TOML files and the catalogue."""

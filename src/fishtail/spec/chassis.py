@@ -1,0 +1,142 @@
+"""What every wheeled body has: a shape, a mass, axles and suspension.
+
+Lengths are in the chassis frame: from the centre of the chassis box, with x forward, y left and z up.
+"""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from fishtail.spec.fields import about, quantity
+
+MAX_AXLES = 32
+MAX_HULL_POINTS = 64
+
+Offset = Annotated[float, quantity("m", -50, 50, "From the chassis centre")]
+Moment = Annotated[float, quantity("kg m^2", 0.001, 1e10, "A moment of inertia")]
+
+
+class Part(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
+    """An unchanging piece of a spec."""
+
+
+class Axle(Part, frozen=True, kw_only=True):
+    x: Offset
+    track: Annotated[float, quantity("m", 0, 20, "Between the wheels; 0 is one wheel on the centre line")]
+    steered: Annotated[bool, about("Steered axles are the front for drive and grip")] = False
+    dual: Annotated[bool, about("Two tyres on each wheel")] = False
+    wheel_radius: Annotated[float, quantity("m", 0.01, 5, "If not the vehicle's")] | None = None
+
+
+class Cabin(Part, frozen=True, kw_only=True):
+    front: Annotated[float, quantity("m", -50, 50, "x of the roof's front edge")]
+    rear: Annotated[float, quantity("m", -50, 50, "x of the roof's rear edge")]
+    height: Annotated[float, quantity("m", 0.01, 20, "Of the roof over the chassis box")]
+    width_share: Annotated[float, quantity("", 0.05, 1, "The roof's width over the body's")] = 0.82
+
+
+class Door(Part, frozen=True, kw_only=True):
+    name: Annotated[str, about("What seats call it", max_length=40)]
+    side: Literal["left", "right", "rear"]
+    x: Offset = 0.0
+    width: Annotated[float, quantity("m", 0.1, 10, "Of the opening")] = 0.9
+    double: Annotated[bool, about("Two leaves")] = False
+
+
+class Seat(Part, frozen=True, kw_only=True):
+    at: Annotated[tuple[Offset, Offset, Offset], about("The cushion")]
+    door: Annotated[str, about("The door that it is reached by; none if open", max_length=40)] | None = None
+
+
+class ChassisSpec(Part, frozen=True, kw_only=True):
+    mass: Annotated[float, quantity("kg", 1, 1e6, "Springs, dampers and inertia follow it")] = 1100.0
+    length: Annotated[float, quantity("m", 0.1, 60, "Of the chassis box")] = 3.8
+    width: Annotated[float, quantity("m", 0.05, 20, "Of the chassis box")] = 1.72
+    height: Annotated[float, quantity("m", 0.02, 20, "Of the chassis box, without the cabin")] = 0.62
+    clearance: Annotated[float, quantity("m", 0.01, 10, "From the ground to the floor, at rest")] = 0.3
+    cabin: Annotated[Cabin, about("A roof above the chassis box; false for none")] | None = Cabin(
+        front=0.35, rear=-1.45, height=0.58
+    )
+    hull: (
+        Annotated[
+            tuple[tuple[Offset, Offset, Offset], ...],
+            about(
+                "Points whose convex hull collides, if not the body's",
+                min_length=4,
+                max_length=MAX_HULL_POINTS,
+            ),
+        ]
+        | None
+    ) = None
+    centre_of_mass_height: Annotated[
+        float, quantity("m", 0, 10, "Above the ground, at rest; low cars neither wheelie nor roll")
+    ] = 0.24
+    centre_of_mass_x: (
+        Annotated[float, quantity("m", -30, 30, "Ahead of the chassis centre; overrides engine_placement")]
+        | None
+    ) = None
+    inertia: (
+        Annotated[tuple[Moment, Moment, Moment], about("Roll, pitch and yaw, in kg m^2, if not a box's")]
+        | None
+    ) = None
+    linear_damping: Annotated[float, quantity("1/s", 0, 10, "Air drag, as the rate at which speed fades")] = (
+        0.05
+    )
+    angular_damping: Annotated[float, quantity("1/s", 0, 50, "The rate at which spins die down")] = 1.2
+
+    axles: Annotated[tuple[Axle, ...], about("Front to rear", min_length=1, max_length=MAX_AXLES)] = (
+        Axle(x=1.2, track=1.5, steered=True),
+        Axle(x=-1.2, track=1.5),
+    )
+    wheel_radius: Annotated[float, quantity("m", 0.01, 5, "Of an inflated tyre")] = 0.33
+    suspension_length: Annotated[float, quantity("m", 0.01, 5, "From mount to hub, with no load")] = 0.35
+    suspension_travel: Annotated[float, quantity("m", 0.005, 5, "From no load to the bump stop")] = 0.24
+    spring_frequency: Annotated[float, quantity("Hz", 0.3, 12, "Of the body bouncing on its springs")] = 1.9
+    damping_ratio: Annotated[float, quantity("", 0, 5, "Of that bounce; 1 is critical damping")] = 0.55
+    spring_rate: Annotated[float, quantity("N/m", 1, 1e9, "A wheel; overrides spring_frequency")] | None = (
+        None
+    )
+    damper_rate: Annotated[float, quantity("N s/m", 0, 1e9, "A wheel; overrides damping_ratio")] | None = None
+    rebound_ratio: Annotated[float, quantity("", 0.1, 10, "Damping in rebound over that in bump")] = 1.0
+
+    roll_influence: Annotated[
+        float, quantity("", 0, 1, "Where side forces act: 0 at the centre of mass's height, 1 at the ground")
+    ] = 0.35
+    roll_steadier_frequency: Annotated[
+        float, quantity("rad/s", 0, 30, "Of the spring that pulls a rolling body level; 0 is off")
+    ] = 6.0
+    roll_steadier_limit: Annotated[
+        float, quantity("rad/s^2", 0, 1000, "The most that the steadier can do; a harder ram tips the body")
+    ] = 20.0
+
+    @property
+    def ride_height(self) -> float:
+        """The height of the chassis centre over the ground, at rest."""
+        return self.clearance + self.height / 2
+
+    @property
+    def roof_height(self) -> float:
+        """The height of the highest point over the ground, at rest."""
+        return self.clearance + self.height + (self.cabin.height if self.cabin else 0.0)
+
+    @property
+    def wheelbase(self) -> float:
+        return self.axles[0].x - self.axles[-1].x
+
+    @property
+    def single_track(self) -> bool:
+        """Whether every wheel is on the centre line, as a two-wheeler's are."""
+        return all(axle.track == 0 for axle in self.axles)
+
+    @property
+    def wheel_count(self) -> int:
+        return sum(2 if axle.track else 1 for axle in self.axles)
+
+
+class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
+    """A towed body. It has no engine and no steering, and brakes as hard as its tractor."""
+
+    hitch_x: Annotated[float, quantity("m", -50, 50, "The ball joint, in the tractor's frame")]
+    kingpin_x: Annotated[float, quantity("m", -50, 50, "The ball joint, in the trailer's frame")]
+    max_angle: Annotated[float, quantity("rad", 0.1, 3, "Where a jackknife meets the cab")] = 1.9
+    cabin: Annotated[Cabin, about("A roof above the chassis box")] | None = None

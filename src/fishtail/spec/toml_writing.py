@@ -1,0 +1,74 @@
+"""Vehicle files as text, with each key's unit and meaning beside it."""
+
+from typing import Any
+
+import msgspec
+import tomli_w
+
+from fishtail.spec.fields import notes_on, struct_type
+
+FORMAT_VERSION = 1
+
+_SECTIONS = {
+    "mass": "Body. Lengths are from the centre of the chassis box: x forward, y left, z up.",
+    "axles": "Wheels and suspension",
+    "roll_influence": "Roll",
+    "drivetrain": "Engine and brakes",
+    "boost_factor": "Boost",
+    "steer_lock": "Steering",
+    "friction": "Grip",
+    "landing_stun": "Landing",
+    "livery": "Fittings",
+}
+_HEADING_KEYS = ("name", "description", "model")
+_COMMENT_COLUMN = 32
+
+
+def complete_text(spec: msgspec.Struct) -> str:
+    """A file that sets every key."""
+    lines = ["# A Fishtail vehicle, in SI units and radians.", f"version = {FORMAT_VERSION}"]
+    lines += [f"{key} = {_inline(getattr(spec, key))}" for key in _HEADING_KEYS]
+    return "\n".join([*lines, *_body(spec, ""), ""])
+
+
+def template_text(name: str, base: str, base_spec: msgspec.Struct) -> str:
+    """A delta that changes nothing yet, and shows each of its base's values in a comment."""
+    lines = [
+        "# A Fishtail vehicle, in SI units and radians. It is its base, but for the keys set here.",
+        "# To set one, take the # off its line. A value of false means that the key is not in use.",
+        f"version = {FORMAT_VERSION}",
+        f"name = {_inline(name)}",
+        f"base = {_inline(base)}",
+    ]
+    return "\n".join([*lines, *_body(base_spec, "# "), ""])
+
+
+def _body(spec: msgspec.Struct, mark: str, prefix: str = "") -> list[str]:
+    lines = []
+    for field in struct_type(type(spec)).fields:
+        value = getattr(spec, field.name)
+        if field.name in _HEADING_KEYS:
+            continue
+        if field.name in _SECTIONS and not prefix:
+            lines += ["", f"## {_SECTIONS[field.name]}"]
+        if field.name == "trailer" and value is not None:
+            lines += ["", "## Trailer", *_body(value, mark, "trailer.")]
+            continue
+        meaning, unit = notes_on(field.type)
+        note = f"# [{unit}] {meaning}" if unit else f"# {meaning}"
+        start = f"{mark}{prefix}{field.name} = "
+        if isinstance(value, tuple) and value and isinstance(value[0], msgspec.Struct | tuple):
+            lines.append(f"{start + '[':<{_COMMENT_COLUMN}}  {note}")
+            lines += [*(f"{mark}    {_inline(item)}," for item in value), f"{mark}]"]
+        else:
+            lines.append(f"{start + _inline(value):<{_COMMENT_COLUMN}}  {note}")
+    return lines
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, msgspec.Struct):
+        pairs = msgspec.structs.asdict(value).items()
+        return "{ " + ", ".join(f"{key} = {_inline(item)}" for key, item in pairs if item is not None) + " }"
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"key": False if value is None else value}).removeprefix("key = ").strip()
