@@ -1,0 +1,149 @@
+"""A level: the fixed ground, with its spawn points and markers."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fishtail.common import checks
+from fishtail.common.errors import LevelError, brief, unknown_name
+from fishtail.level.indexing import build_index, face_table
+from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles
+from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
+from fishtail.level.terrain import Material, Terrain
+
+STANDARD_GRAVITY = 9.81
+MAX_GRAVITY = 100.0
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A place and a direction. Without a z, `at` is on the ground."""
+
+    at: tuple[float, ...]
+    heading: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "at", checks.numbers("at", self.at, (2, 3)))
+        object.__setattr__(self, "heading", checks.number("heading", self.heading))
+
+
+class Level:
+    """Unchanging ground, which any number of worlds can share."""
+
+    def __init__(
+        self,
+        parts: Iterable[Part],
+        *,
+        name: str = "level",
+        gravity: float = STANDARD_GRAVITY,
+        spawns: Iterable[Marker] = (),
+        markers: Mapping[str, Marker] | None = None,
+        surfaces: Iterable[Surface] = (),
+    ) -> None:
+        self.name = checks.text("a level's name", name)
+        self.gravity = checks.number("gravity", gravity, 0, MAX_GRAVITY)
+        self.parts = _all_of(Part, "parts", "a Plane, Box, Wedge, Mesh or Heights", parts)
+        self.spawns: tuple[Marker, ...] = _all_of(Marker, "spawns", "a Marker", spawns) or (Marker((0, 0)),)
+        self.markers: Mapping[str, Marker] = MappingProxyType(dict(markers or {}))
+        _all_of(Marker, "markers", "a Marker", self.markers.values())
+        known = (*BUILT_IN_SURFACES, *_all_of(Surface, "surfaces", "a Surface", surfaces))
+        self.surfaces: tuple[Surface, ...] = tuple({surface.name: surface for surface in known}.values())
+        planes = [part for part in self.parts if isinstance(part, Plane)]
+        if len(planes) > 1:
+            raise LevelError("a level can have only one Plane")
+        self.plane = planes[0] if planes else None
+        self.terrain = self._compile()
+
+    @classmethod
+    def from_heights(
+        cls, heights: ArrayLike, cell: float, *, surface: str = "tarmac", **options: Any
+    ) -> "Level":
+        """Terrain centred on the origin: `heights[i, j]` with i along x, and samples `cell` metres apart."""
+        grid: Any = heights
+        return cls([Heights(grid, cell, surface)], **options)
+
+    @classmethod
+    def from_mesh(
+        cls, vertices: ArrayLike, triangles: ArrayLike, *, surface: str = "tarmac", **options: Any
+    ) -> "Level":
+        """Ground of (n, 3) `vertices`, with z up, and (m, 3) indices into them."""
+        arrays: Any = (vertices, triangles)
+        return cls([Mesh(arrays[0], arrays[1], surface)], **options)
+
+    def __repr__(self) -> str:
+        return f"<Level {self.name!r} of {len(self.terrain.faces)} triangles>"
+
+    def surface_id(self, name: object) -> int:
+        names = [surface.name for surface in self.surfaces]
+        if not isinstance(name, str) or name not in names:
+            raise LevelError(unknown_name("surface", name, names))
+        return names.index(name)
+
+    def is_solid_at(self, point: ArrayLike) -> bool:
+        """Whether a point is inside a box or a wedge, or under the plane. Meshes have no inside."""
+        place = np.asarray(point, dtype=np.float64)
+        if self.plane and place[2] < self.plane.height:
+            return True
+        solids, bounds = self._solid_bounds
+        around = ((bounds[:, 0] < place) & (place < bounds[:, 1])).all(axis=1)
+        return any(solids[row].contains(place) for row in np.flatnonzero(around))
+
+    @functools.cached_property
+    def _solid_bounds(self) -> tuple[list[Solid], Any]:
+        solids = [part for part in self.parts if isinstance(part, Solid)]
+        corners = [solid.geometry()[0] for solid in solids]
+        return solids, np.array([(points.min(axis=0), points.max(axis=0)) for points in corners]).reshape(
+            -1, 2, 3
+        )
+
+    def _compile(self) -> Terrain:
+        vertices, triangles, surfaces = (
+            [np.zeros((0, 3))],
+            [np.zeros((0, 3), np.int32)],
+            [np.zeros(0, np.int32)],
+        )
+        vertex_count = triangle_count = 0
+        for part in self.parts:
+            if isinstance(part, Plane):
+                continue
+            corners, indices = part.geometry()
+            vertices.append(corners)
+            triangles.append(indices + vertex_count)
+            surfaces.append(self._face_surfaces(part, len(indices)))
+            vertex_count, triangle_count = vertex_count + len(corners), triangle_count + len(indices)
+            if triangle_count > MAX_TRIANGLES:
+                raise LevelError(f"the level passes the limit of {MAX_TRIANGLES:,} triangles")
+        points = np.concatenate(vertices)
+        faces = face_table(points, np.concatenate(triangles), np.concatenate(surfaces))
+        extent, jumps, nodes, leaf_faces = build_index(faces, points)
+        extent["plane_height"] = self.plane.height if self.plane else -np.inf
+        extent["plane_surface"] = self.surface_id(self.plane.surface) if self.plane else 0
+        materials = np.array([(surface.grip, surface.drag) for surface in self.surfaces], Material.dtype)
+        tables: Any = (extent, jumps, nodes, leaf_faces, faces, materials)
+        return Terrain(*tables)
+
+    def _face_surfaces(self, part: Solid | Mesh | Heights, count: int) -> Triangles:
+        if isinstance(part, Mesh) and part.face_surfaces is not None:
+            return np.array([self.surface_id(name) for name in part.surface], np.int32)[part.face_surfaces]
+        return np.full(count, self.surface_id(part.surface), np.int32)
+
+
+def fields_of(part: Part | Marker) -> dict[str, Any]:
+    """The arguments that would make `part` again."""
+    return {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+
+
+def _all_of(kind: Any, name: str, wanted: str, items: Any) -> tuple[Any, ...]:
+    if not isinstance(items, Iterable):
+        raise LevelError(f"{name} must be a list, got {brief(items)}")
+    listed = tuple(items)
+    for item in listed:
+        if not isinstance(item, kind):
+            raise LevelError(f"each of {name} must be {wanted}, got {brief(item)}")
+    return listed

@@ -1,0 +1,82 @@
+"""Whether a box reaches the level."""
+
+from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, to_local, vec
+from fishtail.level.rays import OrientedBox
+from fishtail.level.terrain import Face, Node, Terrain, jump_cell
+
+
+@kernel
+def reach_along(box: OrientedBox, direction: Vec3) -> float:
+    """How far the box extends from its centre along `direction`."""
+    return dot(absolute(to_local(box.axes, direction)), box.half)
+
+
+@kernel
+def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
+    extent = terrain.extent[0]
+    forward, left, up = box.axes
+    reach = absolute(forward) * box.half.x + absolute(left) * box.half.y + absolute(up) * box.half.z
+    if box.centre.z - reach.z < extent.plane_height:
+        return True
+    if not extent.cells:
+        return False
+    x, y = box.centre.x - extent.low_x, box.centre.y - extent.low_y
+    for row in range(jump_cell(extent, x - reach.x), jump_cell(extent, x + reach.x) + 1):
+        for column in range(jump_cell(extent, y - reach.y), jump_cell(extent, y + reach.y) + 1):
+            if _meets_subtree(terrain, terrain.jumps[row * extent.cells + column], box, reach):
+                return True
+    return False
+
+
+@kernel
+def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3) -> bool:
+    at, end = top, terrain.nodes[top].after
+    while at != end:
+        node = terrain.nodes[at]
+        at = node.after
+        beside = max(abs(node.x - box.centre.x) - reach.x, abs(node.y - box.centre.y) - reach.y) > node.half
+        if beside or _clears_lid(box, node):
+            continue
+        if node.children:
+            at = node.children
+        for slot in range(node.first, node.first + node.count):
+            if _meets_face(box, terrain.faces[terrain.leaf_faces[slot]]):
+                return True
+    return False
+
+
+@kernel
+def _clears_lid(box: OrientedBox, node: Node) -> bool:
+    """The box is above the lid's plane, as in a dip, or the lid is under the box's floor, as on a crest."""
+    offset = box.centre - Vec3(node.x, node.y, node.lid_height)
+    up = box.axes.up
+    tilt = abs(up.x + up.z * node.lid_slope_x) + abs(up.y + up.z * node.lid_slope_y)
+    if up.z > 0.0 and dot(up, offset) - tilt * node.half > box.half.z:
+        return True
+    rise = Vec3(-node.lid_slope_x, -node.lid_slope_y, 1.0)
+    return dot(rise, offset) > reach_along(box, rise)
+
+
+@outlined_kernel
+def _meets_face(box: OrientedBox, face: Face) -> bool:
+    """The separating axis test, in the box's frame."""
+    corner = to_local(box.axes, vec(face.corner) - box.centre)
+    edge_1, edge_2 = to_local(box.axes, vec(face.edge_1)), to_local(box.axes, vec(face.edge_2))
+    if _separates(cross(edge_1, edge_2), box.half, corner, edge_1, edge_2):
+        return False
+    for axis in WORLD_AXES:
+        if _separates(axis, box.half, corner, edge_1, edge_2):
+            return False
+    for axis in WORLD_AXES:
+        for edge in (edge_1, edge_2, edge_2 - edge_1):
+            if _separates(cross(axis, edge), box.half, corner, edge_1, edge_2):
+                return False
+    return True
+
+
+@kernel
+def _separates(axis: Vec3, half: Vec3, corner: Vec3, edge_1: Vec3, edge_2: Vec3) -> bool:
+    start, reach = dot(axis, corner), dot(absolute(axis), half)
+    a, b = dot(axis, edge_1), dot(axis, edge_2)
+    return start + min(0.0, a, b) > reach or start + max(0.0, a, b) < -reach

@@ -1,0 +1,163 @@
+"""The pieces that a level is put together from."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fishtail.common import checks
+from fishtail.common.errors import LevelError
+
+MAX_TRIANGLES = 5_000_000
+
+Triangles = NDArray[np.int32]
+
+
+def _settle(part: object, **fields: Any) -> None:
+    """Replace a frozen part's fields with their checked forms."""
+    for name, value in fields.items():
+        if isinstance(value, np.ndarray):
+            value.flags.writeable = False
+        object.__setattr__(part, name, value)
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Level ground without an edge."""
+
+    height: float = 0.0
+    surface: str = "tarmac"
+
+    def __post_init__(self) -> None:
+        limit = checks.MAX_COORDINATE
+        _settle(self, height=checks.number("a plane's height", self.height, -limit, limit))
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A convex block. `at` is the middle of its base, and `size` its length, width and height."""
+
+    at: tuple[float, ...]
+    size: tuple[float, ...]
+    _: KW_ONLY
+    heading: float = 0.0
+    surface: str = "concrete"
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        _settle(
+            self,
+            at=checks.vector("at", self.at),
+            size=checks.numbers("size", self.size, (3,), 0.001, 1e5),
+            heading=checks.number("heading", self.heading),
+            name=str(self.name),
+        )
+
+    def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
+        """Its corners, and its faces wound to look outward."""
+        corners, triangles = self._unit_shape()
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        x, y, z = (np.array(corners) * self.size).T
+        turned = np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
+        return turned + self.at, np.array(triangles, dtype=np.int32)
+
+    def contains(self, point: ArrayLike) -> bool:
+        corners, triangles = self.geometry()
+        a, b, c = (corners[triangles[:, corner]] for corner in range(3))
+        return bool((np.einsum("ij,ij->i", np.cross(b - a, c - a), np.asarray(point) - a) < 0).all())
+
+    def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
+        raise NotImplementedError
+
+
+_BASE = [(-0.5, -0.5, 0.0), (0.5, -0.5, 0.0), (0.5, 0.5, 0.0), (-0.5, 0.5, 0.0)]
+
+
+def _fan(*faces: tuple[int, ...]) -> list[tuple[int, int, int]]:
+    return [(face[0], face[i], face[i + 1]) for face in faces for i in range(1, len(face) - 1)]
+
+
+class Box(Solid):
+    """A wall, a building or a deck."""
+
+    def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
+        sides = [(i, (i + 1) % 4, (i + 1) % 4 + 4, i + 4) for i in range(4)]
+        return _BASE + [(x, y, 1.0) for x, y, _ in _BASE], _fan((3, 2, 1, 0), (4, 5, 6, 7), *sides)
+
+
+class Wedge(Solid):
+    """A solid ramp that climbs along its heading, and ends in a wall."""
+
+    def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
+        faces = _fan((3, 2, 1, 0), (0, 4, 5, 3), (1, 2, 5, 4), (0, 1, 4), (2, 3, 5))
+        return [*_BASE, (0.5, -0.5, 1.0), (0.5, 0.5, 1.0)], faces
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles, solid from both sides. With a list of surfaces, `face_surfaces` indexes it for each."""
+
+    vertices: NDArray[np.float64]
+    triangles: Triangles
+    surface: str | tuple[str, ...] = "tarmac"
+    face_surfaces: Triangles | None = None
+
+    def __post_init__(self) -> None:
+        vertices = checks.finite_array("vertices", self.vertices)
+        if vertices.ndim != 2 or vertices.shape[1] != 3:
+            raise LevelError(f"vertices must have the shape (n, 3), got {vertices.shape}")
+        triangles = _indices("triangles", self.triangles, len(vertices))
+        if triangles.ndim != 2 or triangles.shape[1] != 3 or not len(triangles):
+            raise LevelError(f"triangles must have the shape (n, 3) with n above 0, got {triangles.shape}")
+        _settle(self, vertices=vertices, triangles=triangles)
+        if self.face_surfaces is not None:
+            names = (self.surface,) if isinstance(self.surface, str) else tuple(self.surface)
+            faces = _indices("face_surfaces", self.face_surfaces, len(names))
+            if faces.shape != (len(triangles),):
+                raise LevelError(f"face_surfaces must have one index for each of {len(triangles)} triangles")
+            _settle(self, surface=names, face_surfaces=faces)
+
+    def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
+        return self.vertices, self.triangles
+
+
+@dataclass(frozen=True, eq=False)
+class Heights:
+    """Terrain centred on the origin: `heights[i, j]` with i along x, and samples `cell` apart."""
+
+    heights: NDArray[np.float64]
+    cell: float
+    surface: str = "tarmac"
+
+    def __post_init__(self) -> None:
+        heights = checks.finite_array("heights", self.heights)
+        if heights.ndim != 2 or min(heights.shape) < 2:
+            raise LevelError(f"heights must be a grid of at least 2 by 2, got the shape {heights.shape}")
+        if 2 * (heights.shape[0] - 1) * (heights.shape[1] - 1) > MAX_TRIANGLES:
+            raise LevelError(
+                f"heights of the shape {heights.shape} pass the limit of {MAX_TRIANGLES:,} triangles"
+            )
+        widest = checks.MAX_COORDINATE / max(heights.shape)
+        _settle(self, heights=heights, cell=checks.number("cell", self.cell, 0.001, widest))
+
+    def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
+        x, y = ((np.arange(count) - (count - 1) / 2) * self.cell for count in self.heights.shape)
+        vertices = np.stack([*np.meshgrid(x, y, indexing="ij"), self.heights], axis=-1).reshape(-1, 3)
+        grid = np.arange(len(vertices), dtype=np.int32).reshape(self.heights.shape)
+        a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
+        return vertices, np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+Part = Plane | Solid | Mesh | Heights
+
+
+def _indices(name: str, value: Any, count: int) -> Triangles:
+    array = checks.finite_array(name, value, 2**31)
+    if array.size > 3 * MAX_TRIANGLES:
+        raise LevelError(f"{name} passes the limit of {MAX_TRIANGLES:,} triangles")
+    wrong = (array < 0) | (array >= count) | (array != np.floor(array))
+    if wrong.any():
+        raise LevelError(f"{name} must hold whole numbers from 0 to {count - 1}, got {array[wrong][0]:g}")
+    return array.astype(np.int32)

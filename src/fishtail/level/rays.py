@@ -1,0 +1,98 @@
+"""Rays against the level, and against boxes."""
+
+import math
+from typing import NamedTuple
+
+from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.vectors import UP, Axes, Vec3, cross, dot, to_local, unit, vec
+from fishtail.level.terrain import NO_SURFACE, Face, Terrain, leaf_at, span_in_slab
+
+_EDGE_SLACK = 1e-9  # in barycentric units; it closes the seams between triangles
+_BORDER_STEP = 1e-6
+
+
+class Hit(NamedTuple):
+    """The nearest thing found so far. Until there is one, `distance` is the query's reach."""
+
+    distance: float
+    normal: Vec3
+    surface: int
+
+
+class OrientedBox(NamedTuple):
+    centre: Vec3
+    axes: Axes
+    half: Vec3
+
+
+@kernel
+def cast_at_level(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
+    """The first surface along a unit `direction`, with its normal turned toward the ray."""
+    extent = terrain.extent[0]
+    hit = Hit(reach, UP, NO_SURFACE)
+    height = origin.z - extent.plane_height
+    if 0.0 <= height <= -direction.z * reach and direction.z < 0.0:
+        hit = Hit(height / -direction.z, UP, extent.plane_surface)
+    return _cast_at_faces(terrain, origin, direction, hit) if extent.cells else hit
+
+
+@kernel
+def _cast_at_faces(terrain: Terrain, origin: Vec3, direction: Vec3, hit: Hit) -> Hit:
+    """March through the leaves under the ray."""
+    root = terrain.nodes[0]
+    travelled, nearest, struck = 0.0, hit.distance, -1
+    if max(abs(origin.x - root.x), abs(origin.y - root.y)) > root.half:
+        travelled = _span_over_square(origin, direction, root.x, root.y, root.half)[0]
+    while 0.0 <= travelled <= nearest:
+        leaf = leaf_at(terrain, origin.x + direction.x * travelled, origin.y + direction.y * travelled)
+        for slot in range(leaf.first, leaf.first + leaf.count):
+            distance = _distance_to_face(terrain.faces[terrain.leaf_faces[slot]], origin, direction)
+            if distance <= nearest:
+                nearest, struck = distance, terrain.leaf_faces[slot]
+        end = origin + direction * nearest
+        if max(abs(end.x - leaf.x), abs(end.y - leaf.y)) <= leaf.half:
+            break
+        leaves = _span_over_square(origin, direction, leaf.x, leaf.y, leaf.half + _BORDER_STEP)[1]
+        if leaves <= travelled:  # It is off the level's edge.
+            break
+        travelled = leaves
+    if struck < 0:
+        return hit
+    face = terrain.faces[struck]
+    normal = unit(vec(face.normal))
+    return Hit(nearest, normal * math.copysign(1.0, -dot(normal, direction)), face.surface)
+
+
+@outlined_kernel
+def _span_over_square(origin: Vec3, direction: Vec3, x: float, y: float, half: float) -> tuple[float, float]:
+    enters_x, leaves_x = span_in_slab(origin.x - x, direction.x, half)
+    enters_y, leaves_y = span_in_slab(origin.y - y, direction.y, half)
+    enters, leaves = max(enters_x, enters_y), min(leaves_x, leaves_y)
+    return (enters, leaves) if enters <= leaves else (math.inf, -math.inf)
+
+
+@kernel
+def _distance_to_face(face: Face, origin: Vec3, direction: Vec3) -> float:
+    """Moeller-Trumbore from either side, with no division unless it hits."""
+    normal, offset = vec(face.normal), origin - vec(face.corner)
+    facing = -dot(direction, normal)
+    side, size = math.copysign(1.0, facing), abs(facing)
+    swept = cross(offset, direction)
+    u, v = side * dot(vec(face.edge_2), swept), -side * dot(vec(face.edge_1), swept)
+    if min(u, v, size - u - v) <= -_EDGE_SLACK * size:
+        return math.inf
+    distance = dot(offset, normal) / facing
+    return distance if distance >= 0.0 else math.inf
+
+
+@outlined_kernel
+def cast_at_box(box: OrientedBox, origin: Vec3, direction: Vec3) -> tuple[float, Vec3]:
+    """The distance, infinite for a miss or a ray from inside, and the normal."""
+    start, step = to_local(box.axes, origin - box.centre), to_local(box.axes, direction)
+    enters, leaves, normal = -math.inf, math.inf, UP
+    for axis in range(3):
+        near, far = span_in_slab(start[axis], step[axis], box.half[axis])
+        if near > enters:
+            enters, normal = near, box.axes[axis] * math.copysign(1.0, -step[axis])
+        leaves = min(leaves, far)
+    return (enters if 0.0 <= enters <= leaves else math.inf), normal

@@ -1,0 +1,49 @@
+"""A level as plain data, for saves and recordings to carry."""
+
+import hashlib
+import weakref
+from typing import Any
+
+import msgspec
+
+from fishtail.common.errors import FileError, FishtailError
+from fishtail.common.packing import encode
+from fishtail.level.level import Level, Marker, fields_of
+from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+from fishtail.level.surfaces import Surface
+
+_KINDS = {"plane": Plane, "box": Box, "wedge": Wedge, "mesh": Mesh, "heights": Heights}
+_DIGESTS: weakref.WeakKeyDictionary[Level, bytes] = weakref.WeakKeyDictionary()
+
+
+class StoredLevel(msgspec.Struct):
+    name: str
+    gravity: float
+    parts: list[tuple[str, dict[str, Any]]]
+    spawns: list[Marker]
+    markers: dict[str, Marker]
+    surfaces: list[Surface]
+
+
+def store_level(level: Level) -> StoredLevel:
+    parts = [
+        (next(name for name, kind in _KINDS.items() if isinstance(part, kind)), fields_of(part))
+        for part in level.parts
+    ]
+    return StoredLevel(
+        level.name, level.gravity, parts, list(level.spawns), dict(level.markers), list(level.surfaces)
+    )
+
+
+def restore_level(stored: StoredLevel, source: str) -> Level:
+    try:
+        parts = [_KINDS[kind](**fields) for kind, fields in stored.parts]
+        return Level(**{**msgspec.structs.asdict(stored), "parts": parts})
+    except (KeyError, TypeError, FishtailError) as error:
+        raise FileError(f"{source}: its level is not valid: {error}") from None
+
+
+def level_digest(level: Level) -> bytes:
+    if level not in _DIGESTS:
+        _DIGESTS[level] = hashlib.sha256(encode(store_level(level))).digest()
+    return _DIGESTS[level]
