@@ -1,0 +1,1 @@
+"""The compiled vehicle step, one module for each part of a car."""

@@ -1,0 +1,34 @@
+"""Torques about the forward axis: the roll steadier of cars, and the self-righting of two-wheelers."""
+
+import math
+
+from fishtail.common.kernels import kernel
+from fishtail.common.vectors import Vec3, clamp, vec
+from fishtail.dynamics.tables import Build, Motion
+
+_TIPPED = math.tan(math.radians(60))
+_UPSIDE_DOWN = math.cos(math.radians(160))
+
+
+@kernel
+def balance(build: Build, motion: Motion, dt: float) -> None:
+    sky = Vec3(motion.forward[2], motion.left[2], motion.up[2])
+    spin, frequency = vec(motion.spin), build.steadier_frequency
+    if build.single_track:
+        # Turning on a slope changes the roll angle even with no spin about the forward axis.
+        rate = spin.x - spin.z * sky.x * sky.z
+        motion.spin[0] += _spring(math.atan2(sky.y, sky.z), rate, frequency, dt) * dt
+        return
+    up = vec(motion.ground_normal) if motion.contacts else sky
+    if abs(up.y) <= _TIPPED * up.z:
+        righting = _spring(up.y, spin.x, frequency, dt) if motion.contacts else 0.0
+    else:
+        # A damper alone, so that a car that goes over mostly stays on its side.
+        righting = _spring(0.0, spin.x, frequency, dt) if up.z > _UPSIDE_DOWN else 0.0
+    motion.spin[0] += clamp(righting, -build.steadier_limit, build.steadier_limit) * dt
+
+
+@kernel
+def _spring(angle: float, rate: float, frequency: float, dt: float) -> float:
+    """The acceleration of a critically damped spring, implicit in its damping."""
+    return -(frequency**2 * angle + 2.0 * frequency * rate) / (1.0 + 2.0 * frequency * dt)

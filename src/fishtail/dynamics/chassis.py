@@ -1,0 +1,102 @@
+"""One wheeled body during its step: its rows gathered, and its motion in its own frame.
+
+In that frame the inertia is diagonal, and the problem splits into two of three unknowns each: heave,
+roll and pitch for the suspension, and surge, sway and yaw for the tyres.
+"""
+
+from typing import NamedTuple
+
+from fishtail.common.kernels import kernel, pasted_kernel
+from fishtail.common.records import Table
+from fishtail.common.vectors import (
+    ZERO,
+    Axes,
+    Vec3,
+    axes_of,
+    cross,
+    put,
+    quat,
+    times,
+    to_local,
+    to_world,
+    vec,
+)
+from fishtail.dynamics.tables import Body, Build, Fleet, Motion, Mount, Patch, Setting, Wheel
+
+
+class Chassis(NamedTuple):
+    body: Body
+    build: Build
+    motion: Motion
+    wheels: Table[Wheel]
+    mounts: Table[Mount]
+    patches: Table[Patch]
+
+
+@pasted_kernel
+def chassis_at(fleet: Fleet, row: int, member: int) -> Chassis:
+    """The vehicle at `row` for member 0, and its trailer for member 1."""
+    build = fleet.builds[row + member]
+    first, end = build.first_wheel, build.first_wheel + build.wheel_count
+    return Chassis(
+        fleet.bodies[row + member],
+        build,
+        fleet.motions[member],
+        fleet.wheels[first:end],
+        fleet.mounts[first:end],
+        fleet.patches[first - fleet.builds[row].first_wheel :],
+    )
+
+
+@kernel
+def axes_in(motion: Motion) -> Axes:
+    return Axes(vec(motion.forward), vec(motion.left), vec(motion.up))
+
+
+@kernel
+def begin_motion(body: Body, build: Build, motion: Motion) -> None:
+    axes = axes_of(quat(body.orientation))
+    put(motion.forward, axes.forward)
+    put(motion.left, axes.left)
+    put(motion.up, axes.up)
+    put(motion.velocity, to_local(axes, vec(body.velocity)))
+    put(motion.spin, to_local(axes, vec(body.angular_velocity)))
+    put(motion.spring_force, ZERO)
+    put(motion.spring_torque, ZERO)
+    motion.roll_influence = build.roll_influence
+
+
+@kernel
+def end_motion(body: Body, motion: Motion) -> None:
+    put(body.velocity, to_world(axes_in(motion), vec(motion.velocity)))
+    put(body.angular_velocity, to_world(axes_in(motion), vec(motion.spin)))
+
+
+@kernel
+def push(build: Build, motion: Motion, force: Vec3, torque: Vec3, dt: float) -> None:
+    put(motion.velocity, vec(motion.velocity) + force * (build.inverse_mass * dt))
+    put(motion.spin, vec(motion.spin) + times(torque, vec(build.inverse_inertia)) * dt)
+
+
+@kernel
+def fall_and_damp(build: Build, motion: Motion, setting: Setting) -> None:
+    up = Vec3(motion.forward[2], motion.left[2], motion.up[2])
+    velocity = vec(motion.velocity) * (1.0 / (1.0 + build.linear_damping * setting.dt))
+    put(motion.velocity, velocity - up * (setting.gravity * setting.dt))
+    put(motion.spin, vec(motion.spin) * (1.0 / (1.0 + build.angular_damping * setting.dt)))
+
+
+@kernel
+def leverage(arm: Vec3, force: Vec3, roll_influence: float) -> Vec3:
+    """The torque of a force at the ground, whose sideways part acts nearer the centre of mass's height."""
+    torque = cross(arm, force)
+    return Vec3(arm.y * force.z - arm.z * force.y * roll_influence, torque.y, torque.z)
+
+
+@kernel
+def velocity_over_ground(motion: Motion, patch: Patch) -> Vec3:
+    """Of the point that `leverage` pushes on, so that tyre forces never add energy."""
+    arm, spin = vec(patch.arm), vec(motion.spin)
+    turning = cross(spin, arm)
+    sideways = spin.z * arm.x - spin.x * arm.z * motion.roll_influence
+    return vec(motion.velocity) + Vec3(turning.x, sideways, turning.z) - vec(patch.ground_velocity)

@@ -1,0 +1,41 @@
+"""Symmetric systems of three equations, put together one force at a time."""
+
+from typing import NamedTuple
+
+from fishtail.common.kernels import kernel
+from fishtail.common.vectors import Vec3, cross, dot
+
+
+class Equations(NamedTuple):
+    """The rows of a matrix, and the right-hand side."""
+
+    first: Vec3
+    second: Vec3
+    third: Vec3
+    load: Vec3
+
+
+@kernel
+def diagonal(entries: Vec3, load: Vec3) -> Equations:
+    return Equations(Vec3(entries.x, 0.0, 0.0), Vec3(0.0, entries.y, 0.0), Vec3(0.0, 0.0, entries.z), load)
+
+
+@kernel
+def with_force(system: Equations, row: Vec3, force: float, slope: float) -> Equations:
+    """Add a force along `row` that falls by `slope` for each unit of speed gained along it."""
+    first, second, third, load = system
+    x, y, z = row * slope
+    xy, xz, yz = first.y + x * row.y, first.z + x * row.z, second.z + y * row.z
+    return Equations(
+        Vec3(first.x + x * row.x, xy, xz),
+        Vec3(xy, second.y + y * row.y, yz),
+        Vec3(xz, yz, third.z + z * row.z),
+        load + row * force,
+    )
+
+
+@kernel
+def solve(system: Equations) -> Vec3:
+    first, second, third, load = system
+    a, b, c = cross(second, third), cross(third, first), cross(first, second)
+    return Vec3(dot(a, load), dot(b, load), dot(c, load)) * (1.0 / dot(first, a))

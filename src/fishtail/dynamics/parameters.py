@@ -1,0 +1,154 @@
+"""Turns a spec into rows of the parameter tables."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fishtail.common.records import Floats, Rows
+from fishtail.dynamics.tables import TRAILER, VEHICLE, Build, Mount, Tune
+from fishtail.level.level import STANDARD_GRAVITY
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.shapes import Hull, Point, hull_of
+from fishtail.spec.vehicle import VehicleSpec, balance_point
+
+_FRONT_DRIVE_SHARE = {"front": 1.0, "rear": 0.0, "all": 0.5}
+_MID_ENGINE_YAW_INERTIA = 0.8
+_LEAST_AXLE_SHARE = 0.02
+
+
+class Shape(NamedTuple):
+    """What a body collides with: the hull of `points`, from its centre of mass, grown by `rounding`."""
+
+    points: Hull
+    rounding: float = 0.0
+
+
+class Blueprint(NamedTuple):
+    """The parameter rows of one vehicle with its trailer, or of one prop or platform."""
+
+    builds: Rows
+    mounts: Rows
+    tune: Rows
+    shapes: tuple[Shape, ...]
+
+
+@functools.lru_cache(maxsize=256)
+def blueprint_of(spec: VehicleSpec) -> Blueprint:
+    trailer, balance = spec.trailer, balance_point(spec)
+    if trailer is None:
+        members = [_member(spec, VEHICLE, _axle_masses(spec, spec.mass, balance))]
+    else:
+        # The trailer rests on the hitch and on its axles, like a beam on two supports.
+        axles_x = float(np.mean([axle.x for axle in trailer.axles]))
+        on_hitch = trailer.mass * (balance_point(trailer) - axles_x) / (trailer.kingpin_x - axles_x)
+        on_hitch = min(max(on_hitch, 0.0), trailer.mass * (1 - _LEAST_AXLE_SHARE))
+        laden = spec.mass + on_hitch
+        laden_balance = (spec.mass * balance + on_hitch * trailer.hitch_x) / laden
+        trailer_axles = np.full(len(trailer.axles), (trailer.mass - on_hitch) / len(trailer.axles))
+        members = [
+            _member(spec, VEHICLE, _axle_masses(spec, laden, laden_balance)),
+            _member(trailer, TRAILER, trailer_axles),
+        ]
+        _set_hitch(spec, trailer, members[0][0], members[1][0])
+    builds, mounts, shapes = zip(*members, strict=True)
+    return Blueprint(np.concatenate(builds), np.concatenate(mounts), _tune(spec, mounts[0]), shapes)
+
+
+def build_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
+    build, points = Build.table(1), np.array(shape.points)
+    low, high = points.min(axis=0) - shape.rounding, points.max(axis=0) + shape.rounding
+    build["kind"], build["mass"], build["inertia"] = kind, mass, inertia
+    build["inverse_mass"], build["inverse_inertia"] = 1 / mass, np.reciprocal(inertia)
+    build["box_centre"], build["box_half"] = (low + high) / 2, (high - low) / 2
+    build["radius"] = np.linalg.norm(np.maximum(np.abs(low), np.abs(high)))
+    return build
+
+
+def box_inertia(mass: float, size: Point) -> Point:
+    x, y, z = (mass * side**2 / 12 for side in size)
+    return y + z, x + z, x + y
+
+
+def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows, Rows, Shape]:
+    x, z = balance_point(chassis), chassis.centre_of_mass_height - chassis.ride_height
+    shape = Shape(tuple((px - x, py, pz - z) for px, py, pz in hull_of(chassis)))
+    build = build_row(kind, chassis.mass, _inertia(chassis), shape)
+    build["centre"] = (-x, 0.0, -z)
+    build["wheel_count"], build["single_track"] = chassis.wheel_count, chassis.single_track
+    build["linear_damping"], build["angular_damping"] = chassis.linear_damping, chassis.angular_damping
+    build["roll_influence"] = chassis.roll_influence
+    build["steadier_frequency"] = chassis.roll_steadier_frequency
+    build["steadier_limit"] = chassis.roll_steadier_limit
+    return build, _mounts(chassis, axle_masses), shape
+
+
+def _inertia(chassis: ChassisSpec) -> Point:
+    if chassis.inertia:
+        return chassis.inertia
+    size = (chassis.length, chassis.width, chassis.roof_height - chassis.clearance)
+    roll, pitch, yaw = box_inertia(chassis.mass, size)
+    is_mid = isinstance(chassis, VehicleSpec) and chassis.engine_placement == "mid"
+    return roll, pitch, yaw * _MID_ENGINE_YAW_INERTIA if is_mid else yaw
+
+
+def _axle_masses(chassis: ChassisSpec, mass: float, balance: float) -> Floats:
+    """The most even shares that balance about the centre of mass, which equal springs would find."""
+    x = np.array([axle.x for axle in chassis.axles])
+    spread = x - x.mean()
+    shares = np.maximum(
+        1 / len(x) + spread * (balance - x.mean()) / (spread @ spread), _LEAST_AXLE_SHARE / len(x)
+    )
+    masses: Floats = mass * shares / shares.sum()
+    return masses
+
+
+def _mounts(chassis: ChassisSpec, axle_masses: Floats) -> Rows:
+    """Left before right, front to rear, each at the height that makes the body rest level."""
+    mounts, rear_x = Mount.table(chassis.wheel_count), _unsteered_x(chassis)
+    wheels = [
+        (axle, y, axle_mass / (2 if axle.track else 1))
+        for axle, axle_mass in zip(chassis.axles, axle_masses, strict=True)
+        for y in ((axle.track / 2, -axle.track / 2) if axle.track else (0.0,))
+    ]
+    for mount, (axle, y, mass) in zip(mounts, wheels, strict=True):
+        spring = chassis.spring_rate or mass * (math.tau * chassis.spring_frequency) ** 2
+        damper = chassis.damper_rate
+        if damper is None:
+            damper = 2 * chassis.damping_ratio * math.sqrt(spring * mass)
+        radius = axle.wheel_radius or chassis.wheel_radius
+        sag = min(mass * STANDARD_GRAVITY / spring, chassis.suspension_travel)
+        z = radius + chassis.suspension_length - sag - chassis.centre_of_mass_height
+        steered = axle.steered and isinstance(chassis, VehicleSpec)
+        mount["position"] = (axle.x - balance_point(chassis), y, z)
+        mount["front"], mount["dual"], mount["steer_arm"] = steered, axle.dual, steered * (axle.x - rear_x)
+        mount["radius"], mount["rest_load"] = radius, mass * STANDARD_GRAVITY
+        mount["length"], mount["travel"] = chassis.suspension_length, chassis.suspension_travel
+        mount["spring_rate"], mount["bump_rate"] = spring, damper
+        mount["rebound_rate"] = damper * chassis.rebound_ratio
+    return mounts
+
+
+def _unsteered_x(chassis: ChassisSpec) -> float:
+    return float(np.mean([axle.x for axle in chassis.axles if not axle.steered] or [0.0]))
+
+
+def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_build: Rows, trailer_build: Rows) -> None:
+    """At the height of the tractor's centre of mass, so that the trailer's push cannot roll the cab."""
+    tractor_build["hitch"] = (trailer.hitch_x - balance_point(spec), 0.0, 0.0)
+    height = spec.centre_of_mass_height - trailer.centre_of_mass_height
+    trailer_build["hitch"] = (trailer.kingpin_x - balance_point(trailer), 0.0, height)
+
+
+def _tune(spec: VehicleSpec, mounts: Rows) -> Rows:
+    tune = Tune.table(1)
+    for name in Tune.dtype.names or ():
+        if name in spec.__struct_fields__:
+            tune[name] = getattr(spec, name)
+    tune["steer_base"] = max(np.abs(mounts["steer_arm"]).max(), 0.1)
+    tune["rear_x"] = _unsteered_x(spec) - balance_point(spec)
+    tune["front_drive_share"] = _FRONT_DRIVE_SHARE[spec.drivetrain]
+    tune["towing"], tune["has_siren"] = spec.trailer is not None, "siren" in spec.features
+    tune["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
+    return tune

@@ -1,0 +1,110 @@
+"""Springs, dampers and bump stops.
+
+The dampers and stops are implicit and solved together, so that no stiffness, number of wheels or
+tick rate can make them unstable. They act along the ground's normal: along the body's own axis, pitch
+would leak forward speed into them.
+"""
+
+from fishtail.common.kernels import kernel
+from fishtail.common.vectors import ZERO, Vec3, dot, put, vec
+from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
+from fishtail.dynamics.linear import diagonal, solve, with_force
+from fishtail.dynamics.tables import Patch
+
+_HANGING, _SPRUNG, _ON_STOP = range(3)
+
+_STOP_FIRMNESS = 8.0  # a stop's damping, in body masses a tick
+_STOP_RECOVERY = 12.0  # 1/s: the rate at which it gives back an overshoot
+_STOP_FASTEST_RECOVERY = 1.0  # m/s; any faster and a kerb would throw the car
+_MOST_ROUNDS = 4
+
+
+@kernel
+def suspend(chassis: Chassis, dt: float) -> None:
+    """Find each wheel's load, and apply it in place of any found earlier in this tick."""
+    build, motion = chassis.build, chassis.motion
+    push(build, motion, vec(motion.spring_force), vec(motion.spring_torque), -dt)
+    stop_rate = _STOP_FIRMNESS * build.mass / dt
+    _measure(chassis, dt)
+
+    change = ZERO
+    for attempt in range(_MOST_ROUNDS):
+        system = diagonal(Vec3(build.mass, build.inertia[0], build.inertia[1]) * (1.0 / dt), ZERO)
+        settled = attempt > 0
+        for i in range(len(chassis.wheels)):
+            if chassis.wheels[i].contact:
+                patch = chassis.patches[i]
+                support = _support_at(patch, patch.closing_speed - dot(vec(patch.spring_row), change))
+                settled &= support == patch.support
+                patch.support = support
+        if settled:
+            break
+        for i in range(len(chassis.wheels)):
+            if chassis.wheels[i].contact:
+                load, slope = _load_line(chassis.patches[i], stop_rate)
+                system = with_force(system, vec(chassis.patches[i].spring_row), load, slope)
+        change = solve(system)
+    _apply(chassis, change, stop_rate, dt)
+
+
+@kernel
+def _measure(chassis: Chassis, dt: float) -> None:
+    for i in range(len(chassis.wheels)):
+        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
+        if not wheel.contact:
+            continue
+        normal = vec(patch.normal)
+        torque = leverage(vec(patch.arm), normal, chassis.motion.roll_influence)
+        put(patch.spring_row, Vec3(1.0, torque.x, torque.y))
+        patch.closing_speed = -dot(velocity_over_ground(chassis.motion, patch), normal)
+        compression = mount.length - wheel.suspension_length
+        patch.spring_force = mount.spring_rate * min(compression, mount.travel)
+        rate = mount.bump_rate if wheel.suspension_length <= wheel.previous_length else mount.rebound_rate
+        # With this much damping, a spring of any stiffness is stable.
+        patch.damper_rate = max(rate, mount.spring_rate * dt / 2)
+        gap = (mount.travel - compression) * normal.z
+        patch.stop_speed = (
+            gap * (1.0 / dt) if gap > 0.0 else max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY)
+        )
+
+
+@kernel
+def _support_at(patch: Patch, closing_speed: float) -> int:
+    if closing_speed > patch.stop_speed:
+        return _ON_STOP
+    return _SPRUNG if patch.spring_force + patch.damper_rate * closing_speed > 0.0 else _HANGING
+
+
+@kernel
+def _load_line(patch: Patch, stop_rate: float) -> tuple[float, float]:
+    """The load at the present closing speed, and how it grows with that speed."""
+    if patch.support == _HANGING:
+        return 0.0, 0.0
+    load = patch.spring_force + patch.damper_rate * patch.closing_speed
+    if patch.support == _SPRUNG:
+        return load, patch.damper_rate
+    return load + stop_rate * (patch.closing_speed - patch.stop_speed), patch.damper_rate + stop_rate
+
+
+@kernel
+def _apply(chassis: Chassis, change: Vec3, stop_rate: float, dt: float) -> None:
+    motion = chassis.motion
+    force, torque, front_load, rear_load = ZERO, ZERO, 0.0, 0.0
+    for i in range(len(chassis.wheels)):
+        wheel, patch = chassis.wheels[i], chassis.patches[i]
+        if not wheel.contact:
+            wheel.load = 0.0
+            continue
+        load, slope = _load_line(patch, stop_rate)
+        load = max(load - slope * dot(vec(patch.spring_row), change), 0.0)
+        wheel.load = load
+        force += vec(patch.normal) * load
+        torque += leverage(vec(patch.arm), vec(patch.normal) * load, motion.roll_influence)
+        if chassis.mounts[i].front:
+            front_load += load
+        else:
+            rear_load += load
+    motion.front_load, motion.rear_load = front_load, rear_load
+    put(motion.spring_force, force)
+    put(motion.spring_torque, torque)
+    push(chassis.build, motion, force, torque, dt)

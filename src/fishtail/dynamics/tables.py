@@ -1,0 +1,225 @@
+"""The arrays that hold a simulation.
+
+Each state table has a parameter table with the same rows: `Body` and `Build`, `Wheel` and `Mount`,
+`Vehicle` and `Tune`. State is all that outlives a tick. Parameters come from specs, and no tick
+writes them. Saves store state by field name, so a field's name and meaning are part of that format.
+"""
+
+from typing import NamedTuple
+
+from fishtail.common.records import Ints, Quaternion, Record, Table, Vector
+
+VEHICLE, TRAILER, PROP, PLATFORM = range(4)
+NO_BODY = -1
+AUTOMATIC_GEAR = -2
+
+
+class Setting(Record):
+    dt: float
+    gravity: float
+
+
+class Body(Record):
+    position: Vector  # of the centre of mass
+    orientation: Quaternion
+    velocity: Vector
+    angular_velocity: Vector
+    previous_position: Vector  # as the last tick began
+    previous_orientation: Quaternion
+    previous_velocity: Vector
+    tyre_force: Vector  # of the last tick, in the body's frame; the solver's first guess
+    tyre_torque: Vector
+    hitch_force: Vector  # on a trailer, in the world's frame
+    still_time: float  # how long a prop has lain still
+    proxy: bool  # moves at its velocity, whatever it meets
+
+
+class Build(Record):
+    """Vectors are in the body's frame, from its centre of mass."""
+
+    id: int
+    owner: int  # a trailer's tractor; otherwise the body's own id
+    kind: int
+    group: int
+    first_wheel: int
+    wheel_count: int
+    mass: float
+    inertia: Vector
+    inverse_mass: float
+    inverse_inertia: Vector
+    centre: Vector  # of the chassis, which is the position that users see
+    box_centre: Vector  # of the box round the hull
+    box_half: Vector
+    radius: float  # of the ball round that box
+    linear_damping: float
+    angular_damping: float
+    roll_influence: float
+    steadier_frequency: float
+    steadier_limit: float
+    hitch: Vector
+    surface: int  # what a wheel finds when it stands on this body
+    single_track: bool
+
+
+class Wheel(Record):
+    suspension_length: float
+    previous_length: float
+    load: float
+    forward_force: float
+    side_force: float
+    spin_angle: float
+    spin_rate: float
+    slip: float
+    surface: int
+    contact: bool
+    flat: bool
+
+
+class Mount(Record):
+    position: Vector
+    steer_arm: float  # how far a steered wheel is ahead of the unsteered axles; otherwise 0
+    radius: float
+    length: float
+    travel: float
+    spring_rate: float
+    bump_rate: float
+    rebound_rate: float
+    rest_load: float  # under standard gravity
+    front: bool
+    dual: bool
+
+
+class Vehicle(Record):
+    steering: float  # the control, after its slew
+    curvature: float  # of the path that the wheels point along
+    previous_curvature: float
+    grip_front: float
+    grip_rear: float
+    wheelspin_front: float
+    wheelspin_rear: float
+    boost_meter: float
+    fall_speed: float
+    stun_time: float
+    landing_speed: float  # of a touchdown that no event has reported yet
+    boosting: bool
+    boost_spent: bool
+    parked: bool
+    pursuit: bool
+    siren: bool
+
+
+class Tune(Record):
+    """The fields that a `VehicleSpec` also has mean the same here."""
+
+    body: int  # its row, or NO_BODY for an unused index; a trailer's row is the next
+    steer_base: float  # the longest steer arm
+    rear_x: float  # of the unsteered axles, from the centre of mass
+    front_drive_share: float
+    engine_force: float
+    top_speed: float
+    reverse_force: float
+    reverse_speed: float
+    brake_force: float
+    handbrake_force: float
+    coast_deceleration: float
+    boost_factor: float
+    boost_seconds: float
+    boost_recharge: float
+    steer_lock: float
+    steer_lock_high_speed: float
+    steer_rate: float
+    friction: float
+    side_stiffness: float
+    grip_front: float
+    grip_rear: float
+    handbrake_grip: float
+    drift_grip: float
+    drift_threshold: float
+    wheelspin_grip: float
+    grip_recovery: float
+    scrub_friction: float
+    landing_stun: float
+    landing_control: float
+    max_trailer_angle: float
+    towing: bool
+    has_siren: bool
+
+
+class Controls(Record):
+    """All floats, so that a NaN written in bulk is noticed. A button is down from 0.5."""
+
+    throttle: float
+    steer: float
+    brake: float
+    handbrake: float
+    boost: float
+    drift: float
+    siren: float
+    gear: float
+
+
+class Motion(Record):
+    """Scratch: one wheeled body during its step, in its own frame."""
+
+    forward: Vector
+    left: Vector
+    up: Vector
+    velocity: Vector
+    spin: Vector
+    ground_velocity: Vector  # the mean under its wheels
+    ground_normal: Vector
+    spring_force: Vector
+    spring_torque: Vector
+    roll_influence: float
+    front_load: float
+    rear_load: float
+    contacts: int
+
+
+class Patch(Record):
+    """Scratch: where one wheel meets the ground, in its body's frame."""
+
+    arm: Vector
+    normal: Vector
+    along: Vector
+    across: Vector
+    ground_velocity: Vector
+    grip: float
+    drag: float
+
+    spring_row: Vector  # how heave, roll and pitch move it along the normal
+    closing_speed: float
+    spring_force: float
+    damper_rate: float
+    stop_speed: float  # the closing speed that would just reach the bump stop
+    support: int
+
+    along_row: Vector  # how surge, sway and yaw move it
+    across_row: Vector
+    roll_speed: float
+    side_speed: float
+    limit: float
+    drive: float
+    brake: float
+    stiffness: float
+    side_memory: float
+    forward_force: float
+    side_force: float
+    forward_slope: float
+    side_slope: float
+    locked: bool
+
+
+class Fleet(NamedTuple):
+    setting: Table[Setting]
+    bodies: Table[Body]
+    builds: Table[Build]
+    wheels: Table[Wheel]
+    mounts: Table[Mount]
+    vehicles: Table[Vehicle]
+    tunes: Table[Tune]
+    controls: Table[Controls]
+    platforms: Ints  # rows of bodies that wheels can stand on
+    crates: Ints
+    motions: Table[Motion]  # two: a vehicle's and its trailer's
+    patches: Table[Patch]

@@ -1,0 +1,167 @@
+"""Tyre forces: grip, static friction and the friction circle.
+
+A tyre is a stiff spring that remembers its last force, which is what holds a car still with no creep.
+Sideways, the spring is in series with a damper that grows with grip and lets go as the wheel rolls.
+Lengthways, it slips once the brake can hold no more. The sum of the two is kept inside the circle.
+
+All of a body's tyres are solved at once, for the velocity at the end of the tick. One after another,
+the first would take more than its share, and a car would pull to one side.
+"""
+
+import math
+from typing import NamedTuple
+
+from fishtail.common.kernels import kernel
+from fishtail.common.vectors import ZERO, Vec3, absolute, cross, dot, put, unit, vec
+from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
+from fishtail.dynamics.linear import diagonal, solve, with_force
+from fishtail.dynamics.tables import Patch, Wheel
+
+FLAT_TYRE_GRIP = 0.5
+
+_MASS_PER_LOAD = 1 / 9.81
+_FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
+_SLIDING_DRAG = 0.3  # the side force over load that is left, at right angles, to a tyre with no grip
+_STICKING_SPEED = 0.3  # m/s: a slower sideways slide ends at once
+_SETTLED_SPEED = 0.01  # m/s
+_MOST_ROUNDS = 5
+
+
+class AxleDemand(NamedTuple):
+    drive: float  # N, shared among the axle's wheels by their loads
+    brake: float
+    side_stiffness: float  # 1/s
+
+
+class Demand(NamedTuple):
+    """What the driver and the drivetrain ask of the tyres."""
+
+    front: AxleDemand
+    rear: AxleDemand
+    brake_ratio: float  # braking over load, on every wheel
+    flat_drag: float  # N on each flat tyre
+    friction: float
+    curvature: float
+
+
+@kernel
+def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
+    """Find the tyre forces, and apply them in place of the guess in `body.tyre_force`."""
+    body, build = chassis.body, chassis.build
+    height = _measure(chassis, demand, dt)
+    # A push at the ground also pitches and rolls the body, which makes it feel lighter there.
+    surge_mass = 1.0 / (build.inverse_mass + height**2 * build.inverse_inertia[1])
+    sway_mass = 1.0 / (
+        build.inverse_mass + (height * chassis.motion.roll_influence) ** 2 * build.inverse_inertia[0]
+    )
+    resistance = Vec3(surge_mass, sway_mass, build.inertia[2]) * (1.0 / dt)
+
+    applied = Vec3(body.tyre_force[0], body.tyre_force[1], body.tyre_torque[2])
+    change = ZERO
+    for _ in range(_MOST_ROUNDS):
+        applied += Vec3(resistance.x * change.x, resistance.y * change.y, resistance.z * change.z)
+        system = diagonal(resistance, applied * -1.0)
+        for i in range(len(chassis.wheels)):
+            if chassis.wheels[i].load > 0.0:
+                patch = chassis.patches[i]
+                patch.roll_speed += dot(vec(patch.along_row), change)
+                patch.side_speed += dot(vec(patch.across_row), change)
+                _evaluate(chassis.wheels[i], patch)
+                system = with_force(system, vec(patch.along_row), patch.forward_force, patch.forward_slope)
+                system = with_force(system, vec(patch.across_row), patch.side_force, patch.side_slope)
+        change = solve(system)
+        if dot(absolute(change), Vec3(1.0, 1.0, build.radius)) < _SETTLED_SPEED:
+            break
+    _apply(chassis, change, dt)
+
+
+@kernel
+def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
+    """Set up each loaded patch, and return the mean height of the centre of mass over them."""
+    motion = chassis.motion
+    front_share, rear_share = 1.0 / max(motion.front_load, 1e-9), 1.0 / max(motion.rear_load, 1e-9)
+    moment = 0.0
+    for i in range(len(chassis.wheels)):
+        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
+        if wheel.load <= 0.0:
+            continue
+        arm = vec(patch.arm)
+        moment -= arm.z * wheel.load
+        # Ackermann steering: every axis points at the centre of the turn.
+        pointing = Vec3(1.0, 0.0, 0.0)
+        if mount.front:
+            pointing = Vec3(1.0 - demand.curvature * arm.y, demand.curvature * mount.steer_arm, 0.0)
+        across = unit(cross(vec(patch.normal), pointing))
+        along = cross(across, vec(patch.normal))
+        put(patch.along, along)
+        put(patch.across, across)
+        put(patch.along_row, Vec3(along.x, along.y, cross(arm, along).z))
+        put(patch.across_row, Vec3(across.x, across.y, cross(arm, across).z))
+
+        velocity = velocity_over_ground(motion, patch)
+        patch.roll_speed = dot(velocity, along)
+        # The body travels a chord, half a tick's turn inside its heading. That is not slip.
+        patch.side_speed = dot(velocity, across) - patch.roll_speed * motion.spin[2] * (dt / 2)
+
+        axle, share = (demand.front, front_share) if mount.front else (demand.rear, rear_share)
+        grip = patch.grip * FLAT_TYRE_GRIP if wheel.flat else patch.grip
+        patch.limit = demand.friction * grip * wheel.load
+        patch.drive = axle.drive * share * wheel.load
+        patch.brake = (axle.brake * share + demand.brake_ratio + patch.drag) * wheel.load
+        patch.brake += demand.flat_drag if wheel.flat else 0.0
+        patch.locked = patch.brake - abs(patch.drive) > patch.limit
+        patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * wheel.load
+        patch.side_memory = 1.0 if patch.locked else _side_memory(patch, axle.side_stiffness * grip, dt)
+    return moment / max(motion.front_load + motion.rear_load, 1e-9)
+
+
+@kernel
+def _side_memory(patch: Patch, side_stiffness: float, dt: float) -> float:
+    """The share of its side force that a tyre keeps over a tick: all of it at rest, little when rolling."""
+    sliding = abs(patch.roll_speed) + max(abs(patch.side_speed) - _STICKING_SPEED, 0.0)
+    damper = side_stiffness * sliding + _SLIDING_DRAG / _MASS_PER_LOAD
+    return damper / (damper + (_FIRMNESS / dt) * sliding)
+
+
+@kernel
+def _evaluate(wheel: Wheel, patch: Patch) -> None:
+    """The forces at the patch's present speeds. The slopes are secants, so a round never overshoots."""
+    forward, forward_slope = wheel.forward_force - patch.stiffness * patch.roll_speed, patch.stiffness
+    braking = forward - patch.drive
+    if abs(braking) > patch.brake and not patch.locked:
+        forward = patch.drive + math.copysign(patch.brake, braking)
+        forward_slope *= patch.brake / abs(braking)
+    side = patch.side_memory * (wheel.side_force - patch.stiffness * patch.side_speed)
+    scale = _into_circle(forward, side, patch.limit)
+    patch.forward_force, patch.forward_slope = forward * scale, forward_slope * scale
+    patch.side_force, patch.side_slope = side * scale, patch.side_memory * patch.stiffness * scale
+
+
+@kernel
+def _into_circle(forward: float, side: float, limit: float) -> float:
+    squared = forward * forward + side * side
+    return limit / math.sqrt(squared) if squared > limit * limit else 1.0
+
+
+@kernel
+def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
+    body, motion = chassis.body, chassis.motion
+    force, torque = ZERO, ZERO
+    for i in range(len(chassis.wheels)):
+        if chassis.wheels[i].load <= 0.0:
+            continue
+        patch = chassis.patches[i]
+        rolling_change, side_change = dot(vec(patch.along_row), change), dot(vec(patch.across_row), change)
+        patch.roll_speed += rolling_change
+        patch.side_speed += side_change
+        forward = patch.forward_force - patch.forward_slope * rolling_change
+        forward = min(max(forward, min(patch.drive, 0.0) - patch.brake), max(patch.drive, 0.0) + patch.brake)
+        side = patch.side_force - patch.side_slope * side_change
+        scale = _into_circle(forward, side, patch.limit)
+        patch.forward_force, patch.side_force = forward * scale, side * scale
+        own = vec(patch.along) * patch.forward_force + vec(patch.across) * patch.side_force
+        force += own
+        torque += leverage(vec(patch.arm), own, motion.roll_influence)
+    push(chassis.build, motion, force - vec(body.tyre_force), torque - vec(body.tyre_torque), dt)
+    put(body.tyre_force, force)
+    put(body.tyre_torque, torque)
