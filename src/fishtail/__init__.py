@@ -1,1 +1,120 @@
-"""Vehicle physics for Python games and driving agents."""
+"""Vehicle physics for Python games and driving agents.
+
+Names load when first used, so that `fishtail.retro` and the command's help need neither Numba nor Rapier.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fishtail.common.errors import (
+        FileError,
+        FishtailError,
+        HandleError,
+        InputError,
+        LevelError,
+        SimulationError,
+        SpecError,
+    )
+    from fishtail.level.level import Level, Marker
+    from fishtail.level.loading import level_names, load_level
+    from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+    from fishtail.level.surfaces import Surface
+    from fishtail.spec.loading import load_vehicle, vehicle_names
+    from fishtail.spec.vehicle import VehicleSpec
+    from fishtail.world.events import (
+        LEVEL_ID,
+        ClassChanged,
+        Collision,
+        Landed,
+        VehicleReset,
+        ZoneEntered,
+        ZoneLeft,
+    )
+    from fishtail.world.handles import Platform, Prop, Trailer, Wheel
+    from fishtail.world.recording import Recording
+    from fishtail.world.snapshot import Snapshot
+    from fishtail.world.vehicle import Vehicle
+    from fishtail.world.world import World
+
+__all__ = [
+    "LEVEL_ID",
+    "Box",
+    "ClassChanged",
+    "Collision",
+    "FileError",
+    "FishtailError",
+    "HandleError",
+    "Heights",
+    "InputError",
+    "Landed",
+    "Level",
+    "LevelError",
+    "Marker",
+    "Mesh",
+    "Plane",
+    "Platform",
+    "Prop",
+    "Recording",
+    "SimulationError",
+    "Snapshot",
+    "SpecError",
+    "Surface",
+    "Trailer",
+    "Vehicle",
+    "VehicleReset",
+    "VehicleSpec",
+    "Wedge",
+    "Wheel",
+    "World",
+    "ZoneEntered",
+    "ZoneLeft",
+    "level_names",
+    "load_level",
+    "load_vehicle",
+    "vehicle_names",
+]
+
+_MODULES = {
+    "common.errors": [
+        "FishtailError",
+        "FileError",
+        "HandleError",
+        "InputError",
+        "LevelError",
+        "SimulationError",
+        "SpecError",
+    ],
+    "spec.loading": ["load_vehicle", "vehicle_names"],
+    "spec.vehicle": ["VehicleSpec"],
+    "level.level": ["Level", "Marker"],
+    "level.loading": ["level_names", "load_level"],
+    "level.parts": ["Box", "Heights", "Mesh", "Plane", "Wedge"],
+    "level.surfaces": ["Surface"],
+    "world.events": [
+        "LEVEL_ID",
+        "ClassChanged",
+        "Collision",
+        "Landed",
+        "VehicleReset",
+        "ZoneEntered",
+        "ZoneLeft",
+    ],
+    "world.handles": ["Platform", "Prop", "Trailer", "Wheel"],
+    "world.recording": ["Recording"],
+    "world.snapshot": ["Snapshot"],
+    "world.vehicle": ["Vehicle"],
+    "world.world": ["World"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f"fishtail.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'fishtail' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""The world: bodies, their handles, contacts, snapshots, saves and recordings."""

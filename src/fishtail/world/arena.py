@@ -1,0 +1,209 @@
+"""One Rapier world, holding some bodies that are near contact and the level round them.
+
+Rapier works in single precision, so each arena has an origin of its own. It applies no gravity, damping
+or gyroscopic force: the kernels have done that, and it only moves bodies at their velocities and parts them.
+"""
+
+import functools
+import itertools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import rapier3d as rapier
+
+from fishtail.common.records import Floats
+from fishtail.dynamics.parameters import Shape
+from fishtail.dynamics.tables import PROP, VEHICLE
+from fishtail.spec.shapes import Point
+from fishtail.world.events import LEVEL_ID
+from fishtail.world.nearness import PREDICTION_DISTANCE
+from fishtail.world.scenery import Scenery
+
+CONTACT_FREQUENCY = 240.0  # Hz; at Rapier's 30, an engine presses one car some centimetres into another
+CONTACT_DAMPING = 10.0
+SOFT_CCD_REACH = 0.5  # m
+
+_BODY_FRICTION, _PROP_FRICTION, _LEVEL_FRICTION = 0.35, 0.7, 0.9  # a pair has the lesser
+_BODY_BOUNCE, _BALL_BOUNCE = 0.1, 0.6
+_UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
+_PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
+
+
+class ArenaState(msgspec.Struct, frozen=True):
+    number: int
+    group: int
+    origin: Point
+    solver: bytes
+
+
+class Touch(NamedTuple):
+    point: Point
+    normal: Point  # from the second collider to the first
+
+
+def tune_contacts(parameters: rapier.IntegrationParameters) -> None:
+    parameters.normalized_prediction_distance = PREDICTION_DISTANCE
+    parameters.contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
+    parameters.static_contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
+
+
+@functools.lru_cache(maxsize=256)
+def _solver_shape(shape: Shape) -> rapier.SharedShape:
+    if shape.rounding:
+        return rapier.SharedShape.ball(shape.rounding)
+    return rapier.SharedShape.convex_hull(np.array(shape.points, np.float32))
+
+
+class Arena:
+    def __init__(self, number: int, group: int, origin: Point, solver: rapier.PhysicsWorld) -> None:
+        self.number, self.group, self.origin = number, group, np.array(origin)
+        self._solver, self._events = solver, rapier.ChannelEventCollector()
+        solver.set_num_threads(1)
+        solver.event_handler = self._events  # type: ignore[assignment]
+        self._handles = {body.user_data: handle for handle, body in solver.rigid_bodies}
+        # Rapier's stubs want its own vectors, but tuples are four times as fast.
+        self.members: dict[int, Any] = {
+            key: solver.rigid_bodies[handle] for key, handle in self._handles.items()
+        }
+        self.guests = {
+            key: self.members.pop(key) for key in list(self.members) if not self.members[key].is_dynamic
+        }
+        self._pieces: dict[int, rapier.ColliderHandle] = {}
+        self._ids: dict[int, int] = {}  # by the index of a collider's handle
+        for handle, collider in solver.colliders:
+            self._note_collider(handle, collider.user_data)
+
+    @classmethod
+    def empty(cls, number: int, group: int, origin: Point, scenery: Scenery) -> "Arena":
+        solver = rapier.PhysicsWorld(gravity=(0.0, 0.0, 0.0))
+        tune_contacts(solver.integration_parameters)
+        if scenery.plane_height is not None:
+            plane = rapier.Collider.halfspace((0.0, 0.0, 1.0)).translation(
+                (0.0, 0.0, scenery.plane_height - origin[2])
+            )
+            solver.add_collider(plane.friction(_LEVEL_FRICTION).user_data(LEVEL_ID))
+        return cls(number, group, origin, solver)
+
+    @classmethod
+    def from_state(cls, state: ArenaState) -> "Arena":
+        return cls(state.number, state.group, state.origin, rapier.PhysicsWorld.restore(state.solver))
+
+    def state(self) -> ArenaState:
+        x, y, z = self.origin.tolist()
+        return ArenaState(self.number, self.group, (x, y, z), self._solver.snapshot())
+
+    def insert(self, body: np.void, build: np.void, shape: Shape, *, guest: bool = False) -> None:
+        """Add a member, which the solver moves, or a guest, which moves as it is told."""
+        body_id, (roll, pitch, yaw) = int(build["id"]), build["inertia"].tolist()
+        inertia = (roll * _UPRIGHT_INERTIA if build["single_track"] else roll, pitch, yaw)
+        collider = (
+            rapier.Collider.new(_solver_shape(shape))
+            .mass_properties(rapier.MassProperties((0.0, 0.0, 0.0), float(build["mass"]), inertia))
+            .friction(_PROP_FRICTION if build["kind"] >= PROP else _BODY_FRICTION)
+            .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
+            .restitution(2 * _BALL_BOUNCE if shape.rounding else _BODY_BOUNCE)
+            .active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS)
+            .user_data(body_id)
+        )
+        builder = rapier.RigidBody.kinematic_velocity_based()
+        if not guest:
+            builder = rapier.RigidBody.dynamic().soft_ccd_prediction(SOFT_CCD_REACH).ccd_enabled(True)
+        builder = (
+            builder.can_sleep(False).gyroscopic_forces(False).allow_fast_rotation(build["kind"] != VEHICLE)
+        )
+        pose = self._pose(body["previous_position"], body["previous_orientation"])
+        handle = self._solver.add_body(builder.position(pose).user_data(body_id), [collider])
+        inserted = self._solver.rigid_bodies[handle]
+        self._handles[body_id] = handle
+        (self.guests if guest else self.members)[body_id] = inserted
+        self._note_collider(inserted.colliders[0], body_id)
+
+    def hitch(self, tractor: np.void, trailer: np.void) -> None:
+        """Join two members, given by their builds, on a ball."""
+        joint = rapier.SphericalJointBuilder().contacts_enabled(False)
+        joint = joint.local_anchor1(tuple(tractor["hitch"].tolist())).local_anchor2(
+            tuple(trailer["hitch"].tolist())
+        )
+        self._solver.impulse_joints.insert(
+            self._handles[tractor["id"]], self._handles[trailer["id"]], joint.build(), True
+        )
+
+    def remove(self, body_id: int) -> None:
+        if body_id in self._handles:
+            (self.members if body_id in self.members else self.guests).pop(body_id)
+            self._solver.remove_body(self._handles.pop(body_id))
+
+    def steer_guest(self, body_id: int, body: np.void) -> None:
+        guest = self.guests[body_id]
+        guest.position = self._pose(body["previous_position"], body["previous_orientation"])
+        guest.linvel, guest.angvel = (
+            tuple(body["velocity"].tolist()),
+            tuple(body["angular_velocity"].tolist()),
+        )
+
+    def show_only(self, pieces: set[int], scenery: Scenery) -> None:
+        for piece in sorted(self._pieces.keys() - pieces):
+            self._solver.remove_collider(self._pieces.pop(piece))
+        for piece in sorted(pieces - self._pieces.keys()):
+            if (shape := scenery.shape(piece, self.origin)) is not None:
+                collider = rapier.Collider.new(shape).friction(_LEVEL_FRICTION).user_data(_PIECE_MARK | piece)
+                self._note_collider(self._solver.add_collider(collider), _PIECE_MARK | piece)
+
+    def step(self, dt: float) -> Iterable[tuple[int, int, Any]]:
+        """Advance, and give the ids and the force event of each pair that pushed."""
+        self._solver.integration_parameters.dt = dt
+        self._solver.step()
+        ids = self._ids
+        return (
+            (ids[event.collider1.index], ids[event.collider2.index], event)
+            for event in self._events.drain_contact_force_events()
+        )
+
+    def touch_of(self, event: Any) -> Touch | None:
+        """Where the pair of a force event pushed hardest, on the last step."""
+        pair = self._solver.narrow_phase.contact_pair(event.collider1, event.collider2)
+        if pair is None:
+            return None
+        contacts = [
+            (point.impulse, -point.dist, point, manifold)
+            for manifold in pair.manifolds
+            for point in manifold.points
+        ]
+        if not contacts:
+            return None
+        manifold = max(contacts, key=lambda contact: contact[:2])[3]
+        weights = np.array([contact[0] for contact in contacts]) + 1e-9
+        pose = self._solver.colliders[pair.collider1].position
+        places = np.array([pose.transform_point(contact[2].local_p1).to_tuple() for contact in contacts])
+        x, y, z = (self.origin + weights @ places / weights.sum()).tolist()
+        normal = -manifold.data.normal if pair.collider1 == event.collider1 else manifold.data.normal
+        return Touch((x, y, z), normal.to_tuple())
+
+    def _pose(self, position: Floats, orientation: Floats) -> rapier.Isometry3:
+        x, y, z, w = orientation.tolist()
+        return rapier.Isometry3(rapier.Vec3(*(position - self.origin).tolist()), rapier.Rotation3(w, x, y, z))
+
+    def _note_collider(self, handle: rapier.ColliderHandle, user_data: int) -> None:
+        is_piece = user_data >= _PIECE_MARK
+        self._ids[handle.index] = LEVEL_ID if is_piece else user_data
+        if is_piece:
+            self._pieces[user_data - _PIECE_MARK] = handle
+
+
+def launch(members: list[Any], velocities: Floats, spins: Floats) -> None:
+    for member, velocity, spin in zip(members, velocities.tolist(), spins.tolist(), strict=True):
+        member.linvel, member.angvel = tuple(velocity), tuple(spin)
+
+
+def read_out(members: list[Any]) -> Floats:
+    """The position, orientation, velocity and spin of each, in one flat array."""
+    parts = (
+        body.translation.to_tuple()
+        + body.rotation.to_tuple()
+        + body.linvel.to_tuple()
+        + body.angvel.to_tuple()
+        for body in members
+    )
+    return np.fromiter(itertools.chain.from_iterable(parts), np.float64, 13 * len(members))

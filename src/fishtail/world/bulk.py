@@ -1,0 +1,146 @@
+"""All vehicles at once, as arrays with a row for each `vehicle.index`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fishtail.common import checks
+from fishtail.common.errors import HandleError, InputError
+from fishtail.common.records import Floats, Ints, Rows
+from fishtail.dynamics.tables import NO_BODY
+from fishtail.level.terrain import NO_SURFACE
+from fishtail.world.readings import VehicleReadings, WheelReadings
+from fishtail.world.roster import Roster
+
+Flags = NDArray[np.bool_]
+
+
+class _ControlArray(np.ndarray):
+    """A live view of one control. It becomes an `_OutdatedArray` when its rows stop being the world's."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        # What is worked out from a control is an ordinary array.
+        return array if array is self else array[()] if return_scalar else array.view(np.ndarray)
+
+
+class _OutdatedError(HandleError, ValueError):
+    pass
+
+
+class _OutdatedArray(_ControlArray):
+    def __setitem__(self, key: Any, value: Any) -> None:
+        raise _OutdatedError("this control array is from before a spawn; read it from world.controls again")
+
+
+class _Control:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, controls: "Controls", owner: type) -> Floats:
+        if controls is None:
+            return self
+        views = controls._views
+        if self._name not in views:
+            views[self._name] = controls._roster.controls.rows[self._name].view(_ControlArray)
+        return views[self._name]
+
+    def __set__(self, controls: "Controls", value: ArrayLike) -> None:
+        values, view = (
+            checks.finite_array(f"controls.{self._name}", value, np.finfo(float).max),
+            self.__get__(controls, Controls),
+        )
+        if values.shape not in ((), view.shape):
+            raise InputError(
+                f"controls.{self._name} takes one number or {len(view)}, got the shape {values.shape}"
+            )
+        view[:] = values
+
+
+class Controls:
+    """Each control as an array to write into. Buttons are down from 0.5, and `gear` is -2 for automatic."""
+
+    __slots__ = ("_roster", "_views")
+
+    throttle = _Control()
+    steer = _Control()
+    brake = _Control()
+    handbrake = _Control()
+    boost = _Control()
+    drift = _Control()
+    siren = _Control()
+    gear = _Control()
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+        self._views: dict[str, Floats] = {}
+
+    def _outdate(self) -> None:
+        for view in self._views.values():
+            view.flags.writeable = False
+            view.__class__ = _OutdatedArray
+        self._views = {}
+
+
+def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
+    """Zeros where there is nothing, and with a vector's components first."""
+    values = (
+        column[np.where(present, rows, 0)]
+        if len(column)
+        else np.zeros(rows.shape + column.shape[1:], column.dtype)
+    )
+    values[~present] = 0
+    return np.moveaxis(values, -1, 0) if column.ndim > 1 else values
+
+
+class State(VehicleReadings[Floats, Flags]):
+    """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
+
+    def __init__(self, roster: Roster, gravity: float) -> None:
+        self._roster, self._world_gravity = roster, gravity
+
+    @property
+    def id(self) -> Ints:
+        ids: Ints = self._read("builds", "id")
+        return ids
+
+    @property
+    def wheels(self) -> "WheelState":
+        return WheelState(self._roster)
+
+    def _read(self, table: str, field: str) -> Any:
+        column, rows = getattr(self._roster, table).rows[field], self._roster.tunes.rows["body"]
+        return column.copy() if table in ("vehicles", "tunes") else _gathered(column, rows, rows != NO_BODY)
+
+    def _plain(self, value: Any) -> Floats:
+        return np.asarray(value)
+
+    def _gravity(self) -> float:
+        return self._world_gravity
+
+
+class WheelState(WheelReadings[Floats, Flags]):
+    """What a `Wheel` shows, by vehicle and then by wheel. One with fewer than the most ends in zeros."""
+
+    def __init__(self, roster: Roster) -> None:
+        self._roster = roster
+
+    @property
+    def surface(self) -> Ints:
+        """An index into `level.surfaces`, or -1 in the air."""
+        return np.where(self.contact, self._read("wheels", "surface"), NO_SURFACE)
+
+    def _read(self, table: str, field: str) -> Any:
+        roster = self._roster
+        bodies = roster.tunes.rows["body"]
+        first, counts = (
+            _gathered(roster.builds.rows[name], bodies, bodies != NO_BODY)
+            for name in ("first_wheel", "wheel_count")
+        )
+        numbers = np.arange(counts.max(initial=0))
+        starts = {"bodies": bodies, "vehicles": np.arange(len(bodies))}.get(table, first)
+        rows = starts[:, None] + numbers * (table in ("wheels", "mounts"))
+        return _gathered(getattr(roster, table).rows[field], rows, numbers < counts[:, None])
+
+    def _plain(self, value: Any) -> Floats:
+        return np.asarray(value)

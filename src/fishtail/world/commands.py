@@ -1,0 +1,294 @@
+"""Every change to a world from outside, as a value that a recording can hold and repeat.
+
+Arguments are checked before a command is made. One that can still fail does so before it changes anything.
+"""
+
+import math
+
+import msgspec
+import numpy as np
+
+from fishtail.common.errors import InputError
+from fishtail.common.packing import decode, encode
+from fishtail.common.vectors import (
+    ZERO,
+    Vec3,
+    axes_of,
+    cross,
+    from_angles,
+    quat,
+    times,
+    to_local,
+    to_world,
+    vec,
+)
+from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
+from fishtail.spec.shapes import Point
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world import refitting
+from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
+from fishtail.world.footing import Footing
+from fishtail.world.physics_state import reinstate
+from fishtail.world.placing import set_body, set_vehicle_down
+from fishtail.world.roster import MAX_BODIES
+from fishtail.world.simulation import Simulation
+from fishtail.world.stored_state import StoredPhysics, conform, restore_physics
+from fishtail.world.zones import Zone, Zones
+
+MAX_SPEED = 400.0  # m/s, which is the contact solver's own limit
+
+
+class Command(msgspec.Struct, frozen=True, tag=True):
+    def apply(self, simulation: Simulation) -> None:
+        raise NotImplementedError
+
+
+def _add(simulation: Simulation, spec: AnySpec, group: int) -> Entry:
+    roster = simulation.roster
+    if len(roster.bodies.rows) >= MAX_BODIES:
+        raise InputError(f"a world holds at most {MAX_BODIES:,} bodies")
+    entry = Entry(simulation.new_id(), simulation.birth, spec, group)
+    if isinstance(spec, VehicleSpec):
+        trailer_id = simulation.new_id() if spec.trailer else 0
+        entry = msgspec.structs.replace(entry, index=roster.next_index(), trailer_id=trailer_id)
+    roster.add(entry)
+    return entry
+
+
+def _footing_for(simulation: Simulation, spec: AnySpec, at: tuple[float, ...], heading: float) -> Footing:
+    """A platform goes just where it is told. A prop, like a vehicle, is lifted out of the ground."""
+    if isinstance(spec, VehicleSpec):
+        return simulation.ground().footing(spec, at, heading)
+    if isinstance(spec, PlatformSpec) and len(at) == 3:
+        return Footing(Vec3(*at), from_angles(heading))
+    ground = simulation.ground()
+    floor, height = ground.floor_at(at, spec.size[2]), at[2] if len(at) == 3 else -math.inf
+    if floor is None:
+        return Footing(Vec3(*at), from_angles(heading))
+    overhang = (
+        math.hypot(floor.normal.x, floor.normal.y) / max(floor.normal.z, 0.5) * math.hypot(*spec.size[:2]) / 2
+    )
+    centre = Vec3(at[0], at[1], max(height, floor.height + spec.size[2] / 2 + overhang))
+    return Footing(centre, from_angles(heading), floor.surface, *ground.motion_of(floor, centre))
+
+
+def _set_down(simulation: Simulation, entry: Entry, footing: Footing, speed: float) -> None:
+    roster = simulation.roster
+    if isinstance(entry.spec, VehicleSpec):
+        set_vehicle_down(roster, simulation.ground(), entry, footing, speed, simulation.gravity)
+    else:
+        velocity = axes_of(footing.orientation).forward * speed
+        velocity += footing.ground_velocity if isinstance(entry.spec, PropSpec) else ZERO
+        set_body(roster, roster.row_of(entry.id), footing.centre, footing.orientation, velocity, ZERO)
+
+
+class Spawn(Command, frozen=True):
+    spec: VehicleSpec
+    at: tuple[float, ...]
+    heading: float
+    speed: float
+    group: int
+    pursuit: bool
+
+    def apply(self, simulation: Simulation) -> None:
+        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        entry = _add(simulation, self.spec, self.group)
+        _set_down(simulation, entry, footing, self.speed)
+        vehicle = simulation.roster.vehicles.rows[entry.index]
+        vehicle["boost_meter"], vehicle["parked"], vehicle["pursuit"] = 1.0, True, self.pursuit
+
+
+class AddProp(Command, frozen=True):
+    spec: PropSpec
+    at: tuple[float, ...]
+    heading: float
+    group: int
+
+    def apply(self, simulation: Simulation) -> None:
+        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        _set_down(simulation, _add(simulation, self.spec, self.group), footing, 0.0)
+
+
+class AddPlatform(Command, frozen=True):
+    spec: PlatformSpec
+    at: tuple[float, ...]
+    heading: float
+
+    def apply(self, simulation: Simulation) -> None:
+        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        _set_down(simulation, _add(simulation, self.spec, 0), footing, 0.0)
+
+
+class Remove(Command, frozen=True):
+    id: int
+
+    def apply(self, simulation: Simulation) -> None:
+        entry = simulation.roster.entries[self.id]
+        simulation.disturb(entry)
+        simulation.roster.remove(entry)
+        simulation.requests.pop(self.id, None)
+        simulation.ready_ticks.pop(self.id, None)
+
+
+class Place(Command, frozen=True):
+    id: int
+    at: tuple[float, ...]
+    heading: float
+    speed: float
+
+    def apply(self, simulation: Simulation) -> None:
+        entry = simulation.roster.entries[self.id]
+        footing = _footing_for(simulation, entry.spec, self.at, self.heading)
+        simulation.disturb(entry)
+        _set_down(simulation, entry, footing, self.speed)
+
+
+class ApplyImpulse(Command, frozen=True):
+    id: int
+    impulse: Point
+    at: Point | None
+
+    def apply(self, simulation: Simulation) -> None:
+        row = simulation.roster.row_of(self.id)
+        body, build = simulation.roster.bodies.rows[row], simulation.roster.builds.rows[row]
+        impulse, axes = Vec3(*self.impulse), axes_of(quat(body["orientation"]))
+        arm = Vec3(*self.at) - vec(body["position"]) if self.at else ZERO
+        turn = to_world(axes, times(to_local(axes, cross(arm, impulse)), vec(build["inverse_inertia"])))
+        velocity = vec(body["velocity"]) + impulse * float(build["inverse_mass"])
+        spin = vec(body["angular_velocity"]) + turn
+        if (fastest := max(map(abs, (*velocity, *spin)))) > MAX_SPEED:
+            raise InputError(
+                f"the impulse would give a speed or spin of {fastest:.0f}, past the limit of {MAX_SPEED:g}"
+            )
+        body["velocity"], body["angular_velocity"], body["still_time"] = velocity, spin, 0.0
+
+
+class SetVelocity(Command, frozen=True):
+    id: int
+    velocity: Point
+    angular_velocity: Point
+
+    def apply(self, simulation: Simulation) -> None:
+        roster = simulation.roster
+        rows = roster.rows_of(roster.entries[self.id])
+        bodies = roster.bodies.rows[rows]
+        arms = bodies["position"] - bodies["position"][0]
+        bodies["velocity"] = self.velocity + np.cross(self.angular_velocity, arms)
+        bodies["angular_velocity"], bodies["still_time"] = self.angular_velocity, 0.0
+
+
+class SetSpec(Command, frozen=True):
+    id: int
+    spec: VehicleSpec
+
+    def apply(self, simulation: Simulation) -> None:
+        refitting.set_spec(simulation, simulation.roster.entries[self.id], self.spec)
+
+
+class AskFor(Command, frozen=True):
+    id: int
+    request: refitting.Request
+
+    def apply(self, simulation: Simulation) -> None:
+        refitting.request(simulation, self.id, self.request)
+
+
+class SetFlag(Command, frozen=True):
+    index: int
+    flag: str
+    value: bool
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.roster.vehicles.rows[self.flag][self.index] = self.value
+
+
+class SetFlat(Command, frozen=True):
+    id: int
+    wheel: int
+    flat: bool
+
+    def apply(self, simulation: Simulation) -> None:
+        roster = simulation.roster
+        roster.wheels.rows["flat"][roster.builds.rows["first_wheel"][roster.row_of(self.id)] + self.wheel] = (
+            self.flat
+        )
+
+
+class SetProxy(Command, frozen=True):
+    id: int
+    proxy: bool
+
+    def apply(self, simulation: Simulation) -> None:
+        entry = simulation.roster.entries[self.id]
+        simulation.disturb(entry)
+        simulation.roster.bodies.rows["proxy"][simulation.roster.rows_of(entry)] = self.proxy
+
+
+class _BodyState(msgspec.Struct):
+    version: int
+    spec: bytes
+    tables: dict[str, np.ndarray]
+
+
+def _state_rows(simulation: Simulation, entry: Entry) -> dict[str, np.ndarray]:
+    roster = simulation.roster
+    rows, index = roster.rows_of(entry), slice(max(entry.index, 0), entry.index + 1)
+    return {
+        "bodies": roster.bodies.rows[rows],
+        "wheels": roster.wheels.rows[roster.wheels_of(rows)],
+        "vehicles": roster.vehicles.rows[index],
+        "controls": roster.controls.rows[index],
+    }
+
+
+def export_state(simulation: Simulation, entry: Entry) -> bytes:
+    simulation.check_controls()
+    return encode(_BodyState(1, spec_digest(entry.spec), _state_rows(simulation, entry)))
+
+
+class ImportState(Command, frozen=True):
+    id: int
+    state: bytes
+
+    def apply(self, simulation: Simulation) -> None:
+        entry, source = simulation.roster.entries[self.id], "the body's state"
+        state: _BodyState = decode(self.state, _BodyState, source)
+        own = _state_rows(simulation, entry)
+        records = {"bodies": Body, "wheels": Wheel, "vehicles": Vehicle, "controls": Controls}
+        tables = {name: conform(state.tables.get(name), record, source) for name, record in records.items()}
+        if state.spec != spec_digest(entry.spec) or any(len(tables[name]) != len(own[name]) for name in own):
+            raise InputError(f"{source} is of a body with another spec; give this one that spec first")
+        simulation.disturb(entry)
+        tables["bodies"]["proxy"] = own["bodies"]["proxy"]
+        for name, rows in own.items():
+            rows[:] = tables[name]
+
+
+class SetZones(Command, frozen=True):
+    zones: tuple[Zone, ...]
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.zones = Zones(self.zones, simulation.zones.inside)
+
+
+class SetControls(Command, frozen=True):
+    """Controls are written straight into their table, so the recorder makes these from what has changed."""
+
+    indices: list[int]
+    controls: bytes
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.roster.controls.rows[self.indices] = np.frombuffer(self.controls, Controls.dtype)
+
+
+class Restore(Command, frozen=True):
+    physics: StoredPhysics
+
+    def apply(self, simulation: Simulation) -> None:
+        reinstate(simulation, restore_physics(self.physics, simulation.level, "the recording"))
+
+
+AnyCommand = (
+    Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
+    | SetFlag | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
+)  # fmt: skip

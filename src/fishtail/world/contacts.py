@@ -1,0 +1,157 @@
+"""Hands bodies to the contact solver and back, and reports what they hit."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fishtail.common.errors import SimulationError
+from fishtail.common.records import Ints, Rows
+from fishtail.dynamics.tables import PLATFORM, TRAILER
+from fishtail.world.arena import Arena, ArenaState, launch, read_out
+from fishtail.world.collisions import CollisionLog
+from fishtail.world.events import Collision
+from fishtail.world.nearness import PREDICTION_DISTANCE
+from fishtail.world.proximity import ROAMING, SCENERY_REACH
+from fishtail.world.roster import Roster
+from fishtail.world.scenery import Scenery
+from fishtail.world.tick import take_back
+
+SUBSTEP_RATE = 240  # Hz, at most: four substeps of a 60 Hz tick
+
+_JOINING_RANGE = 128.0  # m from an arena's origin, in which an island joins it
+_LEAVING_RANGE = 256.0  # where single precision is down to 0.03 mm
+
+
+class Contacts:
+    def __init__(self, roster: Roster, scenery: Scenery, hz: float) -> None:
+        self._roster, self._scenery, self._dt = roster, scenery, 1 / hz
+        self._most_substeps = math.ceil(SUBSTEP_RATE / hz)
+        self.arenas: dict[int, Arena] = {}
+        self.log = CollisionLog(roster, hz)
+        self.substeps = 0  # the most that an arena took on the last tick with any contact
+        self._pieces: dict[int, list[int]] = {}  # near each member's anchor
+
+    def states(self) -> tuple[ArenaState, ...]:
+        return tuple(arena.state() for arena in self.arenas.values())
+
+    def load(self, arenas: Iterable[Arena]) -> None:
+        self.arenas, self._pieces = {arena.number: arena for arena in arenas}, {}
+
+    def evict(self, rows: slice) -> None:
+        """Forget what the solver knows of some bodies, because they are about to change."""
+        for body_id in self._roster.builds.rows["id"][rows].tolist():
+            self._pieces.pop(body_id, None)
+            for arena in self.arenas.values():
+                arena.remove(body_id)
+        self._roster.handovers.rows[rows] = 0
+        self.arenas = {number: arena for number, arena in self.arenas.items() if arena.members}
+
+    def regroup(self, rows: Ints, nearness: Rows) -> None:
+        """Make the arenas hold just the bodies at `rows`, with each island in one of them."""
+        handovers, ids = self._roster.handovers.rows, self._roster.builds.rows["id"]
+        for row in np.flatnonzero((handovers["arena"] != 0) & ~nearness["handed"]).tolist():
+            self.arenas[handovers["arena"][row]].remove(ids[row])
+            self._pieces.pop(ids[row], None)
+            handovers[row] = 0
+        islands: dict[int, list[int]] = defaultdict(list)
+        for row, island in zip(rows.tolist(), nearness["island"][rows].tolist(), strict=True):
+            islands[island].append(row)
+        for island_rows in islands.values():
+            self._settle(island_rows)
+        self.arenas = {number: arena for number, arena in sorted(self.arenas.items()) if arena.members}
+        for arena in self.arenas.values():
+            pieces = {piece for body_id in arena.members for piece in self._pieces_near(body_id)}
+            arena.show_only(pieces, self._scenery)
+
+    def solve(self, rows: Ints, nearness: Rows, tick: int) -> list[Collision]:
+        """Move the bodies at `rows` through the tick."""
+        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
+        guests = np.flatnonzero(nearness["near"] & ~nearness["handed"])
+        self.substeps = 0
+        for arena in self.arenas.values():
+            own = (
+                rows
+                if len(self.arenas) == 1
+                else rows[self._roster.handovers.rows["arena"][rows] == arena.number]
+            )
+            if len(guests) or arena.guests:
+                self._receive_guests(arena, guests)
+            members = [arena.members[body_id] for body_id in builds["id"][own].tolist()]
+            launch(members, bodies["velocity"][own], bodies["angular_velocity"][own])
+            # Enough substeps that no pair closes by more than the solver can see coming.
+            wanted = math.ceil(nearness["closing_speed"][own].max() * self._dt / PREDICTION_DISTANCE)
+            substeps = min(max(wanted, 1), self._most_substeps)
+            for _ in range(substeps):
+                self.log.note(arena, arena.step(self._dt / substeps), self._dt / substeps, tick)
+            self.substeps = max(self.substeps, substeps)
+            tables: Any = (bodies, builds)
+            if (
+                failed := take_back(tables[0], tables[1], own, read_out(members), arena.origin, self._dt)
+            ) >= 0:
+                raise SimulationError(
+                    f"body {builds['id'][failed]} is not finite after its contacts, at tick {tick}"
+                )
+        return self.log.report(tick)
+
+    def _settle(self, rows: list[int]) -> None:
+        bodies, builds, handovers = (
+            self._roster.bodies.rows,
+            self._roster.builds.rows,
+            self._roster.handovers.rows,
+        )
+        numbers = handovers["arena"][rows].tolist()
+        arena = self._home(bodies["position"][rows[0]], int(builds["group"][rows[0]]), numbers)
+        roamed = np.linalg.norm(bodies["position"][rows] - handovers["anchor"][rows], axis=1) > ROAMING
+        for row, number, has_roamed in zip(rows, numbers, roamed.tolist(), strict=True):
+            if number == arena.number and not has_roamed:
+                continue
+            body, build = bodies[row], builds[row]
+            if number != arena.number:
+                if number:
+                    self.arenas[number].remove(build["id"])
+                arena.insert(body, build, self._roster.shape_at(row))
+                if build["kind"] == TRAILER:
+                    arena.hitch(builds[row - 1], build)
+            handovers["arena"][row], handovers["anchor"][row] = arena.number, body["position"]
+            self._pieces.pop(build["id"], None)
+
+    def _home(self, position: Any, group: int, present: list[int]) -> Arena:
+        """The arena that already holds some of an island, or one close by, or a new one."""
+        for numbers, reach in (
+            (sorted(set(present) - {0}), _LEAVING_RANGE),
+            (sorted(self.arenas), _JOINING_RANGE),
+        ):
+            for number in numbers:
+                arena = self.arenas[number]
+                if arena.group == group and np.abs(position - arena.origin).max() < reach:
+                    return arena
+        number = max(self.arenas, default=0) + 1
+        x, y, z = np.round(position).tolist()
+        self.arenas[number] = Arena.empty(number, group, (x, y, z), self._scenery)
+        return self.arenas[number]
+
+    def _pieces_near(self, body_id: int) -> list[int]:
+        if body_id not in self._pieces:
+            row = self._roster.row_of(body_id)
+            reach = self._roster.builds.rows["radius"][row] + SCENERY_REACH
+            self._pieces[body_id] = self._scenery.pieces_near(
+                self._roster.handovers.rows["anchor"][row], reach
+            )
+        return self._pieces[body_id]
+
+    def _receive_guests(self, arena: Arena, rows: Ints) -> None:
+        """Platforms and proxies can be in several arenas at once, since none of those moves them."""
+        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
+        welcome = (builds["kind"][rows] == PLATFORM) | (builds["group"][rows] == arena.group)
+        distance = np.abs(bodies["position"][rows] - arena.origin).max(axis=1) - builds["radius"][rows]
+        rows = rows[welcome & (distance < 2 * _LEAVING_RANGE)]
+        ids = builds["id"][rows].tolist()
+        for body_id in sorted(arena.guests.keys() - set(ids)):
+            arena.remove(body_id)
+        for row, body_id in zip(rows.tolist(), ids, strict=True):
+            if body_id not in arena.guests:
+                arena.insert(bodies[row], builds[row], self._roster.shape_at(row), guest=True)
+            arena.steer_guest(body_id, bodies[row])

@@ -1,0 +1,73 @@
+"""What is in a world: an entry for each vehicle, prop and platform. Its parameter rows follow from it."""
+
+import functools
+import hashlib
+from typing import Literal
+
+import msgspec
+
+from fishtail.common.packing import encode
+from fishtail.dynamics.parameters import Blueprint, Shape, blueprint_of, box_inertia, build_row
+from fishtail.dynamics.tables import PLATFORM, PROP, Mount, Tune
+from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
+from fishtail.spec.vehicle import VehicleSpec
+
+PropShape = Literal["box", "barrel", "cone", "ball"]
+
+_PROP_DRAG = 0.05  # 1/s
+_PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball
+
+
+class PropSpec(msgspec.Struct, frozen=True):
+    shape: PropShape
+    size: Point
+    mass: float
+    surface: int
+
+
+class PlatformSpec(msgspec.Struct, frozen=True):
+    size: Point
+    surface: int
+
+
+AnySpec = VehicleSpec | PropSpec | PlatformSpec
+
+
+class Entry(msgspec.Struct, frozen=True):
+    id: int
+    birth: int  # tells apart the bodies that had this id before and after a rewind
+    spec: AnySpec
+    group: int = 0
+    index: int = -1  # a vehicle's
+    trailer_id: int = 0
+
+
+@functools.lru_cache(maxsize=256)
+def spec_digest(spec: AnySpec) -> bytes:
+    return hashlib.sha256(encode(spec)).digest()
+
+
+def blueprint_for(spec: AnySpec) -> Blueprint:
+    return blueprint_of(spec) if isinstance(spec, VehicleSpec) else _wheelless_blueprint(spec)
+
+
+@functools.lru_cache(maxsize=256)
+def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
+    if isinstance(spec, PlatformSpec):
+        shape = Shape(box_hull(spec.size))
+        build = build_row(PLATFORM, 1.0, (1.0, 1.0, 1.0), shape)
+    else:
+        inertia = box_inertia(spec.mass, spec.size)
+        if spec.shape == "ball":
+            moment = spec.mass * spec.size[0] ** 2 / 10
+            shape, inertia = Shape(((0.0, 0.0, 0.0),), spec.size[0] / 2), (moment, moment, moment)
+        else:
+            shape = Shape({"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size))
+        # A cone's weight is low: a quarter of the way up.
+        rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
+        shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points))
+        build = build_row(PROP, spec.mass, inertia, shape)
+        build["centre"] = (0.0, 0.0, rise)
+        build["linear_damping"], build["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
+    build["surface"] = spec.surface
+    return Blueprint(build, Mount.table(0), Tune.table(0), (shape,))

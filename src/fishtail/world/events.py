@@ -1,0 +1,59 @@
+"""What a step reports. Events are plain values; `tick` is `world.tick` after the step that caused one."""
+
+import msgspec
+
+from fishtail.spec.shapes import Point
+
+LEVEL_ID = 0
+
+
+class Event(msgspec.Struct, frozen=True, tag=True):
+    tick: int
+
+
+class Collision(Event, frozen=True):
+    """Two bodies met, or struck each other again while touching.
+
+    `ids` is in rising order, except that the level, as `LEVEL_ID`, comes second. `normal` points from the
+    second to the first. `impulse` is in N s, and `velocities` are the two bodies' from before the step.
+    """
+
+    ids: tuple[int, int]
+    point: Point
+    normal: Point
+    impulse: float
+    velocities: tuple[Point, Point]
+
+    @property
+    def closing_speed(self) -> float:
+        """How fast the two were coming together along the normal."""
+        return sum((b - a) * n for a, b, n in zip(*self.velocities, self.normal, strict=True))
+
+
+class Landed(Event, frozen=True):
+    """A vehicle's wheels met the ground after a fall at `speed`."""
+
+    id: int
+    speed: float
+
+
+class ZoneEntered(Event, frozen=True):
+    id: int
+    zone: str
+
+
+class ZoneLeft(Event, frozen=True):
+    id: int
+    zone: str
+
+
+class VehicleReset(Event, frozen=True):
+    id: int
+
+
+class ClassChanged(Event, frozen=True):
+    id: int
+    name: str
+
+
+AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged

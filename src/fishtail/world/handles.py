@@ -1,0 +1,241 @@
+"""Handles on bodies and wheels. A handle holds no state, and raises once its body is gone."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import HandleError, InputError
+from fishtail.common.records import Floats
+from fishtail.common.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
+from fishtail.level.terrain import NO_SURFACE
+from fishtail.spec.chassis import TrailerSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world import commands
+from fishtail.world.entries import Entry, PlatformSpec, PropSpec
+from fishtail.world.readings import BodyReadings, WheelReadings
+
+if TYPE_CHECKING:
+    from fishtail.world.world import World
+
+Coordinates = Sequence[float] | Floats
+
+
+class Pose(NamedTuple):
+    position: Floats
+    orientation: Floats  # x, y, z, w
+
+
+class Body(BodyReadings[float]):
+    """Anything in a world that has a pose."""
+
+    __slots__ = ("__weakref__", "_birth", "_entry", "_id", "_revision", "_roster", "_row", "_world")
+
+    def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
+        self._world, self._roster, self._id = world, world._simulation.roster, body_id
+        self._entry, self._birth, self._revision, self._row = entry, entry.birth, -1, 0
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._id}>"
+
+    @property
+    def id(self) -> int:
+        """The same in every run of the same program, and never used for another body of that run."""
+        return self._id
+
+    @property
+    def exists(self) -> bool:
+        """False once it is removed, or the world is restored to before it."""
+        entry = self._roster.entries.get(self._entry.id)
+        return entry is not None and entry.birth == self._birth and self._id in (entry.id, entry.trailer_id)
+
+    @property
+    def group(self) -> int:
+        return self._current().group
+
+    @property
+    def render_pose(self) -> Pose:
+        """Where to draw it: between the last two ticks, by how far `world.advance` has got."""
+        position, orientation = self._blended_pose()
+        centre = position + to_world(axes_of(orientation), Vec3(*self._read("builds", "centre")))
+        return Pose(np.array(centre), np.array(orientation))
+
+    def _blended_pose(self) -> tuple[Vec3, Quat]:
+        share = self._world._blend
+        before, now = (Vec3(*self._read("bodies", field)) for field in ("previous_position", "position"))
+        turns = (Quat(*self._read("bodies", field)) for field in ("previous_orientation", "orientation"))
+        return now + (before - now) * (1.0 - share), blend(next(turns), next(turns), share)
+
+    def _current(self) -> Entry:
+        if self._revision != self._roster.revision:
+            if not self.exists:
+                raise HandleError(
+                    f"{type(self).__name__.lower()} {self._id} is no longer in its world: "
+                    "it was removed, or the world was restored to before it"
+                )
+            self._entry, self._row = self._roster.entries[self._entry.id], self._roster.row_of(self._id)
+            self._revision = self._roster.revision
+        return self._entry
+
+    def _read(self, table: str, field: str) -> Any:
+        index = self._current().index
+        return (
+            getattr(self._roster, table)
+            .rows[field][index if table in ("vehicles", "tunes") else self._row]
+            .tolist()
+        )
+
+    def _plain(self, value: Any) -> float:
+        return float(value)
+
+    def _submit(self, command: commands.Command) -> None:
+        self._current()
+        self._world._submit(command)
+
+
+class Placeable(Body):
+    """A body that can be moved by itself, which a trailer cannot."""
+
+    __slots__ = ()
+
+    def place(self, at: Coordinates, heading: float = 0.0, speed: float = 0.0) -> None:
+        """Move it at once, as `world.spawn` would set it down."""
+        self._submit(commands.Place(self._id, *checked_placement(at, heading, speed)))
+
+    def set_velocity(self, velocity: Coordinates, angular_velocity: Coordinates = (0.0, 0.0, 0.0)) -> None:
+        linear = checks.vector("velocity", velocity, commands.MAX_SPEED)
+        angular = checks.vector("angular_velocity", angular_velocity, commands.MAX_SPEED)
+        self._submit(commands.SetVelocity(self._id, linear, angular))
+
+    @property
+    def proxy(self) -> bool:
+        """Whether it is placed and not simulated: it keeps its velocity, whatever it hits."""
+        return bool(self._read("bodies", "proxy"))
+
+    def set_proxy(self, proxy: bool = True) -> None:
+        self._submit(commands.SetProxy(self._id, bool(proxy)))
+
+    def export_state(self) -> bytes:
+        """Its whole state, with its wheels, controls and trailer."""
+        return commands.export_state(self._world._simulation, self._current())
+
+    def import_state(self, state: bytes) -> None:
+        """Take on the exported state of a body with the same spec, from any world."""
+        if not isinstance(state, bytes | bytearray | memoryview):
+            raise InputError("a body's state must be the bytes from export_state()")
+        self._submit(commands.ImportState(self._id, bytes(state)))
+
+
+class Pushable(Body):
+    __slots__ = ()
+
+    def apply_impulse(self, impulse: Coordinates, at: Coordinates | None = None) -> None:
+        """Give it `impulse`, in N s and the world's frame, at a point or at its centre of mass."""
+        point = None if at is None else checks.vector("at", checks.numbers("at", at, (3,)))
+        self._submit(commands.ApplyImpulse(self._id, checks.vector("impulse", impulse, 1e12), point))
+
+
+class Wheeled(Pushable):
+    __slots__ = ()
+
+    @property
+    def wheels(self) -> tuple["Wheel", ...]:
+        """Left before right, and front to rear."""
+        return tuple(Wheel(self, number) for number in range(self._read("builds", "wheel_count")))
+
+    def set_flat(self, wheel: int, flat: bool = True) -> None:
+        """Puncture the tyre of `wheels[wheel]`, or mend it."""
+        number = checks.whole_number("wheel", wheel, 0, self._read("builds", "wheel_count") - 1)
+        self._submit(commands.SetFlat(self._id, number, bool(flat)))
+
+
+class Trailer(Wheeled):
+    __slots__ = ()
+
+    @property
+    def spec(self) -> TrailerSpec:
+        tractor = self._current().spec
+        assert isinstance(tractor, VehicleSpec)
+        assert tractor.trailer
+        return tractor.trailer
+
+
+class Prop(Placeable, Pushable):
+    """A loose thing. It costs nothing while it lies still."""
+
+    __slots__ = ()
+
+    @property
+    def spec(self) -> PropSpec:
+        spec = self._current().spec
+        assert isinstance(spec, PropSpec)
+        return spec
+
+
+class Platform(Placeable):
+    """A box that moves at its velocity, carries what stands on it, and meets every group."""
+
+    __slots__ = ()
+
+    @property
+    def spec(self) -> PlatformSpec:
+        spec = self._current().spec
+        assert isinstance(spec, PlatformSpec)
+        return spec
+
+
+class Wheel(WheelReadings[float, bool]):
+    __slots__ = ("_body", "_number")
+
+    def __init__(self, body: Wheeled, number: int) -> None:
+        self._body, self._number = body, number
+
+    def __repr__(self) -> str:
+        return f"<Wheel {self._number} of {self._body!r}>"
+
+    @property
+    def surface(self) -> str | None:
+        """The name of what it stands on, or None in the air."""
+        surface, surfaces = self._read("wheels", "surface"), self._body._world.level.surfaces
+        return surfaces[surface].name if NO_SURFACE < surface < len(surfaces) else None
+
+    @property
+    def tyres(self) -> int:
+        """Two on a dual wheel."""
+        return 2 if self._read("mounts", "dual") else 1
+
+    @property
+    def render_pose(self) -> Pose:
+        """Where to draw it, with its steering and its spin about its own y axis."""
+        behind, hz = 1.0 - self._body._world._blend, self._body._world.hz
+        length, curvature = self.suspension_length, self._read("vehicles", "curvature")
+        length += (self._read("wheels", "previous_length") - length) * behind
+        curvature += (self._read("vehicles", "previous_curvature") - curvature) * behind
+        turn = from_angles(float(self._steer_at(curvature)), self.spin_angle - self.spin_rate * behind / hz)
+        position, orientation = self._body._blended_pose()
+        hub = position + to_world(axes_of(orientation), self._hub(length))
+        return Pose(np.array(hub), np.array(compose(orientation, turn)))
+
+    def _read(self, table: str, field: str) -> Any:
+        body = self._body
+        if table not in ("wheels", "mounts"):
+            return body._read(table, field)
+        if self._number >= body._read("builds", "wheel_count"):
+            raise HandleError(f"{body!r} no longer has a wheel {self._number}; read its `wheels` again")
+        return (
+            getattr(body._roster, table)
+            .rows[field][body._read("builds", "first_wheel") + self._number]
+            .tolist()
+        )
+
+    def _plain(self, value: Any) -> float:
+        return float(value)
+
+
+def checked_placement(at: Any, heading: Any, speed: Any) -> tuple[tuple[float, ...], float, float]:
+    return (
+        checks.numbers("at", at, (2, 3)),
+        checks.number("heading", heading, -1e6, 1e6),
+        checks.number("speed", speed, -commands.MAX_SPEED, commands.MAX_SPEED),
+    )

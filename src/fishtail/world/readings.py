@@ -1,0 +1,250 @@
+"""What can be read of a body, written once for one handle and for all vehicles in bulk.
+
+The same formulas run on numbers and on columns. Everything returned is a copy.
+"""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from fishtail.common.records import Floats
+from fishtail.common.vectors import Axes, Quat, Vec3, axes_of, dot, to_world
+from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
+
+Number = TypeVar("Number")
+Flag = TypeVar("Flag")
+
+
+def wheel_steer(curvature: Any, steer_arm: Any, left: Any) -> Any:
+    """The angle at which a wheel's axis points at the centre of the turn."""
+    return np.arctan2(curvature * steer_arm, 1.0 - curvature * left * (steer_arm != 0))
+
+
+class BodyReadings(Generic[Number]):
+    __slots__ = ()
+
+    def _read(self, table: str, field: str) -> Any:
+        """A field of one of the roster's tables. A vector's components come first."""
+        raise NotImplementedError
+
+    def _plain(self, value: Any) -> Number:
+        raise NotImplementedError
+
+    def _axes(self) -> Axes:
+        return axes_of(Quat(*self._read("bodies", "orientation")))
+
+    @property
+    def position(self) -> Floats:
+        """The centre of the chassis, in m."""
+        centre = to_world(self._axes(), Vec3(*self._read("builds", "centre")))
+        return np.array(Vec3(*self._read("bodies", "position")) + centre).T
+
+    @property
+    def orientation(self) -> Floats:
+        """A quaternion: x, y, z, w."""
+        return np.array(self._read("bodies", "orientation")).T
+
+    @property
+    def velocity(self) -> Floats:
+        """Of the centre of mass, in m/s."""
+        return np.array(self._read("bodies", "velocity")).T
+
+    @property
+    def angular_velocity(self) -> Floats:
+        """About the world's axes, in rad/s."""
+        return np.array(self._read("bodies", "angular_velocity")).T
+
+    @property
+    def speed(self) -> Number:
+        """Along the nose, and negative in reverse."""
+        return self._plain(dot(self._axes().forward, Vec3(*self._read("bodies", "velocity"))))
+
+    @property
+    def ground_speed(self) -> Number:
+        """Horizontal, in whatever direction."""
+        x, y, _ = self._read("bodies", "velocity")
+        return self._plain(np.hypot(x, y))
+
+    @property
+    def heading(self) -> Number:
+        """From -pi to pi: 0 along +x, and rising to the left."""
+        forward = self._axes().forward
+        return self._plain(np.arctan2(forward.y, forward.x))
+
+    @property
+    def pitch(self) -> Number:
+        """Positive with the nose down, as in ISO 8855."""
+        forward = self._axes().forward
+        return self._plain(np.arctan2(0.0 - forward.z, np.hypot(forward.x, forward.y)))
+
+    @property
+    def roll(self) -> Number:
+        """Positive with the left side up."""
+        axes = self._axes()
+        return self._plain(np.arctan2(axes.left.z, axes.up.z))
+
+    @property
+    def yaw_rate(self) -> Number:
+        """About the body's own up axis, and positive to the left."""
+        return self._plain(dot(self._axes().up, Vec3(*self._read("bodies", "angular_velocity"))))
+
+
+class VehicleReadings(BodyReadings[Number], Generic[Number, Flag]):
+    __slots__ = ()
+
+    def _state(self, field: str) -> Any:
+        return self._read("vehicles", field)
+
+    def _gravity(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def steering(self) -> Number:
+        """The steer control after its slew, from -1 to 1."""
+        return self._plain(self._state("steering"))
+
+    @property
+    def steer_angle(self) -> Number:
+        """Of a wheel on the centre line of the front axle, in rad."""
+        return self._plain(np.arctan(self._state("curvature") * self._read("tunes", "steer_base")))
+
+    @property
+    def grip_front(self) -> Number:
+        """The front axle's side grip now, from 0 to 1."""
+        return self._plain(self._state("grip_front"))
+
+    @property
+    def grip_rear(self) -> Number:
+        return self._plain(self._state("grip_rear"))
+
+    @property
+    def rear_slip(self) -> Number:
+        """How fast the rear axle slides to the left, in m/s."""
+        sideways = dot(self._axes().left, Vec3(*self._read("bodies", "velocity")))
+        return self._plain(sideways + self.yaw_rate * self._read("tunes", "rear_x"))
+
+    @property
+    def wheelspin(self) -> Number:
+        """From 0 to 1, on the axle that spins most."""
+        return self._plain(np.maximum(self._state("wheelspin_front"), self._state("wheelspin_rear")))
+
+    @property
+    def boost_meter(self) -> Number:
+        """From 0, dry, to 1."""
+        return self._plain(self._state("boost_meter"))
+
+    @property
+    def stun_time(self) -> Number:
+        """Seconds until the controls answer fully again after a landing."""
+        return self._plain(self._state("stun_time"))
+
+    @property
+    def lean(self) -> Number:
+        """The angle to draw a two-wheeler at, positive to the left. Its body stays upright. 0 for others."""
+        speed: Any = self.speed
+        return self._plain(
+            np.arctan2(speed * self.yaw_rate, self._gravity()) * self._read("builds", "single_track")
+        )
+
+    @property
+    def boosting(self) -> Flag:
+        return self._flag("boosting")
+
+    @property
+    def parked(self) -> Flag:
+        """Whether the parking brake is set. Any throttle lets it off."""
+        return self._flag("parked")
+
+    @property
+    def pursuit(self) -> Flag:
+        return self._flag("pursuit")
+
+    @property
+    def siren(self) -> Flag:
+        """Whether it has a siren and its driver asks for it."""
+        return self._flag("siren")
+
+    def _flag(self, field: str) -> Flag:
+        flag: Flag = self._state(field)
+        return flag
+
+
+class WheelReadings(Generic[Number, Flag]):
+    __slots__ = ()
+
+    def _read(self, table: str, field: str) -> Any:
+        """A field of the wheel, its mount or the body that it is on."""
+        raise NotImplementedError
+
+    def _plain(self, value: Any) -> Number:
+        raise NotImplementedError
+
+    def _hub(self, suspension_length: Any) -> Vec3:
+        x, y, z = self._read("mounts", "position")
+        return Vec3(x, y, z - suspension_length)
+
+    def _steer_at(self, curvature: Any) -> Any:
+        return wheel_steer(curvature, self._read("mounts", "steer_arm"), self._read("mounts", "position")[1])
+
+    @property
+    def position(self) -> Floats:
+        """Of the hub, in the world."""
+        hub = self._hub(self._read("wheels", "suspension_length"))
+        offset = to_world(axes_of(Quat(*self._read("bodies", "orientation"))), hub)
+        return np.stack(Vec3(*self._read("bodies", "position")) + offset, axis=-1)
+
+    @property
+    def radius(self) -> Number:
+        """Less when the tyre is flat."""
+        return self._plain(
+            self._read("mounts", "radius") * np.where(self._read("wheels", "flat"), FLAT_TYRE_RADIUS, 1.0)
+        )
+
+    @property
+    def load(self) -> Number:
+        """With which it presses on the ground, in N."""
+        return self._plain(self._read("wheels", "load"))
+
+    @property
+    def forward_force(self) -> Number:
+        """The road's push along the wheel, in N."""
+        return self._plain(self._read("wheels", "forward_force"))
+
+    @property
+    def side_force(self) -> Number:
+        """The road's push to the wheel's left, in N."""
+        return self._plain(self._read("wheels", "side_force"))
+
+    @property
+    def suspension_length(self) -> Number:
+        """From the mount to the hub."""
+        return self._plain(self._read("wheels", "suspension_length"))
+
+    @property
+    def steer(self) -> Number:
+        """Positive to the left. The inner wheel of a turn steers more than the outer."""
+        return self._plain(self._steer_at(self._read("vehicles", "curvature")))
+
+    @property
+    def spin_angle(self) -> Number:
+        """How far it has rolled forward, in rad, without wrapping."""
+        return self._plain(self._read("wheels", "spin_angle"))
+
+    @property
+    def spin_rate(self) -> Number:
+        return self._plain(self._read("wheels", "spin_rate"))
+
+    @property
+    def slip(self) -> Number:
+        """How hard it slides or spins, from 0 to 1, as skid marks want it."""
+        return self._plain(self._read("wheels", "slip"))
+
+    @property
+    def contact(self) -> Flag:
+        contact: Flag = self._read("wheels", "contact")
+        return contact
+
+    @property
+    def flat(self) -> Flag:
+        flat: Flag = self._read("wheels", "flat")
+        return flat

@@ -1,0 +1,174 @@
+"""Writes recordings.
+
+A recording has two halves. Poses, wheels and events are plain data, which any later release can play back.
+The starting state, the commands and the hashes let the same build run it again and check every tick.
+"""
+
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+
+from fishtail.common.container import BlockWriter
+from fishtail.common.files import PathLike, writing
+from fishtail.common.packing import encode
+from fishtail.common.records import Rows
+from fishtail.common.vectors import Quat, Vec3, axes_of, to_world
+from fishtail.level.storing import StoredLevel, store_level
+from fishtail.world.commands import Command, Restore, SetControls
+from fishtail.world.events import AnyEvent
+from fishtail.world.physics_state import capture, physics_digest
+from fishtail.world.readings import wheel_steer
+from fishtail.world.simulation import Simulation
+from fishtail.world.stored_state import StoredEntries, build_id, store_entries, store_physics
+
+FORMAT_VERSION = 1
+HASH_BYTES = 8
+
+POSE = np.dtype(
+    [
+        ("id", "<i8"),
+        ("position", "<f8", 3),
+        ("orientation", "<f4", 4),
+        ("velocity", "<f4", 3),
+        ("angular_velocity", "<f4", 3),
+    ]
+)
+WHEEL = np.dtype(
+    [
+        *(
+            ("id", "<i8"),
+            ("spin_angle", "<f8"),
+            ("spin_rate", "<f4"),
+            ("steer", "<f4"),
+            ("suspension_length", "<f4"),
+        ),
+        *(("load", "<f4"), ("slip", "<f4"), ("surface", "<i4"), ("contact", "?"), ("flat", "?")),
+    ]
+)
+DRIVING = np.dtype(
+    [
+        *(("id", "<i8"), ("throttle", "<f4"), ("steer", "<f4"), ("brake", "<f4"), ("handbrake", "<f4")),
+        *(("boost_meter", "<f4"), ("stun_time", "<f4"), ("boosting", "?"), ("siren", "?")),
+    ]
+)
+
+_BLOCK_BYTES = 2**20
+
+
+class Heading(msgspec.Struct):
+    level: StoredLevel
+    hz: float
+    gravity: float
+    build: str
+
+
+class StoredFrame(msgspec.Struct, array_like=True):
+    tick: int
+    commands: bytes  # since the last frame; the first's begin with a `Restore` of the starting state
+    hash: bytes
+    entries: StoredEntries | None  # if they have changed
+    poses: bytes
+    wheels: bytes
+    driving: bytes
+    events: list[AnyEvent]
+
+
+class Recorder:
+    def __init__(self, file: BinaryIO, path: PathLike, simulation: Simulation) -> None:
+        self._simulation, self._path = simulation, path
+        self._commands: list[Command] = []
+        self._frames: list[msgspec.Raw] = []
+        self._buffered, self._revision = 0, -1
+        self._controls = simulation.roster.controls.rows.copy()
+        with writing(path):
+            self._writer = BlockWriter(file, "record", FORMAT_VERSION)
+            self._writer.write(
+                encode(Heading(store_level(simulation.level), simulation.hz, simulation.gravity, build_id()))
+            )
+        self.note_restore()
+
+    def note_controls(self) -> None:
+        """Call before anything that reads or moves the controls."""
+        self._simulation.check_controls()
+        controls = self._simulation.roster.controls.rows
+        if controls.tobytes() != self._controls.tobytes():
+            now, before = (
+                table.view(np.int64).reshape(len(controls), -1) for table in (controls, self._controls)
+            )
+            changed = np.flatnonzero((now != before).any(axis=1))
+            self._commands.append(SetControls(changed.tolist(), controls[changed].tobytes()))
+            self._controls = controls.copy()
+
+    def note(self, command: Command) -> None:
+        self._commands.append(command)
+        self._controls = self._simulation.roster.controls.rows.copy()
+
+    def note_restore(self) -> None:
+        self._commands = []
+        self.note(Restore(store_physics(capture(self._simulation))))
+
+    def note_tick(self, events: list[AnyEvent]) -> None:
+        simulation, roster = self._simulation, self._simulation.roster
+        entries = store_entries(roster.frozen_entries()) if self._revision != roster.revision else None
+        digest = physics_digest(simulation)[:HASH_BYTES]
+        poses, wheels, driving = (
+            table.tobytes() for table in (self._poses(), self._wheels(), self._driving())
+        )
+        frame = encode(
+            StoredFrame(
+                simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
+            )
+        )
+        self._commands, self._revision = [], roster.revision
+        self._frames.append(msgspec.Raw(frame))
+        self._buffered += len(frame)
+        if self._buffered > _BLOCK_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        with writing(self._path):
+            self._writer.close()
+
+    def _flush(self) -> None:
+        if self._frames:
+            with writing(self._path):
+                self._writer.write(encode(self._frames))
+        self._frames, self._buffered = [], 0
+
+    def _poses(self) -> Rows:
+        bodies, builds = self._simulation.roster.bodies.rows, self._simulation.roster.builds.rows
+        poses = _copied(POSE, len(bodies), builds, bodies)
+        offset = to_world(axes_of(Quat(*bodies["orientation"].T)), Vec3(*builds["centre"].T))
+        poses["position"] += np.array(offset).T
+        return poses
+
+    def _wheels(self) -> Rows:
+        roster = self._simulation.roster
+        builds, mounts, tunes = roster.builds.rows, roster.mounts.rows, roster.tunes.rows
+        wheels = _copied(WHEEL, len(mounts), roster.wheels.rows)
+        wheels["id"] = np.repeat(builds["id"], builds["wheel_count"])
+        curvatures = np.zeros(len(builds) + 1)  # The last takes the unused indices.
+        curvatures[tunes["body"]] = roster.vehicles.rows["curvature"]
+        curvature = np.repeat(curvatures[:-1], builds["wheel_count"])
+        wheels["steer"] = wheel_steer(curvature, mounts["steer_arm"], mounts["position"][:, 1])
+        return wheels
+
+    def _driving(self) -> Rows:
+        roster = self._simulation.roster
+        rows = roster.tunes.rows["body"]
+        driving = _copied(DRIVING, len(rows), roster.vehicles.rows, roster.controls.rows)[rows >= 0]
+        driving["id"] = roster.builds.rows["id"][rows[rows >= 0]]
+        return driving
+
+
+def _copied(dtype: Any, count: int, *sources: Rows) -> Rows:
+    """A table with each field from the first of `sources` that has it."""
+    table = np.zeros(count, dtype)
+    for name in dtype.names:
+        for source in sources:
+            if name in (source.dtype.fields or ()):
+                table[name] = source[name]
+                break
+    return table

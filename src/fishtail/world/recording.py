@@ -1,0 +1,114 @@
+"""Reads recordings: frame by frame for playback, or by running them again."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fishtail.common import checks, container
+from fishtail.common.errors import FileError, FishtailError
+from fishtail.common.files import PathLike
+from fishtail.common.packing import decode
+from fishtail.common.records import Rows
+from fishtail.level.level import MAX_GRAVITY, Level
+from fishtail.level.storing import restore_level
+from fishtail.world.commands import AnyCommand
+from fishtail.world.entries import AnySpec
+from fishtail.world.events import AnyEvent
+from fishtail.world.physics_state import physics_digest
+from fishtail.world.recorder import DRIVING, FORMAT_VERSION, HASH_BYTES, POSE, WHEEL, Heading, StoredFrame
+from fishtail.world.simulation import HZ_RANGE, Simulation
+from fishtail.world.stored_state import build_id, restore_entries
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One recorded tick. The arrays have named fields, and their `id` field says whose each row is."""
+
+    tick: int
+    specs: Mapping[int, AnySpec]
+    poses: Rows
+    wheels: Rows
+    driving: Rows
+    events: list[AnyEvent]
+
+
+class Recording:
+    """A recording on disk. Iterate over it for its frames, which are read as they are needed."""
+
+    def __init__(self, path: PathLike) -> None:
+        self._path, self._source = path, str(path)
+        blocks = self._blocks()
+        heading: Heading = decode(next(blocks, b""), Heading, self._source)
+        # Going through every block now refuses a damaged file at once, and not halfway through its playback.
+        self._length = sum(len(self._frames_in(block)) for block in blocks)
+        self._build = heading.build
+        self.level: Level = restore_level(heading.level, self._source)
+        self.hz = checks.number(f"{path}: hz", heading.hz, *HZ_RANGE)
+        self.gravity = checks.number(f"{path}: gravity", heading.gravity, 0, MAX_GRAVITY)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Frame]:
+        specs: dict[int, AnySpec] = {}
+        for frame in self._stored_frames():
+            if frame.entries:
+                specs = {
+                    entry.id: entry.spec for entry in restore_entries(frame.entries, self.level, self._source)
+                }
+            tables = (
+                self._table(frame.poses, POSE),
+                self._table(frame.wheels, WHEEL),
+                self._table(frame.driving, DRIVING),
+            )
+            yield Frame(frame.tick, specs, *tables, frame.events)
+
+    @property
+    def verifiable(self) -> bool:
+        """Whether this is the build that made it, on the same kind of processor."""
+        return self._build == build_id()
+
+    def verify(self, progress: Callable[[], object] = lambda: None) -> int:
+        """Run its commands again, and raise at the first tick whose hash differs. Return its length."""
+        if not self.verifiable:
+            raise FileError(
+                f"{self._source}: another build made it, so it can be played back but not verified"
+            )
+        simulation = Simulation(self.level, self.hz, self.gravity)
+        for frame in self._stored_frames():
+            commands: list[AnyCommand] = decode(frame.commands, list[AnyCommand], self._source)
+            try:
+                for command in commands:
+                    command.apply(simulation)
+            except (FishtailError, LookupError, ValueError) as error:
+                raise FileError(
+                    f"{self._source}: a command before tick {frame.tick} fails: {error}"
+                ) from None
+            simulation.run(1)
+            if physics_digest(simulation)[:HASH_BYTES] != frame.hash:
+                raise FileError(
+                    f"{self._source}: running it again gives a different state at tick {frame.tick}"
+                )
+            progress()
+        return self._length
+
+    def _blocks(self) -> Iterator[bytes]:
+        with container.opened(self._path) as file:
+            yield from container.read_blocks(file, "record", FORMAT_VERSION, self._source)
+
+    def _frames_in(self, block: bytes) -> list[StoredFrame]:
+        frames: list[StoredFrame] = decode(block, list[StoredFrame], self._source)
+        return frames
+
+    def _stored_frames(self) -> Iterator[StoredFrame]:
+        blocks = self._blocks()
+        next(blocks)
+        for block in blocks:
+            yield from self._frames_in(block)
+
+    def _table(self, content: bytes, dtype: Any) -> Rows:
+        if len(content) % dtype.itemsize:
+            raise FileError(f"{self._source}: a frame's tables are not valid")
+        return np.frombuffer(content, dtype).copy()

@@ -1,0 +1,242 @@
+"""The tables of a world, kept in step with its entries.
+
+Bodies and wheels are dense and in the order of their entries' ids, with a trailer straight after its
+tractor. Their layout thus follows from the entries alone, whatever came and went before. A vehicle's
+index must last, so its tables have holes.
+"""
+
+import bisect
+import hashlib
+import heapq
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fishtail.common.packing import encode
+from fishtail.common.records import Floats, Record, Rows
+from fishtail.dynamics.parameters import Shape
+from fishtail.dynamics.tables import (
+    AUTOMATIC_GEAR,
+    NO_BODY,
+    PLATFORM,
+    Body,
+    Build,
+    Controls,
+    Fleet,
+    Motion,
+    Mount,
+    Patch,
+    Tune,
+    Vehicle,
+    Wheel,
+)
+from fishtail.spec.chassis import MAX_AXLES
+from fishtail.world.entries import Entry, PropSpec, blueprint_for, spec_digest
+from fishtail.world.proximity import Handover
+
+MAX_BODIES = 1_000_000
+
+
+class GrowingTable:
+    """An array of records, in `rows`, with room to grow."""
+
+    def __init__(self, record: type[Record]) -> None:
+        self._dtype = record.dtype
+        self._bytes = np.zeros((4, record.dtype.itemsize), np.uint8)
+        self.rows: Rows = self._typed(0)
+        self._memory = self._bytes.reshape(-1).data
+
+    def splice(self, start: int, removed: int, added: int) -> None:
+        """Replace `removed` rows from `start` by `added` rows of zeros."""
+        count = len(self.rows)
+        total, old = count - removed + added, self._bytes
+        if total > len(old):
+            self._bytes = np.zeros((total + total // 2, old.shape[1]), np.uint8)
+            self._bytes[:start] = old[:start]
+            self._memory = self._bytes.reshape(-1).data
+        self._bytes[start + added : total] = old[start + removed : count]
+        self._bytes[start : start + added] = 0
+        self.rows = self._typed(total)
+
+    def to_bytes(self) -> bytes:
+        return self._bytes[: len(self.rows)].tobytes()
+
+    def load(self, content: bytes) -> None:
+        self._memory[: len(content)] = content
+
+    def set_row(self, row: int, content: bytes) -> None:
+        self._memory[row * len(content) : (row + 1) * len(content)] = content
+
+    def as_floats(self) -> Floats:
+        return self._bytes[: len(self.rows)].reshape(-1).view(np.float64)
+
+    def _typed(self, count: int) -> Rows:
+        return self._bytes[:count].reshape(-1).view(self._dtype)
+
+
+class Roster:
+    def __init__(self) -> None:
+        self.bodies, self.builds, self.handovers = (
+            GrowingTable(Body),
+            GrowingTable(Build),
+            GrowingTable(Handover),
+        )
+        self.wheels, self.mounts = GrowingTable(Wheel), GrowingTable(Mount)
+        self.vehicles, self.tunes = GrowingTable(Vehicle), GrowingTable(Tune)
+        self.controls, self.accepted_controls = GrowingTable(Controls), GrowingTable(Controls)
+        self.state_tables = {
+            "bodies": self.bodies,
+            "handovers": self.handovers,
+            "wheels": self.wheels,
+            "vehicles": self.vehicles,
+            "controls": self.controls,
+        }
+        self.entries: dict[int, Entry] = {}
+        self.trailer_owners: dict[int, int] = {}
+        self.platform_ids: list[int] = []
+        self.revision = 0  # rises whenever rows may have moved
+        self._free_indices: list[int] = []
+        self._frozen: tuple[int, tuple[Entry, ...]] = (0, ())
+        self._digest = (-1, b"")
+
+    def frozen_entries(self) -> tuple[Entry, ...]:
+        """One tuple for each revision, so that snapshots share it."""
+        if self._frozen[0] != self.revision:
+            self._frozen = (self.revision, tuple(self.entries.values()))
+        return self._frozen[1]
+
+    def digest(self) -> bytes:
+        if self._digest[0] != self.revision:
+            facts = [
+                (e.id, spec_digest(e.spec), e.group, e.index, e.trailer_id) for e in self.entries.values()
+            ]
+            self._digest = (self.revision, hashlib.sha256(encode(facts)).digest())
+        return self._digest[1]
+
+    def next_index(self) -> int:
+        return self._free_indices[0] if self._free_indices else len(self.tunes.rows)
+
+    def row_of(self, body_id: int) -> int:
+        owner = self.trailer_owners.get(body_id, body_id)
+        return bisect.bisect_left(self.builds.rows["owner"], owner) + (owner != body_id)
+
+    def rows_of(self, entry: Entry) -> slice:
+        """The entry's body, and its trailer's."""
+        row = self.row_of(entry.id)
+        return slice(row, row + 1 + bool(entry.trailer_id))
+
+    def wheels_of(self, rows: slice) -> slice:
+        first, last = self.builds.rows[rows.start], self.builds.rows[rows.stop - 1]
+        return slice(int(first["first_wheel"]), int(last["first_wheel"] + last["wheel_count"]))
+
+    def shape_at(self, row: int) -> Shape:
+        build = self.builds.rows[row]
+        return blueprint_for(self.entries[build["owner"]].spec).shapes[int(build["id"] != build["owner"])]
+
+    def add(self, entry: Entry) -> None:
+        """Its id must be the highest, and its index `next_index()`. Its state starts as zeros."""
+        if entry.index == len(self.tunes.rows):
+            self._resize_vehicles(entry.index + 1)
+        elif entry.index >= 0:
+            heapq.heappop(self._free_indices)
+        if entry.index >= 0:
+            self._clear_vehicle(entry.index)
+        body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
+        self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
+
+    def replace(self, entry: Entry) -> None:
+        """Give the entry of this id a new spec. Its bodies and wheels start as zeros."""
+        old = self.entries[entry.id]
+        rows = self.rows_of(old)
+        self.trailer_owners.pop(old.trailer_id, None)
+        self._splice(rows, self.wheels_of(rows), entry)
+
+    def remove(self, entry: Entry) -> None:
+        rows = self.rows_of(entry)
+        self._splice(rows, self.wheels_of(rows), None)
+        del self.entries[entry.id]
+        self.trailer_owners.pop(entry.trailer_id, None)
+        if entry.id in self.platform_ids:
+            self.platform_ids.remove(entry.id)
+        if entry.index >= 0:
+            self._clear_vehicle(entry.index)
+            heapq.heappush(self._free_indices, entry.index)
+
+    def rebuild(self, entries: Iterable[Entry], vehicle_slots: int) -> None:
+        """Lay the tables out for `entries`, ready for their state to be loaded."""
+        for table in (self.bodies, self.builds, self.handovers, self.wheels, self.mounts, self.tunes):
+            table.splice(0, len(table.rows), 0)
+        self._resize_vehicles(vehicle_slots)
+        self.tunes.rows["body"] = NO_BODY
+        self.entries, self.trailer_owners, self.platform_ids = {}, {}, []
+        self.revision += 1
+        for entry in entries:
+            body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
+            self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
+        self._free_indices = np.flatnonzero(self.tunes.rows["body"] == NO_BODY).tolist()
+
+    def fleet(self, setting: Rows) -> Fleet:
+        """The tables as kernels take them, good until the next revision."""
+        crates = [
+            self.row_of(entry.id)
+            for entry in self.entries.values()
+            if isinstance(entry.spec, PropSpec) and entry.spec.shape == "box"
+        ]
+        tables: Any = (
+            setting,
+            *(table.rows for table in (self.bodies, self.builds, self.wheels, self.mounts)),
+            *(table.rows for table in (self.vehicles, self.tunes, self.controls)),
+            self.platform_rows(),
+            np.array(crates, np.int64),
+            Motion.table(2),
+            Patch.table(4 * MAX_AXLES),
+        )
+        return Fleet(*tables)
+
+    def platform_rows(self) -> Rows:
+        return np.array([self.row_of(platform) for platform in self.platform_ids], np.int64)
+
+    def _resize_vehicles(self, slots: int) -> None:
+        for table in (self.vehicles, self.tunes, self.controls, self.accepted_controls):
+            kept = min(len(table.rows), slots)
+            table.splice(kept, len(table.rows) - kept, slots - kept)
+
+    def _clear_vehicle(self, index: int) -> None:
+        for table in (self.vehicles, self.tunes, self.controls, self.accepted_controls):
+            table.rows[index : index + 1].view(np.uint8)[:] = 0
+        self.tunes.rows["body"][index] = NO_BODY
+        self.controls.rows["gear"][index] = self.accepted_controls.rows["gear"][index] = AUTOMATIC_GEAR
+
+    def _splice(self, rows: slice, wheels: slice, entry: Entry | None) -> None:
+        blueprint = blueprint_for(entry.spec) if entry else None
+        body_count, wheel_count = (len(blueprint.builds), len(blueprint.mounts)) if blueprint else (0, 0)
+        if rows.stop < len(self.bodies.rows):
+            self.builds.rows["first_wheel"][rows.stop :] += wheel_count - (wheels.stop - wheels.start)
+            later = self.tunes.rows["body"] >= rows.stop
+            self.tunes.rows["body"][later] += body_count - (rows.stop - rows.start)
+        for table in (self.bodies, self.builds, self.handovers):
+            table.splice(rows.start, rows.stop - rows.start, body_count)
+        for table in (self.wheels, self.mounts):
+            table.splice(wheels.start, wheels.stop - wheels.start, wheel_count)
+        self.revision += 1
+        if entry is None or blueprint is None:
+            return
+
+        self.entries[entry.id] = entry
+        self.mounts.rows[wheels.start : wheels.start + wheel_count] = blueprint.mounts
+        builds = self.builds.rows[rows.start : rows.start + body_count]
+        builds[:] = blueprint.builds
+        builds["id"], builds["owner"], builds["group"] = (
+            (entry.id, entry.trailer_id)[:body_count],
+            entry.id,
+            entry.group,
+        )
+        builds["first_wheel"] = (wheels.start, wheels.start + builds["wheel_count"][0])[:body_count]
+        if entry.trailer_id:
+            self.trailer_owners[entry.trailer_id] = entry.id
+        if builds["kind"][0] == PLATFORM:
+            self.platform_ids.append(entry.id)
+        if entry.index >= 0:
+            self.tunes.rows[entry.index] = blueprint.tune[0]
+            self.tunes.rows["body"][entry.index] = rows.start

@@ -1,0 +1,152 @@
+"""The physics of a world, without its handles, its systems or its recorder."""
+
+from typing import Any
+
+import numpy as np
+
+from fishtail.common.errors import InputError, SimulationError
+from fishtail.common.kernels import bind_types
+from fishtail.dynamics.tables import PROP, Controls, Fleet, Setting
+from fishtail.level.level import Level
+from fishtail.world.broad_phase import new_grid
+from fishtail.world.contacts import Contacts
+from fishtail.world.entries import Entry
+from fishtail.world.events import AnyEvent, Landed
+from fishtail.world.footing import Ground
+from fishtail.world.proximity import new_proximity
+from fishtail.world.refitting import Request, grant_requests
+from fishtail.world.roster import Roster
+from fishtail.world.scenery import scenery_of
+from fishtail.world.tick import BAD_CONTROL, LANDED, NOT_FINITE, REGROUP, run_ticks
+from fishtail.world.zones import Zones
+
+HZ_RANGE = (10, 2000)
+
+_LONGEST_RUN = 1000  # ticks in one call of the kernel, so that Ctrl-C is heard
+_WAKING_RANGE = 1.0  # m round a body that is taken away, in which props may have leaned on it
+
+
+class Simulation:
+    def __init__(self, level: Level, hz: float, gravity: float) -> None:
+        self.level, self.hz, self.gravity = level, hz, gravity
+        self.roster = Roster()
+        self.contacts = Contacts(self.roster, scenery_of(level), hz)
+        self.zones = Zones()
+        self.tick = 0
+        self.next_id = 1
+        self.ready_ticks: dict[int, int] = {}
+        self.requests: dict[int, Request] = {}
+        self.outbox: list[AnyEvent] = []  # from between ticks, for the next step to report
+        self.birth = 0  # rises when a rewind frees ids for use again
+        self._setting = np.array([(1 / hz, gravity)], Setting.dtype)
+        self._revision = -1
+        self._arguments: Any = ()
+        self._run_ticks: Any = None
+
+    def new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def ground(self) -> Ground:
+        return Ground(self.level, self.roster)
+
+    def fleet(self) -> Fleet:
+        self._refresh()
+        fleet: Fleet = self._arguments[0]
+        return fleet
+
+    def disturb(self, entry: Entry) -> None:
+        """Prepare to move, change or remove an entry from outside."""
+        rows, bodies, builds = self.roster.rows_of(entry), self.roster.bodies.rows, self.roster.builds.rows
+        self.contacts.evict(rows)
+        props = np.flatnonzero(builds["kind"] == PROP)
+        for row in range(rows.start, rows.stop) if len(props) else ():
+            distance = np.linalg.norm(bodies["position"][props] - bodies["position"][row], axis=1)
+            bodies["still_time"][
+                props[distance < builds["radius"][props] + builds["radius"][row] + _WAKING_RANGE]
+            ] = 0
+
+    def run(self, ticks: int) -> list[AnyEvent]:
+        events: list[AnyEvent] = []
+        while ticks:
+            if self._revision != self.roster.revision or self._run_ticks is None:
+                self._refresh()
+                self._run_ticks = self._run_ticks or bind_types(run_ticks, *self._arguments, 1)
+            watched = self.zones.all or self.requests
+            done, flags, handed = self._run_ticks(
+                *self._arguments, 1 if watched else min(ticks, _LONGEST_RUN)
+            )
+            self.tick += done
+            ticks -= done
+            if flags or handed or watched or self.outbox:
+                self._finish_tick(flags, handed, events)
+        return events
+
+    def check_controls(self) -> None:
+        """Refuse a control that was written in bulk and is not finite, and take it back."""
+        controls = self.roster.controls.as_floats()
+        wrong = ~np.isfinite(controls)
+        if wrong.any():
+            names = Controls.dtype.names or ()
+            first = int(wrong.argmax())
+            index, field = divmod(first, len(names))
+            message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
+            controls[wrong] = self.roster.accepted_controls.as_floats()[wrong]
+            raise InputError(f"{message}; it keeps its earlier value")
+
+    def _refresh(self) -> None:
+        roster = self.roster
+        if self._revision != roster.revision:
+            self._revision = roster.revision
+            self._arguments = (
+                roster.fleet(self._setting),
+                self.level.terrain,
+                new_grid(len(roster.bodies.rows)),
+                new_proximity(roster.handovers.rows),
+                roster.controls.as_floats(),
+                roster.accepted_controls.as_floats(),
+            )
+
+    def _finish_tick(self, flags: int, handed: int, events: list[AnyEvent]) -> None:
+        """What the kernel left: the contacts, the events and the kept requests."""
+        if flags & BAD_CONTROL:
+            self.check_controls()
+        if flags & NOT_FINITE:
+            self._fail()
+        proximity = self._arguments[3]
+        rows = proximity.queue[:handed]
+        if flags & REGROUP:
+            self.contacts.regroup(rows, proximity.nearness)
+        events += self.outbox
+        self.outbox = []
+        if handed:
+            events += self.contacts.solve(rows, proximity.nearness, self.tick)
+        if flags & LANDED:
+            events += self._landings()
+        if self.zones.all:
+            events += self.zones.update(self.roster, self.tick)
+        if self.requests:
+            grant_requests(self)
+            events += self.outbox
+            self.outbox = []
+
+    def _landings(self) -> list[Landed]:
+        speeds = self.roster.vehicles.rows["landing_speed"]
+        landed = np.flatnonzero(speeds)
+        ids = self.roster.builds.rows["id"][self.roster.tunes.rows["body"][landed]]
+        events = [
+            Landed(self.tick, *pair)
+            for pair in sorted(zip(ids.tolist(), speeds[landed].tolist(), strict=True))
+        ]
+        speeds[landed] = 0.0
+        return events
+
+    def _fail(self) -> None:
+        bodies = self.roster.bodies.rows
+        with np.errstate(all="ignore"):
+            sound = np.isfinite(np.square(bodies["velocity"] + bodies["angular_velocity"]).sum(axis=1))
+        entry = self.roster.entries[self.roster.builds.rows["owner"][sound.argmin()]]
+        raise SimulationError(
+            f"vehicle {entry.id} ({getattr(entry.spec, 'name', '')}) is not finite after its suspension "
+            f"and tyres, at tick {self.tick}; restore a snapshot, or remove it"
+        )

@@ -1,0 +1,119 @@
+"""Systems, the one way to extend a world, and their state.
+
+A system is any object with `before(world)`, `after(world, events)` or both. If it has a `state`, that is
+snapshotted, hashed and saved with the world.
+"""
+
+import functools
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from fishtail.common import checks
+from fishtail.common.errors import FileError, InputError, brief
+from fishtail.common.packing import decode, encode
+
+
+class Attached(NamedTuple):
+    name: str
+    system: Any
+    server_only: bool
+    before: Callable[..., object] | None
+    after: Callable[..., object] | None
+
+
+class StoredSystem(msgspec.Struct, frozen=True):
+    name: str
+    class_name: str
+    server_only: bool
+    version: int
+    state: bytes | None
+
+
+def attach(system: Any, name: str | None, server_only: bool) -> Attached:
+    hooks = [getattr(system, hook, None) for hook in ("before", "after")]
+    if isinstance(system, type) or not (any(map(callable, hooks)) or hasattr(system, "state")):
+        raise InputError(
+            f"a system is an object with before(world), after(world, events) or a state; got {brief(system)}"
+        )
+    attached = Attached(
+        checks.text("a system's name", name or name_of(system)), system, bool(server_only), *hooks
+    )
+    # State that could not be read back must be refused now, and not when a player loads a game.
+    try:
+        decode_state(system, store_system(attached), "its state")
+    except FileError as error:
+        raise InputError(f"system {attached.name!r}: {error}") from None
+    return attached
+
+
+def name_of(system: Any) -> str:
+    name = getattr(system, "name", None)
+    return name if isinstance(name, str) else type(system).__name__
+
+
+def name_by_class(given: list[Any], stored: Iterable[StoredSystem]) -> dict[str, Any]:
+    """Give listed systems their saved names: by their own name, or else in order among those of a class."""
+    unclaimed, named = {item.name: item.class_name for item in stored}, {}
+    for system in given:
+        alike = (name for name, class_name in unclaimed.items() if class_name == type(system).__name__)
+        name = name_of(system) if name_of(system) in unclaimed else next(alike, name_of(system))
+        if name in named:
+            raise InputError(f"two of the systems would be named {name!r}; give them in a dict by name")
+        named[name] = system
+        unclaimed.pop(name, None)
+    return named
+
+
+def store_system(attached: Attached) -> StoredSystem:
+    system = attached.system
+    try:
+        state = encode(system.state) if hasattr(system, "state") else None
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"system {attached.name!r}: its state cannot be stored ({error}); "
+            "use a dataclass or a msgspec Struct of numbers, text, lists, dicts and arrays"
+        ) from None
+    return StoredSystem(
+        attached.name, type(system).__name__, attached.server_only, getattr(system, "state_version", 1), state
+    )
+
+
+def decode_state(system: Any, stored: StoredSystem, source: str) -> Any:
+    """A fresh copy of the stored state, brought up to the system's `state_version`."""
+    if stored.state is None:
+        return None
+    content, version = stored.state, getattr(system, "state_version", 1)
+    if stored.version != version:
+        if stored.version > version or not hasattr(system, "upgrade_state"):
+            raise FileError(
+                f"{source}: system {stored.name!r} has state of version {stored.version}, not {version}; "
+                "older state needs the system to have upgrade_state(state, version)"
+            )
+        content = encode(system.upgrade_state(decode(content, Any, source), stored.version))
+    owner: Any = type(system)
+    kind = _declared_state_type(owner) or type(getattr(system, "state", None))
+    return decode(content, Any if kind is type(None) else kind, f"{source}: system {stored.name!r}")
+
+
+def match_systems(
+    stored: Iterable[StoredSystem], given: Mapping[str, Any], source: str
+) -> list[tuple[Any, Any]]:
+    """Pair each system with its decoded state, so that nothing is set until all of it is known to be good."""
+    pairs = []
+    for item in stored:
+        if item.name not in given:
+            raise FileError(f"{source}: it needs the system {item.name!r}, which was not given")
+        if item.state is not None:
+            pairs.append((given[item.name], decode_state(given[item.name], item, source)))
+    return pairs
+
+
+@functools.lru_cache(maxsize=128)
+def _declared_state_type(kind: Any) -> Any:
+    try:
+        return typing.get_type_hints(kind).get("state")
+    except NameError:  # The annotation names a class that is local to some function.
+        return None

@@ -1,0 +1,121 @@
+"""The handle on a vehicle."""
+
+import math
+import struct
+from typing import Any, NamedTuple
+
+from fishtail.common import checks
+from fishtail.dynamics.tables import AUTOMATIC_GEAR
+from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world import commands
+from fishtail.world.handles import Placeable, Trailer, Wheeled
+from fishtail.world.readings import VehicleReadings
+from fishtail.world.refitting import Request
+
+_CONTROLS = struct.Struct("8d")
+_MOST_GEARS = 32
+
+
+class HeldControls(NamedTuple):
+    """The arguments of the `drive` call that would set a vehicle's controls as they are."""
+
+    throttle: float
+    steer: float
+    brake: float
+    handbrake: bool
+    boost: bool
+    drift: bool
+    siren: bool
+    gear: int | None
+
+
+class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool]):
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"<Vehicle {self._id}: {getattr(self._entry.spec, 'name', '')}>"
+
+    def drive(
+        self,
+        throttle: float = 0.0,
+        steer: float = 0.0,
+        brake: float = 0.0,
+        handbrake: bool = False,
+        boost: bool = False,
+        drift: bool = False,
+        siren: bool = False,
+        gear: int | None = None,
+    ) -> None:
+        """Set every control. They hold until the next call, and an axis stops at the end of its range.
+
+        `throttle`, from -1 to 1, drives, or brakes against the travel and then reverses. `steer` is from -1
+        to 1, and positive to the left. `brake`, from 0 to 1, only ever brakes. `drift` loosens the rear
+        without braking it. A `street` vehicle has no gears, and takes no notice of `gear`.
+        """
+        index = self._current().index
+        chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, -1, _MOST_GEARS)
+        values: tuple[Any, ...] = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
+        try:
+            row = _CONTROLS.pack(*values)
+            is_usable = math.isfinite(math.fsum(values))
+        except (struct.error, TypeError, ValueError, OverflowError):
+            is_usable = False
+        if not is_usable:
+            row = _CONTROLS.pack(*map(checks.number, HeldControls._fields, values))
+        self._roster.controls.set_row(index, row)
+        self._roster.accepted_controls.set_row(index, row)
+
+    @property
+    def controls(self) -> HeldControls:
+        index = self._current().index
+        self._world._simulation.check_controls()
+        throttle, steer, brake, *buttons, gear = self._roster.controls.rows[index].tolist()
+        handbrake, boost, drift, siren = (button >= 0.5 for button in buttons)
+        chosen = None if gear == AUTOMATIC_GEAR else int(gear)
+        return HeldControls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)
+
+    @property
+    def index(self) -> int:
+        """Its row in `world.controls` and `world.state`, until it is removed."""
+        return self._current().index
+
+    @property
+    def spec(self) -> VehicleSpec:
+        spec = self._current().spec
+        assert isinstance(spec, VehicleSpec)
+        return spec
+
+    @property
+    def trailer(self) -> Trailer | None:
+        trailer_id = self._current().trailer_id
+        trailer: Trailer | None = self._world.get(trailer_id) if trailer_id else None
+        return trailer
+
+    def set_spec(self, spec: VehicleLike) -> None:
+        """Become another spec at once, keeping pose, velocity and everything else that can be kept."""
+        self._submit(commands.SetSpec(self._id, load_vehicle(spec)))
+
+    def reset(self) -> None:
+        """Stand upright at the nearest free spawn point, on new tyres.
+
+        This and `change_class` share half a second of cooldown. A call during it acts when it ends.
+        """
+        self._submit(commands.AskFor(self._id, Request(reset=True)))
+
+    def change_class(self, name: VehicleLike | None = None) -> None:
+        """Become another class, or the catalogue's next, on new tyres and with the same pose and velocity."""
+        spec = load_vehicle(next_class(self.spec.name) if name is None else name)
+        self._submit(commands.AskFor(self._id, Request(spec=spec)))
+
+    def park(self) -> None:
+        """Let go of the controls and set the parking brake, which bites below 2 m/s."""
+        self.drive()
+        self._submit(commands.SetFlag(self.index, "parked", True))
+
+    def set_pursuit(self, pursuit: bool = True) -> None:
+        """Fit the pursuit tune: a quarter more engine, a fifth more top speed and a tenth more friction."""
+        self._submit(commands.SetFlag(self.index, "pursuit", bool(pursuit)))
+
+    def _gravity(self) -> float:
+        return self._world.gravity

@@ -1,0 +1,486 @@
+"""The world: what a program spawns into, steps and rewinds."""
+
+import functools
+import hashlib
+import math
+import warnings
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fishtail.common import checks
+from fishtail.common.errors import FileError, HandleError, InputError, brief, unknown_name
+from fishtail.common.files import PathLike, atomic_writer
+from fishtail.common.packing import encode
+from fishtail.level.level import MAX_GRAVITY, Level
+from fishtail.level.loading import LevelLike, load_level
+from fishtail.level.storing import level_digest, restore_level, store_level
+from fishtail.spec.loading import VehicleLike, load_vehicle
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world import commands, systems
+from fishtail.world.bulk import Controls, State
+from fishtail.world.entries import PlatformSpec, PropShape, PropSpec
+from fishtail.world.events import AnyEvent
+from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
+from fishtail.world.physics_state import capture, physics_digest, reinstate
+from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
+from fishtail.world.recorder import Recorder
+from fishtail.world.saves import Save, read_save, write_save
+from fishtail.world.simulation import HZ_RANGE, Simulation
+from fishtail.world.snapshot import RandomState, Snapshot, restore_snapshot, store_snapshot, stored_from_bytes
+from fishtail.world.stored_state import build_id
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.zones import Zone
+
+S = TypeVar("S")
+
+_HANDLES = {VehicleSpec: Vehicle, PropSpec: Prop, PlatformSpec: Platform}
+_ANY_HEIGHT = 4 * checks.MAX_COORDINATE
+
+
+class World:
+    """Vehicles, props and platforms on a level, stepped `hz` times to the second.
+
+    `level` is a built-in's name or a `Level`. `gravity`, in m/s^2, overrides the level's.
+    """
+
+    def __init__(
+        self, level: LevelLike = "flat", hz: float = 60, seed: int = 0, *, gravity: float | None = None
+    ) -> None:
+        ground = load_level(level)
+        pull = ground.gravity if gravity is None else checks.number("gravity", gravity, 0, MAX_GRAVITY)
+        self._simulation = Simulation(ground, checks.number("hz", hz, *HZ_RANGE), pull)
+        self._seed = checks.whole_number("seed", seed, 0)
+        self._random = np.random.Generator(np.random.PCG64(self._seed))
+        roster = self._simulation.roster
+        self._controls, self._state, self._queries = (
+            Controls(roster),
+            State(roster, pull),
+            Queries(ground, roster),
+        )
+        self._handles: weakref.WeakValueDictionary[tuple[int, int], Body] = weakref.WeakValueDictionary()
+        self._systems: tuple[systems.Attached, ...] = ()
+        self._recorder: Recorder | None = None
+        self._stepping = False
+        self._due = 0.0  # ticks that `advance` owes
+        self._blend = 1.0
+        self.authoritative = True
+        """Whether the systems that are the server's alone run here."""
+
+    def __repr__(self) -> str:
+        return f"<World on {self.level.name!r} at tick {self.tick}>"
+
+    @property
+    def level(self) -> Level:
+        return self._simulation.level
+
+    @property
+    def hz(self) -> float:
+        hz = self._simulation.hz
+        return int(hz) if hz.is_integer() else hz
+
+    @property
+    def gravity(self) -> float:
+        return self._simulation.gravity
+
+    @property
+    def seed(self) -> int:
+        return self._seed
+
+    @property
+    def tick(self) -> int:
+        return self._simulation.tick
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds."""
+        return self._simulation.tick / self._simulation.hz
+
+    @property
+    def random(self) -> np.random.Generator:
+        """Seeded randomness that rewinds with the world. Systems should use no other."""
+        return self._random
+
+    @property
+    def controls(self) -> Controls:
+        return self._controls
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    # Bodies
+
+    def spawn(
+        self,
+        vehicle: VehicleLike = "compact",
+        at: Coordinates | None = None,
+        heading: float | None = None,
+        speed: float = 0.0,
+        *,
+        group: int = 0,
+        pursuit: bool = False,
+    ) -> Vehicle:
+        """Add a vehicle, parked, on the ground at `at` or at the level's first spawn point.
+
+        A z in `at` picks a floor, such as a bridge. If it is above ride height, the chassis centre starts
+        there and falls. Only bodies of equal `group` meet.
+        """
+        start = self.level.spawns[0]
+        if heading is None:
+            heading = start.heading if at is None else 0.0
+        placement = checked_placement(start.at if at is None else at, heading, speed)
+        handle: Vehicle = self._add(
+            commands.Spawn(load_vehicle(vehicle), *placement, _checked_group(group), bool(pursuit))
+        )
+        self._controls._outdate()
+        return handle
+
+    def add_prop(
+        self,
+        at: Coordinates,
+        size: Coordinates = (1.0, 1.0, 1.0),
+        mass: float = 20.0,
+        *,
+        shape: PropShape = "box",
+        heading: float = 0.0,
+        group: int = 0,
+    ) -> Prop:
+        """Add a loose box, barrel, cone or ball, on the ground at `at` or with its centre at a higher z."""
+        if shape not in get_args(PropShape):
+            raise InputError(unknown_name("shape", shape, get_args(PropShape)))
+        extents = checks.vector("size", checks.numbers("size", size, (3,), 0.01, 100))
+        if shape == "ball" and len(set(extents)) > 1:
+            raise InputError(f"a ball's size is its diameter three times, got {extents}")
+        spec = PropSpec(
+            shape, extents, checks.number("mass", mass, 0.01, 1e7), self.level.surface_id("concrete")
+        )
+        handle: Prop = self._add(
+            commands.AddProp(spec, *checked_placement(at, heading, 0)[:2], _checked_group(group))
+        )
+        return handle
+
+    def add_platform(
+        self,
+        at: Coordinates,
+        size: Coordinates,
+        *,
+        heading: float = 0.0,
+        velocity: Coordinates = (0.0, 0.0, 0.0),
+        surface: str = "concrete",
+    ) -> Platform:
+        """Add a moving deck, with its centre at `at`, or lying on the ground if that has no z."""
+        spec = PlatformSpec(
+            checks.vector("size", checks.numbers("size", size, (3,), 0.01, 1e4)),
+            self.level.surface_id(surface),
+        )
+        motion = checks.vector("velocity", velocity, commands.MAX_SPEED)
+        platform: Platform = self._add(commands.AddPlatform(spec, *checked_placement(at, heading, 0)[:2]))
+        platform.set_velocity(motion)
+        return platform
+
+    def remove(self, body: Body) -> None:
+        if not isinstance(body, Body) or body._world is not self:
+            raise HandleError(f"{brief(body)} is not a body of this world")
+        if isinstance(body, Trailer):
+            raise InputError("a trailer goes with its tractor; to drop it, set a spec with trailer=None")
+        body._submit(commands.Remove(body.id))
+
+    def get(self, id: int) -> Any:
+        """The `Vehicle`, `Trailer`, `Prop` or `Platform` with this id."""
+        roster, body_id = self._simulation.roster, checks.whole_number("id", id)
+        entry = roster.entries.get(roster.trailer_owners.get(body_id, body_id))
+        if entry is None:
+            raise HandleError(f"this world has no body with the id {body_id}")
+        handle = self._handles.get((body_id, entry.birth))
+        if handle is None:
+            kind = _HANDLES[type(entry.spec)] if body_id == entry.id else Trailer
+            handle = self._handles[body_id, entry.birth] = kind(self, body_id, entry)
+        return handle
+
+    @property
+    def vehicles(self) -> list[Vehicle]:
+        """In the order of their ids, which is the order that they were spawned in."""
+        return self._all(VehicleSpec)
+
+    @property
+    def props(self) -> list[Prop]:
+        return self._all(PropSpec)
+
+    @property
+    def platforms(self) -> list[Platform]:
+        return self._all(PlatformSpec)
+
+    # Time
+
+    def step(self, ticks: int = 1) -> list[AnyEvent]:
+        """Run some ticks, and return their events in order."""
+        if type(ticks) is not int or ticks < 0:
+            ticks = checks.whole_number("ticks", ticks, 0)
+        self._blend = 1.0
+        if not self._systems and self._recorder is None:
+            return self._simulation.run(ticks)
+        if self._stepping:
+            raise InputError("a system cannot step the world that it is in")
+        self._stepping = True
+        try:
+            return [event for _ in range(ticks) for event in self._run_tick()]
+        finally:
+            self._stepping = False
+
+    def advance(self, seconds: float, max_seconds: float = 0.25) -> list[AnyEvent]:
+        """For a game loop: run the ticks that `seconds` of real time make due, and set `render_pose`.
+
+        Time past `max_seconds` is dropped, so that a slow frame is not followed by a slower one.
+        """
+        elapsed = min(checks.number("seconds", seconds, 0), checks.number("max_seconds", max_seconds, 0))
+        due = self._due + elapsed * self._simulation.hz
+        ticks = math.floor(due + 1e-9)
+        events = self.step(ticks)
+        self._due = self._blend = max(due - ticks, 0.0)
+        return events
+
+    def _run_tick(self) -> list[AnyEvent]:
+        active = [each for each in self._systems if self.authoritative or not each.server_only]
+        self._simulation.check_controls()
+        for each in active:
+            if each.before:
+                each.before(self)
+        if self._recorder:
+            self._recorder.note_controls()
+        events = self._simulation.run(1)
+        if self._recorder:
+            self._recorder.note_tick(events)
+        for each in active:
+            if each.after:
+                each.after(self, events)
+        return events
+
+    # Systems and zones
+
+    def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
+        """Run `system.before(world)` and `system.after(world, events)` round each tick, in the order added."""
+        attached = systems.attach(system, name, server_only)
+        if attached.name in self.systems:
+            raise InputError(
+                f"there is already a system named {attached.name!r}; give this one another name="
+            )
+        self._systems += (attached,)
+        return system
+
+    def remove_system(self, name: str) -> None:
+        if name not in self.systems:
+            raise InputError(unknown_name("system", name, self.systems))
+        self._systems = tuple(each for each in self._systems if each.name != name)
+
+    @property
+    def systems(self) -> dict[str, Any]:
+        return {each.name: each.system for each in self._systems}
+
+    def add_zone(self, name: str, at: Coordinates, size: Coordinates, heading: float = 0.0) -> None:
+        """Report vehicles and props whose centre enters or leaves a box. Without a z, it has every height."""
+        zones = self._simulation.zones.all
+        if checks.text("a zone's name", name) in (zone.name for zone in zones):
+            raise InputError(f"there is already a zone named {name!r}")
+        centre, sides = checks.numbers("at", at, (2, 3)), checks.numbers("size", size, (2, 3), 1e-6)
+        height = sides[2] if len(centre) == len(sides) == 3 else _ANY_HEIGHT
+        zone = Zone(
+            name, checks.vector("at", centre), (sides[0], sides[1], height), checks.number("heading", heading)
+        )
+        self._submit(commands.SetZones((*zones, zone)))
+
+    def remove_zone(self, name: str) -> None:
+        zones = self._simulation.zones.all
+        if name not in (names := [zone.name for zone in zones]):
+            raise InputError(unknown_name("zone", name, names))
+        self._submit(commands.SetZones(tuple(zone for zone in zones if zone.name != name)))
+
+    # Queries
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = math.inf,
+        *,
+        against: str | Iterable[str] = EVERYTHING,
+        group: int | None = None,
+        ignore: Any = None,
+    ) -> Hits:
+        """The first thing along each ray. A ray passes out of a body that it starts in.
+
+        `against` names some of "level", "vehicles", "props" and "platforms". `group` keeps to one group's
+        bodies. `ignore` is a body or an id, for all rays or for each.
+        """
+        return self._queries.cast(
+            origins, directions, max_distance, (0.0, 0.0), Filter(against, group, ignore)
+        )
+
+    def sweep(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = math.inf,
+        *,
+        radius: float,
+        height: float | None = None,
+        against: str | Iterable[str] = EVERYTHING,
+        group: int | None = None,
+        ignore: Any = None,
+    ) -> Hits:
+        """As `raycast`, for a ball, or for an upright capsule of `height`."""
+        size = capsule_size(radius, height)
+        return self._queries.cast(origins, directions, max_distance, size, Filter(against, group, ignore))
+
+    def overlap(
+        self,
+        at: Coordinates,
+        radius: float,
+        *,
+        height: float | None = None,
+        against: str | Iterable[str] = EVERYTHING,
+        group: int | None = None,
+        ignore: Any = None,
+    ) -> list[int]:
+        """The ids of all that a ball or an upright capsule touches, with `LEVEL_ID` for the level."""
+        return self._queries.overlap(at, capsule_size(radius, height), Filter(against, group, ignore))
+
+    # Rewinding, saving and recording
+
+    @functools.cached_property
+    def compatibility_id(self) -> str:
+        """Equal for worlds that can restore each other's snapshots: same build, level, hz and gravity."""
+        facts = (build_id(), level_digest(self.level), self._simulation.hz, self.gravity)
+        return hashlib.sha256(encode(facts)).hexdigest()[:16]
+
+    def state_hash(self) -> str:
+        """Equal for worlds in the same state, with their controls, random state and systems' state."""
+        self._simulation.check_controls()
+        states = [(each.name, each.state) for each in map(systems.store_system, self._systems) if each.state]
+        extras = encode((RandomState.of(self._random), states))
+        return hashlib.sha256(physics_digest(self._simulation) + extras).hexdigest()[:32]
+
+    def snapshot(self) -> Snapshot:
+        states = tuple(map(systems.store_system, self._systems))
+        physics, random = capture(self._simulation), RandomState.of(self._random)
+        return Snapshot(self.compatibility_id, physics, random, states, self._systems, self._random)
+
+    def restore(self, snapshot: Snapshot | bytes) -> None:
+        """Go back to a snapshot, or to its bytes. Bodies removed since return, and newer ones go."""
+        stored = (
+            stored_from_bytes(snapshot) if isinstance(snapshot, bytes | bytearray | memoryview) else snapshot
+        )
+        if not hasattr(stored, "compatibility_id"):
+            raise InputError(f"restore takes a snapshot or its bytes, got {brief(snapshot)}")
+        if stored.compatibility_id != self.compatibility_id:
+            raise InputError(
+                "the snapshot is of a world with another level, hz, gravity or build; use save and load"
+            )
+        source = "the snapshot"
+        self._restore(
+            stored if isinstance(stored, Snapshot) else restore_snapshot(stored, self.level, source), source
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the world, with its level and specs, to a file that every later release opens."""
+        snapshot = store_snapshot(self.snapshot())
+        write_save(
+            path, Save(store_level(self.level), self._simulation.hz, self.gravity, hex(self._seed), snapshot)
+        )
+
+    @classmethod
+    def load(cls, path: PathLike, systems: Mapping[str, Any] | Iterable[Any] = ()) -> Self:
+        """Open a save. `systems` gives an object for each that it had: a dict by name, or a list."""
+        save, source = read_save(path), str(path)
+        try:
+            world = cls(restore_level(save.level, source), save.hz, int(save.seed, 16), gravity=save.gravity)
+        except ValueError as error:
+            raise FileError(f"{source}: its settings are not valid: {error}") from None
+        snapshot = restore_snapshot(save.snapshot, world.level, source)
+        for name, system, server_only in _systems_for(save, systems):
+            world.add_system(system, name, server_only=server_only)
+        world._restore(snapshot, source)
+        if save.snapshot.physics.build != build_id():
+            warnings.warn(
+                f"{source}: another build saved it, so it will not go on bit for bit as there", stacklevel=2
+            )
+        return world
+
+    @contextmanager
+    def recording(self, path: PathLike) -> Iterator[None]:
+        """Record the ticks of a `with` block. If an error ends it, a file already at `path` is kept."""
+        if self._recorder:
+            raise InputError("this world is already being recorded")
+        interruption = None
+        with atomic_writer(path) as file:
+            recorder = self._recorder = Recorder(file, path, self._simulation)
+            try:
+                yield
+            except (KeyboardInterrupt, SystemExit) as stop:  # These are how games end.
+                interruption = stop
+            finally:
+                self._recorder = None
+            recorder.close()
+        if interruption:
+            raise interruption
+
+    def _restore(self, snapshot: Snapshot, source: str) -> None:
+        is_own = snapshot._systems is not None and snapshot._origin is self._random
+        attached = snapshot._systems or () if is_own else self._systems
+        states = systems.match_systems(
+            snapshot._system_states, {each.name: each.system for each in attached}, source
+        )
+        slots = len(self._simulation.roster.controls.rows)
+        reinstate(self._simulation, snapshot._physics)
+        snapshot._random.apply_to(self._random)
+        self._systems, self._due, self._blend = attached, 0.0, 1.0
+        for system, state in states:
+            system.state = state
+        if slots != len(self._simulation.roster.controls.rows):
+            self._controls._outdate()
+        if self._recorder:
+            self._recorder.note_restore()
+
+    def _submit(self, command: commands.Command) -> None:
+        if self._recorder:
+            self._recorder.note_controls()
+        command.apply(self._simulation)
+        if self._recorder:
+            self._recorder.note(command)
+
+    def _add(self, command: commands.Command) -> Any:
+        body_id = self._simulation.next_id
+        self._submit(command)
+        return self.get(body_id)
+
+    def _all(self, kind: type) -> list[Any]:
+        return [
+            self.get(entry.id)
+            for entry in self._simulation.roster.entries.values()
+            if isinstance(entry.spec, kind)
+        ]
+
+
+def _checked_group(group: Any) -> int:
+    return checks.whole_number("group", group, 0, 2**31 - 1)
+
+
+def _systems_for(save: Save, given: Mapping[str, Any] | Iterable[Any]) -> list[tuple[str, Any, bool]]:
+    """The given systems in their saved order, and then any that are new."""
+    if not isinstance(given, Iterable):
+        raise InputError(f"systems must be a dict or a list of systems, got {brief(given)}")
+    named = (
+        dict(given)
+        if isinstance(given, Mapping)
+        else systems.name_by_class(list(given), save.snapshot.systems)
+    )
+    saved = [
+        (each.name, named.pop(each.name), each.server_only)
+        for each in save.snapshot.systems
+        if each.name in named
+    ]
+    return saved + [(name, system, False) for name, system in named.items()]
