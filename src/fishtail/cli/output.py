@@ -1,0 +1,45 @@
+"""What the commands share: JSON, progress bars, and users' text kept as text."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import msgspec
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+_REPORTS = 10  # lines of progress, where there is no terminal to draw a bar on
+_LONG_WORK = 50_000  # steps
+
+
+def console() -> Console:
+    """Without markup, so that a name in square brackets prints as it is."""
+    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(msgspec.to_builtins(value)))
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[], object]]:
+    """Give a function to call after each of `total` steps. Progress goes to standard error."""
+    if sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(title, total=total)
+            yield lambda: bar.advance(task)
+        return
+    done = 0
+
+    def report() -> None:
+        nonlocal done
+        done += 1
+        if total >= _LONG_WORK and done % (total // _REPORTS) == 0:
+            print(f"{title}: {done / total:.0%}", file=sys.stderr)
+
+    yield report
