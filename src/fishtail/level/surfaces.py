@@ -6,11 +6,15 @@ from fishtail.common import checks
 
 
 class Surface(msgspec.Struct, frozen=True):
-    """`grip` multiplies a tyre's friction, and `drag` is its rolling resistance over its load."""
+    """`grip` multiplies a tyre's friction, and `drag` is its rolling resistance over its load.
+
+    `loose` ground throws up dust and takes ruts, where paved ground smokes and takes black marks.
+    """
 
     name: str
     grip: float = 1.0
     drag: float = 0.0
+    loose: bool = False
 
     def __post_init__(self) -> None:
         checks.text("a surface's name", self.name)
@@ -18,4 +22,15 @@ class Surface(msgspec.Struct, frozen=True):
         msgspec.structs.force_setattr(self, "drag", checks.number("a surface's drag", self.drag, 0, 10))
 
 
-BUILT_IN_SURFACES = (Surface("tarmac"), Surface("concrete"))
+# Saves hold a surface by its place in the level's list, so new ones go last.
+BUILT_IN_SURFACES = (
+    Surface("tarmac"),
+    Surface("concrete"),
+    Surface("wet-tarmac", grip=0.7),
+    Surface("dirt", grip=0.65, drag=0.03, loose=True),
+    Surface("gravel", grip=0.55, drag=0.05, loose=True),
+    Surface("grass", grip=0.45, drag=0.06, loose=True),
+    Surface("sand", grip=0.5, drag=0.2, loose=True),
+    Surface("snow", grip=0.25, drag=0.05, loose=True),
+    Surface("ice", grip=0.1),
+)

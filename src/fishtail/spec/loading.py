@@ -75,6 +75,8 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
     delta = with_plain_keys(read_toml(path), path)
     check_version(delta, FORMAT_VERSION, path)
     base = delta.pop("base", "compact")
+    if isinstance(delta.get("gltf"), str):
+        delta["gltf"] = str((path.parent / delta["gltf"].replace("\\", "/")).absolute())
     try:
         if not isinstance(base, str):
             raise SpecError(f"base must be a class's name or a file's path, got {brief(base)}")

@@ -74,6 +74,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     landing_control: Annotated[float, quantity("", 0, 1, "Share of steering and engine meanwhile")] = 0.3
 
     livery: Annotated[str, about("The paint scheme, if not the owner's colour", max_length=40)] | None = None
+    gltf: Annotated[str, about("A glTF model to draw it as, by its path", max_length=1000)] | None = None
     features: Annotated[tuple[Feature, ...], about("Fittings, such as siren or ladder", max_length=32)] = ()
     doors: Annotated[tuple[Door, ...], about("Doorways", max_length=64)] = ()
     seats: Annotated[tuple[Seat, ...], about("The driver's first", min_length=1, max_length=256)] = (

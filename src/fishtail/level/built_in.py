@@ -1,0 +1,12 @@
+"""The levels that come with Fishtail."""
+
+from collections.abc import Callable
+
+from fishtail.level.level import Level
+from fishtail.level.parts import Plane
+from fishtail.level.town import town
+
+BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
+    "flat": lambda: Level([Plane()], name="flat"),
+    "town": town,
+}
