@@ -1,0 +1,94 @@
+"""Checks on the numbers and points that callers pass in."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from fishtail.common.errors import InputError, brief
+
+# Far beyond any track, and small enough that no product in a step overflows.
+LARGEST = 1e15
+
+
+class Vec2(NamedTuple):
+    x: float
+    y: float
+
+
+# A pair, a mapping with x and y, or anything with those attributes, such as a pygame vector or a state.
+Point = Any
+
+
+def number(value: object, name: str) -> float:
+    """`value` as a plain float."""
+    if type(value) is float:
+        if -LARGEST < value < LARGEST:
+            return value
+    elif (type(value) is int or isinstance(value, Real)) and abs(value) < LARGEST:  # type: ignore[operator]
+        return float(value)
+    raise InputError(f"{name} must be a finite number within ±{LARGEST:g}, got {brief(value)}")
+
+
+def not_negative(value: object, name: str) -> float:
+    checked = number(value, name)
+    if checked < 0:
+        raise InputError(f"{name} must be at least 0, got {checked:g}")
+    return checked
+
+
+def positive(value: object, name: str) -> float:
+    checked = number(value, name)
+    if checked <= 0:
+        raise InputError(f"{name} must be above 0, got {checked:g}")
+    return checked
+
+
+def whole(value: object, name: str, low: int, high: float = LARGEST) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    span = f"from {low}" if high == LARGEST else f"from {low} to {high}"
+    raise InputError(f"{name} must be a whole number {span}, got {brief(value)}")
+
+
+def switch(value: object, name: str) -> bool:
+    """A button or a flag. Key tables and NumPy give 0 and 1."""
+    if value is False or value is True:
+        return value
+    if getattr(value, "ndim", 0) == 0 and value in (0, 1):
+        return bool(value)
+    raise InputError(f"{name} must be true or false, got {brief(value)}")
+
+
+def side_of(value: object, name: str) -> int:
+    """-1 or 1, by the sign of `value`."""
+    checked = number(value, name)
+    if checked == 0:
+        raise InputError(f"{name} must be -1 or 1, got 0")
+    return 1 if checked > 0 else -1
+
+
+def point(value: Point, name: str) -> Vec2:
+    try:
+        if isinstance(value, tuple | list):
+            x, y = value
+        elif isinstance(value, Mapping):
+            x, y = value["x"], value["y"]
+        else:
+            x, y = (value.x, value.y) if hasattr(value, "x") else value
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError(f"{name} must be a point (x, y), got {brief(value)}") from None
+    return Vec2(number(x, f"{name}.x"), number(y, f"{name}.y"))
+
+
+def direction(value: Point, name: str) -> Vec2:
+    """`value` at unit length."""
+    x, y = point(value, name)
+    length = math.hypot(x, y)
+    if length < 1e-100:
+        raise InputError(f"{name} must have a direction, got ({x:g}, {y:g})")
+    return Vec2(x / length, y / length)
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value

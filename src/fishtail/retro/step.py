@@ -1,0 +1,58 @@
+"""One fixed step, as a list of its stages."""
+
+from fishtail.common.errors import InputError, brief
+from fishtail.retro import driveline, mishaps, readouts, tyres
+from fishtail.retro.body import Body
+from fishtail.retro.checks import clamp, number, switch, whole
+from fishtail.retro.events import VehicleEvent
+from fishtail.retro.inputs import DriveInput, PlanarEnv, RoadEnv, as_input
+from fishtail.retro.planar import Patch, move_on_plane
+from fishtail.retro.road import move_on_road
+from fishtail.retro.steering import work_steering
+from fishtail.retro.stretch import Stretch
+
+
+def step(body: Body, given: object, env: object) -> list[VehicleEvent]:
+    # Everything is checked before anything changes.
+    state = body.state
+    controls = as_input(DriveInput, given, "the input")
+    throttle = clamp(number(controls.throttle, "throttle"), 0.0, 1.0)
+    brake = clamp(number(controls.brake, "brake"), 0.0, 1.0)
+    steer = clamp(number(controls.steer, "steer"), -1.0, 1.0)
+    boost = switch(controls.boost, "boost")
+    lever = None if controls.gear is None else _lever(controls.gear)
+    ground: Stretch | Patch
+    if state.frame == "road":
+        ground = Stretch(body, as_input(RoadEnv, env, "the env of a vehicle in the road frame"))
+    else:
+        ground = Patch(body, as_input(PlanarEnv, env, "the env of a vehicle in the planar frame"))
+    surface = ground.surface
+
+    events = body.events = []
+    state.tick += 1
+    if ground.tunnel != state.tunnel:
+        state.tunnel = ground.tunnel
+        body.emit(VehicleEvent("tunnel_enter" if ground.tunnel else "tunnel_exit"))
+    tyres.touch(body, surface)
+    driveline.press_pedals(body, throttle, brake)
+    driveline.work_gearbox(body, lever, surface)
+    driveline.work_boost(body, boost)
+    lock = work_steering(body, steer, surface)
+    if isinstance(ground, Stretch):
+        slip, grade = move_on_road(body, ground, lock), ground.grade
+    else:
+        slip, grade = move_on_plane(body, ground, lock), 0.0
+    tyres.report_skid(body, slip)
+    mishaps.run_down(body)
+    readouts.read_motion(body)
+    readouts.read_ride(body, surface, grade)
+    body.events = []
+    return events
+
+
+def _lever(gear: object) -> int | str:
+    if not isinstance(gear, str):
+        return gear if type(gear) is int and gear >= 0 else whole(gear, "gear", 0)
+    if gear not in ("up", "down"):
+        raise InputError(f"gear must be an index, 'up' or 'down', got {brief(gear)}")
+    return gear
