@@ -9,6 +9,7 @@ from fishtail.retro.surfaces import SurfaceSpec
 
 CRAWL = 1.0  # m/s; any slower, and the direction of travel says nothing about a slide
 FULL_RUMBLE_SPEED = 3.0  # m/s
+_ROUNDING = 1e-9
 
 
 def read_motion(body: Body) -> None:
@@ -19,7 +20,9 @@ def read_motion(body: Body) -> None:
         state.yaw = math.atan2(state.vx, max(abs(state.speed), CRAWL * body.metre))
     else:
         cos, sin = math.cos(state.heading), math.sin(state.heading)
-        state.speed = forward = state.vx * cos + state.vy * sin
+        forward = state.vx * cos + state.vy * sin
+        # Sliding squarely sideways, rounding must not decide whether the vehicle counts as reversing.
+        state.speed = forward = forward if abs(forward) > _ROUNDING * body.metre else 0.0
         sideways = state.vy * cos - state.vx * sin
         state.slip = slip_angle(body, forward, sideways)
         if not body.bike:
@@ -31,7 +34,7 @@ def read_motion(body: Body) -> None:
 
 def slip_angle(body: Body, forward: float, sideways: float) -> float:
     """Reversing in a straight line is no slip."""
-    if abs(sideways) < 1e-9 * body.metre or math.hypot(forward, sideways) < CRAWL * body.metre:
+    if abs(sideways) < _ROUNDING * body.metre or math.hypot(forward, sideways) < CRAWL * body.metre:
         return 0.0
     return math.atan2(sideways, abs(forward))
 

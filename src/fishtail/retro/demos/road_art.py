@@ -77,7 +77,8 @@ def _palm(image: Surface) -> None:
                 for i in range(11)
             ]
             fringe = [
-                p + (0, math.sin(math.pi * i / 10) * (28 if i % 2 else 15)) for i, p in enumerate(spine)
+                p + pygame.Vector2(0, math.sin(math.pi * i / 10) * (28 if i % 2 else 15))
+                for i, p in enumerate(spine)
             ]
             draw.polygon(image, colour, [*spine, *reversed(fringe)])
             draw.lines(image, mix(colour, GOLD, 0.3), False, spine, 3)

@@ -85,6 +85,7 @@ def pole_position_car() -> VehicleSpec:
         steer=steering(16, 19, full_from=90, rate=2.6),
         grip={"skid_drag": 6.0, "understeer": 1.0, "oversteer": 0.05},
         road={"damping": 10.0, "slide": 2.5},
+        gravity=20.0,
         air=None,
         impact={"scrape": 0.0, "crash": 0.0, "crash_decel": 45.0},
     )
@@ -106,6 +107,7 @@ def night_driver_car() -> VehicleSpec:
         steer=steering(14, 13, full_from=70, rate=2.0),
         grip={"skid_drag": 1.0},
         road={"damping": 12.0, "bounds": 2.0},
+        gravity=20.0,
         air=None,
         impact={"crash": 8.0},
         surfaces={name: {"top_speed": 0.12} for name in OFF_ROAD},
