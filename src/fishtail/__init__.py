@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         SimulationError,
         SpecError,
     )
+    from fishtail.dynamics.tables import LEVEL_ID
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
     from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
     from fishtail.world.events import (
-        LEVEL_ID,
         ClassChanged,
         Collision,
         Landed,
@@ -91,8 +91,8 @@ _MODULES = {
     "level.loading": ["level_names", "load_level"],
     "level.parts": ["Box", "Heights", "Mesh", "Plane", "Wedge"],
     "level.surfaces": ["Surface"],
+    "dynamics.tables": ["LEVEL_ID"],
     "world.events": [
-        "LEVEL_ID",
         "ClassChanged",
         "Collision",
         "Landed",

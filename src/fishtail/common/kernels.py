@@ -1,7 +1,7 @@
 """How functions are compiled, and how the compiled code is cached.
 
-Every module that holds a kernel, a record layout or a constant that a kernel reads imports this
-one, `records` or `vectors`. That is how `kernel_sources_digest` finds them.
+The cache is keyed on every module that imports this one or declares a `Record`. A constant that a
+kernel reads must live in such a module, since it is compiled in.
 """
 
 import functools
@@ -18,7 +18,7 @@ from numba.extending import register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE_ROOT = Path(__file__).parent.parent
-_KERNEL_IMPORTS = (b"fishtail.common.kernels", b"fishtail.common.records", b"fishtail.common.vectors")
+_KERNEL_MARKS = (b"fishtail.common.kernels import", b"(Record):", b"class Record:")
 
 # Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
 # of passing an array. NumPy's error model drops the test before each division.
@@ -30,7 +30,7 @@ def kernel_sources_digest() -> str:
     digest = hashlib.sha256()
     for path in sorted(PACKAGE_ROOT.rglob("*.py")):
         source = path.read_bytes()
-        if any(name in source for name in _KERNEL_IMPORTS):
+        if any(name in source for name in _KERNEL_MARKS):
             digest.update(source)
     return digest.hexdigest()
 

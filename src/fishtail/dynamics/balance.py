@@ -11,7 +11,7 @@ _UPSIDE_DOWN = math.cos(math.radians(160))
 
 
 @kernel
-def balance(build: Build, motion: Motion, dt: float) -> None:
+def balance(build: Build, motion: Motion, near_contact: bool, dt: float) -> None:
     sky = Vec3(motion.forward[2], motion.left[2], motion.up[2])
     spin, frequency = vec(motion.spin), build.steadier_frequency
     if build.single_track:
@@ -23,8 +23,10 @@ def balance(build: Build, motion: Motion, dt: float) -> None:
     if abs(up.y) <= _TIPPED * up.z:
         righting = _spring(up.y, spin.x, frequency, dt) if motion.contacts else 0.0
     else:
-        # A damper alone, so that a car that goes over mostly stays on its side.
-        righting = _spring(0.0, spin.x, frequency, dt) if up.z > _UPSIDE_DOWN else 0.0
+        # It lets go, so that a car that goes over mostly stays on its side. The wheels are no part of the
+        # hull, so a pull toward lying flat stands for their sidewalls, which would keep it from rocking back.
+        short_of_flat = -math.copysign(max(up.z, 0.0), up.y) if near_contact else 0.0
+        righting = _spring(short_of_flat, spin.x, frequency, dt) if up.z > _UPSIDE_DOWN else 0.0
     motion.spin[0] += clamp(righting, -build.steadier_limit, build.steadier_limit) * dt
 
 

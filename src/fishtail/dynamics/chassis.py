@@ -13,7 +13,6 @@ from fishtail.common.vectors import (
     Axes,
     Vec3,
     axes_of,
-    cross,
     put,
     quat,
     times,
@@ -63,7 +62,7 @@ def begin_motion(body: Body, build: Build, motion: Motion) -> None:
     put(motion.spin, to_local(axes, vec(body.angular_velocity)))
     put(motion.spring_force, ZERO)
     put(motion.spring_torque, ZERO)
-    motion.roll_influence = build.roll_influence
+    motion.roll_influence, motion.pitch_influence = build.roll_influence, build.pitch_influence
 
 
 @kernel
@@ -87,16 +86,22 @@ def fall_and_damp(build: Build, motion: Motion, setting: Setting) -> None:
 
 
 @kernel
-def leverage(arm: Vec3, force: Vec3, roll_influence: float) -> Vec3:
-    """The torque of a force at the ground, whose sideways part acts nearer the centre of mass's height."""
-    torque = cross(arm, force)
-    return Vec3(arm.y * force.z - arm.z * force.y * roll_influence, torque.y, torque.z)
+def leverage(motion: Motion, arm: Vec3, force: Vec3) -> Vec3:
+    """The torque of a force at the ground, whose level parts act nearer the centre of mass's height."""
+    return Vec3(
+        arm.y * force.z - arm.z * motion.roll_influence * force.y,
+        arm.z * motion.pitch_influence * force.x - arm.x * force.z,
+        arm.x * force.y - arm.y * force.x,
+    )
 
 
 @kernel
 def velocity_over_ground(motion: Motion, patch: Patch) -> Vec3:
-    """Of the point that `leverage` pushes on, so that tyre forces never add energy."""
+    """Of the points that `leverage` pushes on, so that tyre forces never add energy."""
     arm, spin = vec(patch.arm), vec(motion.spin)
-    turning = cross(spin, arm)
-    sideways = spin.z * arm.x - spin.x * arm.z * motion.roll_influence
-    return vec(motion.velocity) + Vec3(turning.x, sideways, turning.z) - vec(patch.ground_velocity)
+    turning = Vec3(
+        spin.y * arm.z * motion.pitch_influence - spin.z * arm.y,
+        spin.z * arm.x - spin.x * arm.z * motion.roll_influence,
+        spin.x * arm.y - spin.y * arm.x,
+    )
+    return vec(motion.velocity) + turning - vec(patch.ground_velocity)

@@ -26,7 +26,7 @@ def box_of(body: Body, build: Build) -> OrientedBox:
 
 
 @kernel
-def find_ground(chassis: Chassis, fleet: Fleet, terrain: Terrain, among_props: bool) -> None:
+def find_ground(chassis: Chassis, fleet: Fleet, terrain: Terrain, near_contact: bool) -> None:
     body, build, motion = chassis.body, chassis.build, chassis.motion
     axes, dt = axes_in(motion), fleet.setting[0].dt
     down = axes.up * -1.0
@@ -36,8 +36,8 @@ def find_ground(chassis: Chassis, fleet: Fleet, terrain: Terrain, among_props: b
         radius = rolling_radius(wheel, mount)
         origin = vec(body.position) + to_world(axes, vec(mount.position))
         hit, velocity = cast_at_level(terrain, origin, down, mount.length + radius), ZERO
-        if len(fleet.platforms) or among_props:
-            for rows in (fleet.platforms, fleet.crates[: len(fleet.crates) * among_props]):
+        if len(fleet.platforms) or near_contact:
+            for rows in (fleet.platforms, fleet.crates[: len(fleet.crates) * near_contact]):
                 hit, deck = cast_at_decks(fleet.bodies, fleet.builds, rows, build.group, origin, down, hit)
                 if deck >= 0:
                     velocity = _deck_velocity(fleet.bodies[deck], origin + down * hit.distance, body, dt)

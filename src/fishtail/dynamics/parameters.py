@@ -78,7 +78,7 @@ def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows,
     build["centre"] = (-x, 0.0, -z)
     build["wheel_count"], build["single_track"] = chassis.wheel_count, chassis.single_track
     build["linear_damping"], build["angular_damping"] = chassis.linear_damping, chassis.angular_damping
-    build["roll_influence"] = chassis.roll_influence
+    build["roll_influence"], build["pitch_influence"] = chassis.roll_influence, chassis.pitch_influence
     build["steadier_frequency"] = chassis.roll_steadier_frequency
     build["steadier_limit"] = chassis.roll_steadier_limit
     return build, _mounts(chassis, axle_masses), shape

@@ -22,19 +22,19 @@ _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 
 
 @kernel
-def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, among_props: bool) -> None:
+def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool) -> None:
     vehicle, tune, setting = fleet.vehicles[index], fleet.tunes[index], fleet.setting[0]
     row, members, dt = tune.body, 1 + tune.towing, setting.dt
 
     for member in range(members):
         chassis = chassis_at(fleet, row, member)
         begin_motion(chassis.body, chassis.build, chassis.motion)
-        find_ground(chassis, fleet, terrain, among_props)
+        find_ground(chassis, fleet, terrain, near_contact)
     demand, treads, brake = _read_driver(chassis_at(fleet, row, 0), fleet.controls[index], vehicle, tune, dt)
     for member in range(members):
         body, build, motion = fleet.bodies[row + member], fleet.builds[row + member], fleet.motions[member]
         fall_and_damp(build, motion, setting)
-        balance(build, motion, dt)
+        balance(build, motion, near_contact, dt)
         push(build, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
     for turn in range(_RIG_PASSES if tune.towing else 1):
@@ -71,8 +71,9 @@ def _read_driver(
     vehicle.siren = tune.has_siren and is_down(controls.siren)
 
     friction = tune.friction * PURSUIT_FRICTION if vehicle.pursuit else tune.friction
+    plough = tune.plough
     if is_scrubbing(velocity) and not chassis.build.single_track:
-        friction, motion.roll_influence = min(friction, tune.scrub_friction), 1.0
+        friction, plough, motion.roll_influence = min(friction, tune.scrub_friction), 0.0, 1.0
     front, rear = drive_axles(
         chassis, vehicle, tune, Pedals(engine * authority, brake, handbrake), friction, dt
     )
@@ -81,8 +82,10 @@ def _read_driver(
     )
 
     demand = Demand(
-        AxleDemand(front, 0.0, tune.side_stiffness * vehicle.grip_front),
-        AxleDemand(rear, tune.handbrake_force if handbrake else 0.0, tune.side_stiffness * vehicle.grip_rear),
+        AxleDemand(front, 0.0, tune.side_stiffness * vehicle.grip_front, plough),
+        AxleDemand(
+            rear, tune.handbrake_force if handbrake else 0.0, tune.side_stiffness * vehicle.grip_rear, 0.0
+        ),
         0.0,
         _FLAT_TYRE_BRAKING * tune.brake_force / len(chassis.wheels),
         friction,
@@ -98,7 +101,7 @@ def _demand_on(fleet: Fleet, tune: Tune, demand: Demand, brake: float, member: i
     """Brakes follow the loads, so no axle locks first. A trailer brakes as hard, and otherwise only rolls."""
     front, rear, _, flat_drag, friction, curvature = demand
     if member:
-        rear = AxleDemand(0.0, 0.0, tune.side_stiffness)
+        rear = AxleDemand(0.0, 0.0, tune.side_stiffness, 0.0)
     ratio = brake / max(fleet.motions[0].front_load + fleet.motions[0].rear_load, 1.0)
     return Demand(front, rear, ratio, flat_drag, friction, curvature)
 

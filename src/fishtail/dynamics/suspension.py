@@ -54,7 +54,7 @@ def _measure(chassis: Chassis, dt: float) -> None:
         if not wheel.contact:
             continue
         normal = vec(patch.normal)
-        torque = leverage(vec(patch.arm), normal, chassis.motion.roll_influence)
+        torque = leverage(chassis.motion, vec(patch.arm), normal)
         put(patch.spring_row, Vec3(1.0, torque.x, torque.y))
         patch.closing_speed = -dot(velocity_over_ground(chassis.motion, patch), normal)
         compression = mount.length - wheel.suspension_length
@@ -99,7 +99,7 @@ def _apply(chassis: Chassis, change: Vec3, stop_rate: float, dt: float) -> None:
         load = max(load - slope * dot(vec(patch.spring_row), change), 0.0)
         wheel.load = load
         force += vec(patch.normal) * load
-        torque += leverage(vec(patch.arm), vec(patch.normal) * load, motion.roll_influence)
+        torque += leverage(motion, vec(patch.arm), vec(patch.normal) * load)
         if chassis.mounts[i].front:
             front_load += load
         else:

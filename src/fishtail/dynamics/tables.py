@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fishtail.common.records import Ints, Quaternion, Record, Table, Vector
 
 VEHICLE, TRAILER, PROP, PLATFORM = range(4)
+LEVEL_ID = 0  # bodies' ids start at 1
 NO_BODY = -1
 AUTOMATIC_GEAR = -2
 
@@ -54,6 +55,7 @@ class Build(Record):
     linear_damping: float
     angular_damping: float
     roll_influence: float
+    pitch_influence: float
     steadier_frequency: float
     steadier_limit: float
     hitch: Vector
@@ -137,6 +139,7 @@ class Tune(Record):
     drift_threshold: float
     wheelspin_grip: float
     grip_recovery: float
+    plough: float
     scrub_friction: float
     landing_stun: float
     landing_control: float
@@ -171,6 +174,7 @@ class Motion(Record):
     spring_force: Vector
     spring_torque: Vector
     roll_influence: float
+    pitch_influence: float
     front_load: float
     rear_load: float
     contacts: int

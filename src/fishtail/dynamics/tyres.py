@@ -22,6 +22,7 @@ FLAT_TYRE_GRIP = 0.5
 _MASS_PER_LOAD = 1 / 9.81
 _FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
 _SLIDING_DRAG = 0.3  # the side force over load that is left, at right angles, to a tyre with no grip
+_PEAK_DEMAND = 1.25  # of the friction; a tyre asked for more begins to plough
 _STICKING_SPEED = 0.3  # m/s: a slower sideways slide ends at once
 _SETTLED_SPEED = 0.01  # m/s
 _MOST_ROUNDS = 5
@@ -31,6 +32,7 @@ class AxleDemand(NamedTuple):
     drive: float  # N, shared among the axle's wheels by their loads
     brake: float
     side_stiffness: float  # 1/s
+    plough: float
 
 
 class Demand(NamedTuple):
@@ -50,10 +52,9 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
     body, build = chassis.body, chassis.build
     height = _measure(chassis, demand, dt)
     # A push at the ground also pitches and rolls the body, which makes it feel lighter there.
-    surge_mass = 1.0 / (build.inverse_mass + height**2 * build.inverse_inertia[1])
-    sway_mass = 1.0 / (
-        build.inverse_mass + (height * chassis.motion.roll_influence) ** 2 * build.inverse_inertia[0]
-    )
+    pitch_arm, roll_arm = height * chassis.motion.pitch_influence, height * chassis.motion.roll_influence
+    surge_mass = 1.0 / (build.inverse_mass + pitch_arm**2 * build.inverse_inertia[1])
+    sway_mass = 1.0 / (build.inverse_mass + roll_arm**2 * build.inverse_inertia[0])
     resistance = Vec3(surge_mass, sway_mass, build.inertia[2]) * (1.0 / dt)
 
     applied = Vec3(body.tyre_force[0], body.tyre_force[1], body.tyre_torque[2])
@@ -111,7 +112,10 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.brake += demand.flat_drag if wheel.flat else 0.0
         patch.locked = patch.brake - abs(patch.drive) > patch.limit
         patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * wheel.load
-        patch.side_memory = 1.0 if patch.locked else _side_memory(patch, axle.side_stiffness * grip, dt)
+        patch.side_memory = 1.0
+        if not patch.locked:
+            patch.side_memory = _side_memory(patch, axle.side_stiffness * grip, dt)
+            patch.limit *= _past_the_peak(patch, axle, demand.friction)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
 
 
@@ -121,6 +125,18 @@ def _side_memory(patch: Patch, side_stiffness: float, dt: float) -> float:
     sliding = abs(patch.roll_speed) + max(abs(patch.side_speed) - _STICKING_SPEED, 0.0)
     damper = side_stiffness * sliding + _SLIDING_DRAG / _MASS_PER_LOAD
     return damper / (damper + (_FIRMNESS / dt) * sliding)
+
+
+@kernel
+def _past_the_peak(patch: Patch, axle: AxleDemand, friction: float) -> float:
+    """The share of its friction left to a tyre that is asked for more side force than it has.
+
+    With equal friction at both ends, nothing would stop the yaw that a sharp turn-in begins.
+    """
+    asked = abs(patch.side_speed) * axle.side_stiffness * _MASS_PER_LOAD
+    if asked <= _PEAK_DEMAND * friction:
+        return 1.0
+    return 1.0 - axle.plough * (1.0 - _PEAK_DEMAND * friction / asked)
 
 
 @kernel
@@ -161,7 +177,7 @@ def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
         patch.forward_force, patch.side_force = forward * scale, side * scale
         own = vec(patch.along) * patch.forward_force + vec(patch.across) * patch.side_force
         force += own
-        torque += leverage(vec(patch.arm), own, motion.roll_influence)
+        torque += leverage(motion, vec(patch.arm), own)
     push(chassis.build, motion, force - vec(body.tyre_force), torque - vec(body.tyre_torque), dt)
     put(body.tyre_force, force)
     put(body.tyre_torque, torque)

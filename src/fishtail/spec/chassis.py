@@ -68,9 +68,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         ]
         | None
     ) = None
-    centre_of_mass_height: Annotated[
-        float, quantity("m", 0, 10, "Above the ground, at rest; low cars neither wheelie nor roll")
-    ] = 0.24
+    centre_of_mass_height: Annotated[float, quantity("m", 0, 10, "Above the ground, at rest")] = 0.45
     centre_of_mass_x: (
         Annotated[float, quantity("m", -30, 30, "Ahead of the chassis centre; overrides engine_placement")]
         | None
@@ -101,7 +99,10 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
 
     roll_influence: Annotated[
         float, quantity("", 0, 1, "Where side forces act: 0 at the centre of mass's height, 1 at the ground")
-    ] = 0.35
+    ] = 0.17
+    pitch_influence: Annotated[
+        float, quantity("", 0, 1, "The same for driving and braking; low values neither wheelie nor dive")
+    ] = 0.46
     roll_steadier_frequency: Annotated[
         float, quantity("rad/s", 0, 30, "Of the spring that pulls a rolling body level; 0 is off")
     ] = 6.0

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 _SECTIONS = {
     "mass": "Body. Lengths are from the centre of the chassis box: x forward, y left, z up.",
     "axles": "Wheels and suspension",
-    "roll_influence": "Roll",
+    "roll_influence": "Roll and pitch",
     "drivetrain": "Engine and brakes",
     "boost_factor": "Boost",
     "steer_lock": "Steering",

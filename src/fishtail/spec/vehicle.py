@@ -58,7 +58,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     friction: Annotated[float, quantity("", 0, 20, "A tyre's greatest force over its load")] = 4.0
     side_stiffness: Annotated[
         float, quantity("1/s", 0.1, 500, "The rate at which full grip takes away sideways speed")
-    ] = 30.0
+    ] = 36.0
     grip_front: Annotated[float, quantity("", 0, 1, "Share of side_stiffness at the front")] = 1.0
     grip_rear: Annotated[float, quantity("", 0, 1, "Share of side_stiffness at the rear")] = 1.0
     handbrake_grip: Annotated[float, quantity("", 0, 1, "Rear grip with the handbrake on")] = 0.04
@@ -66,9 +66,15 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     drift_threshold: Annotated[float, quantity("m/s", 0, 200, "Rear slip below which a slide ends")] = 4.0
     wheelspin_grip: Annotated[float, quantity("", 0, 1, "Grip of an axle in full wheelspin")] = 0.15
     grip_recovery: Annotated[float, quantity("1/s", 0.01, 1000, "Grip regained in a second")] = 2.5
+    plough: Annotated[
+        float, quantity("", 0, 0.9, "Share of front friction lost to far too much lock; it keeps the tail in")
+    ] = 0.25
     scrub_friction: Annotated[
         float, quantity("", 0, 20, "Friction when shoved sideways, so that it slides and does not trip")
     ] = 1.0
+    ram_lift: Annotated[
+        float, quantity("", 0, 2, "Share of a ram under power that lifts the other car's side, to tip it")
+    ] = 0.6
 
     landing_stun: Annotated[float, quantity("s", 0, 10, "How long a 10 m/s landing dulls the controls")] = 0.6
     landing_control: Annotated[float, quantity("", 0, 1, "Share of steering and engine meanwhile")] = 0.3

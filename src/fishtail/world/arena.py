@@ -15,9 +15,8 @@ import rapier3d as rapier
 
 from fishtail.common.records import Floats
 from fishtail.dynamics.parameters import Shape
-from fishtail.dynamics.tables import PROP, VEHICLE
+from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
 from fishtail.spec.shapes import Point
-from fishtail.world.events import LEVEL_ID
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.scenery import Scenery
 
@@ -45,6 +44,7 @@ class Touch(NamedTuple):
 
 def tune_contacts(parameters: rapier.IntegrationParameters) -> None:
     parameters.normalized_prediction_distance = PREDICTION_DISTANCE
+    parameters.contact_recycling = False  # It would let a contact go 5 cm out of date.
     parameters.contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
     parameters.static_contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
 
@@ -151,9 +151,14 @@ class Arena:
                 collider = rapier.Collider.new(shape).friction(_LEVEL_FRICTION).user_data(_PIECE_MARK | piece)
                 self._note_collider(self._solver.add_collider(collider), _PIECE_MARK | piece)
 
-    def step(self, dt: float) -> Iterable[tuple[int, int, Any]]:
+    def step(self, dt: float, closing_speed: float) -> Iterable[tuple[int, int, Any]]:
         """Advance, and give the ids and the force event of each pair that pushed."""
-        self._solver.integration_parameters.dt = dt
+        parameters = self._solver.integration_parameters
+        # A contact found beyond this distance has one point, whose blow spins a car into the other.
+        parameters.dt, parameters.normalized_prediction_distance = (
+            dt,
+            max(PREDICTION_DISTANCE, closing_speed * dt),
+        )
         self._solver.step()
         ids = self._ids
         return (

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from fishtail.dynamics.tables import PLATFORM
+from fishtail.dynamics.tables import LEVEL_ID, PLATFORM
 from fishtail.spec.shapes import Point
 from fishtail.world.arena import Arena, Touch
-from fishtail.world.events import LEVEL_ID, Collision
+from fishtail.world.events import Collision
 from fishtail.world.roster import Roster
 
 Pair = tuple[int, int]

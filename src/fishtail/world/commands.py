@@ -14,12 +14,7 @@ from fishtail.common.vectors import (
     ZERO,
     Vec3,
     axes_of,
-    cross,
     from_angles,
-    quat,
-    times,
-    to_local,
-    to_world,
     vec,
 )
 from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
@@ -29,7 +24,7 @@ from fishtail.world import refitting
 from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
 from fishtail.world.footing import Footing
 from fishtail.world.physics_state import reinstate
-from fishtail.world.placing import set_body, set_vehicle_down
+from fishtail.world.placing import set_body, set_vehicle_down, velocities_after
 from fishtail.world.roster import MAX_BODIES
 from fishtail.world.simulation import Simulation
 from fishtail.world.stored_state import StoredPhysics, conform, restore_physics
@@ -151,11 +146,8 @@ class ApplyImpulse(Command, frozen=True):
     def apply(self, simulation: Simulation) -> None:
         row = simulation.roster.row_of(self.id)
         body, build = simulation.roster.bodies.rows[row], simulation.roster.builds.rows[row]
-        impulse, axes = Vec3(*self.impulse), axes_of(quat(body["orientation"]))
         arm = Vec3(*self.at) - vec(body["position"]) if self.at else ZERO
-        turn = to_world(axes, times(to_local(axes, cross(arm, impulse)), vec(build["inverse_inertia"])))
-        velocity = vec(body["velocity"]) + impulse * float(build["inverse_mass"])
-        spin = vec(body["angular_velocity"]) + turn
+        velocity, spin = velocities_after(body, build, Vec3(*self.impulse), arm)
         if (fastest := max(map(abs, (*velocity, *spin)))) > MAX_SPEED:
             raise InputError(
                 f"the impulse would give a speed or spin of {fastest:.0f}, past the limit of {MAX_SPEED:g}"

@@ -82,10 +82,12 @@ class Contacts:
             members = [arena.members[body_id] for body_id in builds["id"][own].tolist()]
             launch(members, bodies["velocity"][own], bodies["angular_velocity"][own])
             # Enough substeps that no pair closes by more than the solver can see coming.
-            wanted = math.ceil(nearness["closing_speed"][own].max() * self._dt / PREDICTION_DISTANCE)
+            closing_speed = float(nearness["closing_speed"][own].max())
+            wanted = math.ceil(closing_speed * self._dt / PREDICTION_DISTANCE)
             substeps = min(max(wanted, 1), self._most_substeps)
+            dt = self._dt / substeps
             for _ in range(substeps):
-                self.log.note(arena, arena.step(self._dt / substeps), self._dt / substeps, tick)
+                self.log.note(arena, arena.step(dt, closing_speed), dt, tick)
             self.substeps = max(self.substeps, substeps)
             tables: Any = (bodies, builds)
             if (

@@ -4,8 +4,6 @@ import msgspec
 
 from fishtail.spec.shapes import Point
 
-LEVEL_ID = 0
-
 
 class Event(msgspec.Struct, frozen=True, tag=True):
     tick: int

@@ -14,6 +14,8 @@ from fishtail.common.vectors import (
     cross,
     quat,
     rotation_by,
+    times,
+    to_local,
     to_world,
     vec,
 )
@@ -42,6 +44,15 @@ def set_body(roster: Roster, row: int, centre: Vec3, orientation: Quat, velocity
     body["velocity"] = body["previous_velocity"] = velocity
     body["angular_velocity"] = spin
     body["tyre_force"] = body["tyre_torque"] = body["hitch_force"] = body["still_time"] = 0.0
+
+
+def velocities_after(body: np.void, build: np.void, impulse: Vec3, arm: Vec3) -> tuple[Vec3, Vec3]:
+    """A body's velocity and spin once it is given `impulse`, at `arm` from its centre of mass."""
+    axes = axes_of(quat(body["orientation"]))
+    turn = to_world(axes, times(to_local(axes, cross(arm, impulse)), vec(build["inverse_inertia"])))
+    return vec(body["velocity"]) + impulse * float(build["inverse_mass"]), vec(
+        body["angular_velocity"]
+    ) + turn
 
 
 def set_vehicle_down(

@@ -76,7 +76,12 @@ def find_near(fleet: Fleet, terrain: Terrain, grid: Grid, proximity: Proximity) 
         free = not (is_placed(body, build) or is_asleep(body, build))
         nearness.near = free and is_near_level(terrain, body, build, horizon)
         nearness.island, nearness.closing_speed, nearness.queued, nearness.handed = row, 0.0, False, False
-        nearness.jolt = _jolt(length(vec(body.velocity)), dt) if nearness.near else 0
+        nearness.jolt = 0
+        if nearness.near:
+            nearness.jolt = _jolt(length(vec(body.velocity)), dt)
+            nearness.closing_speed = (
+                length(vec(body.velocity)) + length(vec(body.angular_velocity)) * build.radius
+            )
         involved |= nearness.near or proximity.handovers[row].arena != 0
         filed &= build.kind == PLATFORM or is_filed(grid.filings[row], body, reach_of(body, build, horizon))
     if not filed:

@@ -11,10 +11,9 @@ from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.common.records import Floats, Ints, Rows
 from fishtail.dynamics.parameters import Shape
-from fishtail.dynamics.tables import PLATFORM, PROP, TRAILER, VEHICLE
+from fishtail.dynamics.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.level.level import Level
 from fishtail.world.entries import blueprint_for
-from fishtail.world.events import LEVEL_ID
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.roster import Roster
 

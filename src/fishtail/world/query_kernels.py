@@ -19,11 +19,10 @@ from fishtail.common.vectors import (
     to_world,
     vec,
 )
-from fishtail.dynamics.tables import Body, Build
+from fishtail.dynamics.tables import LEVEL_ID, Body, Build
 from fishtail.level.convex import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.level.rays import Hit, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Face, Terrain, span_in_slab
-from fishtail.world.events import LEVEL_ID
 
 NOTHING = -1
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from fishtail.common.errors import InputError, SimulationError
-from fishtail.common.kernels import bind_types
 from fishtail.dynamics.tables import PROP, Controls, Fleet, Setting
 from fishtail.level.level import Level
 from fishtail.world.broad_phase import new_grid
@@ -14,10 +13,11 @@ from fishtail.world.entries import Entry
 from fishtail.world.events import AnyEvent, Landed
 from fishtail.world.footing import Ground
 from fishtail.world.proximity import new_proximity
+from fishtail.world.rams import lift_rammed
 from fishtail.world.refitting import Request, grant_requests
 from fishtail.world.roster import Roster
 from fishtail.world.scenery import scenery_of
-from fishtail.world.tick import BAD_CONTROL, LANDED, NOT_FINITE, REGROUP, run_ticks
+from fishtail.world.tick import BAD_CONTROL, LANDED, NOT_FINITE, REGROUP, bound_run_ticks
 from fishtail.world.zones import Zones
 
 HZ_RANGE = (10, 2000)
@@ -71,7 +71,7 @@ class Simulation:
         while ticks:
             if self._revision != self.roster.revision or self._run_ticks is None:
                 self._refresh()
-                self._run_ticks = self._run_ticks or bind_types(run_ticks, *self._arguments, 1)
+                self._run_ticks = self._run_ticks or bound_run_ticks(*self._arguments)
             watched = self.zones.all or self.requests
             done, flags, handed = self._run_ticks(
                 *self._arguments, 1 if watched else min(ticks, _LONGEST_RUN)
@@ -120,7 +120,9 @@ class Simulation:
         events += self.outbox
         self.outbox = []
         if handed:
-            events += self.contacts.solve(rows, proximity.nearness, self.tick)
+            for collision in self.contacts.solve(rows, proximity.nearness, self.tick):
+                lift_rammed(self.roster, collision)
+                events.append(collision)
         if flags & LANDED:
             events += self._landings()
         if self.zones.all:

@@ -1,8 +1,10 @@
 """The compiled tick, which runs on until something needs Python."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
-from fishtail.common.kernels import entry_kernel, kernel
+from fishtail.common.kernels import bind_types, entry_kernel, kernel
 from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import ZERO, Quat, Vec3, dot, normalised, put, put_quat, vec
 from fishtail.dynamics.flight import fly, remember_pose
@@ -41,6 +43,10 @@ def run_ticks(
         if flags or handed or regroup:
             return tick + 1, flags | REGROUP * regroup, handed
     return ticks, 0, 0
+
+
+def bound_run_ticks(*tables: Any) -> Callable[..., tuple[int, int, int]]:
+    return bind_types(run_ticks, *tables, 1)
 
 
 @kernel

@@ -263,7 +263,7 @@ class World:
     # Systems and zones
 
     def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
-        """Run `system.before(world)` and `system.after(world, events)` round each tick, in the order added."""
+        """Run `system.before(world)` and `system.after(world, events)` round each tick, in order."""
         attached = systems.attach(system, name, server_only)
         if attached.name in self.systems:
             raise InputError(
