@@ -84,9 +84,8 @@ def main() -> int:
         share = results[frame] = measure(frame, drive)
         if not as_json:
             each = share["median"] * FRAME_TIME / VEHICLES * 1e6
-            print(
-                f"{frame:<7}{share['median']:.1%} of a frame (99th percentile {share['p99']:.1%}), {each:.1f} us a vehicle"
-            )
+            median, slowest = f"{share['median']:.1%}", f"{share['p99']:.1%}"
+            print(f"{frame:<7}{median} of a frame (99th percentile {slowest}), {each:.1f} us a vehicle")
     if as_json:
         print(json.dumps(results))
     return int(any(share["median"] >= BUDGET for share in results.values()))

@@ -131,6 +131,7 @@ def test_top_down_oil_spins_and_a_wall_wrecks():
     assert not me.vehicle.state.crashed
 
 
+@pytest.mark.filterwarnings("ignore:no fast renderer")
 def test_the_window_runs_until_escape(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     race = RoadRace(retro.load_spec("arcade_bike"))

@@ -1,5 +1,6 @@
 """Seeded runs in which everything happens, for what must hold in any run."""
 
+import copy
 import json
 import math
 import random
@@ -8,11 +9,12 @@ import sys
 from collections import Counter
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 from typing import get_args
 
 import pytest
 from pytest import approx
-from retro.rig import FRAMES
+from retro.rig import FRAMES, SPIN, plain
 
 from fishtail.retro import (
     PRESETS,
@@ -152,6 +154,73 @@ def test_a_snapshot_holds_the_queue_and_can_be_reused():
     assert vehicle.state is live
 
 
+def test_a_snapshot_of_the_first_version_opens():
+    """It was taken at the top of a jump of 4.9 m, at 40 m/s."""
+    vehicle = create_vehicle("road", PRESETS["chase_hq_car"]())
+    vehicle.restore(json.loads(Path(__file__).with_name("snapshot-1.json").read_text()))
+    assert [event.type for event in vehicle.drain()] == ["airborne"]
+    landing = next(event for _ in range(60) for event in vehicle.step())
+    assert (landing.type, landing.impact) == ("landed", approx(math.sqrt(2 * 20 * 4.9)))
+
+
+def test_a_deep_copy_is_a_separate_vehicle_with_the_same_future():
+    vehicle = create_vehicle("planar", scale_spec(PRESETS["badlands_car"](), 8), speed=200)
+    twin = copy.deepcopy(vehicle)
+    assert play_scene(vehicle, 3, 8) == play_scene(twin, 3, 8)
+    assert twin.state == vehicle.state and twin.state is not vehicle.state
+
+
 def test_importing_loads_nothing_heavy():
     code = "import sys, fishtail.retro; print({'numba', 'rapier3d', 'numpy', 'pygame'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def numbers_in(table, path=()):
+    for key, value in table.items() if isinstance(table, dict) else enumerate(table):
+        if isinstance(value, float):
+            yield (*path, key)
+        elif isinstance(value, dict) or key == "gears":
+            yield from numbers_in(value, (*path, key))
+
+
+def test_no_number_in_a_spec_is_ignored():
+    landing = {"bounce": 0.3, "bounce_min": 7, "spin_above": 9, "crash_above": 12, "speed_loss": 0.1}
+    gears = [
+        {"top": 25, "accel": 14, "up": 20, "offroad_top": 0.6},
+        {"top": 50, "accel": 9, "offroad_top": 0.4, "down": 15},
+    ]
+    spec = plain(
+        kind="bike",
+        hill=1,
+        reverse={"accel": 9, "top": 4},
+        gearbox={"gears": gears, "shift_time": 0.2},
+        resist={"rolling": 0.3, "aero": 0.001, "coast": 1},
+        boost={"mode": "timed", "accel": 30, "top": 2, "time": 0.5, "cooldown": 3, "min_speed": 25},
+        steer={"response": 9},
+        grip={"lateral": 12, "understeer": 0.4, "oversteer": 0.3, "skid_slip": 0.3, "skid_drag": 2},
+        road={"bounds": 3},
+        spin={**SPIN, "min_speed": 35},
+        bike={"max_lean": 0.7, "full_lean": 0.9, "rate": 3, "return_rate": 2, "counter_steer": 0.2},
+        air={"steer": 0.5, "gravity": 20, "landing": {**landing, "roll_limit": 0.8, "yaw_limit": 0.4}},
+        tip={"angle": 0.7, "time": 1, "steer": 0.5},
+        impact={"scrape": 15, "sideswipe_angle": 0.9, "friction": 0.1, "crash_decel": 30},
+    ).replace(bike={"fall": {"lean": 0.3, "time": 0.7}})
+
+    def outcomes(spec):
+        vehicles = [create_vehicle(frame, spec) for frame in FRAMES]
+        for scene in range(400):
+            for vehicle in vehicles:
+                yield play_scene(vehicle, scene), vehicle.snapshot()
+
+    # Length and width are for the game's own geometry, and mass only counts against another body.
+    paths = [path for path in numbers_in(asdict(spec)) if path[0] not in ("length", "width", "mass")]
+    usual, ignored = list(outcomes(spec)), []
+    for *sections, field in paths:
+        table = section = asdict(spec)
+        for name in sections:
+            section = section[name]
+        section[field] *= 0.6
+        if all(a == b for a, b in zip(outcomes(spec.replace(**table)), usual, strict=True)):
+            ignored.append((*sections, field))
+    assert len(paths) > 70
+    assert ignored == []

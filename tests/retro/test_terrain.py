@@ -102,6 +102,13 @@ def test_a_tunnel_roof_stops_a_jump(frame, env):
     assert types(vehicle.step()) == ["tunnel_exit"]
 
 
+def test_landing_on_a_steep_wall_is_a_crash():
+    vehicle = car(speed=30, at=(0, 6.5), air=landing(roll_limit=0.5))
+    vehicle.launch(3)
+    event, _ = drive_until(vehicle, "landed", RoadEnv(walls=RoadWalls(right=RoadWall(0.8, 3))))
+    assert event.result == "crash"
+
+
 def test_tipping_onto_two_wheels():
     vehicle, upright = car(speed=30, tip=TIP), car()
     vehicle.tip(-1)

@@ -35,7 +35,7 @@ def road(
     assist: AssistLevel = None,
     manual: Manual = False,
     screenshot: Screenshot = None,
-    seconds: Seconds = 9.0,
+    seconds: Seconds = 9.4,
 ) -> None:
     """Race a pseudo-3D coast road, through traffic."""
     spec = _prepare(preset, assist, manual)

@@ -6,7 +6,7 @@ from collections import deque
 from fishtail.retro.curves import curve_max
 from fishtail.retro.events import VehicleEvent
 from fishtail.retro.inputs import Frame
-from fishtail.retro.spec import BikeSpec, GearSpec, SpinSpec, VehicleSpec
+from fishtail.retro.spec import LINEAR_PEDAL, BikeSpec, GearSpec, SpinSpec, VehicleSpec
 from fishtail.retro.state import Internal, VehicleState
 from fishtail.retro.surfaces import SurfaceSpec, SurfaceTable, soften
 
@@ -33,6 +33,7 @@ class Body:
         "full_lean",
         "gravity",
         "internal",
+        "linear_pedals",
         "metre",
         "over_speed_decel",
         "queue",
@@ -60,6 +61,7 @@ class Body:
         self.top_speed = spec.top_speed
         self.gravity = spec.gravity * metre
         self.air_gravity = ((spec.air and spec.air.gravity) or spec.gravity) * metre
+        self.linear_pedals = spec.throttle.curve == spec.brake.curve == LINEAR_PEDAL
         self.automatic = spec.gearbox.mode == "auto" or spec.assist.auto_gears
         self.shift_points = _shift_points(spec)
         self.over_speed_decel = over_speed_decel(spec)

@@ -9,6 +9,7 @@ from fishtail.common.errors import InputError, brief
 
 # Far beyond any track, and small enough that no product in a step overflows.
 LARGEST = 1e15
+_LOWEST = -LARGEST
 
 
 class Vec2(NamedTuple):
@@ -23,14 +24,25 @@ Point = Any
 def number(value: object, name: str) -> float:
     """`value` as a plain float."""
     if type(value) is float:
-        if -LARGEST < value < LARGEST:
+        if _LOWEST < value < LARGEST:
             return value
     elif (type(value) is int or isinstance(value, Real)) and abs(value) < LARGEST:  # type: ignore[operator]
         return float(value)
     raise InputError(f"{name} must be a finite number within ±{LARGEST:g}, got {brief(value)}")
 
 
+def held_to(value: object, low: float, name: str) -> float:
+    """A control, held between `low` and 1."""
+    if type(value) is float and low <= value <= 1.0:
+        return value
+    if type(value) is int and 0 <= value <= 1:
+        return 1.0 if value else 0.0
+    return clamp(number(value, name), low, 1.0)
+
+
 def not_negative(value: object, name: str) -> float:
+    if type(value) is float and 0.0 <= value < LARGEST:
+        return value
     checked = number(value, name)
     if checked < 0:
         raise InputError(f"{name} must be at least 0, got {checked:g}")
@@ -68,9 +80,9 @@ def side_of(value: object, name: str) -> int:
     return 1 if checked > 0 else -1
 
 
-def point(value: Point, name: str) -> Vec2:
+def point(value: Point, name: str) -> tuple[float, float]:
     try:
-        if isinstance(value, tuple | list):
+        if type(value) is tuple:
             x, y = value
         elif isinstance(value, Mapping):
             x, y = value["x"], value["y"]
@@ -78,7 +90,7 @@ def point(value: Point, name: str) -> Vec2:
             x, y = (value.x, value.y) if hasattr(value, "x") else value
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(f"{name} must be a point (x, y), got {brief(value)}") from None
-    return Vec2(number(x, f"{name}.x"), number(y, f"{name}.y"))
+    return number(x, name), number(y, name)
 
 
 def direction(value: Point, name: str) -> Vec2:

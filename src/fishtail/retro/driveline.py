@@ -16,6 +16,8 @@ def press_pedals(body: Body, throttle: float, brake: float) -> None:
         state.throttle = state.brake = 0.0
     elif state.spinning:
         state.throttle, state.brake = 0.0, body.spin.brake
+    elif body.linear_pedals:
+        state.throttle, state.brake = throttle, brake
     else:
         state.throttle = sample(spec.throttle.curve, throttle)
         state.brake = sample(spec.brake.curve, brake)
@@ -62,7 +64,7 @@ def _automatic_gear(body: Body, surface: SurfaceSpec) -> int:
     down, up = body.shift_points[index]
     if speed >= up:
         return index + 1
-    if surface.top_speed >= 1 and not surface.offroad:
+    if surface.top_speed >= 1.0 and not surface.offroad:
         return index - 1 if speed < down else index
     # Slow ground lowers the shift points with the caps, or the box would never leave first gear in mud.
     spec, gears = body.spec, body.spec.gearbox.gears
@@ -133,7 +135,7 @@ def next_speed(body: Body, speed: float, surface: SurfaceSpec, pull: float, side
     resist = spec.resist
     drag = resist.rolling + resist.aero * speed * speed + surface.drag * body.metre
     drag += spec.grip.skid_drag * state.skid
-    if speed <= 0 and state.brake and spec.reverse and not state.throttle and not state.spinning:
+    if speed <= 0.0 and state.brake and spec.reverse and not state.throttle and not state.spinning:
         drive = spec.reverse.accel * state.brake * surface.traction
         cap = spec.reverse.top * surface.top_speed
         return -_driven(-speed - pull * dt, drive * dt, drag * dt, cap, cap, body.over_speed_decel * dt)
@@ -141,7 +143,7 @@ def next_speed(body: Body, speed: float, surface: SurfaceSpec, pull: float, side
     braking = spec.brake.decel * state.brake * surface.traction
     if not state.throttle:
         drag += resist.coast
-    elif speed < 0:
+    elif speed < 0.0:
         braking = max(braking, spec.brake.decel * state.throttle * surface.traction)
     drive, cap = _drive_and_cap(body, speed, surface)
     # A drift must not be a way past the top speed, so the slide uses up some of the cap.
@@ -162,16 +164,17 @@ def _drive_and_cap(body: Body, speed: float, surface: SurfaceSpec) -> tuple[floa
         top *= pedal
         pedal = 1.0 if pedal else 0.0
     drive = 0.0 if state.shifting else (sample(gear.accel, speed) * pedal + extra) * surface.traction
-    return drive, top * cap_share(spec, gear, surface)
+    return drive, top * (cap_share(spec, gear, surface) if surface.offroad else surface.top_speed)
 
 
 def _driven(speed: float, gain: float, loss: float, cap: float, reach: float, over_loss: float) -> float:
     """Drive up to `reach`, or slow down to `cap`. Both are met exactly, so the speed never chatters."""
-    rolling = toward_zero(speed, loss)
+    is_moving = speed > loss
+    rolling = speed - loss if is_moving else toward_zero(speed, loss)
     if rolling > cap:
-        return max(cap, rolling - over_loss)
-    driven = toward_zero(speed + gain, loss)
-    return driven if driven < reach else max(rolling, reach)
+        return rolling - over_loss if rolling - over_loss > cap else cap
+    driven = rolling + gain if is_moving else toward_zero(speed + gain, loss)
+    return driven if driven < reach else rolling if rolling > reach else reach
 
 
 def toward_zero(value: float, amount: float) -> float:

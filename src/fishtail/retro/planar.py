@@ -4,7 +4,7 @@ import math
 
 from fishtail.retro import flight, tyres
 from fishtail.retro.body import Body
-from fishtail.retro.checks import Vec2, clamp, not_negative, point, switch
+from fishtail.retro.checks import clamp, not_negative, point, switch
 from fishtail.retro.curves import sample
 from fishtail.retro.driveline import next_speed, toward_zero
 from fishtail.retro.inputs import PlanarEnv, PlanarRamp
@@ -12,7 +12,7 @@ from fishtail.retro.mishaps import spin_rate, start_spin
 from fishtail.retro.readouts import read_motion, slip_angle
 from fishtail.retro.schema import as_record
 
-_LEVEL = Vec2(0.0, 0.0)
+_LEVEL = (0.0, 0.0)
 _ROUNDING = 1e-9
 
 
@@ -26,7 +26,7 @@ class Patch:
         self.slope = _LEVEL if env.slope is None else point(env.slope, "slope")
         self.ramp = None if env.ramp is None else as_record(PlanarRamp, env.ramp, "ramp")
         self.ceiling = None if env.ceiling is None else not_negative(env.ceiling, "ceiling")
-        self.tunnel = switch(env.tunnel, "tunnel")
+        self.tunnel = env.tunnel is not False and switch(env.tunnel, "tunnel")
 
 
 def move_on_plane(body: Body, ground: Patch, lock: float) -> float:
@@ -62,7 +62,7 @@ def _cross_ramp(body: Body, ramp: PlanarRamp | None) -> None:
 def _steered_rate(body: Body, lock: float) -> float:
     steer, speed = body.spec.steer, body.state.speed
     rate = lock * sample(steer.rate, abs(speed))
-    return -rate if speed < 0 and steer.reverse_steer else rate
+    return -rate if speed < 0.0 and steer.reverse_steer else rate
 
 
 def _turn(body: Body, steered_rate: float) -> None:
@@ -97,18 +97,19 @@ def _drive(body: Body, ground: Patch, lock: float) -> float:
     slide = _grip(slide, old_slide, limit * dt, regrip)
     if abs(slide) < _ROUNDING * body.metre:
         # Tyres that hold turn the velocity without shortening it.
-        forward = math.copysign(
-            math.sqrt(max(forward * forward, speed * speed - old_slide * old_slide)), forward
-        )
+        squared = speed * speed - old_slide * old_slide
+        if squared > forward * forward:
+            forward = math.copysign(math.sqrt(squared), forward)
         slide = 0.0
     if abs(forward) < _ROUNDING * body.metre:
         forward = 0.0
     forward = next_speed(body, forward, ground.surface, downhill_x * cos + downhill_y * sin, slide)
     state.vx = forward * cos - slide * sin
     state.vy = forward * sin + slide * cos
-    state.sliding = slide != 0 or state.spinning
+    state.sliding = slide != 0.0 or state.spinning
     state.slip = slip_angle(body, forward, slide) if slide else 0.0
-    _watch_for_spin(body, speed)
+    if slide or not body.internal.spin_armed:
+        _watch_for_spin(body, speed)
     return abs(state.slip)
 
 
@@ -116,11 +117,12 @@ def _yaw_rate(body: Body, lock: float, limit: float, speed: float) -> float:
     grip, state = body.spec.grip, body.state
     rate = _steered_rate(body, lock)
     if speed:
-        most = limit / speed * (1 + grip.oversteer)
+        most = limit / speed * (1.0 + grip.oversteer)
         rate += grip.understeer * (clamp(rate, -most, most) - rate)
     # A slide that the turn itself feeds takes the steering away, which gives a drift a steady angle.
-    if rate * state.slip * state.speed < 0:
-        rate *= max(0.0, 1 - abs(state.slip) / grip.align)
+    if rate * state.slip * state.speed < 0.0:
+        share = 1.0 - abs(state.slip) / grip.align
+        rate *= share if share > 0.0 else 0.0
     return rate
 
 
@@ -130,8 +132,10 @@ def _grip(slide: float, old_slide: float, budget: float, regrip: float) -> float
     What this step's turn added can use the whole budget, so `regrip` does not change the cornering limit.
     It only sets how soon a slide that was already there is caught.
     """
+    if regrip == 1.0 or slide * old_slide <= 0.0:
+        return toward_zero(slide, budget)
     size = abs(slide)
-    carried = min(size, abs(old_slide)) if slide * old_slide > 0 else 0.0
+    carried = min(size, abs(old_slide))
     fresh = min(size - carried, budget)
     return toward_zero(slide, fresh + min(carried, (budget - fresh) * regrip))
 

@@ -105,7 +105,8 @@ def steer_toward(state: VehicleState, target: Point | float, *, gain: float | No
         usual_gain = ROAD_GAIN
     else:
         x, y = point(target, "on the plane, target")
-        bearing = math.atan2(y - state.y, x - state.x) if (x, y) != (state.x, state.y) else state.heading
+        x, y = x - state.x, y - state.y
+        bearing = math.atan2(y, x) if x or y else state.heading
         error = math.remainder(bearing - state.heading, math.tau)
         usual_gain = PLANAR_GAIN
     lock = clamp(error * (usual_gain if gain is None else not_negative(gain, "gain")), -1.0, 1.0)

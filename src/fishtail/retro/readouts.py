@@ -3,7 +3,6 @@
 import math
 
 from fishtail.retro.body import Body
-from fishtail.retro.checks import clamp
 from fishtail.retro.mishaps import tilt
 from fishtail.retro.surfaces import SurfaceSpec
 
@@ -17,7 +16,8 @@ def read_motion(body: Body) -> None:
     state = body.state
     turn = state.lean / body.full_lean if body.bike else state.steer
     if state.frame == "road":
-        state.yaw = math.atan2(state.vx, max(abs(state.speed), CRAWL * body.metre))
+        speed, crawl = abs(state.speed), CRAWL * body.metre
+        state.yaw = math.atan2(state.vx, speed if speed > crawl else crawl)
     else:
         cos, sin = math.cos(state.heading), math.sin(state.heading)
         forward = state.vx * cos + state.vy * sin
@@ -27,9 +27,9 @@ def read_motion(body: Body) -> None:
         state.slip = slip_angle(body, forward, sideways)
         if not body.bike:
             turn -= state.slip
-    state.turn = clamp(turn, -1.0, 1.0)
+    state.turn = turn if -1.0 <= turn <= 1.0 else math.copysign(1.0, turn)
     state.revs = abs(state.speed) / body.spec.gearbox.gears[state.gear].top
-    state.roll = state.bank + tilt(body)
+    state.roll = state.bank + (tilt(body) if state.tipped else body.internal.ground_roll)
 
 
 def slip_angle(body: Body, forward: float, sideways: float) -> float:
@@ -45,9 +45,10 @@ def read_ride(body: Body, surface: SurfaceSpec, grade: float) -> None:
         speed = body.ground_speed()
         state.pitch = math.atan2(state.vz + grade * speed, max(speed, CRAWL * body.metre))
     else:
-        state.pitch = math.atan(grade)
+        state.pitch = math.atan(grade) if grade else 0.0
     if surface.rumble and not state.airborne:
-        state.rumble = surface.rumble * min(1.0, body.ground_speed() / (FULL_RUMBLE_SPEED * body.metre))
+        share = body.ground_speed() / (FULL_RUMBLE_SPEED * body.metre)
+        state.rumble = surface.rumble * share if share < 1.0 else surface.rumble
         state.shake = state.rumble * _jitter(state.tick)
     else:
         state.rumble = state.shake = 0.0
@@ -57,4 +58,4 @@ def _jitter(tick: int) -> float:
     """A number from -1 to 1 that looks random, from an integer hash of the tick."""
     mixed = (tick * 0x9E3779B1) & 0xFFFFFFFF
     mixed = ((mixed ^ (mixed >> 15)) * 0x85EBCA6B) & 0xFFFFFFFF
-    return (mixed ^ (mixed >> 13)) / 2**31 - 1
+    return (mixed ^ (mixed >> 13)) / 2.0**31 - 1.0

@@ -21,8 +21,9 @@ def move_on_road(body: Body, road: Stretch, lock: float) -> float:
     state.bank = road.bank
     if state.spinning:
         state.spin_angle += spin_rate(body) * body.dt
-    flight.cross_ramp(body, road.ramp_angle, state.speed)
-    if road.vertical < 0 and not state.airborne and not body.internal.off_deck and _sink(body, road) < 0:
+    if road.ramp_angle or body.internal.ramp_used:
+        flight.cross_ramp(body, road.ramp_angle, state.speed)
+    if road.vertical < 0.0 and not state.airborne and not body.internal.off_deck and _sink(body, road) < 0:
         flight.take_off(body, 0.0)
 
     before = state.speed
@@ -47,7 +48,7 @@ def move_on_road(body: Body, road: Stretch, lock: float) -> float:
 
 def cornering_demand(curvature: float, speed: float, top_speed: float, exponent: float) -> float:
     """The sideways acceleration of a bend. Every exponent gives curvature * speed² at top speed."""
-    if exponent == 2:
+    if exponent == 2.0:
         return abs(curvature) * speed * speed
     return abs(curvature) * top_speed * top_speed * math.pow(abs(speed) / top_speed, exponent)
 
@@ -58,7 +59,7 @@ def _speed_on_ground(body: Body, road: Stretch) -> float:
         return toward_zero(state.speed, body.crash_decel * body.dt)
     speed = next_speed(body, state.speed, road.surface, -spec.hill * body.gravity * road.grade)
     # Without a reverse gear, a game need not be able to draw the road going backward.
-    return 0.0 if speed < 0 <= state.speed and spec.reverse is None else speed
+    return 0.0 if speed < 0.0 <= state.speed and spec.reverse is None else speed
 
 
 def _steer_on_ground(body: Body, road: Stretch, lock: float) -> float:
@@ -69,14 +70,14 @@ def _steer_on_ground(body: Body, road: Stretch, lock: float) -> float:
     push = _gravity_across(body, limit) if state.bank or state.wall else 0.0
     load, sliding = 0.0, False
     if road.curvature:
-        inward = 1.0 if road.curvature > 0 else -1.0
+        inward = 1.0 if road.curvature > 0.0 else -1.0
         demand = cornering_demand(road.curvature, state.speed, body.top_speed, spec.road.exponent)
         help_from_bank = push * inward
-        limit = max(limit + help_from_bank, _ROUNDING * body.metre)
-        if state.sliding:
-            limit = max(limit * spec.grip.slide_grip, _ROUNDING * body.metre)
+        limit = (limit + help_from_bank) * (spec.grip.slide_grip if state.sliding else 1.0)
+        if limit < _ROUNDING * body.metre:
+            limit = _ROUNDING * body.metre
         load = demand / limit
-        sliding = load > 1 + _ROUNDING
+        sliding = load > 1.0 + _ROUNDING
         centrifugal = spec.road.centrifugal * spec.assist.centrifugal
         if sliding:
             demand = limit + (demand - limit) * spec.road.slide

@@ -14,6 +14,8 @@ from fishtail.retro.stretch import Stretch, is_ridable
 def keep_within_limits(body: Body, road: Stretch) -> None:
     state, bounds, side = body.state, body.spec.road.bounds, body.internal.off_deck
     x = state.x
+    if not side and road.left <= x <= road.right and road.min_x <= x <= road.max_x:
+        return
     if bounds is not None:
         x = clamp(x, road.left - bounds, road.right + bounds)
     if side and (x - road.edge(side)) * side < 0:

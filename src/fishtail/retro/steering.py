@@ -35,7 +35,7 @@ def _lean(body: Body, bike: BikeSpec, wanted: float) -> float:
     if state.fallen:
         return 0.0
     fall = bike.fall if body.spec.assist.fall else None
-    most = full if fall else min(full, limit)
+    most = full if fall or full < limit else limit
     swing = (bike.rate if wanted else bike.return_rate or bike.rate) * body.dt
     lean = state.lean + clamp(state.steer * full - state.lean, -swing, swing)
     state.lean = lean = lean if fall else clamp(lean, -limit, limit)
@@ -44,7 +44,7 @@ def _lean(body: Body, bike: BikeSpec, wanted: float) -> float:
     else:
         body.internal.over_lean_time = 0.0
     to_come = clamp(wanted * full, -most, most) - lean
-    counter = bike.counter_steer * to_come if to_come * wanted > 0 else 0.0
+    counter = bike.counter_steer * to_come if to_come * wanted > 0.0 else 0.0
     return clamp((lean - counter) / full, -1.0, 1.0)
 
 

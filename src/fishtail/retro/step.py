@@ -3,7 +3,7 @@
 from fishtail.common.errors import InputError, brief
 from fishtail.retro import driveline, mishaps, readouts, tyres
 from fishtail.retro.body import Body
-from fishtail.retro.checks import clamp, number, switch, whole
+from fishtail.retro.checks import held_to, switch, whole
 from fishtail.retro.events import VehicleEvent
 from fishtail.retro.inputs import DriveInput, PlanarEnv, RoadEnv, as_input
 from fishtail.retro.planar import Patch, move_on_plane
@@ -15,17 +15,21 @@ from fishtail.retro.stretch import Stretch
 def step(body: Body, given: object, env: object) -> list[VehicleEvent]:
     # Everything is checked before anything changes.
     state = body.state
-    controls = as_input(DriveInput, given, "the input")
-    throttle = clamp(number(controls.throttle, "throttle"), 0.0, 1.0)
-    brake = clamp(number(controls.brake, "brake"), 0.0, 1.0)
-    steer = clamp(number(controls.steer, "steer"), -1.0, 1.0)
-    boost = switch(controls.boost, "boost")
+    controls = given if type(given) is DriveInput else as_input(DriveInput, given, "the input")
+    throttle = held_to(controls.throttle, 0.0, "throttle")
+    brake = held_to(controls.brake, 0.0, "brake")
+    steer = held_to(controls.steer, -1.0, "steer")
+    boost = controls.boost is not False and switch(controls.boost, "boost")
     lever = None if controls.gear is None else _lever(controls.gear)
     ground: Stretch | Patch
     if state.frame == "road":
-        ground = Stretch(body, as_input(RoadEnv, env, "the env of a vehicle in the road frame"))
+        ground = Stretch(
+            body, env if type(env) is RoadEnv else as_input(RoadEnv, env, "a road vehicle's env")
+        )
     else:
-        ground = Patch(body, as_input(PlanarEnv, env, "the env of a vehicle in the planar frame"))
+        ground = Patch(
+            body, env if type(env) is PlanarEnv else as_input(PlanarEnv, env, "a planar vehicle's env")
+        )
     surface = ground.surface
 
     events = body.events = []
@@ -36,14 +40,16 @@ def step(body: Body, given: object, env: object) -> list[VehicleEvent]:
     tyres.touch(body, surface)
     driveline.press_pedals(body, throttle, brake)
     driveline.work_gearbox(body, lever, surface)
-    driveline.work_boost(body, boost)
+    if boost or body.internal.boost_pressed or state.boosting or state.boost_cooldown:
+        driveline.work_boost(body, boost)
     lock = work_steering(body, steer, surface)
     if isinstance(ground, Stretch):
         slip, grade = move_on_road(body, ground, lock), ground.grade
     else:
         slip, grade = move_on_plane(body, ground, lock), 0.0
     tyres.report_skid(body, slip)
-    mishaps.run_down(body)
+    if state.spinning or state.tipped or state.crashed:
+        mishaps.run_down(body)
     readouts.read_motion(body)
     readouts.read_ride(body, surface, grade)
     body.events = []

@@ -55,7 +55,7 @@ class Stretch:
         self.max_x = math.inf if env.max_x is None else number(env.max_x, "max_x")
         if self.min_x > self.max_x:
             raise InputError(f"min_x, {self.min_x:g}, is above max_x, {self.max_x:g}")
-        self.tunnel = switch(env.tunnel, "tunnel")
+        self.tunnel = env.tunnel is not False and switch(env.tunnel, "tunnel")
         self.ceiling = None if env.ceiling is None else not_negative(env.ceiling, "ceiling")
         self.walls = None if env.walls is None else as_record(RoadWalls, env.walls, "walls")
         self.drop = None if env.drop is None else as_record(RoadDrop, env.drop, "drop")
@@ -86,9 +86,11 @@ class Stretch:
 
     def _surface_at(self, body: Body, env: RoadEnv, x: float) -> SurfaceSpec:
         """Every surface is looked up, so that a misspelt one is found before anyone drives onto it."""
-        find = body.surfaces.find
-        surface, off, kerb_surface = find(env.road), find(env.off), find(env.kerb_surface)
+        table = body.surfaces
+        surface, off, kerb_surface = table.find_three(env.road, env.off, env.kerb_surface)
         kerb = not_negative(env.kerb, "kerb")
+        if body.internal.off_deck:
+            return off if env.surface is None else table.find(env.surface)
         if x < self.left or x > self.right:
             if not self.wall_on(self.side_at(x)):
                 surface = off
@@ -96,10 +98,10 @@ class Stretch:
             surface = kerb_surface
         if env.bands:
             for band in _records(SurfaceBand, env.bands, "bands"):
-                strip = find(band.surface)
+                strip = table.find(band.surface)
                 if _spans(band, x):
                     surface = strip
-        return surface if env.surface is None else find(env.surface)
+        return surface if env.surface is None else table.find(env.surface)
 
 
 def is_ridable(wall: RoadWall) -> bool:
@@ -112,6 +114,6 @@ def _spans(strip: SurfaceBand | RoadRamp, x: float) -> bool:
 
 
 def _records(kind: type[R], items: Sequence[object], name: str) -> list[R]:
-    if not isinstance(items, list | tuple):
+    if not isinstance(items, (list, tuple)):
         raise InputError(f"{name} must be a list of {kind.__name__}, got {brief(items)}")
     return [as_record(kind, item, name) for item in items]

@@ -107,6 +107,13 @@ class SurfaceTable:
             last = self._last_inline[surface.id] = surface, self._as_felt(surface)
         return last[1]
 
+    def find_three(self, a: Any, b: Any, c: Any) -> tuple[SurfaceSpec, SurfaceSpec, SurfaceSpec]:
+        """`find` for the three surfaces that every road step names, which are nearly always known ids."""
+        named = self._named
+        if type(a) is type(b) is type(c) is str and a in named and b in named and c in named:
+            return named[a], named[b], named[c]
+        return self.find(a), self.find(b), self.find(c)
+
     def _look_up(self, name: str) -> SurfaceSpec:
         surface = self.custom.get(name) or SURFACES.get(name)
         if surface is None and name not in self._overrides:

@@ -45,14 +45,14 @@ def report_skid(body: Body, slip: float) -> None:
         skid = 1.0
     elif slip > grip.skid_slip:
         span = grip.skid_slip * grip.skid_ramp
-        past = min(1.0, (slip - grip.skid_slip) / span) if span else 1.0
-        skid = grip.skid_floor + (1 - grip.skid_floor) * past
+        past = (slip - grip.skid_slip) / span if slip - grip.skid_slip < span else 1.0
+        skid = grip.skid_floor + (1.0 - grip.skid_floor) * past
     if internal.forced_skid_time:
         skid = max(skid, internal.forced_skid)
         internal.forced_skid_time = body.count_down(internal.forced_skid_time)
     if internal.residue_time:
         internal.residue_time = body.count_down(internal.residue_time)
     state.skid = skid
-    if (skid > 0) != internal.skidding:
+    if (skid > 0.0) != internal.skidding:
         internal.skidding = skid > 0
         body.emit(VehicleEvent("skid_start" if skid else "skid_end"))

@@ -107,9 +107,12 @@ class Vehicle:
 
     def drain(self) -> list[VehicleEvent]:
         """Take the events since the last drain: those of steps, and those of calls such as `contact`."""
-        events = list(self._body.queue)
-        self._body.queue.clear()
-        self._body.events.clear()
+        body = self._body
+        if not body.queue:
+            return []
+        events = list(body.queue)
+        body.queue.clear()
+        body.events.clear()
         return events
 
     def display(self, speed: float | None = None) -> float:

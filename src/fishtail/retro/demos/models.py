@@ -1,18 +1,18 @@
 """Vehicles as stacks of tapered blocks, drawn to sprites from any angle. Both games use them."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import pygame
-from pygame import Vector3
+from pygame import Vector2, Vector3
 
 from fishtail.retro import VehicleSpec
 
 from .shell import INK, WHITE, Colour, home_surface, mix
 
-TYRE, GLASS, LAMP, SKIN = (38, 36, 46), (70, 110, 160), (255, 96, 70), (240, 190, 150)
-SPAN = 7.0  # m; a sprite is this wide and high, with the vehicle's foot at its centre
+TYRE, GLASS, LAMP, BRAKE_LAMP = (38, 36, 46), (70, 110, 160), (255, 140, 70), (255, 235, 200)
 _SUN = Vector3(-0.45, -0.35, 0.82)
 _FACES = ((4, 5, 6, 7), (0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7))
 _SMOOTHING = 2
@@ -122,33 +122,41 @@ def sprite(
     roll: int = 0,
     braking: bool = False,
 ) -> pygame.Surface:
-    """The model seen from behind and `look_down` degrees above, turned and leant to the right, in degrees."""
-    scale = pixels_per_metre * _SMOOTHING
-    size = round(SPAN * scale)
-    image = pygame.Surface((size, size), pygame.SRCALPHA)
+    """The model from behind and `look_down` degrees above, turned and leant right, with its foot centred."""
     cos, sin = math.cos(math.radians(look_down)), math.sin(math.radians(look_down))
     sight, up = Vector3(0, cos, -sin), Vector3(0, sin, cos)
+    scale = pixels_per_metre * _SMOOTHING
+    faces = [
+        (colour, [Vector2(corner.x, -corner.dot(up)) * scale for corner in corners])
+        for colour, corners in _visible_faces(
+            _blocks(model, paint, BRAKE_LAMP if braking else LAMP), yaw, roll, sight
+        )
+    ]
+    points = [point for _, outline in faces for point in outline]
+    half = [math.ceil(max(abs(point[axis]) for point in points) / _SMOOTHING) + 1 for axis in (0, 1)]
+    centre = Vector2(half) * _SMOOTHING
+    image = pygame.Surface(centre * 2, pygame.SRCALPHA)
+    for colour, outline in faces:
+        pygame.draw.polygon(image, colour, [centre + point for point in outline])
+    return pygame.transform.smoothscale(image, (2 * half[0], 2 * half[1]))
 
-    def on_sprite(point: Vector3) -> tuple[float, float]:
-        return size / 2 + point.x * scale, size / 2 - point.dot(up) * scale
 
-    blocks = _blocks(model, paint, (255, 235, 200) if braking else LAMP)
-    posed = [(block, [c.rotate_y(roll).rotate_z(-yaw) for c in block.corners()]) for block in blocks]
-    sunk = min(corner.z for _, corners in posed for corner in corners)
+def _visible_faces(
+    blocks: list[Block], yaw: int, roll: int, sight: Vector3
+) -> Iterator[tuple[Colour, list[Vector3]]]:
+    """Shaded, and in the order to paint them."""
+    posed = [
+        (block, [corner.rotate_y(roll).rotate_z(-yaw) for corner in block.corners()]) for block in blocks
+    ]
+    sunk = Vector3(0, 0, min(corner.z for _, corners in posed for corner in corners))
     posed.sort(key=lambda entry: (entry[0].layer, -sum(corner.dot(sight) for corner in entry[1])))
     for block, corners in posed:
         for face in _FACES:
-            a, b, c, d = (corners[index] - Vector3(0, 0, sunk) for index in face)
+            a, b, c, d = (corners[index] - sunk for index in face)
             normal = (c - a).cross(d - b).normalize()
             if normal.dot(sight) < 0:
-                light = normal.dot(_SUN)
-                colour = (
-                    mix(block.colour, WHITE, (light - 0.6) * 0.6)
-                    if light > 0.6
-                    else mix(block.colour, INK, (0.6 - light) * 0.45)
-                )
-                pygame.draw.polygon(image, colour, [on_sprite(corner) for corner in (a, b, c, d)])
-    return pygame.transform.smoothscale(image, (size // _SMOOTHING, size // _SMOOTHING))
+                light = normal.dot(_SUN) - 0.6
+                yield mix(block.colour, WHITE if light > 0 else INK, abs(light) * 0.48), [a, b, c, d]
 
 
 def in_steps(angle: float, step: int) -> int:

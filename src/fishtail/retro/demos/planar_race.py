@@ -195,6 +195,8 @@ class PlanarRace:
         count = len(self.track.points)
         index = self.player.progress + self._chance.randrange(count // 3, count * 5 // 6)
         self.wrench = self.track.point(index, self._chance.uniform(-28, 28))
+        if any(slick.centre.distance_to(self.wrench) < 2.5 * slick.radius for slick in self.track.slicks):
+            self._drop_wrench()
 
     def _buy(self, upgrade: str) -> None:
         if self.wrenches and self.levels[upgrade] < MAX_LEVEL:

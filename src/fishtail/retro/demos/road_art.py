@@ -52,8 +52,10 @@ def panorama() -> Surface:
 
 
 @cache
-def prop(kind: str) -> Surface:
-    """A roadside object that stands on the middle of its lower edge."""
+def prop(kind: str, halvings: int = 0) -> Surface:
+    """A roadside object that stands on the middle of its lower edge. Halved copies are for the distance."""
+    if halvings:
+        return pygame.transform.smoothscale_by(prop(kind, halvings - 1), 0.5)
     width, height, paint = _PROPS[kind]
     image = Surface((width * PROP_SCALE, height * PROP_SCALE), pygame.SRCALPHA)
     paint(image)

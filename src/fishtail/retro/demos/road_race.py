@@ -21,12 +21,9 @@ from fishtail.retro import (
 from .road_course import LANES, SEGMENT, TUNNEL_HALF_WIDTH, Course
 from .shell import Command, home_surface
 
-TRAFFIC_COUNT = 21
-LANE_PACE = (
-    0.55,
-    0.48,
-    0.4,
-)  # of the player's top speed; one pace to a lane, so traffic never runs into itself
+TRAFFIC_COUNT = 33
+# Shares of the player's top speed. With one pace to a lane, traffic never runs into itself.
+LANE_PACE = (0.6, 0.5, 0.4)
 CLEARANCE = 1.3  # m; a jump higher than this passes over traffic
 START_LINE = 8 * SEGMENT
 BANNER_TIME = 2.0
@@ -48,7 +45,7 @@ class RoadRace:
         self.traffic = []
         for index in range(TRAFFIC_COUNT):
             lane = index * 2 % len(LANES)
-            s = 90 + index * (self.course.length - 200) / TRAFFIC_COUNT
+            s = 60 + index * (self.course.length - 200) / TRAFFIC_COUNT
             car = create_vehicle("road", slow, at=(s, LANES[lane]), speed=self._pace(lane))
             self.traffic.append(Traffic(car, lane))
         self.lap, self.lap_time, self.best_lap = 1, 0.0, math.inf
@@ -149,7 +146,8 @@ class RoadRace:
     def _hit_props(self, was_at: float) -> None:
         """Look at every segment passed in this step, so that no speed skips a tree."""
         state = self.player.state
-        for index in range(math.floor(was_at / SEGMENT) + 1, math.floor(state.s / SEGMENT) + 1):
+        passed = range(math.floor(was_at / SEGMENT) + 1, math.floor(state.s / SEGMENT) + 1)
+        for index in passed[: len(self.course.segments)]:
             for prop in self.course.at(index * SEGMENT).props:
                 across = state.x - prop.x
                 if prop.radius and abs(across) < prop.radius + self.player.params.width / 2:

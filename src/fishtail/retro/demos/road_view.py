@@ -70,7 +70,7 @@ class RoadView:
             distance = offset / SEGMENTS_DRAWN
             if segment.env.tunnel:
                 self._draw_tunnel(screen, index, near, far, distance)
-            elif far.y < near.y:
+            elif int(far.y) < int(near.y):  # it faces the camera, and is at least a row of pixels
                 self._draw_ground(screen, index, near, far, distance**1.3)
             if segment.ramp_part is not None:
                 _draw_ramp(screen, segment.ramp_part, near, far)
@@ -86,7 +86,7 @@ class RoadView:
     def _project(self, camera: float, first: int) -> list[Slice]:
         """Bends are drawn by sliding each slice sideways: curvature summed twice, from the player on."""
         course, state = self.race.course, self.race.player.state
-        self._eye = course.height_at(state.s) + CAMERA_HEIGHT + state.z * 0.55
+        self._eye = course.height_at(state.s) + CAMERA_HEIGHT + state.z * 0.2
         self._first, self._shifts = first, []
         shift, drift = -state.x * 0.92, 0.0
         for index in range(first, first + SEGMENTS_DRAWN + 2):
@@ -198,8 +198,8 @@ def _draw_props(screen: Surface, segment: Segment, at: Slice, distance: float) -
         place = pygame.FRect(0, 0, image.get_width() * zoom, image.get_height() * zoom)
         place.midbottom = at.point(prop.x)
         if place.colliderect(screen.get_rect()) and place.height < 3 * HEIGHT:
-            resize = pygame.transform.smoothscale if 0.2 < zoom < 1 else pygame.transform.scale
-            image = resize(image, place.size)
+            halvings = max(0, math.floor(-math.log2(zoom)))
+            image = pygame.transform.scale(road_art.prop(prop.kind, halvings), place.size)
             if distance > 0.6:
                 image.set_alpha(int(255 * (1 - distance) / 0.4))
             screen.blit(image, place)
