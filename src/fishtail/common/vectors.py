@@ -5,8 +5,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, type_callable
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 
 from fishtail.common.kernels import kernel
 from fishtail.common.records import Floats
@@ -76,6 +77,40 @@ _compile_operator(operator.isub, "fsub", _VEC3_TYPE)
 _compile_operator(operator.mul, "fmul", types.float64)
 
 
+def multiply_add(a: float, b: float, c: float) -> float:
+    """`a * b + c`: in kernels, one instruction where the processor has it. Unlike `fastmath`, it is explicit."""
+    return a * b + c
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _fused(context: Any, a: Any, b: Any, c: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        double = arguments[0].type
+        function = builder.module.declare_intrinsic(
+            "llvm.fmuladd", [double], ir.FunctionType(double, [double] * 3)
+        )
+        return builder.call(function, arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), lower
+
+
+@overload(multiply_add, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+def _compile_multiply_add(a: Any, b: Any, c: Any) -> Any:
+    def implementation(a: Any, b: Any, c: Any) -> Any:
+        return _fused(a, b, c)
+
+    return implementation
+
+
+@kernel
+def add_scaled(base: Vec3, step: Vec3, factor: float) -> Vec3:
+    """`base + step * factor`"""
+    x, y, z = step
+    return Vec3(
+        multiply_add(x, factor, base.x), multiply_add(y, factor, base.y), multiply_add(z, factor, base.z)
+    )
+
+
 @kernel
 def vec(field: Floats) -> Vec3:
     return Vec3(field[0], field[1], field[2])
@@ -103,12 +138,16 @@ def clamp(value: float, low: float, high: float) -> float:
 
 @kernel
 def dot(a: Vec3, b: Vec3) -> float:
-    return a.x * b.x + a.y * b.y + a.z * b.z
+    return multiply_add(a.z, b.z, multiply_add(a.y, b.y, a.x * b.x))
 
 
 @kernel
 def cross(a: Vec3, b: Vec3) -> Vec3:
-    return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+    return Vec3(
+        multiply_add(a.y, b.z, -a.z * b.y),
+        multiply_add(a.z, b.x, -a.x * b.z),
+        multiply_add(a.x, b.y, -a.y * b.x),
+    )
 
 
 @kernel
@@ -144,7 +183,7 @@ def axes_of(q: Quat) -> Axes:
 
 @kernel
 def to_world(axes: Axes, local: Vec3) -> Vec3:
-    return axes.forward * local.x + axes.left * local.y + axes.up * local.z
+    return add_scaled(add_scaled(axes.forward * local.x, axes.left, local.y), axes.up, local.z)
 
 
 @kernel

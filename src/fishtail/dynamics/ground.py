@@ -35,7 +35,10 @@ def find_ground(chassis: Chassis, fleet: Fleet, terrain: Terrain, near_contact: 
         wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
         radius = rolling_radius(wheel, mount)
         origin = vec(body.position) + to_world(axes, vec(mount.position))
-        hit, velocity = cast_at_level(terrain, origin, down, mount.length + radius), ZERO
+        slot, velocity = build.first_wheel + i, ZERO
+        hit, fleet.face_hints[slot] = cast_at_level(
+            terrain, origin, down, mount.length + radius, fleet.face_hints[slot]
+        )
         if len(fleet.platforms) or near_contact:
             for rows in (fleet.platforms, fleet.crates[: len(fleet.crates) * near_contact]):
                 hit, deck = cast_at_decks(fleet.bodies, fleet.builds, rows, build.group, origin, down, hit)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
-from fishtail.common.vectors import Vec3, cross, dot
+from fishtail.common.vectors import Vec3, add_scaled, cross, dot, multiply_add
 
 
 class Equations(NamedTuple):
@@ -25,13 +25,10 @@ def with_force(system: Equations, row: Vec3, force: float, slope: float) -> Equa
     """Add a force along `row` that falls by `slope` for each unit of speed gained along it."""
     first, second, third, load = system
     x, y, z = row * slope
-    xy, xz, yz = first.y + x * row.y, first.z + x * row.z, second.z + y * row.z
-    return Equations(
-        Vec3(first.x + x * row.x, xy, xz),
-        Vec3(xy, second.y + y * row.y, yz),
-        Vec3(xz, yz, third.z + z * row.z),
-        load + row * force,
-    )
+    first = add_scaled(first, row, x)
+    second = Vec3(first.y, multiply_add(y, row.y, second.y), multiply_add(y, row.z, second.z))
+    third = Vec3(first.z, second.z, multiply_add(z, row.z, third.z))
+    return Equations(first, second, third, add_scaled(load, row, force))
 
 
 @kernel

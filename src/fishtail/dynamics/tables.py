@@ -225,5 +225,6 @@ class Fleet(NamedTuple):
     controls: Table[Controls]
     platforms: Ints  # rows of bodies that wheels can stand on
     crates: Ints
+    face_hints: Ints  # scratch: the face that each wheel last found
     motions: Table[Motion]  # two: a vehicle's and its trailer's
     patches: Table[Patch]

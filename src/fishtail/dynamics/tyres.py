@@ -24,6 +24,7 @@ _FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
 _SLIDING_DRAG = 0.3  # the side force over load that is left, at right angles, to a tyre with no grip
 _PEAK_DEMAND = 1.25  # of the friction; a tyre asked for more begins to plough
 _STICKING_SPEED = 0.3  # m/s: a slower sideways slide ends at once
+_STOPPING_SPEED = 2.0  # m/s: a slower wheel may come to rest within the tick
 _SETTLED_SPEED = 0.01  # m/s
 _MOST_ROUNDS = 5
 
@@ -61,17 +62,17 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
     change = ZERO
     for _ in range(_MOST_ROUNDS):
         applied += Vec3(resistance.x * change.x, resistance.y * change.y, resistance.z * change.z)
-        system = diagonal(resistance, applied * -1.0)
+        system, linear = diagonal(resistance, applied * -1.0), True
         for i in range(len(chassis.wheels)):
             if chassis.wheels[i].load > 0.0:
                 patch = chassis.patches[i]
                 patch.roll_speed += dot(vec(patch.along_row), change)
                 patch.side_speed += dot(vec(patch.across_row), change)
-                _evaluate(chassis.wheels[i], patch)
+                linear &= _evaluate(chassis.wheels[i], patch)
                 system = with_force(system, vec(patch.along_row), patch.forward_force, patch.forward_slope)
                 system = with_force(system, vec(patch.across_row), patch.side_force, patch.side_slope)
         change = solve(system)
-        if dot(absolute(change), Vec3(1.0, 1.0, build.radius)) < _SETTLED_SPEED:
+        if linear or dot(absolute(change), Vec3(1.0, 1.0, build.radius)) < _SETTLED_SPEED:
             break
     _apply(chassis, change, dt)
 
@@ -140,8 +141,11 @@ def _past_the_peak(patch: Patch, axle: AxleDemand, friction: float) -> float:
 
 
 @kernel
-def _evaluate(wheel: Wheel, patch: Patch) -> None:
-    """The forces at the patch's present speeds. The slopes are secants, so a round never overshoots."""
+def _evaluate(wheel: Wheel, patch: Patch) -> bool:
+    """Set the forces at the patch's present speeds, and return whether one round will do.
+
+    The slopes are secants, so that a round never overshoots.
+    """
     forward, forward_slope = wheel.forward_force - patch.stiffness * patch.roll_speed, patch.stiffness
     braking = forward - patch.drive
     if abs(braking) > patch.brake and not patch.locked:
@@ -151,6 +155,7 @@ def _evaluate(wheel: Wheel, patch: Patch) -> None:
     scale = _into_circle(forward, side, patch.limit)
     patch.forward_force, patch.forward_slope = forward * scale, forward_slope * scale
     patch.side_force, patch.side_slope = side * scale, patch.side_memory * patch.stiffness * scale
+    return scale == 1.0 and (patch.brake == 0.0 or abs(patch.roll_speed) > _STOPPING_SPEED)
 
 
 @kernel

@@ -10,10 +10,11 @@ from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Floats, Rows, Table
 from fishtail.common.vectors import Vec3, dot, length, vec
 from fishtail.level.terrain import Extent, Face, Node
+from fishtail.level.walking import link_faces
 
 Indices = NDArray[np.int32]
 
-_LEAF_FACES = 6
+_LEAF_FACES = 8
 _SMALLEST_HALF = 0.1
 _SMALLEST_JUMP_CELL = 4.0  # about a car, so that its box covers few cells
 _MOST_JUMP_DEPTH = 10
@@ -44,6 +45,8 @@ def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, Indices, Rows, Ind
     size = float((vertices[:, :2].max(axis=0) - low).max()) + 0.291
     root["x"], root["y"], root["half"], root["after"] = low[0] + size / 2, low[1] + size / 2, size / 2, -1
     nodes, leaf_faces = _grow(root, faces)
+    tables: Any = (faces, nodes)
+    link_faces(tables[0], tables[1], leaf_faces)
     depth = int(np.clip(math.log2(size / _SMALLEST_JUMP_CELL), 0, _MOST_JUMP_DEPTH))
     extent["low_x"], extent["low_y"], extent["size"] = low[0], low[1], size
     extent["cells"], extent["cells_per_metre"] = 2**depth, 2**depth / size

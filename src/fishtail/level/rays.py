@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.vectors import UP, Axes, Vec3, cross, dot, to_local, unit, vec
 from fishtail.level.terrain import NO_SURFACE, Face, Terrain, leaf_at, span_in_slab
+from fishtail.level.walking import NO_FACE, walk_to_face
 
 _EDGE_SLACK = 1e-9  # in barycentric units; it closes the seams between triangles
 _BORDER_STEP = 1e-6
@@ -26,21 +27,35 @@ class OrientedBox(NamedTuple):
 
 
 @kernel
-def cast_at_level(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
-    """The first surface along a unit `direction`, with its normal turned toward the ray."""
+def cast_at_level(
+    terrain: Terrain, origin: Vec3, direction: Vec3, reach: float, hint: int
+) -> tuple[Hit, int]:
+    """The first surface along a unit `direction`, with its normal turned toward the ray.
+
+    `hint` is `NO_FACE`, or what the last call returned beside its hit. It changes only the speed.
+    """
     extent = terrain.extent[0]
     hit = Hit(reach, UP, NO_SURFACE)
     height = origin.z - extent.plane_height
     if 0.0 <= height <= -direction.z * reach and direction.z < 0.0:
         hit = Hit(height / -direction.z, UP, extent.plane_surface)
-    return _cast_at_faces(terrain, origin, direction, hit) if extent.cells else hit
+    if not extent.cells:
+        return hit, NO_FACE
+    struck, distance = walk_to_face(terrain.faces, hint, origin, direction, hit.distance)
+    if struck == NO_FACE:
+        struck, distance = _march(terrain, origin, direction, hit.distance)
+    if struck == NO_FACE or distance > hit.distance:
+        return hit, struck
+    face = terrain.faces[struck]
+    normal = unit(vec(face.normal))
+    return Hit(distance, normal * math.copysign(1.0, -dot(normal, direction)), face.surface), struck
 
 
 @kernel
-def _cast_at_faces(terrain: Terrain, origin: Vec3, direction: Vec3, hit: Hit) -> Hit:
-    """March through the leaves under the ray."""
+def _march(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> tuple[int, float]:
+    """Go through the leaves under the ray, for the nearest face and its distance."""
     root = terrain.nodes[0]
-    travelled, nearest, struck = 0.0, hit.distance, -1
+    travelled, nearest, struck = 0.0, reach, NO_FACE
     if max(abs(origin.x - root.x), abs(origin.y - root.y)) > root.half:
         travelled = _span_over_square(origin, direction, root.x, root.y, root.half)[0]
     while 0.0 <= travelled <= nearest:
@@ -56,11 +71,7 @@ def _cast_at_faces(terrain: Terrain, origin: Vec3, direction: Vec3, hit: Hit) ->
         if leaves <= travelled:  # It is off the level's edge.
             break
         travelled = leaves
-    if struck < 0:
-        return hit
-    face = terrain.faces[struck]
-    normal = unit(vec(face.normal))
-    return Hit(nearest, normal * math.copysign(1.0, -dot(normal, direction)), face.surface)
+    return struck, nearest
 
 
 @outlined_kernel

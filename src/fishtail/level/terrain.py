@@ -24,6 +24,10 @@ class Face(Record):
     edge_2: Vector
     normal: Vector  # edge_1 x edge_2, so not of unit length
     surface: int
+    across_0: int  # the faces over the edges opposite its three vertices
+    across_1: int
+    across_2: int
+    exposed: bool  # it is no wall, and nothing is above it
 
 
 class Node(Record):

@@ -5,8 +5,6 @@ or gyroscopic force: the kernels have done that, and it only moves bodies at the
 """
 
 import functools
-import itertools
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -71,7 +69,7 @@ class Arena:
             key: self.members.pop(key) for key in list(self.members) if not self.members[key].is_dynamic
         }
         self._pieces: dict[int, rapier.ColliderHandle] = {}
-        self._ids: dict[int, int] = {}  # by the index of a collider's handle
+        self.ids: dict[int, int] = {}  # by the index of a collider's handle
         for handle, collider in solver.colliders:
             self._note_collider(handle, collider.user_data)
 
@@ -151,40 +149,34 @@ class Arena:
                 collider = rapier.Collider.new(shape).friction(_LEVEL_FRICTION).user_data(_PIECE_MARK | piece)
                 self._note_collider(self._solver.add_collider(collider), _PIECE_MARK | piece)
 
-    def step(self, dt: float, closing_speed: float) -> Iterable[tuple[int, int, Any]]:
-        """Advance, and give the ids and the force event of each pair that pushed."""
+    def step(self, dt: float, closing_speed: float) -> list[rapier.ContactForceEvent]:
+        """Advance, and give an event for each pair of colliders that pushed."""
         parameters = self._solver.integration_parameters
+        parameters.dt = dt
         # A contact found beyond this distance has one point, whose blow spins a car into the other.
-        parameters.dt, parameters.normalized_prediction_distance = (
-            dt,
-            max(PREDICTION_DISTANCE, closing_speed * dt),
-        )
+        parameters.normalized_prediction_distance = max(PREDICTION_DISTANCE, closing_speed * dt)
         self._solver.step()
-        ids = self._ids
-        return (
-            (ids[event.collider1.index], ids[event.collider2.index], event)
-            for event in self._events.drain_contact_force_events()
-        )
+        return self._events.drain_contact_force_events()
 
-    def touch_of(self, event: Any) -> Touch | None:
-        """Where the pair of a force event pushed hardest, on the last step."""
+    def touch_of(self, event: rapier.ContactForceEvent) -> Touch | None:
+        """The middle of the push behind a force event of the last step."""
         pair = self._solver.narrow_phase.contact_pair(event.collider1, event.collider2)
         if pair is None:
             return None
-        contacts = [
-            (point.impulse, -point.dist, point, manifold)
-            for manifold in pair.manifolds
-            for point in manifold.points
-        ]
-        if not contacts:
+        middle, total, hardest, normal = rapier.Vec3.zeros(), 0.0, 0.0, rapier.Vec3.zeros()
+        for manifold in pair.manifolds:
+            for contact in manifold.points:
+                weight = contact.impulse + 1e-9
+                middle, total = middle + rapier.Vec3(*contact.local_p1) * weight, total + weight
+                if weight > hardest:
+                    hardest, normal = weight, manifold.data.normal
+        if not total:
             return None
-        manifold = max(contacts, key=lambda contact: contact[:2])[3]
-        weights = np.array([contact[0] for contact in contacts]) + 1e-9
-        pose = self._solver.colliders[pair.collider1].position
-        places = np.array([pose.transform_point(contact[2].local_p1).to_tuple() for contact in contacts])
-        x, y, z = (self.origin + weights @ places / weights.sum()).tolist()
-        normal = -manifold.data.normal if pair.collider1 == event.collider1 else manifold.data.normal
-        return Touch((x, y, z), normal.to_tuple())
+        local = rapier.Point3(*(middle / total))
+        x, y, z = (
+            self.origin + self._solver.colliders[pair.collider1].position.transform_point(local).to_tuple()
+        ).tolist()
+        return Touch((x, y, z), (-normal if pair.collider1 == event.collider1 else normal).to_tuple())
 
     def _pose(self, position: Floats, orientation: Floats) -> rapier.Isometry3:
         x, y, z, w = orientation.tolist()
@@ -192,7 +184,7 @@ class Arena:
 
     def _note_collider(self, handle: rapier.ColliderHandle, user_data: int) -> None:
         is_piece = user_data >= _PIECE_MARK
-        self._ids[handle.index] = LEVEL_ID if is_piece else user_data
+        self.ids[handle.index] = LEVEL_ID if is_piece else user_data
         if is_piece:
             self._pieces[user_data - _PIECE_MARK] = handle
 
@@ -204,11 +196,10 @@ def launch(members: list[Any], velocities: Floats, spins: Floats) -> None:
 
 def read_out(members: list[Any]) -> Floats:
     """The position, orientation, velocity and spin of each, in one flat array."""
-    parts = (
-        body.translation.to_tuple()
-        + body.rotation.to_tuple()
-        + body.linvel.to_tuple()
-        + body.angvel.to_tuple()
-        for body in members
-    )
-    return np.fromiter(itertools.chain.from_iterable(parts), np.float64, 13 * len(members))
+    numbers: list[float] = []
+    for body in members:
+        numbers += body.translation.to_tuple()
+        numbers += body.rotation.to_tuple()
+        numbers += body.linvel.to_tuple()
+        numbers += body.angvel.to_tuple()
+    return np.fromiter(numbers, np.float64, len(numbers))

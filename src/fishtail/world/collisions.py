@@ -1,7 +1,6 @@
 """Turns the solver's contact forces into `Collision` events: one when a pair meets, and one for each blow."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 from fishtail.dynamics.tables import LEVEL_ID, PLATFORM
@@ -13,6 +12,7 @@ from fishtail.world.roster import Roster
 Pair = tuple[int, int]
 
 _PARTING_TIME = 0.25  # s without a push, after which a pair meets anew
+_MOST_PAIRS_KEPT = 10_000
 _BLOW = 1.5  # m/s of the lighter body's velocity; leaning and shoving change it by less in a tick
 
 
@@ -23,23 +23,23 @@ class CollisionLog:
         self.last_pushes: dict[Pair, int] = {}  # the tick of each; it outlives a tick, so it is state
         self._impulses: dict[Pair, float] = {}
         self._touches: dict[Pair, Touch] = {}
-        self._blows: dict[int, float] = {}
+        self._pairs: dict[Pair, tuple[Pair, float]] = {}  # from the solver's order to ours, with its blow
         self._revision = -1
 
-    def note(self, arena: Arena, pushes: Iterable[tuple[int, int, Any]], dt: float, tick: int) -> None:
-        """Take in one substep."""
-        if self._revision != self._roster.revision:
-            self._blows, self._revision = {LEVEL_ID: math.inf}, self._roster.revision
-        impulses, blows, apart_since = self._impulses, self._blows, tick - self._parting_ticks
-        for first, second, event in pushes:
-            swapped = first == LEVEL_ID or first > second > LEVEL_ID
-            pair = (second, first) if swapped else (first, second)
+    def note(self, arena: Arena, pushes: list[Any], dt: float, tick: int) -> None:
+        """Take in the force events of one substep."""
+        if self._revision != self._roster.revision or len(self._pairs) > _MOST_PAIRS_KEPT:
+            self._pairs, self._revision = {}, self._roster.revision
+        ids, impulses, pairs, last_pushes = arena.ids, self._impulses, self._pairs, self.last_pushes
+        parted = tick - self._parting_ticks - 1
+        for event in pushes:
+            given = ids[event.collider1.index], ids[event.collider2.index]
+            pair, blow = pairs.get(given) or self._learn(given)
             impulse = impulses[pair] = impulses.get(pair, 0.0) + event.total_force_magnitude * dt
-            blow = min(blows.get(first) or self._blow(first), blows.get(second) or self._blow(second))
-            is_news = impulse > blow or self.last_pushes.get(pair, -math.inf) < apart_since
+            is_news = impulse > blow or last_pushes.get(pair, parted) <= parted
             if is_news and pair not in self._touches and (touch := arena.touch_of(event)):
                 x, y, z = touch.normal
-                self._touches[pair] = Touch(touch.point, (-x, -y, -z)) if swapped else touch
+                self._touches[pair] = touch if pair == given else Touch(touch.point, (-x, -y, -z))
 
     def report(self, tick: int) -> list[Collision]:
         events = [
@@ -55,10 +55,12 @@ class CollisionLog:
         self._impulses, self._touches = {}, {}
         return events
 
-    def _blow(self, body_id: int) -> float:
-        build = self._roster.builds.rows[self._roster.row_of(body_id)]
-        self._blows[body_id] = math.inf if build["kind"] == PLATFORM else _BLOW * float(build["mass"])
-        return self._blows[body_id]
+    def _learn(self, given: Pair) -> tuple[Pair, float]:
+        first, second = sorted(given, key=lambda body_id: body_id or math.inf)
+        builds = [self._roster.builds.rows[self._roster.row_of(body_id)] for body_id in given if body_id]
+        lighter = min(float(build["mass"]) for build in builds if build["kind"] != PLATFORM)
+        self._pairs[given] = (first, second), _BLOW * lighter
+        return self._pairs[given]
 
     def _velocity(self, body_id: int) -> Point:
         if body_id == LEVEL_ID:

@@ -14,6 +14,7 @@ from fishtail.dynamics.tables import Body, Build
 from fishtail.level.level import Level
 from fishtail.level.rays import cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.level.walking import NO_FACE
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.world.roster import Roster
 
@@ -149,6 +150,6 @@ def _probe(
     terrain: Terrain, bodies: Table[Body], builds: Table[Build], platforms: Ints, start: Floats, reach: float
 ) -> tuple[float, tuple[float, float, float], int, int]:
     down = Vec3(0.0, 0.0, -1.0)
-    hit = cast_at_level(terrain, vec(start), down, reach)
+    hit, _ = cast_at_level(terrain, vec(start), down, reach, NO_FACE)
     hit, platform = cast_at_decks(bodies, builds, platforms, 0, vec(start), down, hit)
     return hit.distance, (hit.normal.x, hit.normal.y, hit.normal.z), hit.surface, platform

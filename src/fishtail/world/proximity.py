@@ -112,6 +112,8 @@ def _find_pairs(
         nearness[row].queued = False
         for slot in range(_candidates(bodies, builds, platforms, grid, row, horizon)):
             other = grid.found[slot]
+            if nearness[other].queued and builds[other].kind != PLATFORM:
+                continue  # It will find this body in its turn.
             was_near, own_jolt, other_jolt = nearness[other].near, nearness[row].jolt, nearness[other].jolt
             if not _meet(bodies, builds, nearness, row, other, dt):
                 continue

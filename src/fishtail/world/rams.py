@@ -13,7 +13,8 @@ from fishtail.world.roster import Roster
 
 _SQUARELY = 0.8  # the cosine within which a blow is on the side of one and from the nose of the other
 _UPRIGHT = 0.9
-_HARDEST = 9.0  # m/s of the victim's speed; a harder blow lifts no more
+_GENTLEST = 1.0  # m/s of the victim's speed; a softer blow only shoves
+_HARDEST = 9.0  # a harder one lifts no more
 _COASTING_FROM = 7.0  # m/s: a blow this hard begins to lift even with no power behind it
 _COASTING_FULL = 13.0
 
@@ -32,14 +33,16 @@ def _lift(roster: Roster, victim_row: int, rammer_row: int, push: Vec3, impulse:
     rammer = roster.builds.rows[rammer_row]
     if build["kind"] != VEHICLE or rammer["kind"] != VEHICLE or build["single_track"] or victim["proxy"]:
         return
-    axes = axes_of(quat(victim["orientation"]))
+    shove = impulse / float(build["mass"])
+    if shove < _GENTLEST:
+        return
+    axes = axes_of(quat(victim["orientation"].tolist()))
     sideways = dot(push, axes.left)
-    nose = axes_of(quat(roster.bodies.rows["orientation"][rammer_row])).forward
+    nose = axes_of(quat(roster.bodies.rows["orientation"][rammer_row].tolist())).forward
     if abs(sideways) < _SQUARELY or axes.up.z < _UPRIGHT or dot(push, nose) < _SQUARELY:
         return
     entry = roster.entries[rammer["id"]]
     assert isinstance(entry.spec, VehicleSpec)
-    shove = impulse / build["mass"]
     coasting = (shove - _COASTING_FROM) / (_COASTING_FULL - _COASTING_FROM)
     power = clamp(max(roster.controls.rows["throttle"][entry.index], coasting), 0.0, 1.0)
     lift = UP * (entry.spec.ram_lift * power * min(shove, _HARDEST) * build["mass"])

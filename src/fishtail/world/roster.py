@@ -31,6 +31,7 @@ from fishtail.dynamics.tables import (
     Vehicle,
     Wheel,
 )
+from fishtail.level.walking import NO_FACE
 from fishtail.spec.chassis import MAX_AXLES
 from fishtail.world.entries import Entry, PropSpec, blueprint_for, spec_digest
 from fishtail.world.proximity import Handover
@@ -45,7 +46,7 @@ class GrowingTable:
         self._dtype = record.dtype
         self._bytes = np.zeros((4, record.dtype.itemsize), np.uint8)
         self.rows: Rows = self._typed(0)
-        self._memory = self._bytes.reshape(-1).data
+        self.memory = self._bytes.reshape(-1).data
 
     def splice(self, start: int, removed: int, added: int) -> None:
         """Replace `removed` rows from `start` by `added` rows of zeros."""
@@ -54,7 +55,7 @@ class GrowingTable:
         if total > len(old):
             self._bytes = np.zeros((total + total // 2, old.shape[1]), np.uint8)
             self._bytes[:start] = old[:start]
-            self._memory = self._bytes.reshape(-1).data
+            self.memory = self._bytes.reshape(-1).data
         self._bytes[start + added : total] = old[start + removed : count]
         self._bytes[start : start + added] = 0
         self.rows = self._typed(total)
@@ -63,10 +64,7 @@ class GrowingTable:
         return self._bytes[: len(self.rows)].tobytes()
 
     def load(self, content: bytes) -> None:
-        self._memory[: len(content)] = content
-
-    def set_row(self, row: int, content: bytes) -> None:
-        self._memory[row * len(content) : (row + 1) * len(content)] = content
+        self.memory[: len(content)] = content
 
     def as_floats(self) -> Floats:
         return self._bytes[: len(self.rows)].reshape(-1).view(np.float64)
@@ -189,6 +187,7 @@ class Roster:
             *(table.rows for table in (self.vehicles, self.tunes, self.controls)),
             self.platform_rows(),
             np.array(crates, np.int64),
+            np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
             Patch.table(4 * MAX_AXLES),
         )

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from fishtail.common.kernels import bind_types, entry_kernel, kernel
 from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import ZERO, Quat, Vec3, dot, normalised, put, put_quat, vec
@@ -46,6 +48,9 @@ def run_ticks(
 
 
 def bound_run_ticks(*tables: Any) -> Callable[..., tuple[int, int, int]]:
+    """`run_ticks` for tables of these types. `take_back` is made ready too, or the first crash would stall."""
+    fleet, nothing = tables[0], np.zeros(0)
+    take_back(fleet.bodies, fleet.builds, fleet.platforms[:0], nothing, nothing, 0.0)
     return bind_types(run_ticks, *tables, 1)
 
 

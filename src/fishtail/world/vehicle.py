@@ -2,7 +2,7 @@
 
 import math
 import struct
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fishtail.common import checks
 from fishtail.dynamics.tables import AUTOMATIC_GEAR
@@ -53,18 +53,19 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool]):
         to 1, and positive to the left. `brake`, from 0 to 1, only ever brakes. `drift` loosens the rear
         without braking it. A `street` vehicle has no gears, and takes no notice of `gear`.
         """
-        index = self._current().index
+        roster = self._roster
+        entry = self._entry if self._revision == roster.revision else self._current()
         chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, -1, _MOST_GEARS)
-        values: tuple[Any, ...] = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
         try:
-            row = _CONTROLS.pack(*values)
-            is_usable = math.isfinite(math.fsum(values))
+            row = _CONTROLS.pack(throttle, steer, brake, handbrake, boost, drift, siren, chosen)
+            is_usable = math.isfinite(throttle + steer + brake + handbrake + boost + drift + siren)
         except (struct.error, TypeError, ValueError, OverflowError):
             is_usable = False
         if not is_usable:
+            values = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
             row = _CONTROLS.pack(*map(checks.number, HeldControls._fields, values))
-        self._roster.controls.set_row(index, row)
-        self._roster.accepted_controls.set_row(index, row)
+        place = slice(entry.index * _CONTROLS.size, (entry.index + 1) * _CONTROLS.size)
+        roster.controls.memory[place] = roster.accepted_controls.memory[place] = row
 
     @property
     def controls(self) -> HeldControls:

@@ -1,0 +1,75 @@
+"""Fishtail beside Rapier's controller, Bullet's vehicle and Jolt's, taking turns in one run.
+
+Run it on a quiet machine. Jolt needs Python 3.12 or later, and is left out below that.
+"""
+
+import argparse
+import statistics
+
+from engines import Fishtail, FishtailByHandle, Rapier, installed_peers
+from scenes import circling, interleaved, pile_up, seconds_per_call
+
+WARM_UP_TICKS = 240
+PILE_UP_TICKS = 300
+
+
+def circle(count: int, ground: str, rounds: int) -> None:
+    scene, peers = circling(count, ground), installed_peers()
+    kinds = {"Fishtail": Fishtail, "by handle": FishtailByHandle, **peers}
+    engines = {name: kind(scene) for name, kind in kinds.items()}
+    for engine in engines.values():
+        seconds_per_call(engine.tick, WARM_UP_TICKS)
+    functions = {name: engine.tick for name, engine in engines.items()}
+    if count == 64:
+        world = engines["Fishtail"].world
+        functions["snapshot and restore"] = lambda: world.restore(world.snapshot())
+    times = interleaved(functions, calls=max(30, 2000 // count), rounds=rounds)
+    fastest = min(times[name] for name in peers)
+
+    print(f"\n{count} cars on {ground} ground")
+    for name, engine in engines.items():
+        # The speeds show that every engine's cars are really driving.
+        speed, each = statistics.median(engine.speeds()), times[name] * 1e6 / count
+        print(
+            f"  {name:10} {each:7.2f} us a car  {fastest / times[name]:5.2f} x the fastest peer  at {speed:.1f} m/s"
+        )
+    if rewind := times.get("snapshot and restore"):
+        print(
+            f"  snapshot and restore: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} of the fastest peer's ticks"
+        )
+
+
+def crash(rounds: int) -> None:
+    rehearsal, substeps = Fishtail(pile_up()), []
+    for _ in range(PILE_UP_TICKS):
+        rehearsal.tick()
+        contacts = rehearsal.world._simulation.contacts
+        substeps.append(contacts.substeps if contacts.arenas else 1)
+    pairs = [
+        [
+            seconds_per_call(engine.tick, PILE_UP_TICKS)
+            for engine in (Fishtail(pile_up()), Rapier(pile_up(), substeps))
+        ]
+        for _ in range(rounds)
+    ]
+    ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
+    print(f"\n64-car pile-up, with {statistics.mean(substeps):.1f} substeps a tick in both")
+    print(
+        f"  Fishtail {ours * 1e6:.0f} us a tick, Rapier {theirs * 1e6:.0f} us: {ours / theirs:.2f} x its time"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cars", type=int, nargs="*", default=[1, 64, 1024])
+    parser.add_argument("--rounds", type=int, default=9)
+    options = parser.parse_args()
+    print(f"Peers: {', '.join(installed_peers())}")
+    for count in options.cars:
+        for ground in ("flat", "rolling"):
+            circle(count, ground, options.rounds)
+    crash(options.rounds)
+
+
+if __name__ == "__main__":
+    main()

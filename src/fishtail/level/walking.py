@@ -1,0 +1,136 @@
+"""Downward rays that start from the face they last hit, and walk across its neighbours.
+
+A wheel moves little in a tick, so this spares it the tree. It keeps to exposed faces, which have nothing
+above them, and gives up at any doubt. It thus finds just what the tree would, and the face that it starts
+from is only a hint.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.common.kernels import entry_kernel, kernel
+from fishtail.common.records import Table
+from fishtail.common.vectors import Vec3, absolute, dot, length, vec
+from fishtail.level.terrain import Face, Node
+
+NO_FACE = -1
+
+_MOST_STEPS = 12
+_INSIDE = 1e-6  # in barycentric units; nearer an edge, two faces might tie
+_TOUCHING = 1e-7  # m
+_STEEP = 0.2  # the upward share of a normal, below which a face is a wall
+_MOST_COMPARED = 64  # faces in a leaf
+
+
+@kernel
+def walk_to_face(
+    faces: Table[Face], at: int, origin: Vec3, direction: Vec3, reach: float
+) -> tuple[int, float]:
+    """The face under the ray's end and the distance to its plane, which may be past `reach`. Or `NO_FACE`."""
+    under_ray = False
+    for _ in range(_MOST_STEPS):
+        if at == NO_FACE or not faces[at].exposed:
+            break
+        face = faces[at]
+        normal, offset = vec(face.normal), origin - vec(face.corner)
+        start = _weights(face, offset)
+        if not under_ray and min(start.x, start.y, start.z) < _INSIDE:
+            at = _neighbour(face, start)
+            continue
+        under_ray = True
+        facing = -dot(direction, normal)
+        distance = dot(offset, normal) / facing
+        if not (distance > 0.0 and facing * normal.z > 0.0):
+            break
+        end = _weights(face, offset + direction * min(distance, reach))
+        if min(end.x, end.y, end.z) > _INSIDE:
+            return at, distance
+        at = _neighbour(face, Vec3(_leaves(start.x, end.x), _leaves(start.y, end.y), _leaves(start.z, end.z)))
+    return NO_FACE, reach
+
+
+@kernel
+def _weights(face: Face, offset: Vec3) -> Vec3:
+    """The barycentric weights, seen from above, of the corner and the ends of the two edges."""
+    scale = 1.0 / face.normal[2]
+    u = (offset.x * face.edge_2[1] - offset.y * face.edge_2[0]) * scale
+    v = (offset.y * face.edge_1[0] - offset.x * face.edge_1[1]) * scale
+    return Vec3(1.0 - u - v, u, v)
+
+
+@kernel
+def _leaves(start: float, end: float) -> float:
+    """The share of the way at which a weight runs out."""
+    return start / (start - end) if end <= _INSIDE and end < start else math.inf
+
+
+@kernel
+def _neighbour(face: Face, ranks: Vec3) -> int:
+    """The face across from the vertex of the lowest rank."""
+    if ranks.x <= min(ranks.y, ranks.z):
+        return face.across_0 if ranks.x < math.inf else NO_FACE
+    return face.across_1 if ranks.y <= ranks.z else face.across_2
+
+
+@entry_kernel
+def link_faces(faces: Table[Face], nodes: Table[Node], leaf_faces: NDArray[np.int32]) -> None:
+    """Find each face's neighbours, and whether it is exposed. Faces that touch always share a leaf."""
+    for row in range(len(faces)):
+        face = faces[row]
+        face.across_0 = face.across_1 = face.across_2 = NO_FACE
+        face.exposed = abs(face.normal[2]) > _STEEP * length(vec(face.normal))
+    for row in range(len(nodes)):
+        members = leaf_faces[nodes[row].first : nodes[row].first + nodes[row].count]
+        for i in range(len(members)):
+            face = faces[members[i]]
+            face.exposed &= len(members) <= _MOST_COMPARED
+            for j in range(len(members) if face.exposed else 0):
+                if i != j:
+                    _compare(face, faces[members[j]], members[j])
+
+
+@kernel
+def _compare(face: Face, other: Face, other_row: int) -> None:
+    first = vec(other.corner) - vec(face.corner)
+    second, third = first + vec(other.edge_1), first + vec(other.edge_2)
+    a, b, c = _weights(face, first), _weights(face, second), _weights(face, third)
+    beyond = Vec3(max(a.x, b.x, c.x), max(a.y, b.y, c.y), max(a.z, b.z, c.z))
+    if min(beyond.x, beyond.y, beyond.z) < -_INSIDE:
+        return
+    up = vec(face.normal) * (1.0 / face.normal[2])
+    highest = max(dot(first, up), dot(second, up), dot(third, up))
+    if other.normal[2] ** 2 <= _STEEP**2 * dot(vec(other.normal), vec(other.normal)):
+        face.exposed &= highest <= _TOUCHING
+    elif min(beyond.x, beyond.y, beyond.z) > _INSIDE / 10:
+        face.exposed &= highest < -_TOUCHING or _is_beside(other, face)
+    else:
+        shared = _corner_bit(a, first, up) | _corner_bit(b, second, up) | _corner_bit(c, third, up)
+        face.across_0 = other_row if shared == 0b110 else face.across_0
+        face.across_1 = other_row if shared == 0b101 else face.across_1
+        face.across_2 = other_row if shared == 0b011 else face.across_2
+
+
+@kernel
+def _is_beside(face: Face, other: Face) -> bool:
+    """Whether one of `face`'s edges has all of `other` on its far side."""
+    first = vec(other.corner) - vec(face.corner)
+    a, b, c = (
+        _weights(face, first),
+        _weights(face, first + vec(other.edge_1)),
+        _weights(face, first + vec(other.edge_2)),
+    )
+    return min(max(a.x, b.x, c.x), max(a.y, b.y, c.y), max(a.z, b.z, c.z)) <= _INSIDE / 10
+
+
+@kernel
+def _corner_bit(weights: Vec3, offset: Vec3, up: Vec3) -> int:
+    """A bit for the vertex of a face that a point lies on, or 0."""
+    sizes = absolute(weights)
+    if (
+        abs(dot(offset, up)) > _TOUCHING
+        or sizes.x + sizes.y + sizes.z - max(sizes.x, sizes.y, sizes.z) > _INSIDE / 10
+    ):
+        return 0
+    return (weights.x > 0.5) + 2 * (weights.y > 0.5) + 4 * (weights.z > 0.5)
