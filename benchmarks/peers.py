@@ -30,13 +30,10 @@ def circle(count: int, ground: str, rounds: int) -> None:
     for name, engine in engines.items():
         # The speeds show that every engine's cars are really driving.
         speed, each = statistics.median(engine.speeds()), times[name] * 1e6 / count
-        print(
-            f"  {name:10} {each:7.2f} us a car  {fastest / times[name]:5.2f} x the fastest peer  at {speed:.1f} m/s"
-        )
+        ratio = fastest / times[name]
+        print(f"  {name:10} {each:7.2f} us a car  {ratio:5.2f} x the fastest peer  at {speed:.1f} m/s")
     if rewind := times.get("snapshot and restore"):
-        print(
-            f"  snapshot and restore: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} of the fastest peer's ticks"
-        )
+        print(f"  rewind: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} ticks of the fastest peer")
 
 
 def crash(rounds: int) -> None:

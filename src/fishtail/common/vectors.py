@@ -78,7 +78,7 @@ _compile_operator(operator.mul, "fmul", types.float64)
 
 
 def multiply_add(a: float, b: float, c: float) -> float:
-    """`a * b + c`: in kernels, one instruction where the processor has it. Unlike `fastmath`, it is explicit."""
+    """`a * b + c`, which kernels fuse where the processor can. Unlike `fastmath`, it reorders nothing."""
     return a * b + c
 
 

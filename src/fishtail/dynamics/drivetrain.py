@@ -8,7 +8,6 @@ from fishtail.common.vectors import clamp
 from fishtail.dynamics.chassis import Chassis
 from fishtail.dynamics.pedals import Pedals
 from fishtail.dynamics.tables import Tune, Vehicle
-from fishtail.dynamics.tyres import FLAT_TYRE_GRIP
 
 _RESERVED_FOR_DRIVE = 0.25  # of the friction circle, however hard the axle corners
 _FULL_SPIN_EXCESS = 0.4  # demand over the budget at which the spin is complete
@@ -17,7 +16,7 @@ _SPIN_TIME = 0.05  # s, for the wheels' inertia; without it the spin flickers fr
 
 
 class Traction(NamedTuple):
-    """An axle's friction circle, and what cornering took of it on the last tick."""
+    """An axle's friction circle on the last tick, and what cornering took of it."""
 
     circle: float
     cornering: float
@@ -25,10 +24,10 @@ class Traction(NamedTuple):
 
 @kernel
 def drive_axles(
-    chassis: Chassis, vehicle: Vehicle, tune: Tune, pedals: Pedals, friction: float, dt: float
+    chassis: Chassis, vehicle: Vehicle, tune: Tune, pedals: Pedals, dt: float
 ) -> tuple[float, float]:
     """Update the wheelspin, and return the force that reaches the road at the front and at the rear."""
-    front, rear = _traction(chassis, friction)
+    front, rear = _traction(chassis)
     front_demand = pedals.engine * tune.front_drive_share
     rear_demand = 0.0 if pedals.handbrake else pedals.engine - front_demand
     vehicle.wheelspin_front, front_force = _drive_axle(
@@ -41,16 +40,14 @@ def drive_axles(
 
 
 @kernel
-def _traction(chassis: Chassis, friction: float) -> tuple[Traction, Traction]:
+def _traction(chassis: Chassis) -> tuple[Traction, Traction]:
     front, rear = Traction(0.0, 0.0), Traction(0.0, 0.0)
     for i in range(len(chassis.wheels)):
         wheel = chassis.wheels[i]
-        if wheel.contact:
-            circle = friction * chassis.patches[i].grip * wheel.load * (FLAT_TYRE_GRIP if wheel.flat else 1.0)
-            if chassis.mounts[i].front:
-                front = Traction(front.circle + circle, front.cornering + wheel.side_force)
-            else:
-                rear = Traction(rear.circle + circle, rear.cornering + wheel.side_force)
+        if chassis.mounts[i].front:
+            front = Traction(front.circle + wheel.force_limit, front.cornering + wheel.side_force)
+        else:
+            rear = Traction(rear.circle + wheel.force_limit, rear.cornering + wheel.side_force)
     return front, rear
 
 

@@ -23,6 +23,7 @@ class Shape(NamedTuple):
 
     points: Hull
     rounding: float = 0.0
+    form: str = "hull"  # or a round form, which the contact solver has a true shape for
 
 
 class Blueprint(NamedTuple):

@@ -43,12 +43,12 @@ def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool
         for member in range(members):
             chassis = chassis_at(fleet, row, member)
             suspend(chassis, dt)
-            grip_road(chassis, _demand_on(fleet, tune, demand, brake, member), dt)
+            grip_road(chassis, _demand_on(fleet, demand, brake, member), dt)
 
     for member in range(members):
         chassis = chassis_at(fleet, row, member)
         own_treads = treads if member == 0 else Treads(0.0, 0.0, 0.0, treads.braking)
-        turn_wheels(chassis, _demand_on(fleet, tune, demand, brake, member), own_treads, dt)
+        turn_wheels(chassis, _demand_on(fleet, demand, brake, member), own_treads, dt)
         end_motion(chassis.body, chassis.motion)
 
 
@@ -74,21 +74,18 @@ def _read_driver(
     plough = tune.plough
     if is_scrubbing(velocity) and not chassis.build.single_track:
         friction, plough, motion.roll_influence = min(friction, tune.scrub_friction), 0.0, 1.0
-    front, rear = drive_axles(
-        chassis, vehicle, tune, Pedals(engine * authority, brake, handbrake), friction, dt
-    )
+    front, rear = drive_axles(chassis, vehicle, tune, Pedals(engine * authority, brake, handbrake), dt)
     update_grip(
         vehicle, tune, handbrake, is_down(controls.drift), velocity.y + motion.spin[2] * tune.rear_x, dt
     )
 
     demand = Demand(
-        AxleDemand(front, 0.0, tune.side_stiffness * vehicle.grip_front, plough),
-        AxleDemand(
-            rear, tune.handbrake_force if handbrake else 0.0, tune.side_stiffness * vehicle.grip_rear, 0.0
-        ),
+        AxleDemand(front, 0.0, vehicle.grip_front, plough),
+        AxleDemand(rear, tune.handbrake_force if handbrake else 0.0, vehicle.grip_rear, 0.0),
         0.0,
         _FLAT_TYRE_BRAKING * tune.brake_force / len(chassis.wheels),
         friction,
+        tune.side_stiffness,
         vehicle.curvature,
     )
     free_speed = top_speed * controls.throttle / max(abs(controls.throttle), 1.0)
@@ -97,13 +94,13 @@ def _read_driver(
 
 
 @kernel
-def _demand_on(fleet: Fleet, tune: Tune, demand: Demand, brake: float, member: int) -> Demand:
+def _demand_on(fleet: Fleet, demand: Demand, brake: float, member: int) -> Demand:
     """Brakes follow the loads, so no axle locks first. A trailer brakes as hard, and otherwise only rolls."""
-    front, rear, _, flat_drag, friction, curvature = demand
+    front, rear, _, flat_drag, friction, side_stiffness, curvature = demand
     if member:
-        rear = AxleDemand(0.0, 0.0, tune.side_stiffness, 0.0)
+        rear = AxleDemand(0.0, 0.0, 1.0, 0.0)
     ratio = brake / max(fleet.motions[0].front_load + fleet.motions[0].rear_load, 1.0)
-    return Demand(front, rear, ratio, flat_drag, friction, curvature)
+    return Demand(front, rear, ratio, flat_drag, friction, side_stiffness, curvature)
 
 
 @kernel

@@ -67,6 +67,7 @@ class Wheel(Record):
     suspension_length: float
     previous_length: float
     load: float
+    force_limit: float  # the radius of its friction circle
     forward_force: float
     side_force: float
     spin_angle: float

@@ -17,8 +17,7 @@ from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_gro
 from fishtail.dynamics.linear import diagonal, solve, with_force
 from fishtail.dynamics.tables import Patch, Wheel
 
-FLAT_TYRE_GRIP = 0.5
-
+_FLAT_TYRE_GRIP = 0.5
 _MASS_PER_LOAD = 1 / 9.81
 _FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
 _SLIDING_DRAG = 0.3  # the side force over load that is left, at right angles, to a tyre with no grip
@@ -32,7 +31,7 @@ _MOST_ROUNDS = 5
 class AxleDemand(NamedTuple):
     drive: float  # N, shared among the axle's wheels by their loads
     brake: float
-    side_stiffness: float  # 1/s
+    grip: float
     plough: float
 
 
@@ -44,6 +43,7 @@ class Demand(NamedTuple):
     brake_ratio: float  # braking over load, on every wheel
     flat_drag: float  # N on each flat tyre
     friction: float
+    side_stiffness: float  # 1/s
     curvature: float
 
 
@@ -106,7 +106,7 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.side_speed = dot(velocity, across) - patch.roll_speed * motion.spin[2] * (dt / 2)
 
         axle, share = (demand.front, front_share) if mount.front else (demand.rear, rear_share)
-        grip = patch.grip * FLAT_TYRE_GRIP if wheel.flat else patch.grip
+        grip = patch.grip * _FLAT_TYRE_GRIP if wheel.flat else patch.grip
         patch.limit = demand.friction * grip * wheel.load
         patch.drive = axle.drive * share * wheel.load
         patch.brake = (axle.brake * share + demand.brake_ratio + patch.drag) * wheel.load
@@ -115,8 +115,8 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * wheel.load
         patch.side_memory = 1.0
         if not patch.locked:
-            patch.side_memory = _side_memory(patch, axle.side_stiffness * grip, dt)
-            patch.limit *= _past_the_peak(patch, axle, demand.friction)
+            patch.side_memory = _side_memory(patch, demand.side_stiffness * axle.grip * grip, dt)
+            patch.limit *= _past_the_peak(patch, axle.plough, demand)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
 
 
@@ -129,15 +129,14 @@ def _side_memory(patch: Patch, side_stiffness: float, dt: float) -> float:
 
 
 @kernel
-def _past_the_peak(patch: Patch, axle: AxleDemand, friction: float) -> float:
+def _past_the_peak(patch: Patch, plough: float, demand: Demand) -> float:
     """The share of its friction left to a tyre that is asked for more side force than it has.
 
     With equal friction at both ends, nothing would stop the yaw that a sharp turn-in begins.
     """
-    asked = abs(patch.side_speed) * axle.side_stiffness * _MASS_PER_LOAD
-    if asked <= _PEAK_DEMAND * friction:
-        return 1.0
-    return 1.0 - axle.plough * (1.0 - _PEAK_DEMAND * friction / asked)
+    asked = abs(patch.side_speed) * demand.side_stiffness * _MASS_PER_LOAD
+    peak = _PEAK_DEMAND * demand.friction
+    return 1.0 - plough * (1.0 - peak / asked) if asked > peak else 1.0
 
 
 @kernel

@@ -32,6 +32,7 @@ def turn_wheels(chassis: Chassis, demand: Demand, treads: Treads, dt: float) -> 
         radius = rolling_radius(wheel, mount)
         if wheel.load > 0.0:
             wheel.forward_force, wheel.side_force = patch.forward_force, patch.side_force
+            wheel.force_limit = patch.limit
             tread = patch.roll_speed + wheelspin * (
                 _SPINNING_TREAD_SPEED if axle.drive >= 0.0 else -_SPINNING_TREAD_SPEED
             )
@@ -41,7 +42,7 @@ def turn_wheels(chassis: Chassis, demand: Demand, treads: Treads, dt: float) -> 
             wheel.spin_rate = tread / radius
             wheel.slip = clamp((sliding - _SLIP_FROM) * (1.0 / (_SLIP_FULL - _SLIP_FROM)), wheelspin, 1.0)
         else:
-            wheel.forward_force = wheel.side_force = wheel.slip = 0.0
+            wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
             if treads.braking or axle.brake > 0.0:
                 wheel.spin_rate = 0.0
             elif axle.drive != 0.0:

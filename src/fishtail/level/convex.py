@@ -12,6 +12,7 @@ from fishtail.common.records import Floats
 from fishtail.common.vectors import ZERO, Vec3, clamp, cross, dot, length
 
 _TOUCH = 1e-5
+_FLAT = 1e-9  # the sine below which a simplex has lost a dimension
 _MOST_STEPS = 48
 
 
@@ -75,18 +76,18 @@ def _support(points: Floats, capsule: Capsule, direction: Vec3) -> Vec3:
 
 @kernel
 def _encloses_origin(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> bool:
-    volumes = dot(b, cross(c, d)), dot(a, cross(d, c)), dot(a, cross(b, d)), dot(a, cross(c, b))
-    whole = volumes[0] + volumes[1] + volumes[2] + volumes[3]
-    solid = abs(whole) > 1e-9 * length(b - a) * length(c - a) * length(d - a) + 1e-12
-    return (
-        solid and min(volumes[0] * whole, volumes[1] * whole, volumes[2] * whole, volumes[3] * whole) >= 0.0
-    )
+    whole = dot(b - a, cross(c - a, d - a))
+    if abs(whole) <= _FLAT * length(b - a) * length(c - a) * length(d - a):
+        return False
+    parts = Vec3(dot(a, cross(d, c)), dot(a, cross(b, d)), dot(a, cross(c, b))) * whole
+    return min(parts.x, parts.y, parts.z, dot(b, cross(c, d)) * whole) >= 0.0
 
 
 @outlined_kernel
 def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> Vec3:
     normal = cross(b - a, c - a)
-    if min(dot(normal, cross(a, b)), dot(normal, cross(b, c)), dot(normal, cross(c, a))) > 0.0:
+    has_area = length(normal) > _FLAT * length(b - a) * length(c - a)
+    if has_area and min(dot(normal, cross(a, b)), dot(normal, cross(b, c)), dot(normal, cross(c, a))) > 0.0:
         return normal * (dot(a, normal) / dot(normal, normal))
     nearest = c
     for start, edge in ((a, b - a), (b, c - b), (c, a - c)):

@@ -9,25 +9,31 @@ Hull = tuple[Point, ...]
 
 # The floor slopes up from the outer wheels to the bumpers, so that a ramp meets tyres and not the nose.
 _BUMPER_RISE_PER_METRE = 0.15
-_ROUND_SIDES = 12
+# The contact solver sees only four corners of a face, and a body sinks by the others. So the sills are
+# chamfered and the cabin leans in, which keeps them out of the planes of the sides.
+_LEAST_LEAN = 0.05
+_ROUND_SIDES = 16
 
 
 def hull_of(chassis: ChassisSpec) -> Hull:
     if chassis.hull:
         return chassis.hull
     nose, side, top = chassis.length / 2, chassis.width / 2, chassis.height / 2
-    outline = [(nose, top), (-nose, top)]
+    half_outline = []
     for end, axle in ((nose, chassis.axles[0]), (-nose, chassis.axles[-1])):
-        floor_end = min(max(axle.x, -nose), nose)
+        floor_end = min(max(axle.x, -0.95 * nose), 0.95 * nose)
         rise = min(abs(end - floor_end) * _BUMPER_RISE_PER_METRE, top / 2)
-        outline += [(floor_end, -top), (end, rise - top)]
-    points = [(x, y, z) for x, z in outline for y in (side, -side)]
-    if cabin := chassis.cabin:
-        roof_side = side * cabin.width_share
-        points += [
-            (x, y, top + cabin.height) for x in (cabin.front, cabin.rear) for y in (roof_side, -roof_side)
+        half_outline += [
+            (end, side, top),
+            (end, side, rise - top),
+            (floor_end, side - min(2 * _LEAST_LEAN * rise, side / 2), -top),
         ]
-    return tuple(dict.fromkeys(points))
+    if cabin := chassis.cabin:
+        lean = _LEAST_LEAN * cabin.height
+        roof_side = min(side * cabin.width_share, max(side - lean, side / 2))
+        ends = min(cabin.front, nose - lean), max(cabin.rear, lean - nose)
+        half_outline += [(x, roof_side, top + cabin.height) for x in ends]
+    return tuple((x, y * sign, z) for x, y, z in half_outline for sign in (1, -1))
 
 
 def box_hull(size: Point) -> Hull:

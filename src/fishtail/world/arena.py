@@ -1,17 +1,18 @@
 """One Rapier world, holding some bodies that are near contact and the level round them.
 
-Rapier works in single precision, so each arena has an origin of its own. It applies no gravity, damping
-or gyroscopic force: the kernels have done that, and it only moves bodies at their velocities and parts them.
+Rapier works in single precision, so each arena has an origin of its own. The kernels apply damping, and
+gravity to all that stands on wheels, so it only moves a car at its velocity and parts it from others.
 """
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import rapier3d as rapier
 
-from fishtail.common.records import Floats
+from fishtail.common.records import Floats, Rows
 from fishtail.dynamics.parameters import Shape
 from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
 from fishtail.spec.shapes import Point
@@ -22,6 +23,7 @@ CONTACT_FREQUENCY = 240.0  # Hz; at Rapier's 30, an engine presses one car some 
 CONTACT_DAMPING = 10.0
 SOFT_CCD_REACH = 0.5  # m
 
+_WARM_START = 0.7  # at 1, contacts this stiff keep a stack of crates rocking
 _BODY_FRICTION, _PROP_FRICTION, _LEVEL_FRICTION = 0.35, 0.7, 0.9  # a pair has the lesser
 _BODY_BOUNCE, _BALL_BOUNCE = 0.1, 0.6
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
@@ -43,15 +45,25 @@ class Touch(NamedTuple):
 def tune_contacts(parameters: rapier.IntegrationParameters) -> None:
     parameters.normalized_prediction_distance = PREDICTION_DISTANCE
     parameters.contact_recycling = False  # It would let a contact go 5 cm out of date.
+    parameters.warmstart_coefficient = _WARM_START
     parameters.contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
     parameters.static_contact_softness = rapier.SpringCoefficients(CONTACT_FREQUENCY, CONTACT_DAMPING)
 
 
 @functools.lru_cache(maxsize=256)
 def _solver_shape(shape: Shape) -> rapier.SharedShape:
-    if shape.rounding:
+    points = np.array(shape.points, np.float32)
+    if shape.form == "ball":
         return rapier.SharedShape.ball(shape.rounding)
-    return rapier.SharedShape.convex_hull(np.array(shape.points, np.float32))
+    if shape.form not in ("barrel", "cone"):
+        return rapier.SharedShape.convex_hull(points)
+    (_, _, bottom), (radius, _, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    make = rapier.SharedShape.cylinder if shape.form == "barrel" else rapier.SharedShape.cone
+    # Rapier's round shapes stand along y.
+    upright = rapier.Isometry3(
+        (0.0, 0.0, (top + bottom) / 2), rapier.Rotation3.from_scaled_axis((math.pi / 2, 0.0, 0.0))
+    )
+    return rapier.SharedShape.compound([(upright, make((top - bottom) / 2, radius))])
 
 
 class Arena:
@@ -74,8 +86,8 @@ class Arena:
             self._note_collider(handle, collider.user_data)
 
     @classmethod
-    def empty(cls, number: int, group: int, origin: Point, scenery: Scenery) -> "Arena":
-        solver = rapier.PhysicsWorld(gravity=(0.0, 0.0, 0.0))
+    def empty(cls, number: int, group: int, origin: Point, scenery: Scenery, gravity: float) -> "Arena":
+        solver = rapier.PhysicsWorld(gravity=(0.0, 0.0, -gravity))
         tune_contacts(solver.integration_parameters)
         if scenery.plane_height is not None:
             plane = rapier.Collider.halfspace((0.0, 0.0, 1.0)).translation(
@@ -189,9 +201,11 @@ class Arena:
             self._pieces[user_data - _PIECE_MARK] = handle
 
 
-def launch(members: list[Any], velocities: Floats, spins: Floats) -> None:
-    for member, velocity, spin in zip(members, velocities.tolist(), spins.tolist(), strict=True):
-        member.linvel, member.angvel = tuple(velocity), tuple(spin)
+def launch(members: list[Any], velocities: Floats, spins: Floats, unsprung: Rows) -> None:
+    for member, velocity, spin, falls in zip(
+        members, velocities.tolist(), spins.tolist(), unsprung.tolist(), strict=True
+    ):
+        member.linvel, member.angvel, member.gravity_scale = tuple(velocity), tuple(spin), falls
 
 
 def read_out(members: list[Any]) -> Floats:

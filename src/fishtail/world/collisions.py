@@ -1,8 +1,10 @@
 """Turns the solver's contact forces into `Collision` events: one when a pair meets, and one for each blow."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
+from fishtail.common.records import Floats
 from fishtail.dynamics.tables import LEVEL_ID, PLATFORM
 from fishtail.spec.shapes import Point
 from fishtail.world.arena import Arena, Touch
@@ -41,19 +43,38 @@ class CollisionLog:
                 x, y, z = touch.normal
                 self._touches[pair] = touch if pair == given else Touch(touch.point, (-x, -y, -z))
 
-    def report(self, tick: int) -> list[Collision]:
-        events = [
-            Collision(
-                tick, pair, *touch, self._impulses[pair], (self._velocity(pair[0]), self._velocity(pair[1]))
-            )
-            for pair, touch in sorted(self._touches.items())
-        ]
+    def report(self, tick: int, momentum_changes: Floats) -> list[Collision]:
+        events = []
+        pushed: dict[int, float] = defaultdict(float)
+        for (first, second), impulse in self._impulses.items() if self._touches else ():
+            pushed[first] += impulse
+            pushed[second] += impulse
+        for pair, touch in sorted(self._touches.items()):
+            impulse = self._balanced_impulse(pair, pushed, momentum_changes)
+            is_new = self.last_pushes.get(pair, -math.inf) < tick - self._parting_ticks
+            if is_new or impulse > (self._pairs.get(pair) or self._learn(pair))[1]:
+                velocities = self._velocity(pair[0]), self._velocity(pair[1])
+                events.append(Collision(tick, pair, *touch, impulse, velocities))
         self.last_pushes.update(dict.fromkeys(self._impulses, tick))
         if tick % self._parting_ticks == 0:
             oldest = tick - self._parting_ticks
             self.last_pushes = {pair: last for pair, last in self.last_pushes.items() if last >= oldest}
         self._impulses, self._touches = {}, {}
         return events
+
+    def _balanced_impulse(self, pair: Pair, pushed: dict[int, float], momentum_changes: Floats) -> float:
+        """The solver counts a blow again as it carries it into the next step, so check it against momentum."""
+        roster, impulse = self._roster, self._impulses[pair]
+        bounds = [impulse]
+        for body_id in pair:
+            entry = roster.entries.get(body_id)
+            if (
+                entry
+                and not entry.trailer_id
+                and roster.handovers.rows["arena"][row := roster.row_of(body_id)]
+            ):
+                bounds.append(float(momentum_changes[row]) + pushed[body_id] - impulse)
+        return min(bounds)
 
     def _learn(self, given: Pair) -> tuple[Pair, float]:
         first, second = sorted(given, key=lambda body_id: body_id or math.inf)

@@ -26,7 +26,8 @@ _LEAVING_RANGE = 256.0  # where single precision is down to 0.03 mm
 
 
 class Contacts:
-    def __init__(self, roster: Roster, scenery: Scenery, hz: float) -> None:
+    def __init__(self, roster: Roster, scenery: Scenery, hz: float, setting: Any) -> None:
+        self._setting, self._gravity = setting, float(setting["gravity"][0])
         self._roster, self._scenery, self._dt = roster, scenery, 1 / hz
         self._most_substeps = math.ceil(SUBSTEP_RATE / hz)
         self.arenas: dict[int, Arena] = {}
@@ -68,35 +69,34 @@ class Contacts:
 
     def solve(self, rows: Ints, nearness: Rows, tick: int) -> list[Collision]:
         """Move the bodies at `rows` through the tick."""
-        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
         guests = np.flatnonzero(nearness["near"] & ~nearness["handed"])
+        homes = self._roster.handovers.rows["arena"][rows]
         self.substeps = 0
         for arena in self.arenas.values():
-            own = (
-                rows
-                if len(self.arenas) == 1
-                else rows[self._roster.handovers.rows["arena"][rows] == arena.number]
-            )
             if len(guests) or arena.guests:
                 self._receive_guests(arena, guests)
-            members = [arena.members[body_id] for body_id in builds["id"][own].tolist()]
-            launch(members, bodies["velocity"][own], bodies["angular_velocity"][own])
-            # Enough substeps that no pair closes by more than the solver can see coming.
-            closing_speed = float(nearness["closing_speed"][own].max())
-            wanted = math.ceil(closing_speed * self._dt / PREDICTION_DISTANCE)
-            substeps = min(max(wanted, 1), self._most_substeps)
-            dt = self._dt / substeps
-            for _ in range(substeps):
-                self.log.note(arena, arena.step(dt, closing_speed), dt, tick)
-            self.substeps = max(self.substeps, substeps)
-            tables: Any = (bodies, builds)
-            if (
-                failed := take_back(tables[0], tables[1], own, read_out(members), arena.origin, self._dt)
-            ) >= 0:
-                raise SimulationError(
-                    f"body {builds['id'][failed]} is not finite after its contacts, at tick {tick}"
-                )
-        return self.log.report(tick)
+            self._solve_arena(arena, rows[homes == arena.number], nearness, tick)
+        return self.log.report(tick, nearness["momentum_change"])
+
+    def _solve_arena(self, arena: Arena, rows: Ints, nearness: Any, tick: int) -> None:
+        bodies: Any = self._roster.bodies.rows
+        builds: Any = self._roster.builds.rows
+        members = [arena.members[body_id] for body_id in builds["id"][rows].tolist()]
+        launch(
+            members, bodies["velocity"][rows], bodies["angular_velocity"][rows], nearness["unsprung"][rows]
+        )
+        # Enough substeps that no pair closes by more than the solver can see coming.
+        closing_speed = float(nearness["closing_speed"][rows].max())
+        substeps = min(max(math.ceil(closing_speed * self._dt / PREDICTION_DISTANCE), 1), self._most_substeps)
+        dt = self._dt / substeps
+        for _ in range(substeps):
+            self.log.note(arena, arena.step(dt, closing_speed), dt, tick)
+        self.substeps = max(self.substeps, substeps)
+        failed = take_back(bodies, builds, nearness, self._setting, rows, read_out(members), arena.origin)
+        if failed >= 0:
+            raise SimulationError(
+                f"body {builds['id'][failed]} is not finite after its contacts, at tick {tick}"
+            )
 
     def _settle(self, rows: list[int]) -> None:
         bodies, builds, handovers = (
@@ -132,7 +132,7 @@ class Contacts:
                     return arena
         number = max(self.arenas, default=0) + 1
         x, y, z = np.round(position).tolist()
-        self.arenas[number] = Arena.empty(number, group, (x, y, z), self._scenery)
+        self.arenas[number] = Arena.empty(number, group, (x, y, z), self._scenery, self._gravity)
         return self.arenas[number]
 
     def _pieces_near(self, body_id: int) -> list[int]:

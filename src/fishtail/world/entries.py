@@ -65,7 +65,7 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
             shape = Shape({"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size))
         # A cone's weight is low: a quarter of the way up.
         rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
-        shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points))
+        shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points), form=spec.shape)
         build = build_row(PROP, spec.mass, inertia, shape)
         build["centre"] = (0.0, 0.0, rise)
         build["linear_damping"], build["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING

@@ -86,7 +86,7 @@ def rest_wheels(wheels: Rows, mounts: Rows, surface: int, speed: float, gravity:
     )
     wheels["load"] = mounts["rest_load"] * (grounded * gravity / STANDARD_GRAVITY)
     wheels["contact"], wheels["surface"], wheels["spin_rate"] = grounded, surface, speed / mounts["radius"]
-    wheels["forward_force"] = wheels["side_force"] = wheels["slip"] = 0.0
+    wheels["forward_force"] = wheels["side_force"] = wheels["force_limit"] = wheels["slip"] = 0.0
 
 
 def hitch_trailer(roster: Roster, ground: Ground | None, entry: Entry) -> None:

@@ -38,9 +38,11 @@ class Nearness(Record):
     island: int  # the lowest row of the bodies that it may touch, at any remove
     jolt: int  # how far a blow may move it within the tick, in steps
     closing_speed: float
+    momentum_change: float  # by its contacts
     near: bool
     queued: bool
     handed: bool
+    unsprung: bool  # handed over with no wheel on the ground
 
 
 class Proximity(NamedTuple):

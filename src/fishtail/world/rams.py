@@ -14,7 +14,7 @@ from fishtail.world.roster import Roster
 _SQUARELY = 0.8  # the cosine within which a blow is on the side of one and from the nose of the other
 _UPRIGHT = 0.9
 _GENTLEST = 1.0  # m/s of the victim's speed; a softer blow only shoves
-_HARDEST = 9.0  # a harder one lifts no more
+_HARDEST = 10.2  # a harder one lifts no more
 _COASTING_FROM = 7.0  # m/s: a blow this hard begins to lift even with no power behind it
 _COASTING_FULL = 13.0
 

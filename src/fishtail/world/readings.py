@@ -216,6 +216,11 @@ class WheelReadings(Generic[Number, Flag]):
         return self._plain(self._read("wheels", "side_force"))
 
     @property
+    def force_limit(self) -> Number:
+        """The radius of its friction circle, in N."""
+        return self._plain(self._read("wheels", "force_limit"))
+
+    @property
     def suspension_length(self) -> Number:
         """From the mount to the hub."""
         return self._plain(self._read("wheels", "suspension_length"))

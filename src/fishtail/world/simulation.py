@@ -29,8 +29,9 @@ _WAKING_RANGE = 1.0  # m round a body that is taken away, in which props may hav
 class Simulation:
     def __init__(self, level: Level, hz: float, gravity: float) -> None:
         self.level, self.hz, self.gravity = level, hz, gravity
+        self._setting = np.array([(1 / hz, gravity)], Setting.dtype)
         self.roster = Roster()
-        self.contacts = Contacts(self.roster, scenery_of(level), hz)
+        self.contacts = Contacts(self.roster, scenery_of(level), hz, self._setting)
         self.zones = Zones()
         self.tick = 0
         self.next_id = 1
@@ -38,7 +39,6 @@ class Simulation:
         self.requests: dict[int, Request] = {}
         self.outbox: list[AnyEvent] = []  # from between ticks, for the next step to report
         self.birth = 0  # rises when a rewind frees ids for use again
-        self._setting = np.array([(1 / hz, gravity)], Setting.dtype)
         self._revision = -1
         self._arguments: Any = ()
         self._run_ticks: Any = None

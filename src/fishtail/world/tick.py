@@ -8,14 +8,14 @@ import numpy as np
 
 from fishtail.common.kernels import bind_types, entry_kernel, kernel
 from fishtail.common.records import Floats, Ints, Table
-from fishtail.common.vectors import ZERO, Quat, Vec3, dot, normalised, put, put_quat, vec
+from fishtail.common.vectors import ZERO, Vec3, dot, length, normalised, put, put_quat, quat, vec
 from fishtail.dynamics.flight import fly, remember_pose
 from fishtail.dynamics.hitch import close_hitch
 from fishtail.dynamics.street import drive_vehicle
 from fishtail.dynamics.tables import NO_BODY, PROP, TRAILER, Body, Build, Fleet, Setting
 from fishtail.level.terrain import Terrain
 from fishtail.world.broad_phase import Grid
-from fishtail.world.proximity import Proximity, find_near, is_asleep, is_placed
+from fishtail.world.proximity import Nearness, Proximity, find_near, is_asleep, is_placed
 
 BAD_CONTROL, NOT_FINITE, LANDED, REGROUP = 1, 2, 4, 8
 
@@ -36,7 +36,7 @@ def run_ticks(
     if not _accept_controls(controls, accepted):
         return 0, BAD_CONTROL, 0
     for tick in range(ticks):
-        _begin(fleet, proximity)
+        _begin(fleet)
         flags = _drive(fleet, terrain, proximity)
         if flags & NOT_FINITE:
             return tick + 1, flags, 0
@@ -48,9 +48,11 @@ def run_ticks(
 
 
 def bound_run_ticks(*tables: Any) -> Callable[..., tuple[int, int, int]]:
-    """`run_ticks` for tables of these types. `take_back` is made ready too, or the first crash would stall."""
+    """`run_ticks` for tables of these types. `take_back` is readied too, or a first crash would stall."""
     fleet, nothing = tables[0], np.zeros(0)
-    take_back(fleet.bodies, fleet.builds, fleet.platforms[:0], nothing, nothing, 0.0)
+    take_back(
+        fleet.bodies, fleet.builds, tables[3].nearness, fleet.setting, fleet.platforms[:0], nothing, nothing
+    )
     return bind_types(run_ticks, *tables, 1)
 
 
@@ -67,15 +69,11 @@ def _accept_controls(controls: Floats, accepted: Floats) -> bool:
 
 
 @kernel
-def _begin(fleet: Fleet, proximity: Proximity) -> None:
+def _begin(fleet: Fleet) -> None:
     for row in range(len(fleet.bodies)):
         body, build = fleet.bodies[row], fleet.builds[row]
         remember_pose(body)
-        if (
-            build.kind == PROP
-            and not body.proxy
-            and (proximity.handovers[row].arena or not is_asleep(body, build))
-        ):
+        if build.kind == PROP and not body.proxy:
             _fall(body, build, fleet.setting[0])
 
 
@@ -108,6 +106,7 @@ def _move_free_bodies(fleet: Fleet, proximity: Proximity) -> None:
     for row in range(len(fleet.bodies)):
         body, build = fleet.bodies[row], fleet.builds[row]
         if proximity.nearness[row].handed:
+            _leave_gravity_to_solver(fleet, row, proximity.nearness[row])
             continue
         if is_asleep(body, build) and not is_placed(body, build):
             put(body.velocity, ZERO)
@@ -118,20 +117,38 @@ def _move_free_bodies(fleet: Fleet, proximity: Proximity) -> None:
             close_hitch(fleet.bodies[row - 1], fleet.builds[row - 1], body, build)
 
 
+@kernel
+def _leave_gravity_to_solver(fleet: Fleet, row: int, nearness: Nearness) -> None:
+    """For a body that only its contacts hold up. Given as one kick a tick, gravity would make it jitter."""
+    build, setting = fleet.builds[row], fleet.setting[0]
+    nearness.unsprung = True
+    for wheel in range(build.first_wheel, build.first_wheel + build.wheel_count):
+        nearness.unsprung &= not fleet.wheels[wheel].contact
+    if nearness.unsprung:
+        fleet.bodies[row].velocity[2] += setting.gravity * setting.dt
+
+
 @entry_kernel
 def take_back(
-    bodies: Table[Body], builds: Table[Build], rows: Ints, solved: Floats, origin: Floats, dt: float
+    bodies: Table[Body],
+    builds: Table[Build],
+    nearness: Table[Nearness],
+    setting: Table[Setting],
+    rows: Ints,
+    solved: Floats,
+    origin: Floats,
 ) -> int:
     """Store the solver's pose and velocities, 13 numbers a body. Return a row that is not finite, or -1."""
+    dt = setting[0].dt
     for i in range(len(rows)):
-        body, build, at = bodies[rows[i]], builds[rows[i]], 13 * i
-        position, velocity, spin = vec(solved[at:]), vec(solved[at + 7 :]), vec(solved[at + 10 :])
+        body, build, numbers = bodies[rows[i]], builds[rows[i]], solved[13 * i :]
+        position, velocity, spin = vec(numbers), vec(numbers[7:]), vec(numbers[10:])
         if not dot(position + velocity, position + spin) ** 2 < math.inf:
             return int(rows[i])
+        fall = Vec3(0.0, 0.0, setting[0].gravity * dt * nearness[rows[i]].unsprung)
+        nearness[rows[i]].momentum_change = build.mass * length(velocity + fall - vec(body.velocity))
         put(body.position, vec(origin) + position)
-        put_quat(
-            body.orientation, normalised(Quat(solved[at + 3], solved[at + 4], solved[at + 5], solved[at + 6]))
-        )
+        put_quat(body.orientation, normalised(quat(numbers[3:])))
         put(body.velocity, velocity)
         put(body.angular_velocity, spin)
         if build.kind == PROP:

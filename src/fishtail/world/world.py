@@ -154,8 +154,8 @@ class World:
         if shape not in get_args(PropShape):
             raise InputError(unknown_name("shape", shape, get_args(PropShape)))
         extents = checks.vector("size", checks.numbers("size", size, (3,), 0.01, 100))
-        if shape == "ball" and len(set(extents)) > 1:
-            raise InputError(f"a ball's size is its diameter three times, got {extents}")
+        if len(set(extents[: {"box": 1, "ball": 3}.get(shape, 2)])) > 1:
+            raise InputError(f"a {shape} is round, so its size must repeat its diameter; got {extents}")
         spec = PropSpec(
             shape, extents, checks.number("mass", mass, 0.01, 1e7), self.level.surface_id("concrete")
         )

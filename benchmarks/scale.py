@@ -1,0 +1,94 @@
+"""How cost and memory grow: with cars, with ticks and with triangles. Also the time to a first tick."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from engines import Fishtail
+from scenes import circling, interleaved, rolling_heights, seconds_per_call
+
+import fishtail as ft
+
+FIRST_TICK = "import fishtail as ft; world = ft.World('town'); world.spawn(); world.step()"
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def cars() -> None:
+    few = Fishtail(circling(1024, "flat"))
+    few.tick()
+    before = resident_bytes()
+    many = Fishtail(circling(10_000, "flat"))
+    for engine in (few, many):
+        seconds_per_call(engine.tick, 240)
+    memory = (resident_bytes() - before) / 10_000
+    times = interleaved({"few": few.tick, "many": many.tick}, calls=30, rounds=9)
+    each_of_few, each_of_many = times["few"] / 1024, times["many"] / 10_000
+    print(f"10,000 cars: {each_of_many * 1e6:.2f} us a car, {each_of_many / each_of_few:.2f} x that of 1,024")
+    print(f"  memory: {memory / 1000:.1f} kB a car")
+
+
+def ticks() -> None:
+    """Eight cars loose in the town, so that crashes, resets and snapshots are all part of it."""
+    world = ft.World("town")
+    fleet = [
+        world.spawn(name, s.at, s.heading)
+        for name, s in zip(ft.vehicle_names()[:8], world.level.spawns, strict=False)
+    ]
+    sizes, crashes = [], 0
+    for stretch in range(10_000):
+        world.controls.throttle[:] = world.random.uniform(-0.3, 0.6, len(fleet))
+        world.controls.steer[:] = world.random.uniform(-1, 1, len(fleet))
+        fleet[stretch % len(fleet)].reset()
+        crashes += sum(isinstance(event, ft.Collision) for event in world.step(100))
+        world.restore(world.snapshot())
+        if stretch % 1000 == 999:
+            sizes.append(resident_bytes() / 1e6)
+            print(f"  {world.tick:,} ticks: {sizes[-1]:.1f} MB", file=sys.stderr)
+    print(
+        f"A million ticks with {crashes:,} collisions: {sizes[-1] - sizes[0]:+.1f} MB after the first tenth"
+    )
+
+
+def triangles() -> None:
+    """The same ground and the same 64 cars, cut coarsely and finely."""
+    scene, span, engines = circling(64, "rolling"), 280.0, {}
+    for samples in (72, 708):
+        cell, start = span / (samples - 1), time.perf_counter()
+        level = ft.Level.from_heights(rolling_heights(samples, cell), cell)
+        engine = engines[str(samples)] = Fishtail(scene, level)
+        loading = time.perf_counter() - start
+        seconds_per_call(engine.tick, 240)
+        print(
+            f"{level}: loads in {loading:.1f} s; a snapshot is {len(bytes(engine.world.snapshot())):,} bytes"
+        )
+    coarse, fine = interleaved(
+        {name: engine.tick for name, engine in engines.items()}, calls=60, rounds=15
+    ).values()
+    peak = next(
+        line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
+    )
+    print(
+        f"  a tick costs {fine / coarse:.2f} x as much on the fine one; peak memory {int(peak.split()[1]) / 1000:.0f} MB"
+    )
+
+
+def starts() -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        for title in ("First start", "Later start"):
+            start = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-c", FIRST_TICK], env={**os.environ, "NUMBA_CACHE_DIR": cache}, check=True
+            )
+            print(f"{title}: {time.perf_counter() - start:.1f} s to the first tick")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cars, triangles, starts, ticks)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

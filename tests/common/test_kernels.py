@@ -1,0 +1,30 @@
+"""The cache of compiled code."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from fishtail.common.kernels import PACKAGE_ROOT
+
+CALLEE = "from fishtail.common.kernels import kernel\n@kernel\ndef answer():\n    return {}\n"
+CALLER = (
+    "from fishtail.callee import answer\nfrom fishtail.common.kernels import entry_kernel\n"
+    "@entry_kernel\ndef ask():\n    return answer()\n"
+)
+
+
+def test_it_compiles_once_says_so_and_notices_an_edit_to_a_callee(tmp_path):
+    package = tmp_path / "fishtail"
+    shutil.copytree(PACKAGE_ROOT / "common", package / "common")
+    (package / "__init__.py").touch()
+    (package / "caller.py").write_text(CALLER)
+    results = []
+    for value in (1, 1, 22):
+        (package / "callee.py").write_text(CALLEE.format(value))
+        command = [sys.executable, "-c", "from fishtail.caller import ask; print(ask())"]
+        done = subprocess.run(
+            command, env={**os.environ, "PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
+        )
+        results.append((done.stdout.strip(), "compiling" in done.stderr))
+    assert results == [("1", True), ("1", False), ("22", True)]
