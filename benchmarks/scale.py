@@ -73,9 +73,7 @@ def triangles() -> None:
     peak = next(
         line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM")
     )
-    print(
-        f"  a tick costs {fine / coarse:.2f} x as much on the fine one; peak memory {int(peak.split()[1]) / 1000:.0f} MB"
-    )
+    print(f"  a tick costs {fine / coarse:.2f} x as much there; peak {int(peak.split()[1]) / 1000:.0f} MB")
 
 
 def starts() -> None:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
     from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+    from fishtail.level.props import LevelProp
+    from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
@@ -50,12 +52,14 @@ __all__ = [
     "Landed",
     "Level",
     "LevelError",
+    "LevelProp",
     "Marker",
     "Mesh",
     "Plane",
     "Platform",
     "Prop",
     "Recording",
+    "Route",
     "SimulationError",
     "Snapshot",
     "SpecError",
@@ -90,6 +94,8 @@ _MODULES = {
     "level.level": ["Level", "Marker"],
     "level.loading": ["level_names", "load_level"],
     "level.parts": ["Box", "Heights", "Mesh", "Plane", "Wedge"],
+    "level.props": ["LevelProp"],
+    "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
     "dynamics.tables": ["LEVEL_ID"],
     "world.events": [

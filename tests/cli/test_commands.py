@@ -88,7 +88,8 @@ def test_telemetry_and_recording(fishtail, tmp_path):
         ("Time trial, lap 1,,\n\n" + CONTROLS.replace("\n", "\n,,,\n"), "utf-8"),
         ("sep=,\n# " + CONTROLS + "# the end", "utf-8"),
         (
-            'Steer,"Time (ms)",Throttle [%],Handbrake,Notes\n0,0,100,FALSE,go\n-25%,1500,50,,"a, b"\n1,2500,0,TRUE,',
+            'Steer,"Time (ms)",Throttle [%],Handbrake,Notes\n'
+            '0,0,100,FALSE,go\n-25%,1500,50,,"a, b"\n1,2500,0,TRUE,',
             "utf-8",
         ),
     ],

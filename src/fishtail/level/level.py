@@ -1,4 +1,4 @@
-"""A level: the fixed ground, with its spawn points and markers."""
+"""A level: the fixed ground, with its spawn points, markers, routes and loose props."""
 
 import dataclasses
 import functools
@@ -13,7 +13,9 @@ from numpy.typing import ArrayLike
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.level.indexing import build_index, face_table
-from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles
+from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles, colliding
+from fishtail.level.props import LevelProp
+from fishtail.level.routes import Route, Routes
 from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
 from fishtail.level.terrain import Material, Terrain
 
@@ -44,6 +46,8 @@ class Level:
         gravity: float = STANDARD_GRAVITY,
         spawns: Iterable[Marker] = (),
         markers: Mapping[str, Marker] | None = None,
+        routes: Mapping[str, Route] | None = None,
+        props: Iterable[LevelProp] = (),
         surfaces: Iterable[Surface] = (),
     ) -> None:
         self.name = checks.text("a level's name", name)
@@ -52,6 +56,9 @@ class Level:
         self.spawns: tuple[Marker, ...] = _all_of(Marker, "spawns", "a Marker", spawns) or (Marker((0, 0)),)
         self.markers: Mapping[str, Marker] = MappingProxyType(dict(markers or {}))
         _all_of(Marker, "markers", "a Marker", self.markers.values())
+        self.routes = Routes(routes or {})
+        _all_of(Route, "routes", "a Route", self.routes.values())
+        self.props: tuple[LevelProp, ...] = _all_of(LevelProp, "props", "a LevelProp", props)
         known = (*BUILT_IN_SURFACES, *_all_of(Surface, "surfaces", "a Surface", surfaces))
         self.surfaces: tuple[Surface, ...] = tuple({surface.name: surface for surface in known}.values())
         planes = [part for part in self.parts if isinstance(part, Plane)]
@@ -96,7 +103,7 @@ class Level:
 
     @functools.cached_property
     def _solid_bounds(self) -> tuple[list[Solid], Any]:
-        solids = [part for part in self.parts if isinstance(part, Solid)]
+        solids = [part for part in colliding(self.parts) if isinstance(part, Solid)]
         corners = [solid.geometry()[0] for solid in solids]
         return solids, np.array([(points.min(axis=0), points.max(axis=0)) for points in corners]).reshape(
             -1, 2, 3
@@ -109,9 +116,7 @@ class Level:
             [np.zeros(0, np.int32)],
         )
         vertex_count = triangle_count = 0
-        for part in self.parts:
-            if isinstance(part, Plane):
-                continue
+        for part in colliding(self.parts):
             corners, indices = part.geometry()
             vertices.append(corners)
             triangles.append(indices + vertex_count)

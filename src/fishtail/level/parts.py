@@ -1,6 +1,7 @@
 """The pieces that a level is put together from."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -45,6 +46,7 @@ class Solid:
     heading: float = 0.0
     surface: str = "concrete"
     name: str = ""
+    collides: bool = True  # if not, it is only there to be seen
 
     def __post_init__(self) -> None:
         _settle(
@@ -53,6 +55,7 @@ class Solid:
             size=checks.numbers("size", self.size, (3,), 0.001, 1e5),
             heading=checks.number("heading", self.heading),
             name=str(self.name),
+            collides=bool(self.collides),
         )
 
     def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
@@ -151,6 +154,11 @@ class Heights:
 
 
 Part = Plane | Solid | Mesh | Heights
+
+
+def colliding(parts: Iterable[Part]) -> list[Solid | Mesh | Heights]:
+    """The parts that have triangles to meet."""
+    return [part for part in parts if not isinstance(part, Plane) and getattr(part, "collides", True)]
 
 
 def _indices(name: str, value: Any, count: int) -> Triangles:

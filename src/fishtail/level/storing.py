@@ -10,6 +10,8 @@ from fishtail.common.errors import FileError, FishtailError
 from fishtail.common.packing import encode
 from fishtail.level.level import Level, Marker, fields_of
 from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+from fishtail.level.props import LevelProp
+from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
 
 _KINDS = {"plane": Plane, "box": Box, "wedge": Wedge, "mesh": Mesh, "heights": Heights}
@@ -23,6 +25,8 @@ class StoredLevel(msgspec.Struct):
     spawns: list[Marker]
     markers: dict[str, Marker]
     surfaces: list[Surface]
+    routes: dict[str, dict[str, Any]]
+    props: list[LevelProp]
 
 
 def store_level(level: Level) -> StoredLevel:
@@ -30,15 +34,24 @@ def store_level(level: Level) -> StoredLevel:
         (next(name for name, kind in _KINDS.items() if isinstance(part, kind)), fields_of(part))
         for part in level.parts
     ]
+    routes = {name: route_fields(route) for name, route in level.routes.items()}
     return StoredLevel(
-        level.name, level.gravity, parts, list(level.spawns), dict(level.markers), list(level.surfaces)
+        level.name,
+        level.gravity,
+        parts,
+        list(level.spawns),
+        dict(level.markers),
+        list(level.surfaces),
+        routes,
+        list(level.props),
     )
 
 
 def restore_level(stored: StoredLevel, source: str) -> Level:
     try:
         parts = [_KINDS[kind](**fields) for kind, fields in stored.parts]
-        return Level(**{**msgspec.structs.asdict(stored), "parts": parts})
+        routes = {name: Route(**fields) for name, fields in stored.routes.items()}
+        return Level(**{**msgspec.structs.asdict(stored), "parts": parts, "routes": routes})
     except (KeyError, TypeError, FishtailError) as error:
         raise FileError(f"{source}: its level is not valid: {error}") from None
 

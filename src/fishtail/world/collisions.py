@@ -63,7 +63,7 @@ class CollisionLog:
         return events
 
     def _balanced_impulse(self, pair: Pair, pushed: dict[int, float], momentum_changes: Floats) -> float:
-        """The solver counts a blow again as it carries it into the next step, so check it against momentum."""
+        """The solver counts a blow again as it carries it to the next step, so check it by momentum."""
         roster, impulse = self._roster, self._impulses[pair]
         bounds = [impulse]
         for body_id in pair:

@@ -2,17 +2,15 @@
 
 import functools
 import hashlib
-from typing import Literal
 
 import msgspec
 
 from fishtail.common.packing import encode
 from fishtail.dynamics.parameters import Blueprint, Shape, blueprint_of, box_inertia, build_row
 from fishtail.dynamics.tables import PLATFORM, PROP, Mount, Tune
+from fishtail.level.props import PropShape
 from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
 from fishtail.spec.vehicle import VehicleSpec
-
-PropShape = Literal["box", "barrel", "cone", "ball"]
 
 _PROP_DRAG = 0.05  # 1/s
 _PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball

@@ -8,7 +8,7 @@ import rapier3d as rapier
 
 from fishtail.common.records import Floats
 from fishtail.level.level import Level
-from fishtail.level.parts import Plane, Solid, Triangles
+from fishtail.level.parts import Solid, Triangles, colliding
 
 _PIECE_TRIANGLES = 512
 
@@ -18,9 +18,7 @@ class Scenery:
         self.plane_height = level.plane.height if level.plane else None
         self._pieces: list[tuple[Floats, Triangles | None]] = []
         bounds = []
-        for part in level.parts:
-            if isinstance(part, Plane):
-                continue
+        for part in colliding(level.parts):
             vertices, triangles = part.geometry()
             for chunk in [None] if isinstance(part, Solid) else _chunks(vertices, triangles):
                 self._pieces.append((vertices, chunk))

@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,12 +18,13 @@ from fishtail.common.files import PathLike, atomic_writer
 from fishtail.common.packing import encode
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
+from fishtail.level.props import LevelProp, PropShape
 from fishtail.level.storing import level_digest, restore_level, store_level
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
 from fishtail.world.bulk import Controls, State
-from fishtail.world.entries import PlatformSpec, PropShape, PropSpec
+from fishtail.world.entries import PlatformSpec, PropSpec
 from fishtail.world.events import AnyEvent
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
 from fishtail.world.physics_state import capture, physics_digest, reinstate
@@ -70,6 +71,8 @@ class World:
         self._blend = 1.0
         self.authoritative = True
         """Whether the systems that are the server's alone run here."""
+        for prop in ground.props:
+            self._add_prop(prop, 0)
 
     def __repr__(self) -> str:
         return f"<World on {self.level.name!r} at tick {self.tick}>"
@@ -151,17 +154,14 @@ class World:
         group: int = 0,
     ) -> Prop:
         """Add a loose box, barrel, cone or ball, on the ground at `at` or with its centre at a higher z."""
-        if shape not in get_args(PropShape):
-            raise InputError(unknown_name("shape", shape, get_args(PropShape)))
-        extents = checks.vector("size", checks.numbers("size", size, (3,), 0.01, 100))
-        if len(set(extents[: {"box": 1, "ball": 3}.get(shape, 2)])) > 1:
-            raise InputError(f"a {shape} is round, so its size must repeat its diameter; got {extents}")
-        spec = PropSpec(
-            shape, extents, checks.number("mass", mass, 0.01, 1e7), self.level.surface_id("concrete")
+        given: Any = (at, size)
+        return self._add_prop(
+            LevelProp(given[0], given[1], mass, shape=shape, heading=heading), _checked_group(group)
         )
-        handle: Prop = self._add(
-            commands.AddProp(spec, *checked_placement(at, heading, 0)[:2], _checked_group(group))
-        )
+
+    def _add_prop(self, prop: LevelProp, group: int) -> Prop:
+        spec = PropSpec(prop.shape, prop.size, prop.mass, self.level.surface_id("concrete"))
+        handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group))
         return handle
 
     def add_platform(

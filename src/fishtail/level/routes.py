@@ -1,0 +1,160 @@
+"""Routes: the line that a road or a corridor follows, with its width to either side."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fishtail.common import checks
+from fishtail.common.errors import LevelError, unknown_name
+from fishtail.common.records import Floats
+
+MAX_ROUTE_POINTS = 1_000_000
+
+_SAME_POINT = 1e-6  # m
+_PAIRS_AT_ONCE = 2_000_000
+
+
+class Location(NamedTuple):
+    distance: Floats  # along the route
+    offset: Floats  # to the left of it
+
+
+class Route:
+    """A line through `points`, which should be close enough together to be smooth.
+
+    `left` and `right` are the widths to its edges: one number, or one for each point. A `closed` route
+    joins its end to its start. A pilot keeps to the middle of a `lane`, and races between the edges of
+    any other route. An open route is a lane unless it is said not to be.
+    """
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        left: ArrayLike = 2.0,
+        right: ArrayLike = 2.0,
+        *,
+        closed: bool = False,
+        lane: bool | None = None,
+    ) -> None:
+        line = checks.finite_array("a route's points", points)
+        if line.ndim != 2 or line.shape[1] not in (2, 3) or not 0 < len(line) <= MAX_ROUTE_POINTS:
+            raise LevelError(
+                f"a route's points must have the shape (n, 2) or (n, 3), with n to {MAX_ROUTE_POINTS:,}"
+            )
+        line = np.column_stack([line, np.zeros((len(line), 3 - line.shape[1]))])
+        widths = [_widths(name, value, len(line)) for name, value in (("left", left), ("right", right))]
+        self.closed, self.lane = bool(closed), not closed if lane is None else bool(lane)
+        moves = np.linalg.norm(line[:, :2] - np.roll(line[:, :2], -1, axis=0), axis=1) > _SAME_POINT
+        moves[-1] |= not closed
+        if moves.sum() < 2 + self.closed:
+            raise LevelError(f"a route needs at least {2 + self.closed} different points")
+        self.points, self.left, self.right = line[moves], widths[0][moves], widths[1][moves]
+        self._line = self._looped(self.points)
+        self._steps = np.diff(self._line, axis=0)
+        self._distances = np.concatenate([[0.0], np.cumsum(np.linalg.norm(self._steps, axis=1))])
+        for array in (self.points, self.left, self.right):
+            array.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<Route of {self.length:.0f} m, {'closed' if self.closed else 'open'}>"
+
+    @property
+    def length(self) -> float:
+        return float(self._distances[-1])
+
+    def sample(self, distances: ArrayLike) -> Floats:
+        """The points at distances along it. They wrap round a closed route, and stop at an open one's ends."""
+        along = self._wrapped(distances)
+        return np.stack([np.interp(along, self._distances, column) for column in self._line.T], axis=-1)
+
+    def headings(self, distances: ArrayLike) -> Floats:
+        step = np.searchsorted(self._distances, self._wrapped(distances), side="right") - 1
+        direction = self._steps[np.clip(step, 0, len(self._steps) - 1)]
+        headings: Floats = np.arctan2(direction[..., 1], direction[..., 0])
+        return headings
+
+    def widths(self, distances: ArrayLike) -> tuple[Floats, Floats]:
+        """To the left edge and to the right."""
+        along = self._wrapped(distances)
+        left, right = (
+            np.interp(along, self._distances, self._looped(side)) for side in (self.left, self.right)
+        )
+        return left, right
+
+    def locate(self, points: ArrayLike) -> Location:
+        """The nearest place on it to each point. A z tells apart the two decks of a crossing."""
+        places = checks.finite_array("points", points)
+        if places.shape[-1:] not in ((2,), (3,)):
+            raise LevelError(f"points must have 2 or 3 coordinates each, got the shape {places.shape}")
+        flat = places.reshape(-1, places.shape[-1])
+        batch = max(_PAIRS_AT_ONCE // len(self._steps), 1)
+        found = [np.zeros((2, 0)), *(self._locate(flat[i : i + batch]) for i in range(0, len(flat), batch))]
+        distance, offset = np.concatenate(found, axis=1).reshape(2, *places.shape[:-1])
+        return Location(distance, offset)
+
+    def _locate(self, places: Floats) -> Floats:
+        steps, rows = self._steps, np.arange(len(places))
+        dx, dy = (places[:, axis, None] - self._line[:-1, axis] for axis in range(2))
+        level_squared = steps[:, 0] ** 2 + steps[:, 1] ** 2
+        share = np.clip((dx * steps[:, 0] + dy * steps[:, 1]) / level_squared, 0, 1)
+        squared = (dx - share * steps[:, 0]) ** 2 + (dy - share * steps[:, 1]) ** 2
+        step = squared.argmin(axis=1)
+        if places.shape[1] == 3:
+            # Height picks the deck, but on a slope it must not slide the answer along the road.
+            rise = np.abs(places[:, 2, None] - self._line[:-1, 2] - share * steps[:, 2])
+            step = (squared + np.maximum(rise - 2.5, 0) ** 2 * 100).argmin(axis=1)
+        across = steps[step, 0] * dy[rows, step] - steps[step, 1] * dx[rows, step]
+        distance = self._distances[step] + share[rows, step] * np.diff(self._distances)[step]
+        return np.array([distance, np.copysign(np.sqrt(squared[rows, step]), across)])
+
+    def _wrapped(self, distances: ArrayLike) -> Floats:
+        along = checks.finite_array("distances", distances, 1e12)
+        return along % self.length if self.closed else along
+
+    def _looped(self, values: Floats) -> Floats:
+        return np.concatenate([values, values[:1]]) if self.closed else values
+
+
+class Routes(Mapping[str, Route]):
+    """A level's routes by name. A number picks one by its place, so `routes[0]` is the main one."""
+
+    def __init__(self, routes: Mapping[str, Route]) -> None:
+        self._routes = dict(routes)
+
+    def __getitem__(self, key: str | int) -> Route:
+        names = list(self._routes)
+        name = names[key] if isinstance(key, int) and -len(names) <= key < len(names) else key
+        if name not in self._routes:
+            raise _UnknownRouteError(
+                unknown_name("route", key, names) if names else "this level has no route"
+            )
+        return self._routes[str(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._routes)
+
+    def __len__(self) -> int:
+        return len(self._routes)
+
+    def __repr__(self) -> str:
+        return repr(self._routes)
+
+
+class _UnknownRouteError(LevelError, KeyError):
+    __str__ = Exception.__str__
+
+
+def route_fields(route: Route) -> dict[str, Any]:
+    """The arguments that would make `route` again."""
+    return {name: getattr(route, name) for name in ("points", "left", "right", "closed", "lane")}
+
+
+def _widths(name: str, value: ArrayLike, count: int) -> Floats:
+    widths = checks.finite_array(name, value, 1e4)
+    if widths.shape not in ((), (count,)) or (widths < 0).any():
+        raise LevelError(
+            f"a route's {name} must be a width of 0 or more, or one for each of its {count} points"
+        )
+    return np.broadcast_to(widths, (count,))
