@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
+    from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
     from fishtail.world.events import (
@@ -55,6 +56,7 @@ __all__ = [
     "LevelProp",
     "Marker",
     "Mesh",
+    "Pilot",
     "Plane",
     "Platform",
     "Prop",
@@ -97,6 +99,7 @@ _MODULES = {
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
+    "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
     "world.events": [
         "ClassChanged",

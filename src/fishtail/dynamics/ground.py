@@ -1,17 +1,23 @@
 """Finds the ground under each wheel: the level, platforms and crates, but never another vehicle."""
 
+import math
+
 from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Ints, Table
-from fishtail.common.vectors import ZERO, Vec3, axes_of, cross, dot, put, quat, to_local, to_world, vec
+from fishtail.common.records import Ints
+from fishtail.common.vectors import UP, ZERO, Axes, cross, dot, put, to_local, to_world, unit, vec
 from fishtail.dynamics.chassis import Chassis, axes_in
-from fishtail.dynamics.tables import PLATFORM, Body, Build, Fleet, Mount, Wheel
-from fishtail.level.rays import Hit, OrientedBox, cast_at_box, cast_at_level
+from fishtail.dynamics.decks import coupling, deck_velocity, lower_onto_decks, push_deck
+from fishtail.dynamics.steering import pointing_of
+from fishtail.dynamics.tables import NO_BODY, PROP, Fleet, Mount, Wheel
+from fishtail.level.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
+from fishtail.level.rays import Hit, cast_at_level, cast_at_plane
 from fishtail.level.terrain import NO_SURFACE, Terrain
 
 FLAT_TYRE_RADIUS = 0.7
 
-# The cosine between the suspension and a face, below which the face is a wall.
-_STEEPEST_GROUND = 0.3
+_LEAST_ADVANCE = 1e-3  # m
+_STEEPEST_SLOPE = 3.0
+_RAY_OVERSHOOT = 1.25  # radii: on a slope, a wheel touches before the point under its hub does
 
 
 @kernel
@@ -20,71 +26,108 @@ def rolling_radius(wheel: Wheel, mount: Mount) -> float:
 
 
 @kernel
-def box_of(body: Body, build: Build) -> OrientedBox:
-    axes = axes_of(quat(body.orientation))
-    return OrientedBox(vec(body.position) + to_world(axes, vec(build.box_centre)), axes, vec(build.box_half))
+def find_ground(
+    chassis: Chassis, fleet: Fleet, terrain: Terrain, curvature: float, near_contact: bool
+) -> None:
+    body, build, motion = chassis.body, chassis.build, chassis.motion
+    axes, dt = axes_in(motion), fleet.setting[0].dt
+    crates = fleet.crates[: len(fleet.crates) * near_contact]
+    contacts, velocity_sum, normal_sum = 0, ZERO, ZERO
+    motion.ground_mobility = 0.0
+    for i in range(len(chassis.wheels)):
+        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
+        radius, slot = rolling_radius(wheel, mount), build.first_wheel + i
+        top, down = vec(body.position) + to_world(axes, vec(mount.position)), axes.up * -1.0
+        reach, deck = mount.length + radius * _RAY_OVERSHOOT, NO_BODY
+        sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, radius)
+        if sharp:
+            hit = cast_at_plane(terrain.extent[0], top, down, reach)
+        else:
+            hit, fleet.face_hints[slot] = cast_at_level(terrain, top, down, reach, fleet.face_hints[slot])
+        rest = _rest_on_plane(hit, axes, radius, mount.length)
+        if sharp or len(fleet.platforms) or len(crates):
+            forward = to_world(axes, unit(pointing_of(mount, curvature)))
+            disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), radius)
+            advance = dot(vec(body.velocity), forward) * dt
+            rest, deck = _roll_disc(fleet, terrain, sharp, crates, build.group, disc, advance, rest)
+
+        wheel.previous_length, wheel.suspension_length = wheel.suspension_length, rest.drop
+        wheel.surface, wheel.contact, patch.deck = rest.surface, rest.surface != NO_SURFACE, deck
+        if not wheel.contact:
+            continue
+        normal, velocity = to_local(axes, rest.normal), ZERO
+        arm = vec(mount.position) - UP * rest.drop - normal * radius
+        if deck != NO_BODY:
+            share, point = coupling(fleet.builds[deck], build), vec(body.position) + to_world(axes, arm)
+            velocity = to_local(axes, deck_velocity(fleet.bodies[deck], point, body, dt)) * share
+            if fleet.builds[deck].kind == PROP:
+                motion.ground_mobility = max(
+                    motion.ground_mobility, share**2 * fleet.builds[deck].inverse_mass
+                )
+        put(patch.arm, arm)
+        put(patch.normal, normal)
+        put(patch.ground_velocity, velocity)
+        patch.grip, patch.drag = terrain.materials[rest.surface].grip, terrain.materials[rest.surface].drag
+        contacts, velocity_sum, normal_sum = contacts + 1, velocity_sum + velocity, normal_sum + normal
+    motion.contacts = contacts
+    put(motion.ground_velocity, velocity_sum * (1.0 / max(contacts, 1)))
+    put(motion.ground_normal, normal_sum * (1.0 / max(contacts, 1)))
 
 
 @kernel
-def find_ground(chassis: Chassis, fleet: Fleet, terrain: Terrain, near_contact: bool) -> None:
-    body, build, motion = chassis.body, chassis.build, chassis.motion
-    axes, dt = axes_in(motion), fleet.setting[0].dt
-    down = axes.up * -1.0
-    contacts, velocity_sum, normal_sum = 0, ZERO, ZERO
-    for i in range(len(chassis.wheels)):
-        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        radius = rolling_radius(wheel, mount)
-        origin = vec(body.position) + to_world(axes, vec(mount.position))
-        slot, velocity = build.first_wheel + i, ZERO
-        hit, fleet.face_hints[slot] = cast_at_level(
-            terrain, origin, down, mount.length + radius, fleet.face_hints[slot]
-        )
-        if len(fleet.platforms) or near_contact:
-            for rows in (fleet.platforms, fleet.crates[: len(fleet.crates) * near_contact]):
-                hit, deck = cast_at_decks(fleet.bodies, fleet.builds, rows, build.group, origin, down, hit)
-                if deck >= 0:
-                    velocity = _deck_velocity(fleet.bodies[deck], origin + down * hit.distance, body, dt)
-            velocity = to_local(axes, velocity)
-
-        normal = to_local(axes, hit.normal)
-        wheel.previous_length = wheel.suspension_length
-        wheel.contact = hit.surface != NO_SURFACE and normal.z > _STEEPEST_GROUND
-        if not wheel.contact:
-            wheel.suspension_length, wheel.surface = mount.length, NO_SURFACE
-            continue
-        wheel.suspension_length, wheel.surface = hit.distance - radius, hit.surface
-        put(patch.arm, vec(mount.position) - Vec3(0.0, 0.0, hit.distance))
-        put(patch.normal, normal)
-        put(patch.ground_velocity, velocity)
-        patch.grip, patch.drag = terrain.materials[hit.surface].grip, terrain.materials[hit.surface].drag
-        contacts, velocity_sum, normal_sum = contacts + 1, velocity_sum + velocity, normal_sum + normal
-    motion.contacts = contacts
-    share = 1.0 / max(contacts, 1)
-    put(motion.ground_velocity, velocity_sum * share)
-    put(motion.ground_normal, normal_sum * share)
+def _rest_on_plane(hit: Hit, axes: Axes, radius: float, length: float) -> Rest:
+    """Where a wheel stops on the plane that the ray through its hub found."""
+    upward, sideways = dot(hit.normal, axes.up), dot(hit.normal, axes.left)
+    drop = hit.distance - radius * math.sqrt(max(1.0 - sideways**2, 0.0)) / upward
+    if hit.surface == NO_SURFACE or upward <= STEEPEST_GROUND or drop >= length:
+        return Rest(length, UP, NO_SURFACE)
+    return Rest(drop, hit.normal, hit.surface)
 
 
 @outlined_kernel
-def cast_at_decks(
-    bodies: Table[Body], builds: Table[Build], rows: Ints, group: int, origin: Vec3, direction: Vec3, hit: Hit
-) -> tuple[Hit, int]:
-    """The nearer of `hit` and the boxes at `rows`, with that box's row or -1."""
-    struck = -1
-    for row in rows:
-        body, build = bodies[row], builds[row]
-        offset = vec(body.position) - origin
-        if dot(offset, offset) > (build.radius + hit.distance) ** 2:
-            continue
-        if build.kind == PLATFORM or build.group == group:
-            distance, normal = cast_at_box(box_of(body, build), origin, direction)
-            if distance < hit.distance:
-                hit, struck = Hit(distance, normal, build.surface), row
-    return hit, struck
+def _roll_disc(
+    fleet: Fleet, terrain: Terrain, sharp: bool, crates: Ints, group: int, disc: Disc, advance: float, smooth: Rest
+) -> tuple[Rest, int]:
+    """Lower the wheel here, and where it will be after `advance`, onto all that may be higher than `smooth`.
+
+    The normal is taken across the hub's path between the two. The slope at one instant would miss a kerb
+    at one speed and launch the car at another.
+    """
+    forward, up = disc.axes.forward, disc.axes.up
+    rest, deck = _lower_disc(fleet, terrain, sharp, crates, group, disc, smooth)
+    if rest.surface == NO_SURFACE or abs(advance) < _LEAST_ADVANCE:
+        return rest, deck
+    if smooth.surface != NO_SURFACE:
+        fall = advance * dot(smooth.normal, forward) / dot(smooth.normal, up)
+        smooth = Rest(smooth.drop + fall, smooth.normal, smooth.surface)
+    moved = Disc(disc.top + forward * advance, disc.axes, disc.radius)
+    later, _ = _lower_disc(fleet, terrain, sharp, crates, group, moved, smooth)
+    normal = to_local(disc.axes, rest.normal)
+    rise, rise_now = rest.drop - later.drop, -advance * normal.x / normal.z
+    # Going down, the wheel may leave the ground, so it cannot count on being pushed by what comes after.
+    slope = clamp(max(rise, min(rise_now, 0.0)) / advance, -_STEEPEST_SLOPE, _STEEPEST_SLOPE)
+    return Rest(rest.drop, to_world(disc.axes, unit(Vec3(-slope, normal.y / normal.z, 1.0))), rest.surface), deck
+
+
+@outlined_kernel
+def _lower_disc(fleet: Fleet, terrain: Terrain, sharp: bool, crates: Ints, group: int, disc: Disc, rest: Rest) -> tuple[Rest, int]:
+    rest, deck = lower_onto_faces(terrain, disc, rest) if sharp else rest, NO_BODY
+    for rows in (fleet.platforms, crates):
+        rest, found = lower_onto_decks(fleet.bodies, fleet.builds, rows, group, disc, rest)
+        deck = deck if found == NO_BODY else found
+    return rest, deck
 
 
 @kernel
-def _deck_velocity(deck: Body, point: Vec3, rider: Body, dt: float) -> Vec3:
-    """Along the chord of the rider's arc and not its tangent, or it would creep off a turntable."""
-    spin = vec(deck.angular_velocity)
-    inward = cross(spin, cross(spin, vec(rider.position) - vec(deck.position)))
-    return vec(deck.velocity) + cross(spin, point - vec(deck.position)) + inward * (dt / 2)
+def push_back(chassis: Chassis, fleet: Fleet, dt: float) -> None:
+    """Give each crate under a wheel the reaction to that wheel's forces."""
+    axes = axes_in(chassis.motion)
+    for i in range(len(chassis.wheels)):
+        wheel, patch = chassis.wheels[i], chassis.patches[i]
+        if wheel.load > 0.0 and patch.deck != NO_BODY:
+            deck, build = fleet.bodies[patch.deck], fleet.builds[patch.deck]
+            if build.kind == PROP and not deck.proxy:
+                force = vec(patch.normal) * wheel.load + vec(patch.along) * wheel.forward_force
+                force += vec(patch.across) * wheel.side_force
+                point = vec(chassis.body.position) + to_world(axes, vec(patch.arm))
+                push_deck(deck, build, point, to_world(axes, force) * (-dt * coupling(build, chassis.build)))

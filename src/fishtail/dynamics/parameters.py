@@ -13,7 +13,9 @@ from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.shapes import Hull, Point, hull_of
 from fishtail.spec.vehicle import VehicleSpec, balance_point
 
-_FRONT_DRIVE_SHARE = {"front": 1.0, "rear": 0.0, "all": 0.5}
+LEVEL_FRICTION = 0.9
+
+_HULL_FRICTION = 0.35
 _MID_ENGINE_YAW_INERTIA = 0.8
 _LEAST_AXLE_SHARE = 0.02
 
@@ -60,6 +62,7 @@ def blueprint_of(spec: VehicleSpec) -> Blueprint:
 def build_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
     build, points = Build.table(1), np.array(shape.points)
     low, high = points.min(axis=0) - shape.rounding, points.max(axis=0) + shape.rounding
+    build["friction"] = _HULL_FRICTION if kind in (VEHICLE, TRAILER) else LEVEL_FRICTION
     build["kind"], build["mass"], build["inertia"] = kind, mass, inertia
     build["inverse_mass"], build["inverse_inertia"] = 1 / mass, np.reciprocal(inertia)
     build["box_centre"], build["box_half"] = (low + high) / 2, (high - low) / 2
@@ -149,7 +152,7 @@ def _tune(spec: VehicleSpec, mounts: Rows) -> Rows:
             tune[name] = getattr(spec, name)
     tune["steer_base"] = max(np.abs(mounts["steer_arm"]).max(), 0.1)
     tune["rear_x"] = _unsteered_x(spec) - balance_point(spec)
-    tune["front_drive_share"] = _FRONT_DRIVE_SHARE[spec.drivetrain]
+    tune["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
     tune["towing"], tune["has_siren"] = spec.trailer is not None, "siren" in spec.features
     tune["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
     return tune

@@ -6,7 +6,7 @@ from fishtail.dynamics.balance import balance
 from fishtail.dynamics.chassis import Chassis, begin_motion, chassis_at, end_motion, fall_and_damp, push
 from fishtail.dynamics.drivetrain import drive_axles
 from fishtail.dynamics.grip import is_scrubbing, update_grip
-from fishtail.dynamics.ground import find_ground
+from fishtail.dynamics.ground import find_ground, push_back
 from fishtail.dynamics.hitch import hitch_correction, pull_hitch, stop_jackknife
 from fishtail.dynamics.landing import track_landing
 from fishtail.dynamics.pedals import PURSUIT_FRICTION, Pedals, is_down, read_pedals, top_speed_of
@@ -29,7 +29,7 @@ def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool
     for member in range(members):
         chassis = chassis_at(fleet, row, member)
         begin_motion(chassis.body, chassis.build, chassis.motion)
-        find_ground(chassis, fleet, terrain, near_contact)
+        find_ground(chassis, fleet, terrain, vehicle.curvature, near_contact)
     demand, treads, brake = _read_driver(chassis_at(fleet, row, 0), fleet.controls[index], vehicle, tune, dt)
     for member in range(members):
         body, build, motion = fleet.bodies[row + member], fleet.builds[row + member], fleet.motions[member]
@@ -49,6 +49,8 @@ def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool
         chassis = chassis_at(fleet, row, member)
         own_treads = treads if member == 0 else Treads(0.0, 0.0, 0.0, treads.braking)
         turn_wheels(chassis, _demand_on(fleet, demand, brake, member), own_treads, dt)
+        if chassis.motion.ground_mobility:
+            push_back(chassis, fleet, dt)
         end_motion(chassis.body, chassis.motion)
 
 

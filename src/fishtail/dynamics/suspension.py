@@ -58,10 +58,12 @@ def _measure(chassis: Chassis, dt: float) -> None:
         put(patch.spring_row, Vec3(1.0, torque.x, torque.y))
         patch.closing_speed = -dot(velocity_over_ground(chassis.motion, patch), normal)
         compression = mount.length - wheel.suspension_length
-        patch.spring_force = mount.spring_rate * min(compression, mount.travel)
+        # The ground pushes along its normal, and the strut bears only the part along its own axis.
+        slant = 1.0 / normal.z
+        patch.spring_force = mount.spring_rate * min(compression, mount.travel) * slant
         rate = mount.bump_rate if wheel.suspension_length <= wheel.previous_length else mount.rebound_rate
         # With this much damping, a spring of any stiffness is stable.
-        patch.damper_rate = max(rate, mount.spring_rate * dt / 2)
+        patch.damper_rate = max(rate, mount.spring_rate * dt / 2) * slant**2
         gap = (mount.travel - compression) * normal.z
         patch.stop_speed = (
             gap * (1.0 / dt) if gap > 0.0 else max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY)

@@ -59,7 +59,8 @@ class Build(Record):
     steadier_frequency: float
     steadier_limit: float
     hitch: Vector
-    surface: int  # what a wheel finds when it stands on this body
+    friction: float  # of its hull; a pair has the lesser
+    surface: int  # what a wheel finds when it stands on this body, if it can
     single_track: bool
 
 
@@ -176,6 +177,7 @@ class Motion(Record):
     spring_torque: Vector
     roll_influence: float
     pitch_influence: float
+    ground_mobility: float  # the inverse mass of a crate under it
     front_load: float
     rear_load: float
     contacts: int
@@ -191,6 +193,7 @@ class Patch(Record):
     ground_velocity: Vector
     grip: float
     drag: float
+    deck: int
 
     spring_row: Vector  # how heave, roll and pitch move it along the normal
     closing_speed: float

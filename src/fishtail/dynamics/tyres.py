@@ -15,6 +15,7 @@ from fishtail.common.kernels import kernel
 from fishtail.common.vectors import ZERO, Vec3, absolute, cross, dot, put, unit, vec
 from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
 from fishtail.dynamics.linear import diagonal, solve, with_force
+from fishtail.dynamics.steering import pointing_of
 from fishtail.dynamics.tables import Patch, Wheel
 
 _FLAT_TYRE_GRIP = 0.5
@@ -54,9 +55,10 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
     height = _measure(chassis, demand, dt)
     # A push at the ground also pitches and rolls the body, which makes it feel lighter there.
     pitch_arm, roll_arm = height * chassis.motion.pitch_influence, height * chassis.motion.roll_influence
-    surge_mass = 1.0 / (build.inverse_mass + pitch_arm**2 * build.inverse_inertia[1])
-    sway_mass = 1.0 / (build.inverse_mass + roll_arm**2 * build.inverse_inertia[0])
-    resistance = Vec3(surge_mass, sway_mass, build.inertia[2]) * (1.0 / dt)
+    mobility = build.inverse_mass + chassis.motion.ground_mobility
+    surge_mass = 1.0 / (mobility + pitch_arm**2 * build.inverse_inertia[1])
+    sway_mass = 1.0 / (mobility + roll_arm**2 * build.inverse_inertia[0])
+    resistance = Vec3(surge_mass, sway_mass, build.inertia[2] * build.inverse_mass / mobility) * (1.0 / dt)
 
     applied = Vec3(body.tyre_force[0], body.tyre_force[1], body.tyre_torque[2])
     change = ZERO
@@ -89,11 +91,7 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
             continue
         arm = vec(patch.arm)
         moment -= arm.z * wheel.load
-        # Ackermann steering: every axis points at the centre of the turn.
-        pointing = Vec3(1.0, 0.0, 0.0)
-        if mount.front:
-            pointing = Vec3(1.0 - demand.curvature * arm.y, demand.curvature * mount.steer_arm, 0.0)
-        across = unit(cross(vec(patch.normal), pointing))
+        across = unit(cross(vec(patch.normal), pointing_of(mount, demand.curvature)))
         along = cross(across, vec(patch.normal))
         put(patch.along, along)
         put(patch.across, across)

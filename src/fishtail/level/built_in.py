@@ -5,8 +5,10 @@ from collections.abc import Callable
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.level.town import town
+from fishtail.level.trail import trail
 
 BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "flat": lambda: Level([Plane()], name="flat"),
     "town": town,
+    "trail": trail,
 }

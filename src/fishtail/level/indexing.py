@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Floats, Rows, Table
 from fishtail.common.vectors import Vec3, dot, length, vec
+from fishtail.level.discs import map_sharp_edges
 from fishtail.level.terrain import Extent, Face, Node
 from fishtail.level.walking import link_faces
 
@@ -18,6 +19,7 @@ _LEAF_FACES = 8
 _SMALLEST_HALF = 0.1
 _SMALLEST_JUMP_CELL = 4.0  # about a car, so that its box covers few cells
 _MOST_JUMP_DEPTH = 10
+_MOST_MAP_CELLS = 2048
 _OVERLAP = 1e-5  # squares overlap by this, so that rounding loses no triangle on a border
 _QUADRANT_X = np.array([-1.0, 1.0, -1.0, 1.0])
 _QUADRANT_Y = np.array([-1.0, -1.0, 1.0, 1.0])
@@ -35,22 +37,26 @@ def face_table(vertices: Floats, triangles: Indices, surfaces: Indices) -> Rows:
     return faces if has_area.all() else faces[has_area]
 
 
-def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, Indices, Rows, Indices]:
-    """The extent, jump grid, nodes and leaf lists of a `Terrain`."""
+def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:
+    """The fields of a `Terrain`, but for its materials."""
     extent, root = Extent.table(1), Node.table(1)
     if not len(faces):
-        return extent, np.zeros(1, np.int32), root, np.zeros(0, np.int32)
+        return extent, np.zeros(1, np.int32), root, np.zeros(0, np.int32), faces, np.zeros(1, np.uint8)
     # An odd margin keeps the squares' borders off the round coordinates where meshes have their edges.
     low = vertices[:, :2].min(axis=0) - 0.137
     size = float((vertices[:, :2].max(axis=0) - low).max()) + 0.291
     root["x"], root["y"], root["half"], root["after"] = low[0] + size / 2, low[1] + size / 2, size / 2, -1
     nodes, leaf_faces = _grow(root, faces)
-    tables: Any = (faces, nodes)
+    tables: Any = (faces, nodes, extent)
     link_faces(tables[0], tables[1], leaf_faces)
     depth = int(np.clip(math.log2(size / _SMALLEST_JUMP_CELL), 0, _MOST_JUMP_DEPTH))
     extent["low_x"], extent["low_y"], extent["size"] = low[0], low[1], size
     extent["cells"], extent["cells_per_metre"] = 2**depth, 2**depth / size
-    return extent, _jump_grid(nodes, depth), nodes, leaf_faces
+    map_cells = min(math.ceil(size), _MOST_MAP_CELLS)
+    extent["map_cells"], extent["map_cells_per_metre"] = map_cells, map_cells / size
+    sharp_edges = np.zeros(map_cells**2, np.uint8)
+    map_sharp_edges(tables[0], tables[2], sharp_edges)
+    return extent, _jump_grid(nodes, depth), nodes, leaf_faces, faces, sharp_edges
 
 
 def _grow(root: Rows, faces: Any) -> tuple[Rows, Indices]:

@@ -126,11 +126,11 @@ class Level:
                 raise LevelError(f"the level passes the limit of {MAX_TRIANGLES:,} triangles")
         points = np.concatenate(vertices)
         faces = face_table(points, np.concatenate(triangles), np.concatenate(surfaces))
-        extent, jumps, nodes, leaf_faces = build_index(faces, points)
+        extent, *index = build_index(faces, points)
         extent["plane_height"] = self.plane.height if self.plane else -np.inf
         extent["plane_surface"] = self.surface_id(self.plane.surface) if self.plane else 0
         materials = np.array([(surface.grip, surface.drag) for surface in self.surfaces], Material.dtype)
-        tables: Any = (extent, jumps, nodes, leaf_faces, faces, materials)
+        tables: Any = (extent, *index, materials)
         return Terrain(*tables)
 
     def _face_surfaces(self, part: Solid | Mesh | Heights, count: int) -> Triangles:

@@ -1,6 +1,7 @@
 """Whether a box reaches the level."""
 
 from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.records import Table
 from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, to_local, vec
 from fishtail.level.rays import OrientedBox
 from fishtail.level.terrain import Face, Node, Terrain, jump_cell
@@ -13,10 +14,15 @@ def reach_along(box: OrientedBox, direction: Vec3) -> float:
 
 
 @kernel
-def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
-    extent = terrain.extent[0]
+def box_reach(box: OrientedBox) -> Vec3:
+    """How far the box extends along each of the world's axes."""
     forward, left, up = box.axes
-    reach = absolute(forward) * box.half.x + absolute(left) * box.half.y + absolute(up) * box.half.z
+    return absolute(forward) * box.half.x + absolute(left) * box.half.y + absolute(up) * box.half.z
+
+
+@kernel
+def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
+    extent, reach = terrain.extent[0], box_reach(box)
     if box.centre.z - reach.z < extent.plane_height:
         return True
     if not extent.cells:
@@ -31,19 +37,30 @@ def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
 
 @kernel
 def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3) -> bool:
-    at, end = top, terrain.nodes[top].after
+    end = terrain.nodes[top].after
+    at = next_leaf_near(terrain.nodes, top, end, box, reach)
     while at != end:
-        node = terrain.nodes[at]
-        at = node.after
-        beside = max(abs(node.x - box.centre.x) - reach.x, abs(node.y - box.centre.y) - reach.y) > node.half
-        if beside or _clears_lid(box, node):
-            continue
-        if node.children:
-            at = node.children
-        for slot in range(node.first, node.first + node.count):
+        leaf = terrain.nodes[at]
+        for slot in range(leaf.first, leaf.first + leaf.count):
             if _meets_face(box, terrain.faces[terrain.leaf_faces[slot]]):
                 return True
+        at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
     return False
+
+
+@kernel
+def next_leaf_near(nodes: Table[Node], at: int, end: int, box: OrientedBox, reach: Vec3) -> int:
+    """The first leaf from node `at` on that may hold something in the box, or `end`."""
+    while at != end:
+        node = nodes[at]
+        beside = max(abs(node.x - box.centre.x) - reach.x, abs(node.y - box.centre.y) - reach.y) > node.half
+        if beside or _clears_lid(box, node):
+            at = node.after
+        elif node.children:
+            at = node.children
+        else:
+            break
+    return at
 
 
 @kernel

@@ -20,6 +20,7 @@ class LevelProp:
     _: KW_ONLY
     shape: PropShape = "box"
     heading: float = 0.0
+    friction: float = 0.7
 
     def __post_init__(self) -> None:
         if self.shape not in get_args(PropShape):
@@ -29,5 +30,6 @@ class LevelProp:
             raise InputError(f"a {self.shape} is round, so its size must repeat its diameter; got {size}")
         object.__setattr__(self, "at", checks.numbers("at", self.at, (2, 3)))
         object.__setattr__(self, "size", size)
+        object.__setattr__(self, "friction", checks.number("friction", self.friction, 0, 10))
         object.__setattr__(self, "mass", checks.number("mass", self.mass, 0.01, 1e7))
         object.__setattr__(self, "heading", checks.number("heading", self.heading, -1e6, 1e6))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.vectors import UP, Axes, Vec3, cross, dot, to_local, unit, vec
-from fishtail.level.terrain import NO_SURFACE, Face, Terrain, leaf_at, span_in_slab
+from fishtail.level.terrain import NO_SURFACE, Extent, Face, Terrain, leaf_at, span_in_slab
 from fishtail.level.walking import NO_FACE, walk_to_face
 
 _EDGE_SLACK = 1e-9  # in barycentric units; it closes the seams between triangles
@@ -35,10 +35,7 @@ def cast_at_level(
     `hint` is `NO_FACE`, or what the last call returned beside its hit. It changes only the speed.
     """
     extent = terrain.extent[0]
-    hit = Hit(reach, UP, NO_SURFACE)
-    height = origin.z - extent.plane_height
-    if 0.0 <= height <= -direction.z * reach and direction.z < 0.0:
-        hit = Hit(height / -direction.z, UP, extent.plane_surface)
+    hit = cast_at_plane(extent, origin, direction, reach)
     if not extent.cells:
         return hit, NO_FACE
     struck, distance = walk_to_face(terrain.faces, hint, origin, direction, hit.distance)
@@ -49,6 +46,14 @@ def cast_at_level(
     face = terrain.faces[struck]
     normal = unit(vec(face.normal))
     return Hit(distance, normal * math.copysign(1.0, -dot(normal, direction)), face.surface), struck
+
+
+@kernel
+def cast_at_plane(extent: Extent, origin: Vec3, direction: Vec3, reach: float) -> Hit:
+    height = origin.z - extent.plane_height
+    if 0.0 <= height <= -direction.z * reach and direction.z < 0.0:
+        return Hit(height / -direction.z, UP, extent.plane_surface)
+    return Hit(reach, UP, NO_SURFACE)
 
 
 @kernel

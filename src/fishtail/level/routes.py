@@ -65,7 +65,7 @@ class Route:
         return float(self._distances[-1])
 
     def sample(self, distances: ArrayLike) -> Floats:
-        """The points at distances along it. They wrap round a closed route, and stop at an open one's ends."""
+        """The points at distances along it. They wrap round a closed route, and stop at an open end."""
         along = self._wrapped(distances)
         return np.stack([np.interp(along, self._distances, column) for column in self._line.T], axis=-1)
 

@@ -49,6 +49,8 @@ class Extent(Record):
     size: float
     cells: int  # along each side of the jump grid; 0 in a level without triangles
     cells_per_metre: float
+    map_cells: int  # along each side of the map of sharp edges
+    map_cells_per_metre: float
     plane_height: float  # -inf without a plane
     plane_surface: int
 
@@ -64,6 +66,7 @@ class Terrain(NamedTuple):
     nodes: Table[Node]
     leaf_faces: NDArray[np.int32]
     faces: Table[Face]
+    sharp_edges: NDArray[np.uint8]
     materials: Table[Material]
 
 

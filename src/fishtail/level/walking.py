@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Table
-from fishtail.common.vectors import Vec3, absolute, dot, length, vec
+from fishtail.common.vectors import Vec3, absolute, dot, vec
 from fishtail.level.terrain import Face, Node
 
 NO_FACE = -1
@@ -80,15 +80,22 @@ def link_faces(faces: Table[Face], nodes: Table[Node], leaf_faces: NDArray[np.in
     for row in range(len(faces)):
         face = faces[row]
         face.across_0 = face.across_1 = face.across_2 = NO_FACE
-        face.exposed = abs(face.normal[2]) > _STEEP * length(vec(face.normal))
+        face.exposed = _is_floor(face)
     for row in range(len(nodes)):
         members = leaf_faces[nodes[row].first : nodes[row].first + nodes[row].count]
         for i in range(len(members)):
             face = faces[members[i]]
             face.exposed &= len(members) <= _MOST_COMPARED
-            for j in range(len(members) if face.exposed else 0):
+            is_floor = _is_floor(face)
+            for j in range(len(members) if is_floor and len(members) <= _MOST_COMPARED else 0):
                 if i != j:
                     _compare(face, faces[members[j]], members[j])
+
+
+@kernel
+def _is_floor(face: Face) -> bool:
+    normal = vec(face.normal)
+    return normal.z**2 > _STEEP**2 * dot(normal, normal)
 
 
 @kernel
@@ -101,7 +108,7 @@ def _compare(face: Face, other: Face, other_row: int) -> None:
         return
     up = vec(face.normal) * (1.0 / face.normal[2])
     highest = max(dot(first, up), dot(second, up), dot(third, up))
-    if other.normal[2] ** 2 <= _STEEP**2 * dot(vec(other.normal), vec(other.normal)):
+    if not _is_floor(other):
         face.exposed &= highest <= _TOUCHING
     elif min(beyond.x, beyond.y, beyond.z) > _INSIDE / 10:
         face.exposed &= highest < -_TOUCHING or _is_beside(other, face)

@@ -2,6 +2,7 @@
 
 import functools
 import numbers
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -69,7 +70,7 @@ def _checked(kind: inspect.Type, value: Any, path: str, unit: str = "") -> Any:
         return choice
     assert isinstance(kind, inspect.StrType)
     assert kind.max_length is not None
-    if len(value) > kind.max_length or not value.isprintable():
+    if len(value) > kind.max_length or any(unicodedata.category(c) in ("Cc", "Cs") for c in value):
         raise SpecError(f"{path} must be one line of at most {kind.max_length} characters")
     return str(value)
 

@@ -21,7 +21,7 @@ _NAMES = (
     *("van", "box-truck", "semi"),
     *("scooter", "bicycle", "motorbike"),
     *("police-car", "taxi", "bus", "ambulance", "fire-truck", "garbage-truck"),
-    *("pickup", "limo", "delivery-scooter", "ice-cream-van", "tractor"),
+    *("pickup", "limo", "delivery-scooter", "ice-cream-van", "tractor", "offroader"),
 )
 
 
@@ -73,6 +73,8 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
     if len(chain) > MAX_BASES:
         raise SpecError(f"more than {MAX_BASES} files are based on one another")
     delta = with_plain_keys(read_toml(path), path)
+    if not delta:
+        raise SpecError(f'{path}: it sets nothing; give it at least a base, such as base = "sedan"')
     check_version(delta, FORMAT_VERSION, path)
     base = delta.pop("base", "compact")
     if isinstance(delta.get("gltf"), str):

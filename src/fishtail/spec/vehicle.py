@@ -32,6 +32,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     drivetrain: Annotated[Literal["front", "rear", "all"], about("Driven axles: front, rear or all")] = (
         "front"
     )
+    drive_split: Annotated[float, quantity("", 0, 1, "The front's share, with all-wheel drive")] = 0.5
     engine_placement: Annotated[
         Literal["front", "mid", "rear"], about("front, mid or rear; it carries the centre of mass with it")
     ] = "front"

@@ -13,8 +13,8 @@ import numpy as np
 import rapier3d as rapier
 
 from fishtail.common.records import Floats, Rows
-from fishtail.dynamics.parameters import Shape
-from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
+from fishtail.dynamics.parameters import LEVEL_FRICTION, Shape
+from fishtail.dynamics.tables import LEVEL_ID, VEHICLE
 from fishtail.spec.shapes import Point
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.scenery import Scenery
@@ -24,7 +24,6 @@ CONTACT_DAMPING = 10.0
 SOFT_CCD_REACH = 0.5  # m
 
 _WARM_START = 0.7  # at 1, contacts this stiff keep a stack of crates rocking
-_BODY_FRICTION, _PROP_FRICTION, _LEVEL_FRICTION = 0.35, 0.7, 0.9  # a pair has the lesser
 _BODY_BOUNCE, _BALL_BOUNCE = 0.1, 0.6
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
 _PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
@@ -93,7 +92,7 @@ class Arena:
             plane = rapier.Collider.halfspace((0.0, 0.0, 1.0)).translation(
                 (0.0, 0.0, scenery.plane_height - origin[2])
             )
-            solver.add_collider(plane.friction(_LEVEL_FRICTION).user_data(LEVEL_ID))
+            solver.add_collider(plane.friction(LEVEL_FRICTION).user_data(LEVEL_ID))
         return cls(number, group, origin, solver)
 
     @classmethod
@@ -111,7 +110,7 @@ class Arena:
         collider = (
             rapier.Collider.new(_solver_shape(shape))
             .mass_properties(rapier.MassProperties((0.0, 0.0, 0.0), float(build["mass"]), inertia))
-            .friction(_PROP_FRICTION if build["kind"] >= PROP else _BODY_FRICTION)
+            .friction(float(build["friction"]))
             .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
             .restitution(2 * _BALL_BOUNCE if shape.rounding else _BODY_BOUNCE)
             .active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS)
@@ -158,7 +157,7 @@ class Arena:
             self._solver.remove_collider(self._pieces.pop(piece))
         for piece in sorted(pieces - self._pieces.keys()):
             if (shape := scenery.shape(piece, self.origin)) is not None:
-                collider = rapier.Collider.new(shape).friction(_LEVEL_FRICTION).user_data(_PIECE_MARK | piece)
+                collider = rapier.Collider.new(shape).friction(LEVEL_FRICTION).user_data(_PIECE_MARK | piece)
                 self._note_collider(self._solver.add_collider(collider), _PIECE_MARK | piece)
 
     def step(self, dt: float, closing_speed: float) -> list[rapier.ContactForceEvent]:

@@ -60,6 +60,16 @@ def is_filed(filing: Filing, body: Body, reach: float) -> bool:
     return room > 0.0 and (body.position[0] - filing.x) ** 2 + (body.position[1] - filing.y) ** 2 < room**2
 
 
+@kernel
+def keep_filed(grid: Grid, bodies: Table[Body], builds: Table[Build]) -> None:
+    """For a grid that only answers where bodies are now."""
+    filed = grid.summary[0].current
+    for row in range(len(bodies)):
+        filed &= builds[row].kind == PLATFORM or is_filed(grid.filings[row], bodies[row], builds[row].radius)
+    if not filed:
+        refile(grid, bodies, builds, 0.0)
+
+
 @outlined_kernel
 def refile(grid: Grid, bodies: Table[Body], builds: Table[Build], horizon: float) -> None:
     summary = grid.summary[0]

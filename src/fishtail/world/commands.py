@@ -22,7 +22,7 @@ from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import refitting
 from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
-from fishtail.world.footing import Footing
+from fishtail.world.footing import Footing, Ground
 from fishtail.world.physics_state import reinstate
 from fishtail.world.placing import set_body, set_vehicle_down, velocities_after
 from fishtail.world.roster import MAX_BODIES
@@ -50,13 +50,12 @@ def _add(simulation: Simulation, spec: AnySpec, group: int) -> Entry:
     return entry
 
 
-def _footing_for(simulation: Simulation, spec: AnySpec, at: tuple[float, ...], heading: float) -> Footing:
+def _footing_for(ground: Ground, spec: AnySpec, at: tuple[float, ...], heading: float) -> Footing:
     """A platform goes just where it is told. A prop, like a vehicle, is lifted out of the ground."""
     if isinstance(spec, VehicleSpec):
-        return simulation.ground().footing(spec, at, heading)
+        return ground.footing(spec, at, heading)
     if isinstance(spec, PlatformSpec) and len(at) == 3:
         return Footing(Vec3(*at), from_angles(heading))
-    ground = simulation.ground()
     floor, height = ground.floor_at(at, spec.size[2]), at[2] if len(at) == 3 else -math.inf
     if floor is None:
         return Footing(Vec3(*at), from_angles(heading))
@@ -70,7 +69,7 @@ def _footing_for(simulation: Simulation, spec: AnySpec, at: tuple[float, ...], h
 def _set_down(simulation: Simulation, entry: Entry, footing: Footing, speed: float) -> None:
     roster = simulation.roster
     if isinstance(entry.spec, VehicleSpec):
-        set_vehicle_down(roster, simulation.ground(), entry, footing, speed, simulation.gravity)
+        set_vehicle_down(roster, simulation.ground(entry.group), entry, footing, speed, simulation.gravity)
     else:
         velocity = axes_of(footing.orientation).forward * speed
         velocity += footing.ground_velocity if isinstance(entry.spec, PropSpec) else ZERO
@@ -86,7 +85,7 @@ class Spawn(Command, frozen=True):
     pursuit: bool
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        footing = _footing_for(simulation.ground(self.group), self.spec, self.at, self.heading)
         entry = _add(simulation, self.spec, self.group)
         _set_down(simulation, entry, footing, self.speed)
         vehicle = simulation.roster.vehicles.rows[entry.index]
@@ -100,7 +99,7 @@ class AddProp(Command, frozen=True):
     group: int
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        footing = _footing_for(simulation.ground(self.group), self.spec, self.at, self.heading)
         _set_down(simulation, _add(simulation, self.spec, self.group), footing, 0.0)
 
 
@@ -110,7 +109,7 @@ class AddPlatform(Command, frozen=True):
     heading: float
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation, self.spec, self.at, self.heading)
+        footing = _footing_for(simulation.ground(0), self.spec, self.at, self.heading)
         _set_down(simulation, _add(simulation, self.spec, 0), footing, 0.0)
 
 
@@ -133,7 +132,7 @@ class Place(Command, frozen=True):
 
     def apply(self, simulation: Simulation) -> None:
         entry = simulation.roster.entries[self.id]
-        footing = _footing_for(simulation, entry.spec, self.at, self.heading)
+        footing = _footing_for(simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading)
         simulation.disturb(entry)
         _set_down(simulation, entry, footing, self.speed)
 

@@ -47,7 +47,7 @@ class Contacts:
             self._pieces.pop(body_id, None)
             for arena in self.arenas.values():
                 arena.remove(body_id)
-        self._roster.handovers.rows[rows] = 0
+        self._roster.handovers.rows[rows] = (0, 1, 0.0)
         self.arenas = {number: arena for number, arena in self.arenas.items() if arena.members}
 
     def regroup(self, rows: Ints, nearness: Rows) -> None:

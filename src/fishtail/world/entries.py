@@ -9,6 +9,7 @@ from fishtail.common.packing import encode
 from fishtail.dynamics.parameters import Blueprint, Shape, blueprint_of, box_inertia, build_row
 from fishtail.dynamics.tables import PLATFORM, PROP, Mount, Tune
 from fishtail.level.props import PropShape
+from fishtail.level.terrain import NO_SURFACE
 from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
 from fishtail.spec.vehicle import VehicleSpec
 
@@ -21,6 +22,7 @@ class PropSpec(msgspec.Struct, frozen=True):
     size: Point
     mass: float
     surface: int
+    friction: float
 
 
 class PlatformSpec(msgspec.Struct, frozen=True):
@@ -65,7 +67,7 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
         rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
         shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points), form=spec.shape)
         build = build_row(PROP, spec.mass, inertia, shape)
-        build["centre"] = (0.0, 0.0, rise)
+        build["centre"], build["friction"] = (0.0, 0.0, rise), spec.friction
         build["linear_damping"], build["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
-    build["surface"] = spec.surface
+    build["surface"] = spec.surface if getattr(spec, "shape", "box") == "box" else NO_SURFACE
     return Blueprint(build, Mount.table(0), Tune.table(0), (shape,))

@@ -9,10 +9,10 @@ from fishtail.common.errors import InputError
 from fishtail.common.kernels import entry_kernel
 from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import UP, ZERO, Quat, Vec3, cross, from_angles, vec
-from fishtail.dynamics.ground import cast_at_decks
-from fishtail.dynamics.tables import Body, Build
+from fishtail.dynamics.decks import box_of
+from fishtail.dynamics.tables import PLATFORM, Body, Build
 from fishtail.level.level import Level
-from fishtail.level.rays import cast_at_level
+from fishtail.level.rays import Hit, cast_at_box, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
 from fishtail.level.walking import NO_FACE
 from fishtail.spec.chassis import ChassisSpec
@@ -29,7 +29,7 @@ class Floor(NamedTuple):
     height: float
     normal: Vec3
     surface: int
-    platform: int  # its row, or -1
+    deck: int  # its row, or -1
 
 
 class Footing(NamedTuple):
@@ -43,11 +43,17 @@ class Footing(NamedTuple):
 
 
 class Ground:
-    """The level and the platforms, as they are now."""
+    """The level, the platforms and the crates of one group, but for the body being placed."""
 
-    def __init__(self, level: Level, roster: Roster) -> None:
-        self._level, self._roster, self._platforms = level, roster, roster.platform_rows()
-        self._is_bare = not len(self._platforms) and not len(level.terrain.faces)
+    def __init__(self, level: Level, roster: Roster, group: int, placed_id: int) -> None:
+        decks = roster.deck_rows()
+        if len(decks):
+            builds = roster.builds.rows[decks]
+            decks = decks[
+                ((builds["kind"] == PLATFORM) | (builds["group"] == group)) & (builds["id"] != placed_id)
+            ]
+        self._level, self._roster, self._decks = level, roster, decks
+        self._is_bare = not len(self._decks) and not len(level.terrain.faces)
 
     def floor_at(self, at: tuple[float, ...], headroom: float) -> Floor | None:
         """The floor under a point. Without a z: the street under a bridge, but never under a mesh."""
@@ -84,14 +90,14 @@ class Ground:
             )
         tables: Any = (self._roster.bodies.rows, self._roster.builds.rows)
         origin = np.array([x, y, z])
-        distance, normal, surface, platform = _probe(
-            self._level.terrain, tables[0], tables[1], self._platforms, origin, reach
+        distance, normal, surface, deck = _probe(
+            self._level.terrain, tables[0], tables[1], self._decks, origin, reach
         )
         if surface == NO_SURFACE:
             return None
         if distance > 1e4:  # From far above, rounding would leave the height a hair off.
             return self.below(x, y, round(z - distance) + 2.0, 4.0)
-        return Floor(z - distance, Vec3(*normal), surface, platform)
+        return Floor(z - distance, Vec3(*normal), surface, deck)
 
     def footing(self, chassis: ChassisSpec, at: tuple[float, ...], heading: float) -> Footing:
         """At ride height and tilted to the slope, or level in the air if `at` is higher than that."""
@@ -113,9 +119,9 @@ class Ground:
         )
 
     def motion_of(self, floor: Floor, point: Vec3) -> tuple[Vec3, Vec3]:
-        if floor.platform < 0:
+        if floor.deck < 0:
             return ZERO, ZERO
-        deck = self._roster.bodies.rows[floor.platform]
+        deck = self._roster.bodies.rows[floor.deck]
         spin = vec(deck["angular_velocity"])
         return vec(deck["velocity"]) + cross(spin, point - vec(deck["position"])), spin
 
@@ -147,9 +153,13 @@ class Ground:
 
 @entry_kernel
 def _probe(
-    terrain: Terrain, bodies: Table[Body], builds: Table[Build], platforms: Ints, start: Floats, reach: float
+    terrain: Terrain, bodies: Table[Body], builds: Table[Build], decks: Ints, start: Floats, reach: float
 ) -> tuple[float, tuple[float, float, float], int, int]:
     down = Vec3(0.0, 0.0, -1.0)
     hit, _ = cast_at_level(terrain, vec(start), down, reach, NO_FACE)
-    hit, platform = cast_at_decks(bodies, builds, platforms, 0, vec(start), down, hit)
-    return hit.distance, (hit.normal.x, hit.normal.y, hit.normal.z), hit.surface, platform
+    deck = -1
+    for row in decks:
+        distance, normal = cast_at_box(box_of(bodies[row], builds[row]), vec(start), down)
+        if distance < hit.distance:
+            hit, deck = Hit(distance, normal, builds[row].surface), row
+    return hit.distance, (hit.normal.x, hit.normal.y, hit.normal.z), hit.surface, deck

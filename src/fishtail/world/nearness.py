@@ -4,7 +4,7 @@ import math
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.vectors import Vec3, absolute, cross, dot, length, to_local, vec
-from fishtail.dynamics.ground import box_of
+from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import Body, Build
 from fishtail.level.overlap import box_meets_level, reach_along
 from fishtail.level.rays import OrientedBox

@@ -72,6 +72,7 @@ def set_vehicle_down(
     if entry.trailer_id:
         hitch_trailer(roster, ground if footing.surface != NO_SURFACE else None, entry)
 
+    roster.handovers.rows["linger"][rows] = 1
     vehicle = roster.vehicles.rows[entry.index]
     vehicle["grip_front"], vehicle["grip_rear"] = entry.spec.grip_front, entry.spec.grip_rear
     for name in ("steering", "curvature", "previous_curvature", "wheelspin_front", "wheelspin_rear"):

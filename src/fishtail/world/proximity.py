@@ -28,7 +28,7 @@ class Handover(Record):
     """A body's standing with the contact solver."""
 
     arena: int  # 0 while the kernels move it
-    linger: int
+    linger: int  # ticks; 1 for a body that was just set down, so that its wheels look for crates
     anchor: Vector
 
 
@@ -84,7 +84,7 @@ def find_near(fleet: Fleet, terrain: Terrain, grid: Grid, proximity: Proximity) 
             nearness.closing_speed = (
                 length(vec(body.velocity)) + length(vec(body.angular_velocity)) * build.radius
             )
-        involved |= nearness.near or proximity.handovers[row].arena != 0
+        involved |= nearness.near or proximity.handovers[row].linger > 0
         filed &= build.kind == PLATFORM or is_filed(grid.filings[row], body, reach_of(body, build, horizon))
     if not filed:
         refile(grid, bodies, builds, horizon)
@@ -217,6 +217,7 @@ def _hand_over(
     for row in range(len(bodies)):
         body, handover = bodies[row], handovers[row]
         if is_placed(body, builds[row]):
+            handover.linger = 0
             continue
         lingers = 0 if is_asleep(body, builds[row]) else max(handover.linger - 1, 0)
         handover.linger = math.ceil(_LINGER_TIME / dt) if nearness[row].near else lingers

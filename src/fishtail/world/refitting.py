@@ -50,7 +50,7 @@ def grant_requests(simulation: "Simulation") -> None:
         entry = roster.entries[vehicle_id]
         if wish.reset:
             simulation.disturb(entry)
-            set_vehicle_down(roster, simulation.ground(), entry, footing, 0.0, simulation.gravity)
+            set_vehicle_down(roster, simulation.ground(entry.group), entry, footing, 0.0, simulation.gravity)
             roster.vehicles.rows["parked"][entry.index] = True
             simulation.outbox.append(VehicleReset(simulation.tick, vehicle_id))
         roster.wheels.rows["flat"][roster.wheels_of(roster.rows_of(entry))] = False
@@ -91,12 +91,12 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     set_body(roster, rows.start, centre, orientation, vec(old["velocity"]), vec(old["angular_velocity"]))
     roster.bodies.rows["proxy"][rows] = old["proxy"]
     if spec.trailer:
-        hitch_trailer(roster, simulation.ground() if old_wheels["contact"].any() else None, entry)
+        hitch_trailer(roster, simulation.ground(entry.group) if old_wheels["contact"].any() else None, entry)
 
 
 def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | None) -> Footing:
     """The nearest spawn point that nothing stands on, or else the nearest free ground beside one."""
-    spec, roster, ground = new_spec or entry.spec, simulation.roster, simulation.ground()
+    spec, roster, ground = new_spec or entry.spec, simulation.roster, simulation.ground(entry.group)
     assert isinstance(spec, VehicleSpec)
     here, builds = centre_of(roster, roster.row_of(entry.id)), roster.builds.rows
     others = (builds["owner"] != entry.id) & (builds["group"] == entry.group) & (builds["kind"] != PLATFORM)

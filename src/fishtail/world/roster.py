@@ -20,6 +20,7 @@ from fishtail.dynamics.tables import (
     AUTOMATIC_GEAR,
     NO_BODY,
     PLATFORM,
+    PROP,
     Body,
     Build,
     Controls,
@@ -31,9 +32,10 @@ from fishtail.dynamics.tables import (
     Vehicle,
     Wheel,
 )
+from fishtail.level.terrain import NO_SURFACE
 from fishtail.level.walking import NO_FACE
 from fishtail.spec.chassis import MAX_AXLES
-from fishtail.world.entries import Entry, PropSpec, blueprint_for, spec_digest
+from fishtail.world.entries import Entry, blueprint_for, spec_digest
 from fishtail.world.proximity import Handover
 
 MAX_BODIES = 1_000_000
@@ -92,7 +94,6 @@ class Roster:
         }
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
-        self.platform_ids: list[int] = []
         self.revision = 0  # rises whenever rows may have moved
         self._free_indices: list[int] = []
         self._frozen: tuple[int, tuple[Entry, ...]] = (0, ())
@@ -155,8 +156,6 @@ class Roster:
         self._splice(rows, self.wheels_of(rows), None)
         del self.entries[entry.id]
         self.trailer_owners.pop(entry.trailer_id, None)
-        if entry.id in self.platform_ids:
-            self.platform_ids.remove(entry.id)
         if entry.index >= 0:
             self._clear_vehicle(entry.index)
             heapq.heappush(self._free_indices, entry.index)
@@ -167,7 +166,7 @@ class Roster:
             table.splice(0, len(table.rows), 0)
         self._resize_vehicles(vehicle_slots)
         self.tunes.rows["body"] = NO_BODY
-        self.entries, self.trailer_owners, self.platform_ids = {}, {}, []
+        self.entries, self.trailer_owners = {}, {}
         self.revision += 1
         for entry in entries:
             body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
@@ -176,25 +175,26 @@ class Roster:
 
     def fleet(self, setting: Rows) -> Fleet:
         """The tables as kernels take them, good until the next revision."""
-        crates = [
-            self.row_of(entry.id)
-            for entry in self.entries.values()
-            if isinstance(entry.spec, PropSpec) and entry.spec.shape == "box"
-        ]
+        decks = self.deck_rows()
+        is_platform = self.builds.rows["kind"][decks] == PLATFORM
         tables: Any = (
             setting,
             *(table.rows for table in (self.bodies, self.builds, self.wheels, self.mounts)),
             *(table.rows for table in (self.vehicles, self.tunes, self.controls)),
-            self.platform_rows(),
-            np.array(crates, np.int64),
+            decks[is_platform],
+            decks[~is_platform],
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
             Patch.table(4 * MAX_AXLES),
         )
         return Fleet(*tables)
 
-    def platform_rows(self) -> Rows:
-        return np.array([self.row_of(platform) for platform in self.platform_ids], np.int64)
+    def deck_rows(self) -> Rows:
+        """The platforms and crates."""
+        if len(self.entries) == len(self.tunes.rows) - len(self._free_indices):
+            return np.zeros(0, np.int64)
+        builds = self.builds.rows
+        return np.flatnonzero((builds["kind"] >= PROP) & (builds["surface"] != NO_SURFACE))
 
     def _resize_vehicles(self, slots: int) -> None:
         for table in (self.vehicles, self.tunes, self.controls, self.accepted_controls):
@@ -234,8 +234,6 @@ class Roster:
         builds["first_wheel"] = (wheels.start, wheels.start + builds["wheel_count"][0])[:body_count]
         if entry.trailer_id:
             self.trailer_owners[entry.trailer_id] = entry.id
-        if builds["kind"][0] == PLATFORM:
-            self.platform_ids.append(entry.id)
         if entry.index >= 0:
             self.tunes.rows[entry.index] = blueprint.tune[0]
             self.tunes.rows["body"][entry.index] = rows.start

@@ -21,7 +21,7 @@ _RANGES = {
 }
 _SECONDS_IN = {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}
 _TIME_NAMES = ("time", "time_s")
-_REMARKS = ("", "note", "notes", "comment", "comments")
+_REMARKS = ("", "note", "notes", "comment", "comments", "remark", "remarks", "description")
 _FORMAT_VERSION = 1
 _ROUNDING = 1e-4  # s: a time written as 0.0167 still means the tick at 1/60 s
 
@@ -63,6 +63,8 @@ def read_script(path: PathLike) -> Script:
     _check_columns(columns, path)
     script, held = Script([], []), dict[str, Any]()
     for line, cells in sheet.rows():
+        if not script.times and not any(character.isdigit() for character in "".join(cells)):
+            continue  # It is a row of units.
         time = None
         for column, cell in zip(columns, cells, strict=True):
             if not cell or column.name in _REMARKS:

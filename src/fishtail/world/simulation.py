@@ -47,8 +47,8 @@ class Simulation:
         self.next_id += 1
         return self.next_id - 1
 
-    def ground(self) -> Ground:
-        return Ground(self.level, self.roster)
+    def ground(self, group: int, placed_id: int = 0) -> Ground:
+        return Ground(self.level, self.roster, group, placed_id)
 
     def fleet(self) -> Fleet:
         self._refresh()
@@ -85,8 +85,8 @@ class Simulation:
     def check_controls(self) -> None:
         """Refuse a control that was written in bulk and is not finite, and take it back."""
         controls = self.roster.controls.as_floats()
-        wrong = ~np.isfinite(controls)
-        if wrong.any():
+        if not np.isfinite(controls).all():
+            wrong = ~np.isfinite(controls)
             names = Controls.dtype.names or ()
             first = int(wrong.argmax())
             index, field = divmod(first, len(names))

@@ -5,6 +5,7 @@ snapshotted, hashed and saved with the world.
 """
 
 import functools
+import importlib
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ import msgspec
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief
 from fishtail.common.packing import decode, encode
+
+_BUILT_IN = ("Pilot",)
 
 
 class Attached(NamedTuple):
@@ -30,6 +33,7 @@ class StoredSystem(msgspec.Struct, frozen=True):
     server_only: bool
     version: int
     state: bytes | None
+    recipe: bytes | None = None  # a built-in system's, by which a save makes it again
 
 
 def attach(system: Any, name: str | None, server_only: bool) -> Attached:
@@ -47,6 +51,47 @@ def attach(system: Any, name: str | None, server_only: bool) -> Attached:
     except FileError as error:
         raise InputError(f"system {attached.name!r}: {error}") from None
     return attached
+
+
+def hooks_of(attached: Iterable[Attached], authoritative: bool) -> tuple[list[Any], list[Any]]:
+    """The calls to make before and after a tick.
+
+    Systems of a class with `gather` share one `before`, at the place of the first of them. That is how
+    hundreds of pilots cost one call.
+    """
+    active = [each for each in attached if authoritative or not each.server_only]
+    crews: dict[Any, list[Any]] = {}
+    for each in active:
+        if is_built_in(each.system):
+            crews.setdefault(type(each.system), []).append(each.system)
+    befores = []
+    for each in active:
+        crew = crews.get(type(each.system))
+        if crew is None and each.before:
+            befores.append(each.before)
+        elif crew and crew[0] is each.system:
+            befores.append(each.system.gather(crew))
+    return befores, [each.after for each in active if each.after]
+
+
+def is_built_in(system: Any) -> bool:
+    return type(system).__name__ in _BUILT_IN and type(system).__module__.startswith("fishtail.")
+
+
+def with_recipe(stored: StoredSystem, attached: Attached) -> StoredSystem:
+    recipe = encode(attached.system.recipe()) if is_built_in(attached.system) else None
+    return msgspec.structs.replace(stored, recipe=recipe)
+
+
+def revive(stored: StoredSystem, world: Any, source: str) -> Any:
+    """The built-in system that was saved, or None. Its class is looked up, as it lives in a higher layer."""
+    if stored.recipe is None or stored.class_name not in _BUILT_IN:
+        return None
+    kind = getattr(importlib.import_module("fishtail"), stored.class_name)
+    try:
+        return kind.from_recipe(world, decode(stored.recipe, kind.recipe_type, source))
+    except (InputError, TypeError) as error:
+        raise FileError(f"{source}: system {stored.name!r} is not valid: {error}") from None
 
 
 def name_of(system: Any) -> str:

@@ -93,7 +93,7 @@ def _drive(fleet: Fleet, terrain: Terrain, proximity: Proximity) -> int:
         row = fleet.tunes[index].body
         if row == NO_BODY or fleet.bodies[row].proxy:
             continue
-        drive_vehicle(fleet, terrain, index, proximity.handovers[row].arena != 0)
+        drive_vehicle(fleet, terrain, index, proximity.handovers[row].linger > 0)
         for member in range(row, row + 1 + fleet.tunes[index].towing):
             motion = vec(fleet.bodies[member].velocity) + vec(fleet.bodies[member].angular_velocity)
             flags |= 0 if dot(motion, motion) < math.inf else NOT_FINITE

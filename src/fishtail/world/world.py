@@ -65,6 +65,8 @@ class World:
         )
         self._handles: weakref.WeakValueDictionary[tuple[int, int], Body] = weakref.WeakValueDictionary()
         self._systems: tuple[systems.Attached, ...] = ()
+        self._hooks: tuple[list[Any], list[Any]] = ([], [])
+        self._hooked = (self._systems, True)  # what `_hooks` was made for
         self._recorder: Recorder | None = None
         self._stepping = False
         self._due = 0.0  # ticks that `advance` owes
@@ -151,16 +153,18 @@ class World:
         *,
         shape: PropShape = "box",
         heading: float = 0.0,
+        friction: float = 0.7,
         group: int = 0,
     ) -> Prop:
         """Add a loose box, barrel, cone or ball, on the ground at `at` or with its centre at a higher z."""
         given: Any = (at, size)
         return self._add_prop(
-            LevelProp(given[0], given[1], mass, shape=shape, heading=heading), _checked_group(group)
+            LevelProp(given[0], given[1], mass, shape=shape, heading=heading, friction=friction),
+            _checked_group(group),
         )
 
     def _add_prop(self, prop: LevelProp, group: int) -> Prop:
-        spec = PropSpec(prop.shape, prop.size, prop.mass, self.level.surface_id("concrete"))
+        spec = PropSpec(prop.shape, prop.size, prop.mass, self.level.surface_id("concrete"), prop.friction)
         handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group))
         return handle
 
@@ -245,19 +249,20 @@ class World:
         return events
 
     def _run_tick(self) -> list[AnyEvent]:
-        active = [each for each in self._systems if self.authoritative or not each.server_only]
+        if self._hooked[0] is not self._systems or self._hooked[1] != self.authoritative:
+            self._hooks = systems.hooks_of(self._systems, self.authoritative)
+            self._hooked = (self._systems, self.authoritative)
+        befores, afters = self._hooks
         self._simulation.check_controls()
-        for each in active:
-            if each.before:
-                each.before(self)
+        for before in befores:
+            before(self)
         if self._recorder:
             self._recorder.note_controls()
         events = self._simulation.run(1)
         if self._recorder:
             self._recorder.note_tick(events)
-        for each in active:
-            if each.after:
-                each.after(self, events)
+        for after in afters:
+            after(self, events)
         return events
 
     # Systems and zones
@@ -388,6 +393,7 @@ class World:
     def save(self, path: PathLike) -> None:
         """Write the world, with its level and specs, to a file that every later release opens."""
         snapshot = store_snapshot(self.snapshot())
+        snapshot.systems = tuple(map(systems.with_recipe, snapshot.systems, self._systems))
         write_save(
             path, Save(store_level(self.level), self._simulation.hz, self.gravity, hex(self._seed), snapshot)
         )
@@ -401,7 +407,7 @@ class World:
         except ValueError as error:
             raise FileError(f"{source}: its settings are not valid: {error}") from None
         snapshot = restore_snapshot(save.snapshot, world.level, source)
-        for name, system, server_only in _systems_for(save, systems):
+        for name, system, server_only in _systems_for(world, save, systems, source):
             world.add_system(system, name, server_only=server_only)
         world._restore(snapshot, source)
         if save.snapshot.physics.build != build_id():
@@ -469,18 +475,14 @@ def _checked_group(group: Any) -> int:
     return checks.whole_number("group", group, 0, 2**31 - 1)
 
 
-def _systems_for(save: Save, given: Mapping[str, Any] | Iterable[Any]) -> list[tuple[str, Any, bool]]:
-    """The given systems in their saved order, and then any that are new."""
+def _systems_for(world: World, save: Save, given: Mapping[str, Any] | Iterable[Any], source: str) -> list[tuple[str, Any, bool]]:
+    """The saved systems in their order, given or built in, and then any given that are new."""
     if not isinstance(given, Iterable):
         raise InputError(f"systems must be a dict or a list of systems, got {brief(given)}")
-    named = (
-        dict(given)
-        if isinstance(given, Mapping)
-        else systems.name_by_class(list(given), save.snapshot.systems)
-    )
+    stored = save.snapshot.systems
+    named = dict(given) if isinstance(given, Mapping) else systems.name_by_class(list(given), stored)
     saved = [
-        (each.name, named.pop(each.name), each.server_only)
-        for each in save.snapshot.systems
-        if each.name in named
+        (each.name, named.pop(each.name) if each.name in named else systems.revive(each, world, source), each.server_only)
+        for each in stored
     ]
-    return saved + [(name, system, False) for name, system in named.items()]
+    return [item for item in saved if item[1] is not None] + [(name, system, False) for name, system in named.items()]

@@ -1,0 +1,53 @@
+"""The built-in trail: a winding corridor over hills, marked by posts that do not collide."""
+
+import math
+
+import numpy as np
+
+from fishtail.common.records import Floats
+from fishtail.level.level import Level, Marker
+from fishtail.level.parts import Box, Heights
+from fishtail.level.routes import Route
+
+_CELL, _SAMPLES = 0.5, (241, 161)
+_START, _END = -36.0, 36.0
+_HALF_WIDTH = 2.5
+_POST_SPACING = 4.0
+_RIDGE_X = 9.0
+
+
+def trail() -> Level:
+    x, y = ((np.arange(count) - (count - 1) / 2) * _CELL for count in _SAMPLES)
+    along = np.arange(_START, _END + _CELL / 2, _CELL)
+    line = np.column_stack([along, _winding(along), _height(along, _winding(along))])
+    route = Route(line, _HALF_WIDTH, _HALF_WIDTH)
+
+    posts = []
+    for distance in np.arange(0, route.length, _POST_SPACING):
+        (middle_x, middle_y, _), heading = route.sample(distance), float(route.headings(distance))
+        for left in (_HALF_WIDTH, -_HALF_WIDTH):
+            post_x, post_y = middle_x - left * math.sin(heading), middle_y + left * math.cos(heading)
+            foot = (post_x, post_y, float(_height(post_x, post_y)) - 0.1)
+            posts.append(Box(foot, (0.12, 0.12, 1.2), name="post", collides=False))
+
+    def marker(distance: float) -> Marker:
+        return Marker(tuple(route.sample(distance)[:2]), float(route.headings(distance)))
+
+    ridge = float(route.locate([_RIDGE_X, _winding(np.array(_RIDGE_X))]).distance)
+    markers = {"start": marker(0), "ridge": marker(ridge), "end": marker(route.length)}
+    ground = Heights(_height(x[:, None], y[None, :]), _CELL, "dirt")
+    return Level([ground, *posts], name="trail", spawns=[markers["start"]], markers=markers, routes={"main": route})
+
+
+def _winding(x: Floats) -> Floats:
+    return 4.0 * np.sin(x / 7.5) * np.cos(x * math.pi / (_END - _START)) ** 2
+
+
+def _height(x: Floats, y: Floats) -> Floats:
+    """Swells everywhere, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
+    swells = 0.45 * np.sin(x / 6.5) * np.cos(y / 8.0) + 0.9 * np.sin(x / 23 + 1) * np.sin(y / 17)
+    hill = 3.4 * np.exp(-((x + 14) ** 2 / 70 + (y - 3.5) ** 2 / 55))
+    ridge = 2.5 * np.exp(-((x - _RIDGE_X - 0.3 * (y - 3)) ** 2) / 17 - y**2 / 900)
+    ruts = 0.13 * np.sin(x * 1.25) * np.sin(y * 1.5) * np.exp(-((x - 23) ** 2) / 40)
+    heights: Floats = swells + hill + ridge + ruts
+    return heights

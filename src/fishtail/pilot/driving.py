@@ -1,0 +1,212 @@
+"""One tick of every pilot: where it is, how fast it may go, and the controls that get it there."""
+
+import math
+
+from fishtail.common.kernels import entry_kernel, kernel
+from fishtail.common.records import Table
+from fishtail.common.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
+from fishtail.dynamics.pedals import PURSUIT_ENGINE, top_speed_of
+from fishtail.dynamics.steering import lock_at
+from fishtail.dynamics.tables import AUTOMATIC_GEAR, Body, Build, Controls, Fleet, Tune, Wheel
+from fishtail.level.terrain import Terrain
+from fishtail.pilot.tables import CAUTIOUS, STOP, Brief, Crew, Mind, Station, follow, from_line, station_at
+from fishtail.pilot.terrain_pace import CRAWL, look_at_ground
+from fishtail.pilot.traffic import watch_traffic
+from fishtail.world.broad_phase import Grid, keep_filed
+
+_LOST = 30.0  # m from its last station, past which it must have been placed elsewhere
+_TRAFFIC_PERIOD = 0.05  # s between looks at the traffic
+_GROUND_PERIOD = 0.5  # m between looks at the ground
+_CAUTION = 0.5
+_ARRIVED = 0.2  # m short of the goal
+_GENTLE_BRAKING = 0.25  # of gravity, for stops that it can see coming
+
+_CLOSING_TIME, _LEAST_CLOSING_DISTANCE = 0.35, 2.5  # s and m, in which an error of position is steered out
+_STEEPEST_APPROACH = 0.7  # rad
+_PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
+_DODGE_RATE = 2.0  # m/s
+_SPEED_GAIN = 4.0  # 1/s
+_TRACTION_SHARE = 0.85
+
+_UNSTABLE_ROLL, _UNSTABLE_PITCH, _UNSTABLE_SPIN = math.sin(0.4), math.sin(0.6), 1.0
+_STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
+
+
+@entry_kernel
+def drive_crew(fleet: Fleet, terrain: Terrain, grid: Grid, crew: Crew, tick: int) -> None:
+    keep_filed(grid, fleet.bodies, fleet.builds)
+    for i in range(len(crew.briefs)):
+        brief, mind = crew.briefs[i], crew.minds[i]
+        if brief.vehicle >= 0:
+            _drive(fleet, terrain, grid, brief, mind, crew.stations[brief.first : brief.first + brief.count], tick)
+
+
+@kernel
+def _drive(fleet: Fleet, terrain: Terrain, grid: Grid, brief: Brief, mind: Mind, stations: Table[Station], tick: int) -> None:
+    tune, controls, setting = fleet.tunes[brief.vehicle], fleet.controls[brief.vehicle], fleet.setting[0]
+    body, build = fleet.bodies[tune.body], fleet.builds[tune.body]
+    axes = axes_of(quat(body.orientation))
+    speed, rear = dot(axes.forward, vec(body.velocity)), vec(body.position) + axes.forward * tune.rear_x
+    wheels = fleet.wheels[build.first_wheel : build.first_wheel + build.wheel_count]
+
+    is_fresh = _locate(brief, mind, stations, rear, vec(body.position) + axes.forward * build.centre[0], axes)
+    if is_fresh or (tick + build.id) % max(round(_TRAFFIC_PERIOD / setting.dt), 1) == 0:
+        watch_traffic(fleet, grid, brief, mind, stations, tune.body, _sure_braking(tune, build, wheels, setting.gravity))
+    if brief.rough and (is_fresh or abs(mind.progress - mind.looked_at) >= _GROUND_PERIOD):
+        half_track, mind.looked_at = max(build.box_half[1] - 0.1, 0.5), mind.progress
+        mind.terrain_speed = look_at_ground(terrain, brief, stations, mind.station, rear.z, half_track, setting.gravity)
+
+    curvature, off_course = _curvature_to_line(brief, mind, stations, body, axes, rear, speed, setting.dt)
+    target, trend = _target_speed(brief, mind, stations, speed, off_course, setting.gravity)
+    if brief.rough and _is_unstable(body, axes, wheels):
+        target, trend = min(target, CRAWL / 2), 0.0
+    if _backs_out(mind, speed, target, setting.dt):
+        target, trend, curvature = -_REVERSE_SPEED, 0.0, -curvature
+
+    controls.handbrake = controls.boost = controls.drift = 0.0
+    controls.gear = AUTOMATIC_GEAR
+    controls.steer = clamp(math.atan(curvature * tune.steer_base) / max(lock_at(tune, speed), 1e-3), -1.0, 1.0)
+    if tick >= mind.expiry or mind.finished or (target == 0.0 and abs(speed) < 0.5):
+        controls.throttle, controls.brake, mind.stuck_time = 0.0, 1.0, 0.0
+        return
+    # Gravity is fed forward from the present pitch. From the grade ahead, it would stall before a crest.
+    wanted = _SPEED_GAIN * (target - speed) + trend + build.linear_damping * speed + setting.gravity * axes.forward.z
+    mass = build.mass + (fleet.builds[tune.body + 1].mass if tune.towing else 0.0)
+    _work_pedals(fleet, brief.vehicle, controls, wanted * mass, speed, target < 0.0)
+
+
+@kernel
+def _locate(brief: Brief, mind: Mind, stations: Table[Station], rear: Vec3, centre: Vec3, axes: Axes) -> bool:
+    """Update its station, progress and lane error. Return whether it had to search the whole route."""
+    number = mind.station
+    near = stations[station_at(brief, number)]
+    is_fresh = mind.looked_at == -math.inf or math.hypot(rear.x - near.line_x, rear.y - near.line_y) > _LOST
+    if is_fresh:
+        # It keeps the count of laps that is nearest to what it had.
+        nearest = _nearest_station(stations, rear, axes.forward)
+        number = nearest + (brief.count * round((number - nearest) / brief.count) if brief.closed else 0)
+        mind.looked_at, mind.terrain_speed = mind.progress, math.inf
+    mind.station = follow(brief, stations, number, rear)
+    number = follow(brief, stations, mind.station, centre)
+    station = stations[station_at(brief, number)]
+    mind.progress = number * brief.spacing + from_line(station, centre)[0]
+    mind.lane_error = (centre.x - station.x) * station.normal_x + (centre.y - station.y) * station.normal_y
+    mind.finished = mind.progress >= brief.goal - _ARRIVED * (not brief.closed) or (mind.finished and not is_fresh)
+    return is_fresh
+
+
+@kernel
+def _nearest_station(stations: Table[Station], point: Vec3, forward: Vec3) -> int:
+    """Where the route crosses itself, the branch that runs its way is the nearer."""
+    nearest, least = 0, math.inf
+    for i in range(len(stations)):
+        station = stations[i]
+        facing = forward.x * station.ahead_x + forward.y * station.ahead_y
+        cost = math.hypot(point.x - station.x, point.y - station.y) + 3.0 * (1.0 - facing)
+        if cost < least:
+            nearest, least = i, cost
+    return nearest
+
+
+@kernel
+def _curvature_to_line(
+    brief: Brief, mind: Mind, stations: Table[Station], body: Body, axes: Axes, rear: Vec3, speed: float, dt: float
+) -> tuple[float, float]:
+    """The path for the rear axle, and how far off its course it is, as an angle."""
+    station = stations[station_at(brief, mind.station)]
+    ahead, left = from_line(station, rear)
+    coming = stations[station_at(brief, mind.station + int((ahead + speed * _PREVIEW_TIME) / brief.spacing + 0.5))]
+    most = _DODGE_RATE * dt
+    mind.dodge += clamp(mind.wanted_dodge - mind.dodge, -most, most)
+    dodge = mind.dodge
+    if dodge != 0.0:
+        dodge = clamp(dodge, min(1.6 - station.right - station.offset, 0.0), max(station.left - 1.6 - station.offset, 0.0))
+    error = left - station.curvature * (ahead**2 / 2 + brief.inset) - dodge
+
+    # At speed the tyres slip, so its course is its velocity's and not its nose's.
+    velocity = vec(body.velocity) + cross(vec(body.angular_velocity), rear - vec(body.position))
+    course = axes.forward * 2.0 + (velocity if speed > 0.0 else axes.forward)
+    sine, cosine = course.y * station.ahead_x - course.x * station.ahead_y, course.x * station.ahead_x + course.y * station.ahead_y
+    angle = math.atan2(sine, cosine) - station.curvature * ahead
+    distance = max(_CLOSING_TIME * abs(speed), _LEAST_CLOSING_DISTANCE, math.sqrt(abs(brief.inset)) * 2.0)
+    steepest = min(_STEEPEST_APPROACH, 4.0 / max(abs(speed), 1.0))
+    off_course = angle + clamp(error / (2.0 * distance), -steepest, steepest)
+    return coming.curvature - 2.0 * off_course / distance, abs(angle) + abs(error) * 0.02
+
+
+@kernel
+def _target_speed(brief: Brief, mind: Mind, stations: Table[Station], speed: float, off_course: float, gravity: float) -> tuple[float, float]:
+    """The lowest of its limits, and the acceleration with which that limit changes as it drives."""
+    if mind.intent == STOP:
+        return 0.0, max(_SPEED_GAIN * speed - 2.0 * _GENTLE_BRAKING * gravity, 0.0)
+    pace = brief.pace * (_CAUTION if mind.intent == CAUTIOUS else 1.0)
+    here, there = stations[station_at(brief, mind.station + 1)], stations[station_at(brief, mind.station + 2)]
+    scale = pace * (0.85 if mind.dodge != 0.0 else 1.0) / (1.0 + 8.0 * max(off_course - 0.12, 0.0))
+    planned, trend = max(here.speed * scale, min(CRAWL, here.speed * pace)), min(there.speed**2 - here.speed**2, 0.0) / (2.0 * brief.spacing) * scale**2
+    limit = min(mind.terrain_speed * pace, mind.traffic_speed)
+    if not brief.closed:
+        # It comes up to the end on the brakes, and covers the last metre ever more slowly.
+        left, braking = max(brief.goal - mind.progress, 0.0), _GENTLE_BRAKING * gravity * min(pace, 1.0)
+        arriving = min(math.sqrt(2.0 * braking * max(left - 1.0, 0.0)) + 1.0, 0.3 + 2.0 * left)
+        if arriving < planned:
+            planned, trend = arriving, -braking if left > 1.0 else 0.0
+    return (planned, trend if speed > 0.9 * planned else 0.0) if planned < limit else (limit, 0.0)
+
+
+@kernel
+def _sure_braking(tune: Tune, build: Build, wheels: Table[Wheel], gravity: float) -> float:
+    """A deceleration that it can count on, whatever else it is doing."""
+    grip = 0.0
+    for i in range(len(wheels)):
+        grip += wheels[i].force_limit
+    return max(0.35 * min(tune.brake_force, grip) * build.inverse_mass * (0.6 if tune.towing else 1.0), 0.1 * gravity, 0.1)
+
+
+@kernel
+def _is_unstable(body: Body, axes: Axes, wheels: Table[Wheel]) -> bool:
+    airborne = 0
+    for i in range(len(wheels)):
+        airborne += not wheels[i].contact
+    rocking = abs(dot(vec(body.angular_velocity), axes.forward)) > _UNSTABLE_SPIN
+    return airborne > 0 or rocking or abs(axes.left.z) > _UNSTABLE_ROLL or abs(axes.forward.z) > _UNSTABLE_PITCH
+
+
+@kernel
+def _backs_out(mind: Mind, speed: float, target: float, dt: float) -> bool:
+    if mind.reverse_time > 0.0:
+        mind.reverse_time -= dt
+        return mind.intent != STOP
+    mind.stuck_time = mind.stuck_time + dt if abs(speed) < _STUCK_SPEED and target > 2.0 * _STUCK_SPEED else 0.0
+    if mind.stuck_time > _STUCK_TIME:
+        mind.stuck_time, mind.reverse_time = 0.0, _REVERSE_TIME
+    return False
+
+
+@kernel
+def _work_pedals(fleet: Fleet, index: int, controls: Controls, force: float, speed: float, reversing: bool) -> None:
+    """A throttle of exactly 0 would bring on the coasting brake, so it is never quite let go."""
+    tune, vehicle = fleet.tunes[index], fleet.vehicles[index]
+    direction = -1.0 if reversing else 1.0
+    controls.throttle, controls.brake = direction * 1e-6, 0.0
+    if force * direction <= 0.0 or speed * direction < -0.5:
+        controls.brake = min(abs(force) / max(tune.brake_force, 1.0), 1.0)
+        return
+    engine = tune.engine_force * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
+    engine *= max(1.0 - (speed / top_speed_of(vehicle, tune, 0)) ** 2, 0.01)
+    usable = min(abs(force), _traction(fleet, tune))
+    controls.throttle = direction * clamp(usable / max(tune.reverse_force if reversing else engine, 1.0), 1e-6, 1.0)
+
+
+@kernel
+def _traction(fleet: Fleet, tune: Tune) -> float:
+    """The engine force that neither axle would spin under."""
+    build, most = fleet.builds[tune.body], math.inf
+    for front in (True, False):
+        share = tune.front_drive_share if front else 1.0 - tune.front_drive_share
+        circle = cornering = 0.0
+        for i in range(build.first_wheel, build.first_wheel + build.wheel_count if share else 0):
+            if fleet.mounts[i].front == front:
+                circle, cornering = circle + fleet.wheels[i].force_limit, cornering + fleet.wheels[i].side_force
+        if circle:
+            most = min(most, _TRACTION_SHARE * math.sqrt(max(circle**2 - cornering**2, (circle / 4) ** 2)) / share)
+    return most

@@ -1,0 +1,178 @@
+"""The pilot as a system."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+
+import msgspec
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import InputError, brief, unknown_name
+from fishtail.common.kernels import bind_types
+from fishtail.common.records import Rows
+from fishtail.level.routes import Route, route_fields
+from fishtail.pilot.driving import drive_crew
+from fishtail.pilot.planning import Plan, plan_for
+from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
+from fishtail.world.broad_phase import new_grid
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.world import World
+
+Intent = Literal["cruise", "cautious", "stop"]
+
+_INTENTS = get_args(Intent)
+
+
+class _Recipe(msgspec.Struct):
+    """What a save needs to make a pilot again."""
+
+    vehicle: int
+    route: str | dict[str, Any]  # by name, if it is the level's
+    pace: float
+    laps: int | None
+    overtake: bool
+
+
+class Pilot:
+    """Drives `car` along `route`, or the level's main one, once it is given to `world.add_system`.
+
+    `pace` scales its speeds. It stops after `laps` of a closed route, or at the end of an open one. With
+    `overtake` it passes slower traffic where there is room, and otherwise it keeps its distance.
+    """
+
+    recipe_type = _Recipe
+
+    def __init__(
+        self, car: Vehicle, route: Route | str | None = None, *, pace: float = 1.0, laps: int | None = None, overtake: bool = False
+    ) -> None:
+        if not isinstance(car, Vehicle):
+            raise InputError(f"a pilot needs a vehicle from world.spawn, got {brief(car)}")
+        self._set_up(car._world, car.id, route, pace, laps, overtake)
+        self._car: Vehicle | None = car
+
+    def _set_up(self, world: World, vehicle_id: int, route: Any, pace: Any, laps: Any, overtake: Any) -> None:
+        if not isinstance(route, Route | str | None):
+            raise InputError(f"a pilot's route is a Route or the name of one, got {brief(route)}")
+        self._world, self._vehicle_id, self._car = world, vehicle_id, None
+        self._route = route if isinstance(route, Route) else world.level.routes[0 if route is None else route]
+        self._pace, self._overtake = checks.number("pace", pace, 0.01, 2), bool(overtake)
+        self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
+        self._mind = Mind.table(1)
+        self._mind["looked_at"], self._mind["expiry"] = -math.inf, NEVER
+        self.name = f"pilot-{vehicle_id}"
+
+    @property
+    def route(self) -> Route:
+        return self._route
+
+    @property
+    def progress(self) -> float:
+        """Metres along the route, through every lap. On the starting grid it is below 0."""
+        return float(self._mind["progress"][0])
+
+    @property
+    def lane_error(self) -> float:
+        """How far the chassis centre is to the left of the route."""
+        return float(self._mind["lane_error"][0])
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._mind["finished"][0])
+
+    @property
+    def intent(self) -> Intent | None:
+        """None once it has expired."""
+        intent: Intent = _INTENTS[self._mind["intent"][0]]
+        return intent if self._world.tick < self._mind["expiry"][0] else None
+
+    def set_intent(self, intent: Intent, seconds: float | None = None) -> None:
+        """Cruise, go at half the pace or come to a stop. After `seconds` it expires, which means full braking."""
+        if intent not in _INTENTS:
+            raise InputError(unknown_name("intent", intent, _INTENTS))
+        world = self._world
+        lasting = None if seconds is None else round(checks.number("seconds", seconds, 0, 1e9) * world.hz)
+        self._mind["intent"], self._mind["expiry"] = _INTENTS.index(intent), NEVER if lasting is None else world.tick + lasting
+
+    # What a world asks of a built-in system
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return dict(zip(_FIELDS, self._mind[0].tolist(), strict=False))
+
+    @state.setter
+    def state(self, state: dict[str, Any]) -> None:
+        for name in _FIELDS:
+            self._mind[name] = state.get(name, 0)
+
+    def before(self, world: World) -> None:
+        self.gather([self])(world)
+
+    @staticmethod
+    def gather(pilots: list["Pilot"]) -> Callable[[World], None]:
+        """One call that does `before` for them all."""
+        return _Crew(pilots).drive
+
+    def recipe(self) -> _Recipe:
+        names = (name for name, route in self._world.level.routes.items() if route is self._route)
+        return _Recipe(self._vehicle_id, next(names, None) or route_fields(self._route), self._pace, self._laps, self._overtake)
+
+    @classmethod
+    def from_recipe(cls, world: World, recipe: _Recipe) -> "Pilot":
+        pilot = cls.__new__(cls)
+        route = recipe.route if isinstance(recipe.route, str) else Route(**recipe.route)
+        pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake)
+        return pilot
+
+    def _vehicle(self) -> Vehicle | None:
+        """None while it is removed. A restore may bring it back."""
+        if self._car is None and self._vehicle_id in self._world._simulation.roster.entries:
+            found = self._world.get(self._vehicle_id)
+            self._car = found if isinstance(found, Vehicle) else None
+        return self._car if self._car and self._car.exists else None
+
+
+_FIELDS = [name for name in Mind.dtype.names or () if name != "padding"]
+
+
+class _Crew:
+    """The pilots of a world, with their state side by side for the kernel."""
+
+    def __init__(self, pilots: list[Pilot]) -> None:
+        self._pilots = pilots
+        self._minds = np.concatenate([pilot._mind for pilot in pilots])
+        for row, pilot in enumerate(pilots):
+            pilot._mind = self._minds[row : row + 1]
+        self._revision = -1
+        self._arguments: Any = ()
+        self._drive: Any = None
+
+    def drive(self, world: World) -> None:
+        simulation = world._simulation
+        if self._revision != simulation.roster.revision:
+            tables: Any = (*self._briefs(world),)
+            grid = new_grid(len(simulation.roster.bodies.rows))
+            self._arguments = (simulation.fleet(), world.level.terrain, grid, Crew(tables[0], self._minds, tables[1]))  # type: ignore[arg-type]
+            self._drive = self._drive or bind_types(drive_crew, *self._arguments, 0)
+            self._revision = simulation.roster.revision
+        self._drive(*self._arguments, simulation.tick)
+
+    def _briefs(self, world: World) -> tuple[Rows, Rows]:
+        """Pilots of one spec on one route share a plan."""
+        briefs = Brief.table(len(self._pilots))
+        briefs["vehicle"] = -1
+        plans: dict[int, tuple[Plan, int]] = {}
+        for pilot, row in zip(self._pilots, briefs, strict=True):
+            if pilot._world is not world:
+                raise InputError(f"{pilot.name} drives a vehicle of another world")
+            if (car := pilot._vehicle()) is None:
+                continue
+            route = pilot.route
+            plan = plan_for(world.level, route, car.spec, world.gravity)
+            if id(plan) not in plans:
+                plans[id(plan)] = plan, sum(len(earlier.stations) for earlier, _ in plans.values())
+            row["vehicle"], row["first"], row["count"] = car.index, plans[id(plan)][1], len(plan.stations)
+            row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
+            row["closed"], row["pace"], row["overtakes"] = route.closed, pilot._pace, pilot._overtake
+            row["goal"] = route.length * ((pilot._laps or math.inf) if route.closed else 1)
+        return briefs, np.concatenate([Station.table(0), *(plan.stations for plan, _ in plans.values())])

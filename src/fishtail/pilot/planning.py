@@ -1,0 +1,146 @@
+"""A plan for one kind of vehicle on one route: the line to drive, and the speed at each place on it."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fishtail.common.kernels import entry_kernel
+from fishtail.common.records import Floats, Rows, Table
+from fishtail.common.vectors import Vec3
+from fishtail.level.level import Level
+from fishtail.level.rays import cast_at_level
+from fishtail.level.routes import Route
+from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.level.walking import NO_FACE
+from fishtail.pilot.line import COARSEST_STEP, relax_line
+from fishtail.pilot.tables import Brief, Station
+from fishtail.pilot.terrain_pace import look_at_ground
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.footing import Ground
+from fishtail.world.roster import Roster
+
+CORNERING_SHARE = 0.5  # of the friction, which leaves the rest for corrections
+BRAKING_SHARE = 0.45  # of the brakes or of the friction, whichever is less
+
+_LANE_SPACING, _CIRCUIT_SPACING = 0.5, 2.0  # m
+_MOST_STATIONS = 200_000
+_EDGE_MARGIN = 0.9  # m, beyond the wheels
+_LANE_CORNERING = 0.35  # of gravity: a lane is driven for comfort
+_LANE_BRAKING = 0.4
+_CREST_SHARE = 0.5  # of gravity that a crest may take
+_LOCK_SHARE = 0.85
+_ROUGH_SPEED = 12.0  # m/s: ground that anywhere allows less must be looked at
+
+
+class Plan(NamedTuple):
+    stations: Rows
+    spacing: float
+    inset: float
+    rough: bool
+
+
+@functools.lru_cache(maxsize=64)
+def plan_for(level: Level, route: Route, spec: VehicleSpec, gravity: float) -> Plan:
+    wanted = max(_LANE_SPACING if route.lane else _CIRCUIT_SPACING, route.length / _MOST_STATIONS)
+    steps = COARSEST_STEP * max(round(route.length / wanted / COARSEST_STEP), 4)
+    spacing = route.length / steps
+    along = np.arange(steps + (not route.closed)) * spacing
+    stations: Any = Station.table(len(along))
+    stations["x"], stations["y"], stations["z"] = route.sample(along).T
+    stations["left"], stations["right"] = route.widths(along)
+    ahead = _directions(stations["x"], stations["y"], route.closed)
+    stations["normal_x"], stations["normal_y"] = -ahead[1], ahead[0]
+
+    front, towed = _wheelbases(spec)
+    half_track = max(axle.track for axle in spec.axles) / 2
+    if not route.lane:
+        x, y = np.zeros((2, len(along)))
+        relax_line(stations, route.closed, half_track + _EDGE_MARGIN, (front**2 + towed**2) / 4, x, y)
+    _trace_line(stations, route.closed)
+
+    brief: Any = Brief.table(1)
+    brief["count"], brief["spacing"], brief["closed"] = len(stations), spacing, route.closed
+    floor = Ground(level, Roster(), 0, 0).floor_at(tuple(route.points[0]), spec.roof_height)
+    heights, grips = np.zeros((2, len(along)))
+    start = floor.height if floor else float(route.points[0, 2])
+    slowest = _survey(level.terrain, brief, stations, start, max(half_track, 0.5), gravity, heights, grips)
+    stations["speed"] = _speeds(stations, route, spec, heights, grips, gravity)
+    return Plan(stations, spacing, (front**2 - towed**2) / 4, slowest < _ROUGH_SPEED)
+
+
+def _wheelbases(spec: VehicleSpec) -> tuple[float, float]:
+    """From the unsteered axles to the front one, and from the hitch to the trailer's axles."""
+    rear = float(np.mean([axle.x for axle in spec.axles if not axle.steered]))
+    trailer = spec.trailer
+    return spec.axles[0].x - rear, trailer.kingpin_x - float(np.mean([a.x for a in trailer.axles])) if trailer else 0.0
+
+
+def _slope(values: Floats, closed: bool) -> Floats:
+    """The change for each station, by central differences."""
+    slope: Floats = (np.roll(values, -1) - np.roll(values, 1)) / 2 if closed else np.gradient(values)
+    return slope
+
+
+def _smoothed(values: Floats, reach: int, closed: bool) -> Floats:
+    padded = np.pad(values, reach, mode="wrap") if closed else np.pad(values, reach, mode="edge")
+    weights = np.hanning(2 * reach + 3)[1:-1]
+    return np.convolve(padded, weights / weights.sum(), mode="valid").astype(float)
+
+
+def _directions(x: Floats, y: Floats, closed: bool, reach: int = 2) -> Floats:
+    steps = np.array([_smoothed(_slope(values, closed), reach, closed) for values in (x, y)])
+    directions: Floats = steps / np.maximum(np.hypot(*steps), 1e-12)
+    return directions
+
+
+def _trace_line(stations: Rows, closed: bool) -> None:
+    x = stations["line_x"] = stations["x"] + stations["normal_x"] * stations["offset"]
+    y = stations["line_y"] = stations["y"] + stations["normal_y"] * stations["offset"]
+    ahead_x, ahead_y = stations["ahead_x"], stations["ahead_y"] = _directions(x, y, closed, 1)
+    turn = ahead_x * _slope(ahead_y, closed) - ahead_y * _slope(ahead_x, closed)
+    stations["curvature"] = turn / np.maximum(np.hypot(_slope(x, closed), _slope(y, closed)), 1e-6)
+
+
+def _speeds(stations: Rows, route: Route, spec: VehicleSpec, heights: Floats, grips: Floats, gravity: float) -> Floats:
+    closed, bend = route.closed, np.maximum(np.abs(stations["curvature"]), 1e-6)
+    steps = np.maximum(np.hypot(_slope(stations["line_x"], closed), _slope(stations["line_y"], closed)), 1e-3)
+    friction = spec.friction * grips * gravity
+    # Side forces high on a narrow track lift the inner wheels before they slide.
+    tipping = gravity * min(axle.track for axle in spec.axles) / 2 / max(spec.centre_of_mass_height * spec.roll_influence, 1e-6)
+    cornering = CORNERING_SHARE * (friction if spec.single_track else np.minimum(friction, tipping))
+    braking = BRAKING_SHARE * np.minimum(friction, spec.brake_force / (spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0)))
+    if route.lane:
+        cornering, braking = np.minimum(cornering, _LANE_CORNERING * gravity), np.minimum(braking, _LANE_BRAKING * gravity)
+
+    crest = -_slope(_smoothed(_slope(heights, closed) / steps, 2, closed), closed) / steps
+    speeds = np.sqrt(np.minimum(cornering / bend, _CREST_SHARE * gravity / np.maximum(crest, 1e-6)))
+    if (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
+        spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(bend * _wheelbases(spec)[0])
+        speeds = np.minimum(speeds, np.maximum(spare_lock / lost * spec.top_speed, 2.0))
+    plan: list[float] = np.minimum(speeds, 2 * spec.top_speed).tolist()
+
+    # Backward, so that it brakes in time, with what cornering leaves of the friction. Twice round a loop.
+    used, room = (bend / np.maximum(cornering, 1e-6)).tolist(), (2 * braking * steps).tolist()
+    for i in range((2 * len(plan) if closed else len(plan)) - 2, -1, -1):
+        here, squared = i % len(plan), plan[(i + 1) % len(plan)] ** 2
+        spare = math.sqrt(max(1 - (squared * used[here]) ** 2, 0.05))
+        plan[here] = min(plan[here], math.sqrt(squared + room[here] * spare))
+    return np.array(plan)
+
+
+@entry_kernel
+def _survey(
+    terrain: Terrain, briefs: Table[Brief], stations: Table[Station], z: float, half_track: float, gravity: float, heights: Floats, grips: Floats
+) -> float:
+    """Find the ground's height and grip along the line, and the lowest speed that its shape allows."""
+    slowest, hint = math.inf, NO_FACE
+    for i in range(len(stations)):
+        top = Vec3(stations[i].line_x, stations[i].line_y, z + 2.5)
+        hit, hint = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), 50.0, hint)
+        z = z if hit.surface == NO_SURFACE else top.z - hit.distance
+        heights[i], grips[i] = z, 1.0 if hit.surface == NO_SURFACE else terrain.materials[hit.surface].grip
+        if i % 4 == 0:
+            slowest = min(slowest, look_at_ground(terrain, briefs[0], stations, i, z, half_track, gravity))
+    return slowest

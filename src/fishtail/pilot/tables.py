@@ -1,0 +1,99 @@
+"""The arrays that pilots drive by."""
+
+from typing import NamedTuple
+
+from fishtail.common.kernels import kernel
+from fishtail.common.records import Record, Table
+from fishtail.common.vectors import Vec3
+
+CRUISE, CAUTIOUS, STOP = range(3)
+NEVER = 2**62
+
+
+class Station(Record):
+    """A place on the route. A plan has them at even distances."""
+
+    x: float  # of the route itself
+    y: float
+    z: float
+    normal_x: float  # to its left
+    normal_y: float
+    left: float
+    right: float
+    offset: float  # of the line to drive, from the route
+    line_x: float
+    line_y: float
+    ahead_x: float  # the line's direction
+    ahead_y: float
+    curvature: float
+    speed: float
+
+
+class Brief(Record):
+    """What one pilot is given, and no tick changes."""
+
+    vehicle: int  # its index, or -1 while there is no such vehicle
+    first: int  # its plan's range among the stations
+    count: int
+    spacing: float
+    goal: float  # the progress at which it stops
+    inset: float  # times curvature: how far inside the line the rear axle runs, to centre all the wheels
+    pace: float
+    closed: bool
+    rough: bool  # whether it must look at the ground
+    overtakes: bool
+
+
+class Mind(Record):
+    """One pilot's state."""
+
+    station: int  # the one that its rear axle last passed, counted on through every lap
+    progress: float  # along the route, through every lap
+    lane_error: float
+    intent: int
+    expiry: int  # a tick
+    terrain_speed: float
+    looked_at: float  # the progress at its last look at the ground; -inf until it has found the route
+    traffic_speed: float
+    dodge: float  # to the left of its line, to pass something
+    wanted_dodge: float
+    stuck_time: float
+    reverse_time: float
+    finished: bool
+
+
+class Crew(NamedTuple):
+    briefs: Table[Brief]
+    minds: Table[Mind]
+    stations: Table[Station]
+
+
+@kernel
+def station_at(brief: Brief, number: int) -> int:
+    """Stations wrap round a closed route, and stop at an open one's ends."""
+    if 0 <= number < brief.count:
+        return number
+    return number % brief.count if brief.closed else min(max(number, 0), brief.count - 1)
+
+
+@kernel
+def from_line(station: Station, point: Vec3) -> tuple[float, float]:
+    """How far a point is ahead of a station's place on the line, and how far to the left."""
+    x, y = point.x - station.line_x, point.y - station.line_y
+    return x * station.ahead_x + y * station.ahead_y, y * station.ahead_x - x * station.ahead_y
+
+
+@kernel
+def follow(brief: Brief, stations: Table[Station], number: int, point: Vec3) -> int:
+    """From a guess, the last station that `point` has passed. The number goes on past a lap's end."""
+    for _ in range(brief.count):
+        if not brief.closed and number >= brief.count - 2:
+            break
+        if from_line(stations[station_at(brief, number + 1)], point)[0] < 0.0:
+            break
+        number += 1
+    for _ in range(brief.count):
+        if (not brief.closed and number <= 0) or from_line(stations[station_at(brief, number)], point)[0] >= 0.0:
+            break
+        number -= 1
+    return number
