@@ -30,9 +30,14 @@ class Column(NamedTuple):
 
 
 class Sheet:
-    """The rows under a header: the line and separator that `score` rates highest. Above it are titles."""
+    """The rows under a header: the line and separator that `score` rates highest. Above it are titles.
 
-    def __init__(self, path: PathLike, score: Callable[[list[str]], int], wanted: str) -> None:
+    A sheet that `may_be_bare` needs no header, and then starts at its first row of numbers.
+    """
+
+    def __init__(
+        self, path: PathLike, score: Callable[[list[str]], int], wanted: str, *, may_be_bare: bool = False
+    ) -> None:
         self._path = path
         self._lines = read_text(path, MAX_SHEET_BYTES).translate(_PLAIN_CHARACTERS).split("\n")
         best = 0
@@ -48,15 +53,31 @@ class Sheet:
                         number,
                         separator,
                     )
-        if not best:
+        self.is_bare = not best
+        if self.is_bare and not (may_be_bare and self._start_at_numbers()):
             raise FileError(f"{path}: found no header row with {wanted}")
+
+    def _start_at_numbers(self) -> bool:
+        """False if there are none, or if they stand under headings, which must then be the wrong ones."""
+        above = ""
+        for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
+            for separator in _SEPARATORS:
+                cells = _trimmed(self._cells(line, number, separator))
+                if len(cells) > 1 and all(_NUMBER.fullmatch(c.lower().replace(",", ".")) for c in cells):
+                    self.columns = [Column(f"column {i + 1}", "") for i in range(len(cells))]
+                    self._header_line, self._separator = number - 1, separator
+                    headings = _trimmed(self._cells(above.lstrip("# "), number, separator))
+                    return separator == " " or len(headings) != len(cells)
+            above = line if line.strip(_SEPARATORS) else above
+        return False
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number, padded to the header's width, but no empty row or comment."""
         width = len(self.columns)
+        header = None if self.is_bare else self._lines[self._header_line - 1]
         for number, line in enumerate(self._lines[self._header_line :], self._header_line + 1):
             cells = self._cells(line, number, self._separator)
-            if not any(cells) or cells[0].startswith("#") or line == self._lines[self._header_line - 1]:
+            if not any(cells) or cells[0].startswith("#") or line == header:
                 continue
             if any(cells[width:]):
                 hint = "; with decimal commas, separate the columns by semicolons" * (self._separator == ",")
@@ -91,6 +112,12 @@ class Sheet:
         except csv.Error as error:
             raise self.error(number, str(error)) from None
         return [cell.strip() for cell in cells]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _column(heading: str) -> Column:

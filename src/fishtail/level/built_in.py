@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fishtail.level.circuit import circuit
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.level.town import town
@@ -9,4 +10,5 @@ from fishtail.level.town import town
 BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "flat": lambda: Level([Plane()], name="flat"),
     "town": town,
+    "circuit": circuit,
 }

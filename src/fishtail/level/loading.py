@@ -1,12 +1,16 @@
-"""Finding a level by name."""
+"""Finding a level by its name or its file."""
 
 import functools
+from collections.abc import Mapping
+from typing import Any
 
 from fishtail.common.errors import LevelError, unknown_name
-from fishtail.common.files import PathLike
+from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in import BUILT_IN_LEVELS
+from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.level import Level
+from fishtail.level.options import checked_options
 
 LevelLike = Level | PathLike
 
@@ -16,14 +20,28 @@ def level_names() -> list[str]:
     return list(BUILT_IN_LEVELS)
 
 
-def load_level(name_or_path: LevelLike) -> Level:
-    """A built-in level. A `Level` is returned as it is."""
+def load_level(name_or_path: LevelLike, **options: Any) -> Level:
+    """A built-in level, a level file, or a track, a heightmap or a mesh. A `Level` is returned as it is.
+
+    The options say what a file does not: `scale`, `width`, `height_range`, `up` and others. See docs/levels.md.
+    """
+    return load_with_notes(name_or_path, options)[0]
+
+
+def load_with_notes(name_or_path: LevelLike, options: Mapping[str, Any]) -> tuple[Level, list[str]]:
+    """The level, and what had to be assumed to make it."""
     if isinstance(name_or_path, Level):
-        return name_or_path
-    name = plain_key(str(name_or_path)).replace("_", "-")
-    if name not in BUILT_IN_LEVELS:
-        raise LevelError(unknown_name("level", name_or_path, BUILT_IN_LEVELS))
-    return _built_in(name)
+        checked_options(options, (), "a Level")
+        return name_or_path, []
+    path = as_path(name_or_path)
+    if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
+        checked_options(options, (), "a built-in level")
+        return _built_in(name), []
+    if not path.suffix and len(path.parts) <= 1:
+        raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
+    piece = import_file(path, options)
+    with blamed_on(path):
+        return piece.level(path.stem[:200]), piece.notes
 
 
 @functools.cache

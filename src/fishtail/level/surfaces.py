@@ -33,4 +33,5 @@ BUILT_IN_SURFACES = (
     Surface("sand", grip=0.5, drag=0.2, loose=True),
     Surface("snow", grip=0.25, drag=0.05, loose=True),
     Surface("ice", grip=0.1),
+    Surface("kerb", grip=0.9),
 )

@@ -1,0 +1,1 @@
+"""Readers of users' tracks, terrain and meshes, one module a format."""

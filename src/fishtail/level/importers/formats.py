@@ -1,0 +1,47 @@
+"""Which reader takes which file."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fishtail.common.errors import InputError, LevelError
+from fishtail.level.importers.centre_csv import read_centre_csv
+from fishtail.level.importers.geography import GEOGRAPHIC_OPTIONS
+from fishtail.level.importers.geojson import read_geojson
+from fishtail.level.importers.gpx import read_gpx
+from fishtail.level.importers.tracks import ROAD_OPTIONS
+from fishtail.level.options import Options, checked_options
+from fishtail.level.pieces import Piece
+
+
+class Format(NamedTuple):
+    kind: str
+    suffixes: tuple[str, ...]
+    options: tuple[str, ...]
+    read: Callable[[Path, Options], Piece]
+
+
+FORMATS = (
+    Format("a centre line", (".csv", ".tsv", ".txt"), ROAD_OPTIONS, read_centre_csv),
+    Format("a GeoJSON track", (".geojson", ".json"), GEOGRAPHIC_OPTIONS, read_geojson),
+    Format("a GPX track", (".gpx",), GEOGRAPHIC_OPTIONS, read_gpx),
+)
+
+
+def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
+    with blamed_on(path):
+        for known in FORMATS:
+            if path.suffix.lower() in known.suffixes:
+                return known.read(path, checked_options(options, known.options, known.kind))
+        suffixes = ", ".join(suffix for known in FORMATS for suffix in known.suffixes)
+        raise LevelError(f"not a kind of file that holds a level; those end in .toml, {suffixes}")
+
+
+@contextmanager
+def blamed_on(source: object) -> Iterator[None]:
+    """Put the name of a file, or of an entry in one, before the message of any bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise LevelError(f"{source}: {error}") from None

@@ -1,0 +1,67 @@
+"""What the readers of centre lines share: options, the guess at a loop, and the step to a road."""
+
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import LevelError
+from fishtail.common.records import Floats
+from fishtail.level.options import Options
+from fishtail.level.pieces import Piece
+from fishtail.level.roads.centre_line import CentreLine
+from fishtail.level.roads.road import road
+
+DEFAULT_WIDTH = 12.0  # m
+MAX_WIDTH = 200.0
+MAX_POINTS = 200_000
+ROAD_OPTIONS = ("scale", "width", "closed", "flat", "surface", "verge")
+
+_NARROWEST = 0.1  # m
+_MODEL_WIDTH = 3.0  # m: a narrower track was made for model cars
+
+
+def track(points: Floats, widths: Floats | None, options: Options, *, implied_loop: bool) -> Piece:
+    """A road through (n, 2) or (n, 3) `points`, with (n, 2) `widths` to the left and the right.
+
+    With `implied_loop`, the format leaves out the step from the last point back to the first.
+    """
+    check_count(len(points))
+    if len(points) < 2:
+        raise LevelError(f"a centre line needs at least 2 points, got {len(points)}")
+    points = checks.finite_array("points", np.pad(points, ((0, 0), (0, 3 - points.shape[1]))) * options.scale)
+    points[:, 2] *= not options.flat
+    notes = []
+    if options.width or widths is None:
+        sides = np.full((len(points), 2), (options.width or DEFAULT_WIDTH) / 2)
+        notes += [f"no widths are given, so the road is {DEFAULT_WIDTH:g} m wide"] * (not options.width)
+    else:
+        sides = widths * options.scale
+    across = sides.sum(axis=1)
+    if np.median(across) < _NARROWEST or across.max() > MAX_WIDTH:
+        raise LevelError(
+            f"a road must be from {_NARROWEST:g} to {MAX_WIDTH:g} m wide, got {across.min():g} to "
+            f"{across.max():g}; set width or scale"
+        )
+    closed = _looks_closed(points, implied_loop) if options.closed is None else options.closed
+    line = CentreLine(points, sides[:, 0], sides[:, 1], closed)
+    if line.width < _MODEL_WIDTH:
+        notes.append(
+            f"the road is only {line.width:.1f} m wide; for a 1:10 model of a track, set scale to 10"
+        )
+    piece = road(line, options.surface or "tarmac", options.verge)
+    piece.notes += notes
+    return piece
+
+
+def check_count(count: int) -> None:
+    if count > MAX_POINTS:
+        raise LevelError(f"it has more than the limit of {MAX_POINTS:,} points")
+
+
+def _looks_closed(points: Floats, implied_loop: bool) -> bool:
+    steps = np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1)
+    gap, length = np.linalg.norm(points[-1, :2] - points[0, :2]), steps.sum()
+    if np.count_nonzero(steps) < 3:
+        return False
+    if implied_loop and gap <= min(1.5 * steps.max(), 0.45 * length):
+        return True
+    return bool(gap <= min(0.02 * length, 50.0))

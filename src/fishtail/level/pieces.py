@@ -1,0 +1,99 @@
+"""What one file or one road brings to a level, before the level is compiled."""
+
+import dataclasses
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fishtail.common.records import Floats
+from fishtail.level.level import STANDARD_GRAVITY, Level, Marker
+from fishtail.level.parts import Heights, Mesh, Part, Plane
+from fishtail.level.props import LevelProp
+from fishtail.level.routes import Route, route_fields
+from fishtail.level.surfaces import Surface
+
+
+@dataclass
+class Piece:
+    parts: list[Part] = field(default_factory=list)
+    spawns: list[Marker] = field(default_factory=list)
+    markers: dict[str, Marker] = field(default_factory=dict)
+    routes: dict[str, Route] = field(default_factory=dict)
+    props: list[LevelProp] = field(default_factory=list)
+    surfaces: list[Surface] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was assumed, for `fishtail level` to show
+    name: str = ""
+    gravity: float = STANDARD_GRAVITY
+
+    @classmethod
+    def of(cls, level: Level) -> "Piece":
+        return cls(
+            list(level.parts),
+            list(level.spawns),
+            dict(level.markers),
+            dict(level.routes),
+            list(level.props),
+            name=level.name,
+            gravity=level.gravity,
+        )
+
+    def level(self, name: str) -> Level:
+        """Compiled, and called `name` unless it has a name of its own."""
+        return Level(
+            self.parts,
+            name=self.name or name,
+            gravity=self.gravity,
+            spawns=self.spawns,
+            markers=self.markers,
+            routes=self.routes,
+            props=self.props,
+            surfaces=self.surfaces,
+        )
+
+    def placed(self, at: tuple[float, float, float], heading: float) -> "Piece":
+        """Turned about its origin by `heading`, which is then moved to `at`."""
+        if not heading and not any(at):
+            return self
+        move = _Move(at, heading)
+        return dataclasses.replace(
+            self,
+            parts=[move.part(part) for part in self.parts],
+            spawns=[move.marker(spawn) for spawn in self.spawns],
+            markers={name: move.marker(marker) for name, marker in self.markers.items()},
+            routes={
+                name: Route(**{**route_fields(route), "points": move.points(route.points)})
+                for name, route in self.routes.items()
+            },
+            props=[
+                dataclasses.replace(prop, at=tuple(move.points(prop.at)), heading=prop.heading + heading)
+                for prop in self.props
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class _Move:
+    at: tuple[float, float, float]
+    heading: float
+
+    def points(self, points: ArrayLike) -> Floats:
+        given = np.asarray(points, dtype=np.float64)
+        size = given.shape[-1]
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
+        moved: Floats = given @ turn[:size, :size] + self.at[:size]
+        return moved
+
+    def marker(self, marker: Marker) -> Marker:
+        return Marker(tuple(self.points(marker.at)), marker.heading + self.heading)
+
+    def part(self, part: Part) -> Part:
+        if isinstance(part, Plane):
+            return Plane(part.height + self.at[2], part.surface)
+        if isinstance(part, Heights):
+            part = Mesh(*part.geometry(), part.surface)
+        if isinstance(part, Mesh):
+            return dataclasses.replace(part, vertices=self.points(part.vertices))
+        return dataclasses.replace(part, at=tuple(self.points(part.at)), heading=part.heading + self.heading)

@@ -1,0 +1,1 @@
+"""Roads made from centre lines."""
