@@ -86,7 +86,14 @@ def _rest_on_plane(hit: Hit, axes: Axes, radius: float, length: float) -> Rest:
 
 @outlined_kernel
 def _roll_disc(
-    fleet: Fleet, terrain: Terrain, sharp: bool, crates: Ints, group: int, disc: Disc, advance: float, smooth: Rest
+    fleet: Fleet,
+    terrain: Terrain,
+    sharp: bool,
+    crates: Ints,
+    group: int,
+    disc: Disc,
+    advance: float,
+    smooth: Rest,
 ) -> tuple[Rest, int]:
     """Lower the wheel here, and where it will be after `advance`, onto all that may be higher than `smooth`.
 
@@ -106,11 +113,15 @@ def _roll_disc(
     rise, rise_now = rest.drop - later.drop, -advance * normal.x / normal.z
     # Going down, the wheel may leave the ground, so it cannot count on being pushed by what comes after.
     slope = clamp(max(rise, min(rise_now, 0.0)) / advance, -_STEEPEST_SLOPE, _STEEPEST_SLOPE)
-    return Rest(rest.drop, to_world(disc.axes, unit(Vec3(-slope, normal.y / normal.z, 1.0))), rest.surface), deck
+    return Rest(
+        rest.drop, to_world(disc.axes, unit(Vec3(-slope, normal.y / normal.z, 1.0))), rest.surface
+    ), deck
 
 
 @outlined_kernel
-def _lower_disc(fleet: Fleet, terrain: Terrain, sharp: bool, crates: Ints, group: int, disc: Disc, rest: Rest) -> tuple[Rest, int]:
+def _lower_disc(
+    fleet: Fleet, terrain: Terrain, sharp: bool, crates: Ints, group: int, disc: Disc, rest: Rest
+) -> tuple[Rest, int]:
     rest, deck = lower_onto_faces(terrain, disc, rest) if sharp else rest, NO_BODY
     for rows in (fleet.platforms, crates):
         rest, found = lower_onto_decks(fleet.bodies, fleet.builds, rows, group, disc, rest)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from fishtail.level.circuit import circuit
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.level.town import town
@@ -11,4 +12,5 @@ BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "flat": lambda: Level([Plane()], name="flat"),
     "town": town,
     "trail": trail,
+    "circuit": circuit,
 }

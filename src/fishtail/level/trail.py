@@ -36,7 +36,9 @@ def trail() -> Level:
     ridge = float(route.locate([_RIDGE_X, _winding(np.array(_RIDGE_X))]).distance)
     markers = {"start": marker(0), "ridge": marker(ridge), "end": marker(route.length)}
     ground = Heights(_height(x[:, None], y[None, :]), _CELL, "dirt")
-    return Level([ground, *posts], name="trail", spawns=[markers["start"]], markers=markers, routes={"main": route})
+    return Level(
+        [ground, *posts], name="trail", spawns=[markers["start"]], markers=markers, routes={"main": route}
+    )
 
 
 def _winding(x: Floats) -> Floats:

@@ -19,7 +19,9 @@ _STEP_SAFETY = 1 / 800  # a coarse step squared, times this, is kept clear for t
 
 
 @entry_kernel
-def relax_line(stations: Table[Station], closed: bool, margin: float, sweep: float, x: Floats, y: Floats) -> None:
+def relax_line(
+    stations: Table[Station], closed: bool, margin: float, sweep: float, x: Floats, y: Floats
+) -> None:
     """Set each `offset`. The line keeps `margin` from the edges, and `sweep` times its curvature more."""
     count = len(stations)
     for i in range(count):
@@ -51,7 +53,17 @@ def curvature_through(x: Floats, y: Floats, a: int, b: int, c: int) -> float:
 
 
 @kernel
-def _bend(station: Station, curvature: float, margin: float, sweep: float, x: Floats, y: Floats, a: int, b: int, c: int) -> None:
+def _bend(
+    station: Station,
+    curvature: float,
+    margin: float,
+    sweep: float,
+    x: Floats,
+    y: Floats,
+    a: int,
+    b: int,
+    c: int,
+) -> None:
     """One step of Newton's method toward `curvature`, from the chord, where it is zero."""
     chord_x, chord_y = x[c] - x[a], y[c] - y[a]
     crossing = chord_x * station.normal_y - chord_y * station.normal_x
@@ -68,4 +80,8 @@ def _bend(station: Station, curvature: float, margin: float, sweep: float, x: Fl
 
 @kernel
 def _move(station: Station, offset: float, x: Floats, y: Floats, i: int) -> None:
-    station.offset, x[i], y[i] = offset, station.x + station.normal_x * offset, station.y + station.normal_y * offset
+    station.offset, x[i], y[i] = (
+        offset,
+        station.x + station.normal_x * offset,
+        station.y + station.normal_y * offset,
+    )

@@ -44,7 +44,13 @@ class Pilot:
     recipe_type = _Recipe
 
     def __init__(
-        self, car: Vehicle, route: Route | str | None = None, *, pace: float = 1.0, laps: int | None = None, overtake: bool = False
+        self,
+        car: Vehicle,
+        route: Route | str | None = None,
+        *,
+        pace: float = 1.0,
+        laps: int | None = None,
+        overtake: bool = False,
     ) -> None:
         if not isinstance(car, Vehicle):
             raise InputError(f"a pilot needs a vehicle from world.spawn, got {brief(car)}")
@@ -92,7 +98,10 @@ class Pilot:
             raise InputError(unknown_name("intent", intent, _INTENTS))
         world = self._world
         lasting = None if seconds is None else round(checks.number("seconds", seconds, 0, 1e9) * world.hz)
-        self._mind["intent"], self._mind["expiry"] = _INTENTS.index(intent), NEVER if lasting is None else world.tick + lasting
+        self._mind["intent"], self._mind["expiry"] = (
+            _INTENTS.index(intent),
+            NEVER if lasting is None else world.tick + lasting,
+        )
 
     # What a world asks of a built-in system
 
@@ -115,7 +124,13 @@ class Pilot:
 
     def recipe(self) -> _Recipe:
         names = (name for name, route in self._world.level.routes.items() if route is self._route)
-        return _Recipe(self._vehicle_id, next(names, None) or route_fields(self._route), self._pace, self._laps, self._overtake)
+        return _Recipe(
+            self._vehicle_id,
+            next(names, None) or route_fields(self._route),
+            self._pace,
+            self._laps,
+            self._overtake,
+        )
 
     @classmethod
     def from_recipe(cls, world: World, recipe: _Recipe) -> "Pilot":
@@ -152,7 +167,12 @@ class _Crew:
         if self._revision != simulation.roster.revision:
             tables: Any = (*self._briefs(world),)
             grid = new_grid(len(simulation.roster.bodies.rows))
-            self._arguments = (simulation.fleet(), world.level.terrain, grid, Crew(tables[0], self._minds, tables[1]))  # type: ignore[arg-type]
+            self._arguments = (
+                simulation.fleet(),
+                world.level.terrain,
+                grid,
+                Crew(tables[0], self._minds, tables[1]),
+            )  # type: ignore[arg-type]
             self._drive = self._drive or bind_types(drive_crew, *self._arguments, 0)
             self._revision = simulation.roster.revision
         self._drive(*self._arguments, simulation.tick)

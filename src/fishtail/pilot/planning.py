@@ -74,7 +74,9 @@ def _wheelbases(spec: VehicleSpec) -> tuple[float, float]:
     """From the unsteered axles to the front one, and from the hitch to the trailer's axles."""
     rear = float(np.mean([axle.x for axle in spec.axles if not axle.steered]))
     trailer = spec.trailer
-    return spec.axles[0].x - rear, trailer.kingpin_x - float(np.mean([a.x for a in trailer.axles])) if trailer else 0.0
+    return spec.axles[0].x - rear, trailer.kingpin_x - float(
+        np.mean([a.x for a in trailer.axles])
+    ) if trailer else 0.0
 
 
 def _slope(values: Floats, closed: bool) -> Floats:
@@ -103,16 +105,28 @@ def _trace_line(stations: Rows, closed: bool) -> None:
     stations["curvature"] = turn / np.maximum(np.hypot(_slope(x, closed), _slope(y, closed)), 1e-6)
 
 
-def _speeds(stations: Rows, route: Route, spec: VehicleSpec, heights: Floats, grips: Floats, gravity: float) -> Floats:
+def _speeds(
+    stations: Rows, route: Route, spec: VehicleSpec, heights: Floats, grips: Floats, gravity: float
+) -> Floats:
     closed, bend = route.closed, np.maximum(np.abs(stations["curvature"]), 1e-6)
     steps = np.maximum(np.hypot(_slope(stations["line_x"], closed), _slope(stations["line_y"], closed)), 1e-3)
     friction = spec.friction * grips * gravity
     # Side forces high on a narrow track lift the inner wheels before they slide.
-    tipping = gravity * min(axle.track for axle in spec.axles) / 2 / max(spec.centre_of_mass_height * spec.roll_influence, 1e-6)
+    tipping = (
+        gravity
+        * min(axle.track for axle in spec.axles)
+        / 2
+        / max(spec.centre_of_mass_height * spec.roll_influence, 1e-6)
+    )
     cornering = CORNERING_SHARE * (friction if spec.single_track else np.minimum(friction, tipping))
-    braking = BRAKING_SHARE * np.minimum(friction, spec.brake_force / (spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0)))
+    braking = BRAKING_SHARE * np.minimum(
+        friction, spec.brake_force / (spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0))
+    )
     if route.lane:
-        cornering, braking = np.minimum(cornering, _LANE_CORNERING * gravity), np.minimum(braking, _LANE_BRAKING * gravity)
+        cornering, braking = (
+            np.minimum(cornering, _LANE_CORNERING * gravity),
+            np.minimum(braking, _LANE_BRAKING * gravity),
+        )
 
     crest = -_slope(_smoothed(_slope(heights, closed) / steps, 2, closed), closed) / steps
     speeds = np.sqrt(np.minimum(cornering / bend, _CREST_SHARE * gravity / np.maximum(crest, 1e-6)))
@@ -132,7 +146,14 @@ def _speeds(stations: Rows, route: Route, spec: VehicleSpec, heights: Floats, gr
 
 @entry_kernel
 def _survey(
-    terrain: Terrain, briefs: Table[Brief], stations: Table[Station], z: float, half_track: float, gravity: float, heights: Floats, grips: Floats
+    terrain: Terrain,
+    briefs: Table[Brief],
+    stations: Table[Station],
+    z: float,
+    half_track: float,
+    gravity: float,
+    heights: Floats,
+    grips: Floats,
 ) -> float:
     """Find the ground's height and grip along the line, and the lowest speed that its shape allows."""
     slowest, hint = math.inf, NO_FACE

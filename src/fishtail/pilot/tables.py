@@ -93,7 +93,9 @@ def follow(brief: Brief, stations: Table[Station], number: int, point: Vec3) -> 
             break
         number += 1
     for _ in range(brief.count):
-        if (not brief.closed and number <= 0) or from_line(stations[station_at(brief, number)], point)[0] >= 0.0:
+        if (not brief.closed and number <= 0) or from_line(stations[station_at(brief, number)], point)[
+            0
+        ] >= 0.0:
             break
         number -= 1
     return number

@@ -30,7 +30,13 @@ class Strip(NamedTuple):
 
 @outlined_kernel
 def look_at_ground(
-    terrain: Terrain, brief: Brief, stations: Table[Station], number: int, z: float, half_track: float, gravity: float
+    terrain: Terrain,
+    brief: Brief,
+    stations: Table[Station],
+    number: int,
+    z: float,
+    half_track: float,
+    gravity: float,
 ) -> float:
     """The speed now from which it can still brake to each limit ahead."""
     speed, last, last_grade = math.inf, Strip(z, 0.0, 0.0, NO_FACE), 0.0
@@ -47,7 +53,9 @@ def look_at_ground(
             _CAMBER_PACE / max(abs(strip.camber) - _GENTLE_CAMBER, 1e-6),
             math.sqrt(_HEAVE * gravity / max(bend - _SMOOTH / run**2, 1e-9)),
         )
-        speed = min(speed, math.sqrt(max(limit, CRAWL) ** 2 + 2.0 * _BRAKING * gravity * max(row - 2, 0) * run))
+        speed = min(
+            speed, math.sqrt(max(limit, CRAWL) ** 2 + 2.0 * _BRAKING * gravity * max(row - 2, 0) * run)
+        )
         last, last_grade = strip, grade
     return speed
 
@@ -56,7 +64,10 @@ def look_at_ground(
 def _strip_at(terrain: Terrain, station: Station, last: Strip, half_track: float) -> Strip:
     hint, left, middle, right = last.hint, 0.0, 0.0, 0.0
     for side in (1.0, 0.0, -1.0):
-        x, y = station.line_x - station.ahead_y * side * half_track, station.line_y + station.ahead_x * side * half_track
+        x, y = (
+            station.line_x - station.ahead_y * side * half_track,
+            station.line_y + station.ahead_x * side * half_track,
+        )
         top = Vec3(x, y, last.height + _HEADROOM)
         hit, hint = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), _DEPTH, hint)
         left, middle, right = middle, right, top.z - (_DEPTH if hit.surface == NO_SURFACE else hit.distance)

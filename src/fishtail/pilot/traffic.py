@@ -38,9 +38,14 @@ def watch_traffic(
         other, shape = fleet.bodies[grid.found[slot]], fleet.builds[grid.found[slot]]
         offset = vec(other.position) - position
         # The grid offers more than was asked for, and how much more must not matter.
-        if math.hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y) > reach + shape.radius:
+        if (
+            math.hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
+            > reach + shape.radius
+        ):
             continue
-        if (shape.kind == PROP and shape.mass < _DEBRIS * build.mass) or abs(offset.z) > _OTHER_DECK + 0.3 * math.hypot(offset.x, offset.y):
+        if (shape.kind == PROP and shape.mass < _DEBRIS * build.mass) or abs(
+            offset.z
+        ) > _OTHER_DECK + 0.3 * math.hypot(offset.x, offset.y):
             continue
         number = follow(brief, stations, own, vec(other.position))
         station = stations[station_at(brief, number)]
@@ -62,21 +67,32 @@ def watch_traffic(
         if allowed < mind.traffic_speed:
             mind.traffic_speed = allowed
             if brief.overtakes and along < 0.9 * station.speed:
-                wanted = _way_past(station, left, width + _PASSING_GAP - _SIDE_GAP, build.box_half[1], mind.dodge)
+                wanted = _way_past(
+                    station, left, width + _PASSING_GAP - _SIDE_GAP, build.box_half[1], mind.dodge
+                )
     mind.wanted_dodge = 0.0 if clear and mind.traffic_speed == math.inf else wanted
 
 
 @kernel
 def _seen_along(station: Station, body: Body, build: Build) -> tuple[float, float, float, float]:
     """A body's half length and half width in the line's frame, and its speed along and across the line."""
-    box, along, across = box_of(body, build), Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
+    box, along, across = (
+        box_of(body, build),
+        Vec3(station.ahead_x, station.ahead_y, 0.0),
+        Vec3(-station.ahead_y, station.ahead_x, 0.0),
+    )
     offset = box.centre - vec(body.position)
-    half_length, half_width = reach_along(box, along) - dot(offset, along), reach_along(box, across) + abs(dot(offset, across))
+    half_length, half_width = (
+        reach_along(box, along) - dot(offset, along),
+        reach_along(box, across) + abs(dot(offset, across)),
+    )
     return half_length, half_width, dot(vec(body.velocity), along), dot(vec(body.velocity), across)
 
 
 @kernel
-def _will_cross(left: float, across: float, width: float, gap: float, speed: float, has_priority: bool) -> bool:
+def _will_cross(
+    left: float, across: float, width: float, gap: float, speed: float, has_priority: bool
+) -> bool:
     """Whether to give way to something on its way into the path. Of two that would meet, the older goes."""
     if left * across >= 0.0 or abs(across) < _CROSSING_SPEED or gap < 0.0:
         return False

@@ -51,17 +51,23 @@ class Trial:
         if progress > self._furthest + 0.1:
             self._furthest, self._furthest_time = progress, time
         laps = len(self._lap_ends)
-        if laps <= self._laps and (pilot.finished or (self.route.closed and progress >= laps * self.route.length)):
+        if laps <= self._laps and (
+            pilot.finished or (self.route.closed and progress >= laps * self.route.length)
+        ):
             self._lap_ends.append(time)
         x, y, _ = car.position.tolist()
         self.trace.append((x, y, progress, car.ground_speed, pilot.lane_error, car.pitch, car.roll))
-        self._wheels.append([wheel.position[:2] for body in (car, car.trailer) if body for wheel in body.wheels])
+        self._wheels.append(
+            [wheel.position[:2] for body in (car, car.trailer) if body for wheel in body.wheels]
+        )
         if len(self._wheels) == _WINDOW_TICKS:
             self._count_off_road()
 
     def outcome(self) -> Outcome:
         self._count_off_road()
-        error, pitch, roll = np.abs(np.array(self.trace).reshape(-1, 7)[:, 4:]).max(axis=0, initial=0.0).tolist()
+        error, pitch, roll = (
+            np.abs(np.array(self.trace).reshape(-1, 7)[:, 4:]).max(axis=0, initial=0.0).tolist()
+        )
         laps, off_road = np.diff(self._lap_ends).tolist(), self._off_road_ticks / self._world.hz
         angles = math.degrees(pitch), math.degrees(roll)
         return Outcome(self.pilot.finished, laps, off_road, error, *angles, self._car.ground_speed)
@@ -75,7 +81,9 @@ class Trial:
         within = along if route.closed else np.clip(along, 0, route.length)
         # An open route runs straight on past its ends, where a car's own length puts some of its wheels.
         heading = route.headings(within)
-        points = route.sample(within)[:, :2] + (along - within)[:, None] * np.column_stack([np.cos(heading), np.sin(heading)])
+        points = route.sample(within)[:, :2] + (along - within)[:, None] * np.column_stack(
+            [np.cos(heading), np.sin(heading)]
+        )
         stretch = Route(points, *route.widths(within))
         distance, offset = stretch.locate(np.array(self._wheels))
         left, right = stretch.widths(distance)

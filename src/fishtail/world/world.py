@@ -475,14 +475,22 @@ def _checked_group(group: Any) -> int:
     return checks.whole_number("group", group, 0, 2**31 - 1)
 
 
-def _systems_for(world: World, save: Save, given: Mapping[str, Any] | Iterable[Any], source: str) -> list[tuple[str, Any, bool]]:
+def _systems_for(
+    world: World, save: Save, given: Mapping[str, Any] | Iterable[Any], source: str
+) -> list[tuple[str, Any, bool]]:
     """The saved systems in their order, given or built in, and then any given that are new."""
     if not isinstance(given, Iterable):
         raise InputError(f"systems must be a dict or a list of systems, got {brief(given)}")
     stored = save.snapshot.systems
     named = dict(given) if isinstance(given, Mapping) else systems.name_by_class(list(given), stored)
     saved = [
-        (each.name, named.pop(each.name) if each.name in named else systems.revive(each, world, source), each.server_only)
+        (
+            each.name,
+            named.pop(each.name) if each.name in named else systems.revive(each, world, source),
+            each.server_only,
+        )
         for each in stored
     ]
-    return [item for item in saved if item[1] is not None] + [(name, system, False) for name, system in named.items()]
+    return [item for item in saved if item[1] is not None] + [
+        (name, system, False) for name, system in named.items()
+    ]
