@@ -4,7 +4,20 @@ import math
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Ints
-from fishtail.common.vectors import UP, ZERO, Axes, cross, dot, put, to_local, to_world, unit, vec
+from fishtail.common.vectors import (
+    UP,
+    ZERO,
+    Axes,
+    Vec3,
+    clamp,
+    cross,
+    dot,
+    put,
+    to_local,
+    to_world,
+    unit,
+    vec,
+)
 from fishtail.dynamics.chassis import Chassis, axes_in
 from fishtail.dynamics.decks import coupling, deck_velocity, lower_onto_decks, push_deck
 from fishtail.dynamics.steering import pointing_of

@@ -46,7 +46,7 @@ def _winding(x: Floats) -> Floats:
 
 
 def _height(x: Floats, y: Floats) -> Floats:
-    """Swells everywhere, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
+    """Swells, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
     swells = 0.45 * np.sin(x / 6.5) * np.cos(y / 8.0) + 0.9 * np.sin(x / 23 + 1) * np.sin(y / 17)
     hill = 3.4 * np.exp(-((x + 14) ** 2 / 70 + (y - 3.5) ** 2 / 55))
     ridge = 2.5 * np.exp(-((x - _RIDGE_X - 0.3 * (y - 3)) ** 2) / 17 - y**2 / 900)

@@ -93,7 +93,7 @@ class Pilot:
         return intent if self._world.tick < self._mind["expiry"][0] else None
 
     def set_intent(self, intent: Intent, seconds: float | None = None) -> None:
-        """Cruise, go at half the pace or come to a stop. After `seconds` it expires, which means full braking."""
+        """Cruise, go at half the pace or stop. After `seconds` it expires, which means full braking."""
         if intent not in _INTENTS:
             raise InputError(unknown_name("intent", intent, _INTENTS))
         world = self._world

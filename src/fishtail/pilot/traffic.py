@@ -25,7 +25,7 @@ _OTHER_DECK = 4.0  # m
 def watch_traffic(
     fleet: Fleet, grid: Grid, brief: Brief, mind: Mind, stations: Table[Station], row: int, braking: float
 ) -> None:
-    """Set the speed that others leave it, and the dodge that would take it past the one that slows it most."""
+    """Set the speed that others leave it, and the dodge that would pass the one that slows it most."""
     body, build = fleet.bodies[row], fleet.builds[row]
     position, speed = vec(body.position), math.hypot(body.velocity[0], body.velocity[1])
     sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + build.radius + 4.0

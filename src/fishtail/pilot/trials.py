@@ -79,7 +79,7 @@ class Trial:
         route, progress = self.route, [row[2] for row in self.trace[-len(self._wheels) :]]
         along = np.arange(min(progress) - _NEARBY, max(progress) + _NEARBY, 0.5)
         within = along if route.closed else np.clip(along, 0, route.length)
-        # An open route runs straight on past its ends, where a car's own length puts some of its wheels.
+        # An open route runs straight on past its ends, where a car's length puts some of its wheels.
         heading = route.headings(within)
         points = route.sample(within)[:, :2] + (along - within)[:, None] * np.column_stack(
             [np.cos(heading), np.sin(heading)]
