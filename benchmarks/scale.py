@@ -1,5 +1,6 @@
 """How cost and memory grow: with cars, with ticks and with triangles. Also the time to a first tick."""
 
+import math
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from engines import Fishtail
 from scenes import circling, interleaved, rolling_heights, seconds_per_call
 
@@ -76,6 +78,26 @@ def triangles() -> None:
     print(f"  a tick costs {fine / coarse:.2f} x as much there; peak {int(peak.split()[1]) / 1000:.0f} MB")
 
 
+def pilots() -> None:
+    """Beside the same cars, 20 m apart on rings of 32, with their controls held as the pilots left them."""
+    angles, world = np.linspace(0, math.tau, 320, endpoint=False), ft.World()
+    for ring in range(16):
+        route = ft.Route(
+            np.column_stack([100 * np.sin(angles) + 300 * ring, 100 * np.cos(angles)]), 5, 5, closed=True
+        )
+        for distance in np.arange(32) * route.length / 32:
+            car = world.spawn(at=route.sample(distance)[:2], heading=float(route.headings(distance)))
+            world.add_system(ft.Pilot(car, route, pace=0.5))
+    world.step(600)
+    unpiloted = ft.World()
+    for car in world.vehicles:
+        unpiloted.spawn().import_state(car.export_state())
+    both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=12, rounds=15).values()
+    print(
+        f"512 pilots: each costs {(both - physics) / 512e-6:.2f} us, {(both - physics) / physics:.2f} x its car"
+    )
+
+
 def starts() -> None:
     with tempfile.TemporaryDirectory() as cache:
         for title in ("First start", "Later start"):
@@ -87,6 +109,6 @@ def starts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cars, triangles, starts, ticks)}
+    parts = {part.__name__: part for part in (cars, triangles, pilots, starts, ticks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -137,3 +137,31 @@ def test_a_refused_run_leaves_the_files_as_they_were(fishtail, tmp_path, argumen
     (tmp_path / "out.csv").write_text("precious")
     assert fishtail(f"run {arguments} --out out.csv")[0] == 2
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "precious"}
+
+
+def test_the_pilot_laps_and_plots(fishtail, tmp_path):
+    report = json.loads(fishtail("run sports --level circuit --pilot --laps 2 --plot run.png --json")[1])
+    standing_start, flying = report["lap_times_s"]
+    assert (report["finished"], report["off_road_s"], report["collisions"]) == (True, 0, 0)
+    assert flying < standing_start < report["time_s"] - flying
+    assert report["distance_m"] == pytest.approx(2 * ft.load_level("circuit").routes[0].length, rel=0.04)
+    assert report["final_speed_mps"] < 0.3
+    assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_pilot_that_is_cut_short_or_too_wide_says_so(fishtail, tmp_path):
+    assert (
+        json.loads(fishtail("run offroader --level trail --pilot --seconds 3 --json")[1])["finished"] is False
+    )
+    (tmp_path / "path.csv").write_text("x,y\n" + "".join(f"{10 * i},0\n" for i in range(12)))
+    report = json.loads(fishtail("run bus --level path.csv --width 2 --open --pilot --json")[1])
+    assert report["off_road_s"] > report["time_s"] / 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("--pilot", "no route"), ("--laps 2", "go with --pilot"), ("--level trail --pilot --laps 2", "is open")],
+)
+def test_a_pilot_that_cannot_drive_is_refused(fishtail, arguments, message):
+    code, _, errors = fishtail(f"run {arguments}")
+    assert (code, message in errors) == (2, True)

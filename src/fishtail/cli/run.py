@@ -3,78 +3,147 @@
 import os
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import typer
 
+from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
 from fishtail.common.errors import InputError
+from fishtail.common.extras import require_extra
 from fishtail.common.files import atomic_writer, writing
+
+if TYPE_CHECKING:
+    from fishtail.pilot.trials import Trial
+    from fishtail.world.runs import Run
 
 MAX_SECONDS = 86_400
 _DEFAULT_SECONDS = 10.0
 _AFTER_LAST_INPUT = 1.0  # s, so that the last row of a file is also seen to act
 
+_LINES = {
+    "time_s": "time        {:.2f} s",
+    "distance_m": "distance    {:.1f} m",
+    "max_speed_kmh": "top speed   {:.1f} km/h",
+    "collisions": "collisions  {}",
+    "finished": "finished    {}",
+    "lap_times_s": "lap times   {}",
+    "off_road_s": "off road    {:.2f} s",
+    "max_lane_error_m": "lane error  {:.2f} m at most",
+    "max_pitch_deg": "pitch       {:.1f} degrees at most",
+    "max_roll_deg": "roll        {:.1f} degrees at most",
+    "state_hash": "state hash  {}",
+}
 
+
+@with_level_options
 def run(
     vehicle: Annotated[
         str, typer.Argument(help="A class from `fishtail list`, or a vehicle file.")
     ] = "compact",
-    level: Annotated[str, typer.Option(help="A level from `fishtail list`.")] = "flat",
+    level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "flat",
     seconds: Annotated[
-        float | None, typer.Option(help="How long to drive: 10, or to a second past the last input.")
+        float | None,
+        typer.Option(help="How long to drive: 10, past the last input, or until the pilot ends."),
     ] = None,
     inputs: Annotated[
         Path | None, typer.Option(help="A CSV file with a time column and one for each control.")
     ] = None,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Let the pilot drive the level's route.")] = False,
+    laps: Annotated[int | None, typer.Option(help="The pilot's laps of a closed route: 1.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the pilot's run to this PNG file.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write telemetry for each tick to this CSV file.")] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording to this file.")] = None,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
+    gravity: Annotated[float | None, typer.Option(help="In m/s^2, if not the level's.")] = None,
     as_json: JsonFlag = False,
+    *,
+    level_options: dict[str, Any],
 ) -> None:
-    """Drive a vehicle without a window, from a file of controls or through a short demonstration."""
+    """Drive a vehicle without a window: by a file of controls, by the pilot, or through a demonstration."""
     from fishtail.common import checks
-    from fishtail.world.runs import run_script
+    from fishtail.level.loading import load_level
+    from fishtail.pilot.plots import plot_trial
+    from fishtail.pilot.trials import Trial
+    from fishtail.world.runs import Run
     from fishtail.world.scripts import DEMONSTRATION, read_script
     from fishtail.world.world import World
 
-    _check_distinct(
-        {
-            "the vehicle": Path(vehicle) if Path(vehicle).suffix else None,
-            "--inputs": inputs,
-            "--out": out,
-            "--record": record,
-        }
-    )
+    _check_flags(pilot, inputs, laps, plot)
+    sources = {
+        role: Path(name) for role, name in (("the vehicle", vehicle), ("--level", level)) if Path(name).suffix
+    }
+    _check_distinct({**sources, "--inputs": inputs, "--out": out, "--record": record, "--plot": plot})
     script = read_script(inputs) if inputs else DEMONSTRATION
     if seconds is None:
-        seconds = script.times[-1] + _AFTER_LAST_INPUT if inputs and script.times[-1] else _DEFAULT_SECONDS
-    world = World(level, hz)
+        scripted = script.times[-1] + _AFTER_LAST_INPUT if inputs and script.times[-1] else _DEFAULT_SECONDS
+        seconds = MAX_SECONDS if pilot else scripted
+    world = World(load_level(level, **level_options), hz, gravity=gravity)
     ticks = round(checks.number("--seconds", seconds, 0, MAX_SECONDS) * world.hz)
     car = world.spawn(vehicle)
+    trial = Trial(world, car, laps=1 if laps is None else laps) if pilot else None
+
     with ExitStack() as stack:
-        telemetry = stack.enter_context(atomic_writer(out)) if out else None
-        if out:
-            stack.enter_context(writing(out))
+        telemetry, picture = (
+            stack.enter_context(atomic_writer(path)) if path else None for path in (out, plot)
+        )
+        if path := out or plot:
+            stack.enter_context(writing(path))
         if record:
             stack.enter_context(world.recording(record))
-        summary = run_script(
-            world, car, script, ticks, telemetry, stack.enter_context(progress_bar("Driving", ticks))
-        )
+        drive = Run(world, car, telemetry)
+        if trial:
+            _drive_trial(drive, trial, ticks)
+            if picture:
+                plot_trial(trial, f"{car.spec.name} on {world.level.name}", picture)
+        else:
+            advance = stack.enter_context(progress_bar("Driving", ticks))
+            for _ in range(ticks):
+                car.drive(**script.at(world.time))
+                drive.step()
+                advance()
 
+    report = msgspec.to_builtins(drive.summary()) | (msgspec.to_builtins(trial.outcome()) if trial else {})
     if as_json:
-        print_json(summary)
-        return
-    print(
-        f"{summary.vehicle} on {summary.level}, {'by ' + str(inputs) if inputs else 'in the demonstration'}"
-    )
-    print(f"  time        {summary.time_s:.2f} s")
-    print(f"  distance    {summary.distance_m:.1f} m")
-    print(f"  top speed   {summary.max_speed_kmh:.1f} km/h")
-    print(f"  collisions  {summary.collisions}")
-    print(f"  state hash  {summary.state_hash}")
-    for path in filter(None, (out, record)):
-        print(f"Wrote {path}")
+        print_json(report)
+    else:
+        _print_report(
+            report, "by the pilot" if pilot else f"by {inputs}" if inputs else "in the demonstration"
+        )
+        print("".join(f"Wrote {path}\n" for path in (out, record, plot) if path), end="")
+
+
+def _drive_trial(drive: "Run", trial: "Trial", ticks: int) -> None:
+    shown = 0
+    with progress_bar("Driving", round(trial.goal)) as advance:
+        for _ in range(ticks):
+            drive.step()
+            trial.note()
+            while shown < min(trial.pilot.progress, trial.goal):
+                shown += 1
+                advance()
+            if trial.is_over:
+                break
+
+
+def _print_report(report: dict[str, Any], how: str) -> None:
+    print(f"{report['vehicle']} on {report['level']}, {how}")
+    if "finished" in report:
+        report["finished"] = "yes" if report["finished"] else "no"
+        report["lap_times_s"] = ", ".join(f"{seconds:.2f} s" for seconds in report["lap_times_s"]) or "none"
+    for key, line in _LINES.items():
+        if key in report:
+            print(f"  {line.format(report[key])}")
+
+
+def _check_flags(pilot: bool, inputs: Path | None, laps: int | None, plot: Path | None) -> None:
+    if pilot and inputs:
+        raise InputError("--pilot and --inputs would both drive the vehicle; give one of them")
+    if not pilot and (laps is not None or plot):
+        raise InputError("--laps and --plot go with --pilot")
+    if plot:
+        require_extra("bench", "matplotlib")
 
 
 def _check_distinct(files: dict[str, Path | None]) -> None:

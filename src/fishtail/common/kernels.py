@@ -57,8 +57,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 def entry_kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the result on disk."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT:
-        dispatcher._cache = _KernelCache(function)
+    dispatcher._cache = _KernelCache(function)
     return cast(F, dispatcher)
 
 
@@ -79,7 +78,5 @@ def pasted_kernel(function: F) -> F:
 
 def bind_types(entry: F, *example_arguments: Any) -> F:
     """`entry` compiled for arguments like these, without the few microseconds of dispatch on each call."""
-    if numba.config.DISABLE_JIT:
-        return entry
     signature = tuple(numba.typeof(argument) for argument in example_arguments)
     return cast(F, cast(Any, entry).compile(signature))

@@ -11,7 +11,7 @@ from fishtail.dynamics.tables import AUTOMATIC_GEAR, Body, Build, Controls, Flee
 from fishtail.level.terrain import Terrain
 from fishtail.pilot.tables import CAUTIOUS, STOP, Brief, Crew, Mind, Station, follow, from_line, station_at
 from fishtail.pilot.terrain_pace import CRAWL, look_at_ground
-from fishtail.pilot.traffic import watch_traffic
+from fishtail.pilot.traffic import on_the_road, watch_traffic
 from fishtail.world.broad_phase import Grid, keep_filed
 
 _LOST = 30.0  # m from its last station, past which it must have been placed elsewhere
@@ -24,7 +24,7 @@ _GENTLE_BRAKING = 0.25  # of gravity, for stops that it can see coming
 _CLOSING_TIME, _LEAST_CLOSING_DISTANCE = 0.35, 2.5  # s and m, in which an error of position is steered out
 _STEEPEST_APPROACH = 0.7  # rad
 _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
-_DODGE_RATE = 2.0  # m/s
+_DODGE_RATE = 3.0  # m/s
 _SPEED_GAIN = 4.0  # 1/s
 _TRACTION_SHARE = 0.85
 
@@ -71,7 +71,8 @@ def _drive(
         )
 
     curvature, off_course = _curvature_to_line(brief, mind, stations, body, axes, rear, speed, setting.dt)
-    target, trend = _target_speed(brief, mind, stations, speed, off_course, setting.gravity)
+    top_speed = top_speed_of(fleet.vehicles[brief.vehicle], tune, 0)
+    target, trend = _target_speed(brief, mind, stations, speed, off_course, top_speed, setting.gravity)
     if brief.rough and _is_unstable(body, axes, wheels):
         target, trend = min(target, CRAWL / 2), 0.0
     if _backs_out(mind, speed, target, setting.dt):
@@ -150,14 +151,8 @@ def _curvature_to_line(
     ]
     most = _DODGE_RATE * dt
     mind.dodge += clamp(mind.wanted_dodge - mind.dodge, -most, most)
-    dodge = mind.dodge
-    if dodge != 0.0:
-        dodge = clamp(
-            dodge,
-            min(1.6 - station.right - station.offset, 0.0),
-            max(station.left - 1.6 - station.offset, 0.0),
-        )
-    error = left - station.curvature * (ahead**2 / 2 + brief.inset) - dodge
+    mind.dodge = on_the_road(station, mind.dodge)
+    error = left - station.curvature * (ahead**2 / 2 + brief.inset) - mind.dodge
 
     # At speed the tyres slip, so its course is its velocity's and not its nose's.
     velocity = vec(body.velocity) + cross(vec(body.angular_velocity), rear - vec(body.position))
@@ -175,7 +170,13 @@ def _curvature_to_line(
 
 @kernel
 def _target_speed(
-    brief: Brief, mind: Mind, stations: Table[Station], speed: float, off_course: float, gravity: float
+    brief: Brief,
+    mind: Mind,
+    stations: Table[Station],
+    speed: float,
+    off_course: float,
+    top_speed: float,
+    gravity: float,
 ) -> tuple[float, float]:
     """The lowest of its limits, and the acceleration with which that limit changes as it drives."""
     if mind.intent == STOP:
@@ -187,7 +188,7 @@ def _target_speed(
         max(here.speed * scale, min(CRAWL, here.speed * pace)),
         min(there.speed**2 - here.speed**2, 0.0) / (2.0 * brief.spacing) * scale**2,
     )
-    limit = min(mind.terrain_speed * pace, mind.traffic_speed)
+    limit = min(mind.terrain_speed * pace, mind.traffic_speed, top_speed * pace)
     if not brief.closed:
         # It comes up to the end on the brakes, and covers the last metre ever more slowly.
         left, braking = max(brief.goal - mind.progress, 0.0), _GENTLE_BRAKING * gravity * min(pace, 1.0)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, brief, unknown_name
+from fishtail.common.errors import InputError, LevelError, brief, unknown_name
 from fishtail.common.kernels import bind_types
 from fishtail.common.records import Rows
 from fishtail.level.routes import Route, route_fields
@@ -61,6 +61,8 @@ class Pilot:
         if not isinstance(route, Route | str | None):
             raise InputError(f"a pilot's route is a Route or the name of one, got {brief(route)}")
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
+        if route is None and not world.level.routes:
+            raise LevelError(f"the level {world.level.name!r} has no route for a pilot; try circuit or trail")
         self._route = route if isinstance(route, Route) else world.level.routes[0 if route is None else route]
         self._pace, self._overtake = checks.number("pace", pace, 0.01, 2), bool(overtake)
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)

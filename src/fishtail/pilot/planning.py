@@ -9,6 +9,7 @@ import numpy as np
 from fishtail.common.kernels import entry_kernel
 from fishtail.common.records import Floats, Rows, Table
 from fishtail.common.vectors import Vec3
+from fishtail.dynamics.pedals import PURSUIT_TOP_SPEED
 from fishtail.level.level import Level
 from fishtail.level.rays import cast_at_level
 from fishtail.level.routes import Route
@@ -133,7 +134,7 @@ def _speeds(
     if (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
         spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(bend * _wheelbases(spec)[0])
         speeds = np.minimum(speeds, np.maximum(spare_lock / lost * spec.top_speed, 2.0))
-    plan: list[float] = np.minimum(speeds, 2 * spec.top_speed).tolist()
+    plan: list[float] = np.minimum(speeds, spec.top_speed * PURSUIT_TOP_SPEED).tolist()
 
     # Backward, so that it brakes in time, with what cornering leaves of the friction. Twice round a loop.
     used, room = (bend / np.maximum(cornering, 1e-6)).tolist(), (2 * braking * steps).tolist()

@@ -1,14 +1,13 @@
 """A picture of a pilot's run."""
 
-import io
+from typing import BinaryIO
 
 import numpy as np
 
-from fishtail.common.files import PathLike, write_bytes
 from fishtail.pilot.trials import Trial
 
 
-def plot_trial(trial: Trial, title: str, path: PathLike) -> None:
+def plot_trial(trial: Trial, title: str, file: BinaryIO) -> None:
     from matplotlib.figure import Figure
 
     route = trial.route
@@ -34,6 +33,4 @@ def plot_trial(trial: Trial, title: str, path: PathLike) -> None:
     axes["a"].plot(progress, np.degrees(roll), label="roll")
     axes["a"].set(xlabel="along the route (m)", ylabel="degrees")
     axes["a"].legend()
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=100)
-    write_bytes(path, picture.getvalue())
+    figure.savefig(file, format="png", dpi=100)

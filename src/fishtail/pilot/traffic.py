@@ -4,7 +4,7 @@ import math
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Table
-from fishtail.common.vectors import Vec3, dot, vec
+from fishtail.common.vectors import Vec3, clamp, dot, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import PROP, Body, Build, Fleet
 from fishtail.level.overlap import reach_along
@@ -15,6 +15,7 @@ _STANDING_GAP = 2.5  # m
 _HEADWAY = 0.35  # s
 _SIDE_GAP = 0.4  # m
 _PASSING_GAP = 1.0
+_EDGE_GAP = 1.5  # from its middle
 _FORESIGHT = 2.5  # s, for traffic that crosses
 _CROSSING_SPEED = 1.5  # m/s across the path
 _DEBRIS = 0.03  # of its own mass: a lighter prop is driven through
@@ -34,6 +35,7 @@ def watch_traffic(
     middle = stations[station_at(brief, own + int(sight / 2.0 / brief.spacing))]
     reach = sight / 2.0 + abs(own_left) + (4.0 if brief.closed else 10.0 * _FORESIGHT)
     mind.traffic_speed, wanted, clear = math.inf, mind.wanted_dodge, True
+    leftmost, rightmost = math.inf, -math.inf
     for slot in range(find_neighbours(grid, fleet.builds, row, middle.line_x, middle.line_y, reach)):
         other, shape = fleet.bodies[grid.found[slot]], fleet.builds[grid.found[slot]]
         offset = vec(other.position) - position
@@ -55,11 +57,29 @@ def watch_traffic(
         gap = ahead - half_length - build.box_half[0] - build.box_centre[0]
         width = half_width + build.box_half[1] + _SIDE_GAP
         clear &= not (-2.0 * (half_length + build.radius) < gap < sight and abs(left) < width + _PASSING_GAP)
+        if abs(ahead) < half_length + build.radius + _STANDING_GAP and abs(left - own_left) > width / 2:
+            # It is alongside, and must be left its room.
+            if left > own_left:
+                leftmost = min(leftmost, left - width - _PASSING_GAP)
+            else:
+                rightmost = max(rightmost, left + width + _PASSING_GAP)
         if ahead <= 0.0 or gap > sight:
             continue
         # It is in the way if it is on the line, or where this car is now and will be for a moment yet.
         drift = own_left + (mind.dodge - own_left) * min(max(gap, 0.0) / (2.0 * speed + 10.0), 1.0)
-        in_way = abs(left - drift) < width or (abs(left - mind.dodge) < width and gap > -half_length)
+        # In a bend, the road may run out beside it and put it back on its line.
+        squeezed = (
+            abs(
+                left
+                - on_the_road(stations[station_at(brief, number + int(speed / brief.spacing))], mind.dodge)
+            )
+            < width
+        )
+        in_way = (
+            (squeezed and along > _CROSSING_SPEED)
+            or abs(left - drift) < width
+            or (abs(left - mind.dodge) < width and gap > -half_length)
+        )
         if not (in_way or _will_cross(left - drift, across, width, gap, speed, shape.owner < build.owner)):
             continue
         room = gap - _STANDING_GAP - _HEADWAY * min(speed, max(along, 0.0) + 5.0)
@@ -70,7 +90,18 @@ def watch_traffic(
                 wanted = _way_past(
                     station, left, width + _PASSING_GAP - _SIDE_GAP, build.box_half[1], mind.dodge
                 )
-    mind.wanted_dodge = 0.0 if clear and mind.traffic_speed == math.inf else wanted
+    if brief.overtakes:
+        wanted = 0.0 if clear and mind.traffic_speed == math.inf else wanted
+        mind.wanted_dodge = (
+            clamp(wanted, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
+        )
+
+
+@kernel
+def on_the_road(station: Station, dodge: float) -> float:
+    """`dodge`, as far as the edges allow."""
+    room_left, room_right = station.left - station.offset, station.right + station.offset
+    return clamp(dodge, min(_EDGE_GAP - room_right, 0.0), max(room_left - _EDGE_GAP, 0.0))
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from fishtail.common.errors import InputError
 from fishtail.level.routes import Route
 from fishtail.pilot.pilot import Pilot
 from fishtail.world.vehicle import Vehicle
@@ -34,6 +35,9 @@ class Trial:
         self._world, self._car, self._laps = world, car, laps
         self.pilot = world.add_system(Pilot(car, laps=laps))
         self.route: Route = self.pilot.route
+        if laps > 1 and not self.route.closed:
+            raise InputError(f"the route is open, so it cannot be driven for {laps} laps")
+        self.goal = laps * self.route.length
         self.trace: list[tuple[float, ...]] = []  # x, y, progress, ground speed, lane error, pitch and roll
         self._lap_ends: list[float] = [world.time]
         self._furthest, self._furthest_time = -math.inf, world.time

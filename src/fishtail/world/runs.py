@@ -1,13 +1,11 @@
-"""Drives one vehicle by a script, and keeps count of what happened."""
+"""Keeps count of what happens to one vehicle in a run, and writes its telemetry."""
 
 import math
-from collections.abc import Callable
 from typing import BinaryIO
 
 import msgspec
 
 from fishtail.world.events import Collision
-from fishtail.world.scripts import Script
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
@@ -28,35 +26,30 @@ class Summary(msgspec.Struct):
     state_hash: str
 
 
-def run_script(
-    world: World,
-    car: Vehicle,
-    script: Script,
-    ticks: int,
-    telemetry: BinaryIO | None,
-    progress: Callable[[], object],
-) -> Summary:
+class Run:
     """`telemetry` gets a CSV row after each tick: the state then, and the controls that led to it."""
-    if telemetry:
-        telemetry.write(",".join(("time", "x", "y", "z", *_READINGS, *_CONTROLS)).encode() + b"\n")
-    distance, fastest, collisions = 0.0, car.ground_speed, 0
-    position = car.position.tolist()
-    for _ in range(ticks):
-        controls = script.at(world.time)
-        car.drive(**controls)
-        collisions += sum(isinstance(event, Collision) for event in world.step())
-        before, position = position, car.position.tolist()
-        distance += math.dist(before[:2], position[:2])
-        fastest = max(fastest, car.ground_speed)
+
+    def __init__(self, world: World, car: Vehicle, telemetry: BinaryIO | None) -> None:
+        self._world, self._car, self._telemetry = world, car, telemetry
+        self._distance, self._fastest, self._collisions = 0.0, car.ground_speed, 0
+        self._position = car.position.tolist()
         if telemetry:
-            row = (
-                world.time,
-                *position,
-                *(getattr(car, name) for name in _READINGS),
-                *(controls.get(name, 0) for name in _CONTROLS),
-            )
-            telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
-        progress()
-    return Summary(
-        car.spec.name, world.level.name, world.time, distance, fastest * 3.6, collisions, world.state_hash()
-    )
+            telemetry.write(",".join(("time", "x", "y", "z", *_READINGS, *_CONTROLS)).encode() + b"\n")
+
+    def step(self) -> None:
+        car = self._car
+        own = {car.id, car.trailer.id} if car.trailer else {car.id}
+        self._collisions += sum(
+            isinstance(e, Collision) and not own.isdisjoint(e.ids) for e in self._world.step()
+        )
+        before, self._position = self._position, car.position.tolist()
+        self._distance += math.dist(before[:2], self._position[:2])
+        self._fastest = max(self._fastest, car.ground_speed)
+        if self._telemetry:
+            readings = (getattr(car, name) for name in _READINGS)
+            row = (self._world.time, *self._position, *readings, *car.controls[: len(_CONTROLS)])
+            self._telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
+
+    def summary(self) -> Summary:
+        world, figures = self._world, (self._distance, self._fastest * 3.6, self._collisions)
+        return Summary(self._car.spec.name, world.level.name, world.time, *figures, world.state_hash())
