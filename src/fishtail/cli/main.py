@@ -4,13 +4,14 @@ import sys
 
 import typer
 
-from fishtail.cli import listing, new, retro, run
+from fishtail.cli import level, listing, new, retro, run
 from fishtail.common.errors import FishtailError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command("list")(listing.list_vehicles)
 app.command()(new.new)
 app.command()(run.run)
+app.command()(level.level)
 app.add_typer(retro.retro_app, name="retro")
 
 

@@ -10,7 +10,9 @@ from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in import BUILT_IN_LEVELS
 from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.level import Level
+from fishtail.level.level_file import read_level_file
 from fishtail.level.options import checked_options
+from fishtail.level.pieces import Piece
 
 LevelLike = Level | PathLike
 
@@ -23,25 +25,30 @@ def level_names() -> list[str]:
 def load_level(name_or_path: LevelLike, **options: Any) -> Level:
     """A built-in level, a level file, or a track, a heightmap or a mesh. A `Level` is returned as it is.
 
-    The options say what a file does not: `scale`, `width`, `height_range`, `up` and others. See docs/levels.md.
+    The options say what a file does not: `scale`, `width`, `height_range`, `up` and others.
     """
-    return load_with_notes(name_or_path, options)[0]
+    return load_with_source(name_or_path, options)[0]
 
 
-def load_with_notes(name_or_path: LevelLike, options: Mapping[str, Any]) -> tuple[Level, list[str]]:
-    """The level, and what had to be assumed to make it."""
+def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tuple[Level, Piece]:
+    """The level, and the piece that says which files it came from and what had to be assumed."""
     if isinstance(name_or_path, Level):
         checked_options(options, (), "a Level")
-        return name_or_path, []
+        return name_or_path, Piece()
     path = as_path(name_or_path)
     if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
         checked_options(options, (), "a built-in level")
-        return _built_in(name), []
+        return _built_in(name), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
-    piece = import_file(path, options)
+    if path.suffix.lower() == ".toml":
+        with blamed_on(path):
+            checked_options(options, (), "a level file, where each import has its own")
+        piece = read_level_file(path)
+    else:
+        piece = import_file(path, options)
     with blamed_on(path):
-        return piece.level(path.stem[:200]), piece.notes
+        return piece.level(path.stem[:200]), piece
 
 
 @functools.cache

@@ -44,8 +44,8 @@ def checked_options(given: Mapping[str, Any], allowed: Iterable[str], kind: str)
         if value is None:
             continue
         if name not in usable:
-            others = f"its options are {', '.join(usable)}" if usable else "it has no options"
-            raise LevelError(f"{name} does not apply to {kind}; {others}")
+            others = f"; its options are {', '.join(usable)}" if usable else ""
+            raise LevelError(f"the option {name} does not apply to {kind}{others}")
         checked[name] = _CHECKS[name](name, value)
     return Options(**checked)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,7 @@ from fishtail.level.parts import Heights, Mesh, Part, Plane
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
+from fishtail.level.survey import starting_place
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Piece:
     props: list[LevelProp] = field(default_factory=list)
     surfaces: list[Surface] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed, for `fishtail level` to show
+    files: list[Path] = field(default_factory=list)  # that it was read from
     name: str = ""
     gravity: float = STANDARD_GRAVITY
 
@@ -41,7 +44,7 @@ class Piece:
 
     def level(self, name: str) -> Level:
         """Compiled, and called `name` unless it has a name of its own."""
-        return Level(
+        level = Level(
             self.parts,
             name=self.name or name,
             gravity=self.gravity,
@@ -51,6 +54,9 @@ class Piece:
             props=self.props,
             surfaces=self.surfaces,
         )
+        if not self.spawns:
+            level.spawns = (starting_place(level),)
+        return level
 
     def placed(self, at: tuple[float, float, float], heading: float) -> "Piece":
         """Turned about its origin by `heading`, which is then moved to `at`."""

@@ -9,7 +9,12 @@ from fishtail.common.errors import InputError, LevelError
 from fishtail.level.importers.centre_csv import read_centre_csv
 from fishtail.level.importers.geography import GEOGRAPHIC_OPTIONS
 from fishtail.level.importers.geojson import read_geojson
+from fishtail.level.importers.gltf import read_gltf
 from fishtail.level.importers.gpx import read_gpx
+from fishtail.level.importers.heightmap import ARRAY_OPTIONS, IMAGE_OPTIONS, read_array, read_image
+from fishtail.level.importers.obj import read_obj
+from fishtail.level.importers.scenes import MESH_OPTIONS
+from fishtail.level.importers.stl import read_stl
 from fishtail.level.importers.tracks import ROAD_OPTIONS
 from fishtail.level.options import Options, checked_options
 from fishtail.level.pieces import Piece
@@ -26,6 +31,16 @@ FORMATS = (
     Format("a centre line", (".csv", ".tsv", ".txt"), ROAD_OPTIONS, read_centre_csv),
     Format("a GeoJSON track", (".geojson", ".json"), GEOGRAPHIC_OPTIONS, read_geojson),
     Format("a GPX track", (".gpx",), GEOGRAPHIC_OPTIONS, read_gpx),
+    Format(
+        "a heightmap",
+        (".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm"),
+        IMAGE_OPTIONS,
+        read_image,
+    ),
+    Format("an array of heights", (".npy",), ARRAY_OPTIONS, read_array),
+    Format("a mesh", (".glb", ".gltf"), MESH_OPTIONS, read_gltf),
+    Format("a mesh", (".obj",), MESH_OPTIONS, read_obj),
+    Format("a mesh", (".stl",), MESH_OPTIONS, read_stl),
 )
 
 
@@ -33,7 +48,9 @@ def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
     with blamed_on(path):
         for known in FORMATS:
             if path.suffix.lower() in known.suffixes:
-                return known.read(path, checked_options(options, known.options, known.kind))
+                piece = known.read(path, checked_options(options, known.options, known.kind))
+                piece.files.append(path)
+                return piece
         suffixes = ", ".join(suffix for known in FORMATS for suffix in known.suffixes)
         raise LevelError(f"not a kind of file that holds a level; those end in .toml, {suffixes}")
 

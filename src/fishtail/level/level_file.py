@@ -1,0 +1,239 @@
+"""The level file: TOML that composes imported ground with blocks, props, spawns, routes and surfaces."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fishtail.common import checks
+from fishtail.common.errors import FileError, LevelError, brief, unknown_name
+from fishtail.common.toml_files import check_version, plain_key, read_toml
+from fishtail.level.built_in import BUILT_IN_LEVELS
+from fishtail.level.importers.formats import blamed_on, import_file
+from fishtail.level.importers.tracks import ROAD_OPTIONS, track
+from fishtail.level.level import MAX_GRAVITY, Marker
+from fishtail.level.options import OPTION_NAMES, checked_options, flag, surface_name
+from fishtail.level.parts import MAX_TRIANGLES, Box, Part, Plane, Solid, Wedge
+from fishtail.level.pieces import Piece
+from fishtail.level.props import LevelProp
+from fishtail.level.roads.road import starting_grid
+from fishtail.level.routes import Route
+from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
+
+VERSION = 1
+MAX_IMPORTS = 5_000
+MAX_STEPS = 200
+
+_SOLID_KEYS = ("at", "size", "heading", "surface", "name", "collides")
+_LISTS = {
+    "imports": ("file", "at", "heading", "name", *OPTION_NAMES),
+    "roads": ("points", "name", *ROAD_OPTIONS),
+    "boxes": _SOLID_KEYS,
+    "ramps": _SOLID_KEYS,
+    "stairs": (*_SOLID_KEYS, "steps"),
+    "props": ("at", "size", "mass", "shape", "heading"),
+    "spawns": ("at", "heading"),
+}
+_NAMED = {
+    "surfaces": ("grip", "drag", "loose"),
+    "markers": ("at", "heading"),
+    "routes": ("points", "width", "left", "right", "closed", "lane"),
+}
+_REQUIRED = {"imports": ("file",), "roads": ("points",), "routes": ("points",), "surfaces": ()}
+_REQUIRED |= dict.fromkeys(("boxes", "ramps", "stairs"), ("at", "size"))
+
+Entry = dict[str, Any]
+
+
+def read_level_file(path: Path) -> Piece:
+    document = read_toml(path)
+    with blamed_on(path):
+        table = _with_known_keys(document, ("version", "name", "gravity", "ground", *_LISTS, *_NAMED))
+    check_version(table, VERSION, path)
+    with blamed_on(path):
+        return _Composer(path, table).level()
+
+
+class _Composer:
+    def __init__(self, path: Path, table: Entry) -> None:
+        self._path, self._table, self._piece = path, table, Piece()
+        self._imported: dict[str, Piece] = {}
+        self._triangles = 0
+
+    def level(self) -> Piece:
+        piece, table = self._piece, self._table
+        piece.name = checks.text("name", table["name"]) if "name" in table else ""
+        piece.gravity = checks.number("gravity", table.get("gravity", piece.gravity), 0, MAX_GRAVITY)
+        piece.surfaces = self._made("surfaces", _surface)
+        self._made("imports", self._import)
+        self._made("roads", self._road)
+        self._lay_ground()
+        piece.parts += self._made("boxes", lambda _, entry: Box(**entry))
+        piece.parts += self._made("ramps", lambda _, entry: Wedge(**{"name": "ramp", **entry}))
+        piece.parts += [step for flight in self._made("stairs", _stairs) for step in flight]
+        piece.props += self._made("props", lambda _, entry: LevelProp(**entry))
+        piece.markers |= self._made("markers", lambda name, entry: (name, Marker(**entry)))
+        piece.routes |= self._made("routes", lambda name, entry: (name, _route(entry)))
+        piece.routes = dict(sorted(piece.routes.items(), key=lambda pair: pair[0] != "main"))
+        piece.spawns = self._made("spawns", lambda _, entry: Marker(**entry)) or piece.spawns
+        if piece.routes and not piece.spawns:
+            # A typed route may have no heights, so its grid is on whatever ground is there.
+            route = next(iter(piece.routes.values()))
+            size = 3 if route.points[:, 2].any() else 2
+            piece.spawns = [Marker(place.at[:size], place.heading) for place in starting_grid(route)]
+        return piece
+
+    def _made(self, section: str, make: Callable[[str, Entry], Any]) -> list[Any]:
+        """What `make` gives for each entry of a section, from its name and its checked keys."""
+        made = []
+        for label, name, given in self._entries(section):
+            with blamed_on(label):
+                entry = _with_known_keys(given, (_LISTS | _NAMED)[section])
+                for key in _REQUIRED.get(section, ("at",)):
+                    if key not in entry:
+                        raise LevelError(f"{key} is missing")
+                made.append(make(name, {key: self._checked(key, value) for key, value in entry.items()}))
+        return made
+
+    def _entries(self, section: str) -> Iterator[tuple[str, str, Any]]:
+        given = self._table.get(section, [] if section in _LISTS else {})
+        if section in _NAMED:
+            if not isinstance(given, dict):
+                raise LevelError(f"each of {section} needs a name, as in [{section}.my-name]")
+            yield from ((f"{section}.{name}", name, entry) for name, entry in given.items())
+            return
+        listed = given if isinstance(given, list) else [given]
+        if section in ("imports", "roads") and len(listed) > MAX_IMPORTS:
+            raise LevelError(f"it has more than the limit of {MAX_IMPORTS:,} {section}")
+        yield from ((f"{section}, entry {i}", "", entry) for i, entry in enumerate(listed, 1))
+
+    def _checked(self, key: str, value: Any) -> Any:
+        if key in ("surface", "verge"):
+            known = [surface.name for surface in (*BUILT_IN_SURFACES, *self._piece.surfaces)]
+            if (name := surface_name(key, value)) not in known:
+                raise LevelError(unknown_name("surface", value, known))
+            return name
+        if key in ("collides", "loose", "closed", "lane", "flat"):
+            return flag(key, value)
+        if isinstance(value, bool):
+            raise LevelError(f"{key} cannot be true or false")
+        if key == "heading" and abs(checks.number(key, value)) > math.tau + 0.01:
+            raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
+        if key in ("name", "file"):
+            return checks.text(key, value, 1000)
+        return plain_key(value) if key == "shape" and isinstance(value, str) else value
+
+    def _import(self, _: str, entry: Entry) -> None:
+        at, heading = checks.vector("at", entry.pop("at", (0, 0))), entry.pop("heading", 0.0)
+        name, key = entry.pop("name", ""), repr(entry)
+        if key not in self._imported:
+            self._imported[key] = self._read(entry.pop("file"), entry)
+            self._piece.notes += self._imported[key].notes
+            self._piece.files += self._imported[key].files
+        self._add(self._imported[key].placed(at, heading), name)
+
+    def _read(self, file: str, options: Entry) -> Piece:
+        if file.lower() in BUILT_IN_LEVELS:
+            checked_options(options, (), "a built-in level")
+            return Piece.of(BUILT_IN_LEVELS[file.lower()]())
+        if file.lower().endswith(".toml"):
+            raise LevelError("a level file cannot import another level file")
+        try:
+            piece = import_file(self._path.parent / file.replace("\\", "/"), options)
+        except FileError as error:
+            raise FileError(f"{self._path}: imports: {error}") from None
+        piece.notes = [f"{file}: {note}" for note in piece.notes]
+        return piece
+
+    def _road(self, _: str, entry: Entry) -> None:
+        points, name = checks.finite_array("points", entry.pop("points")), entry.pop("name", "")
+        if points.ndim != 2 or points.shape[1] not in (2, 3):
+            raise LevelError("points must be a list of [x, y] or of [x, y, z]")
+        self._add(
+            track(points, None, checked_options(entry, ROAD_OPTIONS, "a road"), implied_loop=False), name
+        )
+
+    def _add(self, other: Piece, name: str) -> None:
+        piece = self._piece
+        self._triangles += sum(len(part.geometry()[1]) for part in other.parts if not isinstance(part, Plane))
+        if self._triangles > MAX_TRIANGLES:
+            raise LevelError(f"with this, the level passes the limit of {MAX_TRIANGLES:,} triangles")
+        piece.parts += other.parts
+        piece.props += other.props
+        piece.spawns += other.spawns
+        for own, route in other.routes.items():
+            piece.routes[_free_name(name if name and own == "main" else own, piece.routes)] = route
+        for own, marker in other.markers.items():
+            piece.markers[_free_name(f"{name}.{own}" if name else own, piece.markers)] = marker
+
+    def _lay_ground(self) -> None:
+        """One plane at most: the file's own, or else the lowest that was imported."""
+        parts, given = self._piece.parts, self._table.get("ground")
+        planes = sorted((part for part in parts if isinstance(part, Plane)), key=lambda plane: plane.height)
+        if given is False:
+            planes = []
+        elif given is not None or not parts:
+            with blamed_on("ground"):
+                entry = _with_known_keys({} if given in (None, True) else given, ("height", "surface"))
+                # Roads bring a plane just under their tarmac, and one at 0 would show through it.
+                height = planes[0].height if planes else 0.0
+                planes = [Plane(**{"height": height} | {k: self._checked(k, v) for k, v in entry.items()})]
+        self._piece.parts = [*planes[:1], *(part for part in parts if not isinstance(part, Plane))]
+
+
+def _with_known_keys(given: Any, known: tuple[str, ...]) -> Entry:
+    if not isinstance(given, dict):
+        raise LevelError(f"expected a table of keys and values, got {brief(given)}")
+    entry: Entry = {}
+    for key, value in given.items():
+        if plain_key(key) not in known:
+            raise LevelError(unknown_name("key", key, known))
+        if plain_key(key) in entry:
+            raise LevelError(f"{plain_key(key)!r} is given twice")
+        entry[plain_key(key)] = value
+    return entry
+
+
+def _free_name(wanted: str, taken: Mapping[str, object]) -> str:
+    name, copy = wanted, 1
+    while name in taken:
+        copy += 1
+        name = f"{wanted}-{copy}"
+    return name
+
+
+def _surface(name: str, entry: Entry) -> Surface:
+    """A new surface, or a change to a built-in one."""
+    name = surface_name("a surface's name", name)
+    base = next((surface for surface in BUILT_IN_SURFACES if surface.name == name), Surface(name))
+    return Surface(**msgspec.structs.asdict(base) | entry)
+
+
+def _stairs(_: str, entry: Entry) -> list[Part]:
+    """A smooth flight, as the town has, or with `steps` one block for each."""
+    steps = checks.whole_number("steps", entry.pop("steps"), 1, MAX_STEPS) if "steps" in entry else 0
+    flight = Wedge(**{"name": "stairs", **entry})
+    return [_step(flight, i, steps) for i in range(steps)] or [flight]
+
+
+def _step(flight: Solid, index: int, count: int) -> Box:
+    (x, y, z), (length, width, height) = flight.at, flight.size
+    ahead = ((index + 0.5) / count - 0.5) * length
+    return Box(
+        (x + ahead * math.cos(flight.heading), y + ahead * math.sin(flight.heading), z),
+        (length / count, width, height * (index + 1) / count),
+        heading=flight.heading,
+        surface=flight.surface,
+        name="step",
+        collides=flight.collides,
+    )
+
+
+def _route(entry: Entry) -> Route:
+    if "width" in entry:
+        if "left" in entry or "right" in entry:
+            raise LevelError("give either width, or left and right")
+        entry["left"] = entry["right"] = checks.finite_array("width", entry.pop("width")) / 2
+    return Route(**entry)
