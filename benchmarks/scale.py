@@ -93,9 +93,8 @@ def pilots() -> None:
     for car in world.vehicles:
         unpiloted.spawn().import_state(car.export_state())
     both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=12, rounds=15).values()
-    print(
-        f"512 pilots: each costs {(both - physics) / 512e-6:.2f} us, {(both - physics) / physics:.2f} x its car"
-    )
+    own = both - physics
+    print(f"512 pilots: each costs {own / 512e-6:.2f} us, {own / physics:.2f} x its car's physics")
 
 
 def starts() -> None:

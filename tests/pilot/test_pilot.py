@@ -163,7 +163,18 @@ def test_a_mixed_field_races_without_a_crash(overtake):
     ]
     assert not collisions(run(world, 120))
     assert min(pilot.progress for pilot in pilots) > 2 * pilots[0].route.length
-    assert (pilots[-1].progress > pilots[0].progress) == overtake
+    assert any(pilot.progress > pilots[0].progress for pilot in pilots) == overtake
+
+
+@pytest.mark.parametrize("names", [("van", "sports"), ("bus", "compact"), ("semi", "motorbike")])
+def test_a_faster_vehicle_passes_within_a_lap(names):
+    world = ft.World("circuit")
+    slow, fast = (
+        world.add_system(ft.Pilot(world.spawn(name, spawn.at, spawn.heading), overtake=True))
+        for name, spawn in zip(names, world.level.spawns[::6], strict=False)
+    )
+    assert not collisions(run(world, 30))
+    assert fast.progress > slow.progress + 50
 
 
 def test_a_racer_goes_round_a_stopped_car():

@@ -1,10 +1,10 @@
 """The built-in trail: a winding corridor over hills, marked by posts that do not collide."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from fishtail.common.records import Floats
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Box, Heights
 from fishtail.level.routes import Route
@@ -33,7 +33,7 @@ def trail() -> Level:
     def marker(distance: float) -> Marker:
         return Marker(tuple(route.sample(distance)[:2]), float(route.headings(distance)))
 
-    ridge = float(route.locate([_RIDGE_X, _winding(np.array(_RIDGE_X))]).distance)
+    ridge = float(route.locate([_RIDGE_X, float(_winding(_RIDGE_X))]).distance)
     markers = {"start": marker(0), "ridge": marker(ridge), "end": marker(route.length)}
     ground = Heights(_height(x[:, None], y[None, :]), _CELL, "dirt")
     return Level(
@@ -41,15 +41,14 @@ def trail() -> Level:
     )
 
 
-def _winding(x: Floats) -> Floats:
+def _winding(x: Any) -> Any:
     return 4.0 * np.sin(x / 7.5) * np.cos(x * math.pi / (_END - _START)) ** 2
 
 
-def _height(x: Floats, y: Floats) -> Floats:
+def _height(x: Any, y: Any) -> Any:
     """Swells, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
     swells = 0.45 * np.sin(x / 6.5) * np.cos(y / 8.0) + 0.9 * np.sin(x / 23 + 1) * np.sin(y / 17)
     hill = 3.4 * np.exp(-((x + 14) ** 2 / 70 + (y - 3.5) ** 2 / 55))
     ridge = 2.5 * np.exp(-((x - _RIDGE_X - 0.3 * (y - 3)) ** 2) / 17 - y**2 / 900)
     ruts = 0.13 * np.sin(x * 1.25) * np.sin(y * 1.5) * np.exp(-((x - 23) ** 2) / 40)
-    heights: Floats = swells + hill + ridge + ruts
-    return heights
+    return swells + hill + ridge + ruts

@@ -25,6 +25,7 @@ _CLOSING_TIME, _LEAST_CLOSING_DISTANCE = 0.35, 2.5  # s and m, in which an error
 _STEEPEST_APPROACH = 0.7  # rad
 _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
 _DODGE_RATE = 3.0  # m/s
+_DODGE_SLOWING = 0.015  # of its speed, for each metre off its line
 _SPEED_GAIN = 4.0  # 1/s
 _TRACTION_SHARE = 0.85
 
@@ -183,7 +184,9 @@ def _target_speed(
         return 0.0, max(_SPEED_GAIN * speed - 2.0 * _GENTLE_BRAKING * gravity, 0.0)
     pace = brief.pace * (_CAUTION if mind.intent == CAUTIOUS else 1.0)
     here, there = stations[station_at(brief, mind.station + 1)], stations[station_at(brief, mind.station + 2)]
-    scale = pace * (0.85 if mind.dodge != 0.0 else 1.0) / (1.0 + 8.0 * max(off_course - 0.12, 0.0))
+    scale = (
+        pace * (1.0 - _DODGE_SLOWING * min(abs(mind.dodge), 5.0)) / (1.0 + 8.0 * max(off_course - 0.12, 0.0))
+    )
     planned, trend = (
         max(here.speed * scale, min(CRAWL, here.speed * pace)),
         min(there.speed**2 - here.speed**2, 0.0) / (2.0 * brief.spacing) * scale**2,

@@ -174,7 +174,7 @@ class _Crew:
                 world.level.terrain,
                 grid,
                 Crew(tables[0], self._minds, tables[1]),
-            )  # type: ignore[arg-type]
+            )
             self._drive = self._drive or bind_types(drive_crew, *self._arguments, 0)
             self._revision = simulation.roster.revision
         self._drive(*self._arguments, simulation.tick)

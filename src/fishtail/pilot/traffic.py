@@ -1,6 +1,7 @@
 """Keeping a distance behind others, giving way to what crosses the path, and finding room to pass."""
 
 import math
+from typing import NamedTuple
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Table
@@ -14,7 +15,9 @@ from fishtail.world.broad_phase import Grid, find_neighbours
 _STANDING_GAP = 2.5  # m
 _HEADWAY = 0.35  # s
 _SIDE_GAP = 0.4  # m
-_PASSING_GAP = 1.0
+_PASSING_GAP = 0.7
+_EAGERNESS = 10.0  # m/s: it pulls out this much before it would have to brake
+_SQUEEZE_TIME = 0.6  # s
 _EDGE_GAP = 1.5  # from its middle
 _FORESIGHT = 2.5  # s, for traffic that crosses
 _CROSSING_SPEED = 1.5  # m/s across the path
@@ -22,79 +25,114 @@ _DEBRIS = 0.03  # of its own mass: a lighter prop is driven through
 _OTHER_DECK = 4.0  # m
 
 
+class Sighting(NamedTuple):
+    """Another body, measured along the line and across it."""
+
+    station: int
+    ahead: float  # from centre to centre
+    gap: float  # from this car's nose to its near end
+    left: float  # of the line
+    width: float  # the distance across at which the two would just clear each other
+    along: float  # its speed
+    across: float
+
+
 @outlined_kernel
 def watch_traffic(
     fleet: Fleet, grid: Grid, brief: Brief, mind: Mind, stations: Table[Station], row: int, braking: float
 ) -> None:
-    """Set the speed that others leave it, and the dodge that would pass the one that slows it most."""
+    """Set the speed that others leave it, and its dodge. Neither depends on the order of finding them."""
     body, build = fleet.bodies[row], fleet.builds[row]
-    position, speed = vec(body.position), math.hypot(body.velocity[0], body.velocity[1])
+    speed = math.hypot(body.velocity[0], body.velocity[1])
     sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + build.radius + 4.0
-    own = follow(brief, stations, mind.station, position)
-    own_ahead, own_left = from_line(stations[station_at(brief, own)], position)
+    own = follow(brief, stations, mind.station, vec(body.position))
+    own_ahead, own_left = from_line(stations[station_at(brief, own)], vec(body.position))
     middle = stations[station_at(brief, own + int(sight / 2.0 / brief.spacing))]
-    reach = sight / 2.0 + abs(own_left) + (4.0 if brief.closed else 10.0 * _FORESIGHT)
-    mind.traffic_speed, wanted, clear = math.inf, mind.wanted_dodge, True
-    leftmost, rightmost = math.inf, -math.inf
+    reach = sight / 2.0 + abs(own_left) + (8.0 if brief.closed else 10.0 * _FORESIGHT)
+
+    mind.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
+    to_pass = Sighting(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
     for slot in range(find_neighbours(grid, fleet.builds, row, middle.line_x, middle.line_y, reach)):
         other, shape = fleet.bodies[grid.found[slot]], fleet.builds[grid.found[slot]]
-        offset = vec(other.position) - position
-        # The grid offers more than was asked for, and how much more must not matter.
-        if (
-            math.hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
-            > reach + shape.radius
-        ):
+        if not _matters(body, build, other, shape, middle, reach):
             continue
-        if (shape.kind == PROP and shape.mass < _DEBRIS * build.mass) or abs(
-            offset.z
-        ) > _OTHER_DECK + 0.3 * math.hypot(offset.x, offset.y):
+        seen = _sight(brief, stations, own, own_ahead, build, other, shape)
+        is_alongside = abs(seen.ahead) < shape.radius + build.radius + _STANDING_GAP
+        if is_alongside and seen.left > own_left + seen.width / 2:
+            leftmost = min(leftmost, seen.left - seen.width - _PASSING_GAP)
+        elif is_alongside and seen.left < own_left - seen.width / 2:
+            rightmost = max(rightmost, seen.left + seen.width + _PASSING_GAP)
+        if seen.ahead <= 0.0 or seen.gap > sight:
             continue
-        number = follow(brief, stations, own, vec(other.position))
-        station = stations[station_at(brief, number)]
-        ahead, left = from_line(station, vec(other.position))
-        ahead += (number - own) * brief.spacing - own_ahead
-        half_length, half_width, along, across = _seen_along(station, other, shape)
-        gap = ahead - half_length - build.box_half[0] - build.box_centre[0]
-        width = half_width + build.box_half[1] + _SIDE_GAP
-        clear &= not (-2.0 * (half_length + build.radius) < gap < sight and abs(left) < width + _PASSING_GAP)
-        if abs(ahead) < half_length + build.radius + _STANDING_GAP and abs(left - own_left) > width / 2:
-            # It is alongside, and must be left its room.
-            if left > own_left:
-                leftmost = min(leftmost, left - width - _PASSING_GAP)
-            else:
-                rightmost = max(rightmost, left + width + _PASSING_GAP)
-        if ahead <= 0.0 or gap > sight:
-            continue
-        # It is in the way if it is on the line, or where this car is now and will be for a moment yet.
-        drift = own_left + (mind.dodge - own_left) * min(max(gap, 0.0) / (2.0 * speed + 10.0), 1.0)
-        # In a bend, the road may run out beside it and put it back on its line.
-        squeezed = (
-            abs(
-                left
-                - on_the_road(stations[station_at(brief, number + int(speed / brief.spacing))], mind.dodge)
-            )
-            < width
+        room = seen.gap - _STANDING_GAP - _HEADWAY * min(speed, max(seen.along, 0.0) + 5.0)
+        allowed = math.sqrt(max(max(seen.along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
+        if _is_in_way(brief, stations, mind, seen, own_left, speed, shape.owner < build.owner):
+            mind.traffic_speed = min(mind.traffic_speed, allowed)
+        holds_it_up = (
+            allowed < speed + _EAGERNESS
+            and seen.along < 0.95 * stations[station_at(brief, seen.station)].speed
         )
-        in_way = (
-            (squeezed and along > _CROSSING_SPEED)
-            or abs(left - drift) < width
-            or (abs(left - mind.dodge) < width and gap > -half_length)
-        )
-        if not (in_way or _will_cross(left - drift, across, width, gap, speed, shape.owner < build.owner)):
-            continue
-        room = gap - _STANDING_GAP - _HEADWAY * min(speed, max(along, 0.0) + 5.0)
-        allowed = math.sqrt(max(max(along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
-        if allowed < mind.traffic_speed:
-            mind.traffic_speed = allowed
-            if brief.overtakes and along < 0.9 * station.speed:
-                wanted = _way_past(
-                    station, left, width + _PASSING_GAP - _SIDE_GAP, build.box_half[1], mind.dodge
-                )
+        if holds_it_up and abs(seen.left) < seen.width + _PASSING_GAP and seen.ahead < to_pass.ahead:
+            to_pass = seen
+
     if brief.overtakes:
-        wanted = 0.0 if clear and mind.traffic_speed == math.inf else wanted
+        station = stations[station_at(brief, to_pass.station)]
+        wanted = _way_past(station, to_pass, mind.dodge) if to_pass.ahead < math.inf else 0.0
         mind.wanted_dodge = (
             clamp(wanted, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
         )
+
+
+@kernel
+def _matters(body: Body, build: Build, other: Body, shape: Build, middle: Station, reach: float) -> bool:
+    # The grid offers more than was asked for, and how much more must not count.
+    distance = math.hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
+    x, y, z = vec(other.position) - vec(body.position)
+    is_debris = shape.kind == PROP and shape.mass < _DEBRIS * build.mass
+    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * math.hypot(x, y) and not is_debris
+
+
+@kernel
+def _sight(
+    brief: Brief,
+    stations: Table[Station],
+    own: int,
+    own_ahead: float,
+    build: Build,
+    other: Body,
+    shape: Build,
+) -> Sighting:
+    box = box_of(other, shape)
+    number = follow(brief, stations, own, box.centre)
+    station = stations[station_at(brief, number)]
+    ahead, left = from_line(station, box.centre)
+    ahead += (number - own) * brief.spacing - own_ahead
+    along, across = Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
+    gap = ahead - reach_along(box, along) - build.box_half[0] - build.box_centre[0]
+    width = reach_along(box, across) + build.box_half[1] + _SIDE_GAP
+    return Sighting(
+        number, ahead, gap, left, width, dot(vec(other.velocity), along), dot(vec(other.velocity), across)
+    )
+
+
+@kernel
+def _is_in_way(
+    brief: Brief,
+    stations: Table[Station],
+    mind: Mind,
+    seen: Sighting,
+    own_left: float,
+    speed: float,
+    has_priority: bool,
+) -> bool:
+    """It is where this car will be by then, or where it is making for, or it is about to cross."""
+    by_then = own_left + (mind.dodge - own_left) * clamp(seen.gap / (speed + 5.0), 0.0, 1.0)
+    # The road may run out beside a moving car, and put this one back on its line.
+    beyond = seen.station + int(max(seen.along, 0.0) * _SQUEEZE_TIME / brief.spacing)
+    heading_for = on_the_road(stations[station_at(brief, beyond)], mind.dodge)
+    if min(abs(seen.left - by_then), abs(seen.left - heading_for)) < seen.width:
+        return True
+    return _will_cross(seen.left - by_then, seen.across, seen.width, seen.gap, speed, has_priority)
 
 
 @kernel
@@ -102,22 +140,6 @@ def on_the_road(station: Station, dodge: float) -> float:
     """`dodge`, as far as the edges allow."""
     room_left, room_right = station.left - station.offset, station.right + station.offset
     return clamp(dodge, min(_EDGE_GAP - room_right, 0.0), max(room_left - _EDGE_GAP, 0.0))
-
-
-@kernel
-def _seen_along(station: Station, body: Body, build: Build) -> tuple[float, float, float, float]:
-    """A body's half length and half width in the line's frame, and its speed along and across the line."""
-    box, along, across = (
-        box_of(body, build),
-        Vec3(station.ahead_x, station.ahead_y, 0.0),
-        Vec3(-station.ahead_y, station.ahead_x, 0.0),
-    )
-    offset = box.centre - vec(body.position)
-    half_length, half_width = (
-        reach_along(box, along) - dot(offset, along),
-        reach_along(box, across) + abs(dot(offset, across)),
-    )
-    return half_length, half_width, dot(vec(body.velocity), along), dot(vec(body.velocity), across)
 
 
 @kernel
@@ -132,10 +154,10 @@ def _will_cross(
 
 
 @kernel
-def _way_past(station: Station, left: float, clearance: float, half_width: float, dodge: float) -> float:
-    """The nearer side on which there is road enough, or the present dodge if there is none."""
-    fits_left = station.offset + left + clearance + half_width < station.left
-    fits_right = station.offset + left - clearance - half_width > -station.right
-    if fits_left and (not fits_right or dodge >= left):
-        return left + clearance
-    return left - clearance if fits_right else dodge
+def _way_past(station: Station, seen: Sighting, dodge: float) -> float:
+    """The nearer side on which there is road enough, or the line if there is none."""
+    left, right = seen.left + seen.width + _PASSING_GAP, seen.left - seen.width - _PASSING_GAP
+    fits_left, fits_right = on_the_road(station, left) == left, on_the_road(station, right) == right
+    if fits_left and (not fits_right or dodge >= seen.left):
+        return left
+    return right if fits_right else 0.0

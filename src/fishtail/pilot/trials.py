@@ -77,7 +77,7 @@ class Trial:
         return Outcome(self.pilot.finished, laps, off_road, error, *angles, self._car.ground_speed)
 
     def _count_off_road(self) -> None:
-        """Against the nearby stretch alone, so that a crossing or the next straight does not count as road."""
+        """Against the nearby stretch alone, so that a crossing or the next straight is not its road."""
         if not self._wheels:
             return
         route, progress = self.route, [row[2] for row in self.trace[-len(self._wheels) :]]

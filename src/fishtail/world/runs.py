@@ -1,7 +1,7 @@
 """Keeps count of what happens to one vehicle in a run, and writes its telemetry."""
 
 import math
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -47,7 +47,7 @@ class Run:
         self._fastest = max(self._fastest, car.ground_speed)
         if self._telemetry:
             readings = (getattr(car, name) for name in _READINGS)
-            row = (self._world.time, *self._position, *readings, *car.controls[: len(_CONTROLS)])
+            row: Any = (self._world.time, *self._position, *readings, *car.controls[: len(_CONTROLS)])
             self._telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
 
     def summary(self) -> Summary:

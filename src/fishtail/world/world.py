@@ -66,7 +66,7 @@ class World:
         self._handles: weakref.WeakValueDictionary[tuple[int, int], Body] = weakref.WeakValueDictionary()
         self._systems: tuple[systems.Attached, ...] = ()
         self._hooks: tuple[list[Any], list[Any]] = ([], [])
-        self._hooked = (self._systems, True)  # what `_hooks` was made for
+        self._hooked: tuple[object, bool] = (self._systems, True)  # what `_hooks` was made for
         self._recorder: Recorder | None = None
         self._stepping = False
         self._due = 0.0  # ticks that `advance` owes
