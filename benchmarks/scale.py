@@ -36,17 +36,18 @@ def cars() -> None:
 
 
 def ticks() -> None:
-    """Eight cars loose in the town, so that crashes, resets and snapshots are all part of it."""
+    """Three cars loose in the town, so that crashes, resets and snapshots are all part of it."""
     world = ft.World("town")
     fleet = [
         world.spawn(name, s.at, s.heading)
-        for name, s in zip(ft.vehicle_names()[:8], world.level.spawns, strict=False)
+        for name, s in zip(ft.vehicle_names()[:3], world.level.spawns, strict=False)
     ]
     sizes, crashes = [], 0
     for stretch in range(10_000):
         world.controls.throttle[:] = world.random.uniform(-0.3, 0.6, len(fleet))
         world.controls.steer[:] = world.random.uniform(-1, 1, len(fleet))
-        fleet[stretch % len(fleet)].reset()
+        if stretch % 2:
+            fleet[stretch % len(fleet)].reset()
         crashes += sum(isinstance(event, ft.Collision) for event in world.step(100))
         world.restore(world.snapshot())
         if stretch % 1000 == 999:

@@ -256,3 +256,15 @@ def test_the_solver_is_dropped_once_nothing_touches():
     a.drive(throttle=-1)
     run(world, 2)
     assert not world._simulation.contacts.arenas
+
+
+@pytest.mark.parametrize("hz", [30, 60])
+@pytest.mark.parametrize("name", ["compact", "semi", "bicycle"])
+@pytest.mark.parametrize("spin", [0, 6])
+def test_a_fall_from_a_great_height_ends_on_the_ground(name, spin, hz):
+    world, car = start(
+        name, level=ft.Level.from_heights(np.zeros((101, 101)), 3.0), at=(0.3, 0.4, 400), hz=hz
+    )
+    car.set_velocity((0, 0, 0), (spin, spin / 3, 0))
+    assert watch(world, 16, lambda: hull_points(car)[:, 2].min()).min() > -0.1
+    assert car.position[2] < 3

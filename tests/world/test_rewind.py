@@ -402,3 +402,47 @@ def test_quitting_keeps_a_recording_and_an_error_keeps_the_earlier_one(tmp_path,
         world.step(7)
         raise ending
     assert (len(ft.Recording(path)), list(tmp_path.iterdir())) == (frames, [path])
+
+
+def random_act(world, random):
+    """One change from outside, chosen by the seed and the state alone."""
+    at, kind = (*random.uniform(-14, 14, 2), random.uniform(0, 3)), random.integers(11)
+    bodies = [*world.vehicles, *world.props, *world.platforms]
+    body = bodies[random.integers(len(bodies))] if bodies else None
+    if kind < 2 or body is None:
+        world.spawn(
+            random.choice(CLASSES), at, random.uniform(0, 6), random.uniform(0, 25), group=random.integers(2)
+        )
+    elif kind == 2:
+        world.add_prop(
+            at, (0.8, 0.8, 0.8), random.uniform(2, 900), shape=random.choice(["box", "ball", "cone"])
+        )
+    elif kind == 3:
+        world.add_platform(at[:2], (5, 5, 0.2), velocity=random.uniform(-1, 1, 2))
+    elif kind == 4:
+        world.remove(body)
+    elif kind == 5:
+        body.place(at, random.uniform(0, 6), 5)
+    elif kind == 6:
+        body.set_proxy(not body.proxy)
+    elif isinstance(body, ft.Vehicle):
+        [
+            body.reset,
+            body.change_class,
+            lambda: body.drive(1, random.uniform(-1, 1)),
+            lambda: body.set_flat(0),
+        ][kind - 7]()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_world_rebuilt_from_bytes_at_any_moment_keeps_in_step(seed):
+    level = ft.Level([ft.Heights(hills(101, relief=0.5), 2.0), ft.Box((6, 6, -1), (5, 5, 1.6))])
+    steady, rebuilt = ft.World(level), ft.World(level)
+    randoms = np.random.default_rng(seed), np.random.default_rng(seed)
+    for _ in range(60):
+        for world, random in zip((steady, rebuilt), randoms, strict=True):
+            random_act(world, random)
+        content, rebuilt = bytes(rebuilt.snapshot()), ft.World(level)
+        rebuilt.restore(content)
+        assert rebuilt.step(7) == steady.step(7)
+        assert rebuilt.state_hash() == steady.state_hash()

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 PACKAGE_ROOT = Path(__file__).parent.parent
+_CACHE_LINE = 64
 _KERNEL_MARKS = (b"fishtail.common.kernels import", b"(Record):", b"class Record:")
 
 # Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
@@ -74,6 +76,22 @@ def outlined_kernel(function: F) -> F:
 def pasted_kernel(function: F) -> F:
     """As `kernel`, but inlined before typing. Only so can a function return records inside a tuple."""
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, record: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, start = ir.IntType(32), builder.bitcast(arguments[0], ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+        for offset in (*range(0, record.size, _CACHE_LINE), record.size - 1):
+            builder.call(function, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+
+    return numba.void(record), lower
+
+
+prefetch: Callable[[Any], None] = _prefetch
+"""In a kernel, start to load a record that will be read soon."""
 
 
 def bind_types(entry: F, *example_arguments: Any) -> F:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import entry_kernel, kernel
+from fishtail.common.kernels import entry_kernel, kernel, prefetch
 from fishtail.common.records import Table
 from fishtail.common.vectors import Vec3, absolute, dot, vec
 from fishtail.level.terrain import Face, Node
@@ -26,10 +26,10 @@ _MOST_COMPARED = 64  # faces in a leaf
 
 @kernel
 def walk_to_face(
-    faces: Table[Face], at: int, origin: Vec3, direction: Vec3, reach: float
+    faces: Table[Face], hint: int, origin: Vec3, direction: Vec3, reach: float
 ) -> tuple[int, float]:
     """The face under the ray's end and the distance to its plane, which may be past `reach`. Or `NO_FACE`."""
-    under_ray = False
+    at, under_ray = hint, False
     for _ in range(_MOST_STEPS):
         if at == NO_FACE or not faces[at].exposed:
             break
@@ -46,6 +46,10 @@ def walk_to_face(
             break
         end = _weights(face, offset + direction * min(distance, reach))
         if min(end.x, end.y, end.z) > _INSIDE:
+            if at != hint:
+                # A large level is far out of the cache, and the wheel will be on one of these next.
+                for neighbour in (face.across_0, face.across_1, face.across_2):
+                    prefetch(faces[max(neighbour, 0)])
             return at, distance
         at = _neighbour(face, Vec3(_leaves(start.x, end.x), _leaves(start.y, end.y), _leaves(start.z, end.z)))
     return NO_FACE, reach

@@ -33,7 +33,7 @@ class Racer(msgspec.Struct):
 
 
 class Race:
-    """A system. It spawns `rivals` of the player's kind on the grid, quickest first, with `car` behind them."""
+    """A system. It puts `rivals` of the player's kind on the grid, quickest first, and `car` last."""
 
     state: list[Racer]
 
