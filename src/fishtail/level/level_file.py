@@ -49,10 +49,9 @@ Entry = dict[str, Any]
 
 def read_level_file(path: Path) -> Piece:
     document = read_toml(path)
+    check_version({plain_key(key): value for key, value in document.items()}, VERSION, path)
     with blamed_on(path):
         table = _with_known_keys(document, ("version", "name", "gravity", "ground", *_LISTS, *_NAMED))
-    check_version(table, VERSION, path)
-    with blamed_on(path):
         return _Composer(path, table).level()
 
 
@@ -119,6 +118,8 @@ class _Composer:
             return flag(key, value)
         if isinstance(value, bool):
             raise LevelError(f"{key} cannot be true or false")
+        if isinstance(value, dict) and key != "materials":
+            raise LevelError(f"{key} must be a plain value or a list in square brackets, got {brief(value)}")
         if key == "heading" and abs(checks.number(key, value)) > math.tau + 0.01:
             raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
         if key in ("name", "file"):

@@ -58,10 +58,14 @@ def check_count(count: int) -> None:
 
 
 def _looks_closed(points: Floats, implied_loop: bool) -> bool:
-    steps = np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1)
-    gap, length = np.linalg.norm(points[-1, :2] - points[0, :2]), steps.sum()
-    if np.count_nonzero(steps) < 3:
+    steps = np.diff(points[:, 0] + 1j * points[:, 1])
+    steps = steps[steps != 0]
+    if len(steps) < 3:
         return False
-    if implied_loop and gap <= min(1.5 * steps.max(), 0.45 * length):
+    gap, length = -steps.sum(), np.abs(steps).sum()
+    if abs(gap) <= min(0.02 * length, 50.0):
         return True
-    return bool(gap <= min(0.02 * length, 50.0))
+    # The missing step is like the others: no longer, and either a small part of the lap or in line with it.
+    is_in_line = max(abs(np.angle(gap / steps[-1])), abs(np.angle(steps[0] / gap))) < np.pi / 4
+    is_a_step = abs(gap) <= 1.5 * np.abs(steps).max() and (is_in_line or abs(gap) <= 0.45 * length)
+    return implied_loop and bool(is_a_step)

@@ -1,5 +1,6 @@
 """Turns points as they were surveyed, traced or logged into an evenly spaced, smooth line."""
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _SMOOTHING = 1.7  # steps
 _HEIGHT_SMOOTHING = 10  # steps: loggers are much less sure of height than of place
 _TIGHTEST = 4.0  # steps: a bend of a smaller radius is a kink, and is eased
 _EASING_ROUNDS = 150
+_HAIRPIN_LEG = 20  # steps
 _WIDEST_BOW = 0.4  # rad between a chord of the usual length and the curve at its end
 _REVERSAL = math.radians(135)
 _LONGEST_JITTER = 12  # steps
@@ -53,10 +55,8 @@ def smoothed(line: CentreLine) -> CentreLine:
             f"a road {line.width:g} m wide needs at least {2 + closed} points that are {step:g} m apart"
         )
     table = _resampled(_curve_through(table, closed, step / 2), closed, step)
-    once = _blurred(table[:, :2], closed, _SMOOTHING)
-    # Blurring cuts corners. Adding back the blurred remainder undoes that, but not the smoothing.
-    table[:, :2] = once + _blurred(table[:, :2] - once, closed, _SMOOTHING)
-    table[:, 2:3] = _blurred(table[:, 2:3], closed, _HEIGHT_SMOOTHING)
+    table[:, :2] = _denoised(table[:, :2], closed, _SMOOTHING)
+    table[:, 2:3] = _denoised(table[:, 2:3], closed, _HEIGHT_SMOOTHING)
     table[:, 3:] = np.maximum(_blurred(table[:, 3:], closed, _SMOOTHING), 0)
     table = _eased(table, closed, step)
     return CentreLine(table[:, :3], table[:, 3], table[:, 4], closed)
@@ -74,26 +74,30 @@ def _check_length(table: Floats, closed: bool, step: float) -> None:
 def _without_jitter(places: Floats, closed: bool, step: float) -> Ints:
     """The rows to keep: not repeats, nor the short doublings back of a logger that stands still."""
     points = [complex(x, y) for x, y in places.tolist()]
-    kept = [0]
+    kept, tip = [0], None
     for row in [*range(1, len(points)), *[0] * closed]:
-        while len(kept) > 1:
-            before, after = points[kept[-1]] - points[kept[-2]], points[row] - points[kept[-1]]
-            if abs(after) < step / 2 or min(abs(before), abs(after)) > _LONGEST_JITTER * step:
-                break
-            if (after / before).real > math.cos(_REVERSAL) * abs(after / before):
-                break
-            if abs(before) > abs(after):
-                # A step back after a long stride: the new point is the stray one.
-                row = kept[-1]
+        point, is_stray = points[row], False
+        while len(kept) > 1 and _doubles_back(points[kept[-2]], points[kept[-1]], point, step):
+            tip = points[kept[-1]] if tip is None else tip
+            # The shorter stride is the false one, unless the line keeps going back: then it has turned round.
+            is_stray = abs(points[kept[-1]] - points[kept[-2]]) > abs(point - points[kept[-1]])
+            if is_stray or abs(points[kept[-2]] - tip) > _LONGEST_JITTER * step:
                 break
             kept.pop()
-        if abs(points[row] - points[kept[-1]]) >= step / 2:
+        if not is_stray and abs(point - points[kept[-1]]) >= step / 2:
             kept.append(row)
+            if tip is not None and abs(point - tip) > _LONGEST_JITTER * step:
+                tip = None
     while closed and len(kept) > 1 and abs(points[kept[-1]] - points[0]) < step / 2:
         kept.pop()
     if not closed and len(kept) > 1 and abs(points[-1] - points[kept[-1]]) < step / 2:
         kept[-1] = len(points) - 1
     return np.array(kept)
+
+
+def _doubles_back(a: complex, b: complex, c: complex, step: float) -> bool:
+    is_short = step / 2 <= min(abs(b - a), abs(c - b)) <= _LONGEST_JITTER * step
+    return is_short and abs(cmath.phase((c - b) / (b - a))) > _REVERSAL
 
 
 def _curve_through(table: Floats, closed: bool, spacing: float) -> Floats:
@@ -134,6 +138,9 @@ def _eased(table: Floats, closed: bool, step: float) -> Floats:
         places = table[:, :2]
         pull = (_neighbours(places, closed, 1) + _neighbours(places, closed, -1)) / 2 - places
         tight = np.linalg.norm(pull, axis=1) > step / (2 * _TIGHTEST)
+        # Easing a hairpin whose legs leave no room for the radius would only eat it away.
+        span = _neighbours(places, closed, _HAIRPIN_LEG) - _neighbours(places, closed, -_HAIRPIN_LEG)
+        tight &= np.linalg.norm(span, axis=1) > 2 * _TIGHTEST * step
         if not tight.any() or len(table) < 8 * _TIGHTEST:
             break
         share = np.clip(3 * _blurred(tight[:, None].astype(np.float64), closed, _TIGHTEST), 0, 1)
@@ -148,6 +155,12 @@ def _resampled(table: Floats, closed: bool, step: float) -> Floats:
     return np.column_stack([np.interp(stations, along, column) for column in _looped(table, closed).T])
 
 
+def _denoised(columns: Floats, closed: bool, sigma: float) -> Floats:
+    """Blurring cuts corners and crests. Adding back the blurred remainder undoes that, not the smoothing."""
+    once = _blurred(columns, closed, sigma)
+    return once + _blurred(columns - once, closed, sigma)
+
+
 def _blurred(columns: Floats, closed: bool, sigma: float) -> Floats:
     reach = math.ceil(4 * sigma)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
@@ -156,7 +169,7 @@ def _blurred(columns: Floats, closed: bool, sigma: float) -> Floats:
 
 
 def _neighbours(columns: Floats, closed: bool, shift: int) -> Floats:
-    return _padded(columns, closed, 1)[1 + shift : len(columns) + 1 + shift]
+    return _padded(columns, closed, abs(shift))[abs(shift) + shift :][: len(columns)]
 
 
 def _padded(columns: Floats, closed: bool, reach: int) -> Floats:

@@ -43,7 +43,7 @@ class Relief:
         if not self.is_flat:
             self._find_bridges()
             for _ in range(_SETTLING_ROUNDS):
-                self._heights = self.beside(line.points[:, None, :2])[:, 0]
+                self._settle()
 
     def beside(self, places: Floats) -> Floats:
         """The heights of (stations, k, 2) places, each on its own station's deck."""
@@ -57,11 +57,8 @@ class Relief:
         return heights
 
     def same_deck(self, rows: Ints, others: Ints) -> np.ndarray:
-        apart = np.abs(rows[:, None] - others)
-        if self._line.closed:
-            apart = np.minimum(apart, len(self._heights) - apart)
         same: np.ndarray = self.on_bridge[rows, None] == self.on_bridge[others]
-        return same | (apart < self._stations(3 * self._spread))
+        return same | self._same_stretch(rows, others)
 
     def land(self, surface: str, under: Floats) -> "Land":
         """Ground round the road, which stays below all the points of `under`."""
@@ -81,6 +78,25 @@ class Relief:
         land = Land(corners, heights, cell, surface)
         land.sink_below(under)
         return land
+
+    def _settle(self) -> None:
+        """Draw together the heights of stretches that meet, and leave the rest as it is."""
+        pulls = np.empty(len(self._heights))
+        for rows, near in batches(self._line, _REACH * self._spread):
+            weights = self._weights(self._line.points[rows, :2], near) * self.same_deck(rows, near)
+            together, alone = (
+                some @ self._heights[near] / some.sum(axis=-1)
+                for some in (weights, weights * self._same_stretch(rows, near))
+            )
+            pulls[rows] = together - alone
+        self._heights = self._heights + pulls
+
+    def _same_stretch(self, rows: Ints, others: Ints) -> np.ndarray:
+        apart = np.abs(rows[:, None] - others)
+        if self._line.closed:
+            apart = np.minimum(apart, len(self._heights) - apart)
+        near: np.ndarray = apart < self._stations(3 * self._spread)
+        return near
 
     def _weights(self, places: Floats, stations: Ints) -> Floats:
         x, y = self._line.points[stations, :2].T
