@@ -20,7 +20,7 @@ def sample(name):
 def ground(level, places, above=2.0):
     """The heights and the surfaces under places: from the sky, or from just over their z."""
     places = np.atleast_2d(np.array(places, float))
-    start = places + (0, 0, above) if places.shape[1] == 3 else np.insert(places, 2, 9000.0, axis=1)
+    start = np.add(places, (0, 0, above)) if places.shape[1] == 3 else np.insert(places, 2, 9000.0, axis=1)
     hits = ft.World(level).raycast(start, (0, 0, -1), against="level")
     return start[:, 2] - hits.distance, np.array([surface.name for surface in level.surfaces] + [""])[
         hits.surface
@@ -50,7 +50,7 @@ def assert_drivable(level, bump=0.02):
         places = across(route, along, offsets)
         heights, surfaces = ground(level, places)
         assert set(surfaces) == {"tarmac"}
-        aside, _ = ground(level, places + (0.02, 0.02, 0))
+        aside, _ = ground(level, np.add(places, (0.02, 0.02, 0)))
         assert np.abs(aside - heights).max() < bump
     assert np.abs(ground(level, route.points)[0] - route.points[:, 2]).max() < 2 * bump
     assert np.isfinite(ground(level, across(route, along, left + 30)[:, :2])[0]).all()

@@ -8,9 +8,9 @@ import struct
 import numpy as np
 import pytest
 import trimesh
+from surveying import FIXTURES, ground, sample
 
 import fishtail as ft
-from surveying import FIXTURES, ground, sample
 
 SQUARE = np.array([(-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, -1)], "<f4").tobytes() + bytes(
     [0, 1, 2, 0, 2, 3, 0, 0]

@@ -6,9 +6,9 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from surveying import ground, sample
 
 import fishtail as ft
-from surveying import ground, sample
 
 # As seen on screen: it rises by 1 to the east and by 10 to the north.
 SLOPE = np.arange(5) + 10 * np.arange(3)[::-1, None]

@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 import pytest
+from surveying import FIXTURES, ground
 
 import fishtail as ft
-from surveying import FIXTURES, ground
 
 OVAL_LENGTH = 300 + math.tau * 40
 OVAL = (FIXTURES / "oval.csv").read_text()
@@ -103,6 +103,17 @@ def test_lines_are_joined_whichever_way_they_run_and_a_spur_is_left_out(load):
     assert route.closed and route.length == pytest.approx(OVAL_LENGTH, rel=0.002)
     chosen = load(text, "track.geojson", lines=["First", 2]).routes["main"]
     assert not chosen.closed and chosen.length == pytest.approx(75 + math.hypot(19.6, 22.2), rel=0.02)
+
+
+def test_a_gpx_route_is_used_only_if_there_is_no_track(load):
+    def gpx(*kinds):
+        way = "".join(f'<POINT lat="{lat}" lon="{lon}"/>' for lon, lat in RING[:4])
+        parts = {"track": f"<trk><trkseg>{way}</trkseg></trk>", "route": f"<rte>{way}</rte>"}
+        tags = {"track": "trkpt", "route": "rtept"}
+        return f'<gpx version="1.1">{"".join(parts[k].replace("POINT", tags[k]) for k in kinds)}</gpx>'
+
+    for kinds in (["route"], ["route", "track"]):
+        assert load(gpx(*kinds), "a.gpx").routes["main"].length == pytest.approx(75, abs=0.1)
 
 
 def test_a_projected_polygon(load):

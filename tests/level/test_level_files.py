@@ -7,11 +7,11 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from surveying import FIXTURES, ground
 from typer.testing import CliRunner
 
 import fishtail as ft
 from fishtail.cli.main import app
-from surveying import FIXTURES, ground
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from surveying import FIXTURES, across, assert_drivable, follow, ground, radii, sample
 
 import fishtail as ft
-from surveying import FIXTURES, across, assert_drivable, follow, ground, radii, sample
 
 
 @pytest.fixture
@@ -45,6 +45,7 @@ def test_kerb_then_grass_lie_beyond_each_edge():
 def test_a_car_runs_wide_and_back_on_without_a_knock():
     world = ft.World(FIXTURES / "oval.csv")
     car, touched = world.spawn("sports", at=(-20, -30), heading=1.2, speed=20), set()
+    car.drive(throttle=0.3)
     for _ in range(180):
         assert not [event for event in world.step() if isinstance(event, ft.Collision)]
         touched |= {wheel.surface for wheel in car.wheels}

@@ -45,7 +45,7 @@ def describe(level: Level, notes: list[str]) -> LevelSummary:
     box = bounds(level)
     routes = {name: _route_summary(route) for name, route in level.routes.items()}
     main = routes.get("main") or next(iter(routes.values()), None)
-    used = {*np.unique(level.terrain.faces["surface"]).tolist()}
+    used = {*np.unique(np.asarray(level.terrain.faces)["surface"]).tolist()}
     used |= {level.surface_id(part.surface) for part in level.parts if isinstance(part, Plane)}
     sky = max(box[1, 2] if box is not None else 0.0, level.plane.height if level.plane else 0.0) + 1
     return LevelSummary(
@@ -84,12 +84,13 @@ def _route_summary(route: Route) -> RouteSummary:
 
 def _warnings(level: Level, sky: float) -> list[str]:
     faults: dict[str, list[str]] = defaultdict(list)
-    for what, things in (("spawn", level.spawns), ("prop", level.props)):
-        heights = tops(level, np.array([thing.at[:2] for thing in things]).reshape(-1, 2), sky).heights
-        for number, (thing, top) in enumerate(zip(things, heights, strict=True), 1):
+    placed = {"spawn": [spawn.at for spawn in level.spawns], "prop": [prop.at for prop in level.props]}
+    for what, places in placed.items():
+        heights = tops(level, np.array([at[:2] for at in places]).reshape(-1, 2), sky).heights
+        for number, (at, top) in enumerate(zip(places, heights, strict=True), 1):
             if np.isnan(top):
                 faults[f"there is no ground under {what}"].append(str(number))
-            elif len(thing.at) == 3 and level.is_solid_at(np.add(thing.at, (0, 0, 0.1))):
+            elif len(at) == 3 and level.is_solid_at(np.add(at, (0, 0, 0.1))):
                 faults[f"a block or the ground encloses {what}"].append(str(number))
     warnings = [
         f"{fault} {', '.join(numbers[:10])}{', ...' * (len(numbers) > 10)}"

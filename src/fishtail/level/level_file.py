@@ -179,8 +179,8 @@ class _Composer:
             with blamed_on("ground"):
                 entry = _with_known_keys({} if given in (None, True) else given, ("height", "surface"))
                 # Roads bring a plane just under their tarmac, and one at 0 would show through it.
-                height = planes[0].height if planes else 0.0
-                planes = [Plane(**{"height": height} | {k: self._checked(k, v) for k, v in entry.items()})]
+                entry.setdefault("height", planes[0].height if planes else 0.0)
+                planes = [Plane(**{key: self._checked(key, value) for key, value in entry.items()})]
         self._piece.parts = [*planes[:1], *(part for part in parts if not isinstance(part, Plane))]
 
 

@@ -53,7 +53,8 @@ class _Map:
 
         self._level = level
         box = bounds(level)
-        shown = [thing.at[:2] for thing in (*level.spawns, *level.markers.values(), *level.props)]
+        shown = [marker.at[:2] for marker in (*level.spawns, *level.markers.values())]
+        shown += [prop.at[:2] for prop in level.props]
         points = np.vstack([shown, *(route.points[:, :2] for route in level.routes.values())])
         points = points if box is None else np.vstack([points, box[:, :2]])
         longest = max(np.ptp(points, axis=0).max(), _SMALLEST_VIEW)

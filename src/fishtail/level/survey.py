@@ -60,7 +60,7 @@ def starting_place(level: Level) -> Marker:
     heights, grips = found.heights[:, middle], np.array([surface.grip for surface in level.surfaces])
     if np.isnan(heights).all():
         # Ground too sparse for the grid to find: a thin road, or a few islands.
-        faces = level.terrain.faces
+        faces = np.asarray(level.terrain.faces)
         if not len(faces):
             return Marker((0.0, 0.0))
         face = faces[np.abs(faces["normal"][:, 2]).argmax()]

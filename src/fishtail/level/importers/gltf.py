@@ -154,7 +154,8 @@ def _decoded(
 
     if not primitives:
         return
-    accessors, meshes = [], []
+    accessors: list[Any] = []
+    meshes = []
     for i, primitive in enumerate(primitives):
         if primitive.get("mode") == _FAN:
             raise LevelError("it has triangle fans; export it with plain triangles")

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -32,11 +33,13 @@ def read_gpx(path: Path, options: Options) -> Piece:
         raise FileError(f"{path}: not valid GPX: {error}") from None
     # A logger starts a new segment whenever it loses its fix, so a track's segments are one line.
     logged = [(track.name, [p for part in track.segments for p in part.points]) for track in document.tracks]
-    lines = [
-        Line(
-            (name,) if name else (),
-            np.array([(point.longitude, point.latitude, point.elevation) for point in points], np.float64),
-        )
-        for name, points in (*logged, *((route.name, route.points) for route in document.routes))
-    ]
+    lines = [_line(name, points) for name, points in logged]
+    # A planner writes the same way twice, as a track and as a route.
+    if options.lines or not any(len(line.points) > 1 for line in lines):
+        lines += [_line(route.name, route.points) for route in document.routes]
     return track_from_lines(lines, options)
+
+
+def _line(name: str | None, points: list[Any]) -> Line:
+    places = [(point.longitude, point.latitude, point.elevation) for point in points]
+    return Line((name,) if name else (), np.array(places, np.float64))

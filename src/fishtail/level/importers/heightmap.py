@@ -72,7 +72,7 @@ def read_image(path: Path, options: Options) -> Piece:
 def _pixels(path: Path) -> Any:
     """Grey levels as unsigned numbers, heights as signed ones or floats, or else RGBA."""
     require_extra("formats", "PIL")
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     content = read_bytes(path, MAX_HEIGHTMAP_BYTES)
     try:
@@ -86,7 +86,7 @@ def _pixels(path: Path) -> Any:
         )
     except Image.DecompressionBombError:
         raise LevelError(f"it has more than the limit of {MAX_SAMPLES:,} samples; scale it down") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FileError(f"{path}: not a PNG, BMP, TIFF, JPEG, WebP or PGM image") from None
     except LevelError:
         raise

@@ -58,7 +58,8 @@ class Relief:
 
     def same_deck(self, rows: Ints, others: Ints) -> np.ndarray:
         same: np.ndarray = self.on_bridge[rows, None] == self.on_bridge[others]
-        return same | self._same_stretch(rows, others)
+        same |= self._same_stretch(rows, others)
+        return same
 
     def land(self, surface: str, under: Floats) -> "Land":
         """Ground round the road, which stays below all the points of `under`."""
