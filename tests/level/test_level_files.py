@@ -94,6 +94,7 @@ def test_a_typed_route_gets_a_grid_on_the_terrain(load, tmp_path):
     ("text", "message"),
     [
         ("version = 2\nhovercraft = true", "needs a newer Fishtail"),
+        ("", "it is empty"),
         ("[[box]]", "did you mean 'boxes'"),
         ("[[boxes]]\nat = [0, 0]", "boxes, entry 1: size is missing"),
         ("[[ramps]]\nat = [0, 0]\nsize = [1, 1, 1]\nheading = 90", "for 90 degrees, write 1.5708"),

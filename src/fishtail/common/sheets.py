@@ -18,6 +18,7 @@ _SEPARATORS = ",;\t| "
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_COMMENT = re.compile(r"#(?!N/A$|NV$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's #N/A or #DIV/0!
 _WORDS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
 _PLAIN_CHARACTERS = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " "}
@@ -77,7 +78,7 @@ class Sheet:
         header = None if self.is_bare else self._lines[self._header_line - 1]
         for number, line in enumerate(self._lines[self._header_line :], self._header_line + 1):
             cells = self._cells(line, number, self._separator)
-            if not any(cells) or cells[0].startswith("#") or line == header:
+            if not any(cells) or _COMMENT.match(cells[0]) or line == header:
                 continue
             if any(cells[width:]):
                 hint = "; with decimal commas, separate the columns by semicolons" * (self._separator == ",")
@@ -121,6 +122,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _column(heading: str) -> Column:
+    heading = heading.lstrip("# ")
     unit = _UNIT.search(heading[:200])
     return Column(
         plain_key(heading[: unit.start()] if unit else heading), unit[1].strip().lower() if unit else ""

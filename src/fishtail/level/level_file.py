@@ -49,6 +49,8 @@ Entry = dict[str, Any]
 
 def read_level_file(path: Path) -> Piece:
     document = read_toml(path)
+    if not document:
+        raise FileError(f"{path}: it is empty")
     check_version({plain_key(key): value for key, value in document.items()}, VERSION, path)
     with blamed_on(path):
         table = _with_known_keys(document, ("version", "name", "gravity", "ground", *_LISTS, *_NAMED))
