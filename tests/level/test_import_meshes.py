@@ -94,6 +94,13 @@ def test_decoration_is_left_out_by_parent_name_pattern_or_material(tmp_path, nam
     assert ground(ft.load_level(glb(tmp_path), exclude=name), (20, 15))[0] == pytest.approx(0)
 
 
+def test_without_a_spawn_a_car_faces_along_the_road_and_not_its_barriers(tmp_path):
+    road = trimesh.creation.box((12, 12, 0.2))
+    barriers = [trimesh.creation.box((0.3, 12, 2)).apply_translation((x, 0, 0)) for x in (-5.25, 5.25)]
+    trimesh.util.concatenate([road, *barriers]).export(tmp_path / "road.stl")
+    assert abs(ft.load_level(tmp_path / "road.stl").spawns[0].heading) == pytest.approx(math.pi / 2)
+
+
 def test_an_obj_needs_no_material_file():
     level = ft.load_level(FIXTURES / "yard.obj", materials={"Turf": "grass"}, exclude=["Tree"])
     heights, surfaces = ground(level, [(0, 0), (0, 15)])

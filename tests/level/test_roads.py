@@ -83,6 +83,12 @@ def test_a_long_chord_between_tight_bends_stays_straight(road):
     assert route.closed and np.abs(np.abs(straights[:, 1]) - 30).max() < 0.05
 
 
+def test_straights_do_not_bulge_where_they_meet_a_bend():
+    points = ft.load_level(FIXTURES / "oval.csv").routes["main"].points
+    from_spine = np.hypot(np.maximum(np.abs(points[:, 0]) - 75, 0), points[:, 1] - 40)
+    assert np.abs(from_spine - 40).max() < 0.05
+
+
 def test_a_bend_tighter_than_the_road_is_wide_has_no_kerb_on_its_tarmac(road):
     x, y = np.array([(0, 0), (60, 0), (120, 0), (70, 40), (20, 80), (0, 40)]).T
     level = road(x, y, width=24, closed=True)

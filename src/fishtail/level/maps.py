@@ -58,7 +58,7 @@ class _Map:
         points = np.vstack([shown, *(route.points[:, :2] for route in level.routes.values())])
         points = points if box is None else np.vstack([points, box[:, :2]])
         longest = max(np.ptp(points, axis=0).max(), _SMALLEST_VIEW)
-        span = np.maximum(np.ptp(points, axis=0), longest / 4) + 0.12 * longest
+        span = np.maximum(np.ptp(points, axis=0), max(longest / 4, _SMALLEST_VIEW)) + 0.12 * longest
         size = np.round(span / span.max() * MAP_PIXELS).astype(int) * _FINENESS
         self._pixel = float(span.max() / size.max())  # m
         self._corner = (points.min(axis=0) + points.max(axis=0) + size * (-self._pixel, self._pixel)) / 2

@@ -18,7 +18,7 @@ _CANDIDATES = 41  # along each side of the level
 _FOOTPRINT = np.indices((5, 5)).reshape(2, -1).T * 1.25 - 2.5  # m round a place: room for a car
 _GENTLE_SLOPE, _SMALL_BUMP = 0.15, 0.1  # rise over run, and m
 _HEADINGS = np.arange(16) * math.tau / 16
-_RUN = np.arange(0.0, 60.0, 0.5)  # m
+_RUN = np.arange(0.0, 60.0, 0.2)  # m
 _STEEPEST_RUN = 0.5
 
 

@@ -126,6 +126,12 @@ def _end_angles(chords: np.ndarray, closed: bool) -> tuple[Floats, Floats]:
     turn[0] *= closed
     most_after = _WIDEST_BOW * np.minimum(1, (np.median(after) / after) ** 2)
     most_before, size = np.roll(most_after, 1), np.abs(turn)
+    # On an arc no chord bows by more than the turn at its far end, so one that leaves a straight stays so.
+    turns = np.where(closed | (np.arange(len(size)) > 0), size, np.inf)
+    most_after, most_before = (
+        np.minimum(most_after, np.roll(turns, -1)),
+        np.minimum(most_before, np.roll(turns, 1)),
+    )
     arriving = np.minimum(np.maximum(size * before / (before + after), size - most_after), most_before)
     leaving = np.minimum(size - arriving, most_after)
     return np.copysign(leaving, turn), np.roll(np.copysign(arriving, turn), -1)
