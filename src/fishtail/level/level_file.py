@@ -49,10 +49,11 @@ Entry = dict[str, Any]
 
 def read_level_file(path: Path) -> Piece:
     document = read_toml(path)
+    if not document:
+        raise FileError(f"{path}: it is empty")
+    check_version({plain_key(key): value for key, value in document.items()}, VERSION, path)
     with blamed_on(path):
         table = _with_known_keys(document, ("version", "name", "gravity", "ground", *_LISTS, *_NAMED))
-    check_version(table, VERSION, path)
-    with blamed_on(path):
         return _Composer(path, table).level()
 
 
@@ -119,6 +120,8 @@ class _Composer:
             return flag(key, value)
         if isinstance(value, bool):
             raise LevelError(f"{key} cannot be true or false")
+        if isinstance(value, dict) and key != "materials":
+            raise LevelError(f"{key} must be a plain value or a list in square brackets, got {brief(value)}")
         if key == "heading" and abs(checks.number(key, value)) > math.tau + 0.01:
             raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
         if key in ("name", "file"):
@@ -178,8 +181,8 @@ class _Composer:
             with blamed_on("ground"):
                 entry = _with_known_keys({} if given in (None, True) else given, ("height", "surface"))
                 # Roads bring a plane just under their tarmac, and one at 0 would show through it.
-                height = planes[0].height if planes else 0.0
-                planes = [Plane(**{"height": height} | {k: self._checked(k, v) for k, v in entry.items()})]
+                entry.setdefault("height", planes[0].height if planes else 0.0)
+                planes = [Plane(**{key: self._checked(key, value) for key, value in entry.items()})]
         self._piece.parts = [*planes[:1], *(part for part in parts if not isinstance(part, Plane))]
 
 

@@ -53,11 +53,12 @@ class _Map:
 
         self._level = level
         box = bounds(level)
-        shown = [thing.at[:2] for thing in (*level.spawns, *level.markers.values(), *level.props)]
+        shown = [marker.at[:2] for marker in (*level.spawns, *level.markers.values())]
+        shown += [prop.at[:2] for prop in level.props]
         points = np.vstack([shown, *(route.points[:, :2] for route in level.routes.values())])
         points = points if box is None else np.vstack([points, box[:, :2]])
         longest = max(np.ptp(points, axis=0).max(), _SMALLEST_VIEW)
-        span = np.maximum(np.ptp(points, axis=0), longest / 4) + 0.12 * longest
+        span = np.maximum(np.ptp(points, axis=0), max(longest / 4, _SMALLEST_VIEW)) + 0.12 * longest
         size = np.round(span / span.max() * MAP_PIXELS).astype(int) * _FINENESS
         self._pixel = float(span.max() / size.max())  # m
         self._corner = (points.min(axis=0) + points.max(axis=0) + size * (-self._pixel, self._pixel)) / 2
