@@ -111,6 +111,15 @@ def test_a_slide_survives_the_release_and_then_grip_returns():
     assert abs(car.rear_slip) < 0.2
 
 
+@pytest.mark.parametrize("name", CLASSES)
+def test_full_brakes_in_a_gentle_bend_do_not_spin_it(name):
+    world, car = start(name, speed=0.5 * ft.load_vehicle(name).top_speed)
+    car.drive(throttle=0.4, steer=0.15)
+    run(world, 0.6)
+    car.drive(brake=1, steer=0.15)
+    assert watch(world, 2, lambda: abs(car.rear_slip)).max() < DRIFT_THRESHOLD
+
+
 def test_the_drift_button_loosens_the_tail_without_braking_it():
     world, car = start(speed=20)
     car.drive(throttle=0.5, steer=0.6, drift=True)

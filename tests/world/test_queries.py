@@ -63,6 +63,13 @@ def test_sweeps_stop_a_radius_short(yard):
     assert world.sweep((0, 5, 5.8), AHEAD, radius=0.3, height=1.8).hit
 
 
+def test_a_level_without_triangles_can_be_swept_and_overlapped():
+    world = ft.World("flat")
+    assert world.sweep((50, 50, 3), DOWN, radius=1).distance == pytest.approx(2)
+    assert not world.sweep((50, 50, 3), AHEAD, radius=1).hit
+    assert world.overlap((50, 50, 3), 1) == []
+
+
 def test_overlaps(yard):
     world, car, ball, deck = yard
     assert world.overlap((15, 0, 3), 1) == []

@@ -113,7 +113,10 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * wheel.load
         patch.side_memory = 1.0
         if not patch.locked:
-            patch.side_memory = _side_memory(patch, demand.side_stiffness * axle.grip * grip, dt)
+            # Braking must not stiffen the front and soften the rear, or it would spin the car in every bend.
+            unloading = mount.rest_load / wheel.load
+            balance = min(unloading, 1.0) if mount.front else max(unloading, 1.0)
+            patch.side_memory = _side_memory(patch, demand.side_stiffness * axle.grip * grip * balance, dt)
             patch.limit *= _past_the_peak(patch, axle.plough, demand)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
 

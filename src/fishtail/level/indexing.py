@@ -40,12 +40,13 @@ def face_table(vertices: Floats, triangles: Indices, surfaces: Indices) -> Rows:
 def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:
     """The fields of a `Terrain`, but for its materials."""
     extent, root = Extent.table(1), Node.table(1)
+    root["after"] = -1
     if not len(faces):
         return extent, np.zeros(1, np.int32), root, np.zeros(0, np.int32), faces, np.zeros(1, np.uint8)
     # An odd margin keeps the squares' borders off the round coordinates where meshes have their edges.
     low = vertices[:, :2].min(axis=0) - 0.137
     size = float((vertices[:, :2].max(axis=0) - low).max()) + 0.291
-    root["x"], root["y"], root["half"], root["after"] = low[0] + size / 2, low[1] + size / 2, size / 2, -1
+    root["x"], root["y"], root["half"] = low[0] + size / 2, low[1] + size / 2, size / 2
     nodes, leaf_faces = _grow(root, faces)
     tables: Any = (faces, nodes, extent)
     link_faces(tables[0], tables[1], leaf_faces)
