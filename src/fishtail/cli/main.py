@@ -4,14 +4,17 @@ import sys
 
 import typer
 
-from fishtail.cli import level, listing, new, retro, run
+from fishtail.cli import drive, gallery, level, listing, new, replay, retro, run
 from fishtail.common.errors import FishtailError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(drive.drive)
 app.command("list")(listing.list_vehicles)
 app.command()(new.new)
 app.command()(run.run)
 app.command()(level.level)
+app.command()(replay.replay)
+app.command()(gallery.gallery)
 app.add_typer(retro.retro_app, name="retro")
 
 

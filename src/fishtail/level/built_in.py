@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fishtail.level.circuit import circuit
+from fishtail.level.drift_pad import drift_pad
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.level.town import town
@@ -13,4 +14,5 @@ BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "town": town,
     "trail": trail,
     "circuit": circuit,
+    "drift-pad": drift_pad,
 }

@@ -3,6 +3,7 @@
 The middle row and column of blocks are open avenues, which cross in a plaza at the origin.
 """
 
+import itertools
 import math
 import random
 
@@ -11,16 +12,22 @@ from fishtail.level.parts import Box, Part, Plane, Wedge
 
 BLOCK_PITCH = 60.0
 BLOCK_SIZE = 44.0
+PAVEMENT = 2.0
+AVENUE = 34.0  # between its kerbs
+EDGE = 160.0  # where the ring road meets the fields
 
 EAST, NORTH, WEST, SOUTH = 0.0, math.pi / 2, math.pi, -math.pi / 2
 
 _GARAGE_BLOCK = (-1, 1)
 _SLAB = 0.4
+_KERB = 0.1
+_FIELD = 1500.0
 _STEP_RISE, _STEP_RUN = 0.2, 0.3
 
 
 def town() -> Level:
     parts: list[Part] = [Plane(), *_buildings(), *_ramps(), *_bridge(), *_tunnel(), *_garage(), *_terrace()]
+    parts += [*_pavements(), *_lawns(), *_fields()]
     spawns = [Marker((0.0, 0.0))]
     spawns += [Marker((x, y)) for x in (0.0, -24.0) for y in (-5.0, 5.0, -10.0, 10.0)]
     spawns += [Marker((x, 12.0), WEST) for x in (-120.0, 130.0)]
@@ -38,10 +45,18 @@ def town() -> Level:
     return Level(parts, name="town", spawns=spawns, markers=markers)
 
 
+def tree(x: float, y: float, z: float) -> Box:
+    """Only its trunk is solid."""
+    return Box((x, y, z), (0.4, 0.4, 3.6), name="tree")
+
+
+def _built_blocks() -> list[tuple[int, int]]:
+    return [(i, j) for i in (-2, -1, 1, 2) for j in (-2, -1, 1, 2) if (i, j) != _GARAGE_BLOCK]
+
+
 def _buildings() -> list[Part]:
     """Four to a block, with an alley between them."""
     heights = random.Random(5)
-    blocks = [(i, j) for i in (-2, -1, 1, 2) for j in (-2, -1, 1, 2) if (i, j) != _GARAGE_BLOCK]
     side, offset = BLOCK_SIZE / 2 - 2.0, BLOCK_SIZE / 4 + 1.0
     return [
         Box(
@@ -49,10 +64,49 @@ def _buildings() -> list[Part]:
             (side, side, 9.0 + 3.0 * int(8 * heights.random())),
             name="building",
         )
-        for i, j in blocks
+        for i, j in _built_blocks()
         for x in (-offset, offset)
         for y in (-offset, offset)
     ]
+
+
+def _pavements() -> list[Part]:
+    side = BLOCK_SIZE + 2 * PAVEMENT
+    return [
+        Box((i * BLOCK_PITCH, j * BLOCK_PITCH), (side, side, _KERB), name="pavement")
+        for i, j in _built_blocks()
+    ]
+
+
+def _lawns() -> list[Part]:
+    """Strips with trees and lamps, which part each avenue from the streets beside it."""
+    parts: list[Part] = []
+    width = 6.0
+    for quarter, block, side in itertools.product(range(4), (1, 2), (1, -1)):
+        across, length = side * (AVENUE + width) / 2, BLOCK_SIZE - 8
+        places = [(block * BLOCK_PITCH + along, across) for along in (0.0, -14.0, 0.0, 14.0, -7.0, 7.0)]
+        for _ in range(quarter):
+            places = [(-y, x) for x, y in places]
+        size = (width, length, _KERB) if quarter % 2 else (length, width, _KERB)
+        parts.append(Box(places[0], size, surface="grass", name="lawn"))
+        parts += [tree(x, y, _KERB) for x, y in places[1:4]]
+        facing = (quarter - side) * NORTH
+        parts += [Box((x, y, _KERB), (0.2, 0.2, 7.0), heading=facing, name="lamp") for x, y in places[4:]]
+    return parts
+
+
+def _fields() -> list[Part]:
+    """Grass all round, except where the avenues run on into the country."""
+    parts: list[Part] = []
+    chance, verge = random.Random(9), AVENUE / 2
+    for x, y in itertools.product((1, -1), repeat=2):
+        for near_x, far_x, near_y in ((EDGE, _FIELD, verge), (verge, EDGE, EDGE)):
+            at = (x * (near_x + far_x) / 2, y * (near_y + _FIELD) / 2)
+            parts.append(Box(at, (far_x - near_x, _FIELD - near_y, _KERB), surface="grass", name="field"))
+        for i in range(16):
+            along, out = verge + 8 + 170 * chance.random(), EDGE + 10 + 70 * chance.random()
+            parts.append(tree(x * along, y * out, _KERB) if i % 2 else tree(x * out, y * along, _KERB))
+    return parts
 
 
 def _ramps() -> list[Part]:

@@ -1,0 +1,76 @@
+"""`fishtail replay`"""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fishtail.cli import showing
+from fishtail.cli.output import JsonFlag, print_json, progress_bar
+from fishtail.cli.run import _check_distinct
+from fishtail.common.errors import FileError, InputError
+
+if TYPE_CHECKING:
+    from fishtail.world.recording import Recording
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A recording, from --record or `world.recording`.")],
+    verify: Annotated[bool, typer.Option("--verify", help="Run it again and check every tick, with no window.")] = False,
+    video: showing.VideoOption = None,
+    seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    camera: showing.CameraOption = "chase",
+    size: showing.SizeOption = showing.DEFAULT_SIZE,
+    mute: showing.MuteFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a recording back, film it, or verify it."""
+    from fishtail.common import checks
+    from fishtail.world.recording import Recording
+
+    _check_distinct({"the recording": file, "--video": video})
+    sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
+    limit = math.inf if seconds is None else checks.number("--seconds", seconds, 0.01)
+    if as_json and not (verify or video):
+        raise InputError("--json reports on --verify or --video; give one of them")
+    if video or not verify:
+        showing.require_view()
+    recording = Recording(file)
+    length = len(recording) / recording.hz
+    if verify:
+        with progress_bar("Verifying", len(recording)) as advance:
+            recording.verify(advance)
+    if (video or not verify) and not length:
+        raise FileError(f"{file}: it holds no ticks, so there is nothing to show")
+    if video:
+        _film(recording, video, sides, camera, min(limit, length), mute)
+    elif not verify:
+        _play(recording, sides, camera, limit, mute)
+
+    if as_json:
+        print_json({"ticks": len(recording), "time_s": length, "verified": verify, "video": video and str(video)})
+        return
+    if verify:
+        print(f"Verified {file}: all {len(recording):,} ticks ({length:.2f} s) give the recorded state")
+    if video:
+        print(f"Wrote {video}")
+
+
+def _film(recording: "Recording", path: Path, size: tuple[int, int], camera: str, seconds: float, mute: bool) -> None:
+    from fishtail.play.loop import film_stage
+    from fishtail.play.replaying import Replay
+
+    if seconds > showing.MAX_VIDEO_SECONDS:
+        raise InputError(f"a video lasts at most {showing.MAX_VIDEO_SECONDS} s; choose how long with --seconds")
+    with film_stage(size) as stage:
+        showing.make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
+
+
+def _play(recording: "Recording", size: tuple[int, int], camera: str, seconds: float, mute: bool) -> None:
+    from fishtail.play.loop import load_behind_splash, run_window, warm_up
+    from fishtail.play.replaying import Replay
+
+    with showing.window(size, "write a video with --video out.mp4") as stage:
+        load_behind_splash(stage, warm_up)
+        run_window(stage, Replay(stage, recording, camera), sound=not mute, seconds=seconds)

@@ -1,0 +1,1 @@
+"""The game: input devices, the loop, rewinding, replays and the gallery."""

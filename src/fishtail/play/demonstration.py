@@ -1,0 +1,70 @@
+"""A system that shows a car off: round a built-in level by waypoints, or through a script on any other."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fishtail.world.scripts import DEMONSTRATION
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.world import World
+
+
+class Leg(NamedTuple):
+    x: float
+    y: float
+    speed: float  # m/s, on the way there
+    boost: bool = False
+
+
+_TOURS = {
+    "town": (
+        *(Leg(14, -2, 16), Leg(24, -16, 16), Leg(12, -29, 15), Leg(0, -36, 15), Leg(0, -60, 24), Leg(0, -105, 26)),
+        *(Leg(0, -140, 22), Leg(-14, -152, 14), Leg(-78, -150, 34, boost=True), Leg(-90, -138, 14)),
+        *(Leg(-90, -60, 28), Leg(-90, 0, 17), Leg(-90, 76, 20), Leg(-78, 90, 14), Leg(-12, 90, 28)),
+        *(Leg(-10, 76, 14), Leg(-10, 14, 26), Leg(0, 0, 14)),
+    ),
+    "drift-pad": (
+        *(Leg(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19) for i in range(1, 7)),
+        *(Leg(-22, -18, 20), Leg(-8, -30, 16), Leg(45, -30, 24, boost=True), Leg(78, -30, 20), Leg(80, 10, 14)),
+        *(Leg(55, 25, 13), Leg(30, -8, 14), Leg(-10, -12, 16), Leg(0, 0, 10)),
+    ),
+}
+_FLICK_ANGLE, _FLICK_SPEED = 0.55, 10.0  # a turn sharper and faster than this takes the handbrake
+_STUCK_SECONDS = 1.5
+
+
+@dataclass
+class Progress:
+    leg: int = 0
+    stuck_for: float = 0.0
+
+
+class Demonstration:
+    def __init__(self, car: Vehicle) -> None:
+        self._car, self.state = car, Progress()
+
+    def before(self, world: World) -> None:
+        car, state, tour = self._car, self.state, _TOURS.get(world.level.name)
+        if tour is None:
+            car.drive(**DEMONSTRATION.at(world.time))
+            return
+        leg, (x, y, _), speed = tour[state.leg], car.position, car.ground_speed
+        off_course = math.remainder(math.atan2(leg.y - y, leg.x - x) - car.heading, math.tau)
+        distance = math.hypot(leg.x - x, leg.y - y)
+        if distance < 4 + 0.25 * speed or (distance < 14 and abs(off_course) > 1.6):
+            state.leg = (state.leg + 1) % len(tour)
+        following = tour[(state.leg + 1) % len(tour)]
+        wanted = min(leg.speed, math.sqrt(following.speed**2 + 16 * max(distance - 10, 0)))
+        is_car = car.spec.wheel_count == 4 and car.spec.length < 6
+        sliding = abs(car.rear_slip) > 4
+        car.drive(
+            throttle=min(max((wanted - speed) / 3, -0.3), 0.55 if sliding or car.wheelspin > 0.3 else 1.0),
+            steer=2.2 * off_course - 0.25 * car.yaw_rate,
+            handbrake=is_car and not sliding and abs(off_course) > _FLICK_ANGLE and speed > _FLICK_SPEED,
+            boost=leg.boost and abs(off_course) < 0.1 and speed < wanted,
+            siren=True,
+        )
+        state.stuck_for = state.stuck_for + 1 / world.hz if speed < 1 else 0.0
+        if state.stuck_for > _STUCK_SECONDS:
+            car.place(world.level.spawns[0].at, world.level.spawns[0].heading)
+            self.state = Progress()

@@ -1,0 +1,121 @@
+"""Runs a game, a replay or the gallery: in a window in real time, or into a video in simulated time."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from fishtail.play import bindings
+from fishtail.play.devices import Devices, Input
+from fishtail.view.stage import Size, Stage
+from fishtail.view.widgets import FAINT, Label
+
+if TYPE_CHECKING:
+    from fishtail.view.sound.soundscape import Heard
+
+T = TypeVar("T")
+
+_SHORTEST_FRAME = 1 / 250  # s, where nothing waits for the display
+_LONGEST_FRAME = 0.25
+_SUPERSAMPLING = 1.5
+_SLOW_START = 5.0
+
+
+class Show(Protocol):
+    @property
+    def title(self) -> str: ...
+
+    def frame(self, now: Input, seconds: float) -> "Heard": ...
+
+
+def load_behind_splash(stage: Stage, load: Callable[[], T]) -> T:
+    """Keep the window answering while `load` runs. Closing the window ends the program."""
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(load())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    splash, colour = stage.overlay.attach_new_node("splash"), tuple(stage.output.get_clear_color())
+    Label(splash, (0.0, 0.0), 0.22, "Fishtail", align="centre")
+    note = Label(splash, (0.0, -0.16), 0.05, "", FAINT, "centre")
+    stage.output.set_clear_color((0.1, 0.13, 0.19, 1))
+    worker, start = Thread(target=work, daemon=True), time.monotonic()
+    stage.draw()
+    worker.start()
+    while worker.is_alive():
+        if (waited := time.monotonic() - start) > _SLOW_START:
+            note.set(f"Compiling the physics, which happens once: {waited:.0f} s")
+        stage.draw()
+        if stage.closed:
+            raise SystemExit
+        worker.join(0.25)
+    splash.remove_node()
+    stage.output.set_clear_color(colour)
+    return outcome.result()
+
+
+def run_window(stage: Stage, show: Show, *, sound: bool, seconds: float = math.inf) -> None:
+    from fishtail.view.sound.speakers import Speakers
+
+    devices, title = Devices(stage.output), ""
+    # The first frame uploads the scenery, and would otherwise be the first that the driver feels.
+    show.frame(Input(), 0.0)
+    stage.draw()
+    with closing(Speakers(enabled=sound)) as speakers:
+        last = start = time.perf_counter()
+        while not stage.closed and last - start < seconds:
+            time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
+            now, moment = devices.poll(), time.perf_counter()
+            if now.pressed(*bindings.QUIT):
+                return
+            speakers.play(show.frame(now, min(moment - last, _LONGEST_FRAME)))
+            last = moment
+            if show.title != title:
+                stage.set_title(f"Fishtail: {(title := show.title)}")
+            stage.draw()
+
+
+def film_stage(size: Size) -> Stage:
+    """Larger than the video, which smooths its edges."""
+    return Stage.offscreen((round(size[0] * _SUPERSAMPLING), round(size[1] * _SUPERSAMPLING)))
+
+
+def film(
+    stage: Stage,
+    watch: Callable[[float], "Heard"],
+    path: Path,
+    size: Size,
+    frames: int,
+    sound: bool,
+    progress: Callable[[], object],
+) -> None:
+    from fishtail.view.media import FPS, video_writer
+    from fishtail.view.sound.mixer import Mixer
+    from fishtail.view.sound.synthesis import RATE
+
+    mixer = Mixer()
+    with video_writer(path, size, sound) as add:
+        for _ in range(frames):
+            samples = mixer.mix(watch(1 / FPS), RATE // FPS)
+            add(stage.picture(), samples)
+            progress()
+
+
+def warm_up() -> None:
+    """Run every kernel that a game meets, so that none is compiled or loaded in the middle of a corner."""
+    from fishtail.world.world import World
+
+    world = World()
+    world.spawn("semi", (0, 0), speed=10)
+    world.spawn("compact", (6, 0)).reset()
+    world.spawn("compact", (5.5, 0))
+    world.step(12)
+    world.raycast((0, 0, 1), (0, 0, -1))
+    world.sweep((0, 0, 1), (0, 0, -1), radius=0.1)

@@ -1,0 +1,86 @@
+"""One body's nodes: its model, wheels, lamps and doors."""
+
+import math
+
+import numpy as np
+
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view import nodes
+from fishtail.view.models.building import Model, built_model
+from fishtail.view.models.imported import imported_model
+from fishtail.view.models.kit import Leaf, Paint
+from fishtail.view.models.props import prop
+from fishtail.view.nodes import NodePath
+from fishtail.world.drawing import BodySpec
+
+_DOOR_SECONDS = 0.2
+
+
+def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Model:
+    if isinstance(spec, VehicleSpec) and spec.gltf:
+        return imported_model(spec)
+    return built_model(spec, paint, occupants)
+
+
+class Actor:
+    def __init__(self, parent: NodePath, body_id: int, spec: BodySpec, model: Model | None) -> None:
+        self.spec, self.model = spec, model
+        self.node = parent.attach_new_node(f"body {body_id}")
+        # On the ground under the chassis centre, which is what a two-wheeler leans about.
+        self.base = self.node.attach_new_node("base")
+        self.wheels: list[NodePath] = []
+        self.lean = 0.0
+        self.open_doors: set[str] = set()
+        self._ajar: dict[str, float] = {}
+        self._opened: tuple[NodePath, list[tuple[Leaf, NodePath]]] | None = None
+        self._lamps: dict[str, NodePath] = {}
+        if not isinstance(spec, ChassisSpec):
+            nodes.solid(prop(spec)).reparent_to(self.base)
+            return
+        assert model
+        self.base.set_z(-spec.ride_height)
+        self._shut = model.shut.instance_under_node(self.base, "shut")
+        self.wheels = [self.base.attach_new_node(f"wheel {i}") for i in range(spec.wheel_count)]
+        for holder, wheel in zip(self.wheels, model.wheels, strict=False):
+            wheel.instance_to(holder)
+        for name, lamp in model.switched.items():
+            self._lamps[name] = lamp.copy_to(self.base)
+            self._lamps[name].hide()
+
+    @property
+    def doors(self) -> list[str]:
+        leaves = self.model.kit.leaves if self.model and self.model.kit else []
+        return list(dict.fromkeys(leaf.door for leaf in leaves))
+
+    @property
+    def hub_offsets(self) -> np.ndarray:
+        """From a hub in the chassis frame to where it is drawn on `base`."""
+        if not (self.model and isinstance(self.spec, ChassisSpec)):
+            return np.zeros((0, 3))
+        return np.tile((0.0, 0.0, self.spec.ride_height), (len(self.wheels), 1)) + self.model.hub_offsets
+
+    def switch(self, lamp: str, on: bool) -> None:
+        if node := self._lamps.get(lamp):
+            node.show() if on else node.hide()
+
+    def swing_doors(self, seconds: float) -> bool:
+        """Return whether any is still ajar. A shut car goes back to its one shared model."""
+        assert self.model
+        step = seconds / _DOOR_SECONDS
+        for door in self.doors:
+            share = self._ajar.get(door, 0.0) + (step if door in self.open_doors else -step)
+            self._ajar[door] = min(max(share, 0.0), 1.0)
+        if not self.open_doors and not any(self._ajar.values()):
+            if self._opened:
+                self._opened[0].stash()
+                self._shut.unstash()
+            return False
+        if self._opened is None:
+            self._opened = self.model.opened()
+        self._opened[0].reparent_to(self.base)
+        self._shut.stash()
+        for leaf, hinge in self._opened[1]:
+            angle = math.degrees(leaf.swing) * math.sin(self._ajar[leaf.door] * math.pi / 2)
+            hinge.set_hpr(angle * leaf.axis[2], angle * leaf.axis[0], angle * leaf.axis[1])
+        return True

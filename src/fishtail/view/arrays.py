@@ -1,0 +1,7 @@
+"""The view's name for an array. It has a module of its own so that a window can open before Numba loads."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]

@@ -1,0 +1,138 @@
+"""Keeps an actor for every body, and poses them all for each frame."""
+
+import math
+
+import numpy as np
+from panda3d import core as p3d
+
+from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
+from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view import nodes
+from fishtail.view.actors import Actor, model_of
+from fishtail.view.models.fittings import HATCH, beacons_lit
+from fishtail.view.models.paints import owners_colour, paint_of
+from fishtail.view.nodes import NodePath
+from fishtail.view.arrays import Array
+from fishtail.world.drawing import Drawing, Layout
+
+MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rider in the road.
+
+_LEAN_SECONDS = 0.09
+_SHADES = 4  # steps from full shade to full sun
+_LAMPS = ("brake", "boost", "left", "right")
+
+
+class Cast:
+    def __init__(self, parent: NodePath, gravity: float, occupants: int = 1) -> None:
+        self.node = parent.attach_new_node("bodies")
+        self.node.set_attrib(nodes.lights())
+        self.actors: list[Actor] = []
+        self.swinging: set[Actor] = set()
+        self.vary_colours = True  # by id; otherwise each has its class's own
+        self._gravity, self._occupants = gravity, occupants
+        self._by_id: dict[int, Actor] = {}
+        self._layout: Layout | None = None
+
+    def actor(self, body_id: int) -> Actor | None:
+        return self._by_id.get(body_id)
+
+    def set_doors(self, actor: Actor, open_doors: set[str]) -> None:
+        actor.open_doors = open_doors
+        self.swinging.add(actor)
+
+    def pose(self, drawing: Drawing, axes: Array, sunlit: Array, seconds: float) -> None:
+        if drawing.layout is not self._layout:
+            self._recast(drawing)
+        poses, wheels = drawing.poses, drawing.wheels
+        turns = poses["orientation"][:, (3, 0, 1, 2)].tolist()
+        for actor, at, turn in zip(self.actors, poses["position"].tolist(), turns, strict=True):
+            actor.node.set_pos_quat(tuple(at), p3d.Quat(*turn))
+        table = np.zeros((len(wheels), 6))
+        table[:, :3] = self._mounts
+        table[:, 2] -= wheels["suspension_length"]
+        table[:, 3], table[:, 5] = np.degrees(wheels["steer"]), np.degrees(wheels["spin_angle"]) % 360
+        for holder, row in zip(self._wheels, table.tolist(), strict=True):
+            holder.set_pos_hpr(*row)
+        for i in np.flatnonzero(wheels["flat"] != self._flat):
+            size = FLAT_TYRE_RADIUS if wheels["flat"][i] else 1.0
+            self._wheels[i].set_scale(size, 1.0, size)
+        self._flat = wheels["flat"]
+        speeds = np.einsum("ni,ni->n", axes[:, :, 0], poses["velocity"])
+        self._lean(speeds * np.einsum("ni,ni->n", axes[:, :, 2], poses["angular_velocity"]), seconds)
+        self._switch_lamps(drawing, speeds)
+        self._shade(sunlit, seconds)
+        self._swing_doors(speeds, seconds)
+
+    def _lean(self, turning: Array, seconds: float) -> None:
+        for row in self._bikes:
+            actor = self.actors[row]
+            balance = min(max(math.atan2(turning[row], self._gravity), -MAX_LEAN), MAX_LEAN)
+            actor.lean += (balance - actor.lean) * -math.expm1(-seconds / _LEAN_SECONDS)
+            actor.base.set_p(-math.degrees(actor.lean))
+
+    def _switch_lamps(self, drawing: Drawing, speeds: Array) -> None:
+        driving, lit = drawing.driving, np.zeros_like(self._lit)
+        against = (driving["throttle"] * speeds < 0) & (np.abs(speeds) > 0.5)
+        braking = against | (driving["brake"] > 0.05) | (driving["handbrake"] >= 0.5)
+        lit[:, 0], lit[:, 1] = braking[self._drivers], driving["boosting"]
+        for livery, rows in self._light_bars.items():
+            lit[rows, 2:] = beacons_lit(livery, drawing.time)
+        for row, lamp in zip(*np.nonzero(lit != self._lit), strict=True):
+            self.actors[row].switch(_LAMPS[lamp], lit[row, lamp])
+        self._lit = lit
+
+    def _shade(self, sunlit: Array, seconds: float) -> None:
+        if self._sun is None:
+            self._sun, shown = sunlit.astype(float), np.full(len(sunlit), -1)
+        else:
+            shown = np.rint(self._sun * _SHADES)
+            self._sun += (sunlit - self._sun) * min(seconds * 14, 1.0)
+        for row in np.flatnonzero(np.rint(self._sun * _SHADES) != shown):
+            self.actors[row].node.set_attrib(nodes.lights(round(self._sun[row] * _SHADES) / _SHADES))
+
+    def _swing_doors(self, speeds: Array, seconds: float) -> None:
+        for row in self._hatches:
+            actor = self.actors[row]
+            actor.open_doors.discard(HATCH)
+            if abs(speeds[row]) < 0.2:
+                actor.open_doors.add(HATCH)
+                self.swinging.add(actor)
+        self.swinging = {actor for actor in self.swinging if actor.swing_doors(seconds)}
+
+    def _recast(self, drawing: Drawing) -> None:
+        layout, ids = drawing.layout, drawing.poses["id"].tolist()
+        drivers = [layout.row_of(owner) or 0 for owner in layout.owners]
+        # Models come first, so that one that fails to load leaves everything as it was.
+        models = {}
+        for body_id, spec, row in zip(ids, layout.specs, drivers, strict=True):
+            if body_id not in self._by_id or self._by_id[body_id].spec != spec:
+                owner, models[body_id] = layout.specs[row], None
+                if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
+                    paint = paint_of(owner, owners_colour(owner, ids[row] if self.vary_colours else 1))
+                    models[body_id] = model_of(spec, paint, self._occupants)
+        self.actors = [
+            Actor(self.node, body_id, spec, models[body_id]) if body_id in models else self._by_id.pop(body_id)
+            for body_id, spec in zip(ids, layout.specs, strict=True)
+        ]
+        for gone in self._by_id.values():
+            gone.node.remove_node()
+            self.swinging.discard(gone)
+        self._by_id, self._layout = dict(zip(ids, self.actors, strict=True)), layout
+        self._index(layout, drivers)
+
+    def _index(self, layout: Layout, drivers: list[int]) -> None:
+        self._drivers = np.array(drivers, int)
+        self._wheels = [holder for actor in self.actors for holder in actor.wheels]
+        self._mounts = layout.mounts + np.concatenate([np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)])
+        # Neither on nor off, so that the next frame sets them all.
+        self._flat: Array = np.full(len(self._wheels), -1)
+        self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
+        self._sun: Array | None = None
+        vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
+        self._bikes = [row for row, spec in vehicles if spec.single_track]
+        self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
+        self._light_bars: dict[str | None, list[int]] = {}
+        for row, spec in vehicles:
+            if "light-bar" in spec.features:
+                self._light_bars.setdefault(spec.livery, []).append(row)

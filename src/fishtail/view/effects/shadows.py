@@ -1,0 +1,81 @@
+"""Bodies' shadows: each hull's outline, thrown along the sun onto the ground under it."""
+
+import numpy as np
+
+from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.shapes import box_hull, cone_hull, hull_of
+from fishtail.view import nodes
+from fishtail.view.mesh import circle
+from fishtail.view.palette import TO_SUN
+from fishtail.view.arrays import Array
+from fishtail.world.drawing import BodySpec, Drawing, Layout
+from fishtail.world.queries import Hits
+
+REACH = 12.0  # m above the ground at which a shadow has faded away
+
+_CORNERS = 12
+_LIFT, _PENUMBRA = 0.035, 0.16
+_DIRECTIONS = np.array([(x, y, 0.0) for x, y in circle(1.0, _CORNERS, 0.3)])
+_FAN = [(0, i, i + 1) for i in range(1, _CORNERS - 1)]
+_RIM = [
+    triangle
+    for i, j in ((i, (i + 1) % _CORNERS) for i in range(_CORNERS))
+    for triangle in ((i, i + _CORNERS, j + _CORNERS), (i, j + _CORNERS, j))
+]
+
+
+class Shadows:
+    def __init__(self, parent: nodes.NodePath) -> None:
+        self._parent = parent
+        self._layout: Layout | None = None
+        self._pool: nodes.Pool | None = None
+
+    def cast(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array) -> None:
+        """`ground` has a ray straight down from each body."""
+        if drawing.layout is not self._layout:
+            self._refit(drawing.layout)
+        assert self._pool
+        rows = np.flatnonzero(ground.hit & (ground.normal[:, 2] > 0.5))
+        normals, under, axes = ground.normal[rows], ground.point[rows], axes[rows]
+        points = self._hulls[rows] @ axes.transpose(0, 2, 1) + (drawing.poses["position"][rows] - under)[:, None]
+        # In the shade the sky is the only light, and it comes from above.
+        light = np.where((sunlit[rows] & (normals @ TO_SUN > 0.3))[:, None], TO_SUN, normals)
+        light /= np.einsum("ni,ni->n", light, normals)[:, None]
+        points -= (points @ normals[:, :, None]) * light[:, None]
+        directions = _DIRECTIONS @ _flattening(axes)
+        furthest = (points @ directions.transpose(0, 2, 1)).argmax(axis=1)
+        outline = points[np.arange(len(rows))[:, None], furthest] + (under + normals * _LIFT)[:, None]
+        outward = (directions - (directions @ normals[:, :, None]) * normals[:, None]) * _PENUMBRA
+        colours = np.zeros((len(rows), 2 * _CORNERS, 4))
+        colours[..., :3] = (10, 16, 38)
+        colours[:, :_CORNERS, 3] = (125 * (1 - ground.distance[rows] / REACH))[:, None]
+        self._pool.show(np.concatenate([outline, outline + outward], axis=1), colours)
+
+    def _refit(self, layout: Layout) -> None:
+        hulls = [_outline_points(spec) for spec in layout.specs]
+        most = max(map(len, hulls), default=1)
+        self._hulls = np.array([np.resize(hull, (most, 3)) for hull in hulls]).reshape(-1, most, 3)
+        if self._pool:
+            self._pool.node.remove_node()
+        self._pool = nodes.Pool(self._parent, "shadows", np.array(_FAN + _RIM), max(len(hulls), 1))
+        nodes.on_the_ground(self._pool.node, order=2)
+        self._layout = layout
+
+
+def _flattening(axes: Array) -> Array:
+    """Turns with each body's heading, so that an outline keeps its corners as the body turns."""
+    heading = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
+    turns = np.zeros((len(axes), 3, 3))
+    turns[:, 0, 0] = turns[:, 1, 1] = np.cos(heading)
+    turns[:, 0, 1] = np.sin(heading)
+    turns[:, 1, 0] = -turns[:, 0, 1]
+    return turns
+
+
+def _outline_points(spec: BodySpec) -> Array:
+    if not isinstance(spec, ChassisSpec):
+        shape = getattr(spec, "shape", "box")
+        return np.array(cone_hull(spec.size) if shape == "cone" else box_hull(spec.size)) * (0.8 if shape == "ball" else 1)
+    half = 0.08 if spec.single_track else spec.width / 2
+    feet = [(axle.x, y, -spec.ride_height) for axle in (spec.axles[0], spec.axles[-1]) for y in (half, -half)]
+    return np.array([*hull_of(spec), *feet]) * (1.0, 0.6 if spec.single_track else 1.0, 1.0)

@@ -1,0 +1,108 @@
+"""Decides what tyres, landings and crashes leave behind."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from fishtail.level.level import Level
+from fishtail.spec.chassis import ChassisSpec
+from fishtail.view import nodes, palette
+from fishtail.view.effects.marks import Marks
+from fishtail.view.effects.puffs import SMOKE, SPARKS, Puffs
+from fishtail.view.mesh import circle
+from fishtail.view.arrays import Array
+from fishtail.world.drawing import Drawing, Layout
+from fishtail.world.events import AnyEvent, Collision
+
+PUFFS_A_SECOND = 12.0  # from a wheel in a full slide
+LANDING_AIR_TIME, LANDING_SPEED = 0.25, 3.0
+
+_DRIFT_SHARE = 0.25  # of the car's velocity that a puff keeps
+_SMOKE, _DUST = palette.rgb(0xF4F4F6, 0.5), palette.rgb(0xDDD2BC, 0.55)
+_RING = np.array([(x, y, 0.0) for x, y in circle(1.0, 14)])
+_SPARKING_SPEED = 3.0
+
+
+class Traces:
+    def __init__(self, parent: nodes.NodePath, level: Level) -> None:
+        self.marks, self.smoke, self.sparks = Marks(parent), Puffs(parent, SMOKE), Puffs(parent, SPARKS)
+        self._loose = np.array([surface.loose for surface in level.surfaces])
+        self._puff_colours = np.array(
+            [
+                (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.65) if s.loose else _SMOKE
+                for s in level.surfaces
+            ]
+        )
+        self._random = np.random.default_rng(0)
+        self._layout: Layout | None = None
+        self._time = -np.inf
+
+    def update(self, drawing: Drawing, axes: Array, events: Iterable[AnyEvent], eye: Array | None) -> None:
+        time, pools = drawing.time, (self.marks, self.smoke, self.sparks)
+        if drawing.layout is not self._layout:
+            self._refit(drawing.layout)
+        if time < self._time:
+            for pool in pools:
+                pool.rewind(time)
+            self._air_times[:] = 0
+        elif time > self._time:
+            seconds = min(time - self._time, 0.25) if self._time > -np.inf else 0.0
+            self._slide(drawing, axes, seconds)
+            self._land(drawing, axes, seconds)
+            for event in events:
+                if isinstance(event, Collision) and event.closing_speed > _SPARKING_SPEED:
+                    self._strike(time, event)
+        self._time = time
+        self.marks.draw(time)
+        self.smoke.draw(time, eye)
+        self.sparks.draw(time, eye)
+
+    def _refit(self, layout: Layout) -> None:
+        self._layout = layout
+        self.marks.refit(layout)
+        self._owed = self._random.random(len(layout.wheel_bodies))
+        self._air_times, self._falls = np.zeros(len(layout.specs)), np.zeros(len(layout.specs))
+
+    def _slide(self, drawing: Drawing, axes: Array, seconds: float) -> None:
+        wheels, bodies = drawing.wheels, drawing.layout.wheel_bodies
+        slips, patches = wheels["slip"] * wheels["contact"], contact_patches(drawing, axes)
+        surfaces = np.clip(wheels["surface"], 0, len(self._loose) - 1)
+        self.marks.lay(drawing.time, patches, axes[bodies, :, 2], slips, self._loose[surfaces])
+        self._owed += slips * (PUFFS_A_SECOND * seconds)
+        puffing = np.flatnonzero(self._owed >= 1)
+        if count := len(puffing):
+            self._owed[puffing] -= 1
+            scatter = self._random.normal(0, 0.45, (count, 3)) * (1, 1, 0.3)
+            drift = drawing.poses["velocity"][bodies[puffing]] * _DRIFT_SHARE + scatter
+            radii = (0.3 + 0.4 * slips[puffing]) * self._random.uniform(0.7, 1.25, count)
+            self.smoke.add(drawing.time, patches[puffing] + (0, 0, 0.2), drift, radii, self._puff_colours[surfaces[puffing]])
+
+    def _land(self, drawing: Drawing, axes: Array, seconds: float) -> None:
+        layout, poses = drawing.layout, drawing.poses
+        grounded = np.bincount(layout.wheel_bodies, drawing.wheels["contact"], len(poses)) > 0
+        for row in np.flatnonzero(grounded & (self._air_times >= LANDING_AIR_TIME) & (self._falls >= LANDING_SPEED)):
+            spec = layout.specs[row]
+            assert isinstance(spec, ChassisSpec)
+            ring = _RING * (spec.length / 2 + 0.3, spec.width / 2 + 0.3, 0) - (0, 0, spec.ride_height - 0.2)
+            outward = _RING @ axes[row].T * min(self._falls[row], 8) * 0.6
+            drift = poses["velocity"][row] * (_DRIFT_SHARE, _DRIFT_SHARE, 0) + outward
+            radii = self._random.uniform(0.55, 0.9, len(ring))
+            self.smoke.add(drawing.time, poses["position"][row] + ring @ axes[row].T, drift, radii, np.array(_DUST))
+        self._air_times = np.where(grounded, 0.0, self._air_times + seconds)
+        self._falls = -poses["velocity"][:, 2]
+
+    def _strike(self, time: float, event: Collision) -> None:
+        count = int(min(6 + event.closing_speed, 28))
+        velocities = self._random.normal(0, 3.0, (count, 3)) + np.multiply(event.normal, 2.5) + (0, 0, 3)
+        colours = np.array([palette.mix(palette.YELLOW, palette.ORANGE, self._random.random()) for _ in range(count)])
+        self.sparks.add(time, np.tile(event.point, (count, 1)), velocities, self._random.uniform(0.03, 0.08, count), colours)
+
+
+def contact_patches(drawing: Drawing, axes: Array) -> Array:
+    """The bottom of each tyre, in the world."""
+    layout = drawing.layout
+    local = layout.mounts.copy()
+    local[:, 2] -= drawing.wheels["suspension_length"] + layout.radii
+    offsets = (axes[layout.wheel_bodies] @ local[:, :, None])[..., 0]
+    patches: Array = drawing.poses["position"][layout.wheel_bodies] + offsets
+    return patches

@@ -1,0 +1,1 @@
+"""Low-poly models, built in code from the dimensions in a spec."""

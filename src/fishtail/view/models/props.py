@@ -1,0 +1,30 @@
+"""Loose props and moving platforms, about their centres."""
+
+from fishtail.view import palette as p
+from fishtail.view.mesh import Mesh, about, circle
+from fishtail.view.palette import Colour
+from fishtail.world.entries import PlatformSpec, PropSpec
+
+# Bands of a turned shape: each runs up to a height, where it has a radius. Both are shares of the whole.
+_Band = tuple[float, float, Colour]
+_CONE: list[_Band] = [(0.06, 1.0, p.ORANGE), (0.06, 0.75, p.ORANGE), (0.45, 0.48, p.ORANGE), (0.7, 0.31, p.WHITE), (1, 0.1, p.ORANGE)]
+_BARREL: list[_Band] = [(0.35, 1.0, p.BLUE), (0.65, 1.0, p.WHITE), (1, 1.0, p.BLUE)]
+_BALL: list[_Band] = [(0.15, 0.71, p.RED), (0.37, 0.97, p.RED), (0.63, 0.97, p.WHITE), (0.85, 0.71, p.RED), (1, 0.25, p.RED)]
+
+
+def prop(spec: PropSpec | PlatformSpec) -> Mesh:
+    mesh, (x, y, z) = Mesh(), (side / 2 for side in spec.size)
+    if isinstance(spec, PlatformSpec):
+        mesh.box(about(0, x), about(0, y), about(0, z), p.YELLOW, p.STEEL)
+    elif spec.shape == "box":
+        mesh.box(about(0, x * 0.96), about(0, y * 0.96), about(0, z * 0.99), p.WOOD)
+        for height in (-0.85 * z, 0.85 * z):
+            mesh.box(about(0, x), about(0, y), about(height, 0.13 * z), p.shade(p.WOOD, 0.75))
+    else:
+        low, wide = 0.0, 0.25 if spec.shape == "ball" else 1.0
+        for high, radius, colour in {"cone": _CONE, "barrel": _BARREL, "ball": _BALL}[spec.shape]:
+            ends = ((low, wide), (high, radius))
+            if high > low:
+                mesh.loft([[(a * x, b * y, (2 * h - 1) * z) for a, b in circle(r, 10)] for h, r in ends], colour)
+            low, wide = high, radius
+    return mesh

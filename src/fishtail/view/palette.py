@@ -1,0 +1,65 @@
+"""One palette and one sun for everything that is drawn."""
+
+import numpy as np
+
+from fishtail.view.arrays import Array
+
+Colour = tuple[float, float, float, float]
+
+
+def rgb(code: int, alpha: float = 1.0) -> Colour:
+    return (code >> 16) / 255, (code >> 8 & 255) / 255, (code & 255) / 255, alpha
+
+
+def mix(first: Colour, second: Colour, share: float) -> Colour:
+    red, green, blue, alpha = (a + (b - a) * share for a, b in zip(first, second, strict=True))
+    return red, green, blue, alpha
+
+
+def shade(colour: Colour, factor: float) -> Colour:
+    red, green, blue = (min(channel * factor, 1.0) for channel in colour[:3])
+    return red, green, blue, colour[3]
+
+
+WHITE, CREAM, BLACK = rgb(0xF6F5F0), rgb(0xF5E6C4), rgb(0x24262C)
+RED, ORANGE, YELLOW = rgb(0xE0352F), rgb(0xF7821E), rgb(0xFFC820)
+GREEN, TEAL, BLUE, NAVY = rgb(0x3C9D4B), rgb(0x1DB0A8), rgb(0x2F7BDB), rgb(0x2A4680)
+PINK, MINT, PLUM, LIME = rgb(0xFFA9C6), rgb(0xA6EBD5), rgb(0x8B4FB0), rgb(0xA5D630)
+TRIM, RUBBER, STEEL, CHROME = rgb(0x383B43), rgb(0x2A2B30), rgb(0x80868F), rgb(0xD3D8DE)
+INTERIOR, UPHOLSTERY, WOOD = rgb(0x6B6E76), rgb(0x45474F), rgb(0xB98A55)
+WINDSCREEN, TINT = rgb(0x5F93BD, 0.3), rgb(0x24425F, 0.5)
+HEADLAMP, TAIL_LAMP, BRAKE_LAMP = rgb(0xFFF8D8), rgb(0x9E1519), rgb(0xFF4538)
+
+HAZE, ZENITH = rgb(0xD9E6EE), rgb(0x4A90DD)
+ROAD_PAINT, CONCRETE, LEAVES = rgb(0xECEAE0), rgb(0xC2BEB4), rgb(0x5C9E48)
+
+SURFACES = {
+    "tarmac": rgb(0x676B70),
+    "concrete": CONCRETE,
+    "wet-tarmac": rgb(0x4B525E),
+    "dirt": rgb(0xB08354),
+    "gravel": rgb(0xA59C8C),
+    "grass": rgb(0x82B357),
+    "sand": rgb(0xE3CD94),
+    "snow": rgb(0xF4F7FA),
+    "ice": rgb(0xBFE2F0),
+}
+
+TO_SUN = np.array([-0.42, -0.56, 0.714])
+TO_SUN /= np.linalg.norm(TO_SUN)
+# A soft light from the other side of the sky, so that shapes still read in the shade.
+TO_SKY = np.array([0.45, -0.1, 0.887])
+SUNLIGHT, SKYLIGHT, AMBIENT = (0.50, 0.45, 0.34), (0.17, 0.18, 0.20), (0.50, 0.53, 0.61)
+
+
+def surface_colour(name: str, loose: bool) -> Colour:
+    return SURFACES.get(name, SURFACES["dirt" if loose else "tarmac"])
+
+
+def lit(colours: Array, normals: Array, sun: Array | float = 1.0) -> Array:
+    """Colours as the scene's lights would show them, for geometry that has its light baked in."""
+    sunlight = (np.maximum(normals @ TO_SUN, 0) * sun)[:, None] * SUNLIGHT
+    skylight = np.maximum(normals @ TO_SKY, 0)[:, None] * SKYLIGHT
+    shown = np.array(colours, float)
+    shown[:, :3] = np.minimum(shown[:, :3] * (sunlight + skylight + AMBIENT), 1.0)
+    return shown

@@ -1,0 +1,156 @@
+"""Boxes and wedges. A block's name says what it is drawn as, and any other name draws it as it is."""
+
+import math
+import random
+from collections.abc import Callable
+
+import numpy as np
+
+from fishtail.level.parts import Solid, Wedge
+from fishtail.view import palette as p
+from fishtail.view.mesh import UP, Mesh, Point, about, placed, rectangle
+from fishtail.view.palette import Colour
+from fishtail.view.scenery.buildings import building
+from fishtail.view.scenery.site import Site
+
+_KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
+_COLOURS = {"tunnel": p.rgb(0xC98F6B), "terrace": p.rgb(0xE0C9A0), "stairs": p.rgb(0xE0C9A0), "bridge": p.rgb(0xD8CDB8)}
+
+
+def add_block(site: Site, block: Solid, colour: Colour, plane_height: float | None) -> None:
+    if block.name in _STAND_INS:
+        _STAND_INS[block.name](site, block)
+    elif block.at[2] == plane_height and block.size[2] <= _KERB_HEIGHT and not isinstance(block, Wedge):
+        _slab(site, block, colour)
+    else:
+        site.casters.add(*block.geometry())
+        mesh, decals = Mesh(), Mesh()
+        _DRESSINGS.get(block.name, _plain)(mesh, decals, block, _COLOURS.get(block.name, colour))
+        site.solids(block.at).add(mesh, placed(block.at, block.heading))
+        site.decals(block.at).add(decals, placed(block.at, block.heading))
+
+
+def _chance(block: Solid) -> random.Random:
+    return random.Random(repr(block.at))
+
+
+def _slab(site: Site, block: Solid, colour: Colour) -> None:
+    mesh, (x, y, z) = Mesh(), (block.size[0] / 2, block.size[1] / 2, block.size[2])
+    kerb = min(0.35, x / 2, y / 2)
+    if block.name in ("pavement", "lawn"):
+        mesh.box(about(0, x), about(0, y), (0, z), p.shade(p.CONCRETE, 0.85), p.shade(p.CONCRETE, 1.14))
+        mesh.face(rectangle(about(0, x - kerb), about(0, y - kerb), z), colour)
+    else:
+        mesh.box(about(0, x), about(0, y), (0, z), colour)
+    site.ground.add(mesh, placed(block.at, block.heading))
+
+
+def _plain(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    x, y, z = block.size[0] / 2, block.size[1] / 2, block.size[2]
+    if isinstance(block, Wedge):
+        mesh.prism([(-x, 0), (x, 0), (x, z)], about(0, y), colour)
+    else:
+        mesh.box(about(0, x), about(0, y), (0, z), colour)
+
+
+def _on_top(block: Solid, x: float, y: float, lift: float = 0.04) -> Point:
+    share = x / block.size[0] + 0.5 if isinstance(block, Wedge) else 1.0
+    return x, y, block.size[2] * share + lift
+
+
+def _ramp(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+    _plain(mesh, decals, block, p.YELLOW)
+    length, half = block.size[0], block.size[1] / 2
+    for i in range(3):
+        x = length * (0.3 * i - 0.45)
+        for side in (half * 0.85, -half * 0.85):
+            chevron = ((x, side), (x + length * 0.12, side), (x + length * 0.3, 0), (x + length * 0.18, 0))
+            decals.face([_on_top(block, *corner) for corner in chevron], p.TRIM, UP)
+
+
+def _roadway(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    """Tarmac on top, with a dashed line along its longer side."""
+    _plain(mesh, decals, block, colour)
+    lengthways = block.size[0] >= block.size[1]
+    long, short = max(block.size[:2]) / 2, min(block.size[:2]) / 2
+
+    def paint(along: tuple[float, float], half: float, colour: Colour, lift: float) -> None:
+        spans = (along, about(0, half)) if lengthways else (about(0, half), along)
+        decals.face([_on_top(block, x, y, lift) for x, y, _ in rectangle(*spans, 0)], colour, UP)
+
+    for side in (1, -1):
+        spans = (-long, long), (side * (short - 0.7), side * (short - 0.3))
+        corners = rectangle(*(spans if lengthways else spans[::-1]), 0)
+        decals.face([_on_top(block, x, y) for x, y, _ in corners], p.YELLOW, UP)
+    for along in np.arange(1 - long, long - 2.5, 6).tolist():
+        paint((along, along + 2.5), 0.12, p.WHITE, 0.04)
+
+
+def _garage(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    x, y, z = block.size
+    if isinstance(block, Wedge):
+        _roadway(mesh, decals, block, colour)
+    elif z < 1:
+        mesh.box(about(0, x / 2), about(0, y / 2), (0, z), p.TEAL, colour)
+    else:
+        mesh.box(about(0, x / 2), about(0, y / 2), (0, 1.2), p.YELLOW)
+        mesh.box(about(0, x / 2), about(0, y / 2), (1.2, z), colour)
+
+
+def _stairs(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    (length, width, height), steps = block.size, min(max(round(block.size[2] / 0.2), 1), 100)
+    for i in range(steps):
+        mesh.box((length * (i / steps - 0.5), length * ((i + 1) / steps - 0.5)), about(0, width / 2), (0, height * (i + 0.5) / steps), colour)
+
+
+def _container(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+    colour, (x, y, z) = _chance(block).choice((p.RED, p.BLUE, p.TEAL, p.ORANGE)), block.size
+    _plain(mesh, decals, block, colour)
+    for along in np.arange(0.4 - x / 2, x / 2 - 0.2, 0.6).tolist():
+        mesh.box(about(along, 0.12), about(0, y / 2 + 0.05), (0.15, z - 0.15), p.shade(colour, 0.85))
+
+
+def _building(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+    building(mesh, decals, block.size, _chance(block))
+
+
+def _tree(site: Site, block: Solid) -> None:
+    """The block is its trunk."""
+    (x, y, z), height, chance = block.at, block.size[2], _chance(block)
+    crown, size = Mesh(), chance.uniform(0.6, 0.8) * height
+    colour = p.mix(p.LEAVES, p.rgb(0xB5C247), chance.random() * 0.7) if chance.random() < 0.85 else p.rgb(0xE8963A)
+    if chance.random() < 0.3:
+        for base, radius in ((0.0, 0.85), (0.9, 0.6)):
+            foot = z + height + base * size
+            crown.rod((x, y, foot), (x, y, foot + size * 1.7), size * radius, p.shade(p.GREEN, 0.85), 7, 0.02)
+    else:
+        crown.ball((x, y, z + height + size * 0.8), (size, size, size), colour, 7)
+    site.solids(block.at).add(crown)
+    site.casters.add(crown.packed().points)
+    _post(site, block, p.rgb(0x7A5638))
+
+
+def _lamp(site: Site, block: Solid) -> None:
+    """The block is its post, and the arm reaches along its heading."""
+    mesh, top = Mesh(), block.size[2]
+    mesh.rod((0, 0, top - 0.1), (1.6, 0, top + 0.3), 0.07, p.TRIM)
+    mesh.box((1.4, 2.3), about(0, 0.18), (top + 0.22, top + 0.36), p.TRIM, p.CREAM)
+    site.solids(block.at).add(mesh, placed(block.at, block.heading))
+    _post(site, block, p.TRIM)
+
+
+def _post(site: Site, block: Solid, colour: Colour) -> None:
+    x, y, z = block.at
+    site.solids(block.at).rod((x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7)
+    site.casters.add(*block.geometry())
+
+
+_STAND_INS: dict[str, Callable[[Site, Solid], None]] = {"tree": _tree, "lamp": _lamp}
+_DRESSINGS: dict[str, Callable[[Mesh, Mesh, Solid, Colour], None]] = {
+    "building": _building,
+    "ramp": _ramp,
+    "bridge": _roadway,
+    "garage": _garage,
+    "stairs": _stairs,
+    "container": _container,
+}

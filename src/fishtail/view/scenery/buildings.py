@@ -1,0 +1,83 @@
+"""Dresses a box as a building: shops at street level, storeys of windows, and a roof."""
+
+import math
+import random
+
+from fishtail.view import palette as p
+from fishtail.view.lettering import write
+from fishtail.view.mesh import Mesh, Span, about, placed
+from fishtail.view.palette import Colour
+
+_WALLS = tuple(map(p.rgb, (0xF0DDB8, 0xD9805C, 0xF2C572, 0xB9604B, 0x9CC3BC, 0xEDE9E0, 0xE5A98E, 0x8FA7C4)))
+_AWNINGS = (p.RED, p.TEAL, p.ORANGE, p.GREEN, p.BLUE)
+_SHOPS = ("CAFE", "TYRES", "BOOKS", "HOTEL", "DELI", "PARTS", "RADIO", "FRUIT", "TOYS", "DINER")
+_PANE, _BRIGHT_PANE = p.rgb(0x3D5A78), p.rgb(0x8DB8D8)
+_STREET_FLOOR, _STOREY = 4.2, 3.3
+_PROUD = 0.05  # m from a wall to what is on it
+
+
+def building(mesh: Mesh, decals: Mesh, size: tuple[float, ...], chance: random.Random) -> None:
+    x, y, height = size[0] / 2, size[1] / 2, size[2]
+    wall, street = chance.choice(_WALLS), min(_STREET_FLOOR, height / 2)
+    style = chance.choice(("ribbons", "strips") if height > 22 else ("windows", "windows", "pairs", "ribbons"))
+    cornice = p.mix(wall, p.WHITE, 0.6)
+    mesh.box(about(0, x), about(0, y), (0, street), p.mix(wall, p.TRIM, 0.3))
+    mesh.box(about(0, x), about(0, y), (street, height - 0.5), wall)
+    mesh.box(about(0, x + 0.15), about(0, y + 0.15), about(street, 0.15), cornice)
+    mesh.box(about(0, x + 0.3), about(0, y + 0.3), (height - 0.5, height), cornice, p.mix(wall, p.STEEL, 0.7))
+    _roof(mesh, x, y, height, chance)
+    for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
+        front, flat = Mesh(), Mesh()
+        _storeys(flat, depth + _PROUD, half, (street + 0.3, height - 0.8), style, chance)
+        if street == _STREET_FLOOR and half > 4:
+            _shop(front, flat, depth, half, chance)
+        mesh.add(front, placed((0, 0, 0), quarter * math.pi / 2))
+        decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
+
+
+def _pane(mesh: Mesh, x: float, y: Span, z: Span, colour: Colour) -> None:
+    mesh.face([(x, y[0], z[0]), (x, y[1], z[0]), (x, y[1], z[1]), (x, y[0], z[1])], colour)
+
+
+def _storeys(mesh: Mesh, x: float, half: float, span: Span, style: str, chance: random.Random) -> None:
+    floors, bays = min(int((span[1] - span[0]) / _STOREY + 0.3), 60), min(max(int(half / 2), 1), 20)
+    bay = 2 * (half - 0.5) / bays
+    middles = [(i - (bays - 1) / 2) * bay for i in range(bays)]
+    if style == "strips":
+        for y in middles:
+            _pane(mesh, x, about(y, bay * 0.33), (span[0] + 0.6, span[1] - 0.3), p.mix(_PANE, _BRIGHT_PANE, 0.45))
+        return
+    for floor in range(floors):
+        z = span[0] + (span[1] - span[0]) * (floor + 0.5) / floors
+        if style == "ribbons":
+            _pane(mesh, x, about(0, half * 0.9), about(z, 0.8), p.mix(_PANE, _BRIGHT_PANE, floor / floors * 0.7))
+            continue
+        for y in middles:
+            colour = p.mix(_PANE, _BRIGHT_PANE, chance.random() ** 3)
+            for offset, reach in ((-0.17, 0.13), (0.17, 0.13)) if style == "pairs" else ((0, 0.24),):
+                _pane(mesh, x, about(y + offset * bay, reach * bay), about(z, 0.9), colour)
+
+
+def _shop(mesh: Mesh, decals: Mesh, x: float, half: float, chance: random.Random) -> None:
+    colour = chance.choice(_AWNINGS)
+    for side in (1, -1):
+        _pane(decals, x + _PROUD, about(side * half * 0.53, half * 0.36), (0.6, 2.9), _PANE)
+    _pane(decals, x + _PROUD, about(0, 0.8), (0.1, 2.6), p.shade(colour, 0.7))
+    if chance.random() < 0.5:
+        write(decals, chance.choice(_SHOPS), (x + _PROUD, 0, 3.5), (1, 0, 0), 0.8, p.CREAM)
+        return
+    for side in (1, -1):
+        mesh.prism([(x, 3.0), (x + 1.0, 3.0), (x + 1.0, 3.2), (x, 3.8)], about(side * half * 0.53, half * 0.38), colour)
+
+
+def _roof(mesh: Mesh, x: float, y: float, height: float, chance: random.Random) -> None:
+    at = chance.uniform(-0.4, 0.4) * x, chance.uniform(-0.4, 0.4) * y
+    kind = chance.random()
+    if kind < 0.3:
+        mesh.rod((*at, height), (*at, height + 1.2), 0.9, p.TRIM)
+        mesh.rod((*at, height + 1.2), (*at, height + 3.8), 1.6, p.WOOD, 8)
+        mesh.rod((*at, height + 3.8), (*at, height + 4.8), 1.8, p.TRIM, 8, 0.02)
+    else:
+        mesh.box(about(at[0], x * 0.35), about(at[1], y * 0.25), (height, height + 1 + 2 * kind), p.CONCRETE)
+        if kind > 0.8:
+            mesh.rod((*at, height), (*at, height + 9), 0.15, p.STEEL, 3, 0.3)

@@ -1,0 +1,96 @@
+"""The paint on the built-in levels' ground."""
+
+import itertools
+import random
+from collections.abc import Callable
+
+import numpy as np
+
+from fishtail.level import drift_pad, town
+from fishtail.view import palette as p
+from fishtail.view.lettering import write
+from fishtail.view.mesh import UP, Mesh, Span, about, circle, placed, rectangle
+from fishtail.view.palette import Colour
+
+_LINE = 0.11  # half a line's width
+_YELLOW = p.rgb(0xF2C94C)
+
+
+def _stripe(mesh: Mesh, x: Span, y: Span, colour: Colour = p.ROAD_PAINT) -> None:
+    mesh.face(rectangle(x, y, 0.0), colour, UP)
+
+
+def _dashes(mesh: Mesh, span: Span, y: float) -> None:
+    for x in np.arange(span[0], span[1] - 2.9, 7.0).tolist():
+        _stripe(mesh, (x, x + 3), about(y, _LINE))
+
+
+def _crossing(mesh: Mesh, x: float, span: Span) -> None:
+    for y in np.arange(span[0] + 0.9, span[1] - 0.6, 1.4).tolist():
+        _stripe(mesh, about(x, 1.5), about(y, 0.35))
+
+
+def _ring(mesh: Mesh, radii: Span, colours: tuple[Colour, ...], sides: int = 64) -> None:
+    inner, outer = ([(x, y, 0.0) for x, y in circle(radius, sides)] for radius in radii)
+    for i in range(sides):
+        mesh.face((inner[i - 1], outer[i - 1], outer[i], inner[i]), colours[i % len(colours)], UP)
+
+
+def _wear(ground: Mesh, half: float, count: int) -> None:
+    """Patches and drain covers, which give bare tarmac a sense of speed."""
+    chance, tarmac = random.Random(2), p.SURFACES["tarmac"]
+    for i in range(count):
+        x, y = chance.uniform(-half, half), chance.uniform(-half, half)
+        if i % 6:
+            spans = about(x, chance.uniform(0.6, 3.5)), about(y, chance.uniform(0.6, 3.5))
+            _stripe(ground, *spans, p.shade(tarmac, chance.choice((0.94, 0.965, 1.04))))
+        else:
+            ground.face([(x + a, y + b, 0.0) for a, b in circle(0.45, 8)], p.shade(tarmac, 0.75))
+
+
+def _town(ground: Mesh) -> None:
+    """One arm of the town, turned to each point of the compass."""
+    arm, pitch, half = Mesh(), town.BLOCK_PITCH, town.BLOCK_SIZE / 2 + town.PAVEMENT
+    for middle in (pitch, 2 * pitch):
+        start, end = about(middle, half)
+        _crossing(arm, start + 1.5, about(0, town.AVENUE / 2))
+        for side in (1, -1):
+            _stripe(arm, (start + 4.5, end), about(side * 0.25, _LINE), _YELLOW)
+            for lane in (5.0, 10.0):
+                _dashes(arm, (start + 5, end), side * lane)
+            for street in (0.5, 1.5, 2.5):
+                _dashes(arm, (start + 5, end - 3), side * street * pitch)
+            for x in (start + 1.5, end - 1.5):
+                _crossing(arm, x, about(side * 1.5 * pitch, pitch / 2 - half))
+    for x in range(int(town.EDGE), 900, 60):
+        for y in (0.25, -0.25):
+            _stripe(arm, (x, x + 60), about(y, _LINE), _YELLOW)
+        for y in (5.0, 10.0, -5.0, -10.0):
+            _dashes(arm, (x, x + 56), y)
+    _wear(ground, town.EDGE, 900)
+    for quarter in range(4):
+        ground.add(arm, placed((0, 0, 0), quarter * town.NORTH))
+    _ring(ground, (9.0, 15.0), (p.rgb(0x8A7F7C),), 48)
+    _ring(ground, (15.0, 15.7), (p.ROAD_PAINT, p.rgb(0xD9584A)), 48)
+    _ring(ground, (8.7, 9.0), (p.ROAD_PAINT,), 48)
+    west, south = -pitch - town.BLOCK_SIZE / 2, pitch - 9
+    for bay, row in itertools.product(range(13), (0, 13)):
+        _stripe(ground, about(west + 3 + 3 * bay, _LINE), (south + row, south + row + 5))
+
+
+def _drift_pad(ground: Mesh) -> None:
+    _wear(ground, 96, 300)
+    pad, radius = Mesh(), drift_pad.CIRCLE_RADIUS
+    _ring(pad, (radius - 5, radius + 5), (p.rgb(0x5A5E67),))
+    _ring(pad, about(radius, 0.2), (_YELLOW,))
+    _ring(pad, (radius + 5, radius + 5.3), (p.ROAD_PAINT,))
+    _ring(pad, (radius - 6, radius - 5), (p.ROAD_PAINT, p.rgb(0xD9584A)), 40)
+    write(pad, "FISHTAIL", (0, 0, 0), UP, 3.6, p.ROAD_PAINT, up=(0, 1, 0))
+    ground.add(pad, placed((*drift_pad.CIRCLE_CENTRE, 0)))
+    x, y = drift_pad.RAMP
+    for side in (4, -4):
+        _stripe(ground, (x - 75, x - 4), about(y + side, _LINE))
+    _dashes(ground, (x - 75, x - 4), y)
+
+
+ROAD_PAINT: dict[str, Callable[[Mesh], None]] = {"town": _town, "drift-pad": _drift_pad}

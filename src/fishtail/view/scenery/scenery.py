@@ -1,0 +1,134 @@
+"""Puts a level's scenery together, and keeps what has no edge round the camera."""
+
+import functools
+
+import numpy as np
+from panda3d import core as p3d
+
+from fishtail.level.level import Level
+from fishtail.level.parts import Heights, Solid
+from fishtail.level.parts import Mesh as MeshPart
+from fishtail.view import nodes, palette
+from fishtail.view.mesh import Mesh, about, clipped, rectangle
+from fishtail.view.nodes import NodePath
+from fishtail.view.scenery.blocks import add_block
+from fishtail.view.scenery.road_paint import ROAD_PAINT
+from fishtail.view.scenery.site import Site
+from fishtail.view.scenery.sky import ground_haze, sky
+from fishtail.view.scenery.sunlight import baked
+from fishtail.view.arrays import Array
+
+HAZE_DENSITY = 0.0017  # 1/m
+
+_HORIZON = 2000.0
+_TILE, _TILES = 10.0, 24  # of the chequer that shows motion on a bare plane
+_SHADOW_LIFT = 0.015
+_CHUNK = 20_000  # triangles of terrain in one node
+
+
+class Scenery:
+    def __init__(self, parent: NodePath, level: Level) -> None:
+        haze = p3d.Fog("haze")
+        haze.set_color(*palette.HAZE[:3])
+        haze.set_exp_density(HAZE_DENSITY)
+        parent.set_fog(haze)
+        self.node = parent.attach_new_node("scenery")
+        self._sky = sky(all_round=level.plane is None)
+        self._sky.reparent_to(self.node)
+        self._plane = _plane(level)
+        self._plane.reparent_to(self.node)
+        self._veil = self.node.attach_new_node("veil")
+        if level.plane:
+            _painted(ground_haze(level.plane.height, HAZE_DENSITY), 14).reparent_to(self._veil)
+        _fixed_scenery(level).instance_to(self.node)
+
+    def centre_on(self, eye: Array) -> None:
+        x, y, z = eye.tolist()
+        self._sky.set_pos(x, y, z)
+        self._veil.set_pos(x, y, 0)
+        self._plane.set_pos(x - x % (2 * _TILE), y - y % (2 * _TILE), 0)
+
+
+def _colours(level: Level) -> list[palette.Colour]:
+    return [palette.surface_colour(surface.name, surface.loose) for surface in level.surfaces]
+
+
+def _plane(level: Level) -> NodePath:
+    root = p3d.NodePath("plane")
+    if level.plane is None:
+        return root
+    colour, height = _colours(level)[level.surface_id(level.plane.surface)], level.plane.height
+    red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]))[0]
+    sheet, tiles = Mesh(), Mesh()
+    sheet.face(rectangle(about(0, _HORIZON), about(0, _HORIZON), height), (red, green, blue, 1))
+    if level.name not in ROAD_PAINT:
+        for i in range(-_TILES, _TILES):
+            for j in range(-_TILES + i % 2, _TILES, 2):
+                contrast = 1 + 0.09 * max(1 - np.hypot(i, j) / _TILES, 0)
+                square = rectangle((i * _TILE, (i + 1) * _TILE), (j * _TILE, (j + 1) * _TILE), height)
+                tiles.face(square, palette.shade((red, green, blue, 1), contrast))
+    nodes.glowing(sheet, "sheet").reparent_to(root)
+    root.set_bin("background", 10)
+    root.set_fog_off(1)
+    _painted(nodes.glowing(tiles, "tiles"), 11).reparent_to(root)
+    return root
+
+
+def _painted(node: NodePath, order: int) -> NodePath:
+    node.set_bin("background", order)
+    node.set_fog_off(1)
+    node.set_depth_test(False)
+    node.set_depth_write(False)
+    return node
+
+
+@functools.lru_cache(maxsize=4)
+def _fixed_scenery(level: Level) -> NodePath:
+    root, site, colours = p3d.NodePath(level.name), Site(), _colours(level)
+    height = level.plane.height if level.plane else None
+    if height == 0 and level.name in ROAD_PAINT:
+        ROAD_PAINT[level.name](site.ground)
+    for part in level.parts:
+        if isinstance(part, Solid):
+            add_block(site, part, colours[level.surface_id(part.surface)], height)
+        elif isinstance(part, MeshPart | Heights):
+            _terrain(level, part).reparent_to(root)
+    if level.plane and site.casters.volumes:
+        _painted(_shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12).reparent_to(root)
+    if site.ground:
+        _painted(baked(site.ground, site.casters, "ground", 0.0)[0], 13).reparent_to(root)
+    for (*_, is_decal), mesh in site.cells.items():
+        if mesh:
+            for layer, node in enumerate(baked(mesh, site.casters, "blocks", _SHADOW_LIFT), start=2 * is_decal):
+                node.set_depth_offset(layer)
+                node.reparent_to(root)
+    return root
+
+
+def _shadows_on_plane(site: Site, colour: palette.Colour, height: float) -> NodePath:
+    shadows, everywhere = Mesh(), rectangle(about(0, 1e6), about(0, 1e6), height)
+    red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]), 0.0)[0]
+    for planes in site.casters.volumes:
+        if len(piece := clipped(everywhere, planes.tolist())) > 2:
+            shadows.face(piece, (red, green, blue, 1))
+    return nodes.glowing(shadows, "shadows on the plane")
+
+
+def _terrain(level: Level, part: MeshPart | Heights) -> NodePath:
+    """Flat-shaded by slope, in strips that can be skipped when out of sight."""
+    vertices, triangles = part.geometry()
+    names = [part.surface] if isinstance(part.surface, str) else part.surface
+    choices = np.array([_colours(level)[level.surface_id(name)] for name in names])
+    surfaces = getattr(part, "face_surfaces", None)
+    root, order = p3d.NodePath("terrain"), np.argsort(vertices[triangles[:, 0], 0], kind="stable")
+    for rows in np.array_split(order, -(-len(order) // _CHUNK)):
+        corners = vertices[triangles[rows]]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12) * np.copysign(1, normals[:, 2:])
+        colours = palette.lit(choices[surfaces[rows] if surfaces is not None else np.zeros(len(rows), int)], normals)
+        colours[:, :3] *= 1 - 0.04 * (rows * 0.618034 % 1)[:, None]  # Facets show motion on even ground.
+        indices = np.arange(3 * len(rows)).reshape(-1, 3)
+        nodes.node_of("strip", corners.reshape(-1, 3), np.repeat(colours, 3, axis=0), indices).reparent_to(root)
+    root.set_two_sided(True)
+    root.set_depth_offset(1)
+    return root

@@ -1,0 +1,1 @@
+"""Synthesised sound: what is heard, and the speakers or the video that it goes to."""

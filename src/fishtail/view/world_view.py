@@ -1,0 +1,76 @@
+"""The view that users put in their own Panda3D program."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from fishtail.common import checks
+from fishtail.common.errors import HandleError, InputError, brief, unknown_name
+from fishtail.view.actors import Actor
+from fishtail.view.cameras import CAMERAS
+from fishtail.view.scene import Scene
+from fishtail.world.drawing import WorldReader
+from fishtail.world.events import AnyEvent
+from fishtail.world.handles import Body
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.world import World
+
+
+class WorldView:
+    """Draws `world` under the `NodePath` `parent`, in the world's own coordinates.
+
+    `camera` is what the sky stays round and `follow` moves. With `scenery=False` the level and the sky are
+    left out, and only bodies, their shadows and their smoke are drawn.
+    """
+
+    def __init__(self, world: World, parent: Any, camera: Any = None, *, scenery: bool = True) -> None:
+        if not isinstance(world, World):
+            raise InputError(f"world must be a World, got {brief(world)}")
+        for name, node in (("parent", parent), ("camera", parent if camera is None else camera)):
+            if not hasattr(node, "attach_new_node"):
+                raise InputError(f"{name} must be a Panda3D NodePath, got {brief(node)}")
+        self._world, self._camera, self._reader = world, camera, WorldReader(world)
+        self._scene = Scene(parent, world.level, world.gravity, scenery=scenery)
+        self._followed: int | None = None
+        self.update(0.0)
+
+    def update(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
+        """Call on each frame, after `world.advance(seconds)`. Its events make the sparks of a crash."""
+        elapsed = checks.number("seconds", seconds, 0)
+        self._scene.show(self._reader.read(), elapsed, events)
+        if self._followed is not None:
+            self._scene.follow(self._camera, self._followed, elapsed)
+        elif self._camera is not None:
+            self._scene.look_from(self._camera)
+
+    def follow(self, vehicle: Vehicle | None, mode: str = "chase") -> None:
+        """Keep the camera on a vehicle: "chase", "top-down" or "bonnet". None gives the camera back."""
+        if mode not in CAMERAS:
+            raise InputError(unknown_name("camera", mode, CAMERAS))
+        if vehicle is not None:
+            self._actor(vehicle)
+            if self._camera is None or not isinstance(vehicle, Vehicle):
+                raise InputError("follow takes a vehicle, and needs a view that was given a camera")
+        self._followed, self._scene.rig.mode = vehicle and vehicle.id, mode
+
+    def node_of(self, body: Body) -> Any:
+        """The `NodePath` at a body's centre, with x forward. A new spec replaces it."""
+        return self._actor(body).node
+
+    def set_door(self, vehicle: Vehicle, name: str, is_open: bool = True) -> None:
+        """Swing one of `spec.doors` open, or shut."""
+        actor = self._actor(vehicle)
+        if name not in actor.doors:
+            raise InputError(unknown_name("door", name, actor.doors))
+        self._scene.cast.set_doors(actor, actor.open_doors | {name} if is_open else actor.open_doors - {name})
+
+    def close(self) -> None:
+        """Take everything out of the scene."""
+        self._scene.node.detach_node()
+
+    def _actor(self, body: Body) -> Actor:
+        if not isinstance(body, Body) or not body.exists or self._world.get(body.id) is not body:
+            raise HandleError(f"{brief(body)} is not a body of this view's world")
+        self._scene.show(self._reader.read(), 0.0)
+        actor = self._scene.cast.actor(body.id)
+        assert actor
+        return actor

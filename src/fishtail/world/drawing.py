@@ -1,0 +1,166 @@
+"""All that it takes to draw a world, in bulk: from its tables, or from two frames of a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.spec.chassis import TrailerSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.entries import AnySpec, blueprint_for
+from fishtail.world.readings import wheel_steer
+from fishtail.world.recorder import DRIVING, POSE, WHEEL
+from fishtail.world.recording import Frame
+from fishtail.world.world import World
+
+Array = NDArray[Any]
+BodySpec = AnySpec | TrailerSpec
+
+_TELEPORT = 5.0  # m between two frames, past what its speed explains
+
+
+class Layout:
+    """Which body is in which row and where its wheels hang. It lasts until a body comes, goes or changes."""
+
+    def __init__(self, specs: Mapping[int, AnySpec]) -> None:
+        self.specs: list[BodySpec] = []
+        self.owners: list[int] = []  # a trailer's is its tractor's id
+        mounts, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
+        for body_id, spec in sorted(specs.items()):
+            members = [spec, spec.trailer] if isinstance(spec, VehicleSpec) and spec.trailer else [spec]
+            self.specs += members
+            self.owners += [body_id] * len(members)
+            blueprint = blueprint_for(spec)
+            centres = np.repeat(blueprint.builds["centre"], blueprint.builds["wheel_count"], axis=0)
+            mounts.append(blueprint.mounts["position"] - centres)
+            radii.append(blueprint.mounts["radius"])
+            counts += blueprint.builds["wheel_count"].tolist()
+        self.mounts, self.radii = np.concatenate(mounts), np.concatenate(radii)
+        self.first_wheels = np.cumsum([0, *counts])
+        self.wheel_bodies = np.repeat(np.arange(len(counts)), counts)
+        self.vehicle_rows = np.flatnonzero([isinstance(spec, VehicleSpec) for spec in self.specs])
+        self._rows = {self.owners[row]: row for row in reversed(range(len(self.owners)))}
+
+    def row_of(self, body_id: int) -> int | None:
+        return self._rows.get(body_id)
+
+    def wheels_of(self, row: int) -> slice:
+        return slice(self.first_wheels[row], self.first_wheels[row + 1])
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """One instant. The tables are a recording's, except that `driving` has a row for every body."""
+
+    time: float
+    layout: Layout
+    poses: Array
+    wheels: Array
+    driving: Array
+
+
+class WorldReader:
+    """Reads a world as `render_pose` does, between its last two ticks."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._roster = world, world._simulation.roster
+        self._revision, self._layout = -1, Layout({})
+        self._indices: Array = np.zeros(0, int)
+
+    def read(self) -> Drawing:
+        roster, share = self._roster, self._world._blend
+        if self._revision != roster.revision:
+            entries = sorted(roster.entries.items())
+            self._layout = Layout({body_id: entry.spec for body_id, entry in entries})
+            self._indices = np.array([entry.index for _, entry in entries if entry.index >= 0], int)
+            self._revision = roster.revision
+        time = (self._world.tick - 1 + share) / self._world.hz
+        return Drawing(time, self._layout, self._poses(share), self._wheels(share), self._driving())
+
+    def _poses(self, share: float) -> Array:
+        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
+        poses = np.zeros(len(bodies), POSE)
+        turns = _blend_turns(bodies["previous_orientation"], bodies["orientation"], share)
+        centres = np.einsum("nij,nj->ni", rotation_matrices(turns), builds["centre"])
+        poses["position"] = _blend(bodies["previous_position"], bodies["position"], share) + centres
+        poses["velocity"] = _blend(bodies["previous_velocity"], bodies["velocity"], share)
+        poses["id"], poses["orientation"] = builds["id"], turns
+        poses["angular_velocity"] = bodies["angular_velocity"]
+        return poses
+
+    def _wheels(self, share: float) -> Array:
+        state, mounts, layout = self._roster.wheels.rows, self._roster.mounts.rows, self._layout
+        vehicles = self._roster.vehicles.rows
+        wheels = np.zeros(len(state), WHEEL)
+        for name in ("spin_rate", "load", "slip", "surface", "contact", "flat"):
+            wheels[name] = state[name]
+        wheels["id"] = self._roster.builds.rows["id"][layout.wheel_bodies]
+        wheels["suspension_length"] = _blend(state["previous_length"], state["suspension_length"], share)
+        wheels["spin_angle"] = state["spin_angle"] - state["spin_rate"] * ((1 - share) / self._world.hz)
+        curvatures = np.zeros(len(layout.specs))
+        blended = _blend(vehicles["previous_curvature"], vehicles["curvature"], share)
+        curvatures[layout.vehicle_rows] = blended[self._indices]
+        wheels["steer"] = wheel_steer(
+            curvatures[layout.wheel_bodies], mounts["steer_arm"], mounts["position"][:, 1]
+        )
+        return wheels
+
+    def _driving(self) -> Array:
+        driving, rows = np.zeros(len(self._layout.specs), DRIVING), self._layout.vehicle_rows
+        for name in ("throttle", "steer", "brake", "handbrake"):
+            driving[name][rows] = self._roster.controls.rows[name][self._indices]
+        for name in ("boost_meter", "stun_time", "boosting", "siren"):
+            driving[name][rows] = self._roster.vehicles.rows[name][self._indices]
+        driving["id"] = self._roster.builds.rows["id"]
+        return driving
+
+
+class FrameReader:
+    """Reads a recording between two of its frames."""
+
+    def __init__(self, hz: float) -> None:
+        self._hz = hz
+        self._specs: Mapping[int, AnySpec] = {}
+        self._layout = Layout({})
+
+    def read(self, time: float, before: Frame, after: Frame, share: float) -> Drawing:
+        if after.specs is not self._specs:
+            self._specs, self._layout = after.specs, Layout(after.specs)
+        poses, wheels = after.poses.copy(), after.wheels.copy()
+        if before.specs is after.specs and after.tick == before.tick + 1:
+            step = after.poses["position"] - before.poses["position"]
+            placed = np.linalg.norm(step - after.poses["velocity"] / self._hz, axis=1) > _TELEPORT
+            shares = np.where(placed, 1.0, share)[:, None]
+            poses["orientation"] = _blend_turns(before.poses["orientation"], poses["orientation"], shares)
+            for name in ("position", "velocity"):
+                poses[name] = _blend(before.poses[name], poses[name], shares)
+            for name in ("spin_angle", "steer", "suspension_length"):
+                wheels[name] = _blend(before.wheels[name], wheels[name], share)
+        driving = np.zeros(len(poses), DRIVING)
+        driving[self._layout.vehicle_rows] = after.driving[np.argsort(after.driving["id"])]
+        return Drawing(time, self._layout, poses, wheels, driving)
+
+
+def rotation_matrices(orientations: Array) -> Array:
+    """Their columns are each body's forward, left and up."""
+    x, y, z, w = orientations.astype(float).T
+    halves = [
+        (0.5 - y * y - z * z, x * y - z * w, x * z + y * w),
+        (x * y + z * w, 0.5 - x * x - z * z, y * z - x * w),
+        (x * z - y * w, y * z + x * w, 0.5 - x * x - y * y),
+    ]
+    return 2 * np.array(halves).transpose(2, 0, 1)
+
+
+def _blend(before: Array, after: Array, share: Any) -> Array:
+    blended: Array = after + (before - after) * (1.0 - share)
+    return blended
+
+
+def _blend_turns(before: Array, after: Array, share: Any) -> Array:
+    same_way = np.where((before * after).sum(axis=1, keepdims=True) < 0, -before, before)
+    turns = _blend(same_way, after, share)
+    unit: Array = turns / np.linalg.norm(turns, axis=1, keepdims=True)
+    return unit
