@@ -14,7 +14,7 @@ from fishtail.cli.run import MAX_SECONDS, _check_distinct
 if TYPE_CHECKING:
     from fishtail.world.world import World
 
-_DEMONSTRATION_SECONDS = 10.0
+_DEMONSTRATION_SECONDS = 14.0
 
 
 def drive(
@@ -23,7 +23,7 @@ def drive(
     ] = "muscle",
     level: Annotated[str, typer.Option(help="A level from `fishtail list`.")] = "town",
     video: showing.VideoOption = None,
-    seconds: Annotated[float | None, typer.Option(help="Stop after this long. A video lasts 10 without it.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording for `fishtail replay`.")] = None,
     camera: showing.CameraOption = "chase",
     size: showing.SizeOption = showing.DEFAULT_SIZE,

@@ -1,11 +1,18 @@
 """Which key or button does what at the wheel."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fishtail.play.devices import Input
 
+if TYPE_CHECKING:
+    from fishtail.world.vehicle import Vehicle
+
 DOUBLE_TAP = 0.35  # s between the two presses, at most
+
+_SECONDS_TO_GRIP_LIMIT = 0.2
+_SLOWEST_STEERING = 0.8  # of the lock, a second
+_SLIDE = 2.0  # m/s
 
 FORWARD, BACK = ("raw-w", "arrow_up"), ("raw-s", "arrow_down")
 LEFT, RIGHT = ("raw-a", "arrow_left", "dpad_left"), ("raw-d", "arrow_right", "dpad_right")
@@ -39,8 +46,9 @@ class Pedals:
     def __init__(self) -> None:
         self._last_tap = -math.inf
         self._double_tapped = False
+        self._keys_steer = 0.0
 
-    def read(self, now: Input) -> dict[str, Any]:
+    def read(self, now: Input, car: "Vehicle", seconds: float) -> dict[str, Any]:
         for name, time in now.presses:
             if name in FORWARD:
                 self._double_tapped, self._last_tap = time - self._last_tap <= DOUBLE_TAP, time
@@ -49,7 +57,19 @@ class Pedals:
         keys = -1.0 if now.holds(*BACK) else float(now.holds(*FORWARD))
         return {
             "throttle": min(max(keys + now.triggers, -1.0), 1.0),
-            "steer": min(max(now.holds(*LEFT) - now.holds(*RIGHT) + now.stick, -1.0), 1.0),
+            "steer": min(max(self._steer(now, car, seconds) + now.stick, -1.0), 1.0),
             "handbrake": now.holds(*HANDBRAKE),
             "boost": self._double_tapped or now.holds(*BOOST),
         }
+
+    def _steer(self, now: Input, car: "Vehicle", seconds: float) -> float:
+        """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.
+
+        Letting go acts at once, and so does catching a slide.
+        """
+        key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
+        useful_angle = spec.wheelbase * spec.friction * 9.81 / max(car.ground_speed, 1.0) ** 2
+        rate = max(useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING)
+        at_once = now.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
+        self._keys_steer = key * min(max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0)
+        return self._keys_steer

@@ -18,10 +18,11 @@ class Leg(NamedTuple):
 
 _TOURS = {
     "town": (
-        *(Leg(14, -2, 16), Leg(24, -16, 16), Leg(12, -29, 15), Leg(0, -36, 15), Leg(0, -60, 24), Leg(0, -105, 26)),
-        *(Leg(0, -140, 22), Leg(-14, -152, 14), Leg(-78, -150, 34, boost=True), Leg(-90, -138, 14)),
-        *(Leg(-90, -60, 28), Leg(-90, 0, 17), Leg(-90, 76, 20), Leg(-78, 90, 14), Leg(-12, 90, 28)),
-        *(Leg(-10, 76, 14), Leg(-10, 14, 26), Leg(0, 0, 14)),
+        *(Leg(24, 0, 24), Leg(22, -22, 22), Leg(-14, -22, 24), Leg(-16, 0, 22), Leg(0, 22, 22)),
+        *(Leg(0, 40, 24), Leg(0, 60, 27, boost=True), Leg(0, 110, 28)),
+        *(Leg(0, 150, 24), Leg(-20, 152, 20), Leg(-88, 151, 34, boost=True), Leg(-90, 130, 15)),
+        *(Leg(-90, 60, 28), Leg(-90, 0, 15), Leg(-90, -88, 20), Leg(-72, -90, 14), Leg(-12, -90, 28)),
+        *(Leg(-10, -70, 14), Leg(-10, -4, 26)),
     ),
     "drift-pad": (
         *(Leg(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19) for i in range(1, 7)),
@@ -56,9 +57,10 @@ class Demonstration:
         following = tour[(state.leg + 1) % len(tour)]
         wanted = min(leg.speed, math.sqrt(following.speed**2 + 16 * max(distance - 10, 0)))
         is_car = car.spec.wheel_count == 4 and car.spec.length < 6
+        wanted *= 1.0 if is_car else 0.7
         sliding = abs(car.rear_slip) > 4
         car.drive(
-            throttle=min(max((wanted - speed) / 3, -0.3), 0.55 if sliding or car.wheelspin > 0.3 else 1.0),
+            throttle=min(max((wanted - speed) / 3, -0.3), 0.7 if sliding else 1.0),
             steer=2.2 * off_course - 0.25 * car.yaw_rate,
             handbrake=is_car and not sliding and abs(off_course) > _FLICK_ANGLE and speed > _FLICK_SPEED,
             boost=leg.boost and abs(off_course) < 0.1 and speed < wanted,

@@ -6,6 +6,8 @@ from typing import Any
 
 from panda3d import core as p3d
 
+from fishtail.view.stage import quietly
+
 _PRESSES = {p3d.ButtonEvent.T_down: "", p3d.ButtonEvent.T_resume_down: "", p3d.ButtonEvent.T_raw_down: "raw-"}
 _RELEASES = {p3d.ButtonEvent.T_up: "", p3d.ButtonEvent.T_raw_up: "raw-"}
 _STICK_DEAD_ZONE, _TRIGGER_DEAD_ZONE = 0.15, 0.05
@@ -31,7 +33,9 @@ class Input:
 
 class Devices:
     def __init__(self, window: Any) -> None:
-        self._window, self._manager = window, p3d.InputDeviceManager.get_global_ptr()
+        with quietly():
+            self._window, self._manager = window, p3d.InputDeviceManager.get_global_ptr()
+            self._manager.get_devices()
         self._held: set[str] = set()
         self._pads: list[Any] = []
         self._had_focus = False

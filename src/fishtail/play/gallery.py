@@ -40,7 +40,7 @@ class Gallery:
             self._cars += [self._world.spawn(spec, (x, 6.0 * i)) for i, spec in enumerate(row)]
             x -= max(spec.length + (spec.trailer.length if spec.trailer else 0) for spec in row) + 5
         self.scene = Scene(stage.scene, self._world.level, self._world.gravity, occupants=_EVERY_SEAT)
-        self.scene.cast.vary_colours = False
+        self.scene.cast.vary_colours, self.scene.cast.most_in_full = False, 2 * len(specs)
         self._reader = WorldReader(self._world)
         self.scene.show(self._reader.read(), 1.0)
         self._name = Label(stage.overlay, (0.0, 0.85), 0.1, align="centre")
@@ -89,7 +89,7 @@ class Gallery:
         bodies = [body for car in cars for body in (car, car.trailer) if body]
         bounds = np.array([actor.node.get_tight_bounds() for body in bodies if (actor := self.scene.cast.actor(body.id))])
         low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
-        self._target, self._distance = (low + high) / 2, 1.45 * math.dist(low, high) + 0.45 * (high - low)[2] ** 2 / (high - low)[0] * 4
+        self._target, self._distance = (low + high) / 2, 1.3 * math.dist(low, high) + 0.45 * (high - low)[2] ** 2 / (high - low)[0] * 4
         self._bearing, self._height, self._focus = _FRONT_RIGHT, _HEIGHTS["2"], -1 if index is None else index
         self._name.set(cars[0].spec.name[:40] if len(cars) == 1 else "")
 

@@ -51,7 +51,7 @@ class Game:
         self._answer_keys(now)
         if self._watcher and self._watcher.saved(seconds):
             self._reload(self._watcher.path)
-        controls, rewinding = self._pedals.read(now), now.holds(*bindings.REWIND)
+        controls, rewinding = self._pedals.read(now, self.car, seconds), now.holds(*bindings.REWIND)
         has_siren = "siren" in self.car.spec.features
         self._siren = has_siren and self._siren != now.pressed(*bindings.HORN)
         events: list[AnyEvent] = []

@@ -29,6 +29,8 @@ class Actor:
         self.node = parent.attach_new_node(f"body {body_id}")
         # On the ground under the chassis centre, which is what a two-wheeler leans about.
         self.base = self.node.attach_new_node("base")
+        self._near = self.base.attach_new_node("near")
+        self._far: NodePath | None = None
         self.wheels: list[NodePath] = []
         self.lean = 0.0
         self.open_doors: set[str] = set()
@@ -40,8 +42,8 @@ class Actor:
             return
         assert model
         self.base.set_z(-spec.ride_height)
-        self._shut = model.shut.instance_under_node(self.base, "shut")
-        self.wheels = [self.base.attach_new_node(f"wheel {i}") for i in range(spec.wheel_count)]
+        self._shut = model.shut.instance_under_node(self._near, "shut")
+        self.wheels = [self._near.attach_new_node(f"wheel {i}") for i in range(spec.wheel_count)]
         for holder, wheel in zip(self.wheels, model.wheels, strict=False):
             wheel.instance_to(holder)
         for name, lamp in model.switched.items():
@@ -59,6 +61,16 @@ class Actor:
         if not (self.model and isinstance(self.spec, ChassisSpec)):
             return np.zeros((0, 3))
         return np.tile((0.0, 0.0, self.spec.ride_height), (len(self.wheels), 1)) + self.model.hub_offsets
+
+    def set_distant(self, distant: bool) -> None:
+        if not (self.model and self.model.distant):
+            return
+        if distant:
+            self._far = self._far or self.model.distant().instance_under_node(self.base, "far")
+        if self._far:
+            shown, hidden = (self._far, self._near) if distant else (self._near, self._far)
+            shown.unstash()
+            hidden.stash()
 
     def switch(self, lamp: str, on: bool) -> None:
         if node := self._lamps.get(lamp):
@@ -78,7 +90,7 @@ class Actor:
             return False
         if self._opened is None:
             self._opened = self.model.opened()
-        self._opened[0].reparent_to(self.base)
+        self._opened[0].reparent_to(self._near)
         self._shut.stash()
         for leaf, hinge in self._opened[1]:
             angle = math.degrees(leaf.swing) * math.sin(self._ajar[leaf.door] * math.pi / 2)

@@ -53,19 +53,20 @@ def _turn_between(start: float, end: float) -> float:
 class Rig:
     def __init__(self, ground: World, mode: str = "chase") -> None:
         self._ground, self.mode = ground, mode
-        self._last: tuple[str, Array] | None = None
+        self._last = ("", _UP)
+        self._stance = 0
         self._yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
 
     def shoot(self, subject: Subject, seconds: float) -> Shot:
         speed = float(np.linalg.norm(subject.velocity))
-        follows = self._last and self._last[0] == self.mode
-        if not (follows and self._last and math.dist(self._last[1], subject.position) < _JUMP + 4 * speed * seconds):
+        mode, place = self._last
+        if mode != self.mode or math.dist(place, subject.position) > _JUMP + 4 * speed * seconds:
             seconds = math.inf
         self._last = (self.mode, subject.position)
         self._pace = _eased(self._pace, min(speed / 45, 1.0), seconds, 0.5)
         self._rush = _eased(self._rush, float(subject.boosting), seconds, 0.25)
-        fov = 52 + 10 * self._pace + 7 * self._rush
-        return self._bonnet(subject, fov + 6) if self.mode == "bonnet" else self._boom(subject, seconds, fov)
+        fov = 46 + 14 * self._pace + 7 * self._rush
+        return self._bonnet(subject, fov + 10) if self.mode == "bonnet" else self._boom(subject, seconds, fov)
 
     def _bonnet(self, subject: Subject, fov: float) -> Shot:
         x, _, z = subject.eye
@@ -89,15 +90,15 @@ class Rig:
             top = spec.trailer.roof_height
         pivot = self._pivot(subject, top)
         ahead = np.array([math.cos(self._yaw), math.sin(self._yaw), 0.0])
-        chase = tail * 1.1 + 2.4 + 1.7 * top + 0.4 * self._pace
-        angle = 0.21 + 0.055 * (top - 1.45)
+        chase = tail * 1.1 + 3.7 + 1.8 * top + 0.2 * self._pace
+        angle = 0.115 + 0.078 * (top - 1.45)
         if above:
             height = 26 + tail + 26 * self._pace
             stances = [(1.3, height), (1.5, height), (0.6, chase * 1.6), (angle, chase), (0.04, chase)]
         else:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
         eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
-        lead = (2 + 11 * self._pace) * self._length / stances[0][1] if above else 0.35 * self._length
+        lead = (2 + 11 * self._pace) * self._length / stances[0][1] if above else max(0.42 - 0.05 * tail, -0.1) * self._length
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
         return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
 
@@ -130,11 +131,15 @@ class Rig:
                 ball = np.where(ball > 0, ball, np.maximum(ray - 2 * CLEARANCE, 0))
             return ways, np.minimum(ball, lengths)
 
-        shares = room_at(*stances.T)[1] / stances[:, 1]
-        angle, length = stances[np.minimum(shares, _ENOUGH_ROOM).argmax()]
+        def roomiest(room: Array) -> int:
+            return int(np.minimum(room / stances[:, 1], _ENOUGH_ROOM).argmax())
+
+        if seconds == math.inf:
+            self._stance = roomiest(room_at(*stances.T)[1])
+        angle, length = stances[self._stance].tolist()
         self._elevation = _eased(self._elevation, angle, seconds, 0.25)
-        wanted = _eased(self._length, length, seconds, 0.45)
-        ways, room = room_at(np.array([self._elevation]), np.array([wanted]))
-        self._length = max(float(room[0]), 0.01)
-        eye: Array = pivot + ways[0] * self._length
+        # One query serves this frame's boom and the next frame's choice.
+        ways, room = room_at(*np.vstack([stances, (self._elevation, _eased(self._length, length, seconds, 0.45))]).T)
+        self._stance, self._length = roomiest(room[:-1]), max(float(room[-1]), 0.01)
+        eye: Array = pivot + ways[-1] * self._length
         return eye

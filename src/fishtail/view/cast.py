@@ -19,6 +19,7 @@ from fishtail.world.drawing import Drawing, Layout
 MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rider in the road.
 
 _LEAN_SECONDS = 0.09
+_FULL_RANGE = 4.5  # of its own lengths, within which a body is always drawn in full
 _SHADES = 4  # steps from full shade to full sun
 _LAMPS = ("brake", "boost", "left", "right")
 
@@ -30,6 +31,7 @@ class Cast:
         self.actors: list[Actor] = []
         self.swinging: set[Actor] = set()
         self.vary_colours = True  # by id; otherwise each has its class's own
+        self.most_in_full = 8
         self._gravity, self._occupants = gravity, occupants
         self._by_id: dict[int, Actor] = {}
         self._layout: Layout | None = None
@@ -41,7 +43,7 @@ class Cast:
         actor.open_doors = open_doors
         self.swinging.add(actor)
 
-    def pose(self, drawing: Drawing, axes: Array, sunlit: Array, seconds: float) -> None:
+    def pose(self, drawing: Drawing, axes: Array, sunlit: Array, eye: Array | None, seconds: float) -> None:
         if drawing.layout is not self._layout:
             self._recast(drawing)
         poses, wheels = drawing.poses, drawing.wheels
@@ -52,8 +54,9 @@ class Cast:
         table[:, :3] = self._mounts
         table[:, 2] -= wheels["suspension_length"]
         table[:, 3], table[:, 5] = np.degrees(wheels["steer"]), np.degrees(wheels["spin_angle"]) % 360
-        for holder, row in zip(self._wheels, table.tolist(), strict=True):
-            holder.set_pos_hpr(*row)
+        near = np.flatnonzero(~self._choose_detail(poses["position"], eye)[drawing.layout.wheel_bodies])
+        for i, row in zip(near.tolist(), table[near].tolist(), strict=True):
+            self._wheels[i].set_pos_hpr(*row)
         for i in np.flatnonzero(wheels["flat"] != self._flat):
             size = FLAT_TYRE_RADIUS if wheels["flat"][i] else 1.0
             self._wheels[i].set_scale(size, 1.0, size)
@@ -63,6 +66,19 @@ class Cast:
         self._switch_lamps(drawing, speeds)
         self._shade(sunlit, seconds)
         self._swing_doors(speeds, seconds)
+
+    def _choose_detail(self, positions: Array, eye: Array | None) -> Array:
+        """Which bodies are drawn as from afar: in a crowd, all but those that loom largest."""
+        distant = np.zeros(len(positions), bool)
+        if eye is not None and np.isfinite(self._lengths).sum() > self.most_in_full:
+            # Those in full have a head start, so that two at one range do not keep changing places.
+            ranges = np.linalg.norm(positions - eye, axis=1) / self._lengths * np.where(self._distant == 1, 1.0, 0.9)
+            distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.most_in_full :]] = True
+            distant &= ranges > _FULL_RANGE
+        for row in np.flatnonzero(distant != self._distant):
+            self.actors[row].set_distant(distant[row])
+        self._distant = distant
+        return distant
 
     def _lean(self, turning: Array, seconds: float) -> None:
         for row in self._bikes:
@@ -128,6 +144,8 @@ class Cast:
         # Neither on nor off, so that the next frame sets them all.
         self._flat: Array = np.full(len(self._wheels), -1)
         self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
+        self._distant: Array = np.full(len(self.actors), -1)
+        self._lengths = np.array([max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf for a in self.actors])
         self._sun: Array | None = None
         vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
         self._bikes = [row for row, spec in vehicles if spec.single_track]

@@ -20,14 +20,14 @@ class Hud:
     def __init__(self, overlay: NodePath) -> None:
         self.node = overlay.attach_new_node("hud")
         self.left, self.right = self.node.attach_new_node("left"), self.node.attach_new_node("right")
-        self._name = Label(self.left, (0.06, 0.87), 0.09)
-        self._character = Label(self.left, (0.06, 0.805), 0.045)
-        self._log = Label(self.left, (0.06, 0.7), 0.05, colour=palette.rgb(0xFFE9A8))
+        self._name = Label(self.left, (0.09, 0.88), 0.072).on_card(GLASS)
+        self._character = Label(self.left, (0.077, 0.785), 0.045).on_card(GLASS)
+        self._log = Label(self.left, (0.077, 0.69), 0.045, colour=palette.rgb(0xFFE9A8)).on_card(GLASS)
         self._lines: deque[tuple[float, str]] = deque(maxlen=LOG_LINES)
-        self._clock = 0.0
-        self.hint = Label(self.left, (0.07, -0.94), 0.045).on_card(GLASS)
-        self.banner = Label(self.node, (0.0, 0.52), 0.13, colour=palette.YELLOW, align="centre")
-        self.error = Label(self.node, (0.0, 0.36), 0.05, align="centre").on_card(palette.rgb(0xA81E1E, 0.92))
+        self._clock = self._named_at = 0.0
+        self.hint = Label(self.left, (0.077, -0.94), 0.045).on_card(GLASS)
+        self.banner = Label(self.node, (0.0, 0.4), 0.1, colour=palette.YELLOW, align="centre").on_card(GLASS)
+        self.error = Label(self.node, (0.0, 0.7), 0.05, align="centre").on_card(palette.rgb(0xA81E1E, 0.92))
         self.error.text_node.set_wordwrap(38)
         self._help = self.node.attach_new_node("help")
         self._build_dial()
@@ -52,8 +52,10 @@ class Hud:
         self.boost = Label(dial, (0.0, -0.195), 0.048, "BOOST", palette.WHITE, "centre")
 
     def show_vehicle(self, spec: VehicleSpec, speed: float, boost_meter: float, boosting: bool) -> None:
-        self._name.set(spec.name[:40])
-        self._character.set(spec.description[:100])
+        if spec.name[:40] != self._name.text:
+            self._name.set(spec.name[:40])
+            self._named_at = self._clock
+        self._character.set(spec.description[:100] if self._clock - self._named_at < LOG_SECONDS else "")
         self.speed.set(f"{speed * 3.6:.0f}")
         self._meter.set(boost_meter)
         self.boost.node.set_color_scale((0.4, 0.9, 1, 1) if boosting else (1, 1, 1, 0.45))
@@ -77,7 +79,7 @@ class Hud:
         self._log.set("\n".join(self.logged))
         self.left.set_x(-aspect)
         self.right.set_x(aspect)
-        for label in (self.hint, self.error):
+        for label in (self.hint, self.error, self.banner, self._character, self._log):
             show(label.node, bool(label.text))
 
     @property

@@ -1,4 +1,4 @@
-"""Pictures and videos on disk. A file appears only once it is whole."""
+"""Pictures, as a stage gives them, and videos on disk. A file appears only once it is whole."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,7 +32,7 @@ def check_picture_name(path: Path) -> None:
 
 
 def resized(picture: Array, size: Size) -> Array:
-    frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+    frame = av.VideoFrame.from_ndarray(picture, format="bgra")
     return frame.reformat(*size, interpolation="AREA").to_ndarray()
 
 
@@ -42,7 +42,7 @@ def write_picture(path: Path, picture: Array) -> None:
     codec: Any = av.CodecContext.create(name, "w")
     codec.height, codec.width, codec.pix_fmt, codec.time_base = *picture.shape[:2], layout, Fraction(1, 1)
     codec.options = {"qmin": "3", "qmax": "3"}
-    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24").reformat(format=layout)
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="bgra").reformat(format=layout)
     write_bytes(path, b"".join(bytes(packet) for packet in (*codec.encode(frame), *codec.encode(None))))
 
 
@@ -58,7 +58,7 @@ def video_writer(path: Path, size: Size, sound: bool) -> Iterator[Callable[[Arra
 
         def add(picture: Array, samples: Array) -> None:
             nonlocal frames
-            frame = av.VideoFrame.from_ndarray(picture, format="rgb24").reformat(*size, "yuv420p", interpolation="AREA")
+            frame = av.VideoFrame.from_ndarray(picture, format="bgra").reformat(*size, "yuv420p", interpolation="AREA")
             frame.pts, frame.time_base = frames, Fraction(1, FPS)
             movie.mux(video.encode(frame))
             if audio:

@@ -85,7 +85,7 @@ class Pool:
         self.node.reparent_to(parent)
         self.node.node().set_bounds(p3d.OmniBoundingVolume())
         self.node.node().set_final(True)
-        self._vertices = np.zeros((capacity, self.points_each), _UNLIT)
+        self._vertices = np.zeros((capacity, self.points_each), [("point", "V12"), ("colour", "u4")])
         self.count = capacity
         self.show(np.zeros((0, 1, 3)), np.zeros((0, 1, 4)))
 
@@ -95,7 +95,9 @@ class Pool:
         if count == self.count == 0:
             return
         vertices = self._vertices[:count]
-        vertices["point"], vertices["colour"] = points, colours
+        # As whole items, which NumPy copies several times faster than it does fields of three or four numbers.
+        vertices["point"] = np.ascontiguousarray(points, np.float32).view("V12")[..., 0]
+        vertices["colour"] = colours.astype(np.uint8, order="C").view(np.uint32)[..., 0]
         geom = self.node.node().modify_geom(0)
         if count != self.count:
             indices = geom.modify_primitive(0).modify_vertices()

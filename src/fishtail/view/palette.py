@@ -48,8 +48,8 @@ SURFACES = {
 TO_SUN = np.array([-0.42, -0.56, 0.714])
 TO_SUN /= np.linalg.norm(TO_SUN)
 # A soft light from the other side of the sky, so that shapes still read in the shade.
-TO_SKY = np.array([0.45, -0.1, 0.887])
-SUNLIGHT, SKYLIGHT, AMBIENT = (0.50, 0.45, 0.34), (0.17, 0.18, 0.20), (0.50, 0.53, 0.61)
+TO_SKY = np.array([0.6, 0.45, 0.66])
+SUNLIGHT, SKYLIGHT, AMBIENT = (0.52, 0.47, 0.36), (0.22, 0.21, 0.21), (0.53, 0.55, 0.62)
 
 
 def surface_colour(name: str, loose: bool) -> Colour:

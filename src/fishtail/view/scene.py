@@ -17,13 +17,13 @@ from fishtail.view.scenery.scenery import Scenery
 from fishtail.view.arrays import Array
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.events import AnyEvent
-from fishtail.world.queries import Hits
 from fishtail.world.world import World
 
 FAR = 4000.0
 
-_RAYS = np.array([(0.0, 0.0, -1.0), palette.TO_SUN])[:, None]
-_RAY_REACHES = np.array([[REACH], [120.0]])
+_DOWN = np.array([0.0, 0.0, -1.0])
+_SUN_REACH = 120.0  # m
+_SUN_INTERVAL = 0.07  # s between looks at which bodies are in the shade
 
 
 class Scene:
@@ -42,13 +42,20 @@ class Scene:
         self.rig = Rig(self._ground)
         self._shown: tuple[Drawing, Array] | None = None
         self._eye: Array | None = None
+        self._sunlit: Array = np.zeros(0, bool)
+        self._sunlit_age = 0.0
 
     def show(self, drawing: Drawing, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
         """`seconds` is the time since the last frame, for doors and for all else that eases."""
         axes = rotation_matrices(drawing.poses["orientation"])
-        hits = self._ground.raycast(drawing.poses["position"], _RAYS, _RAY_REACHES, against="level")
-        below, sunlit = Hits(*(field[0] for field in vars(hits).values())), ~hits.hit[1]
-        self.cast.pose(drawing, axes, sunlit, seconds)
+        positions = drawing.poses["position"]
+        below = self._ground.raycast(positions, _DOWN, REACH, against="level")
+        self._sunlit_age += seconds
+        if self._sunlit_age > _SUN_INTERVAL or not self._shown or self._shown[0].layout is not drawing.layout:
+            self._sunlit = ~self._ground.raycast(positions, palette.TO_SUN, _SUN_REACH, against="level").hit
+            self._sunlit_age = 0.0
+        sunlit = self._sunlit
+        self.cast.pose(drawing, axes, sunlit, self._eye, seconds)
         self._shadows.cast(drawing, axes, below, sunlit)
         self.traces.update(drawing, axes, events, self._eye)
         self._shown = drawing, axes

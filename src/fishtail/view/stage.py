@@ -105,7 +105,7 @@ class Stage:
         p3d.RenderState.garbage_collect()
 
     def picture(self) -> Array:
-        """Draw, and return rows of red, green and blue from the top."""
+        """Draw, and return rows of blue, green, red and an unused byte, from the top."""
         if self._texture is None:
             self._texture = p3d.Texture()
             self.output.add_render_texture(self._texture, p3d.GraphicsOutput.RTM_triggered_copy_ram)
@@ -113,7 +113,8 @@ class Stage:
         self.draw()
         texture, (width, height) = self._texture, self.output.get_size()
         pixels = np.frombuffer(texture.get_ram_image(), np.uint8).reshape(texture.get_y_size(), texture.get_x_size(), -1)
-        return np.ascontiguousarray(pixels[:height, :width][::-1, :, 2::-1])
+        shown = pixels[:height, :width][::-1]
+        return np.ascontiguousarray(shown) if shown.shape[2] == 4 else np.pad(shown, ((0, 0), (0, 0), (0, 1)))
 
     def _fit(self) -> None:
         width, height = self.output.get_size()
@@ -132,7 +133,7 @@ def _open(pipe: Any, window: Any, flags: int) -> tuple[Any, Any] | None:
     def output(wanted: Any, kind: int, samples: int) -> Any:
         buffer = p3d.FrameBufferProperties()
         buffer.rgb_color, buffer.depth_bits, buffer.multisamples = True, 24, samples
-        buffer.set_rgba_bits(8, 8, 8, 0)
+        buffer.set_rgba_bits(8, 8, 8, 0 if kind == p3d.GraphicsPipe.BF_require_window else 8)
         buffer.back_buffers = int(kind == p3d.GraphicsPipe.BF_require_window)
         made = engine.make_output(pipe, "fishtail", 0, buffer, wanted, kind)
         engine.open_windows()

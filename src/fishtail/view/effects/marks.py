@@ -13,6 +13,7 @@ LIFT = 0.05
 WHOLE_SECONDS, FADE_SECONDS = 10.0, 10.0
 LEAST_SLIP = 0.25
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # A cross product, without np.cross's set-up.
 _TRUCK_MASS = 5000.0
 _LONGEST_QUAD = 8.0  # m; further than this, the wheel was moved and did not slide
 _RUBBER, _RUT = (18, 18, 22), (84, 56, 30)
@@ -22,7 +23,7 @@ class Marks:
     def __init__(self, parent: nodes.NodePath) -> None:
         self.pool = nodes.Pool(parent, "tyre marks", np.array([(0, 1, 2), (1, 3, 2)]), MOST_QUADS)
         nodes.on_the_ground(self.pool.node, order=1)
-        self.corners = np.zeros((MOST_QUADS, 4, 3))
+        self.corners = np.zeros((MOST_QUADS, 4, 3), np.float32)
         self.colours = np.zeros((MOST_QUADS, 4, 4), np.float32)
         self.born = np.full(MOST_QUADS, -np.inf)
         self._next = 0
@@ -45,9 +46,10 @@ class Marks:
         starting = sliding & ~self._trailing
         laying = np.flatnonzero(self._trailing & (lengths >= STEP))[:MOST_QUADS]
         if len(laying):
-            across = np.cross(ups[laying], steps[laying])
+            up, step = ups[laying], steps[laying]
+            across = up[:, _NEXT] * step[:, _LAST] - up[:, _LAST] * step[:, _NEXT]
             across *= (self._half_widths[laying] / (np.linalg.norm(across, axis=1) + 1e-9))[:, None]
-            sides = across[:, None] * [[1], [-1]] + ups[laying, None] * LIFT
+            sides = across[:, None] * [[1], [-1]] + up[:, None] * LIFT
             is_first = (self._strengths[laying] == 0)[:, None, None]
             start = np.where(is_first, self._anchors[laying, None] + sides, self._edges[laying])
             slots = (self._next + np.arange(len(laying))) % MOST_QUADS
@@ -66,14 +68,17 @@ class Marks:
         undone = self.born > time
         self.born[undone] = -np.inf
         self._next = (self._next - int(undone.sum())) % MOST_QUADS
+        self.lift_off()
+
+    def lift_off(self) -> None:
         self._trailing[:] = False
 
     def draw(self, time: float) -> None:
         fades = np.minimum((WHOLE_SECONDS + FADE_SECONDS - (time - self.born)) / FADE_SECONDS, 1.0)
         live = np.flatnonzero(fades > 0)
-        colours = self.colours[live]
+        colours = self.colours.take(live, axis=0)
         colours[..., 3] *= fades[live, None]
-        self.pool.show(self.corners[live], colours)
+        self.pool.show(self.corners.take(live, axis=0), colours)
 
 
 def _width(spec: ChassisSpec) -> float:

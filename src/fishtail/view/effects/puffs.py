@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from panda3d import core as p3d
 
 from fishtail.view import nodes, palette
 from fishtail.view.arrays import Array
@@ -44,12 +45,15 @@ class Puffs:
         points, faces = _icosahedron()
         # Each place in the pool has its own turn of the ball, so that a cloud shows no pattern.
         turns = np.linalg.qr(np.random.default_rng(0).normal(size=(kind.capacity, 3, 3))).Q
-        self._kind, self._shapes = kind, (points @ turns * np.linalg.det(turns)[:, None, None]).astype(np.float32)
+        turns *= np.linalg.det(turns)[:, None, None]
+        self._kind, self._shapes = kind, (points @ turns).astype(np.float32)
         self.pool = nodes.Pool(parent, kind.name, faces, kind.capacity)
         nodes.see_through(self.pool.node).set_bin("fixed", 0)
+        self.pool.node.set_depth_write(True)
+        self.pool.node.set_attrib(p3d.ShadeModelAttrib.make(p3d.ShadeModelAttrib.M_flat))
         self._shading = np.full((kind.capacity, len(points), 4), 255, np.float32)
         if kind.shaded:
-            self._shading[..., :3] *= (0.89 + 0.11 * self._shapes @ palette.TO_SUN)[..., None]
+            self._shading[..., :3] *= (0.92 + 0.08 * self._shapes @ palette.TO_SUN)[..., None]
         self.table = np.zeros(kind.capacity, _PUFF)
         self.table["born"] = -np.inf
         self._next = 0
@@ -74,10 +78,9 @@ class Puffs:
         lives = ages / kind.seconds
         centres = puffs["at"] + puffs["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
         centres[:, 2] += kind.lift * ages**2 / 2
-        sizes = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.3, 0.7, 1, 0.85, 0)) * puffs["radius"]
+        sizes = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0)) * puffs["radius"]
         colours = puffs["colour"]
-        if kind.shaded:
-            colours[:, 3] *= 1 - lives**2
+        colours[:, 3] *= 1 - lives**3
         if eye is not None:  # Smoke thins out before it can blind the camera.
             nearness = np.clip((np.linalg.norm(centres - eye, axis=1) - 1.5) / 4, 0, 1)
             sizes *= nearness**0.5

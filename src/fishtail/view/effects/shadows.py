@@ -15,6 +15,9 @@ REACH = 12.0  # m above the ground at which a shadow has faded away
 
 _CORNERS = 12
 _LIFT, _PENUMBRA = 0.035, 0.16
+_DARKNESS = 135  # of 255
+_IDENTITY = np.eye(3)
+_UP = _IDENTITY[2]
 _DIRECTIONS = np.array([(x, y, 0.0) for x, y in circle(1.0, _CORNERS, 0.3)])
 _FAN = [(0, i, i + 1) for i in range(1, _CORNERS - 1)]
 _RIM = [
@@ -35,26 +38,28 @@ class Shadows:
         if drawing.layout is not self._layout:
             self._refit(drawing.layout)
         assert self._pool
-        rows = np.flatnonzero(ground.hit & (ground.normal[:, 2] > 0.5))
-        normals, under, axes = ground.normal[rows], ground.point[rows], axes[rows]
-        points = self._hulls[rows] @ axes.transpose(0, 2, 1) + (drawing.poses["position"][rows] - under)[:, None]
+        lying = ground.hit & (ground.normal[:, 2] > 0.5)
+        normals = np.where(lying[:, None], ground.normal, _UP)
+        facing = normals @ TO_SUN
         # In the shade the sky is the only light, and it comes from above.
-        light = np.where((sunlit[rows] & (normals @ TO_SUN > 0.3))[:, None], TO_SUN, normals)
-        light /= np.einsum("ni,ni->n", light, normals)[:, None]
-        points -= (points @ normals[:, :, None]) * light[:, None]
-        directions = _DIRECTIONS @ _flattening(axes)
-        furthest = (points @ directions.transpose(0, 2, 1)).argmax(axis=1)
-        outline = points[np.arange(len(rows))[:, None], furthest] + (under + normals * _LIFT)[:, None]
-        outward = (directions - (directions @ normals[:, :, None]) * normals[:, None]) * _PENUMBRA
-        colours = np.zeros((len(rows), 2 * _CORNERS, 4))
-        colours[..., :3] = (10, 16, 38)
-        colours[:, :_CORNERS, 3] = (125 * (1 - ground.distance[rows] / REACH))[:, None]
-        self._pool.show(np.concatenate([outline, outline + outward], axis=1), colours)
+        light = np.where((sunlit & (facing > 0.3))[:, None], TO_SUN / np.maximum(facing, 0.3)[:, None], normals)
+        # These act on rows: the first lays a point onto the ground, and the second a direction.
+        throw = _IDENTITY - normals[:, :, None] * light[:, None]
+        level = _IDENTITY - normals[:, :, None] * normals[:, None]
+        points = self._hulls @ (np.ascontiguousarray(axes.transpose(0, 2, 1)) @ throw)
+        directions = _DIRECTIONS @ (_flattening(axes) @ level)
+        furthest = (directions @ points.transpose(0, 2, 1)).argmax(axis=2)
+        middles = ground.point + normals * _LIFT + throw[:, 2] * np.where(lying, ground.distance, 0)[:, None]
+        outline = points.reshape(-1, 3).take(furthest + self._starts, axis=0) + middles[:, None]
+        self._colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[:, None]
+        self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), self._colours)
 
     def _refit(self, layout: Layout) -> None:
         hulls = [_outline_points(spec) for spec in layout.specs]
         most = max(map(len, hulls), default=1)
         self._hulls = np.array([np.resize(hull, (most, 3)) for hull in hulls]).reshape(-1, most, 3)
+        self._starts = most * np.arange(len(hulls))[:, None]
+        self._colours = np.full((len(hulls), 2 * _CORNERS, 4), (10, 16, 38, 0), np.uint8)
         if self._pool:
             self._pool.node.remove_node()
         self._pool = nodes.Pool(self._parent, "shadows", np.array(_FAN + _RIM), max(len(hulls), 1))

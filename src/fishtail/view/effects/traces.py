@@ -18,8 +18,8 @@ PUFFS_A_SECOND = 12.0  # from a wheel in a full slide
 LANDING_AIR_TIME, LANDING_SPEED = 0.25, 3.0
 
 _DRIFT_SHARE = 0.25  # of the car's velocity that a puff keeps
-_SMOKE, _DUST = palette.rgb(0xF4F4F6, 0.5), palette.rgb(0xDDD2BC, 0.55)
-_RING = np.array([(x, y, 0.0) for x, y in circle(1.0, 14)])
+_SMOKE, _DUST = palette.rgb(0xF6F6F8, 0.72), palette.rgb(0xEADFC8, 0.72)
+_RING = np.array([(x, y, 0.0) for x, y in circle(1.0, 20)])
 _SPARKING_SPEED = 3.0
 
 
@@ -29,7 +29,7 @@ class Traces:
         self._loose = np.array([surface.loose for surface in level.surfaces])
         self._puff_colours = np.array(
             [
-                (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.65) if s.loose else _SMOKE
+                (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.8) if s.loose else _SMOKE
                 for s in level.surfaces
             ]
         )
@@ -65,7 +65,11 @@ class Traces:
 
     def _slide(self, drawing: Drawing, axes: Array, seconds: float) -> None:
         wheels, bodies = drawing.wheels, drawing.layout.wheel_bodies
-        slips, patches = wheels["slip"] * wheels["contact"], contact_patches(drawing, axes)
+        slips = wheels["slip"] * wheels["contact"]
+        if not slips.any():
+            self.marks.lift_off()
+            return
+        patches = contact_patches(drawing, axes)
         surfaces = np.clip(wheels["surface"], 0, len(self._loose) - 1)
         self.marks.lay(drawing.time, patches, axes[bodies, :, 2], slips, self._loose[surfaces])
         self._owed += slips * (PUFFS_A_SECOND * seconds)
@@ -74,7 +78,7 @@ class Traces:
             self._owed[puffing] -= 1
             scatter = self._random.normal(0, 0.45, (count, 3)) * (1, 1, 0.3)
             drift = drawing.poses["velocity"][bodies[puffing]] * _DRIFT_SHARE + scatter
-            radii = (0.3 + 0.4 * slips[puffing]) * self._random.uniform(0.7, 1.25, count)
+            radii = (0.22 + 0.33 * slips[puffing]) * self._random.uniform(0.7, 1.25, count)
             self.smoke.add(drawing.time, patches[puffing] + (0, 0, 0.2), drift, radii, self._puff_colours[surfaces[puffing]])
 
     def _land(self, drawing: Drawing, axes: Array, seconds: float) -> None:
@@ -86,7 +90,7 @@ class Traces:
             ring = _RING * (spec.length / 2 + 0.3, spec.width / 2 + 0.3, 0) - (0, 0, spec.ride_height - 0.2)
             outward = _RING @ axes[row].T * min(self._falls[row], 8) * 0.6
             drift = poses["velocity"][row] * (_DRIFT_SHARE, _DRIFT_SHARE, 0) + outward
-            radii = self._random.uniform(0.55, 0.9, len(ring))
+            radii = self._random.uniform(0.4, 0.7, len(ring))
             self.smoke.add(drawing.time, poses["position"][row] + ring @ axes[row].T, drift, radii, np.array(_DUST))
         self._air_times = np.where(grounded, 0.0, self._air_times + seconds)
         self._falls = -poses["velocity"][:, 2]

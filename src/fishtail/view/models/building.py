@@ -9,16 +9,17 @@ from panda3d import core as p3d
 
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view import nodes
-from fishtail.view.mesh import Mesh, Point, placed, scaled
+from fishtail.view import nodes, palette
+from fishtail.view.mesh import Mesh, Point, area_vector, placed, scaled
 from fishtail.view.models import bikes, cars, open_frames, trucks
 from fishtail.view.models.kit import Kit, Leaf, Paint, Panel
 from fishtail.view.models.people import occupant
-from fishtail.view.models.wheels import wheel
+from fishtail.view.models.wheels import plain_wheels, wheel
 from fishtail.view.nodes import NodePath
 from fishtail.view.arrays import Array
 
-_DETAIL_RANGE = 30.0  # m
+_DISTANT_GLASS = palette.rgb(0x4A6076)
+_LEAST_AREA = 0.012  # m^2 of a polygon that can be made out from afar
 _BUS_SEATS = 9
 _VAN_CABIN = 0.9  # m of height
 _TRUCK_WIDTH = 2.3
@@ -33,6 +34,7 @@ class Model:
     eye: Point
     switched: dict[str, NodePath] = field(default_factory=dict)  # shown only while they are on
     kit: Kit | None = None
+    distant: Callable[[], NodePath] | None = None
     hub_offsets: Array | float = 0.0  # from where the spec has its wheels
 
     def opened(self) -> tuple[NodePath, list[tuple[Leaf, NodePath]]]:
@@ -52,19 +54,38 @@ class Model:
 
 @functools.lru_cache(maxsize=256)
 def built_model(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Model:
-    kit = Kit()
-    if isinstance(spec, TrailerSpec):
-        trucks.build_trailer(kit, spec, paint)
-    else:
-        _builder_for(spec)(kit, spec, paint)
-        for seat in range(min(occupants, len(spec.seats))):
-            (kit.detail if spec.doors else kit.body).add(occupant(spec, seat, kit.headroom))
+    kit = _filled(Kit(), spec, paint, occupants)
     switched = {"brake": kit.brake_lamps, "boost": kit.flames, "left": kit.beacons[0], "right": kit.beacons[1]}
     lamps = {name: nodes.glowing(mesh, f"{name} light") for name, mesh in switched.items() if mesh}
     for name in ("left", "right"):
         if name in lamps:
             nodes.see_through(lamps[name])
-    return Model(_assemble(kit, kit.leaves), built_wheels(spec, paint), kit.eye, lamps, kit)
+    distant = functools.cache(lambda: _distant(spec, paint, occupants))
+    return Model(_assemble(kit, kit.leaves), built_wheels(spec, paint), kit.eye, lamps, kit, distant)
+
+
+def _filled(kit: Kit, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Kit:
+    if isinstance(spec, TrailerSpec):
+        trucks.build_trailer(kit, spec, paint)
+        return kit
+    _builder_for(spec)(kit, spec, paint)
+    for seat in range(min(occupants, len(spec.seats))):
+        (kit.detail if spec.doors else kit.body).add(occupant(spec, seat, kit.headroom))
+    return kit
+
+
+def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> NodePath:
+    """One draw call and few triangles: no underside, nothing behind its dark glass, and wheels that do not turn."""
+    kit, mesh = _filled(Kit(coarse=True), spec, paint, occupants), plain_wheels(spec, paint.rims)
+    kit.body.add(kit.lamps)
+    for panel in (kit, *kit.leaves):
+        for polygon, colour in zip(panel.body.polygons, panel.body.colours, strict=True):
+            area = area_vector(polygon)
+            if colour != palette.INTERIOR and math.hypot(*area) > max(_LEAST_AREA, -1.2 * area[2]):
+                mesh.face(polygon, colour)
+        for polygon in panel.glass.polygons:
+            mesh.face(polygon, _DISTANT_GLASS)
+    return nodes.solid(mesh, "distant")
 
 
 def built_wheels(spec: ChassisSpec, paint: Paint) -> list[NodePath]:
@@ -87,10 +108,7 @@ def _builder_for(spec: VehicleSpec) -> Callable[[Kit, VehicleSpec, Paint], None]
 
 def _assemble(kit: Kit, leaves: list[Leaf]) -> NodePath:
     root = p3d.NodePath("model")
-    nodes.solid(Mesh(kit.body, *(leaf.body for leaf in leaves)), "body").reparent_to(root)
+    nodes.solid(Mesh(kit.body, kit.detail, *(leaf.body for leaf in leaves)), "body").reparent_to(root)
     nodes.glazing(Mesh(kit.glass, *(leaf.glass for leaf in leaves))).reparent_to(root)
     nodes.glowing(kit.lamps, "lamps").reparent_to(root)
-    near = p3d.LODNode("near")
-    near.add_switch(_DETAIL_RANGE + math.dist(*root.get_tight_bounds()), 0.0)
-    nodes.solid(kit.detail, "detail").reparent_to(root.attach_new_node(near))
     return root

@@ -10,6 +10,7 @@ from fishtail.view.models.coach import Coach, build_coach
 from fishtail.view.models.fittings import roof_fittings, serving_hatch
 from fishtail.view.models.kit import DOOR_SWING, Kit, Leaf, Paint, cushions
 
+_WAIST = 0.94  # of the hull's width, so that the tyres stand proud of the body
 _MUSCLE = 18.0  # N of engine a kg
 _OFF_ROAD_CLEARANCE = 0.38
 
@@ -27,7 +28,7 @@ def plain_coach(spec: VehicleSpec, rake: float, rear_rake: float) -> Coach:
         deck=deck,
         roof_front=min(cabin.front, cowl),
         roof_rear=max(cabin.rear, deck),
-        half=spec.width / 2,
+        half=spec.width / 2 * _WAIST,
         roof_half=spec.width / 2 * cabin.width_share * 0.96,
         floor=spec.clearance * 0.8,
         belt=spec.clearance + spec.height,
@@ -72,7 +73,7 @@ def _sports_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
 
 
 def _muscle_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
-    coach = replace(plain_coach(spec, 1.2, 1.45), nose_drop=0.07, tail_drop=0.0, taper=0.06)
+    coach = replace(plain_coach(spec, 1.2, 1.45), nose_drop=0.07, tail_drop=0.0, taper=0.11)
     stripes = p.WHITE if sum(paint.body[:3]) < 1.4 else p.BLACK
     build_coach(kit, spec, coach, replace(paint, stripes=stripes, bumpers=p.CHROME))
     x, z = (coach.cowl + coach.nose) / 2, coach.belt

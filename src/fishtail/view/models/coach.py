@@ -15,6 +15,7 @@ from fishtail.view.palette import Colour
 _ARCH_GAP = 0.07
 _SHOULDER = 0.94  # the width at the top of the tub, over the widest
 _CROWN = 0.035
+_TUCK = 0.2  # m by which the floor rises to the tail, which shows the tyres from behind
 _CHEQUER = 0.13
 
 
@@ -49,12 +50,14 @@ def build_coach(kit: Kit, spec: VehicleSpec, coach: Coach, paint: Paint) -> None
     builder.tub()
     builder.cabin()
     builder.ends()
-    builder.interior()
+    if not kit.coarse:
+        builder.interior()
 
 
 class _Builder:
     def __init__(self, kit: Kit, spec: VehicleSpec, coach: Coach, paint: Paint) -> None:
         self.kit, self.spec, self.coach, self.paint = kit, spec, coach, paint
+        self._chequered = paint.chequered and not kit.coarse
         self.arches = [(x, radius) for x, radius in wheel_radii(spec) if coach.tail < x < coach.nose]
         self.doorways: list[tuple[Span, int, Leaf]] = []
         for door in spec.doors:
@@ -75,7 +78,8 @@ class _Builder:
         return next(leaves, self.kit)
 
     def _arch_at(self, x: float) -> float:
-        heights = [self.coach.floor]
+        c = self.coach
+        heights = [c.floor + _TUCK * max(1 - min(x - c.tail, 2 * (c.nose - x) + 0.15) / 0.3, 0)]
         for axle, radius in self.arches:
             reach = radius + _ARCH_GAP
             outline = (self.coach.floor, radius + 0.45 * reach, radius + 0.87 * reach, radius + reach)
@@ -90,7 +94,8 @@ class _Builder:
         bottom = self._arch_at(x)
         top = max(c.belt - c.nose_drop * ahead**2 - c.tail_drop * behind**2, bottom + 0.045)
         half = c.half * (1 - c.taper * max(1 - min(c.nose - x, x - c.tail) / 0.3, 0))
-        shares = (0, 0.14, 0.55, 0.69, 0.83, 1) if self.paint.chequered else (0, 0.14, 0.58, 0.82, 1)
+        shares: tuple[float, ...] = (0, 0.14, 0.55, 0.69, 0.83, 1) if self._chequered else (0, 0.14, 0.58, 0.82, 1)
+        shares = (0, 0.14, 0.8, 1) if self.kit.coarse and not self.paint.band else shares
         heights = [max(c.floor + (top - c.floor) * share, bottom) for share in shares]
         widths = np.interp(heights, (c.floor, c.floor + 0.14 * (top - c.floor), heights[-2], top), (0.95, 1, 1, _SHOULDER))
         return list(zip((widths * half).tolist(), heights, strict=True))
@@ -99,8 +104,9 @@ class _Builder:
         c = self.coach
         places = [c.cowl, c.deck, c.nose - 0.3, c.tail + 0.3, *(x for span, *_ in self.doorways for x in span)]
         for axle, radius in self.arches:
-            places += [axle + share * (radius + _ARCH_GAP) for share in (-1, -0.87, -0.45, 0, 0.45, 0.87, 1)]
-        if self.paint.chequered:
+            shares = (-1, -0.6, 0.6, 1) if self.kit.coarse else (-1, -0.87, -0.45, 0, 0.45, 0.87, 1)
+            places += [axle + share * (radius + _ARCH_GAP) for share in shares]
+        if self._chequered:
             places += [_CHEQUER * i for i in range(int(c.deck / _CHEQUER), int(c.cowl / _CHEQUER) + 1)]
         return sorted({c.tail, c.nose, *(round(x, 3) for x in places if c.tail + 0.01 < x < c.nose - 0.01)})
 
@@ -109,7 +115,7 @@ class _Builder:
         if row == 0:
             return p.mix(paint.body, p.TRIM, 0.7)
         if paint.band and 2 <= row < rows - 1:
-            if not paint.chequered:
+            if not self._chequered:
                 return paint.band
             if self.coach.deck < x < self.coach.cowl:
                 return paint.band if (math.floor(x / _CHEQUER) + row) % 2 else p.WHITE
@@ -129,7 +135,7 @@ class _Builder:
                 if hollow:
                     lining = [(x, y * 0.98, z) for x, y, z in (a[0], b[0], b[-1], a[-1])]
                     panel.body.face(lining, p.INTERIOR, (0, -side, 0))
-                if max(a[0][2], b[0][2]) > c.floor + 1e-6:
+                if not self.kit.coarse and any(abs(middle - axle) < radius + _ARCH_GAP for axle, radius in self.arches):
                     self._wheel_well(a[0], b[0], side, hollow)
             if not hollow:
                 self._lid(x0, rear[-1], x1, front[-1])
@@ -137,7 +143,7 @@ class _Builder:
             left = [(x, y, z) for y, z in section] + self._lid_line(x, section[-1])[1:]
             outline = left + [(x, -y, z) for x, y, z in reversed(left)]
             self.kit.body.sheet(outline, self.paint.body, (way, 0, 0), p.INTERIOR)
-        underside = rectangle((c.tail + 0.05, c.nose - 0.05), about(0, c.half * 0.6), c.floor)
+        underside = rectangle((c.tail + 0.3, c.nose - 0.15), about(0, c.half * 0.6), c.floor)
         self.kit.body.face(underside, p.BLACK, (0, 0, -1))
 
     def _wheel_well(self, a: Point, b: Point, side: int, seen_inside: bool) -> None:
@@ -214,18 +220,19 @@ class _Builder:
         half, top = self._section(c.nose)[-2][0], min(self._section(c.nose)[-1][1], c.floor + 0.75)
         depth = min(max((top - c.floor) * 0.3, 0.08), 0.2)
         lamps = (top - 0.04 - depth, top - 0.04)
-        bumper = (c.floor - 0.02, c.floor + min(0.3 * (top - c.floor), 0.26))
+        bumper = (c.floor + 0.03, c.floor + min(0.34 * (top - c.floor), 0.28))
         kit.lamps.pair((c.nose - 0.05, c.nose + 0.015), (half * 0.58, half * 0.96), lamps, p.HEADLAMP)
         kit.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), (bumper[1] + 0.04, lamps[1]), p.BLACK)
         kit.body.box((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
         if c.tail <= 0.1 - self.spec.length / 2:
             top = min(self._section(c.tail)[-1][1], c.floor + 0.8)
             kit.tail_lamps(c.tail, (half * 0.5, half * 0.95), (top - 0.07 - depth * 0.85, top - 0.07))
-            kit.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.04), bumper, self.paint.bumpers)
-            plate = (bumper[1] + 0.05, bumper[1] + 0.16)
+            bumper = (c.floor + _TUCK - 0.02, c.floor + _TUCK + 0.09)
+            kit.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
+            plate = (bumper[1] + 0.04, bumper[1] + 0.15)
             kit.detail.box((c.tail - 0.015, c.tail), about(0, 0.22), plate, p.WHITE)
             for side in (1, -1):
-                kit.exhaust((c.tail - 0.03, side * half * 0.62, c.floor + 0.02))
+                kit.exhaust((c.tail - 0.03, side * half * 0.5, c.floor + 0.15))
         size = 1.0 if c.roof - c.belt < 0.75 else 2.2
         mirror = (c.cowl - 0.3, c.cowl - 0.22), (c.half * 0.92, c.half + 0.13)
         kit.detail.pair(*mirror, (c.belt + 0.02, c.belt + 0.02 + 0.11 * size), self.paint.body if size == 1 else p.TRIM)

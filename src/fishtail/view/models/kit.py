@@ -60,6 +60,7 @@ class Kit(Panel):
     flames: Mesh = field(default_factory=Mesh)
     leaves: list[Leaf] = field(default_factory=list)
     eye: Point = (0.0, 0.0, 1.0)  # of the bonnet camera
+    coarse: bool = False  # for a model that is only seen from afar
     headroom: float = math.inf  # the height of the ceiling
 
     def tail_lamps(self, x: float, y: tuple[float, float], z: tuple[float, float]) -> None:

@@ -53,7 +53,7 @@ def build_tractor(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     kit.body.box((nose, nose + 0.02), about(0, half * 0.75), (belt - 0.45, belt - 0.16), p.BLACK)
     kit.lamps.pair((nose, nose + 0.02), (half * 0.25, half * 0.85), about(belt - 0.07, 0.05), p.HEADLAMP)
     kit.body.box((nose - 0.2, nose + 0.08), about(0, half * 0.9), (floor, floor + 0.28), p.STEEL)
-    kit.body.rod((dash + 0.7, -half * 0.6, belt), (dash + 0.7, -half * 0.6, belt + 1.0), 0.06, p.BLACK, 6)
+    kit.body.rod((nose - 0.55, -half * 0.7, belt), (nose - 0.55, -half * 0.7, belt + 0.7), 0.05, p.BLACK, 6)
     kit.body.box((axle - 0.45, seat_x + 0.25), about(0, half * 1.2), (belt - 0.3, seat_z - 0.1), paint.body)
     arc = [(axle + (radius + 0.1) * math.cos(a), radius + (radius + 0.1) * math.sin(a)) for a in (0.5, 1.2, 1.9, 2.6)]
     track = spec.axles[-1].track / 2

@@ -3,6 +3,7 @@
 from fishtail.spec.chassis import Axle, ChassisSpec
 from fishtail.view import palette as p
 from fishtail.view.mesh import Mesh, Point, circle
+from fishtail.view.models.kit import wheel_radii
 from fishtail.view.palette import Colour
 
 _SIDES = 12
@@ -16,7 +17,20 @@ def wheel(chassis: ChassisSpec, axle: Axle, rims: Colour) -> Mesh:
         for side in (1, -1):
             _tyre(mesh, radius, side * radius * 0.3, radius * 0.27, rims)
     else:
-        _tyre(mesh, radius, 0.0, 0.07 if chassis.single_track else 0.02 + radius * 0.31, rims)
+        _tyre(mesh, radius, 0.0, 0.07 if chassis.single_track else 0.02 + radius * 0.35, rims)
+    return mesh
+
+
+def plain_wheels(chassis: ChassisSpec, rims: Colour) -> Mesh:
+    """All of them where they rest, for a model that is seen from afar."""
+    mesh = Mesh()
+    for axle, (x, radius) in zip(chassis.axles, wheel_radii(chassis), strict=True):
+        half = 0.04 if chassis.single_track else radius * (0.57 if axle.dual else 0.4)
+        for side in (1, -1) if axle.track else (0,):
+            y = side * axle.track / 2
+            mesh.rod((x, y - half, radius), (x, y + half, radius), radius * 1.06, p.RUBBER, 8)
+            cap = [(x + a, y + side * (half + 0.02), radius + b) for a, b in circle(radius * 0.62, 6)]
+            mesh.face(cap, p.shade(rims, 0.8), (0, side or 1, 0))
     return mesh
 
 

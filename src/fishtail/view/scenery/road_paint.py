@@ -62,12 +62,12 @@ def _town(ground: Mesh) -> None:
                 _dashes(arm, (start + 5, end - 3), side * street * pitch)
             for x in (start + 1.5, end - 1.5):
                 _crossing(arm, x, about(side * 1.5 * pitch, pitch / 2 - half))
-    for x in range(int(town.EDGE), 900, 60):
+    for x in range(int(town.EDGE), 460, 60):
         for y in (0.25, -0.25):
             _stripe(arm, (x, x + 60), about(y, _LINE), _YELLOW)
         for y in (5.0, 10.0, -5.0, -10.0):
             _dashes(arm, (x, x + 56), y)
-    _wear(ground, town.EDGE, 900)
+    _wear(ground, town.EDGE, 650)
     for quarter in range(4):
         ground.add(arm, placed((0, 0, 0), quarter * town.NORTH))
     _ring(ground, (9.0, 15.0), (p.rgb(0x8A7F7C),), 48)

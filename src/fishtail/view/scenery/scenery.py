@@ -84,8 +84,9 @@ def _painted(node: NodePath, order: int) -> NodePath:
 
 @functools.lru_cache(maxsize=4)
 def _fixed_scenery(level: Level) -> NodePath:
-    root, site, colours = p3d.NodePath(level.name), Site(), _colours(level)
+    root, site, colours = p3d.NodePath("level"), Site(), _colours(level)
     height = level.plane.height if level.plane else None
+    floor = -np.inf if height is None else height
     if height == 0 and level.name in ROAD_PAINT:
         ROAD_PAINT[level.name](site.ground)
     for part in level.parts:
@@ -96,10 +97,10 @@ def _fixed_scenery(level: Level) -> NodePath:
     if level.plane and site.casters.volumes:
         _painted(_shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12).reparent_to(root)
     if site.ground:
-        _painted(baked(site.ground, site.casters, "ground", 0.0)[0], 13).reparent_to(root)
+        _painted(baked(site.ground, site.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
     for (*_, is_decal), mesh in site.cells.items():
         if mesh:
-            for layer, node in enumerate(baked(mesh, site.casters, "blocks", _SHADOW_LIFT), start=2 * is_decal):
+            for layer, node in enumerate(baked(mesh, site.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal):
                 node.set_depth_offset(layer)
                 node.reparent_to(root)
     return root

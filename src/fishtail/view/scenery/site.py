@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fishtail.view.mesh import Mesh
 from fishtail.view.scenery.sunlight import Casters
 
-_CELL = 120.0  # m; what is out of sight is skipped a cell at a time
+_CELL = 90.0  # m; what is out of sight is skipped a cell at a time
 
 
 class Site:

@@ -14,6 +14,7 @@ from fishtail.view.arrays import Array
 MOST_CASTERS = 2000
 
 _SMALL = 3.0  # m across: a polygon that is all in the sun or all out of it
+_KERB = 0.2
 _SKIN = 0.01  # m, so that a block does not shade its own faces
 _ACROSS = np.cross(palette.TO_SUN, (0, 0, 1)) / np.hypot(*palette.TO_SUN[:2])
 _SUN_VIEW = np.array([_ACROSS, np.cross(palette.TO_SUN, _ACROSS)])
@@ -45,7 +46,7 @@ class Casters:
         self.bounds.append(np.array([seen.min(axis=0), seen.max(axis=0)]))
 
 
-def baked(mesh: Mesh, casters: Casters, name: str, lift: float) -> tuple[NodePath, NodePath]:
+def baked(mesh: Mesh, casters: Casters, name: str, lift: float, floor: float) -> tuple[NodePath, NodePath]:
     """The mesh in daylight, and the shadows that lie `lift` above it.
 
     With no lift each shadow follows its polygon in the first node, for layers that are painted in order.
@@ -69,6 +70,8 @@ def baked(mesh: Mesh, casters: Casters, name: str, lift: float) -> tuple[NodePat
     bright, dark = (palette.lit(colours, normals, share).tolist() for share in (sun, 0.0))
     daylight, shadows = Mesh(), Mesh()
     for row, polygon in enumerate(mesh.polygons):
+        if normals[row, 2] < -0.99 and middles[row, 2] < floor + _KERB:
+            continue  # It lies face down on the ground.
         daylight.face(polygon, bright[row])
         for piece in pieces.get(row, ()):
             x, y, z = (normals[row] * lift).tolist()

@@ -1,0 +1,65 @@
+import ast
+import runpy
+from pathlib import Path
+
+import pytest
+from play.real_window import needs_x, window_of
+
+import fishtail as ft
+import fishtail.view
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SHORT = ["panda3d_scene.py", "ursina_scene.py", "pygame_top_down.py"]
+
+
+@needs_x
+@pytest.mark.parametrize("name", [*SHORT, "kart_game.py"])
+def test_the_arrow_keys_drive_it(tmp_path, name):
+    with window_of(tmp_path, EXAMPLES / name) as example:
+        heading = example.status["heading"]
+        example.send("click 1 keydown Up keydown Left")
+        example.until(lambda s: s["speed"] > 2 and s["heading"] > heading + 0.2)
+        example.quit()
+
+
+@pytest.mark.parametrize("name", [*SHORT, "kart_game.py"])
+def test_it_is_short_and_keeps_to_the_public_interface(name):
+    source = (EXAMPLES / name).read_text()
+    assert name not in SHORT or len(source.splitlines()) < 60
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("fishtail"):
+            assert node.module == "fishtail.view"
+            assert {alias.name for alias in node.names} <= set(fishtail.view.__all__)
+        if isinstance(node, ast.Attribute):
+            assert not node.attr.startswith("_")
+            assert getattr(node.value, "id", "") != "ft" or node.attr in ft.__all__
+
+
+@pytest.fixture
+def karts():
+    game = runpy.run_path(str(EXAMPLES / "kart_game.py"))
+    world = ft.World(game["track"]())
+    return game, world, world.add_system(game["Race"](world))
+
+
+def test_the_rivals_finish_the_kart_race_and_a_snapshot_restarts_it(karts):
+    _, world, race = karts
+    grid = world.snapshot()
+    world.step(115 * 60)
+    assert sorted(race.state.finish_times) == [kart.id for kart in race.karts[1:]]
+    assert race.position_of(race.karts[0]) == 4
+    world.restore(grid)
+    assert set(race.state.passed.values()) == {0}
+
+
+def test_a_pad_boosts_and_a_gate_out_of_order_does_not_count(karts):
+    game, world, race = karts
+    player = race.karts[0]
+    world.step(3 * 60)
+    player.place(*game["place"](87), speed=10)
+    world.step(30)
+    assert player.speed > 10 + game["PAD_KICK"] / 2
+    for point, passed in ((39, 0), (19, 1)):
+        player.place(*game["place"](point), speed=15)
+        world.step(40)
+        assert race.state.passed[player.id] == passed

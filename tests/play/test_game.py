@@ -1,0 +1,184 @@
+"""The game, frame by frame, with input given as values."""
+
+import math
+import random
+from types import SimpleNamespace
+
+import pytest
+from panda3d import core as p3d
+
+import fishtail as ft
+from fishtail.play import bindings
+from fishtail.play.demonstration import Demonstration
+from fishtail.play.devices import Input, read_devices
+from fishtail.play.game import Game
+from fishtail.play.replaying import Reel, Replay
+from fishtail.view.stage import Stage
+
+FRAME = 1 / 30
+
+
+@pytest.fixture
+def stage(monkeypatch):
+    monkeypatch.setenv("FISHTAIL_NO_GL", "1")
+    with Stage.offscreen((160, 90)) as stage:
+        yield stage
+
+
+def play(game, seconds, *held, press=()):
+    for frame in range(round(seconds / FRAME)):
+        game.frame(Input(set(held), [(name, 0.0) for name in press if frame == 0]), FRAME)
+
+
+@pytest.mark.parametrize(("gap", "boosts"), [(0.2, True), (0.6, False)])
+def test_only_a_quick_second_tap_boosts_and_letting_go_ends_it(gap, boosts):
+    pedals, car = bindings.Pedals(), ft.World().spawn()
+    assert not pedals.read(Input({"raw-w"}, [("raw-w", 5.0)]), car, FRAME)["boost"]
+    pedals.read(Input(), car, FRAME)
+    pedals.read(Input({"raw-w"}, [("raw-w", 5.0 + gap)]), car, FRAME)
+    assert pedals.read(Input({"raw-w"}), car, FRAME)["boost"] == boosts
+    assert not pedals.read(Input(), car, FRAME)["boost"]
+
+
+def test_a_tap_of_steering_at_speed_changes_lane_without_sliding(stage):
+    game = Game(stage, ft.World(), "sedan")
+    game.car.place((0, 0), speed=40)
+    play(game, 0.1, "raw-a")
+    assert max(wheel.slip for wheel in game.car.wheels) < 0.25
+    play(game, 0.5)
+    assert 0.005 < game.car.heading < 0.1
+
+
+def test_a_gamepad_steers_and_drives_past_its_dead_zones():
+    axis, quiet = p3d.InputDevice.Axis, {"has_button_event": lambda: False}
+
+    def controls(x, left, right):
+        values = {axis.left_x: x, axis.left_trigger: left, axis.right_trigger: right}
+        pad = SimpleNamespace(poll=lambda: None, find_axis=lambda name: SimpleNamespace(value=values[name]), **quiet)
+        read = bindings.Pedals().read(read_devices(SimpleNamespace(**quiet), [pad], set()), ft.World().spawn(), FRAME)
+        return read["steer"], read["throttle"]
+
+    assert controls(0.1, 0.02, 0.03) == (0, 0)
+    assert controls(1.0, 0.0, 1.0) == (-1, 1)
+    assert controls(-1.0, 1.0, 0.0) == (1, -1)
+    assert all(0 < value < 0.6 for value in controls(-0.5, 0.0, 0.5))
+
+
+def test_every_gamepad_button_that_is_bound_exists():
+    bound = {name for names in vars(bindings).values() if isinstance(names, tuple) for name in names}
+    for name in filter(lambda name: isinstance(name, str), bound):
+        assert p3d.ButtonRegistry.ptr().find_button(name.removeprefix("raw-")) != p3d.ButtonHandle.none(), name
+
+
+def test_rewinding_goes_back_ten_seconds_to_the_very_state(stage):
+    game, hashes = Game(stage, ft.World(), "muscle"), {}
+    for _ in range(13 * 30):
+        play(game, FRAME, "raw-w", "raw-a")
+        hashes[game.world.tick] = game.world.state_hash()
+    play(game, 6, "backspace")
+    assert game.world.time == pytest.approx(3, abs=FRAME + 1e-6)
+    assert game.world.state_hash() == hashes[game.world.tick]
+    assert game.screen.scene.traces.marks.born.max() <= game.world.time
+
+
+def test_a_rewind_keeps_the_tuning_and_a_saved_base_applies(stage, tmp_path):
+    base, mine = tmp_path / "base.toml", tmp_path / "mine.toml"
+    base.write_text("mass = 1000")
+    mine.write_text('base = "base.toml"')
+    game = Game(stage, ft.World(), str(mine))
+    base.write_text("mass = 1300.5")
+    play(game, 1)
+    play(game, 1, "backspace")
+    play(game, FRAME)
+    assert game.car.spec.mass == 1300.5
+
+
+@pytest.mark.parametrize("text", [None, "mass = ", 'gltf = "lost.glb"', "mas\x01s = 3"])
+def test_a_bad_save_is_shown_and_the_car_drives_on(stage, tmp_path, text):
+    mine = tmp_path / "mine.toml"
+    mine.write_text("mass = 999")
+    game = Game(stage, ft.World(), str(mine))
+    mine.unlink() if text is None else mine.write_text(text)
+    play(game, 1, "raw-w")
+    stage.draw()
+    assert str(tmp_path) in game.screen.hud.error.text
+    assert game.car.spec.mass == 999
+    assert game.car.speed > 3
+
+
+def test_quick_presses_of_v_all_count(stage):
+    game = Game(stage, ft.World(), "compact")
+    for _ in range(3):
+        play(game, 0.1, press=["v"])
+    play(game, 1)
+    assert game.car.spec.name == "muscle"
+
+
+def test_the_hud_tells_of_speed_a_landing_and_a_crash(stage):
+    game, hud_said = Game(stage, ft.World(ft.Level([ft.Plane(), ft.Box((50, 0), (2, 40, 5))])), "sedan"), set()
+    game.car.place((0, 0, 4), speed=20)
+    play(game, FRAME)
+    assert game.screen.hud.speed.text == "72"
+    for _ in range(100):
+        play(game, FRAME, "raw-w")
+        hud_said |= {game.screen.hud.banner.text, *(line.split()[0] for line in game.screen.hud.logged)}
+    assert hud_said == {"", "LANDING", "landed", "crash"}
+
+
+def test_the_tuning_overlay_shows_loads_that_add_up_to_the_weight(stage):
+    game = Game(stage, ft.World(), "box-truck")
+    play(game, 0.5, press=["t"])
+    loads = [float(label.text.split()[0]) for label in game.tuning.wheel_labels]
+    assert len(loads) == 6
+    assert sum(loads) == pytest.approx(game.car.spec.mass * 9.81 / 1000, abs=0.4)
+
+
+def test_a_car_that_falls_off_the_level_comes_back(stage):
+    game = Game(stage, ft.World(ft.Level([ft.Box((0, 0), (12, 12, 1))])), "sedan")
+    play(game, 2, "raw-w")
+    play(game, 4)
+    assert game.car.position[2] > 1
+
+
+def test_any_mashing_of_keys_leaves_a_game_that_draws(stage):
+    chance, game = random.Random(1), Game(stage, ft.World("town"), "semi")
+    keys = ["raw-w", "raw-w", "raw-s", "raw-a", "raw-d", "space", "lshift", "backspace", *"vvbrgcpthm"]
+    seen = set()
+    for _ in range(120):
+        pressed = chance.sample(keys, 3)
+        play(game, 0.13, *pressed, press=pressed)
+        assert all(map(math.isfinite, stage.camera.get_pos()))
+        seen.add(game.car.spec.name)
+    assert len(seen) > 3
+    assert stage.picture().std() > 10
+
+
+@pytest.mark.parametrize("level", ["town", "drift-pad"])
+@pytest.mark.parametrize("vehicle", ["muscle", "compact", "bus"])
+def test_the_demonstration_makes_its_jump(level, vehicle):
+    world = ft.World(level)
+    world.add_system(Demonstration(world.spawn(vehicle)))
+    assert any(isinstance(event, ft.Landed) for event in world.step(25 * 60))
+
+
+def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_path):
+    world, places = ft.World(), []
+    car = world.spawn("sports")
+    car.drive(throttle=1, steer=0.1)
+    with world.recording(tmp_path / "run.ftr"):
+        for tick in range(120):
+            if tick == 60:
+                car.change_class("semi")
+            world.step()
+            places.append(car.position)
+    recording = ft.Recording(tmp_path / "run.ftr")
+    replay, small = Replay(stage, recording), Reel(recording, kept_bytes=10_000)
+    replay.paused = True
+    for tick in random.Random(2).sample(range(120), 20):
+        replay.time = (tick + 1) / 60
+        replay.frame(Input(), FRAME)
+        assert tuple(replay.screen.scene.cast.actor(car.id).node.get_pos()) == pytest.approx(places[tick], abs=1e-3)
+        assert small[tick].tick == tick + 1
+    replay.time = 30.5 / 60
+    replay.frame(Input(), FRAME)
+    assert replay.screen.scene.cast.actor(car.id).node.get_x() == pytest.approx((places[29][0] + places[30][0]) / 2, abs=1e-3)
