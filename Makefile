@@ -2,7 +2,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint benchmark
+.PHONY: drive run test lint benchmark pictures
+
+drive: $(VENV)/.view
+	$(BIN)/fishtail drive
 
 run: $(VENV)/.core
 	$(BIN)/fishtail run muscle --level town
@@ -16,8 +19,12 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.peers
+benchmark: $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/view.py
+
+pictures: $(VENV)/.view
+	$(BIN)/python docs/images/render.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

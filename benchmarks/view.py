@@ -2,8 +2,8 @@
 
     python benchmarks/view.py [--cars 64] [--json]
 
-It draws offscreen at 1280x720 with the HUD on, and waits for each picture. Set LIBGL_ALWAYS_SOFTWARE=1 to measure
-software GL on a machine that has a graphics card. Each figure is the best of several runs.
+It draws offscreen at 1280x720 with the HUD on, and waits for each picture. Set LIBGL_ALWAYS_SOFTWARE=1 to
+measure software GL on a machine that has a graphics card. Each figure is the best of several runs.
 """
 
 import argparse
@@ -25,7 +25,7 @@ CLASSES = ("muscle", "sedan", "sports", "compact", "taxi", "police-car", "suv", 
 
 
 def crowd(cars: int) -> tuple[ft.World, ft.Vehicle]:
-    """The followed car looks east at the others, which do donuts. Each has its own group, so none is knocked away."""
+    """The followed car looks east at the others, which do donuts. Groups keep them from colliding."""
     world = ft.World("town")
     followed = world.spawn("muscle", (-46, -3))
     for i in range(cars - 1):
@@ -49,7 +49,9 @@ def measure(stage: Stage, cars: int) -> dict[str, float]:
             stage.picture()
         python_ms = min(python_ms, 1000 * spent / FRAMES)
         frame_ms = min(frame_ms, 1000 * (time.perf_counter() - start) / FRAMES)
-        seen = [stage.camera.node().is_in_view(a.node.get_pos(stage.camera)) for a in screen.scene.cast.actors]
+        seen = [
+            stage.camera.node().is_in_view(a.node.get_pos(stage.camera)) for a in screen.scene.cast.actors
+        ]
         on_screen = min(on_screen, int(np.sum(seen)))
     traces = screen.scene.traces
     result = {
@@ -79,7 +81,9 @@ def main() -> None:
     print("cars  on screen  marks  puffs  view's Python, ms  frames a second")
     for result in results:
         print("{:4}  {:9}  {:5}  {:5}  {:17.2f}  {:15.1f}".format(*result.values()))
-    print(f"Targets: under {MOST_PYTHON_MS:g} ms, and {LEAST_FPS:g} frames a second with physics and drawing.")
+    print(
+        f"Targets: under {MOST_PYTHON_MS:g} ms, and {LEAST_FPS:g} frames a second with physics and drawing."
+    )
 
 
 if __name__ == "__main__":

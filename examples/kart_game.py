@@ -69,7 +69,9 @@ def track() -> ft.Level:
     parts = [ft.Plane(surface="grass"), ft.Mesh(vertices, triangles, ("tarmac", "concrete"), surfaces)]
     for point in CHECKPOINTS:
         at, heading = place(point)
-        parts += [ft.Box(place(point, left)[0], (0.5, 0.5, 5), heading=heading) for left in (-half - 3, half + 3)]
+        parts += [
+            ft.Box(place(point, left)[0], (0.5, 0.5, 5), heading=heading) for left in (-half - 3, half + 3)
+        ]
         parts.append(ft.Box((*at, 5), (0.6, ROAD_WIDTH + 7, 1.2), heading=heading, surface="sand"))
         parts += [ft.Box(place(point + 8, left)[0], (0.4, 0.4, 3.6), name="tree") for left in (-17, 19)]
     for point, left in PADS.items():
@@ -108,7 +110,9 @@ class Race:
                 continue
             kart, passed = world.get(event.id), self.state.passed[event.id]
             if event.zone.startswith("pad"):
-                kart.apply_impulse(np.array([math.cos(kart.heading), math.sin(kart.heading), 0]) * KART.mass * PAD_KICK)
+                kart.apply_impulse(
+                    np.array([math.cos(kart.heading), math.sin(kart.heading), 0]) * KART.mass * PAD_KICK
+                )
             elif event.zone == f"checkpoint {CHECKPOINTS[passed % len(CHECKPOINTS)]}":
                 self.state.passed[event.id] = passed + 1
                 if passed + 1 == LAPS * len(CHECKPOINTS):
@@ -132,7 +136,8 @@ class Race:
         if kart.id in self.state.finish_times:
             return f"Finished {position} in {self.state.finish_times[kart.id]:.2f} s. Enter races again."
         lap, gate = divmod(self.state.passed[kart.id], len(CHECKPOINTS))
-        return f"Lap {lap + 1}/{LAPS}    Gate {gate + 1}/{len(CHECKPOINTS)}    {position}    {world.time - COUNTDOWN:.1f} s"
+        clock = f"{world.time - COUNTDOWN:.1f} s"
+        return f"Lap {lap + 1}/{LAPS}    Gate {gate + 1}/{len(CHECKPOINTS)}    {position}    {clock}"
 
 
 def drive_round(kart: ft.Vehicle, pace: float) -> None:

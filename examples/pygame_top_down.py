@@ -10,8 +10,18 @@ SCALE = 9  # pixels to the metre
 world = ft.World("town")
 car = world.spawn("muscle")
 blocks = [part for part in world.level.parts if isinstance(part, ft.Box | ft.Wedge)]
-colours = {"building": "salmon3", "lawn": "palegreen4", "field": "palegreen4", "ramp": "gold", "tree": "darkgreen"}
-outlines = [(colours.get(b.name, "gray70"), b.geometry()[0][:4, :2] * (SCALE, -SCALE)) for b in sorted(blocks, key=lambda b: b.size[2]) if b.at[2] < 1]
+colours = {
+    "building": "salmon3",
+    "lawn": "palegreen4",
+    "field": "palegreen4",
+    "ramp": "gold",
+    "tree": "darkgreen",
+}
+outlines = [
+    (colours.get(b.name, "gray70"), b.geometry()[0][:4, :2] * (SCALE, -SCALE))
+    for b in sorted(blocks, key=lambda b: b.size[2])
+    if b.at[2] < 1
+]
 
 pygame.display.init()
 pygame.display.set_caption("Fishtail in pygame")

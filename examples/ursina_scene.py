@@ -18,7 +18,9 @@ Entity(parent=slope, model="cube", scale=(8, 2, 10.2), y=-1, texture="white_cube
 body = Entity()
 Entity(parent=body, model="cube", scale=(spec.width * 0.85, spec.height, spec.length), color=color.orange)
 Entity(parent=body, model="cube", scale=(1.4, 0.55, 1.9), position=(0, 0.55, -0.3), color=color.dark_gray)
-wheels = [Entity(model="sphere", scale=(0.3, 2 * w.radius, 2 * w.radius), color=color.black) for w in car.wheels]
+wheels = [
+    Entity(model="sphere", scale=(0.3, 2 * w.radius, 2 * w.radius), color=color.black) for w in car.wheels
+]
 camera.fov = 70
 
 

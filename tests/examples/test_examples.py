@@ -56,6 +56,7 @@ def test_a_pad_boosts_and_a_gate_out_of_order_does_not_count(karts):
     game, world, race = karts
     player = race.karts[0]
     world.step(3 * 60)
+    player.drive()
     player.place(*game["place"](87), speed=10)
     world.step(30)
     assert player.speed > 10 + game["PAD_KICK"] / 2

@@ -32,7 +32,9 @@ def fishtail(tmp_path, monkeypatch, capsys):
 
 def decoded(path):
     with av.open(str(path)) as movie:
-        frames = [(frame.time, frame.to_ndarray(format="rgb24").astype(int)) for frame in movie.decode(video=0)]
+        frames = [
+            (frame.time, frame.to_ndarray(format="rgb24").astype(int)) for frame in movie.decode(video=0)
+        ]
     return [time for time, _ in frames], [picture for _, picture in frames]
 
 
@@ -50,7 +52,10 @@ def test_with_no_display_drive_says_so_and_films_without_overwriting(tmp_path):
 
 
 def test_a_video_keeps_simulated_time_has_sound_and_matches_its_replay(fishtail, tmp_path):
-    assert fishtail("drive", "--video", "a.mp4", "--seconds", "2", "--hz", "100", "--record", "a.ftr", *SMALL)[0] == 0
+    assert (
+        fishtail("drive", "--video", "a.mp4", "--seconds", "2", "--hz", "100", "--record", "a.ftr", *SMALL)[0]
+        == 0
+    )
     code, out, _ = fishtail("replay", "a.ftr", "--verify", "--video", "b.mp4", "--json", *SMALL)
     assert (code, json.loads(out)) == (0, {"ticks": 200, "time_s": 2.0, "verified": True, "video": "b.mp4"})
     (times, driven), (_, replayed) = decoded(tmp_path / "a.mp4"), decoded(tmp_path / "b.mp4")

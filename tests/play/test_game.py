@@ -54,8 +54,12 @@ def test_a_gamepad_steers_and_drives_past_its_dead_zones():
 
     def controls(x, left, right):
         values = {axis.left_x: x, axis.left_trigger: left, axis.right_trigger: right}
-        pad = SimpleNamespace(poll=lambda: None, find_axis=lambda name: SimpleNamespace(value=values[name]), **quiet)
-        read = bindings.Pedals().read(read_devices(SimpleNamespace(**quiet), [pad], set()), ft.World().spawn(), FRAME)
+        pad = SimpleNamespace(
+            poll=lambda: None, find_axis=lambda name: SimpleNamespace(value=values[name]), **quiet
+        )
+        read = bindings.Pedals().read(
+            read_devices(SimpleNamespace(**quiet), [pad], set()), ft.World().spawn(), FRAME
+        )
         return read["steer"], read["throttle"]
 
     assert controls(0.1, 0.02, 0.03) == (0, 0)
@@ -67,7 +71,9 @@ def test_a_gamepad_steers_and_drives_past_its_dead_zones():
 def test_every_gamepad_button_that_is_bound_exists():
     bound = {name for names in vars(bindings).values() if isinstance(names, tuple) for name in names}
     for name in filter(lambda name: isinstance(name, str), bound):
-        assert p3d.ButtonRegistry.ptr().find_button(name.removeprefix("raw-")) != p3d.ButtonHandle.none(), name
+        assert p3d.ButtonRegistry.ptr().find_button(name.removeprefix("raw-")) != p3d.ButtonHandle.none(), (
+            name
+        )
 
 
 def test_rewinding_goes_back_ten_seconds_to_the_very_state(stage):
@@ -115,7 +121,10 @@ def test_quick_presses_of_v_all_count(stage):
 
 
 def test_the_hud_tells_of_speed_a_landing_and_a_crash(stage):
-    game, hud_said = Game(stage, ft.World(ft.Level([ft.Plane(), ft.Box((50, 0), (2, 40, 5))])), "sedan"), set()
+    game, hud_said = (
+        Game(stage, ft.World(ft.Level([ft.Plane(), ft.Box((50, 0), (2, 40, 5))])), "sedan"),
+        set(),
+    )
     game.car.place((0, 0, 4), speed=20)
     play(game, FRAME)
     assert game.screen.hud.speed.text == "72"
@@ -177,8 +186,12 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
     for tick in random.Random(2).sample(range(120), 20):
         replay.time = (tick + 1) / 60
         replay.frame(Input(), FRAME)
-        assert tuple(replay.screen.scene.cast.actor(car.id).node.get_pos()) == pytest.approx(places[tick], abs=1e-3)
+        assert tuple(replay.screen.scene.cast.actor(car.id).node.get_pos()) == pytest.approx(
+            places[tick], abs=1e-3
+        )
         assert small[tick].tick == tick + 1
     replay.time = 30.5 / 60
     replay.frame(Input(), FRAME)
-    assert replay.screen.scene.cast.actor(car.id).node.get_x() == pytest.approx((places[29][0] + places[30][0]) / 2, abs=1e-3)
+    assert replay.screen.scene.cast.actor(car.id).node.get_x() == pytest.approx(
+        (places[29][0] + places[30][0]) / 2, abs=1e-3
+    )

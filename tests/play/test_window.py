@@ -11,7 +11,9 @@ SMALL = ("--size", "320x240")
 
 
 def test_a_first_minute_at_the_wheel(tmp_path):
-    with window_of(tmp_path, "fishtail", "drive", "limo", "--level", "flat", "--record", "run.ftr", *SMALL) as game:
+    with window_of(
+        tmp_path, "fishtail", "drive", "limo", "--level", "flat", "--record", "run.ftr", *SMALL
+    ) as game:
         game.send("keydown w")
         assert not game.until(lambda s: s["speed"] > 8)["boosting"]
         game.send("keydown a")
@@ -44,7 +46,9 @@ def test_a_first_minute_at_the_wheel(tmp_path):
 def test_saving_the_file_tunes_the_car_and_the_engine_is_heard(tmp_path):
     car, settings, sound = tmp_path / "mine.toml", tmp_path / "alsoft.conf", tmp_path / "speakers.wav"
     car.write_text('base = "police-car"\nmass = 1500\n')
-    settings.write_text(f"[general]\ndrivers = wave\nsample-type = int16\nchannels = mono\n[wave]\nfile = {sound}\n")
+    settings.write_text(
+        f"[general]\ndrivers = wave\nsample-type = int16\nchannels = mono\n[wave]\nfile = {sound}\n"
+    )
     with window_of(tmp_path, "fishtail", "drive", "mine.toml", *SMALL, ALSOFT_CONF=str(settings)) as game:
         car.write_text('base = "police-car"\nmass = 1234\n')
         game.until(lambda s: s["mass"] == 1234)

@@ -29,7 +29,14 @@ def test_the_car_holds_still_in_the_picture_however_uneven_the_frames(watched, m
 def test_it_never_enters_a_wall_or_loses_sight_of_the_car(watched, mode, vehicle):
     seen, chance = watched(vehicle, "town"), random.Random(3)
     seen.view.follow(seen.car, mode)
-    tight_spots = [((60, 0), 0.2), ((60, 50), math.pi / 2), ((-60, 60), 0), ((33, 48), math.pi), ((-85, 0), 3), ((33, 48), 0)]
+    tight_spots = [
+        ((60, 0), 0.2),
+        ((60, 50), math.pi / 2),
+        ((-60, 60), 0),
+        ((33, 48), math.pi),
+        ((-85, 0), 3),
+        ((33, 48), 0),
+    ]
     for at, heading in tight_spots:
         seen.car.place((*at, 0.3), heading)
         for throttle in (-1, 1, 1, -1):

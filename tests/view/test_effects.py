@@ -22,7 +22,9 @@ def test_gentle_driving_leaves_nothing(watched):
     assert len(laid(seen)[0]) == len(puffs(seen)) == 0
 
 
-@pytest.mark.parametrize(("name", "width", "trails"), [("sedan", 0.22, 2), ("motorbike", 0.12, 1), ("box-truck", 0.32, 4)])
+@pytest.mark.parametrize(
+    ("name", "width", "trails"), [("sedan", 0.22, 2), ("motorbike", 0.12, 1), ("box-truck", 0.32, 4)]
+)
 def test_the_handbrake_lays_unbroken_trails(watched, name, width, trails):
     seen = watched(name, speed=25)
     seen.run(1, handbrake=True)
@@ -45,7 +47,9 @@ def test_marks_stay_whole_for_ten_seconds_and_fade_over_ten_more(watched):
     for ticks in (0, 560, 330, 330):
         seen.world.step(ticks)
         seen.frame()
-        strengths.append(pool._vertices["colour"][: pool.count].copy().view(np.uint8).reshape(-1, 4)[:, 3].sum())
+        strengths.append(
+            pool._vertices["colour"][: pool.count].copy().view(np.uint8).reshape(-1, 4)[:, 3].sum()
+        )
     assert np.divide(strengths, strengths[0]) == pytest.approx([1, 1, 0.5, 0], abs=0.03)
     assert seen.scene.traces.smoke.pool.count == 0
 

@@ -50,20 +50,29 @@ def test_doors_swing_out_in_a_fifth_of_a_second_and_heads_stay_under_the_roof(wa
         leaves = seen.view.node_of(seen.car).find_all_matches(f"**/door {door.name}")
         assert [abs(leaf.get_h()) for leaf in leaves] == pytest.approx([65] * (1 + door.double))
         for low, high in (leaf.get_tight_bounds() for leaf in leaves):
-            outside = {"left": high.y - spec.width / 2, "right": -low.y - spec.width / 2, "rear": -low.x - spec.length / 2}
+            outside = {
+                "left": high.y - spec.width / 2,
+                "right": -low.y - spec.width / 2,
+                "rear": -low.x - spec.length / 2,
+            }
             assert outside[door.side] > 0.3
         seen.view.set_door(seen.car, door.name, False)
     seen.run(0.25)
-    assert seen.find("shut")
+    assert bool(seen.find("shut")) != ("hatch" in spec.features)  # A hatch opens while the van stands.
     ceiling = built_model(spec, LIVERIES["taxi"], 0).kit.headroom
-    assert all(occupant(spec, seat, ceiling).packed().points[:, 2].max() < spec.roof_height for seat in range(len(spec.seats)))
+    assert all(
+        occupant(spec, seat, ceiling).packed().points[:, 2].max() < spec.roof_height
+        for seat in range(len(spec.seats))
+    )
 
 
 def test_a_bike_leans_into_a_turn_as_far_as_balance_needs(watched):
     seen = watched("scooter", speed=8)
     seen.run(3, throttle=0.4, steer=0.15)
     up = seen.view.node_of(seen.car).get_relative_vector(seen.find("base"), (0, 0, 1))
-    assert 0.1 < math.asin(up.y) == pytest.approx(math.atan(seen.car.speed * seen.car.yaw_rate / 9.81), abs=0.02)
+    assert (
+        0.1 < math.asin(up.y) == pytest.approx(math.atan(seen.car.speed * seen.car.yaw_rate / 9.81), abs=0.02)
+    )
 
 
 def flashes(watched, name):
@@ -93,9 +102,23 @@ def test_any_valid_spec_gets_a_finite_model():
     chance = random.Random(4)
     for _ in range(80):
         spec = ft.load_vehicle(chance.choice(ft.vehicle_names()))
-        changes = {key: getattr(spec, key) * chance.uniform(0.15, 2.5) for key in ("length", "width", "height", "clearance", "wheel_radius")}
-        changes["features"] = chance.sample(["light-bar", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"], 3)
-        changes["cabin"] = chance.choice([None, {"front": chance.uniform(0, 4), "rear": chance.uniform(-4, 0), "height": chance.uniform(0.02, 2)}])
+        changes = {
+            key: getattr(spec, key) * chance.uniform(0.15, 2.5)
+            for key in ("length", "width", "height", "clearance", "wheel_radius")
+        }
+        changes["features"] = chance.sample(
+            ["light-bar", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"], 3
+        )
+        changes["cabin"] = chance.choice(
+            [
+                None,
+                {
+                    "front": chance.uniform(0, 4),
+                    "rear": chance.uniform(-4, 0),
+                    "height": chance.uniform(0.02, 2),
+                },
+            ]
+        )
         changes["livery"] = chance.choice([None, "unheard-of", *LIVERIES])
         model = built_model(spec.replace(**changes), LIVERIES["taxi"], 99)
         for node in (model.shut, model.opened()[0], model.distant()):
@@ -111,7 +134,10 @@ def test_the_view_follows_spawns_removals_and_rewinds_and_changes_nothing(watche
 
     before = seen.world.snapshot()
     extras = [seen.world.spawn("semi", (40, 0)), seen.world.add_platform((0, 40), (4, 4, 1))]
-    extras += [seen.world.add_prop((20, 3 * i), shape=shape) for i, shape in enumerate(("box", "barrel", "cone", "ball"))]
+    extras += [
+        seen.world.add_prop((20, 3 * i), shape=shape)
+        for i, shape in enumerate(("box", "barrel", "cone", "ball"))
+    ]
     seen.world.remove(seen.car)
     seen.frame()
     assert len(seen.root.find_all_matches("**/body *")) == 7
@@ -137,13 +163,15 @@ def test_in_a_crowd_the_near_cars_keep_their_detail(watched):
 def glb(path, corners):
     points = np.array(corners, "<f4")
     text = (
-        '{"asset":{"version":"2.0"},"scene":0,"scenes":[{"nodes":[0]}],"nodes":[{"mesh":0}],'
-        '"meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}],"buffers":[{"byteLength":36}],'
-        '"bufferViews":[{"buffer":0,"byteLength":36}],'
-        '"accessors":[{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3"}]}'
-    ).encode()
+        b'{"asset":{"version":"2.0"},"scene":0,"scenes":[{"nodes":[0]}],"nodes":[{"mesh":0}],'
+        b'"meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}],"buffers":[{"byteLength":36}],'
+        b'"bufferViews":[{"buffer":0,"byteLength":36}],'
+        b'"accessors":[{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3"}]}'
+    )
     text += b" " * (-len(text) % 4)
-    chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", 36, b"BIN\0") + points.tobytes()
+    chunks = (
+        struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", 36, b"BIN\0") + points.tobytes()
+    )
     path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
     return ft.load_vehicle("sedan").replace(gltf=str(path))
 
@@ -168,7 +196,9 @@ def test_a_bad_gltf_model_is_named(tmp_path, content):
 
 
 @pytest.mark.skipif("FISHTAIL_SAMPLE_DATA" not in os.environ, reason="needs the sample data")
-@pytest.mark.parametrize(("name", "model"), [("pickup", "vehicle-truck-red"), ("motorbike", "vehicle-motorcycle")])
+@pytest.mark.parametrize(
+    ("name", "model"), [("pickup", "vehicle-truck-red"), ("motorbike", "vehicle-motorcycle")]
+)
 def test_a_real_gltf_models_wheels_steer_and_touch_the_ground(watched, name, model):
     path = Path(os.environ["FISHTAIL_SAMPLE_DATA"], "levels", "kenney", f"{model}.glb")
     seen = watched(ft.load_vehicle(name).replace(gltf=str(path)))

@@ -38,9 +38,13 @@ def test_ursina():
         "print(json.dumps([[list(thing.forward), list(thing.up), list(thing.position)] for thing in things]))"
     )
     converted = json.dumps([to_ursina(pose) for pose in POSES])
-    done = subprocess.run([sys.executable, "-c", program], input=converted, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=converted, capture_output=True, text=True, check=True
+    )
     drawn = np.array(json.loads(next(line for line in done.stdout.splitlines() if line.startswith("[[["))))
-    assert drawn[..., (0, 2, 1)] == pytest.approx(np.array([[*nose_and_roof(turn), at] for at, turn in POSES]), abs=1e-5)
+    assert drawn[..., (0, 2, 1)] == pytest.approx(
+        np.array([[*nose_and_roof(turn), at] for at, turn in POSES]), abs=1e-5
+    )
 
 
 def test_pygame():

@@ -23,7 +23,9 @@ def drive(
     ] = "muscle",
     level: Annotated[str, typer.Option(help="A level from `fishtail list`.")] = "town",
     video: showing.VideoOption = None,
-    seconds: Annotated[float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
+    ] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording for `fishtail replay`.")] = None,
     camera: showing.CameraOption = "chase",
     size: showing.SizeOption = showing.DEFAULT_SIZE,
@@ -37,7 +39,9 @@ def drive(
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
-    _check_distinct({"the vehicle": Path(vehicle) if Path(vehicle).suffix else None, "--video": video, "--record": record})
+    _check_distinct(
+        {"the vehicle": Path(vehicle) if Path(vehicle).suffix else None, "--video": video, "--record": record}
+    )
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)

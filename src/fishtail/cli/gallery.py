@@ -11,9 +11,12 @@ from fishtail.cli.output import progress_bar
 
 def gallery(
     vehicle: Annotated[
-        str | None, typer.Argument(metavar="[CLASS]", help="One class or vehicle file. Without it, every class.")
+        str | None,
+        typer.Argument(metavar="[CLASS]", help="One class or vehicle file. Without it, every class."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Open no window, and write a sheet such as sheet.png.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Open no window, and write a sheet such as sheet.png.")
+    ] = None,
 ) -> None:
     """Look at the vehicles, with their doors and their seats."""
     showing.require_view()
@@ -22,7 +25,9 @@ def gallery(
 
     specs = [load_vehicle(name) for name in (vehicle_names() if vehicle is None else [vehicle])]
     if out is None:
-        with showing.window(showing.parsed_size(showing.DEFAULT_SIZE), "write a picture with --out sheet.png") as stage:
+        with showing.window(
+            showing.parsed_size(showing.DEFAULT_SIZE), "write a picture with --out sheet.png"
+        ) as stage:
             loop.load_behind_splash(stage, loop.warm_up)
             from fishtail.play.gallery import Gallery
 

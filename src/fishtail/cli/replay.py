@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 def replay(
     file: Annotated[Path, typer.Argument(help="A recording, from --record or `world.recording`.")],
-    verify: Annotated[bool, typer.Option("--verify", help="Run it again and check every tick, with no window.")] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Run it again and check every tick, with no window.")
+    ] = False,
     video: showing.VideoOption = None,
     seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     camera: showing.CameraOption = "chase",
@@ -49,7 +51,9 @@ def replay(
         _play(recording, sides, camera, limit, mute)
 
     if as_json:
-        print_json({"ticks": len(recording), "time_s": length, "verified": verify, "video": video and str(video)})
+        print_json(
+            {"ticks": len(recording), "time_s": length, "verified": verify, "video": video and str(video)}
+        )
         return
     if verify:
         print(f"Verified {file}: all {len(recording):,} ticks ({length:.2f} s) give the recorded state")
@@ -57,12 +61,16 @@ def replay(
         print(f"Wrote {video}")
 
 
-def _film(recording: "Recording", path: Path, size: tuple[int, int], camera: str, seconds: float, mute: bool) -> None:
+def _film(
+    recording: "Recording", path: Path, size: tuple[int, int], camera: str, seconds: float, mute: bool
+) -> None:
     from fishtail.play.loop import film_stage
     from fishtail.play.replaying import Replay
 
     if seconds > showing.MAX_VIDEO_SECONDS:
-        raise InputError(f"a video lasts at most {showing.MAX_VIDEO_SECONDS} s; choose how long with --seconds")
+        raise InputError(
+            f"a video lasts at most {showing.MAX_VIDEO_SECONDS} s; choose how long with --seconds"
+        )
     with film_stage(size) as stage:
         showing.make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
 

@@ -37,7 +37,9 @@ def parsed_size(text: str) -> "Size":
     """Rounded down to even sides, which video needs."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX\N{MULTIPLICATION SIGN},]\s*(\d{1,9})\s*", text)
     if not match or any(int(side) not in _SIDES for side in match.groups()):
-        raise InputError(f"--size must be like 1280x720, each from {_SIDES[0]} to {_SIDES[-1]}, got {brief(text)}")
+        raise InputError(
+            f"--size must be like 1280x720, each from {_SIDES[0]} to {_SIDES[-1]}, got {brief(text)}"
+        )
     return int(match[1]) // 2 * 2, int(match[2]) // 2 * 2
 
 

@@ -69,7 +69,11 @@ class Pedals:
         """
         key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
         useful_angle = spec.wheelbase * spec.friction * 9.81 / max(car.ground_speed, 1.0) ** 2
-        rate = max(useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING)
+        rate = max(
+            useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING
+        )
         at_once = now.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
-        self._keys_steer = key * min(max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0)
+        self._keys_steer = key * min(
+            max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0
+        )
         return self._keys_steer

@@ -26,7 +26,13 @@ _TOURS = {
     ),
     "drift-pad": (
         *(Leg(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19) for i in range(1, 7)),
-        *(Leg(-22, -18, 20), Leg(-8, -30, 16), Leg(45, -30, 24, boost=True), Leg(78, -30, 20), Leg(80, 10, 14)),
+        *(
+            Leg(-22, -18, 20),
+            Leg(-8, -30, 16),
+            Leg(45, -30, 24, boost=True),
+            Leg(78, -30, 20),
+            Leg(80, 10, 14),
+        ),
         *(Leg(55, 25, 13), Leg(30, -8, 14), Leg(-10, -12, 16), Leg(0, 0, 10)),
     ),
 }

@@ -28,7 +28,10 @@ _FOV = 32.0
 _HEIGHTS = {"1": 0.08, "2": 0.35, "3": 1.3}  # rad above the ground
 _FRONT_RIGHT = -0.8
 _VIEWS = ((_FRONT_RIGHT, 0.28, False), (-2.4, 0.28, False), (-1.57, 0.03, False), (-1.0, 0.75, True))
-_HINT = "Drag  orbit     Wheel  zoom     W A S D  pan     1 2 3  height     V B  each class     H  hold doors     F  back"
+_HINT = (
+    "Drag  orbit     Wheel  zoom     W A S D  pan     1 2 3  height     "
+    "V B  each class     H  hold doors     F  back"
+)
 
 
 class Gallery:
@@ -87,9 +90,14 @@ class Gallery:
     def _look_at(self, index: int | None) -> None:
         cars = self._cars if index is None else [self._cars[index]]
         bodies = [body for car in cars for body in (car, car.trailer) if body]
-        bounds = np.array([actor.node.get_tight_bounds() for body in bodies if (actor := self.scene.cast.actor(body.id))])
+        bounds = np.array(
+            [actor.node.get_tight_bounds() for body in bodies if (actor := self.scene.cast.actor(body.id))]
+        )
         low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
-        self._target, self._distance = (low + high) / 2, 1.3 * math.dist(low, high) + 0.45 * (high - low)[2] ** 2 / (high - low)[0] * 4
+        self._target, self._distance = (
+            (low + high) / 2,
+            1.3 * math.dist(low, high) + 0.45 * (high - low)[2] ** 2 / (high - low)[0] * 4,
+        )
         self._bearing, self._height, self._focus = _FRONT_RIGHT, _HEIGHTS["2"], -1 if index is None else index
         self._name.set(cars[0].spec.name[:40] if len(cars) == 1 else "")
 
@@ -104,12 +112,19 @@ class Gallery:
         ahead = now.holds(*bindings.FORWARD) - now.holds(*bindings.BACK)
         left = now.holds(*bindings.LEFT) - now.holds(*bindings.RIGHT)
         cos, sin = math.cos(self._bearing), math.sin(self._bearing)
-        self._target += np.array([left * sin - ahead * cos, -left * cos - ahead * sin, 0]) * self._distance * seconds / 2
+        self._target += (
+            np.array([left * sin - ahead * cos, -left * cos - ahead * sin, 0]) * self._distance * seconds / 2
+        )
 
     def _aim(self) -> None:
         flat = math.cos(self._height)
-        way = np.array([math.cos(self._bearing) * flat, math.sin(self._bearing) * flat, math.sin(self._height)])
-        self.scene.aim(self._stage.camera, Shot(self._target + way * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5))
+        way = np.array(
+            [math.cos(self._bearing) * flat, math.sin(self._bearing) * flat, math.sin(self._height)]
+        )
+        self.scene.aim(
+            self._stage.camera,
+            Shot(self._target + way * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5),
+        )
 
 
 def sheet(specs: Sequence[VehicleSpec], progress: Callable[[], object]) -> Array:

@@ -22,7 +22,9 @@ from fishtail.world.drawing import WorldReader
 from fishtail.world.events import AnyEvent
 from fishtail.world.world import World
 
-_FIRST_HINT = "W A S D  drive     Space  handbrake     W W  boost     V  next class     Backspace  rewind     H  help"
+_FIRST_HINT = (
+    "W A S D  drive     Space  handbrake     W W  boost     V  next class     Backspace  rewind     H  help"
+)
 _HINT_SECONDS = 12.0  # of driving
 _FALL = 30.0  # m under the level's lowest point, where a car is given up for lost
 
@@ -88,7 +90,9 @@ class Game:
             show(self.tuning.node, self.tuning.node.is_hidden())
         if now.pressed(*bindings.RESET):
             self.car.reset()
-        if step := sum((name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses):
+        if step := sum(
+            (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses
+        ):
             self._chosen = (self._chosen + step) % len(self._classes)
             self.car.change_class(self._classes[self._chosen])
 
@@ -118,5 +122,7 @@ def _drawable(vehicle: str | Path) -> VehicleSpec:
 
 
 def _lowest_point(level: Level) -> float:
-    lows = (part.height if isinstance(part, Plane) else part.geometry()[0][:, 2].min() for part in level.parts)
+    lows = (
+        part.height if isinstance(part, Plane) else part.geometry()[0][:, 2].min() for part in level.parts
+    )
     return float(min(lows, default=-math.inf))

@@ -112,7 +112,7 @@ def warm_up() -> None:
     """Run every kernel that a game meets, so that none is compiled or loaded in the middle of a corner."""
     from fishtail.world.world import World
 
-    world = World()
+    world = World("drift-pad")
     world.spawn("semi", (0, 0), speed=10)
     world.spawn("compact", (6, 0)).reset()
     world.spawn("compact", (5.5, 0))

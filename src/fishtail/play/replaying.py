@@ -94,10 +94,13 @@ class Replay:
             self.time += seconds * self.speed
             self.paused = self.time >= self.length
         self.time = min(max(self.time if sought is None else sought, 0.0), self.length)
-        self._timeline = self._timeline or Bar(self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.85, -0.825), palette.YELLOW)
+        self._timeline = self._timeline or Bar(
+            self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.85, -0.825), palette.YELLOW
+        )
         self._timeline.set(self.time / self.length)
         self.screen.hud.hint.set(
-            f"{self.time:.2f} of {self.length:.2f} s at {self.speed:g}x     Space  pause     Left, Right  scrub     H  help"
+            f"{self.time:.2f} of {self.length:.2f} s at {self.speed:g}x     "
+            "Space  pause     Left, Right  scrub     H  help"
         )
         heard = self._present(seconds, playing, now.pressed(*bindings.NEXT_CLASS))
         return heard if playing else Heard()
@@ -121,7 +124,11 @@ class Replay:
     def _present(self, seconds: float, playing: bool, switch: bool) -> Heard:
         drawing, events = self._read(playing)
         layout = drawing.layout
-        ids = [owner for owner, spec in zip(layout.owners, layout.specs, strict=True) if isinstance(spec, VehicleSpec)]
+        ids = [
+            owner
+            for owner, spec in zip(layout.owners, layout.specs, strict=True)
+            if isinstance(spec, VehicleSpec)
+        ]
         if ids and (switch or self.followed not in ids):
             self.followed = next((each for each in ids if each > self.followed), ids[0])
         return self.screen.present(drawing, self.followed, events, seconds, "PAUSED" * self.paused)

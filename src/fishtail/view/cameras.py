@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.mesh import Point
 from fishtail.view.arrays import Array
+from fishtail.view.mesh import Point
 from fishtail.world.world import World
 
 CAMERAS = ("chase", "top-down", "bonnet")
@@ -81,7 +81,9 @@ class Rig:
 
     def _boom(self, subject: Subject, seconds: float, fov: float) -> Shot:
         spec, above = subject.spec, self.mode == "top-down"
-        self._yaw += _turn_between(self._yaw, self._course(subject)) * -math.expm1(-seconds / (0.55 if above else 0.2))
+        self._yaw += _turn_between(self._yaw, self._course(subject)) * -math.expm1(
+            -seconds / (0.55 if above else 0.2)
+        )
         self._height = _eased(self._height, subject.position[2], seconds, 0.12)
         self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
         tail, top = spec.length / 2, max(spec.roof_height, 1.45)
@@ -98,12 +100,16 @@ class Rig:
         else:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
         eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
-        lead = (2 + 11 * self._pace) * self._length / stances[0][1] if above else max(0.42 - 0.05 * tail, -0.1) * self._length
+        lead = (
+            (2 + 11 * self._pace) * self._length / stances[0][1]
+            if above
+            else max(0.42 - 0.05 * tail, -0.1) * self._length
+        )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
         return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
 
     def _course(self, subject: Subject) -> float:
-        """Between the nose and the travel, so that a drift shows the car's flank and the road it is taking."""
+        """Between the nose and the travel, so that a drift shows the car's flank and its way ahead."""
         forward, (vx, vy, _) = subject.axes[:, 0], subject.velocity
         if math.hypot(forward[0], forward[1]) < 0.3:  # It points at the sky, and has no heading.
             return self._yaw
@@ -120,7 +126,7 @@ class Rig:
         return pivot
 
     def _reach_out(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
-        """Swing toward the first stance that has room. A wall shortens the boom at once; it grows back slowly."""
+        """Swing toward the first stance that has room. A wall shortens the boom at once."""
 
         def room_at(angles: Array, lengths: Array) -> tuple[Array, Array]:
             ways = np.outer(np.sin(angles), _UP) - np.outer(np.cos(angles), ahead)
@@ -139,7 +145,9 @@ class Rig:
         angle, length = stances[self._stance].tolist()
         self._elevation = _eased(self._elevation, angle, seconds, 0.25)
         # One query serves this frame's boom and the next frame's choice.
-        ways, room = room_at(*np.vstack([stances, (self._elevation, _eased(self._length, length, seconds, 0.45))]).T)
+        ways, room = room_at(
+            *np.vstack([stances, (self._elevation, _eased(self._length, length, seconds, 0.45))]).T
+        )
         self._stance, self._length = roomiest(room[:-1]), max(float(room[-1]), 0.01)
         eye: Array = pivot + ways[-1] * self._length
         return eye

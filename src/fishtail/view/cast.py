@@ -10,10 +10,10 @@ from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes
 from fishtail.view.actors import Actor, model_of
+from fishtail.view.arrays import Array
 from fishtail.view.models.fittings import HATCH, beacons_lit
 from fishtail.view.models.paints import owners_colour, paint_of
 from fishtail.view.nodes import NodePath
-from fishtail.view.arrays import Array
 from fishtail.world.drawing import Drawing, Layout
 
 MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rider in the road.
@@ -72,7 +72,11 @@ class Cast:
         distant = np.zeros(len(positions), bool)
         if eye is not None and np.isfinite(self._lengths).sum() > self.most_in_full:
             # Those in full have a head start, so that two at one range do not keep changing places.
-            ranges = np.linalg.norm(positions - eye, axis=1) / self._lengths * np.where(self._distant == 1, 1.0, 0.9)
+            ranges = (
+                np.linalg.norm(positions - eye, axis=1)
+                / self._lengths
+                * np.where(self._distant == 1, 1.0, 0.9)
+            )
             distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.most_in_full :]] = True
             distant &= ranges > _FULL_RANGE
         for row in np.flatnonzero(distant != self._distant):
@@ -128,7 +132,9 @@ class Cast:
                     paint = paint_of(owner, owners_colour(owner, ids[row] if self.vary_colours else 1))
                     models[body_id] = model_of(spec, paint, self._occupants)
         self.actors = [
-            Actor(self.node, body_id, spec, models[body_id]) if body_id in models else self._by_id.pop(body_id)
+            Actor(self.node, body_id, spec, models[body_id])
+            if body_id in models
+            else self._by_id.pop(body_id)
             for body_id, spec in zip(ids, layout.specs, strict=True)
         ]
         for gone in self._by_id.values():
@@ -140,12 +146,19 @@ class Cast:
     def _index(self, layout: Layout, drivers: list[int]) -> None:
         self._drivers = np.array(drivers, int)
         self._wheels = [holder for actor in self.actors for holder in actor.wheels]
-        self._mounts = layout.mounts + np.concatenate([np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)])
+        self._mounts = layout.mounts + np.concatenate(
+            [np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)]
+        )
         # Neither on nor off, so that the next frame sets them all.
         self._flat: Array = np.full(len(self._wheels), -1)
         self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
         self._distant: Array = np.full(len(self.actors), -1)
-        self._lengths = np.array([max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf for a in self.actors])
+        self._lengths = np.array(
+            [
+                max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
+                for a in self.actors
+            ]
+        )
         self._sun: Array | None = None
         vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
         self._bikes = [row for row, spec in vehicles if spec.single_track]

@@ -36,13 +36,21 @@ class Hud:
         dial, face = self.right.attach_new_node("dial"), Mesh()
         dial.set_pos(-0.33, 0, -0.68)
         arc(face, (0, 0), (0.0, 0.27), (0, math.tau), GLASS, 40)
-        spans = [[_DIAL_FROM - _DIAL_SWEEP * (i + end) / _SEGMENTS for end in (0.1, 0.9)] for i in range(_SEGMENTS)]
+        spans = [
+            [_DIAL_FROM - _DIAL_SWEEP * (i + end) / _SEGMENTS for end in (0.1, 0.9)] for i in range(_SEGMENTS)
+        ]
         for start, end in spans:
             arc(face, (0, 0), (0.21, 0.25), (start, end), palette.rgb(0xFFFFFF, 0.18))
         flat(dial, face)
         self._arcs, lit = [], Mesh()
         for i, (start, end) in enumerate(spans):
-            arc(lit, (0, 0), (0.21, 0.25), (start, end), palette.mix(palette.YELLOW, palette.RED, (i / _SEGMENTS) ** 2))
+            arc(
+                lit,
+                (0, 0),
+                (0.21, 0.25),
+                (start, end),
+                palette.mix(palette.YELLOW, palette.RED, (i / _SEGMENTS) ** 2),
+            )
             self._arcs.append(flat(dial, lit))
             self._arcs[-1].stash()
         self._lit_segments = 0
@@ -95,5 +103,7 @@ class Hud:
         panel(sheet, about(0, 0.92), (-top - 0.05, top + 0.07), (*GLASS[:3], 0.86), 0.03)
         flat(self._help, sheet)
         for i, row in enumerate(rows):
-            for x, text, colour in zip((-0.85, -0.25, 0.42), row, (FAINT, palette.WHITE, FAINT), strict=False):
+            for x, text, colour in zip(
+                (-0.85, -0.25, 0.42), row, (FAINT, palette.WHITE, FAINT), strict=False
+            ):
                 Label(self._help, (x, top - 0.04 - 0.072 * i), 0.05, text, colour if i else palette.YELLOW)

@@ -14,7 +14,9 @@ _GLYPHS = {
 }
 
 
-def write(mesh: Mesh, text: str, at: Point, facing: Point, height: float, colour: Colour, up: Point = UP) -> None:
+def write(
+    mesh: Mesh, text: str, at: Point, facing: Point, height: float, colour: Colour, up: Point = UP
+) -> None:
     """Centred on `at`, and read from the side that `facing` points to."""
     cell, right = height / 5, cross(up, facing)
     start = -(4 * len(text) - 1) / 2

@@ -50,7 +50,11 @@ def write_picture(path: Path, picture: Array) -> None:
 def video_writer(path: Path, size: Size, sound: bool) -> Iterator[Callable[[Array, Array], None]]:
     """Give a function that takes each frame's picture, of any size, and its `RATE / FPS` samples."""
     check_video_name(path)
-    with atomic_writer(path) as file, writing(path), av.open(file, "w", _CONTAINERS[path.suffix.lower()]) as movie:
+    with (
+        atomic_writer(path) as file,
+        writing(path),
+        av.open(file, "w", _CONTAINERS[path.suffix.lower()]) as movie,
+    ):
         video: Any = movie.add_stream("libx264", rate=FPS, options={"preset": "veryfast", "crf": "20"})
         (video.width, video.height), video.pix_fmt = size, "yuv420p"
         audio: Any = movie.add_stream("aac", rate=RATE, layout="mono") if sound else None
@@ -58,7 +62,9 @@ def video_writer(path: Path, size: Size, sound: bool) -> Iterator[Callable[[Arra
 
         def add(picture: Array, samples: Array) -> None:
             nonlocal frames
-            frame = av.VideoFrame.from_ndarray(picture, format="bgra").reformat(*size, "yuv420p", interpolation="AREA")
+            frame = av.VideoFrame.from_ndarray(picture, format="bgra").reformat(
+                *size, "yuv420p", interpolation="AREA"
+            )
             frame.pts, frame.time_base = frames, Fraction(1, FPS)
             movie.mux(video.encode(frame))
             if audio:

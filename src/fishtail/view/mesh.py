@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.view.palette import Colour
 from fishtail.view.arrays import Array
+from fishtail.view.palette import Colour
 
 Point = tuple[float, float, float]
 Polygon = Sequence[Point]
@@ -18,7 +18,7 @@ UP: Point = (0.0, 0.0, 1.0)
 
 
 class Packed(NamedTuple):
-    """A mesh as arrays. `normals` and `colours` have a row for each polygon, and `owners` says whose a point is."""
+    """`normals` and `colours` have a row for each polygon, and `owners` says whose each point is."""
 
     points: Array
     owners: Array

@@ -7,8 +7,8 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.view import palette
-from fishtail.view.mesh import Mesh
 from fishtail.view.arrays import Array
+from fishtail.view.mesh import Mesh
 
 NodePath = Any
 
@@ -52,7 +52,9 @@ def on_the_ground(node: NodePath, order: int) -> None:
     node.set_depth_offset(1)
 
 
-def node_of(name: str, points: Array, colours: Array, triangles: Array, normals: Array | None = None) -> NodePath:
+def node_of(
+    name: str, points: Array, colours: Array, triangles: Array, normals: Array | None = None
+) -> NodePath:
     vertices = np.empty(len(points), _UNLIT if normals is None else _LIT)
     vertices["point"], vertices["colour"] = points, colours * 255 + 0.5
     layout = p3d.GeomVertexFormat.get_v3c4()
@@ -95,7 +97,7 @@ class Pool:
         if count == self.count == 0:
             return
         vertices = self._vertices[:count]
-        # As whole items, which NumPy copies several times faster than it does fields of three or four numbers.
+        # As whole items, which NumPy copies much faster than fields of three or four numbers.
         vertices["point"] = np.ascontiguousarray(points, np.float32).view("V12")[..., 0]
         vertices["colour"] = colours.astype(np.uint8, order="C").view(np.uint32)[..., 0]
         geom = self.node.node().modify_geom(0)

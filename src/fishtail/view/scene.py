@@ -6,15 +6,16 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.level.level import Level
+from fishtail.level.parts import Box
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
+from fishtail.view.arrays import Array
 from fishtail.view.cameras import Rig, Shot, Subject
 from fishtail.view.cast import Cast
 from fishtail.view.effects.shadows import REACH, Shadows
 from fishtail.view.effects.traces import Traces
 from fishtail.view.nodes import NodePath
 from fishtail.view.scenery.scenery import Scenery
-from fishtail.view.arrays import Array
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.events import AnyEvent
 from fishtail.world.world import World
@@ -38,7 +39,7 @@ class Scene:
         self.cast = Cast(self.node, gravity, occupants)
         self.traces = Traces(self.node, level)
         self._shadows = Shadows(self.node)
-        self._ground = World(level)  # Empty, and only ever asked where the level is.
+        self._ground = _ground_of(level)
         self.rig = Rig(self._ground)
         self._shown: tuple[Drawing, Array] | None = None
         self._eye: Array | None = None
@@ -67,7 +68,15 @@ class Scene:
         (drawing, axes), actor = self._shown, self.cast.actors[row]
         if isinstance(actor.spec, VehicleSpec) and actor.model:
             pose, boosting = drawing.poses[row], bool(drawing.driving["boosting"][row])
-            subject = Subject(actor.spec, pose["position"], axes[row], pose["velocity"], boosting, actor.model.eye, actor.lean)
+            subject = Subject(
+                actor.spec,
+                pose["position"],
+                axes[row],
+                pose["velocity"],
+                boosting,
+                actor.model.eye,
+                actor.lean,
+            )
             self.aim(camera, self.rig.shoot(subject, seconds))
 
     def aim(self, camera: NodePath, shot: Shot) -> None:
@@ -84,3 +93,11 @@ class Scene:
         self._eye = eye = np.array(camera.get_pos(self.node))
         if self.scenery:
             self.scenery.centre_on(eye)
+
+
+def _ground_of(level: Level) -> World:
+    """A world that is only ever asked where the level is."""
+    if len(level.terrain.faces):
+        return World(level)
+    # A sweep needs a triangle to end its search on, so a bare plane gets a speck far beneath it.
+    return World(Level([*level.parts, Box((0, 0, -1e6), (1, 1, 1))], surfaces=level.surfaces))

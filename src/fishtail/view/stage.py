@@ -67,12 +67,16 @@ class Stage:
 
     @classmethod
     def offscreen(cls, size: Size) -> Self:
-        """On GL if there is any, and otherwise on Panda3D's own rasteriser. `FISHTAIL_NO_GL=1` asks for that."""
+        """On GL if there is any. Otherwise, or with `FISHTAIL_NO_GL=1`, on Panda3D's own rasteriser."""
         selection, wanted = p3d.GraphicsPipeSelection.get_global_ptr(), p3d.WindowProperties(size=size)
         modules = ("pandagl",) if sys.platform in ("win32", "darwin") else ("p3headlessgl",)
         for module in (*(() if os.environ.get("FISHTAIL_NO_GL") else modules), None):
             with quietly():
-                pipe = selection.make_module_pipe(module) if module else selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
+                pipe = (
+                    selection.make_module_pipe(module)
+                    if module
+                    else selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
+                )
                 if opened := _open(pipe, wanted, p3d.GraphicsPipe.BF_refuse_window):
                     return cls(*opened)
         raise FishtailError(f"Panda3D cannot make a picture of {size[0]} by {size[1]}")
@@ -112,7 +116,9 @@ class Stage:
         self.output.trigger_copy()
         self.draw()
         texture, (width, height) = self._texture, self.output.get_size()
-        pixels = np.frombuffer(texture.get_ram_image(), np.uint8).reshape(texture.get_y_size(), texture.get_x_size(), -1)
+        pixels = np.frombuffer(texture.get_ram_image(), np.uint8).reshape(
+            texture.get_y_size(), texture.get_x_size(), -1
+        )
         shown = pixels[:height, :width][::-1]
         return np.ascontiguousarray(shown) if shown.shape[2] == 4 else np.pad(shown, ((0, 0), (0, 0), (0, 1)))
 

@@ -14,7 +14,7 @@ _MOST_AXLES = 8
 
 
 class TuningOverlay:
-    """A circle is the most force that its tyre can give now, and the line in it is the force that it gives."""
+    """A circle is the most force that its tyre can give now, and its line is the force that it gives."""
 
     def __init__(self, parent: NodePath) -> None:
         self.node = parent.attach_new_node("tuning")
@@ -39,7 +39,10 @@ class TuningOverlay:
             self.wheel_labels.append(Label(self.node, (0, 0), 0.042, align="centre"))
         for spare in self.wheel_labels[len(places) :]:
             spare.set("")
-        largest, mass = min(pitch * 0.38, _WIDTH / 4 - 0.01), spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0)
+        largest, mass = (
+            min(pitch * 0.38, _WIDTH / 4 - 0.01),
+            spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0),
+        )
         # An even share of the weight fills half of the room.
         per_newton = largest / 2 / (mass * 9.81 / spec.wheel_count * max(spec.friction, 0.1))
         for (x, z), wheel, label in zip(places, car.wheels, self.wheel_labels, strict=False):
@@ -48,11 +51,19 @@ class TuningOverlay:
             scale = min(per_newton, largest / max(limit, 1e-9))
             colour = palette.mix(palette.LIME, palette.RED, wheel.slip)
             cos, sin = math.cos(wheel.steer), math.sin(wheel.steer)
-            line(mesh, (x + 0.05 * sin, z - 0.05 * cos), (x - 0.05 * sin, z + 0.05 * cos), 0.04, palette.STEEL)
+            line(
+                mesh, (x + 0.05 * sin, z - 0.05 * cos), (x - 0.05 * sin, z + 0.05 * cos), 0.04, palette.STEEL
+            )
             arc(mesh, (x, z), (0.0, limit * scale), (0, math.tau), (*colour[:3], 0.2), 24)
             arc(mesh, (x, z), (limit * scale, limit * scale + 0.006), (0, math.tau), colour, 24)
             ahead, left = wheel.forward_force * scale, wheel.side_force * scale
-            line(mesh, (x, z), (x - ahead * sin - left * cos, z + ahead * cos - left * sin), 0.012, palette.WHITE)
+            line(
+                mesh,
+                (x, z),
+                (x - ahead * sin - left * cos, z + ahead * cos - left * sin),
+                0.012,
+                palette.WHITE,
+            )
             label.set(f"{wheel.load / 1000:.1f} kN  slip {wheel.slip:.0%}" if wheel.contact else "in the air")
             label.node.set_pos(x, 0, z - largest - 0.04)
         self._circles.node().remove_all_children()

@@ -77,10 +77,14 @@ def flat(parent: NodePath, mesh: Mesh) -> NodePath:
 def panel(mesh: Mesh, x: Span, z: Span, colour: Colour, rounding: float = 0.0) -> None:
     corners = ((x[1], z[1]), (x[0], z[1]), (x[0], z[0]), (x[1], z[0]))
     outline = []
-    for quarter, ((cx, cz), (sx, sz)) in enumerate(zip(corners, ((1, 1), (-1, 1), (-1, -1), (1, -1)), strict=True)):
+    for quarter, ((cx, cz), (sx, sz)) in enumerate(
+        zip(corners, ((1, 1), (-1, 1), (-1, -1), (1, -1)), strict=True)
+    ):
         for step in range(4 if rounding else 1):
             angle = (quarter + step / 3) * math.pi / 2
-            outline.append((cx + (math.cos(angle) - sx) * rounding, 0.0, cz + (math.sin(angle) - sz) * rounding))
+            outline.append(
+                (cx + (math.cos(angle) - sx) * rounding, 0.0, cz + (math.sin(angle) - sz) * rounding)
+            )
     mesh.face(outline, colour)
 
 

@@ -31,7 +31,9 @@ SPARKS = Kind("sparks", capacity=96, seconds=0.5, lift=-9.0, drag=0.8, swell=0.0
 
 def _icosahedron() -> tuple[Array, Array]:
     golden = (1 + 5**0.5) / 2
-    points = np.array([np.roll((0, a, b), turn) for a in (1, -1) for b in (golden, -golden) for turn in range(3)])
+    points = np.array(
+        [np.roll((0, a, b), turn) for a in (1, -1) for b in (golden, -golden) for turn in range(3)]
+    )
     faces = [
         face if np.linalg.det(points[list(face)]) > 0 else face[::-1]
         for face in itertools.combinations(range(12), 3)
@@ -78,12 +80,17 @@ class Puffs:
         lives = ages / kind.seconds
         centres = puffs["at"] + puffs["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
         centres[:, 2] += kind.lift * ages**2 / 2
-        sizes = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0)) * puffs["radius"]
+        sizes = (
+            np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0))
+            * puffs["radius"]
+        )
         colours = puffs["colour"]
         colours[:, 3] *= 1 - lives**3
         if eye is not None:  # Smoke thins out before it can blind the camera.
             nearness = np.clip((np.linalg.norm(centres - eye, axis=1) - 1.5) / 4, 0, 1)
             sizes *= nearness**0.5
             colours[:, 3] *= nearness
-        points = self._shapes[live] * sizes[:, None, None].astype(np.float32) + centres[:, None].astype(np.float32)
+        points = self._shapes[live] * sizes[:, None, None].astype(np.float32) + centres[:, None].astype(
+            np.float32
+        )
         self.pool.show(points, colours[:, None] * self._shading[live])

@@ -5,9 +5,9 @@ import numpy as np
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.shapes import box_hull, cone_hull, hull_of
 from fishtail.view import nodes
+from fishtail.view.arrays import Array
 from fishtail.view.mesh import circle
 from fishtail.view.palette import TO_SUN
-from fishtail.view.arrays import Array
 from fishtail.world.drawing import BodySpec, Drawing, Layout
 from fishtail.world.queries import Hits
 
@@ -42,7 +42,9 @@ class Shadows:
         normals = np.where(lying[:, None], ground.normal, _UP)
         facing = normals @ TO_SUN
         # In the shade the sky is the only light, and it comes from above.
-        light = np.where((sunlit & (facing > 0.3))[:, None], TO_SUN / np.maximum(facing, 0.3)[:, None], normals)
+        light = np.where(
+            (sunlit & (facing > 0.3))[:, None], TO_SUN / np.maximum(facing, 0.3)[:, None], normals
+        )
         # These act on rows: the first lays a point onto the ground, and the second a direction.
         throw = _IDENTITY - normals[:, :, None] * light[:, None]
         level = _IDENTITY - normals[:, :, None] * normals[:, None]
@@ -51,7 +53,9 @@ class Shadows:
         furthest = (directions @ points.transpose(0, 2, 1)).argmax(axis=2)
         middles = ground.point + normals * _LIFT + throw[:, 2] * np.where(lying, ground.distance, 0)[:, None]
         outline = points.reshape(-1, 3).take(furthest + self._starts, axis=0) + middles[:, None]
-        self._colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[:, None]
+        self._colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[
+            :, None
+        ]
         self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), self._colours)
 
     def _refit(self, layout: Layout) -> None:
@@ -80,7 +84,9 @@ def _flattening(axes: Array) -> Array:
 def _outline_points(spec: BodySpec) -> Array:
     if not isinstance(spec, ChassisSpec):
         shape = getattr(spec, "shape", "box")
-        return np.array(cone_hull(spec.size) if shape == "cone" else box_hull(spec.size)) * (0.8 if shape == "ball" else 1)
+        return np.array(cone_hull(spec.size) if shape == "cone" else box_hull(spec.size)) * (
+            0.8 if shape == "ball" else 1
+        )
     half = 0.08 if spec.single_track else spec.width / 2
     feet = [(axle.x, y, -spec.ride_height) for axle in (spec.axles[0], spec.axles[-1]) for y in (half, -half)]
     return np.array([*hull_of(spec), *feet]) * (1.0, 0.6 if spec.single_track else 1.0, 1.0)

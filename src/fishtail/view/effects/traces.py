@@ -7,10 +7,10 @@ import numpy as np
 from fishtail.level.level import Level
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.view import nodes, palette
+from fishtail.view.arrays import Array
 from fishtail.view.effects.marks import Marks
 from fishtail.view.effects.puffs import SMOKE, SPARKS, Puffs
 from fishtail.view.mesh import circle
-from fishtail.view.arrays import Array
 from fishtail.world.drawing import Drawing, Layout
 from fishtail.world.events import AnyEvent, Collision
 
@@ -29,7 +29,9 @@ class Traces:
         self._loose = np.array([surface.loose for surface in level.surfaces])
         self._puff_colours = np.array(
             [
-                (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.8) if s.loose else _SMOKE
+                (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.8)
+                if s.loose
+                else _SMOKE
                 for s in level.surfaces
             ]
         )
@@ -79,27 +81,45 @@ class Traces:
             scatter = self._random.normal(0, 0.45, (count, 3)) * (1, 1, 0.3)
             drift = drawing.poses["velocity"][bodies[puffing]] * _DRIFT_SHARE + scatter
             radii = (0.22 + 0.33 * slips[puffing]) * self._random.uniform(0.7, 1.25, count)
-            self.smoke.add(drawing.time, patches[puffing] + (0, 0, 0.2), drift, radii, self._puff_colours[surfaces[puffing]])
+            self.smoke.add(
+                drawing.time,
+                patches[puffing] + (0, 0, 0.2),
+                drift,
+                radii,
+                self._puff_colours[surfaces[puffing]],
+            )
 
     def _land(self, drawing: Drawing, axes: Array, seconds: float) -> None:
         layout, poses = drawing.layout, drawing.poses
         grounded = np.bincount(layout.wheel_bodies, drawing.wheels["contact"], len(poses)) > 0
-        for row in np.flatnonzero(grounded & (self._air_times >= LANDING_AIR_TIME) & (self._falls >= LANDING_SPEED)):
+        for row in np.flatnonzero(
+            grounded & (self._air_times >= LANDING_AIR_TIME) & (self._falls >= LANDING_SPEED)
+        ):
             spec = layout.specs[row]
             assert isinstance(spec, ChassisSpec)
             ring = _RING * (spec.length / 2 + 0.3, spec.width / 2 + 0.3, 0) - (0, 0, spec.ride_height - 0.2)
             outward = _RING @ axes[row].T * min(self._falls[row], 8) * 0.6
             drift = poses["velocity"][row] * (_DRIFT_SHARE, _DRIFT_SHARE, 0) + outward
             radii = self._random.uniform(0.4, 0.7, len(ring))
-            self.smoke.add(drawing.time, poses["position"][row] + ring @ axes[row].T, drift, radii, np.array(_DUST))
+            self.smoke.add(
+                drawing.time, poses["position"][row] + ring @ axes[row].T, drift, radii, np.array(_DUST)
+            )
         self._air_times = np.where(grounded, 0.0, self._air_times + seconds)
         self._falls = -poses["velocity"][:, 2]
 
     def _strike(self, time: float, event: Collision) -> None:
         count = int(min(6 + event.closing_speed, 28))
         velocities = self._random.normal(0, 3.0, (count, 3)) + np.multiply(event.normal, 2.5) + (0, 0, 3)
-        colours = np.array([palette.mix(palette.YELLOW, palette.ORANGE, self._random.random()) for _ in range(count)])
-        self.sparks.add(time, np.tile(event.point, (count, 1)), velocities, self._random.uniform(0.03, 0.08, count), colours)
+        colours = np.array(
+            [palette.mix(palette.YELLOW, palette.ORANGE, self._random.random()) for _ in range(count)]
+        )
+        self.sparks.add(
+            time,
+            np.tile(event.point, (count, 1)),
+            velocities,
+            self._random.uniform(0.03, 0.08, count),
+            colours,
+        )
 
 
 def contact_patches(drawing: Drawing, axes: Array) -> Array:

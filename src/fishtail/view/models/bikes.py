@@ -54,10 +54,22 @@ def _scooter(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     (x, _, z), (bar_x, _, bar_z) = cushions(spec)[0], handlebar(spec)
     rear, front, floor, radius = -spec.length / 2, spec.axles[0].x, spec.clearance, spec.wheel_radius
     kit.body.box((x, bar_x), about(0, 0.2), (floor - 0.02, floor + 0.05), p.TRIM)
-    cowl = [(x + 0.2, floor), (x + 0.16, z - 0.1), (rear + 0.15, z - 0.1), (rear, z - 0.3), (rear + 0.1, radius + 0.08)]
+    cowl = [
+        (x + 0.2, floor),
+        (x + 0.16, z - 0.1),
+        (rear + 0.15, z - 0.1),
+        (rear, z - 0.3),
+        (rear + 0.1, radius + 0.08),
+    ]
     kit.body.prism(cowl, about(0, 0.2), paint.body)
     kit.body.box((rear + 0.2, x + 0.18), about(0, 0.16), (z - 0.1, z), p.rgb(0x6B4630))
-    shield = [(bar_x - 0.08, floor), (bar_x + 0.02, floor), (bar_x + 0.16, bar_z - 0.4), (bar_x + 0.07, bar_z - 0.1), (bar_x, bar_z - 0.1)]
+    shield = [
+        (bar_x - 0.08, floor),
+        (bar_x + 0.02, floor),
+        (bar_x + 0.16, bar_z - 0.4),
+        (bar_x + 0.07, bar_z - 0.1),
+        (bar_x, bar_z - 0.1),
+    ]
     kit.body.prism(shield, about(0, 0.22), paint.body)
     kit.body.ball((front, 0, 2 * radius - 0.02), (radius * 1.05, 0.11, 0.11), paint.body)
     kit.body.box(about(bar_x + 0.02, 0.07), about(0, 0.12), about(bar_z - 0.02, 0.07), paint.body)
@@ -72,8 +84,16 @@ def _motorbike(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     kit.body.ball(((x + bar_x) / 2 + 0.08, 0, z - 0.02), (0.32, 0.2, 0.17), paint.body)
     tail = [(x + 0.2, z - 0.24), (x + 0.2, z - 0.06), (rear + 0.1, z + 0.08), (rear + 0.1, z - 0.02)]
     kit.body.prism(tail, about(0, 0.13), paint.body)
-    kit.body.prism([(x + 0.2, z - 0.06), (x + 0.2, z), (x - 0.6, z + 0.07), (x - 0.6, z)], about(0, 0.14), p.BLACK)
-    fairing = [(bar_x - 0.2, z - 0.42), (bar_x, z - 0.2), (bar_x + 0.4, z - 0.08), (bar_x + 0.12, bar_z), (bar_x - 0.15, z - 0.05)]
+    kit.body.prism(
+        [(x + 0.2, z - 0.06), (x + 0.2, z), (x - 0.6, z + 0.07), (x - 0.6, z)], about(0, 0.14), p.BLACK
+    )
+    fairing = [
+        (bar_x - 0.2, z - 0.42),
+        (bar_x, z - 0.2),
+        (bar_x + 0.4, z - 0.08),
+        (bar_x + 0.12, bar_z),
+        (bar_x - 0.15, z - 0.05),
+    ]
     kit.body.prism(fairing, about(0, 0.19), paint.body)
     screen = [(bar_x + 0.2, 0.14, bar_z - 0.04), (bar_x + 0.02, 0.1, bar_z + 0.17)]
     kit.glass.face(screen + [(x, -y, z) for x, y, z in reversed(screen)], p.TINT)

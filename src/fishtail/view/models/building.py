@@ -10,13 +10,13 @@ from panda3d import core as p3d
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes, palette
+from fishtail.view.arrays import Array
 from fishtail.view.mesh import Mesh, Point, area_vector, placed, scaled
 from fishtail.view.models import bikes, cars, open_frames, trucks
 from fishtail.view.models.kit import Kit, Leaf, Paint, Panel
 from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
 from fishtail.view.nodes import NodePath
-from fishtail.view.arrays import Array
 
 _DISTANT_GLASS = palette.rgb(0x4A6076)
 _LEAST_AREA = 0.012  # m^2 of a polygon that can be made out from afar
@@ -55,7 +55,12 @@ class Model:
 @functools.lru_cache(maxsize=256)
 def built_model(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Model:
     kit = _filled(Kit(), spec, paint, occupants)
-    switched = {"brake": kit.brake_lamps, "boost": kit.flames, "left": kit.beacons[0], "right": kit.beacons[1]}
+    switched = {
+        "brake": kit.brake_lamps,
+        "boost": kit.flames,
+        "left": kit.beacons[0],
+        "right": kit.beacons[1],
+    }
     lamps = {name: nodes.glowing(mesh, f"{name} light") for name, mesh in switched.items() if mesh}
     for name in ("left", "right"):
         if name in lamps:
@@ -75,7 +80,7 @@ def _filled(kit: Kit, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: 
 
 
 def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> NodePath:
-    """One draw call and few triangles: no underside, nothing behind its dark glass, and wheels that do not turn."""
+    """One draw call: no underside, nothing behind its dark glass, and wheels that do not turn."""
     kit, mesh = _filled(Kit(coarse=True), spec, paint, occupants), plain_wheels(spec, paint.rims)
     kit.body.add(kit.lamps)
     for panel in (kit, *kit.leaves):

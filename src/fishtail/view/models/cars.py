@@ -65,7 +65,9 @@ def _sports_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     wing = [(x - 0.05, z + 0.3), (x - 0.05, z + 0.27), (x + 0.36, z + 0.22), (x + 0.3, z + 0.26)]
     kit.body.prism(wing, about(0, coach.half * 0.92), p.BLACK)
     kit.body.pair((x + 0.1, x + 0.26), (coach.half * 0.5, coach.half * 0.55), (z, z + 0.26), p.BLACK)
-    kit.body.pair((x - 0.07, x + 0.38), (coach.half * 0.92, coach.half * 0.94), (z + 0.17, z + 0.33), paint.body)
+    kit.body.pair(
+        (x - 0.07, x + 0.38), (coach.half * 0.92, coach.half * 0.94), (z + 0.17, z + 0.33), paint.body
+    )
     intake = spec.axles[-1].x + spec.wheel_radius + 0.12
     vent = [(intake, z - 0.36), (intake + 0.22, z - 0.3), (intake + 0.38, z - 0.13), (intake, z - 0.13)]
     kit.body.prism(vent, about(0, coach.half + 0.008), p.BLACK)
@@ -77,7 +79,9 @@ def _muscle_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     stripes = p.WHITE if sum(paint.body[:3]) < 1.4 else p.BLACK
     build_coach(kit, spec, coach, replace(paint, stripes=stripes, bumpers=p.CHROME))
     x, z = (coach.cowl + coach.nose) / 2, coach.belt
-    kit.body.prism([(x - 0.5, z), (x + 0.25, z), (x + 0.25, z + 0.14), (x - 0.2, z + 0.13)], about(0, 0.2), p.CHROME)
+    kit.body.prism(
+        [(x - 0.5, z), (x + 0.25, z), (x + 0.25, z + 0.14), (x - 0.2, z + 0.13)], about(0, 0.2), p.CHROME
+    )
     kit.body.box((x + 0.25, x + 0.26), about(0, 0.16), (z + 0.05, z + 0.12), p.BLACK)
     x = coach.tail
     kit.body.prism([(x - 0.04, z + 0.15), (x, z), (x + 0.26, z + 0.02)], about(0, coach.half * 0.86), stripes)
@@ -123,7 +127,9 @@ def _letter_doors(kit: Kit, spec: VehicleSpec, coach: Coach, text: str) -> None:
 
 def build_van(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     cab_rear = min((door.x - door.width / 2 for door in spec.doors if door.side != "rear"), default=0.0)
-    coach = replace(plain_coach(spec, 0.55, 0.03), nose_drop=0.2, tail_drop=0, taper=0.06, header=0.26, pillar=0.06)
+    coach = replace(
+        plain_coach(spec, 0.55, 0.03), nose_drop=0.2, tail_drop=0, taper=0.06, header=0.26, pillar=0.06
+    )
     if any(door.side == "rear" for door in spec.doors):
         _box_van(kit, spec, coach, cab_rear - 0.15, paint)
         return
@@ -145,7 +151,9 @@ def _box_van(kit: Kit, spec: VehicleSpec, coach: Coach, cab_rear: float, paint: 
     kit.body.face(rectangle((tail, cab_rear), about(0, half), belt + 0.04), p.INTERIOR, UP)
     door = next(door for door in spec.doors if door.side == "rear")
     edge, waist = min(door.width / 2, half - 0.05), (belt + roof) / 2 - 0.1
-    kit.body.pair((tail, tail + 0.04), (edge, half - 0.04), (belt - 0.05, roof - 0.16), paint.band or paint.roof)
+    kit.body.pair(
+        (tail, tail + 0.04), (edge, half - 0.04), (belt - 0.05, roof - 0.16), paint.band or paint.roof
+    )
     for side in (1, -1) if door.double else (1,):
         leaf = Leaf(door=door.name, hinge=(tail, side * edge, 0.0), swing=-side * DOOR_SWING)
         ys = (side * edge, side * 0.008 if door.double else -edge)
@@ -171,5 +179,7 @@ def build_bus(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     kit.body.box((x, x + 0.02), about(0, coach.half * 0.72), about(z, header * 0.3), p.BLACK)
     write(kit.lamps, "CENTRAL", (x + 0.035, 0, z), (1, 0, 0), header * 0.42, p.YELLOW)
     for middle, length in ((-0.25 * spec.length, 1.2), (0.22 * spec.length, 0.5)):
-        kit.body.box(about(middle, length), about(0, coach.half * 0.6), (coach.roof, coach.roof + 0.14), p.CHROME)
+        kit.body.box(
+            about(middle, length), about(0, coach.half * 0.6), (coach.roof, coach.roof + 0.14), p.CHROME
+        )
     roof_fittings(kit, spec, (coach.roof_rear, coach.roof_front), coach.roof_half, coach.roof)

@@ -94,15 +94,25 @@ class _Builder:
         bottom = self._arch_at(x)
         top = max(c.belt - c.nose_drop * ahead**2 - c.tail_drop * behind**2, bottom + 0.045)
         half = c.half * (1 - c.taper * max(1 - min(c.nose - x, x - c.tail) / 0.3, 0))
-        shares: tuple[float, ...] = (0, 0.14, 0.55, 0.69, 0.83, 1) if self._chequered else (0, 0.14, 0.58, 0.82, 1)
+        shares: tuple[float, ...] = (
+            (0, 0.14, 0.55, 0.69, 0.83, 1) if self._chequered else (0, 0.14, 0.58, 0.82, 1)
+        )
         shares = (0, 0.14, 0.8, 1) if self.kit.coarse and not self.paint.band else shares
         heights = [max(c.floor + (top - c.floor) * share, bottom) for share in shares]
-        widths = np.interp(heights, (c.floor, c.floor + 0.14 * (top - c.floor), heights[-2], top), (0.95, 1, 1, _SHOULDER))
+        widths = np.interp(
+            heights, (c.floor, c.floor + 0.14 * (top - c.floor), heights[-2], top), (0.95, 1, 1, _SHOULDER)
+        )
         return list(zip((widths * half).tolist(), heights, strict=True))
 
     def _stations(self) -> list[float]:
         c = self.coach
-        places = [c.cowl, c.deck, c.nose - 0.3, c.tail + 0.3, *(x for span, *_ in self.doorways for x in span)]
+        places = [
+            c.cowl,
+            c.deck,
+            c.nose - 0.3,
+            c.tail + 0.3,
+            *(x for span, *_ in self.doorways for x in span),
+        ]
         for axle, radius in self.arches:
             shares = (-1, -0.6, 0.6, 1) if self.kit.coarse else (-1, -0.87, -0.45, 0, 0.45, 0.87, 1)
             places += [axle + share * (radius + _ARCH_GAP) for share in shares]
@@ -135,7 +145,9 @@ class _Builder:
                 if hollow:
                     lining = [(x, y * 0.98, z) for x, y, z in (a[0], b[0], b[-1], a[-1])]
                     panel.body.face(lining, p.INTERIOR, (0, -side, 0))
-                if not self.kit.coarse and any(abs(middle - axle) < radius + _ARCH_GAP for axle, radius in self.arches):
+                if not self.kit.coarse and any(
+                    abs(middle - axle) < radius + _ARCH_GAP for axle, radius in self.arches
+                ):
                     self._wheel_well(a[0], b[0], side, hollow)
             if not hollow:
                 self._lid(x0, rear[-1], x1, front[-1])
@@ -207,7 +219,10 @@ class _Builder:
 
         span, chamfer = (c.roof_rear, c.roof_front), min(2 * c.header, 0.14, (c.roof_front - c.roof_rear) / 4)
         crown = (span[0] + chamfer, span[1] - chamfer)
-        rings = [rectangle(span, about(0, roof_half), eaves), rectangle(crown, about(0, roof_half - chamfer), c.roof)]
+        rings = [
+            rectangle(span, about(0, roof_half), eaves),
+            rectangle(crown, about(0, roof_half - chamfer), c.roof),
+        ]
         if c.header > 0.15:
             rings.insert(1, rectangle(span, about(0, roof_half), c.roof - 0.1))
         kit.body.loft(rings, paint.roof)
@@ -235,7 +250,9 @@ class _Builder:
                 kit.exhaust((c.tail - 0.03, side * half * 0.5, c.floor + 0.15))
         size = 1.0 if c.roof - c.belt < 0.75 else 2.2
         mirror = (c.cowl - 0.3, c.cowl - 0.22), (c.half * 0.92, c.half + 0.13)
-        kit.detail.pair(*mirror, (c.belt + 0.02, c.belt + 0.02 + 0.11 * size), self.paint.body if size == 1 else p.TRIM)
+        kit.detail.pair(
+            *mirror, (c.belt + 0.02, c.belt + 0.02 + 0.11 * size), self.paint.body if size == 1 else p.TRIM
+        )
         rise = min(0.62 * (c.roof - c.belt) + 0.08, 0.65)
         kit.eye = (min(c.cowl - 0.1, c.nose - 0.3), 0.0, c.belt + rise)
 
@@ -246,7 +263,9 @@ class _Builder:
         kit.body.face(rectangle((c.deck, c.cowl), width, floor), p.INTERIOR, UP)
         kit.body.box((c.cowl - 0.22, c.cowl - 0.01), width, (c.belt - 0.25, c.belt + _CROWN), p.UPHOLSTERY)
         for x, way in ((c.cowl - 0.02, -1), (c.deck + 0.02, 1)):
-            wall = [(x, y, z) for y, z in zip((*width, *width[::-1]), (floor, floor, c.belt, c.belt), strict=True)]
+            wall = [
+                (x, y, z) for y, z in zip((*width, *width[::-1]), (floor, floor, c.belt, c.belt), strict=True)
+            ]
             kit.body.sheet(wall, p.INTERIOR, (way, 0, 0), p.INTERIOR)
         for x, y, z in seats:
             kit.detail.box((x - 0.2, x + 0.25), about(y, 0.21), (min(floor, z - 0.1), z), p.UPHOLSTERY)

@@ -29,7 +29,12 @@ def roof_fittings(kit: Kit, spec: VehicleSpec, span: Span, half: float, roof: fl
     if "light-bar" in spec.features:
         _light_bar(kit, spec.livery, max(middle, span[1] - 0.55), half * 0.85, roof)
     if "roof-sign" in spec.features:
-        sign = [(middle - 0.12, roof), (middle + 0.12, roof), (middle + 0.09, roof + 0.22), (middle - 0.09, roof + 0.22)]
+        sign = [
+            (middle - 0.12, roof),
+            (middle + 0.12, roof),
+            (middle + 0.09, roof + 0.22),
+            (middle - 0.09, roof + 0.22),
+        ]
         kit.lamps.prism(sign, about(0, 0.32), p.rgb(0xFFF6C8), p.rgb(0xF0D878))
         for way in (1, -1):
             write(kit.lamps, "TAXI", (middle + way * 0.125, 0, roof + 0.115), (way, 0, 0), 0.16, p.BLACK)
@@ -45,10 +50,17 @@ def roof_fittings(kit: Kit, spec: VehicleSpec, span: Span, half: float, roof: fl
 def _light_bar(kit: Kit, livery: str | None, x: float, half: float, roof: float) -> None:
     kit.body.box(about(x, 0.14), about(0, half), (roof, roof + 0.05), p.TRIM)
     kit.body.box(about(x, 0.11), about(0, half * 0.18), (roof, roof + 0.15), p.CHROME)
-    for side, colour, lit in zip((1, -1), _LAMPS.get(livery or "", (_AMBER_LAMP,) * 2), kit.beacons, strict=True):
+    for side, colour, lit in zip(
+        (1, -1), _LAMPS.get(livery or "", (_AMBER_LAMP,) * 2), kit.beacons, strict=True
+    ):
         middle, reach = side * half * 0.6, half * 0.38
         kit.body.box(about(x, 0.12), about(middle, reach), (roof + 0.05, roof + 0.16), p.shade(colour, 0.5))
-        lit.box(about(x, 0.135), about(middle, reach + 0.015), (roof + 0.045, roof + 0.175), p.mix(colour, p.WHITE, 0.3))
+        lit.box(
+            about(x, 0.135),
+            about(middle, reach + 0.015),
+            (roof + 0.045, roof + 0.175),
+            p.mix(colour, p.WHITE, 0.3),
+        )
         lit.ball((x, middle, roof + 0.13), (0.36, reach + 0.22, 0.26), (*colour[:3], 0.35), 8)
 
 

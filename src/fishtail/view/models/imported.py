@@ -54,7 +54,9 @@ def _loaded(path: Path, _modified: int) -> NodePath:
     try:
         scene = p3d.NodePath(gltf.load_model(p3d.Filename.from_os_specific(str(path)), settings))
     except Exception as error:  # The loader checks nothing, and fails in whatever way the damage leads to.
-        raise FileError(f"{path}: not a usable glTF model: {str(error)[:200] or type(error).__name__}") from None
+        raise FileError(
+            f"{path}: not a usable glTF model: {str(error)[:200] or type(error).__name__}"
+        ) from None
     for material in scene.find_all_materials():
         material.ambient = material.diffuse
     for intruder in (*scene.find_all_matches("**/+Light"), *scene.find_all_matches("**/+LensNode")):
@@ -66,8 +68,14 @@ def _loaded(path: Path, _modified: int) -> NodePath:
 def _take_wheels(model: Model, spec: VehicleSpec) -> None:
     """If the model names as many wheels as the spec has, they steer, spin and ride where they are."""
     root = model.shut
-    named = [node for node in root.find_all_matches("**") if _WHEEL_NAME.match(node.name) and node.get_tight_bounds()]
-    found = [node for node in named if not any(other != node and other.is_ancestor_of(node) for other in named)]
+    named = [
+        node
+        for node in root.find_all_matches("**")
+        if _WHEEL_NAME.match(node.name) and node.get_tight_bounds()
+    ]
+    found = [
+        node for node in named if not any(other != node and other.is_ancestor_of(node) for other in named)
+    ]
     if len(found) != spec.wheel_count:
         return
     hubs = [(sum(node.get_tight_bounds(root), p3d.Vec3()) / 2, node) for node in found]

@@ -30,7 +30,9 @@ class Panel:
     body: Mesh = field(default_factory=Mesh)
     glass: Mesh = field(default_factory=Mesh)
 
-    def window(self, outline: Polygon, facing: Point, frame: Colour, glass: Colour | None, border: float) -> None:
+    def window(
+        self, outline: Polygon, facing: Point, frame: Colour, glass: Colour | None, border: float
+    ) -> None:
         """A framed pane, or a blank panel if there is no glass or no room for it."""
         inner = inset(outline, border) if glass else None
         if inner is None or glass is None:
@@ -38,7 +40,9 @@ class Panel:
             return
         self.glass.face(inner, glass, facing)
         for i in range(len(outline)):
-            self.body.sheet((outline[i - 1], outline[i], inner[i], inner[i - 1]), frame, facing, palette.INTERIOR)
+            self.body.sheet(
+                (outline[i - 1], outline[i], inner[i], inner[i - 1]), frame, facing, palette.INTERIOR
+            )
 
 
 @dataclass

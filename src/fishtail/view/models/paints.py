@@ -20,7 +20,19 @@ LIVERIES = {
     "tractor": Paint(p.GREEN, p.WHITE, rims=p.YELLOW),
 }
 
-_OWNERS_COLOURS = (p.ORANGE, p.BLUE, p.RED, p.TEAL, p.YELLOW, p.NAVY, p.LIME, p.CREAM, p.PLUM, p.GREEN, p.MINT)
+_OWNERS_COLOURS = (
+    p.ORANGE,
+    p.BLUE,
+    p.RED,
+    p.TEAL,
+    p.YELLOW,
+    p.NAVY,
+    p.LIME,
+    p.CREAM,
+    p.PLUM,
+    p.GREEN,
+    p.MINT,
+)
 # The first car in a world takes its class's colour, and later ones take the colours after it.
 _FIRST_COLOURS = {
     **{"muscle": 0, "sedan": 1, "sports": 2, "compact": 3, "box-truck": 4, "suv": 5, "buggy": 6, "van": 7},

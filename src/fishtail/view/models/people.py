@@ -23,7 +23,9 @@ def occupant(spec: VehicleSpec, seat: int, ceiling: float) -> Mesh:
             stoop = max(hand[0] - 0.42, 0.0)
     figure = Mesh()
     scale = min(max((ceiling - 0.02 - at[2]) / _SEATED_HEIGHT, 0.2), 1.0)
-    figure.add(_figure(seat, hand, foot, stoop, helmet=not spec.doors and spec.top_speed > 12), placed(at, 0, scale))
+    figure.add(
+        _figure(seat, hand, foot, stoop, helmet=not spec.doors and spec.top_speed > 12), placed(at, 0, scale)
+    )
     return figure
 
 
@@ -31,7 +33,10 @@ def _figure(number: int, hand: Point, foot: Point, stoop: float, helmet: bool) -
     mesh, shirt, skin = Mesh(), _SHIRTS[number % len(_SHIRTS)], _SKINS[number % len(_SKINS)]
     shirt = p.NAVY if helmet and number == 0 else shirt
     chest = 0.55 - 0.25 * max(stoop, 0)
-    mesh.loft([rectangle(about(0, 0.11), about(0, 0.15), 0), rectangle(about(stoop, 0.1), about(0, 0.2), chest)], shirt)
+    mesh.loft(
+        [rectangle(about(0, 0.11), about(0, 0.15), 0), rectangle(about(stoop, 0.1), about(0, 0.2), chest)],
+        shirt,
+    )
     x, z = stoop * 1.15 + 0.02, chest + 0.15
     if helmet:
         mesh.ball((x, 0, z), (0.16, 0.15, 0.16), _SHIRTS[number % len(_SHIRTS)], 8)

@@ -7,9 +7,21 @@ from fishtail.world.entries import PlatformSpec, PropSpec
 
 # Bands of a turned shape: each runs up to a height, where it has a radius. Both are shares of the whole.
 _Band = tuple[float, float, Colour]
-_CONE: list[_Band] = [(0.06, 1.0, p.ORANGE), (0.06, 0.75, p.ORANGE), (0.45, 0.48, p.ORANGE), (0.7, 0.31, p.WHITE), (1, 0.1, p.ORANGE)]
+_CONE: list[_Band] = [
+    (0.06, 1.0, p.ORANGE),
+    (0.06, 0.75, p.ORANGE),
+    (0.45, 0.48, p.ORANGE),
+    (0.7, 0.31, p.WHITE),
+    (1, 0.1, p.ORANGE),
+]
 _BARREL: list[_Band] = [(0.35, 1.0, p.BLUE), (0.65, 1.0, p.WHITE), (1, 1.0, p.BLUE)]
-_BALL: list[_Band] = [(0.15, 0.71, p.RED), (0.37, 0.97, p.RED), (0.63, 0.97, p.WHITE), (0.85, 0.71, p.RED), (1, 0.25, p.RED)]
+_BALL: list[_Band] = [
+    (0.15, 0.71, p.RED),
+    (0.37, 0.97, p.RED),
+    (0.63, 0.97, p.WHITE),
+    (0.85, 0.71, p.RED),
+    (1, 0.25, p.RED),
+]
 
 
 def prop(spec: PropSpec | PlatformSpec) -> Mesh:
@@ -25,6 +37,8 @@ def prop(spec: PropSpec | PlatformSpec) -> Mesh:
         for high, radius, colour in {"cone": _CONE, "barrel": _BARREL, "ball": _BALL}[spec.shape]:
             ends = ((low, wide), (high, radius))
             if high > low:
-                mesh.loft([[(a * x, b * y, (2 * h - 1) * z) for a, b in circle(r, 10)] for h, r in ends], colour)
+                mesh.loft(
+                    [[(a * x, b * y, (2 * h - 1) * z) for a, b in circle(r, 10)] for h, r in ends], colour
+                )
             low, wide = high, radius
     return mesh

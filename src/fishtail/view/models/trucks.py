@@ -40,14 +40,25 @@ def build_trailer(kit: Kit, spec: ChassisSpec, paint: Paint) -> None:
 def _cab(spec: VehicleSpec) -> Coach:
     coach, (x, _, seat) = plain_coach(spec, 0, 0), cushions(spec)[0]
     assert spec.cabin
-    rear = min(x - 0.6, spec.axles[0].x - spec.wheel_radius - 0.15, *(d.x - d.width / 2 - 0.2 for d in spec.doors))
+    rear = min(
+        x - 0.6, spec.axles[0].x - spec.wheel_radius - 0.15, *(d.x - d.width / 2 - 0.2 for d in spec.doors)
+    )
     rear = min(rear, spec.cabin.rear) if spec.trailer else rear
     cowl, belt = min(x + 1.05, coach.nose - 0.04), seat + 0.24
     return replace(
         coach,
-        **{"tail": rear, "deck": rear + 0.01, "roof_rear": rear + 0.01, "cowl": cowl, "roof_front": cowl - 0.22},
-        **{"belt": belt, "roof": belt + 0.95, "header": 0.16, "pillar": 0.07},
-        **{"nose_drop": 0.08, "tail_drop": 0.0, "taper": 0.04},
+        tail=rear,
+        deck=rear + 0.01,
+        roof_rear=rear + 0.01,
+        cowl=cowl,
+        roof_front=cowl - 0.22,
+        belt=belt,
+        roof=belt + 0.95,
+        header=0.16,
+        pillar=0.07,
+        nose_drop=0.08,
+        tail_drop=0.0,
+        taper=0.04,
         blank_behind=min((door.x - door.width / 2 for door in spec.doors), default=rear),
         rear_window=False,
     )
@@ -109,7 +120,11 @@ def _tractor_unit(kit: Kit, spec: VehicleSpec, cab: Coach, bed: float, paint: Pa
 
 def _lockers(kit: Kit, spec: VehicleSpec, span: Span, bed: float, paint: Paint) -> None:
     half, top = spec.width / 2, spec.roof_height - 0.45
-    for low, high, colour in ((bed, bed + 0.12, None), (bed + 0.12, bed + 0.34, paint.band), (bed + 0.34, top, None)):
+    for low, high, colour in (
+        (bed, bed + 0.12, None),
+        (bed + 0.12, bed + 0.34, paint.band),
+        (bed + 0.34, top, None),
+    ):
         kit.body.box(span, about(0, half), (low, high), colour or paint.body)
     step = (span[1] - span[0]) / 4
     for i in range(4):
@@ -123,18 +138,34 @@ def _compactor(kit: Kit, spec: VehicleSpec, span: Span, bed: float) -> None:
     half, top, joint = spec.width / 2, spec.roof_height, span[0] + 1.5
 
     def ring(x: float, grown: float) -> list[tuple[float, float, float]]:
-        left = [(half - 0.08 + grown, bed), (half - 0.08 + grown, top - 0.45), (half - 0.45, top - 0.08 + grown)]
+        left = [
+            (half - 0.08 + grown, bed),
+            (half - 0.08 + grown, top - 0.45),
+            (half - 0.45, top - 0.08 + grown),
+        ]
         return [(x, y, z) for y, z in left] + [(x, -y, z) for y, z in reversed(left)]
 
     kit.body.loft([ring(joint, 0), ring(span[1], 0)], p.GREEN)
     for i in range(1, 5):
         x = joint + (span[1] - joint) * i / 4 - 0.1
         kit.body.loft([ring(x - 0.08, 0.08), ring(x + 0.08, 0.08)], p.shade(p.GREEN, 0.8))
-    hopper = [(joint, bed - 0.1), (joint, top), (joint - 0.6, top), (span[0], bed + 0.6), (span[0], bed - 0.1)]
+    hopper = [
+        (joint, bed - 0.1),
+        (joint, top),
+        (joint - 0.6, top),
+        (span[0], bed + 0.6),
+        (span[0], bed - 0.1),
+    ]
     kit.body.prism(hopper, about(0, half), p.shade(p.GREEN, 0.72))
-    mouth = [(span[0] - 0.02, bed + 0.62), (span[0] + 0.46, bed + 0.62 + (top - bed - 0.6) * 0.55), (span[0] + 0.5, bed + 0.6)]
+    mouth = [
+        (span[0] - 0.02, bed + 0.62),
+        (span[0] + 0.46, bed + 0.62 + (top - bed - 0.6) * 0.55),
+        (span[0] + 0.5, bed + 0.6),
+    ]
     kit.body.prism(mouth, about(0, half - 0.2), p.BLACK)
     for i in range(8):
         y = -half + i * half / 4
-        kit.body.box(about(span[0], 0.03), (y, y + half / 4), (bed + 0.2, bed + 0.5), p.YELLOW if i % 2 else p.BLACK)
+        kit.body.box(
+            about(span[0], 0.03), (y, y + half / 4), (bed + 0.2, bed + 0.5), p.YELLOW if i % 2 else p.BLACK
+        )
     kit.lamps.pair(about(joint - 0.3, 0.08), about(half - 0.3, 0.08), (top, top + 0.16), p.ORANGE)

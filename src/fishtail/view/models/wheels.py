@@ -44,10 +44,15 @@ def _tyre(mesh: Mesh, radius: float, middle: float, half: float, rims: Colour) -
     for i in range(_SIDES):
         mesh.face((left[i - 1], left[i], right[i], right[i - 1]), p.RUBBER, (left[i][0], 0, left[i][2]))
     for side, outer in ((1, left), (-1, right)):
-        inner, hub = _ring(radius * 0.64, middle + side * (half + 0.012)), (0.0, middle + side * (half + 0.02), 0.0)
+        inner, hub = (
+            _ring(radius * 0.64, middle + side * (half + 0.012)),
+            (0.0, middle + side * (half + 0.02), 0.0),
+        )
         for i in range(_SIDES):
             mesh.face((outer[i - 1], outer[i], inner[i], inner[i - 1]), p.RUBBER, (0, side, 0))
-            mesh.face((inner[i - 1], inner[i], hub), p.shade(rims, 0.45) if i % 3 == 0 else rims, (0, side, 0))
+            mesh.face(
+                (inner[i - 1], inner[i], hub), p.shade(rims, 0.45) if i % 3 == 0 else rims, (0, side, 0)
+            )
 
 
 def _spoked(mesh: Mesh, radius: float) -> None:

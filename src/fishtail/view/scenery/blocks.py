@@ -14,7 +14,12 @@ from fishtail.view.scenery.buildings import building
 from fishtail.view.scenery.site import Site
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
-_COLOURS = {"tunnel": p.rgb(0xC98F6B), "terrace": p.rgb(0xE0C9A0), "stairs": p.rgb(0xE0C9A0), "bridge": p.rgb(0xD8CDB8)}
+_COLOURS = {
+    "tunnel": p.rgb(0xC98F6B),
+    "terrace": p.rgb(0xE0C9A0),
+    "stairs": p.rgb(0xE0C9A0),
+    "bridge": p.rgb(0xD8CDB8),
+}
 
 
 def add_block(site: Site, block: Solid, colour: Colour, plane_height: float | None) -> None:
@@ -31,7 +36,7 @@ def add_block(site: Site, block: Solid, colour: Colour, plane_height: float | No
 
 
 def _chance(block: Solid) -> random.Random:
-    return random.Random(repr(block.at))
+    return random.Random(repr(block.at + block.size))
 
 
 def _slab(site: Site, block: Solid, colour: Colour) -> None:
@@ -100,7 +105,12 @@ def _garage(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
 def _stairs(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
     (length, width, height), steps = block.size, min(max(round(block.size[2] / 0.2), 1), 100)
     for i in range(steps):
-        mesh.box((length * (i / steps - 0.5), length * ((i + 1) / steps - 0.5)), about(0, width / 2), (0, height * (i + 0.5) / steps), colour)
+        mesh.box(
+            (length * (i / steps - 0.5), length * ((i + 1) / steps - 0.5)),
+            about(0, width / 2),
+            (0, height * (i + 0.5) / steps),
+            colour,
+        )
 
 
 def _container(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
@@ -118,7 +128,9 @@ def _tree(site: Site, block: Solid) -> None:
     """The block is its trunk."""
     (x, y, z), height, chance = block.at, block.size[2], _chance(block)
     crown, size = Mesh(), chance.uniform(0.6, 0.8) * height
-    colour = p.mix(p.LEAVES, p.rgb(0xB5C247), chance.random() * 0.7) if chance.random() < 0.85 else p.rgb(0xE8963A)
+    colour = (
+        p.mix(p.LEAVES, p.rgb(0xB5C247), chance.random() * 0.7) if chance.random() < 0.85 else p.rgb(0xE8963A)
+    )
     if chance.random() < 0.3:
         for base, radius in ((0.0, 0.85), (0.9, 0.6)):
             foot = z + height + base * size
@@ -141,7 +153,9 @@ def _lamp(site: Site, block: Solid) -> None:
 
 def _post(site: Site, block: Solid, colour: Colour) -> None:
     x, y, z = block.at
-    site.solids(block.at).rod((x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7)
+    site.solids(block.at).rod(
+        (x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7
+    )
     site.casters.add(*block.geometry())
 
 

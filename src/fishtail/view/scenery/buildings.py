@@ -8,7 +8,7 @@ from fishtail.view.lettering import write
 from fishtail.view.mesh import Mesh, Span, about, placed
 from fishtail.view.palette import Colour
 
-_WALLS = tuple(map(p.rgb, (0xF0DDB8, 0xD9805C, 0xF2C572, 0xB9604B, 0x9CC3BC, 0xEDE9E0, 0xE5A98E, 0x8FA7C4)))
+_WALLS = tuple(map(p.rgb, (0xF0DDB8, 0xD9805C, 0xF2C572, 0xB9604B, 0x9CC3BC, 0xEDE9E0, 0xE5A98E, 0xF0B27A)))
 _AWNINGS = (p.RED, p.TEAL, p.ORANGE, p.GREEN, p.BLUE)
 _SHOPS = ("CAFE", "TYRES", "BOOKS", "HOTEL", "DELI", "PARTS", "RADIO", "FRUIT", "TOYS", "DINER")
 _PANE, _BRIGHT_PANE = p.rgb(0x3D5A78), p.rgb(0x8DB8D8)
@@ -19,7 +19,9 @@ _PROUD = 0.05  # m from a wall to what is on it
 def building(mesh: Mesh, decals: Mesh, size: tuple[float, ...], chance: random.Random) -> None:
     x, y, height = size[0] / 2, size[1] / 2, size[2]
     wall, street = chance.choice(_WALLS), min(_STREET_FLOOR, height / 2)
-    style = chance.choice(("ribbons", "strips") if height > 22 else ("windows", "windows", "pairs", "ribbons"))
+    style = chance.choice(
+        ("ribbons", "strips") if height > 22 else ("windows", "windows", "pairs", "ribbons")
+    )
     cornice = p.mix(wall, p.WHITE, 0.6)
     mesh.box(about(0, x), about(0, y), (0, street), p.mix(wall, p.TRIM, 0.3))
     mesh.box(about(0, x), about(0, y), (street, height - 0.5), wall)
@@ -45,12 +47,20 @@ def _storeys(mesh: Mesh, x: float, half: float, span: Span, style: str, chance: 
     middles = [(i - (bays - 1) / 2) * bay for i in range(bays)]
     if style == "strips":
         for y in middles:
-            _pane(mesh, x, about(y, bay * 0.33), (span[0] + 0.6, span[1] - 0.3), p.mix(_PANE, _BRIGHT_PANE, 0.45))
+            _pane(
+                mesh,
+                x,
+                about(y, bay * 0.33),
+                (span[0] + 0.6, span[1] - 0.3),
+                p.mix(_PANE, _BRIGHT_PANE, 0.45),
+            )
         return
     for floor in range(floors):
         z = span[0] + (span[1] - span[0]) * (floor + 0.5) / floors
         if style == "ribbons":
-            _pane(mesh, x, about(0, half * 0.9), about(z, 0.8), p.mix(_PANE, _BRIGHT_PANE, floor / floors * 0.7))
+            _pane(
+                mesh, x, about(0, half * 0.9), about(z, 0.8), p.mix(_PANE, _BRIGHT_PANE, floor / floors * 0.7)
+            )
             continue
         for y in middles:
             colour = p.mix(_PANE, _BRIGHT_PANE, chance.random() ** 3)
@@ -67,7 +77,11 @@ def _shop(mesh: Mesh, decals: Mesh, x: float, half: float, chance: random.Random
         write(decals, chance.choice(_SHOPS), (x + _PROUD, 0, 3.5), (1, 0, 0), 0.8, p.CREAM)
         return
     for side in (1, -1):
-        mesh.prism([(x, 3.0), (x + 1.0, 3.0), (x + 1.0, 3.2), (x, 3.8)], about(side * half * 0.53, half * 0.38), colour)
+        mesh.prism(
+            [(x, 3.0), (x + 1.0, 3.0), (x + 1.0, 3.2), (x, 3.8)],
+            about(side * half * 0.53, half * 0.38),
+            colour,
+        )
 
 
 def _roof(mesh: Mesh, x: float, y: float, height: float, chance: random.Random) -> None:

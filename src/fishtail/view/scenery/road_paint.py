@@ -70,7 +70,7 @@ def _town(ground: Mesh) -> None:
     _wear(ground, town.EDGE, 650)
     for quarter in range(4):
         ground.add(arm, placed((0, 0, 0), quarter * town.NORTH))
-    _ring(ground, (9.0, 15.0), (p.rgb(0x8A7F7C),), 48)
+    _ring(ground, (9.0, 15.0), (p.rgb(0x8C8E92),), 48)
     _ring(ground, (15.0, 15.7), (p.ROAD_PAINT, p.rgb(0xD9584A)), 48)
     _ring(ground, (8.7, 9.0), (p.ROAD_PAINT,), 48)
     west, south = -pitch - town.BLOCK_SIZE / 2, pitch - 9

@@ -9,6 +9,7 @@ from fishtail.level.level import Level
 from fishtail.level.parts import Heights, Solid
 from fishtail.level.parts import Mesh as MeshPart
 from fishtail.view import nodes, palette
+from fishtail.view.arrays import Array
 from fishtail.view.mesh import Mesh, about, clipped, rectangle
 from fishtail.view.nodes import NodePath
 from fishtail.view.scenery.blocks import add_block
@@ -16,7 +17,6 @@ from fishtail.view.scenery.road_paint import ROAD_PAINT
 from fishtail.view.scenery.site import Site
 from fishtail.view.scenery.sky import ground_haze, sky
 from fishtail.view.scenery.sunlight import baked
-from fishtail.view.arrays import Array
 
 HAZE_DENSITY = 0.0017  # 1/m
 
@@ -95,12 +95,16 @@ def _fixed_scenery(level: Level) -> NodePath:
         elif isinstance(part, MeshPart | Heights):
             _terrain(level, part).reparent_to(root)
     if level.plane and site.casters.volumes:
-        _painted(_shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12).reparent_to(root)
+        _painted(
+            _shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12
+        ).reparent_to(root)
     if site.ground:
         _painted(baked(site.ground, site.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
     for (*_, is_decal), mesh in site.cells.items():
         if mesh:
-            for layer, node in enumerate(baked(mesh, site.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal):
+            for layer, node in enumerate(
+                baked(mesh, site.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal
+            ):
                 node.set_depth_offset(layer)
                 node.reparent_to(root)
     return root
@@ -125,11 +129,17 @@ def _terrain(level: Level, part: MeshPart | Heights) -> NodePath:
     for rows in np.array_split(order, -(-len(order) // _CHUNK)):
         corners = vertices[triangles[rows]]
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12) * np.copysign(1, normals[:, 2:])
-        colours = palette.lit(choices[surfaces[rows] if surfaces is not None else np.zeros(len(rows), int)], normals)
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12) * np.copysign(
+            1, normals[:, 2:]
+        )
+        colours = palette.lit(
+            choices[surfaces[rows] if surfaces is not None else np.zeros(len(rows), int)], normals
+        )
         colours[:, :3] *= 1 - 0.04 * (rows * 0.618034 % 1)[:, None]  # Facets show motion on even ground.
         indices = np.arange(3 * len(rows)).reshape(-1, 3)
-        nodes.node_of("strip", corners.reshape(-1, 3), np.repeat(colours, 3, axis=0), indices).reparent_to(root)
+        nodes.node_of("strip", corners.reshape(-1, 3), np.repeat(colours, 3, axis=0), indices).reparent_to(
+            root
+        )
     root.set_two_sided(True)
     root.set_depth_offset(1)
     return root

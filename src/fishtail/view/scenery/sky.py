@@ -29,22 +29,38 @@ def sky(all_round: bool) -> NodePath:
     return root
 
 
-def _band(name: str, points: list[list[tuple[float, float, float]]], colours: list[list[palette.Colour]]) -> NodePath:
+def _band(
+    name: str, points: list[list[tuple[float, float, float]]], colours: list[list[palette.Colour]]
+) -> NodePath:
     """Rings round the eye, from the lowest up, with a colour at each point."""
     grid = np.arange(len(points) * len(points[0])).reshape(len(points), -1)
     a, b = grid[:-1], np.roll(grid, -1, axis=1)[:-1]
     triangles = np.stack([a, a + grid.shape[1], b, b, a + grid.shape[1], b + grid.shape[1]], axis=-1)
-    return nodes.node_of(name, np.reshape(points, (-1, 3)), np.reshape(colours, (-1, 4)), triangles.reshape(-1, 3))
+    return nodes.node_of(
+        name, np.reshape(points, (-1, 3)), np.reshape(colours, (-1, 4)), triangles.reshape(-1, 3)
+    )
 
 
 def _dome(all_round: bool) -> NodePath:
-    steps = ((-1.57 if all_round else -0.05, 0.0), (0.0, 0.0), (0.07, 0.22), (0.2, 0.55), (0.5, 0.88), (1.57, 1.0))
-    points = [[(x, y, _RADIUS * math.sin(rise)) for x, y in circle(_RADIUS * math.cos(rise), _SIDES)] for rise, _ in steps]
-    return _band("dome", points, [[palette.mix(palette.HAZE, palette.ZENITH, blue)] * _SIDES for _, blue in steps])
+    steps = (
+        (-1.57 if all_round else -0.05, 0.0),
+        (0.0, 0.0),
+        (0.07, 0.22),
+        (0.2, 0.55),
+        (0.5, 0.88),
+        (1.57, 1.0),
+    )
+    points = [
+        [(x, y, _RADIUS * math.sin(rise)) for x, y in circle(_RADIUS * math.cos(rise), _SIDES)]
+        for rise, _ in steps
+    ]
+    return _band(
+        "dome", points, [[palette.mix(palette.HAZE, palette.ZENITH, blue)] * _SIDES for _, blue in steps]
+    )
 
 
 def ground_haze(height: float, density: float) -> NodePath:
-    """A veil over the plane, to be kept under the camera. Fog is worked out at corners, and fails on vast polygons."""
+    """A veil to keep under the camera. Fog is worked out at corners, and fails on a vast plane."""
     radii = (45, 90, 180, 350, 700, 1400, _RADIUS)
     shares = [1 - math.exp(-density * (radius - radii[0])) for radius in radii]
     points = [[(x, y, height) for x, y in circle(radius, _SIDES)] for radius in radii]

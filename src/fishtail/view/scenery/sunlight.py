@@ -7,9 +7,9 @@ planes. The edges come out exact at any distance, and cost no texture and no sha
 import numpy as np
 
 from fishtail.view import nodes, palette
+from fishtail.view.arrays import Array
 from fishtail.view.mesh import Mesh, Polygon, clipped, plus
 from fishtail.view.nodes import NodePath
-from fishtail.view.arrays import Array
 
 MOST_CASTERS = 2000
 
@@ -40,7 +40,9 @@ class Casters:
             a, b, c = points[triangles].transpose(1, 0, 2)
             normals = np.cross(b - a, c - a)
             normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-            fronts = np.column_stack([normals, (normals * a).sum(axis=1) - _SKIN])[normals @ palette.TO_SUN > 0]
+            fronts = np.column_stack([normals, (normals * a).sum(axis=1) - _SKIN])[
+                normals @ palette.TO_SUN > 0
+            ]
             fronts = np.array(list(dict.fromkeys(map(tuple, fronts.round(6).tolist()))))
         self.volumes.append(np.concatenate([fronts, planes]))
         self.bounds.append(np.array([seen.min(axis=0), seen.max(axis=0)]))
@@ -56,12 +58,21 @@ def baked(mesh: Mesh, casters: Casters, name: str, lift: float, floor: float) ->
     seen = points @ _SUN_VIEW.T
     low, high = np.minimum.reduceat(seen, starts), np.maximum.reduceat(seen, starts)
     middles = np.add.reduceat(points, starts) / np.bincount(owners)[:, None]
-    small = np.ptp([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)], axis=0).max(axis=1) < _SMALL
+    small = (
+        np.ptp([np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)], axis=0).max(axis=1)
+        < _SMALL
+    )
     small &= lift > 0
     sun = normals @ palette.TO_SUN > 0.01
     pieces: dict[int, list[Polygon]] = {}
     for planes, (near, far) in zip(casters.volumes, casters.bounds, strict=True):
-        rows = np.flatnonzero(sun & (low[:, 0] < far[0]) & (high[:, 0] > near[0]) & (low[:, 1] < far[1]) & (high[:, 1] > near[1]))
+        rows = np.flatnonzero(
+            sun
+            & (low[:, 0] < far[0])
+            & (high[:, 0] > near[0])
+            & (low[:, 1] < far[1])
+            & (high[:, 1] > near[1])
+        )
         tiny = rows[small[rows]]
         sun[tiny] = (middles[tiny] @ planes[:, :3].T > planes[:, 3]).any(axis=1)
         for row in rows[~small[rows]].tolist():

@@ -30,19 +30,26 @@ class Soundscape:
         self._loose = np.array([surface.loose for surface in level.surfaces])
         self._revs, self._effort, self._gear = _IDLE, 0.0, 0
 
-    def listen(self, drawing: Drawing, row: int, events: Iterable[AnyEvent], seconds: float, horn: bool) -> Heard:
+    def listen(
+        self, drawing: Drawing, row: int, events: Iterable[AnyEvent], seconds: float, horn: bool
+    ) -> Heard:
         """From the seat of the vehicle in `row`."""
         spec, driving, heard = drawing.layout.specs[row], drawing.driving[row], Heard()
         assert isinstance(spec, VehicleSpec)
         wheels, here = drawing.wheels[drawing.layout.wheels_of(row)], drawing.poses["position"][row]
         speed = float(np.linalg.norm(drawing.poses["velocity"][row]))
         if "pedals" not in spec.features:
-            tread = float(np.abs(wheels["spin_rate"] * drawing.layout.radii[drawing.layout.wheels_of(row)]).max())
+            tread = float(
+                np.abs(wheels["spin_rate"] * drawing.layout.radii[drawing.layout.wheels_of(row)]).max()
+            )
             heard.loops["engine"] = self._engine(spec, tread, abs(float(driving["throttle"])), seconds)
         loose = self._loose[np.clip(wheels["surface"], 0, len(self._loose) - 1)] & wheels["contact"]
         slide = float((wheels["slip"] * (wheels["contact"] & ~loose)).max())
         heard.loops["squeal"] = 0.24 * slide**1.5, 0.85 + 0.1 * slide + min(speed / 300, 0.15)
-        heard.loops["gravel"] = 0.35 * float(loose.mean()) * min(speed / 15 + float(wheels["slip"].max()), 1.0), 1.0
+        heard.loops["gravel"] = (
+            0.35 * float(loose.mean()) * min(speed / 15 + float(wheels["slip"].max()), 1.0),
+            1.0,
+        )
         heard.loops["wind"] = 0.3 * min(speed / 55, 1.0) ** 1.5, 0.8 + min(speed / 60, 1.0)
         heard.loops["boost"] = 0.25 * float(driving["boosting"]), 1.0
         heard.loops["horn"] = 0.35 * horn, min(max((1400 / spec.mass) ** 0.22, 0.55), 1.7)
@@ -50,13 +57,17 @@ class Soundscape:
         heard.loops["siren"] = 0.18 * max((_nearness(here, at) for at in sirens), default=0.0), 1.0
         for event in events:
             if isinstance(event, Collision) and event.closing_speed > 1:
-                heard.shots.append(("impact", min(0.12 + event.closing_speed / 35, 0.6) * _nearness(here, event.point)))
+                heard.shots.append(
+                    ("impact", min(0.12 + event.closing_speed / 35, 0.6) * _nearness(here, event.point))
+                )
             elif isinstance(event, Landed) and event.id == drawing.layout.owners[row]:
                 heard.shots.append(("thud", min(event.speed / 16, 0.6)))
         heard.shots = sorted(heard.shots, key=lambda shot: -shot[1])[:2]
         return heard
 
-    def _engine(self, spec: VehicleSpec, tread_speed: float, throttle: float, seconds: float) -> tuple[float, float]:
+    def _engine(
+        self, spec: VehicleSpec, tread_speed: float, throttle: float, seconds: float
+    ) -> tuple[float, float]:
         share = tread_speed / spec.top_speed
         if share > _GEAR_TOPS[self._gear] and self._gear < len(_GEAR_TOPS) - 1:
             self._gear += 1
@@ -66,7 +77,9 @@ class Soundscape:
         easing = -math.expm1(-seconds / 0.08)
         self._revs += (revs - self._revs) * easing
         self._effort += (min(throttle, 1.0) - self._effort) * easing
-        redline = min(max(215 * (1400 / spec.mass) ** 0.25, 110), 340)  # Hz: big engines growl and small ones buzz
+        redline = min(
+            max(215 * (1400 / spec.mass) ** 0.25, 110), 340
+        )  # Hz: big engines growl and small ones buzz
         return 0.14 + 0.14 * self._effort + 0.07 * self._revs, self._revs * redline / ENGINE_HZ
 
 

@@ -27,7 +27,10 @@ def _noise(seconds: float, centre: float, octaves: float, seed: int) -> Array:
 
 
 def _harmonics(cycles: Array, strengths: dict[float, float]) -> Array:
-    return sum((size * np.sin(2 * np.pi * order * cycles + order**2) for order, size in strengths.items()), 0 * cycles)
+    return sum(
+        (size * np.sin(2 * np.pi * order * cycles + order**2) for order, size in strengths.items()),
+        0 * cycles,
+    )
 
 
 def _engine() -> Array:
@@ -53,13 +56,17 @@ def _horn() -> Array:
 def _siren() -> Array:
     """A wail from 650 to 1,350 Hz and back, every three seconds."""
     times = _times(3.0)
-    return _harmonics(1000 * times - 350 * 3 / (2 * np.pi) * np.sin(2 * np.pi * times / 3), {1: 1.0, 3: 0.22, 5: 0.06})
+    return _harmonics(
+        1000 * times - 350 * 3 / (2 * np.pi) * np.sin(2 * np.pi * times / 3), {1: 1.0, 3: 0.22, 5: 0.06}
+    )
 
 
 def _thud() -> Array:
     times = _times(0.5)
     drop = np.sin(2 * np.pi * (48 * times + 3 * -np.expm1(-times * 25)))
-    wave: Array = (drop * 2 + 0.6 * _noise(0.5, 160, 1.0, 7)) * np.exp(-times * 14) * np.minimum(times * 600, 1)
+    wave: Array = (
+        (drop * 2 + 0.6 * _noise(0.5, 160, 1.0, 7)) * np.exp(-times * 14) * np.minimum(times * 600, 1)
+    )
     return wave
 
 
@@ -67,7 +74,9 @@ def _impact() -> Array:
     times = _times(0.7)
     ring = sum(np.sin(2 * np.pi * hz * times) for hz in (317, 541, 863, 1409)) * 0.25 * np.exp(-times * 11)
     crunch = _noise(0.7, 900, 1.4, 8) * np.exp(-times * 13) * (1 + 0.6 * _noise(0.7, 45, 0.6, 9))
-    wave: Array = np.pad(_thud(), (0, len(times) - len(_thud()))) * 1.3 + (ring + crunch) * np.minimum(times * 900, 1)
+    wave: Array = np.pad(_thud(), (0, len(times) - len(_thud()))) * 1.3 + (ring + crunch) * np.minimum(
+        times * 900, 1
+    )
     return np.tanh(wave * 0.6)
 
 
