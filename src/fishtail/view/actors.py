@@ -7,6 +7,7 @@ import numpy as np
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes
+from fishtail.view.arrays import Array
 from fishtail.view.models.building import Model, built_model
 from fishtail.view.models.imported import imported_model
 from fishtail.view.models.kit import Leaf, Paint
@@ -56,11 +57,13 @@ class Actor:
         return list(dict.fromkeys(leaf.door for leaf in leaves))
 
     @property
-    def hub_offsets(self) -> np.ndarray:
+    def hub_offsets(self) -> Array:
         """From a hub in the chassis frame to where it is drawn on `base`."""
         if not (self.model and isinstance(self.spec, ChassisSpec)):
             return np.zeros((0, 3))
-        return np.tile((0.0, 0.0, self.spec.ride_height), (len(self.wheels), 1)) + self.model.hub_offsets
+        lifts = np.tile((0.0, 0.0, self.spec.ride_height), (len(self.wheels), 1))
+        lifts += self.model.hub_offsets
+        return lifts
 
     def set_distant(self, distant: bool) -> None:
         if not (self.model and self.model.distant):

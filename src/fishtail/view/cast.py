@@ -11,6 +11,7 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes
 from fishtail.view.actors import Actor, model_of
 from fishtail.view.arrays import Array
+from fishtail.view.models.building import Model
 from fishtail.view.models.fittings import HATCH, beacons_lit
 from fishtail.view.models.paints import owners_colour, paint_of
 from fishtail.view.nodes import NodePath
@@ -35,6 +36,33 @@ class Cast:
         self._gravity, self._occupants = gravity, occupants
         self._by_id: dict[int, Actor] = {}
         self._layout: Layout | None = None
+        self._index(Layout({}), [])
+
+    def _index(self, layout: Layout, drivers: list[int]) -> None:
+        """Tables by row, which last as long as the layout."""
+        self._drivers = np.array(drivers, int)
+        self._wheels = [holder for actor in self.actors for holder in actor.wheels]
+        self._mounts = layout.mounts + np.concatenate(
+            [np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)]
+        )
+        # Neither on nor off, so that the next frame sets them all.
+        self._flat: Array = np.full(len(self._wheels), -1)
+        self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
+        self._distant: Array = np.full(len(self.actors), -1)
+        self._lengths = np.array(
+            [
+                max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
+                for a in self.actors
+            ]
+        )
+        self._sun: Array | None = None
+        vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
+        self._bikes = [row for row, spec in vehicles if spec.single_track]
+        self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
+        self._light_bars: dict[str | None, list[int]] = {}
+        for row, spec in vehicles:
+            if "light-bar" in spec.features:
+                self._light_bars.setdefault(spec.livery, []).append(row)
 
     def actor(self, body_id: int) -> Actor | None:
         return self._by_id.get(body_id)
@@ -57,7 +85,7 @@ class Cast:
         near = np.flatnonzero(~self._choose_detail(poses["position"], eye)[drawing.layout.wheel_bodies])
         for i, row in zip(near.tolist(), table[near].tolist(), strict=True):
             self._wheels[i].set_pos_hpr(*row)
-        for i in np.flatnonzero(wheels["flat"] != self._flat):
+        for i in np.flatnonzero(wheels["flat"] != self._flat).tolist():
             size = FLAT_TYRE_RADIUS if wheels["flat"][i] else 1.0
             self._wheels[i].set_scale(size, 1.0, size)
         self._flat = wheels["flat"]
@@ -124,7 +152,7 @@ class Cast:
         layout, ids = drawing.layout, drawing.poses["id"].tolist()
         drivers = [layout.row_of(owner) or 0 for owner in layout.owners]
         # Models come first, so that one that fails to load leaves everything as it was.
-        models = {}
+        models: dict[int, Model | None] = {}
         for body_id, spec, row in zip(ids, layout.specs, drivers, strict=True):
             if body_id not in self._by_id or self._by_id[body_id].spec != spec:
                 owner, models[body_id] = layout.specs[row], None
@@ -142,28 +170,3 @@ class Cast:
             self.swinging.discard(gone)
         self._by_id, self._layout = dict(zip(ids, self.actors, strict=True)), layout
         self._index(layout, drivers)
-
-    def _index(self, layout: Layout, drivers: list[int]) -> None:
-        self._drivers = np.array(drivers, int)
-        self._wheels = [holder for actor in self.actors for holder in actor.wheels]
-        self._mounts = layout.mounts + np.concatenate(
-            [np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)]
-        )
-        # Neither on nor off, so that the next frame sets them all.
-        self._flat: Array = np.full(len(self._wheels), -1)
-        self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
-        self._distant: Array = np.full(len(self.actors), -1)
-        self._lengths = np.array(
-            [
-                max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
-                for a in self.actors
-            ]
-        )
-        self._sun: Array | None = None
-        vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
-        self._bikes = [row for row, spec in vehicles if spec.single_track]
-        self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
-        self._light_bars: dict[str | None, list[int]] = {}
-        for row, spec in vehicles:
-            if "light-bar" in spec.features:
-                self._light_bars.setdefault(spec.livery, []).append(row)

@@ -50,7 +50,7 @@ class WorldView:
             self._actor(vehicle)
             if self._camera is None or not isinstance(vehicle, Vehicle):
                 raise InputError("follow takes a vehicle, and needs a view that was given a camera")
-        self._followed, self._scene.rig.mode = vehicle and vehicle.id, mode
+        self._followed, self._scene.rig.mode = vehicle.id if vehicle else None, mode
 
     def node_of(self, body: Body) -> Any:
         """The `NodePath` at a body's centre, with x forward. A new spec replaces it."""

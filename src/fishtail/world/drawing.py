@@ -29,7 +29,8 @@ class Layout:
         self.owners: list[int] = []  # a trailer's is its tractor's id
         mounts, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
         for body_id, spec in sorted(specs.items()):
-            members = [spec, spec.trailer] if isinstance(spec, VehicleSpec) and spec.trailer else [spec]
+            trailer = spec.trailer if isinstance(spec, VehicleSpec) else None
+            members: list[BodySpec] = [spec, trailer] if trailer else [spec]
             self.specs += members
             self.owners += [body_id] * len(members)
             blueprint = blueprint_for(spec)
@@ -151,7 +152,8 @@ def rotation_matrices(orientations: Array) -> Array:
         (x * y + z * w, 0.5 - x * x - z * z, y * z - x * w),
         (x * z - y * w, y * z + x * w, 0.5 - x * x - y * y),
     ]
-    return 2 * np.array(halves).transpose(2, 0, 1)
+    matrices: Array = 2 * np.array(halves).transpose(2, 0, 1)
+    return matrices
 
 
 def _blend(before: Array, after: Array, share: Any) -> Array:

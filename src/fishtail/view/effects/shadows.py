@@ -3,7 +3,7 @@
 import numpy as np
 
 from fishtail.spec.chassis import ChassisSpec
-from fishtail.spec.shapes import box_hull, cone_hull, hull_of
+from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
 from fishtail.view import nodes
 from fishtail.view.arrays import Array
 from fishtail.view.mesh import circle
@@ -84,9 +84,8 @@ def _flattening(axes: Array) -> Array:
 def _outline_points(spec: BodySpec) -> Array:
     if not isinstance(spec, ChassisSpec):
         shape = getattr(spec, "shape", "box")
-        return np.array(cone_hull(spec.size) if shape == "cone" else box_hull(spec.size)) * (
-            0.8 if shape == "ball" else 1
-        )
+        hull = {"box": box_hull, "cone": cone_hull}.get(shape, barrel_hull)
+        return np.multiply(hull(spec.size), 0.85 if shape == "ball" else 1.0)
     half = 0.08 if spec.single_track else spec.width / 2
     feet = [(axle.x, y, -spec.ride_height) for axle in (spec.axles[0], spec.axles[-1]) for y in (half, -half)]
-    return np.array([*hull_of(spec), *feet]) * (1.0, 0.6 if spec.single_track else 1.0, 1.0)
+    return np.multiply([*hull_of(spec), *feet], (1.0, 0.6 if spec.single_track else 1.0, 1.0))

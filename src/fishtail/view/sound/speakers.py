@@ -17,7 +17,7 @@ class Speakers:
     def __init__(self, enabled: bool = True) -> None:
         self._sounds: dict[str, Any] = {}
         with quietly():
-            self._manager = p3d.AudioManager.create_AudioManager() if enabled else None
+            self._manager: Any = p3d.AudioManager.create_AudioManager() if enabled else None
         if not (self._manager and self._manager.is_valid()):
             return
         files = p3d.VirtualFileSystem.get_global_ptr()
