@@ -9,7 +9,7 @@ from panda3d import core as p3d
 
 import fishtail as ft
 from fishtail.play import bindings
-from fishtail.play.demonstration import Demonstration
+from fishtail.play.demonstration import demonstrate
 from fishtail.play.devices import Input, read_devices
 from fishtail.play.game import Game
 from fishtail.play.replaying import Reel, Replay
@@ -166,8 +166,16 @@ def test_any_mashing_of_keys_leaves_a_game_that_draws(stage):
 @pytest.mark.parametrize("vehicle", ["muscle", "compact", "bus"])
 def test_the_demonstration_makes_its_jump(level, vehicle):
     world = ft.World(level)
-    world.add_system(Demonstration(world.spawn(vehicle)))
+    demonstrate(world, world.spawn(vehicle))
     assert any(isinstance(event, ft.Landed) for event in world.step(25 * 60))
+
+
+def test_on_a_circuit_the_demonstration_keeps_to_the_road():
+    world = ft.World("circuit")
+    demonstrate(world, car := world.spawn("sports"))
+    world.step(14 * 60)
+    assert car.speed > 10
+    assert "grass" not in {wheel.surface for wheel in car.wheels}
 
 
 def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_path):

@@ -89,5 +89,5 @@ def test_the_gallery_goes_from_class_to_class(tmp_path):
         gallery.send("key v")
         gallery.until(lambda s: s["title"] == "gallery, compact")
         gallery.send("key b")
-        gallery.until(lambda s: s["title"] == "gallery, tractor")
+        gallery.until(lambda s: s["title"] == f"gallery, {ft.vehicle_names()[-1]}")
         gallery.quit()

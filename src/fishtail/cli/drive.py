@@ -63,7 +63,7 @@ def drive(
             with recording(game.world):
                 loop.run_window(window, game, sound=not mute, seconds=seconds or math.inf)
     else:
-        from fishtail.play.demonstration import Demonstration
+        from fishtail.play.demonstration import demonstrate
         from fishtail.play.game import Game
         from fishtail.play.screen import unused_name
 
@@ -72,7 +72,7 @@ def drive(
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
         with loop.film_stage(sides) as stage:
             game = Game(stage, world, vehicle, camera)
-            world.add_system(Demonstration(game.car))
+            demonstrate(world, game.car)
             with recording(world):
                 length = min(seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
                 showing.make_video(stage, game.watch, video, sides, length, mute)

@@ -1,9 +1,10 @@
-"""A system that shows a car off: round a built-in level by waypoints, or through a script on any other."""
+"""Shows a car off: by waypoints and handbrake turns, along the level's route, or else through a script."""
 
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fishtail.pilot.pilot import Pilot
 from fishtail.world.scripts import DEMONSTRATION
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -38,6 +39,11 @@ _TOURS = {
 }
 _FLICK_ANGLE, _FLICK_SPEED = 0.55, 10.0  # a turn sharper and faster than this takes the handbrake
 _STUCK_SECONDS = 1.5
+
+
+def demonstrate(world: World, car: Vehicle) -> None:
+    has_route = world.level.routes and world.level.name not in _TOURS
+    world.add_system(Pilot(car) if has_route else Demonstration(car))
 
 
 @dataclass

@@ -36,7 +36,7 @@ _OWNERS_COLOURS = (
 # The first car in a world takes its class's colour, and later ones take the colours after it.
 _FIRST_COLOURS = {
     **{"muscle": 0, "sedan": 1, "sports": 2, "compact": 3, "box-truck": 4, "suv": 5, "buggy": 6, "van": 7},
-    **{"motorbike": 8, "pickup": 9, "scooter": 10, "bicycle": 1, "semi": 2},
+    **{"motorbike": 8, "pickup": 9, "scooter": 10, "bicycle": 1, "semi": 2, "offroader": 4},
 }
 
 

@@ -15,6 +15,7 @@ from fishtail.view.scenery.site import Site
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
 _COLOURS = {
+    "post": p.ORANGE,
     "tunnel": p.rgb(0xC98F6B),
     "terrace": p.rgb(0xE0C9A0),
     "stairs": p.rgb(0xE0C9A0),
