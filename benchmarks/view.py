@@ -30,7 +30,7 @@ def crowd(cars: int) -> tuple[ft.World, ft.Vehicle]:
     followed = world.spawn("muscle", (-46, -3))
     for i in range(cars - 1):
         row, column = divmod(i, 7)
-        at = (-18 + 6.0 * row, 3.0 * column - 12)
+        at = (-14 + 5.5 * row, 3.0 * column - 12)
         world.spawn(CLASSES[i % len(CLASSES)], at, i, group=i + 1).drive(throttle=0.5, steer=1.0, drift=True)
     return world, followed
 

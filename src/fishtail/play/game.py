@@ -72,7 +72,7 @@ class Game:
         self._driven += seconds * bool(self._driven or controls["throttle"])
         self.screen.hud.hint.set(self._hint())
         if not self.tuning.node.is_hidden():
-            self.tuning.update(self.car, self.world.level)
+            self.tuning.update(self.car)
         banner = f"REWIND  {self._history.seconds_left:.1f}" if rewinding else "PAUSED" * self.paused
         horn = not has_siren and now.holds(*bindings.HORN)
         heard = self.screen.present(self._reader.read(), self.car.id, events, seconds, banner, horn)

@@ -92,7 +92,7 @@ class Rig:
             top = spec.trailer.roof_height
         pivot = self._pivot(subject, top)
         ahead = np.array([math.cos(self._yaw), math.sin(self._yaw), 0.0])
-        chase = tail * 1.1 + 3.7 + 1.8 * top + 0.2 * self._pace
+        chase = tail * 1.25 + 3.35 + 1.8 * top + 0.2 * self._pace
         angle = 0.115 + 0.078 * (top - 1.45)
         if above:
             height = 26 + tail + 26 * self._pace

@@ -20,19 +20,25 @@ _LIT = np.dtype([("point", "f4", 3), ("normal", "f4", 3), ("colour", "u1", 4)])
 def solid(mesh: Mesh, name: str = "solid") -> NodePath:
     """Shaded by the lights above it in the scene."""
     points, owners, triangles, normals, colours = mesh.packed()
-    return node_of(name, points, colours[owners], triangles, normals[owners])
+    return faceted(node_of(name, points, colours[owners], triangles, normals[owners]))
 
 
 def glowing(mesh: Mesh, name: str = "glowing") -> NodePath:
     """In its own colours, whatever the light."""
     points, owners, triangles, _, colours = mesh.packed()
-    return node_of(name, points, colours[owners], triangles)
+    return faceted(node_of(name, points, colours[owners], triangles))
 
 
 def glazing(mesh: Mesh) -> NodePath:
     node = glowing(mesh, "glass")
     node.set_two_sided(True)
     return see_through(node)
+
+
+def faceted(node: NodePath) -> NodePath:
+    """One colour to a triangle, which software renderers also fill faster."""
+    node.set_attrib(p3d.ShadeModelAttrib.make(p3d.ShadeModelAttrib.M_flat))
+    return node
 
 
 def see_through(node: NodePath) -> NodePath:

@@ -2,7 +2,6 @@
 
 import math
 
-from fishtail.level.level import Level
 from fishtail.view import palette
 from fishtail.view.mesh import Mesh
 from fishtail.view.nodes import NodePath
@@ -26,7 +25,7 @@ class TuningOverlay:
         self.wheel_labels: list[Label] = []
         self._summary = Label(self.node, (0.0, _TOP - _HEIGHT - 0.07), 0.045, colour=FAINT, align="centre")
 
-    def update(self, car: Vehicle, level: Level) -> None:
+    def update(self, car: Vehicle) -> None:
         spec, mesh = car.spec, Mesh()
         axles = spec.axles[:_MOST_AXLES]
         pitch = _HEIGHT / len(axles)
@@ -46,8 +45,7 @@ class TuningOverlay:
         # An even share of the weight fills half of the room.
         per_newton = largest / 2 / (mass * 9.81 / spec.wheel_count * max(spec.friction, 0.1))
         for (x, z), wheel, label in zip(places, car.wheels, self.wheel_labels, strict=False):
-            grip = level.surfaces[level.surface_id(wheel.surface)].grip if wheel.surface else 0.0
-            limit = wheel.load * spec.friction * grip
+            limit = wheel.force_limit
             scale = min(per_newton, largest / max(limit, 1e-9))
             colour = palette.mix(palette.LIME, palette.RED, wheel.slip)
             cos, sin = math.cos(wheel.steer), math.sin(wheel.steer)

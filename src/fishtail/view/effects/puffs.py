@@ -4,7 +4,6 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from panda3d import core as p3d
 
 from fishtail.view import nodes, palette
 from fishtail.view.arrays import Array
@@ -51,8 +50,7 @@ class Puffs:
         self._kind, self._shapes = kind, (points @ turns).astype(np.float32)
         self.pool = nodes.Pool(parent, kind.name, faces, kind.capacity)
         nodes.see_through(self.pool.node).set_bin("fixed", 0)
-        self.pool.node.set_depth_write(True)
-        self.pool.node.set_attrib(p3d.ShadeModelAttrib.make(p3d.ShadeModelAttrib.M_flat))
+        nodes.faceted(self.pool.node).set_depth_write(True)
         self._shading = np.full((kind.capacity, len(points), 4), 255, np.float32)
         if kind.shaded:
             self._shading[..., :3] *= (0.92 + 0.08 * self._shapes @ palette.TO_SUN)[..., None]

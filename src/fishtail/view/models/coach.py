@@ -253,7 +253,7 @@ class _Builder:
         kit.detail.pair(
             *mirror, (c.belt + 0.02, c.belt + 0.02 + 0.11 * size), self.paint.body if size == 1 else p.TRIM
         )
-        rise = min(0.62 * (c.roof - c.belt) + 0.08, 0.65)
+        rise = min(0.62 * (c.roof - c.belt) + 0.22, 0.65)
         kit.eye = (min(c.cowl - 0.1, c.nose - 0.3), 0.0, c.belt + rise)
 
     def interior(self) -> None:

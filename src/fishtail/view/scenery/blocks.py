@@ -15,7 +15,7 @@ from fishtail.view.scenery.site import Site
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
 _COLOURS = {
-    "post": p.ORANGE,
+    "post": p.WHITE,
     "tunnel": p.rgb(0xC98F6B),
     "terrace": p.rgb(0xE0C9A0),
     "stairs": p.rgb(0xE0C9A0),
@@ -92,6 +92,17 @@ def _roadway(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
         paint((along, along + 2.5), 0.12, p.WHITE, 0.04)
 
 
+def _tunnel(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    """Pale panels along the walls and lamps under the roof, which flick past at speed."""
+    _plain(mesh, decals, block, colour)
+    length, width, height = block.size
+    for x in np.arange(2 - length / 2, length / 2 - 1, 4).tolist():
+        if height < 1:
+            mesh.pair(about(x, 0.7), about(width / 5, 0.15), (-0.12, 0.0), p.HEADLAMP)
+        else:
+            mesh.box(about(x, 1.5), about(0, width / 2 + 0.05), (0.7, 1.7), p.CREAM)
+
+
 def _garage(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
     x, y, z = block.size
     if isinstance(block, Wedge):
@@ -166,6 +177,7 @@ _DRESSINGS: dict[str, Callable[[Mesh, Mesh, Solid, Colour], None]] = {
     "ramp": _ramp,
     "bridge": _roadway,
     "garage": _garage,
+    "tunnel": _tunnel,
     "stairs": _stairs,
     "container": _container,
 }
