@@ -27,7 +27,7 @@ CLASSES = ("muscle", "sedan", "sports", "compact", "taxi", "police-car", "suv", 
 def crowd(cars: int) -> tuple[ft.World, ft.Vehicle]:
     """The followed car looks east at the others, which do donuts. Groups keep them from colliding."""
     world = ft.World("town")
-    followed = world.spawn("muscle", (-46, -3))
+    followed = world.spawn("muscle", (-55, -3))
     for i in range(cars - 1):
         row, column = divmod(i, 7)
         at = (-14 + 5.5 * row, 3.0 * column - 12)

@@ -43,6 +43,7 @@ SURFACES = {
     "sand": rgb(0xE3CD94),
     "snow": rgb(0xF4F7FA),
     "ice": rgb(0xBFE2F0),
+    "kerb": rgb(0xD9584A),
 }
 
 TO_SUN = np.array([-0.42, -0.56, 0.714])
