@@ -94,10 +94,11 @@ class Gallery:
             [actor.node.get_tight_bounds() for body in bodies if (actor := self.scene.cast.actor(body.id))]
         )
         low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
-        self._target, self._distance = (
-            (low + high) / 2,
-            1.3 * math.dist(low, high) + 0.45 * (high - low)[2] ** 2 / (high - low)[0] * 4,
-        )
+        (length, _, height), reach = high - low, 1.3 if len(cars) == 1 else 1.0
+        self._target = (low + high) / 2
+        self._distance = (
+            reach * math.dist(low, high) + 1.8 * height**2 / length
+        )  # More for a tall, short one.
         self._bearing, self._height, self._focus = _FRONT_RIGHT, _HEIGHTS["2"], -1 if index is None else index
         self._name.set(cars[0].spec.name[:40] if len(cars) == 1 else "")
 
