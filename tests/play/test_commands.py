@@ -71,7 +71,9 @@ def test_a_video_keeps_simulated_time_has_sound_and_matches_its_replay(fishtail,
 def test_the_sheet_has_a_different_picture_for_each_class(fishtail, tmp_path):
     assert fishtail("gallery", "--out", "sheet.png")[:2] == (0, "Wrote sheet.png\n")
     sheet = decoded(tmp_path / "sheet.png")[1][0]
-    cells = [sheet[y : y + 200, x : x + 320] for y in range(0, 960, 240) for x in range(0, 1920, 320)][: len(ft.vehicle_names())]
+    cells = [sheet[y : y + 200, x : x + 320] for y in range(0, 960, 240) for x in range(0, 1920, 320)][
+        : len(ft.vehicle_names())
+    ]
     assert min(np.abs(a - b).mean() for i, a in enumerate(cells) for b in cells[:i]) > 2
 
 
