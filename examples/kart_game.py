@@ -13,6 +13,7 @@ import fishtail as ft
 
 LAPS = 3
 COUNTDOWN = 3.0  # s
+RESCUE_AFTER = 9.0  # s between gates, after which a rival counts as stuck
 ROAD_WIDTH = 13.0
 PAD_KICK = 9.0  # m/s
 POINTS = 120  # along the centre line; everything on the track is placed by its point
@@ -83,6 +84,7 @@ def track() -> ft.Level:
 @dataclass
 class Standings:
     passed: dict[int, int] = field(default_factory=dict)  # checkpoints so far, by kart id
+    last_gate_times: dict[int, float] = field(default_factory=dict)
     finish_times: dict[int, float] = field(default_factory=dict)
 
 
@@ -100,6 +102,10 @@ class Race:
     def before(self, world: ft.World) -> None:
         for number, rival in enumerate(self.karts[1:]):
             drive_round(rival, pace=0.8 + 0.08 * number)
+            if world.time > self.state.last_gate_times.get(rival.id, COUNTDOWN) + RESCUE_AFTER:
+                next_gate = CHECKPOINTS[self.state.passed[rival.id] % len(CHECKPOINTS)]
+                rival.place(*place(next_gate - 1), speed=10)
+                self.state.last_gate_times[rival.id] = world.time
         if world.time < COUNTDOWN:
             for kart in self.karts:
                 kart.drive(brake=1.0)
@@ -115,6 +121,7 @@ class Race:
                 )
             elif event.zone == f"checkpoint {CHECKPOINTS[passed % len(CHECKPOINTS)]}":
                 self.state.passed[event.id] = passed + 1
+                self.state.last_gate_times[event.id] = world.time
                 if passed + 1 == LAPS * len(CHECKPOINTS):
                     self.state.finish_times[event.id] = world.time - COUNTDOWN
 
