@@ -1,0 +1,79 @@
+"""Which key or button does what at the wheel."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from fishtail.play.devices import Input
+
+if TYPE_CHECKING:
+    from fishtail.world.vehicle import Vehicle
+
+DOUBLE_TAP = 0.35  # s between the two presses, at most
+
+_SECONDS_TO_GRIP_LIMIT = 0.2
+_SLOWEST_STEERING = 0.8  # of the lock, a second
+_SLIDE = 2.0  # m/s
+
+FORWARD, BACK = ("raw-w", "arrow_up"), ("raw-s", "arrow_down")
+LEFT, RIGHT = ("raw-a", "arrow_left", "dpad_left"), ("raw-d", "arrow_right", "dpad_right")
+HANDBRAKE, BOOST = ("space", "face_a"), ("lshift", "rshift", "face_b")
+REWIND, HORN = ("backspace", "raw-q", "lshoulder"), ("g", "face_x")
+NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
+CAMERA, PAUSE, HELP, TUNING = ("c", "face_y"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
+MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
+
+DRIVING_HELP = (
+    ("", "Keyboard", "Gamepad"),
+    ("Drive, brake and reverse", "W S, or up and down", "Triggers"),
+    ("Steer", "A D, or left and right", "Left stick"),
+    ("Handbrake", "Space", "A"),
+    ("Boost", "Double-tap W, or Shift", "B"),
+    ("Rewind", "Hold Backspace or Q", "Hold left bumper"),
+    ("Next or previous class", "V or B", "Right bumper"),
+    ("Reset", "R", "Back"),
+    ("Horn or siren", "G", "X"),
+    ("Camera", "C", "Y"),
+    ("Tuning overlay", "T", "Pad down"),
+    ("Pause", "P", "Start"),
+    ("Mute, screenshot", "M, F12", ""),
+    ("Help, quit", "H, Esc", "Pad up"),
+)
+
+
+class Pedals:
+    """Turns input into the arguments of `drive`."""
+
+    def __init__(self) -> None:
+        self._last_tap = -math.inf
+        self._double_tapped = False
+        self._keys_steer = 0.0
+
+    def read(self, now: Input, car: "Vehicle", seconds: float) -> dict[str, Any]:
+        for name, time in now.presses:
+            if name in FORWARD:
+                self._double_tapped, self._last_tap = time - self._last_tap <= DOUBLE_TAP, time
+        self._double_tapped &= now.holds(*FORWARD)
+        # With both keys down the brake wins, as a driver in a hurry means it to.
+        keys = -1.0 if now.holds(*BACK) else float(now.holds(*FORWARD))
+        return {
+            "throttle": min(max(keys + now.triggers, -1.0), 1.0),
+            "steer": min(max(self._steer(now, car, seconds) + now.stick, -1.0), 1.0),
+            "handbrake": now.holds(*HANDBRAKE),
+            "boost": self._double_tapped or now.holds(*BOOST),
+        }
+
+    def _steer(self, now: Input, car: "Vehicle", seconds: float) -> float:
+        """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.
+
+        Letting go acts at once, and so does catching a slide.
+        """
+        key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
+        useful_angle = spec.wheelbase * spec.friction * 9.81 / max(car.ground_speed, 1.0) ** 2
+        rate = max(
+            useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING
+        )
+        at_once = now.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
+        self._keys_steer = key * min(
+            max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0
+        )
+        return self._keys_steer
