@@ -203,3 +203,24 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
     assert replay.screen.scene.cast.actor(car.id).node.get_x() == pytest.approx(
         (places[29][0] + places[30][0]) / 2, abs=1e-3
     )
+
+
+def test_a_race_counts_down_shows_the_standings_and_ends(stage):
+    game = Game(stage, ft.World("circuit"), "sports", race=(3, 1))
+    banner, shown = game.screen.hud.banner, game.racing.hud
+    play(game, 1.5, "raw-w")
+    assert (banner.text, shown.place.text) == ("2", "4 / 4")
+    assert game.car.ground_speed < 0.01
+    dot = shown.dots[-1].get_pos()
+    play(game, 2, "raw-w")
+    assert banner.text == "GO"
+    assert shown.dots[-1].get_pos() != dot
+    game.car.place(game.car.position[:2], game.car.heading + math.pi, 10)
+    play(game, 0.8)
+    assert banner.text == "WRONG WAY"
+
+    game.world.add_system(ft.Pilot(game.car))
+    while not banner.text.startswith("FINISHED") and game.world.time < 60:
+        game.watch(0.25)
+    assert banner.text.startswith("FINISHED 4 of 4 in 0:3")
+    assert "best 0:3" in shown.times.text

@@ -4,24 +4,31 @@ import math
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fishtail.cli import showing
-from fishtail.cli.run import MAX_SECONDS, _check_distinct
+from fishtail.cli.level_options import LEVEL_HELP, with_level_options
+from fishtail.cli.paths import check_distinct
+from fishtail.cli.run import MAX_SECONDS
+from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
     from fishtail.world.world import World
 
 _DEMONSTRATION_SECONDS = 14.0
+_LAPS = 3
 
 
+@with_level_options
 def drive(
     vehicle: Annotated[
         str, typer.Argument(help="A class from `fishtail list`, or a vehicle file, which applies when saved.")
     ] = "muscle",
-    level: Annotated[str, typer.Option(help="A level from `fishtail list`.")] = "town",
+    level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
+    rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
+    laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
     video: showing.VideoOption = None,
     seconds: Annotated[
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
@@ -31,6 +38,8 @@ def drive(
     size: showing.SizeOption = showing.DEFAULT_SIZE,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     mute: showing.MuteFlag = False,
+    *,
+    level_options: dict[str, Any],
 ) -> None:
     """Drive in a window. With --video, or with no display, film a demonstration drive."""
     showing.require_view()
@@ -39,9 +48,9 @@ def drive(
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
-    _check_distinct(
-        {"the vehicle": Path(vehicle) if Path(vehicle).suffix else None, "--video": video, "--record": record}
-    )
+    check_distinct({"the vehicle": vehicle, "--level": level, "--video": video, "--record": record})
+    if laps is not None and rivals is None:
+        raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
@@ -50,16 +59,22 @@ def drive(
     def recording(world: "World") -> AbstractContextManager[None]:
         return world.recording(record) if record else nullcontext()
 
+    def new_world() -> "World":
+        from fishtail.level.loading import load_level
+
+        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=rivals is not None)
+
+    race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
     except NoDisplayError as error:
         window, no_window = None, error
     if window:
         with window:
-            loop.load_behind_splash(window, lambda: _prepare(level))
+            world = loop.load_behind_splash(window, new_world)
             from fishtail.play.game import Game
 
-            game = Game(window, _world(level, hz), vehicle, camera)
+            game = Game(window, world, vehicle, camera, race)
             with recording(game.world):
                 loop.run_window(window, game, sound=not mute, seconds=seconds or math.inf)
     else:
@@ -67,28 +82,14 @@ def drive(
         from fishtail.play.game import Game
         from fishtail.play.screen import unused_name
 
-        world, video = _world(level, hz), video or unused_name("fishtail-drive", ".mp4")
+        world, video = new_world(), video or unused_name("fishtail-drive", ".mp4")
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
         with loop.film_stage(sides) as stage:
-            game = Game(stage, world, vehicle, camera)
+            game = Game(stage, world, vehicle, camera, race)
             demonstrate(world, game.car)
             with recording(world):
                 length = min(seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
                 showing.make_video(stage, game.watch, video, sides, length, mute)
     for path in filter(None, (video, record)):
         print(f"Wrote {path}")
-
-
-def _world(level: str, hz: float) -> "World":
-    from fishtail.world.world import World
-
-    return World(level, hz)
-
-
-def _prepare(level: str) -> None:
-    from fishtail.level.loading import load_level
-    from fishtail.play.loop import warm_up
-
-    load_level(level)
-    warm_up()

@@ -8,7 +8,7 @@ import typer
 
 from fishtail.cli import showing
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
-from fishtail.cli.run import _check_distinct
+from fishtail.cli.paths import check_distinct
 from fishtail.common.errors import FileError, InputError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def replay(
     from fishtail.common import checks
     from fishtail.world.recording import Recording
 
-    _check_distinct({"the recording": file, "--video": video})
+    check_distinct({"the recording": file, "--video": video})
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     limit = math.inf if seconds is None else checks.number("--seconds", seconds, 0.01)
     if as_json and not (verify or video):

@@ -1,6 +1,5 @@
 """`fishtail run`"""
 
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +9,7 @@ import typer
 
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
+from fishtail.cli.paths import check_distinct
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import atomic_writer, writing
@@ -71,10 +71,8 @@ def run(
     from fishtail.world.world import World
 
     _check_flags(pilot, inputs, laps, plot)
-    sources = {
-        role: Path(name) for role, name in (("the vehicle", vehicle), ("--level", level)) if Path(name).suffix
-    }
-    _check_distinct({**sources, "--inputs": inputs, "--out": out, "--record": record, "--plot": plot})
+    sources = {"the vehicle": vehicle, "--level": level, "--inputs": inputs}
+    check_distinct({**sources, "--out": out, "--record": record, "--plot": plot})
     script = read_script(inputs) if inputs else DEMONSTRATION
     if seconds is None:
         scripted = script.times[-1] + _AFTER_LAST_INPUT if inputs and script.times[-1] else _DEFAULT_SECONDS
@@ -144,10 +142,3 @@ def _check_flags(pilot: bool, inputs: Path | None, laps: int | None, plot: Path 
         raise InputError("--laps and --plot go with --pilot")
     if plot:
         require_extra("bench", "matplotlib")
-
-
-def _check_distinct(files: dict[str, Path | None]) -> None:
-    seen: dict[str, str] = {}
-    for role, path in files.items():
-        if path and (first := seen.setdefault(os.path.realpath(path), role)) != role:
-            raise InputError(f"{path} is given as both {first} and {role}; one would overwrite the other")

@@ -74,7 +74,7 @@ class Race:
             for racer in self.state:
                 car = world.get(racer.id)
                 car.drive(brake=1, steer=0 if racer.id in self._pilots else car.controls.steer)
-                if pilot := self._pilots.get(racer.id):
+                if pilot := world.systems.get(f"pilot-{racer.id}"):
                     pilot.set_intent("stop" if self.time + 1.5 / world.hz < 0 else "cruise")
 
     def after(self, world: World, events: list[AnyEvent]) -> None:

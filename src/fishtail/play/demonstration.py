@@ -43,7 +43,7 @@ _STUCK_SECONDS = 1.5
 
 def demonstrate(world: World, car: Vehicle) -> None:
     has_route = world.level.routes and world.level.name not in _TOURS
-    world.add_system(Pilot(car) if has_route else Demonstration(car))
+    world.add_system(Pilot(car, overtake=True) if has_route else Demonstration(car))
 
 
 @dataclass

@@ -6,8 +6,10 @@ from pathlib import Path
 from fishtail.common.errors import FishtailError
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
+from fishtail.pilot.race import Race
 from fishtail.play import bindings
 from fishtail.play.devices import Input
+from fishtail.play.racing import RaceDisplay
 from fishtail.play.rewinding import History
 from fishtail.play.screen import Screen
 from fishtail.play.watching import Watcher
@@ -30,11 +32,22 @@ _FALL = 30.0  # m under the level's lowest point, where a car is given up for lo
 
 
 class Game:
-    def __init__(self, stage: Stage, world: World, vehicle: str, camera: str = "chase") -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        world: World,
+        vehicle: str,
+        camera: str = "chase",
+        race: tuple[int, int] | None = None,
+    ) -> None:
+        """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else Watcher(Path(vehicle))
         spec = _drawable(vehicle)
         self.world, self.car = world, world.spawn(spec)
         self.screen = Screen(stage, world.level, world.gravity, camera)
+        self.racing = (
+            RaceDisplay(self.screen.hud, world, self.car, Race(world, self.car, *race)) if race else None
+        )
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
         self.paused = False
@@ -74,20 +87,26 @@ class Game:
         if not self.tuning.node.is_hidden():
             self.tuning.update(self.car)
         banner = f"REWIND  {self._history.seconds_left:.1f}" if rewinding else "PAUSED" * self.paused
+        standing = self.racing.update() if self.racing else ""
         horn = not has_siren and now.holds(*bindings.HORN)
-        heard = self.screen.present(self._reader.read(), self.car.id, events, seconds, banner, horn)
+        heard = self.screen.present(
+            self._reader.read(), self.car.id, events, seconds, banner or standing, horn
+        )
         return Heard() if self.paused else heard
 
     def watch(self, seconds: float) -> Heard:
         """A frame in which something else, such as a system, does the driving."""
         events = self.world.advance(seconds)
-        return self.screen.present(self._reader.read(), self.car.id, events, seconds)
+        banner = self.racing.update() if self.racing else ""
+        return self.screen.present(self._reader.read(), self.car.id, events, seconds, banner)
 
     def _answer_keys(self, now: Input) -> None:
         self.screen.answer_keys(now, bindings.DRIVING_HELP)
         self.paused ^= now.pressed(*bindings.PAUSE)
         if now.pressed(*bindings.TUNING):
             show(self.tuning.node, self.tuning.node.is_hidden())
+            if self.racing:  # They share a corner.
+                show(self.racing.hud.corner, self.tuning.node.is_hidden())
         if now.pressed(*bindings.RESET):
             self.car.reset()
         if step := sum(

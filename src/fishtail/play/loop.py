@@ -15,7 +15,9 @@ from fishtail.view.stage import Size, Stage
 from fishtail.view.widgets import FAINT, Label
 
 if TYPE_CHECKING:
+    from fishtail.level.level import Level
     from fishtail.view.sound.soundscape import Heard
+    from fishtail.world.world import World
 
 T = TypeVar("T")
 
@@ -106,6 +108,18 @@ def film(
             samples = mixer.mix(watch(1 / FPS), RATE // FPS)
             add(stage.picture(), samples)
             progress()
+
+
+def prepared_world(level: "Level", hz: float, *, with_pilots: bool) -> "World":
+    from fishtail.pilot.pilot import Pilot
+    from fishtail.world.world import World
+
+    warm_up()
+    if with_pilots and level.routes:
+        rehearsal = World(level)
+        rehearsal.add_system(Pilot(rehearsal.spawn()))
+        rehearsal.step()
+    return World(level, hz)
 
 
 def warm_up() -> None:

@@ -6,7 +6,6 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.level.level import Level
-from fishtail.level.parts import Box
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.arrays import Array
@@ -39,7 +38,7 @@ class Scene:
         self.cast = Cast(self.node, gravity, occupants)
         self.traces = Traces(self.node, level)
         self._shadows = Shadows(self.node)
-        self._ground = _ground_of(level)
+        self._ground = World(level)  # It is only ever asked where the level is.
         self.rig = Rig(self._ground)
         self._shown: tuple[Drawing, Array] | None = None
         self._eye: Array | None = None
@@ -93,11 +92,3 @@ class Scene:
         self._eye = eye = np.array(camera.get_pos(self.node))
         if self.scenery:
             self.scenery.centre_on(eye)
-
-
-def _ground_of(level: Level) -> World:
-    """A world that is only ever asked where the level is."""
-    if len(level.terrain.faces):
-        return World(level)
-    # A sweep needs a triangle to end its search on, so a bare plane gets a speck far beneath it.
-    return World(Level([*level.parts, Box((0, 0, -1e6), (1, 1, 1))], surfaces=level.surfaces))
