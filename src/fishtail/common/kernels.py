@@ -17,6 +17,7 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 PACKAGE_ROOT = Path(__file__).parent.parent
 _CACHE_LINE = 64
@@ -92,6 +93,21 @@ def _prefetch(context: Any, record: Any) -> Any:
 
 prefetch: Callable[[Any], None] = _prefetch
 """In a kernel, start to load a record that will be read soon."""
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _window(context: Any, table: Any, first: Any, count: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(table)(context, builder, arguments[0])
+        view.data, view.nitems = builder.gep(view.data, [arguments[1]]), arguments[2]
+        view.shape = builder.insert_value(view.shape, arguments[2], 0)
+        return view._getvalue()
+
+    return table(table, numba.int64, numba.int64), lower
+
+
+window: Callable[[T, int, int], T] = _window
+"""In a kernel, `table[first : first + count]` with none of a slice's checks."""
 
 
 def bind_types(entry: F, *example_arguments: Any) -> F:

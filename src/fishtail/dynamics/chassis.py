@@ -6,13 +6,13 @@ roll and pitch for the suspension, and surge, sway and yaw for the tyres.
 
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel, pasted_kernel
+from fishtail.common.kernels import kernel, pasted_kernel, window
 from fishtail.common.records import Table
 from fishtail.common.vectors import (
-    ZERO,
     Axes,
     Vec3,
     axes_of,
+    multiply_add,
     put,
     quat,
     times,
@@ -36,14 +36,14 @@ class Chassis(NamedTuple):
 def chassis_at(fleet: Fleet, row: int, member: int) -> Chassis:
     """The vehicle at `row` for member 0, and its trailer for member 1."""
     build = fleet.builds[row + member]
-    first, end = build.first_wheel, build.first_wheel + build.wheel_count
+    first, count = build.first_wheel, build.wheel_count
     return Chassis(
         fleet.bodies[row + member],
         build,
         fleet.motions[member],
-        fleet.wheels[first:end],
-        fleet.mounts[first:end],
-        fleet.patches[first - fleet.builds[row].first_wheel :],
+        window(fleet.wheels, first, count),
+        window(fleet.mounts, first, count),
+        window(fleet.patches, first - fleet.builds[row].first_wheel, count),
     )
 
 
@@ -60,8 +60,6 @@ def begin_motion(body: Body, build: Build, motion: Motion) -> None:
     put(motion.up, axes.up)
     put(motion.velocity, to_local(axes, vec(body.velocity)))
     put(motion.spin, to_local(axes, vec(body.angular_velocity)))
-    put(motion.spring_force, ZERO)
-    put(motion.spring_torque, ZERO)
     motion.roll_influence, motion.pitch_influence = build.roll_influence, build.pitch_influence
 
 
@@ -89,9 +87,9 @@ def fall_and_damp(build: Build, motion: Motion, setting: Setting) -> None:
 def leverage(motion: Motion, arm: Vec3, force: Vec3) -> Vec3:
     """The torque of a force at the ground, whose level parts act nearer the centre of mass's height."""
     return Vec3(
-        arm.y * force.z - arm.z * motion.roll_influence * force.y,
-        arm.z * motion.pitch_influence * force.x - arm.x * force.z,
-        arm.x * force.y - arm.y * force.x,
+        multiply_add(arm.y, force.z, -(arm.z * motion.roll_influence) * force.y),
+        multiply_add(-arm.x, force.z, arm.z * motion.pitch_influence * force.x),
+        multiply_add(arm.x, force.y, -arm.y * force.x),
     )
 
 
@@ -100,8 +98,8 @@ def velocity_over_ground(motion: Motion, patch: Patch) -> Vec3:
     """Of the points that `leverage` pushes on, so that tyre forces never add energy."""
     arm, spin = vec(patch.arm), vec(motion.spin)
     turning = Vec3(
-        spin.y * arm.z * motion.pitch_influence - spin.z * arm.y,
-        spin.z * arm.x - spin.x * arm.z * motion.roll_influence,
-        spin.x * arm.y - spin.y * arm.x,
+        multiply_add(-spin.z, arm.y, spin.y * (arm.z * motion.pitch_influence)),
+        multiply_add(spin.z, arm.x, -spin.x * (arm.z * motion.roll_influence)),
+        multiply_add(spin.x, arm.y, -spin.y * arm.x),
     )
     return vec(motion.velocity) + turning - vec(patch.ground_velocity)

@@ -2,13 +2,14 @@
 
 import math
 
-from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.kernels import kernel, outlined_kernel, window
 from fishtail.common.records import Ints
 from fishtail.common.vectors import (
     UP,
     ZERO,
     Axes,
     Vec3,
+    add_scaled,
     clamp,
     cross,
     dot,
@@ -44,21 +45,23 @@ def find_ground(
 ) -> None:
     body, build, motion = chassis.body, chassis.build, chassis.motion
     axes, dt = axes_in(motion), fleet.setting[0].dt
-    crates = fleet.crates[: len(fleet.crates) * near_contact]
+    crates, extent = window(fleet.crates, 0, len(fleet.crates) * near_contact), terrain.extent[0]
+    hints = window(fleet.face_hints, build.first_wheel, build.wheel_count)
+    has_decks = len(fleet.platforms) + len(crates) > 0
     contacts, velocity_sum, normal_sum = 0, ZERO, ZERO
     motion.ground_mobility = 0.0
     for i in range(len(chassis.wheels)):
         wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        radius, slot = rolling_radius(wheel, mount), build.first_wheel + i
+        radius = rolling_radius(wheel, mount)
         top, down = vec(body.position) + to_world(axes, vec(mount.position)), axes.up * -1.0
         reach, deck = mount.length + radius * _RAY_OVERSHOOT, NO_BODY
-        sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, radius)
-        if sharp:
-            hit = cast_at_plane(terrain.extent[0], top, down, reach)
+        sharp = extent.cells > 0 and is_near_sharp_edge(terrain, top, radius)
+        if sharp or not extent.cells:
+            hit = cast_at_plane(extent, top, down, reach)
         else:
-            hit, fleet.face_hints[slot] = cast_at_level(terrain, top, down, reach, fleet.face_hints[slot])
+            hit, hints[i] = cast_at_level(terrain, top, down, reach, hints[i])
         rest = _rest_on_plane(hit, axes, radius, mount.length)
-        if sharp or len(fleet.platforms) or len(crates):
+        if sharp or has_decks:
             forward = to_world(axes, unit(pointing_of(mount, curvature)))
             disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), radius)
             advance = dot(vec(body.velocity), forward) * dt
@@ -69,7 +72,8 @@ def find_ground(
         if not wheel.contact:
             continue
         normal, velocity = to_local(axes, rest.normal), ZERO
-        arm = vec(mount.position) - UP * rest.drop - normal * radius
+        x, y, z = vec(mount.position)
+        arm = add_scaled(Vec3(x, y, z - rest.drop), normal, -radius)
         if deck != NO_BODY:
             share, point = coupling(fleet.builds[deck], build), vec(body.position) + to_world(axes, arm)
             velocity = to_local(axes, deck_velocity(fleet.bodies[deck], point, body, dt)) * share

@@ -42,7 +42,7 @@ def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool
             _hold_hitch(fleet, tune, turn == 0, dt)
         for member in range(members):
             chassis = chassis_at(fleet, row, member)
-            suspend(chassis, dt)
+            suspend(chassis, turn > 0, dt)
             grip_road(chassis, _demand_on(fleet, demand, brake, member), dt)
 
     for member in range(members):

@@ -6,68 +6,86 @@ would leak forward speed into them.
 """
 
 from fishtail.common.kernels import kernel
-from fishtail.common.vectors import ZERO, Vec3, dot, put, vec
+from fishtail.common.vectors import ZERO, Vec3, add_scaled, dot, put, vec
 from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
-from fishtail.dynamics.linear import diagonal, solve, with_force
-from fishtail.dynamics.tables import Patch
+from fishtail.dynamics.linear import Equations, diagonal, solve, with_force
+from fishtail.dynamics.tables import Motion, Mount, Patch, Wheel
 
 _HANGING, _SPRUNG, _ON_STOP = range(3)
 
 _STOP_FIRMNESS = 8.0  # a stop's damping, in body masses a tick
 _STOP_RECOVERY = 12.0  # 1/s: the rate at which it gives back an overshoot
 _STOP_FASTEST_RECOVERY = 1.0  # m/s; any faster and a kerb would throw the car
-_MOST_ROUNDS = 4
+_MOST_CORRECTIONS = 3
 
 
 @kernel
-def suspend(chassis: Chassis, dt: float) -> None:
-    """Find each wheel's load, and apply it in place of any found earlier in this tick."""
+def suspend(chassis: Chassis, again: bool, dt: float) -> None:
+    """Find each wheel's load and apply it. If this tick has done so before, take that back first."""
     build, motion = chassis.build, chassis.motion
-    push(build, motion, vec(motion.spring_force), vec(motion.spring_torque), -dt)
-    stop_rate = _STOP_FIRMNESS * build.mass / dt
-    _measure(chassis, dt)
+    if again:
+        push(build, motion, vec(motion.spring_force), vec(motion.spring_torque), -dt)
+    stop_rate = _STOP_FIRMNESS * build.mass * (1.0 / dt)
+    unloaded = diagonal(Vec3(build.mass, build.inertia[0], build.inertia[1]) * (1.0 / dt), ZERO)
 
-    change = ZERO
-    for attempt in range(_MOST_ROUNDS):
-        system = diagonal(Vec3(build.mass, build.inertia[0], build.inertia[1]) * (1.0 / dt), ZERO)
-        settled = attempt > 0
-        for i in range(len(chassis.wheels)):
-            if chassis.wheels[i].contact:
-                patch = chassis.patches[i]
-                support = _support_at(patch, patch.closing_speed - dot(vec(patch.spring_row), change))
-                settled &= support == patch.support
-                patch.support = support
-        if settled:
+    system = unloaded
+    for i in range(len(chassis.wheels)):
+        if chassis.wheels[i].contact:
+            _measure(chassis.wheels[i], chassis.mounts[i], chassis.patches[i], motion, dt)
+            system = _with_load(system, chassis.patches[i], stop_rate)
+    change = solve(system)
+    for _ in range(_MOST_CORRECTIONS):
+        if not _update_supports(chassis, change):
             break
+        system = unloaded
         for i in range(len(chassis.wheels)):
             if chassis.wheels[i].contact:
-                load, slope = _load_line(chassis.patches[i], stop_rate)
-                system = with_force(system, vec(chassis.patches[i].spring_row), load, slope)
+                system = _with_load(system, chassis.patches[i], stop_rate)
         change = solve(system)
     _apply(chassis, change, stop_rate, dt)
 
 
 @kernel
-def _measure(chassis: Chassis, dt: float) -> None:
+def _measure(wheel: Wheel, mount: Mount, patch: Patch, motion: Motion, dt: float) -> None:
+    normal = vec(patch.normal)
+    torque = leverage(motion, vec(patch.arm), normal)
+    closing_speed = -dot(velocity_over_ground(motion, patch), normal)
+    compression = mount.length - wheel.suspension_length
+    rate = mount.bump_rate if wheel.suspension_length <= wheel.previous_length else mount.rebound_rate
+    # The ground pushes along its normal, and the strut bears only the part along its own axis.
+    slant, gap = 1.0 / normal.z, (mount.travel - compression) * normal.z
+    spring_force = mount.spring_rate * min(compression, mount.travel) * slant
+    # With this much damping, a spring of any stiffness is stable.
+    damper_rate = max(rate, mount.spring_rate * (dt / 2)) * slant * slant
+    put(patch.spring_torque, torque)
+    patch.closing_speed, patch.spring_force, patch.damper_rate = closing_speed, spring_force, damper_rate
+    patch.stop_speed = gap * (1.0 / dt) if gap > 0.0 else max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY)
+    patch.support = _support_at(patch, closing_speed)
+
+
+@kernel
+def _row_of(patch: Patch) -> Vec3:
+    """How heave, roll and pitch move the patch along its normal."""
+    return Vec3(1.0, patch.spring_torque[0], patch.spring_torque[1])
+
+
+@kernel
+def _with_load(system: Equations, patch: Patch, stop_rate: float) -> Equations:
+    load, slope = _load_line(patch, stop_rate)
+    return with_force(system, _row_of(patch), load, slope)
+
+
+@kernel
+def _update_supports(chassis: Chassis, change: Vec3) -> bool:
+    """Return whether `change` lifts any wheel or puts it on its stop, or the other way."""
+    changed = False
     for i in range(len(chassis.wheels)):
-        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        if not wheel.contact:
-            continue
-        normal = vec(patch.normal)
-        torque = leverage(chassis.motion, vec(patch.arm), normal)
-        put(patch.spring_row, Vec3(1.0, torque.x, torque.y))
-        patch.closing_speed = -dot(velocity_over_ground(chassis.motion, patch), normal)
-        compression = mount.length - wheel.suspension_length
-        # The ground pushes along its normal, and the strut bears only the part along its own axis.
-        slant = 1.0 / normal.z
-        patch.spring_force = mount.spring_rate * min(compression, mount.travel) * slant
-        rate = mount.bump_rate if wheel.suspension_length <= wheel.previous_length else mount.rebound_rate
-        # With this much damping, a spring of any stiffness is stable.
-        patch.damper_rate = max(rate, mount.spring_rate * dt / 2) * slant**2
-        gap = (mount.travel - compression) * normal.z
-        patch.stop_speed = (
-            gap * (1.0 / dt) if gap > 0.0 else max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY)
-        )
+        if chassis.wheels[i].contact:
+            patch = chassis.patches[i]
+            support = _support_at(patch, patch.closing_speed - dot(_row_of(patch), change))
+            changed |= support != patch.support
+            patch.support = support
+    return changed
 
 
 @kernel
@@ -98,10 +116,10 @@ def _apply(chassis: Chassis, change: Vec3, stop_rate: float, dt: float) -> None:
             wheel.load = 0.0
             continue
         load, slope = _load_line(patch, stop_rate)
-        load = max(load - slope * dot(vec(patch.spring_row), change), 0.0)
+        load = max(load - slope * dot(_row_of(patch), change), 0.0)
         wheel.load = load
-        force += vec(patch.normal) * load
-        torque += leverage(motion, vec(patch.arm), vec(patch.normal) * load)
+        force = add_scaled(force, vec(patch.normal), load)
+        torque = add_scaled(torque, vec(patch.spring_torque), load)
         if chassis.mounts[i].front:
             front_load += load
         else:

@@ -195,15 +195,15 @@ class Patch(Record):
     drag: float
     deck: int
 
-    spring_row: Vector  # how heave, roll and pitch move it along the normal
+    spring_torque: Vector  # for each newton of load
     closing_speed: float
     spring_force: float
     damper_rate: float
     stop_speed: float  # the closing speed that would just reach the bump stop
     support: int
 
-    along_row: Vector  # how surge, sway and yaw move it
-    across_row: Vector
+    along_yaw: float  # the yaw torque for each newton along the wheel
+    across_yaw: float
     roll_speed: float
     side_speed: float
     limit: float

@@ -12,7 +12,7 @@ import math
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
-from fishtail.common.vectors import ZERO, Vec3, absolute, cross, dot, put, unit, vec
+from fishtail.common.vectors import ZERO, Vec3, absolute, add_scaled, cross, dot, put, unit, vec
 from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
 from fishtail.dynamics.linear import diagonal, solve, with_force
 from fishtail.dynamics.steering import pointing_of
@@ -62,17 +62,18 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
 
     applied = Vec3(body.tyre_force[0], body.tyre_force[1], body.tyre_torque[2])
     change = ZERO
-    for _ in range(_MOST_ROUNDS):
+    for attempt in range(_MOST_ROUNDS):
         applied += Vec3(resistance.x * change.x, resistance.y * change.y, resistance.z * change.z)
         system, linear = diagonal(resistance, applied * -1.0), True
         for i in range(len(chassis.wheels)):
             if chassis.wheels[i].load > 0.0:
                 patch = chassis.patches[i]
-                patch.roll_speed += dot(vec(patch.along_row), change)
-                patch.side_speed += dot(vec(patch.across_row), change)
+                if attempt:
+                    patch.roll_speed += dot(_along_row(patch), change)
+                    patch.side_speed += dot(_across_row(patch), change)
                 linear &= _evaluate(chassis.wheels[i], patch)
-                system = with_force(system, vec(patch.along_row), patch.forward_force, patch.forward_slope)
-                system = with_force(system, vec(patch.across_row), patch.side_force, patch.side_slope)
+                system = with_force(system, _along_row(patch), patch.forward_force, patch.forward_slope)
+                system = with_force(system, _across_row(patch), patch.side_force, patch.side_slope)
         change = solve(system)
         if linear or dot(absolute(change), Vec3(1.0, 1.0, build.radius)) < _SETTLED_SPEED:
             break
@@ -95,8 +96,7 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         along = cross(across, vec(patch.normal))
         put(patch.along, along)
         put(patch.across, across)
-        put(patch.along_row, Vec3(along.x, along.y, cross(arm, along).z))
-        put(patch.across_row, Vec3(across.x, across.y, cross(arm, across).z))
+        patch.along_yaw, patch.across_yaw = cross(arm, along).z, cross(arm, across).z
 
         velocity = velocity_over_ground(motion, patch)
         patch.roll_speed = dot(velocity, along)
@@ -119,6 +119,17 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
             patch.side_memory = _side_memory(patch, demand.side_stiffness * axle.grip * grip * balance, dt)
             patch.limit *= _past_the_peak(patch, axle.plough, demand)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
+
+
+@kernel
+def _along_row(patch: Patch) -> Vec3:
+    """How surge, sway and yaw move the patch along the wheel."""
+    return Vec3(patch.along[0], patch.along[1], patch.along_yaw)
+
+
+@kernel
+def _across_row(patch: Patch) -> Vec3:
+    return Vec3(patch.across[0], patch.across[1], patch.across_yaw)
 
 
 @kernel
@@ -172,7 +183,7 @@ def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
         if chassis.wheels[i].load <= 0.0:
             continue
         patch = chassis.patches[i]
-        rolling_change, side_change = dot(vec(patch.along_row), change), dot(vec(patch.across_row), change)
+        rolling_change, side_change = dot(_along_row(patch), change), dot(_across_row(patch), change)
         patch.roll_speed += rolling_change
         patch.side_speed += side_change
         forward = patch.forward_force - patch.forward_slope * rolling_change
@@ -180,7 +191,7 @@ def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
         side = patch.side_force - patch.side_slope * side_change
         scale = _into_circle(forward, side, patch.limit)
         patch.forward_force, patch.side_force = forward * scale, side * scale
-        own = vec(patch.along) * patch.forward_force + vec(patch.across) * patch.side_force
+        own = add_scaled(vec(patch.along) * patch.forward_force, vec(patch.across), patch.side_force)
         force += own
         torque += leverage(motion, vec(patch.arm), own)
     push(chassis.build, motion, force - vec(body.tyre_force), torque - vec(body.tyre_torque), dt)
