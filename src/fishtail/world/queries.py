@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
+from fishtail.common.kernels import bind_types
 from fishtail.common.records import Floats, Ints, Rows
 from fishtail.dynamics.parameters import Shape
 from fishtail.dynamics.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
@@ -21,6 +22,7 @@ EVERYTHING = ("level", "vehicles", "props", "platforms")
 
 _KINDS = {"level": (), "vehicles": (VEHICLE, TRAILER), "props": (PROP,), "platforms": (PLATFORM,)}
 _FURTHEST = 1e8
+_MOST_FILTERS_KEPT = 256
 
 
 @dataclass(frozen=True)
@@ -47,59 +49,53 @@ class Queries:
         self._level, self._roster = level, roster
         self._revision = -1
         self._hulls, self._points = HullRange.table(0), np.zeros((0, 3))
+        self._filtered: dict[tuple[Any, ...], tuple[bool, Targets]] = {}
+        self._corners = np.zeros((3, 3))
+        self._cast: Any = None
 
     def cast(
         self, origins: Any, directions: Any, reach: Any, size: tuple[float, float], only: Filter
     ) -> Hits:
         starts, ways = _points("origins", origins), _points("directions", directions)
-        lengths = np.linalg.norm(ways, axis=-1, keepdims=True)
+        lengths = np.sqrt((ways * ways).sum(axis=-1, keepdims=True))
         if not lengths.all():
             raise InputError("directions must not be zero")
         reaches, ignored = _reaches(reach), self._ignored(only.ignore)
-        shapes = (starts.shape[:-1], ways.shape[:-1], reaches.shape, ignored.shape)
         try:
-            probes = np.zeros(np.broadcast_shapes(*shapes), Probe.dtype)
+            probes = np.zeros(np.broadcast(starts[..., 0], ways[..., 0], reaches, ignored).shape, Probe.dtype)
         except ValueError:
+            shapes = (starts.shape[:-1], ways.shape[:-1], reaches.shape, ignored.shape)
             raise InputError(
                 f"origins, directions, max_distance and ignore come in unlike numbers: {shapes}"
             ) from None
-        probes["origin"], probes["direction"], probes["distance"], probes["ignored"] = (
-            starts,
-            ways / lengths,
-            reaches,
-            ignored,
-        )
-        with_level, targets = self._targets(only)
-        flat: Any = probes.reshape(-1)
-        cast_probes(self._level.terrain, with_level, targets, *size, np.zeros((3, 3)), flat)
-        hit = probes["id"] != NOTHING
-        point = probes["origin"] + probes["direction"] * probes["distance"][..., None]
-        distance = np.where(hit, probes["distance"], np.inf)[()]
-        return Hits(
-            hit,
-            distance,
-            point,
-            probes["normal"] * hit[..., None],
-            probes["id"].copy()[()],
-            probes["surface"].copy()[()],
-        )
+        ways /= lengths
+        probes["origin"], probes["direction"] = starts, ways
+        probes["distance"], probes["ignored"] = reaches, ignored
+        arguments = (self._level.terrain, *self._targets(only), *size, self._corners, probes.reshape(-1))
+        self._cast = self._cast or bind_types(cast_probes, *arguments)
+        self._cast(*arguments)
+
+        ids, distances = probes["id"].copy(), probes["distance"]
+        hit, point = ids != NOTHING, starts + ways * distances[..., None]
+        normal, surface = probes["normal"] * hit[..., None], probes["surface"].copy()
+        return Hits(hit, np.where(hit, distances, np.inf)[()], point, normal, ids[()], surface[()])
 
     def overlap(self, at: Any, size: tuple[float, float], only: Filter) -> list[int]:
         centre, ignored = np.array(checks.numbers("at", at, (3,))), self._ignored(only.ignore)
         with_level, targets = self._targets(only)
         touched = np.zeros(len(targets.rows), np.int64)
-        meets_face = find_overlaps(self._level.terrain, targets, centre, *size, np.zeros((3, 3)), touched)
+        meets_face = find_overlaps(self._level.terrain, targets, centre, *size, self._corners, touched)
         builds = self._roster.builds.rows[targets.rows[touched > 0]]
         ids: list[int] = sorted(builds["id"][~np.isin(builds["owner"], ignored)].tolist())
         return [LEVEL_ID, *ids] if with_level and (meets_face or self._level.is_solid_at(centre)) else ids
 
     def _ignored(self, ignore: Any) -> Ints:
         """Bodies or ids: one for all rays, or one for each."""
+        if ignore is None:
+            return np.array(NOTHING)
         if isinstance(ignore, Iterable) and not isinstance(ignore, np.ndarray | str):
             ignore = [getattr(item, "id", item) for item in ignore]
-        ids = checks.finite_array(
-            "ignore", NOTHING if ignore is None else getattr(ignore, "id", ignore), 2**53
-        )
+        ids = checks.finite_array("ignore", getattr(ignore, "id", ignore), 2**53)
         for trailer, owner in self._roster.trailer_owners.items():
             ids[ids == trailer] = owner
         return ids.astype(np.int64)
@@ -108,22 +104,28 @@ class Queries:
         names = (only.against,) if isinstance(only.against, str) else only.against
         if not isinstance(names, Iterable):
             raise InputError(f"against must be a name or a list of names, got {brief(names)}")
-        wanted, with_level = np.zeros(PLATFORM + 1, bool), False
+        names = tuple(names)
         for name in names:
             if name not in EVERYTHING:
                 raise InputError(unknown_name("kind of target", name, EVERYTHING))
-            wanted[list(_KINDS[name])], with_level = True, with_level or name == "level"
-        builds = self._roster.builds.rows
-        passes = wanted[builds["kind"]]
-        if only.group is not None:
-            passes &= (builds["group"] == checks.whole_number("group", only.group)) | (
-                builds["kind"] == PLATFORM
-            )
-        if self._revision != self._roster.revision:
+        group = None if only.group is None else checks.whole_number("group", only.group)
+        if self._revision != self._roster.revision or len(self._filtered) > _MOST_FILTERS_KEPT:
             self._hulls, self._points = self._gather_hulls()
-            self._revision = self._roster.revision
-        tables: Any = (np.flatnonzero(passes), self._roster.bodies.rows, builds, self._hulls, self._points)
-        return with_level, Targets(*tables)
+            self._revision, self._filtered = self._roster.revision, {}
+        if (names, group) not in self._filtered:
+            builds = self._roster.builds.rows
+            passes = np.isin(builds["kind"], [kind for name in names for kind in _KINDS[name]])
+            if group is not None:
+                passes &= (builds["group"] == group) | (builds["kind"] == PLATFORM)
+            tables: Any = (
+                np.flatnonzero(passes),
+                self._roster.bodies.rows,
+                builds,
+                self._hulls,
+                self._points,
+            )
+            self._filtered[names, group] = "level" in names, Targets(*tables)
+        return self._filtered[names, group]
 
     def _gather_hulls(self) -> tuple[Rows, Floats]:
         """Bodies of one shape share its points."""

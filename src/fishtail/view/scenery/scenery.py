@@ -23,6 +23,7 @@ HAZE_DENSITY = 0.0017  # 1/m
 _HORIZON = 2000.0
 _TILE, _TILES = 10.0, 24  # of the chequer that shows motion on a bare plane
 _SHADOW_LIFT = 0.015
+_STRIPE_FACES = 8
 _CHUNK = 20_000  # triangles of terrain in one node
 
 
@@ -125,6 +126,13 @@ def _terrain(level: Level, part: MeshPart | Heights) -> NodePath:
     names = [part.surface] if isinstance(part.surface, str) else part.surface
     choices = np.array([_colours(level)[level.surface_id(name)] for name in names])
     surfaces = getattr(part, "face_surfaces", None)
+    if surfaces is not None and "kerb" in names:
+        # A road lists its faces along its length, so runs of a kerb's faces are its stripes.
+        is_kerb = surfaces == names.index("kerb")
+        surfaces = np.where(
+            is_kerb & ((np.cumsum(is_kerb) - 1) // _STRIPE_FACES % 2 == 1), len(names), surfaces
+        )
+        choices = np.vstack([choices, palette.WHITE])
     root, order = p3d.NodePath("terrain"), np.argsort(vertices[triangles[:, 0], 0], kind="stable")
     for rows in np.array_split(order, -(-len(order) // _CHUNK)):
         corners = vertices[triangles[rows]]
