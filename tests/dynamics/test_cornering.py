@@ -112,11 +112,13 @@ def test_a_slide_survives_the_release_and_then_grip_returns():
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_full_brakes_in_a_gentle_bend_do_not_spin_it(name):
-    world, car = start(name, speed=0.5 * ft.load_vehicle(name).top_speed)
-    car.drive(throttle=0.4, steer=0.15)
-    run(world, 0.6)
-    car.drive(brake=1, steer=0.15)
+def test_full_brakes_in_a_bend_at_two_fifths_of_its_grip_do_not_spin_it(name):
+    spec = ft.load_vehicle(name)
+    speed, lock = spec.top_speed / 2, (spec.steer_lock + spec.steer_lock_high_speed) / 2
+    steer = math.atan(0.4 * spec.friction * G * spec.wheelbase / speed**2) / lock
+    world, car = start(name, speed=speed)
+    hold_speed(world, car, speed, steer, 0.6)
+    car.drive(brake=1, steer=steer)
     assert watch(world, 2, lambda: abs(car.rear_slip)).max() < DRIFT_THRESHOLD
 
 

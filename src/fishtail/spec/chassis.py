@@ -99,7 +99,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
 
     roll_influence: Annotated[
         float, quantity("", 0, 1, "Where side forces act: 0 at the centre of mass's height, 1 at the ground")
-    ] = 0.17
+    ] = 0.1
     pitch_influence: Annotated[
         float, quantity("", 0, 1, "The same for driving and braking; low values neither wheelie nor dive")
     ] = 0.46
