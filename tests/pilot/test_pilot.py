@@ -14,7 +14,8 @@ from fishtail.pilot.trials import Trial
 SAMPLES = Path(os.environ.get("FISHTAIL_SAMPLE_DATA", "/nonexistent")) / "tracks"
 CIRCUITS = sorted(
     [
-        *SAMPLES.glob("tumftm/tracks/*.csv"),
+        *SAMPLES.glob("tumftm/*/*.csv"),
+        *SAMPLES.glob("tumftm-osm/*.geojson"),
         *SAMPLES.glob("tumftm-trajopt/*.csv"),
         *SAMPLES.glob("f1-circuits/*.geojson"),
     ]
@@ -50,7 +51,7 @@ def test_every_class_laps_the_circuit_on_the_road(name):
     assert level.routes[0].length / seconds > 0.5 * min(spec.top_speed, 40)
 
 
-@pytest.mark.parametrize("path", CIRCUITS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", CIRCUITS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_real_circuits_are_lapped_with_no_wheel_past_the_edge(path):
     level = ft.load_level(path)
     for name in ("compact", "sports", "bus", "motorbike"):

@@ -7,7 +7,7 @@ snapshotted, hashed and saved with the world.
 import functools
 import importlib
 import typing
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -83,7 +83,7 @@ def with_recipe(stored: StoredSystem, attached: Attached) -> StoredSystem:
     return msgspec.structs.replace(stored, recipe=recipe)
 
 
-def revive(stored: StoredSystem, world: Any, source: str) -> Any:
+def _revive(stored: StoredSystem, world: Any, source: str) -> Any:
     """The built-in system that was saved, or None. Its class is looked up, as it lives in a higher layer."""
     if stored.recipe is None or stored.class_name not in _BUILT_IN:
         return None
@@ -94,12 +94,27 @@ def revive(stored: StoredSystem, world: Any, source: str) -> Any:
         raise FileError(f"{source}: system {stored.name!r} is not valid: {error}") from None
 
 
+def systems_for(
+    world: Any, stored: Sequence[StoredSystem], given: Any, source: str
+) -> list[tuple[str, Any, bool]]:
+    """A save's systems in their order, given or built in, and then any given that are new."""
+    if not isinstance(given, Iterable):
+        raise InputError(f"systems must be a dict or a list of systems, got {brief(given)}")
+    named = dict(given) if isinstance(given, Mapping) else _name_by_class(list(given), stored)
+    found = []
+    for item in stored:
+        system = named.pop(item.name) if item.name in named else _revive(item, world, source)
+        if system is not None:
+            found.append((item.name, system, item.server_only))
+    return found + [(name, system, False) for name, system in named.items()]
+
+
 def name_of(system: Any) -> str:
     name = getattr(system, "name", None)
     return name if isinstance(name, str) else type(system).__name__
 
 
-def name_by_class(given: list[Any], stored: Iterable[StoredSystem]) -> dict[str, Any]:
+def _name_by_class(given: list[Any], stored: Iterable[StoredSystem]) -> dict[str, Any]:
     """Give listed systems their saved names: by their own name, or else in order among those of a class."""
     unclaimed, named = {item.name: item.class_name for item in stored}, {}
     for system in given:

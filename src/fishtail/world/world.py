@@ -34,6 +34,7 @@ from fishtail.world.saves import Save, read_save, write_save
 from fishtail.world.simulation import HZ_RANGE, Simulation
 from fishtail.world.snapshot import RandomState, Snapshot, restore_snapshot, store_snapshot, stored_from_bytes
 from fishtail.world.stored_state import build_id
+from fishtail.world.systems import systems_for
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.zones import Zone
 
@@ -407,7 +408,7 @@ class World:
         except ValueError as error:
             raise FileError(f"{source}: its settings are not valid: {error}") from None
         snapshot = restore_snapshot(save.snapshot, world.level, source)
-        for name, system, server_only in _systems_for(world, save, systems, source):
+        for name, system, server_only in systems_for(world, save.snapshot.systems, systems, source):
             world.add_system(system, name, server_only=server_only)
         world._restore(snapshot, source)
         if save.snapshot.physics.build != build_id():
@@ -473,24 +474,3 @@ class World:
 
 def _checked_group(group: Any) -> int:
     return checks.whole_number("group", group, 0, 2**31 - 1)
-
-
-def _systems_for(
-    world: World, save: Save, given: Mapping[str, Any] | Iterable[Any], source: str
-) -> list[tuple[str, Any, bool]]:
-    """The saved systems in their order, given or built in, and then any given that are new."""
-    if not isinstance(given, Iterable):
-        raise InputError(f"systems must be a dict or a list of systems, got {brief(given)}")
-    stored = save.snapshot.systems
-    named = dict(given) if isinstance(given, Mapping) else systems.name_by_class(list(given), stored)
-    saved = [
-        (
-            each.name,
-            named.pop(each.name) if each.name in named else systems.revive(each, world, source),
-            each.server_only,
-        )
-        for each in stored
-    ]
-    return [item for item in saved if item[1] is not None] + [
-        (name, system, False) for name, system in named.items()
-    ]
