@@ -50,9 +50,9 @@ def test_new_writes_a_file_that_drives_like_its_base_and_never_overwrites(fishta
 @pytest.mark.parametrize("level", ["flat", "town"])
 @pytest.mark.parametrize("name", ft.vehicle_names())
 def test_the_demonstration_drives_every_class(fishtail, name, level):
-    report = json.loads(fishtail(f"run {name} --level {level} --seconds 6 --json")[1])
-    assert report["time_s"] == 6
-    assert 5 < report["distance_m"] < report["max_speed_kmh"] / 3.6 * 6
+    report = json.loads(fishtail(f"run {name} --level {level} --json")[1])
+    assert (report["time_s"], report["collisions"]) == (10, 0)
+    assert 5 < report["distance_m"] < report["max_speed_kmh"] / 3.6 * 10
 
 
 def test_run_does_what_the_same_program_does(fishtail, tmp_path):
@@ -86,6 +86,7 @@ def test_telemetry_and_recording(fishtail, tmp_path):
         (CONTROLS.replace(",", "   "), "utf-8"),
         (CONTROLS.replace(",", " , ").upper(), "utf-8"),
         ("Time trial, lap 1,,\n\n" + CONTROLS.replace("\n", "\n,,,\n"), "utf-8"),
+        (CONTROLS.replace("handbrake\n", "handbrake\ns,-,-,-\n"), "utf-8"),
         ("sep=,\n# " + CONTROLS + "# the end", "utf-8"),
         (
             'Steer,"Time (ms)",Throttle [%],Handbrake,Notes\n'

@@ -103,6 +103,7 @@ def test_a_spec_cannot_be_changed():
         ("suspension_travel = 1", "at most suspension_length"),
         ("hull = [[0,0,0],[1,0,0],[0,1,0],[1,1,0]]", "hull is flat"),
         ("doors = []", r"seats\[0\].door"),
+        ("# emptied by a failed save", "sets nothing"),
         ("version = 2", "newer Fishtail"),
         pytest.param("hull = " + "[" * 5000, "nested more than", id="deep"),
         pytest.param("#" * 2**21, "limit of 1 MiB", id="large"),

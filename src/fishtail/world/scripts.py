@@ -44,9 +44,9 @@ class Script:
 _DEMONSTRATION: dict[float, dict[str, Any]] = {
     0.0: {"throttle": 0.6},
     1.3: {"steer": -1.0, "handbrake": True},
-    2.1: {"throttle": 0.5, "steer": -1.0},
+    2.1: {"throttle": 0.4, "steer": -1.0},
     5.0: {"throttle": 1.0, "steer": -1.0, "boost": True},
-    5.8: {"throttle": 0.4, "steer": -1.0},
+    5.5: {"throttle": 0.4, "steer": -1.0},
     8.5: {"brake": 1.0},
 }
 DEMONSTRATION = Script(list(_DEMONSTRATION), list(_DEMONSTRATION.values()), period=10.0)
