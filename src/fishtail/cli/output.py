@@ -27,8 +27,11 @@ def print_json(value: object) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, total: int) -> Iterator[Callable[[], object]]:
-    """Give a function to call after each of `total` steps. Progress goes to standard error."""
+def progress_bar(title: str, total: int, long_from: int = _LONG_WORK) -> Iterator[Callable[[], object]]:
+    """Give a function to call after each of `total` steps. Progress goes to standard error.
+
+    Without a terminal, work of `long_from` steps or more prints a line for each tenth.
+    """
     if sys.stderr.isatty():
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task(title, total=total)
@@ -39,7 +42,7 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[], object]]:
     def report() -> None:
         nonlocal done
         done += 1
-        if total >= _LONG_WORK and done % (total // _REPORTS) == 0:
+        if total >= long_from and done * _REPORTS // total > (done - 1) * _REPORTS // total:
             print(f"{title}: {done / total:.0%}", file=sys.stderr)
 
     yield report

@@ -1,12 +1,12 @@
 """`fishtail retro`: play the two demos, and list or export the presets."""
 
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fishtail.cli.output import JsonFlag, print_json
 from fishtail.common.errors import FileError, InputError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import write_bytes
@@ -64,9 +64,7 @@ def planar(
 
 
 @retro_app.command("list")
-def list_presets(
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-) -> None:
+def list_presets(as_json: JsonFlag = False) -> None:
     """List the presets."""
     from fishtail.retro import PRESETS
 
@@ -75,7 +73,7 @@ def list_presets(
         rows = [
             {"name": name, "kind": spec.kind, "top_speed": spec.top_speed} for name, spec in specs.items()
         ]
-        print(json.dumps({"presets": rows}))
+        print_json({"presets": rows})
         return
     for name, spec in specs.items():
         print(f"{name:<22}{spec.top_speed * 3.6:4.0f} km/h  {PRESETS[name].__doc__ or ''}")

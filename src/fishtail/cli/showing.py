@@ -1,7 +1,6 @@
 """What `drive`, `replay` and `gallery` share: their options, and making a video."""
 
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -65,15 +64,7 @@ def make_video(
     from fishtail.play.loop import film
     from fishtail.view.media import FPS
 
-    frames, done = max(round(seconds * FPS), 1), 0
-    with progress_bar("Filming", frames) as advance:
-
-        def report() -> None:
-            # A frame is slow work, so even a few of them are worth a line where no bar can be drawn.
-            nonlocal done
-            advance()
-            done += 1
-            if not sys.stderr.isatty() and done * 10 // frames > (done - 1) * 10 // frames:
-                print(f"Filming: {done / frames:.0%}", file=sys.stderr)
-
-        film(stage, watch, path, size, frames, not mute, report)
+    frames = max(round(seconds * FPS), 1)
+    # A frame is slow work, so even a few of them are worth a line where no bar can be drawn.
+    with progress_bar("Filming", frames, long_from=1) as advance:
+        film(stage, watch, path, size, frames, not mute, advance)

@@ -167,7 +167,7 @@ class _Crew:
     def drive(self, world: World) -> None:
         simulation = world._simulation
         if self._revision != simulation.roster.revision:
-            tables: Any = (*self._briefs(world),)
+            tables: Any = self._briefs(world)
             grid = new_grid(len(simulation.roster.bodies.rows))
             self._arguments = (
                 simulation.fleet(),

@@ -3,6 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.play.devices import Input
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class Pedals:
         Letting go acts at once, and so does catching a slide.
         """
         key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
-        useful_angle = spec.wheelbase * spec.friction * 9.81 / max(car.ground_speed, 1.0) ** 2
+        useful_angle = spec.wheelbase * spec.friction * STANDARD_GRAVITY / max(car.ground_speed, 1.0) ** 2
         rate = max(
             useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING
         )

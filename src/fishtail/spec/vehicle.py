@@ -120,6 +120,12 @@ def checked(spec: VehicleSpec) -> VehicleSpec:
 _checked_once = functools.lru_cache(maxsize=256)(spec_from_data)
 
 
+def tail_reach(spec: VehicleSpec) -> float:
+    """From the chassis centre back to the tail, or to the end of a trailer that stands straight."""
+    trailer = spec.trailer
+    return trailer.length / 2 + trailer.kingpin_x - trailer.hitch_x if trailer else spec.length / 2
+
+
 def balance_point(chassis: ChassisSpec) -> float:
     """x of the centre of mass."""
     if chassis.centre_of_mass_x is not None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.spec.vehicle import VehicleSpec, tail_reach
 from fishtail.view.arrays import Array
 from fishtail.view.mesh import Point
 from fishtail.world.world import World
@@ -86,10 +86,8 @@ class Rig:
         )
         self._height = _eased(self._height, subject.position[2], seconds, 0.12)
         self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
-        tail, top = spec.length / 2, max(spec.roof_height, 1.45)
-        if spec.trailer:
-            tail = spec.trailer.length / 2 + spec.trailer.kingpin_x - spec.trailer.hitch_x
-            top = spec.trailer.roof_height
+        tail = tail_reach(spec)
+        top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45)
         pivot = self._pivot(subject, top)
         ahead = np.array([math.cos(self._yaw), math.sin(self._yaw), 0.0])
         chase = tail * 1.25 + 3.35 + 1.8 * top + 0.2 * self._pace

@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.view import palette
 from fishtail.view.mesh import Mesh
 from fishtail.view.nodes import NodePath
@@ -43,7 +44,7 @@ class TuningOverlay:
             spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0),
         )
         # An even share of the weight fills half of the room.
-        per_newton = largest / 2 / (mass * 9.81 / spec.wheel_count * max(spec.friction, 0.1))
+        per_newton = largest / 2 / (mass * STANDARD_GRAVITY / spec.wheel_count * max(spec.friction, 0.1))
         for (x, z), wheel, label in zip(places, car.wheels, self.wheel_labels, strict=False):
             limit = wheel.force_limit
             scale = min(per_newton, largest / max(limit, 1e-9))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fishtail.common.vectors import Quat, axes_of
 from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.entries import AnySpec, blueprint_for
@@ -146,14 +147,7 @@ class FrameReader:
 
 def rotation_matrices(orientations: Array) -> Array:
     """Their columns are each body's forward, left and up."""
-    x, y, z, w = orientations.astype(float).T
-    halves = [
-        (0.5 - y * y - z * z, x * y - z * w, x * z + y * w),
-        (x * y + z * w, 0.5 - x * x - z * z, y * z - x * w),
-        (x * z - y * w, y * z + x * w, 0.5 - x * x - y * y),
-    ]
-    matrices: Array = 2 * np.array(halves).transpose(2, 0, 1)
-    return matrices
+    return np.array(axes_of(Quat(*orientations.astype(float).T))).T
 
 
 def _blend(before: Array, after: Array, share: Any) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from fishtail.common.errors import InputError
 from fishtail.common.vectors import axes_of, dot, quat, vec
 from fishtail.dynamics.tables import PLATFORM
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.spec.vehicle import VehicleSpec, tail_reach
 from fishtail.world.entries import Entry
 from fishtail.world.events import ClassChanged, VehicleReset
 from fishtail.world.footing import Footing
@@ -102,9 +102,7 @@ def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | 
     others = (builds["owner"] != entry.id) & (builds["group"] == entry.group) & (builds["kind"] != PLATFORM)
     places, radii = roster.bodies.rows["position"][others], builds["radius"][others]
     spawns = sorted(simulation.level.spawns, key=lambda spawn: math.dist(spawn.at, here[: len(spawn.at)]))
-    tail = spec.length / 2
-    if spec.trailer:
-        tail = spec.trailer.length / 2 + spec.trailer.kingpin_x - spec.trailer.hitch_x
+    tail = tail_reach(spec)
 
     x, y, *z = spawns[0].at
     offsets = sorted(
