@@ -1,7 +1,7 @@
 """How functions are compiled, and how the compiled code is cached.
 
-The cache is keyed on every module that imports this one or declares a `Record`. A constant that a
-kernel reads must live in such a module, since it is compiled in.
+A kernel's cache is keyed on every module that imports this one or declares a `Record`, but for those in
+layers above its own. A constant that a kernel reads must live in such a module, since it is compiled in.
 """
 
 import functools
@@ -22,6 +22,7 @@ T = TypeVar("T")
 PACKAGE_ROOT = Path(__file__).parent.parent
 _CACHE_LINE = 64
 _KERNEL_MARKS = (b"fishtail.common.kernels import", b"(Record):", b"class Record:")
+_UPPER_LAYERS = ("pilot", "city", "bench", "envs")
 
 # Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
 # of passing an array. NumPy's error model drops the test before each division.
@@ -29,10 +30,11 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
-def kernel_sources_digest() -> str:
+def kernel_sources_digest(package: str) -> str:
+    above = _UPPER_LAYERS[_UPPER_LAYERS.index(package) + 1 :] if package in _UPPER_LAYERS else _UPPER_LAYERS
     digest = hashlib.sha256()
     for path in sorted(PACKAGE_ROOT.rglob("*.py")):
-        source = path.read_bytes()
+        source = b"" if path.relative_to(PACKAGE_ROOT).parts[0] in above else path.read_bytes()
         if any(name in source for name in _KERNEL_MARKS):
             digest.update(source)
     return digest.hexdigest()
@@ -48,7 +50,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = kernel_sources_digest()
+        self._cache_file._source_stamp = kernel_sources_digest(f"{function.__module__}.".split(".")[1])
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)

@@ -22,6 +22,7 @@ from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import refitting
 from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
+from fishtail.world.events import AnyEvent
 from fishtail.world.footing import Footing, Ground
 from fishtail.world.physics_state import reinstate
 from fishtail.world.placing import set_body, set_vehicle_down, velocities_after
@@ -279,7 +280,21 @@ class Restore(Command, frozen=True):
         reinstate(simulation, restore_physics(self.physics, simulation.level, "the recording"))
 
 
+class Report(Command, frozen=True):
+    event: AnyEvent
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.outbox.append(self.event)
+
+
+class TakeId(Command, frozen=True):
+    """For something that is no body, such as a person."""
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.new_id()
+
+
 AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
-    | SetFlag | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
+    | SetFlag | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore | Report | TakeId
 )  # fmt: skip

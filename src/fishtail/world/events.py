@@ -1,12 +1,8 @@
-"""What a step reports. Events are plain values; `tick` is `world.tick` after the step that caused one."""
-
-import msgspec
+"""What a step reports."""
 
 from fishtail.spec.shapes import Point
-
-
-class Event(msgspec.Struct, frozen=True, tag=True):
-    tick: int
+from fishtail.world.city_events import CityEvent
+from fishtail.world.event import Event
 
 
 class Collision(Event, frozen=True):
@@ -54,4 +50,4 @@ class ClassChanged(Event, frozen=True):
     name: str
 
 
-AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged
+AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged | CityEvent

@@ -1,6 +1,6 @@
 """Asking a world what is where: arrays and filters in, results out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +18,9 @@ from fishtail.world.entries import blueprint_for
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.roster import Roster
 
-EVERYTHING = ("level", "vehicles", "props", "platforms")
+EVERYTHING = ("level", "vehicles", "props", "platforms", "people")
 
-_KINDS = {"level": (), "vehicles": (VEHICLE, TRAILER), "props": (PROP,), "platforms": (PLATFORM,)}
+_KINDS = {"vehicles": (VEHICLE, TRAILER), "props": (PROP,), "platforms": (PLATFORM,)}
 _FURTHEST = 1e8
 _MOST_FILTERS_KEPT = 256
 
@@ -52,6 +52,8 @@ class Queries:
         self._filtered: dict[tuple[Any, ...], tuple[bool, Targets]] = {}
         self._corners = np.zeros((3, 3))
         self._cast: Any = None
+        self.with_people: Callable[[Targets, int | None], Targets] | None = None
+        """A city's way to add its people to a query's targets."""
 
     def cast(
         self, origins: Any, directions: Any, reach: Any, size: tuple[float, float], only: Filter
@@ -85,7 +87,7 @@ class Queries:
         with_level, targets = self._targets(only)
         touched = np.zeros(len(targets.rows), np.int64)
         meets_face = find_overlaps(self._level.terrain, targets, centre, *size, self._corners, touched)
-        builds = self._roster.builds.rows[targets.rows[touched > 0]]
+        builds = np.asarray(targets.builds)[targets.rows[touched > 0]]
         ids: list[int] = sorted(builds["id"][~np.isin(builds["owner"], ignored)].tolist())
         return [LEVEL_ID, *ids] if with_level and (meets_face or self._level.is_solid_at(centre)) else ids
 
@@ -114,7 +116,7 @@ class Queries:
             self._revision, self._filtered = self._roster.revision, {}
         if (names, group) not in self._filtered:
             builds = self._roster.builds.rows
-            passes = np.isin(builds["kind"], [kind for name in names for kind in _KINDS[name]])
+            passes = np.isin(builds["kind"], [kind for name in names for kind in _KINDS.get(name, ())])
             if group is not None:
                 passes &= (builds["group"] == group) | (builds["kind"] == PLATFORM)
             tables: Any = (
@@ -125,7 +127,10 @@ class Queries:
                 self._points,
             )
             self._filtered[names, group] = "level" in names, Targets(*tables)
-        return self._filtered[names, group]
+        with_level, targets = self._filtered[names, group]
+        return with_level, self.with_people(
+            targets, group
+        ) if self.with_people and "people" in names else targets
 
     def _gather_hulls(self) -> tuple[Rows, Floats]:
         """Bodies of one shape share its points."""

@@ -4,7 +4,8 @@ A recording has two halves. Poses, wheels and events are plain data, which any l
 The starting state, the commands and the hashes let the same build run it again and check every tick.
 """
 
-from typing import Any, BinaryIO
+import hashlib
+from typing import Any, BinaryIO, Protocol
 
 import msgspec
 import numpy as np
@@ -56,11 +57,34 @@ DRIVING = np.dtype(
 _BLOCK_BYTES = 2**20
 
 
+class Game(Protocol):
+    """State that a kind of world keeps beside its physics, and whose rules a recording runs again."""
+
+    def settle(self) -> None:
+        """Note the state, for `changes` to compare with."""
+
+    def changes(self, whole: bool) -> bytes:
+        """What has been changed from outside since `settle`, or the whole state."""
+
+    def apply_changes(self, changes: bytes, source: str) -> None: ...
+
+    def digest(self) -> bytes: ...
+
+    def picture(self) -> dict[str, bytes]:
+        """The tables that playback draws."""
+
+
+def tick_hash(simulation: Simulation, game: Game | None) -> bytes:
+    digest = physics_digest(simulation)
+    return (hashlib.sha256(digest + game.digest()).digest() if game else digest)[:HASH_BYTES]
+
+
 class Heading(msgspec.Struct):
     level: StoredLevel
     hz: float
     gravity: float
     build: str
+    kind: str = "World"
 
 
 class StoredFrame(msgspec.Struct, array_like=True):
@@ -72,20 +96,24 @@ class StoredFrame(msgspec.Struct, array_like=True):
     wheels: bytes
     driving: bytes
     events: list[AnyEvent]
+    game_changes: bytes = b""
+    game_picture: dict[str, bytes] = {}
 
 
 class Recorder:
-    def __init__(self, file: BinaryIO, path: PathLike, simulation: Simulation) -> None:
-        self._simulation, self._path = simulation, path
+    def __init__(
+        self, file: BinaryIO, path: PathLike, simulation: Simulation, kind: str, game: Game | None
+    ) -> None:
+        self._simulation, self._path, self._game = simulation, path, game
+        self._game_changes = b""
         self._commands: list[Command] = []
         self._frames: list[msgspec.Raw] = []
         self._buffered, self._revision = 0, -1
         self._controls = simulation.roster.controls.rows.copy()
         with writing(path):
             self._writer = BlockWriter(file, "record", FORMAT_VERSION)
-            self._writer.write(
-                encode(Heading(store_level(simulation.level), simulation.hz, simulation.gravity, build_id()))
-            )
+            level = store_level(simulation.level)
+            self._writer.write(encode(Heading(level, simulation.hz, simulation.gravity, build_id(), kind)))
         self.note_restore()
 
     def note_controls(self) -> None:
@@ -105,21 +133,30 @@ class Recorder:
         self._controls = self._simulation.roster.controls.rows.copy()
 
     def note_restore(self) -> None:
-        self._commands = []
+        self._commands, self._restored = [], True
         self.note(Restore(store_physics(capture(self._simulation))))
+
+    def note_start(self) -> None:
+        """Call when nothing more from outside can change the coming tick."""
+        self.note_controls()
+        if self._game:
+            self._game_changes, self._restored = self._game.changes(self._restored), False
 
     def note_tick(self, events: list[AnyEvent]) -> None:
         simulation, roster = self._simulation, self._simulation.roster
         entries = store_entries(roster.frozen_entries()) if self._revision != roster.revision else None
-        digest = physics_digest(simulation)[:HASH_BYTES]
+        digest = tick_hash(simulation, self._game)
         poses, wheels, driving = (
             table.tobytes() for table in (self._poses(), self._wheels(), self._driving())
         )
-        frame = encode(
-            StoredFrame(
-                simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
-            )
+        stored = StoredFrame(
+            simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
         )
+        if self._game:
+            stored.game_changes, stored.game_picture = self._game_changes, self._game.picture()
+            self._controls = roster.controls.rows.copy()
+            self._game.settle()
+        frame = encode(stored)
         self._commands, self._revision = [], roster.revision
         self._frames.append(msgspec.Raw(frame))
         self._buffered += len(frame)

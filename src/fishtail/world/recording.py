@@ -16,9 +16,9 @@ from fishtail.level.storing import restore_level
 from fishtail.world.commands import AnyCommand
 from fishtail.world.entries import AnySpec
 from fishtail.world.events import AnyEvent
-from fishtail.world.physics_state import physics_digest
-from fishtail.world.recorder import DRIVING, FORMAT_VERSION, HASH_BYTES, POSE, WHEEL, Heading, StoredFrame
-from fishtail.world.simulation import HZ_RANGE, Simulation
+from fishtail.world.recorder import DRIVING, FORMAT_VERSION, POSE, WHEEL, Heading, StoredFrame, tick_hash
+from fishtail.world.saves import world_class
+from fishtail.world.simulation import HZ_RANGE
 from fishtail.world.stored_state import build_id, restore_entries
 
 
@@ -32,6 +32,7 @@ class Frame:
     wheels: Rows
     driving: Rows
     events: list[AnyEvent]
+    game: Mapping[str, bytes]  # a city's own tables, which its `Picture` reads
 
 
 class Recording:
@@ -43,7 +44,7 @@ class Recording:
         heading: Heading = decode(next(blocks, b""), Heading, self._source)
         # Going through every block now refuses a damaged file at once, and not halfway through its playback.
         self._length = sum(len(self._frames_in(block)) for block in blocks)
-        self._build = heading.build
+        self._build, self._kind = heading.build, heading.kind
         self.level: Level = restore_level(heading.level, self._source)
         self.hz = checks.number(f"{path}: hz", heading.hz, *HZ_RANGE)
         self.gravity = checks.number(f"{path}: gravity", heading.gravity, 0, MAX_GRAVITY)
@@ -63,7 +64,7 @@ class Recording:
                 self._table(frame.wheels, WHEEL),
                 self._table(frame.driving, DRIVING),
             )
-            yield Frame(frame.tick, specs, *tables, frame.events)
+            yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture)
 
     @property
     def verifiable(self) -> bool:
@@ -76,7 +77,8 @@ class Recording:
             raise FileError(
                 f"{self._source}: another build made it, so it can be played back but not verified"
             )
-        simulation = Simulation(self.level, self.hz, self.gravity)
+        world = world_class(self._kind, self._source)(self.level, hz=self.hz, gravity=self.gravity)
+        simulation, game = world._simulation, world._game
         for frame in self._stored_frames():
             commands: list[AnyCommand] = decode(frame.commands, list[AnyCommand], self._source)
             try:
@@ -86,8 +88,10 @@ class Recording:
                 raise FileError(
                     f"{self._source}: a command before tick {frame.tick} fails: {error}"
                 ) from None
-            simulation.run(1)
-            if physics_digest(simulation)[:HASH_BYTES] != frame.hash:
+            if game:
+                game.apply_changes(frame.game_changes, self._source)
+            world._run_core()
+            if tick_hash(simulation, game) != frame.hash:
                 raise FileError(
                     f"{self._source}: running it again gives a different state at tick {frame.tick}"
                 )

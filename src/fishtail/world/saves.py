@@ -1,8 +1,12 @@
 """Saved worlds: a snapshot with the level and the settings that it needs."""
 
+import importlib
+from typing import Any
+
 import msgspec
 
 from fishtail.common import container
+from fishtail.common.errors import FileError, brief
 from fishtail.common.files import PathLike, write_bytes
 from fishtail.common.packing import decode, encode
 from fishtail.level.storing import StoredLevel
@@ -17,6 +21,14 @@ class Save(msgspec.Struct):
     gravity: float
     seed: str
     snapshot: StoredSnapshot
+    kind: str = "World"
+
+
+def world_class(kind: str, source: str) -> Any:
+    """The class that a file names. It is looked up, as it may live in a higher layer."""
+    if kind not in ("World", "City"):
+        raise FileError(f"{source}: it holds a kind of world that this release does not know: {brief(kind)}")
+    return getattr(importlib.import_module("fishtail"), kind)
 
 
 def write_save(path: PathLike, save: Save) -> None:

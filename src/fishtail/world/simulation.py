@@ -126,7 +126,7 @@ class Simulation:
         if flags & LANDED:
             events += self._landings()
         if self.zones.all:
-            events += self.zones.update(self.roster, self.tick)
+            events += self.zones.update(self.roster.bodies.rows, self.roster.builds.rows, self.tick)
         if self.requests:
             grant_requests(self)
             events += self.outbox

@@ -33,7 +33,7 @@ _RECORDS: dict[str, type[Record]] = {
     "vehicles": Vehicle,
     "controls": Controls,
 }
-_PHYSICS_PACKAGES = ("common", "spec", "level", "dynamics", "world")
+_PHYSICS_PACKAGES = ("common", "spec", "level", "dynamics", "world", "city")
 
 
 class StoredSpec(msgspec.Struct, omit_defaults=True):

@@ -167,7 +167,10 @@ def match_systems(
         if item.name not in given:
             raise FileError(f"{source}: it needs the system {item.name!r}, which was not given")
         if item.state is not None:
-            pairs.append((given[item.name], decode_state(given[item.name], item, source)))
+            system = given[item.name]
+            pairs.append((system, decode_state(system, item, source)))
+            if hasattr(system, "_check_state"):
+                system._check_state(pairs[-1][1], source)
     return pairs
 
 

@@ -29,8 +29,8 @@ from fishtail.world.events import AnyEvent
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
 from fishtail.world.physics_state import capture, physics_digest, reinstate
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
-from fishtail.world.recorder import Recorder
-from fishtail.world.saves import Save, read_save, write_save
+from fishtail.world.recorder import Game, Recorder
+from fishtail.world.saves import Save, read_save, world_class, write_save
 from fishtail.world.simulation import HZ_RANGE, Simulation
 from fishtail.world.snapshot import RandomState, Snapshot, restore_snapshot, store_snapshot, stored_from_bytes
 from fishtail.world.stored_state import build_id
@@ -49,6 +49,9 @@ class World:
 
     `level` is a built-in's name or a `Level`. `gravity`, in m/s^2, overrides the level's.
     """
+
+    _kind = "World"  # as files name it
+    _game: Game | None = None
 
     def __init__(
         self, level: LevelLike = "flat", hz: float = 60, seed: int = 0, *, gravity: float | None = None
@@ -78,7 +81,7 @@ class World:
             self._add_prop(prop, 0)
 
     def __repr__(self) -> str:
-        return f"<World on {self.level.name!r} at tick {self.tick}>"
+        return f"<{self._kind} on {self.level.name!r} at tick {self.tick}>"
 
     @property
     def level(self) -> Level:
@@ -258,13 +261,21 @@ class World:
         for before in befores:
             before(self)
         if self._recorder:
-            self._recorder.note_controls()
-        events = self._simulation.run(1)
+            self._recorder.note_start()
+        events = self._run_core()
         if self._recorder:
             self._recorder.note_tick(events)
         for after in afters:
             after(self, events)
         return events
+
+    def _run_core(self) -> list[AnyEvent]:
+        """The part of a tick that a recording runs again."""
+        return self._simulation.run(1)
+
+    def _report(self, event: AnyEvent) -> None:
+        """Have the next step return `event`, and a recording hold it."""
+        self._submit(commands.Report(event))
 
     # Systems and zones
 
@@ -319,8 +330,8 @@ class World:
     ) -> Hits:
         """The first thing along each ray. A ray passes out of a body that it starts in.
 
-        `against` names some of "level", "vehicles", "props" and "platforms". `group` keeps to one group's
-        bodies. `ignore` is a body or an id, for all rays or for each.
+        `against` names some of "level", "vehicles", "props", "platforms" and a city's "people". `group`
+        keeps to one group's bodies. `ignore` is a body or an id, for all rays or for each.
         """
         return self._queries.cast(
             origins, directions, max_distance, (0.0, 0.0), Filter(against, group, ignore)
@@ -395,16 +406,19 @@ class World:
         """Write the world, with its level and specs, to a file that every later release opens."""
         snapshot = store_snapshot(self.snapshot())
         snapshot.systems = tuple(map(systems.with_recipe, snapshot.systems, self._systems))
-        write_save(
-            path, Save(store_level(self.level), self._simulation.hz, self.gravity, hex(self._seed), snapshot)
-        )
+        level, hz = store_level(self.level), self._simulation.hz
+        write_save(path, Save(level, hz, self.gravity, hex(self._seed), snapshot, self._kind))
 
     @classmethod
     def load(cls, path: PathLike, systems: Mapping[str, Any] | Iterable[Any] = ()) -> Self:
         """Open a save. `systems` gives an object for each that it had: a dict by name, or a list."""
         save, source = read_save(path), str(path)
+        kind: type[Self] = cls if cls._kind == save.kind else world_class(save.kind, source)
+        if not issubclass(kind, cls):
+            raise FileError(f"{source}: it holds a {save.kind}; open it with {save.kind}.load")
         try:
-            world = cls(restore_level(save.level, source), save.hz, int(save.seed, 16), gravity=save.gravity)
+            level = restore_level(save.level, source)
+            world = kind(level, hz=save.hz, seed=int(save.seed, 16), gravity=save.gravity)
         except ValueError as error:
             raise FileError(f"{source}: its settings are not valid: {error}") from None
         snapshot = restore_snapshot(save.snapshot, world.level, source)
@@ -424,7 +438,7 @@ class World:
             raise InputError("this world is already being recorded")
         interruption = None
         with atomic_writer(path) as file:
-            recorder = self._recorder = Recorder(file, path, self._simulation)
+            recorder = self._recorder = Recorder(file, path, self._simulation, self._kind, self._game)
             try:
                 yield
             except (KeyboardInterrupt, SystemExit) as stop:  # These are how games end.

@@ -8,13 +8,12 @@ import msgspec
 import numpy as np
 
 from fishtail.common.kernels import entry_kernel
-from fishtail.common.records import Record, Table, Vector
+from fishtail.common.records import Record, Rows, Table, Vector
 from fishtail.common.vectors import axes_of, quat, to_world, vec
 from fishtail.dynamics.tables import PROP, VEHICLE, Body, Build
 from fishtail.level.terrain import span_in_slab
 from fishtail.spec.shapes import Point
 from fishtail.world.events import ZoneEntered, ZoneLeft
-from fishtail.world.roster import Roster
 
 
 class Zone(msgspec.Struct, frozen=True):
@@ -47,9 +46,9 @@ class Zones:
         self._boxes = np.array(boxes, ZoneBox.dtype)
         self._visits = Visit.table(16)
 
-    def update(self, roster: Roster, tick: int) -> list[ZoneEntered | ZoneLeft]:
+    def update(self, bodies: Rows, builds: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
         """The crossings of the last tick, in the order that they happened."""
-        tables: Any = (self._boxes, roster.bodies.rows, roster.builds.rows)
+        tables: Any = (self._boxes, bodies, builds)
         visits: Any = self._visits
         while (count := _find_visits(tables[0], tables[1], tables[2], visits)) > len(visits):
             visits = self._visits = Visit.table(2 * count)
@@ -67,7 +66,7 @@ class Zones:
             else:
                 self.inside.add(key)
         # Whatever is left was placed elsewhere, or removed.
-        crossings += [(-1.0, 1, body_id, name) for name, body_id in was_inside if body_id in roster.entries]
+        crossings += [(-1.0, 1, body_id, name) for name, body_id in was_inside if body_id in builds["id"]]
         return [
             (ZoneEntered, ZoneLeft)[kind](tick, body_id, name) for _, kind, body_id, name in sorted(crossings)
         ]

@@ -1,0 +1,112 @@
+"""What a `City` reports beside a world's own events. They live here so that any recording can be read.
+
+`by` is the id of the person who caused it, or None. Where a person and a vehicle are both possible,
+`id` is either.
+"""
+
+from typing import Literal
+
+from fishtail.spec.shapes import Point
+from fishtail.world.event import Event
+
+Cause = Literal["car", "crash", "fall", "bail", "fire", "lava", "blast", "punch", "shot", "other"]
+
+
+class Hurt(Event, frozen=True):
+    """A person or a vehicle was hit for `damage`, which may be 0, and is left with `health`."""
+
+    id: int
+    damage: float
+    health: float
+    cause: Cause
+    by: int | None
+    point: Point
+    direction: Point  # of the blow; zero if it has none
+
+
+class KnockedDown(Event, frozen=True):
+    id: int
+
+
+class Died(Event, frozen=True):
+    id: int
+    cause: Cause
+    by: int | None
+
+
+class Respawned(Event, frozen=True):
+    id: int
+
+
+class Crashed(Event, frozen=True):
+    """A vehicle's velocity changed by `impact`, in m/s, at a blow."""
+
+    id: int
+    impact: float
+
+
+class Wrecked(Event, frozen=True):
+    id: int
+    cause: Cause
+    by: int | None
+
+
+class CaughtFire(Event, frozen=True):
+    id: int
+    by: int | None
+
+
+class Exploded(Event, frozen=True):
+    """A blast: of the vehicle `id`, or with none of a rocket or a grenade."""
+
+    point: Point
+    radius: float
+    id: int | None
+    by: int | None
+
+
+class TyreBurst(Event, frozen=True):
+    id: int
+    wheel: int
+
+
+class GotIn(Event, frozen=True):
+    id: int
+    vehicle: int
+    seat: int
+
+
+class GotOut(Event, frozen=True):
+    """`door` is the doorway's name, or None for an open seat."""
+
+    id: int
+    vehicle: int
+    seat: int
+    door: str | None
+
+
+class Carjacked(Event, frozen=True):
+    vehicle: int
+    driver: int
+    by: int
+
+
+class Shot(Event, frozen=True):
+    """One pellet, from the muzzle to where it stopped, or a punch, or the launch of a rocket or a grenade.
+
+    `hit` is the id of what stopped it, `LEVEL_ID` for the level, or None. `surface` is the level's there.
+    """
+
+    by: int
+    weapon: str
+    pellet: int
+    origin: Point
+    end: Point
+    hit: int | None
+    surface: str | None
+
+
+CityEvent = (
+    Hurt | KnockedDown | Died | Respawned | Crashed | Wrecked | CaughtFire | Exploded | TyreBurst
+    | GotIn | GotOut | Carjacked | Shot
+)  # fmt: skip
