@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
@@ -116,3 +117,26 @@ def bind_types(entry: F, *example_arguments: Any) -> F:
     """`entry` compiled for arguments like these, without the few microseconds of dispatch on each call."""
     signature = tuple(numba.typeof(argument) for argument in example_arguments)
     return cast(F, cast(Any, entry).compile(signature))
+
+
+def address_of(entry: Callable[..., None], *example_arguments: Any) -> int:
+    """Where `entry` is, compiled for arguments like these. It is good for as long as this process lasts."""
+    signature = tuple(numba.typeof(argument) for argument in example_arguments)
+    cast(Any, entry).compile(signature)
+    compiled = cast(Any, entry).overloads[signature]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call_at(context: Any, address: Any, packed: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = context.call_conv.get_function_type(numba.none, packed.types)
+        function = builder.inttoptr(arguments[0], kind.as_pointer())
+        values = cgutils.unpack_tuple(builder, arguments[1])
+        context.call_conv.call_function(builder, function, numba.none, packed.types, values)
+
+    return numba.void(numba.int64, packed), lower
+
+
+call_at: Callable[[int, tuple[Any, ...]], None] = _call_at
+"""In a kernel, call what `address_of` found, with arguments of exactly the types that it was given."""

@@ -16,6 +16,13 @@ Quaternion = Annotated[Floats, 4]
 _SCALARS: dict[object, str] = {float: "<f8", int: "<i8", bool: "?"}
 
 
+def _format(hint: Any) -> tuple[Any, ...]:
+    """A field is a scalar, an array of floats or another record."""
+    if hint in _SCALARS:
+        return (_SCALARS[hint],)
+    return ("<f8", hint.__metadata__) if hasattr(hint, "__metadata__") else (hint.dtype,)
+
+
 class Record:
     """A row of a table. Subclasses only declare fields; the rows live in NumPy arrays of `dtype`."""
 
@@ -24,12 +31,9 @@ class Record:
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         del hints["dtype"]
-        fields: list[Any] = [
-            (name, _SCALARS[hint]) if hint in _SCALARS else (name, "<f8", hint.__metadata__)
-            for name, hint in hints.items()
-        ]
+        fields: list[Any] = [(name, *_format(hint)) for name, hint in hints.items()]
         # Flags go last, and are padded by a named field, so that equal rows are equal bytes.
-        fields.sort(key=lambda field: field[1] == "?")
+        fields.sort(key=lambda field: field[1] is _SCALARS[bool])
         if padding := -sum(hint is bool for hint in hints.values()) % 8:
             fields.append(("padding", "u1", (padding,)))
         cls.dtype = np.dtype(fields, align=True)

@@ -20,7 +20,7 @@ from fishtail.common.vectors import (
     to_world,
     vec,
 )
-from fishtail.dynamics.tables import Body, Build, Fleet, Motion, Mount, Patch, Setting, Wheel
+from fishtail.dynamics.tables import Body, Build, Fleet, Motion, Mount, Patch, Wheel
 
 
 class Chassis(NamedTuple):
@@ -76,11 +76,11 @@ def push(build: Build, motion: Motion, force: Vec3, torque: Vec3, dt: float) -> 
 
 
 @kernel
-def fall_and_damp(build: Build, motion: Motion, setting: Setting) -> None:
+def fall_and_damp(build: Build, motion: Motion, gravity: float, dt: float) -> None:
     up = Vec3(motion.forward[2], motion.left[2], motion.up[2])
-    velocity = vec(motion.velocity) * (1.0 / (1.0 + build.linear_damping * setting.dt))
-    put(motion.velocity, velocity - up * (setting.gravity * setting.dt))
-    put(motion.spin, vec(motion.spin) * (1.0 / (1.0 + build.angular_damping * setting.dt)))
+    velocity = vec(motion.velocity) * (1.0 / (1.0 + build.linear_damping * dt))
+    put(motion.velocity, velocity - up * (gravity * dt))
+    put(motion.spin, vec(motion.spin) * (1.0 / (1.0 + build.angular_damping * dt)))
 
 
 @kernel

@@ -41,10 +41,10 @@ def rolling_radius(wheel: Wheel, mount: Mount) -> float:
 
 @kernel
 def find_ground(
-    chassis: Chassis, fleet: Fleet, terrain: Terrain, curvature: float, near_contact: bool
+    chassis: Chassis, fleet: Fleet, terrain: Terrain, curvature: float, near_contact: bool, dt: float
 ) -> None:
     body, build, motion = chassis.body, chassis.build, chassis.motion
-    axes, dt = axes_in(motion), fleet.setting[0].dt
+    axes, tick = axes_in(motion), fleet.setting[0].dt
     crates, extent = window(fleet.crates, 0, len(fleet.crates) * near_contact), terrain.extent[0]
     hints = window(fleet.face_hints, build.first_wheel, build.wheel_count)
     has_decks = len(fleet.platforms) + len(crates) > 0
@@ -76,7 +76,7 @@ def find_ground(
         arm = add_scaled(Vec3(x, y, z - rest.drop), normal, -radius)
         if deck != NO_BODY:
             share, point = coupling(fleet.builds[deck], build), vec(body.position) + to_world(axes, arm)
-            velocity = to_local(axes, deck_velocity(fleet.bodies[deck], point, body, dt)) * share
+            velocity = to_local(axes, deck_velocity(fleet.bodies[deck], point, body, tick)) * share
             if fleet.builds[deck].kind == PROP:
                 motion.ground_mobility = max(
                     motion.ground_mobility, share**2 * fleet.builds[deck].inverse_mass

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.records import Floats, Rows
+from fishtail.dynamics.sim.parameters import describe_in_tune, setup_row
+from fishtail.dynamics.sim.tables import Setup
 from fishtail.dynamics.tables import TRAILER, VEHICLE, Build, Mount, Tune
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
@@ -35,6 +37,7 @@ class Blueprint(NamedTuple):
     mounts: Rows
     tune: Rows
     shapes: tuple[Shape, ...]
+    setup: Rows = Setup.table(0)
 
 
 @functools.lru_cache(maxsize=256)
@@ -56,7 +59,8 @@ def blueprint_of(spec: VehicleSpec) -> Blueprint:
         ]
         _set_hitch(spec, trailer, members[0][0], members[1][0])
     builds, mounts, shapes = zip(*members, strict=True)
-    return Blueprint(np.concatenate(builds), np.concatenate(mounts), _tune(spec, mounts[0]), shapes)
+    tune, setup = _tune(spec, mounts[0]), setup_row(spec, builds[0], mounts[0])
+    return Blueprint(np.concatenate(builds), np.concatenate(mounts), tune, shapes, setup)
 
 
 def build_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
@@ -131,6 +135,8 @@ def _mounts(chassis: ChassisSpec, axle_masses: Floats) -> Rows:
         mount["length"], mount["travel"] = chassis.suspension_length, chassis.suspension_travel
         mount["spring_rate"], mount["bump_rate"] = spring, damper
         mount["rebound_rate"] = damper * chassis.rebound_ratio
+        if isinstance(chassis, VehicleSpec) and chassis.model == "sim" and axle.track:
+            mount["bar_rate"] = spring / 2 * (chassis.anti_roll_front if steered else chassis.anti_roll_rear)
     return mounts
 
 
@@ -155,4 +161,6 @@ def _tune(spec: VehicleSpec, mounts: Rows) -> Rows:
     tune["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
     tune["towing"], tune["has_siren"] = spec.trailer is not None, "siren" in spec.features
     tune["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
+    if spec.model == "sim":
+        describe_in_tune(tune, spec, mounts)
     return tune

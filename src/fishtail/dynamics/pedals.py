@@ -8,8 +8,8 @@ from fishtail.dynamics.tables import Controls, Tune, Vehicle
 
 PURSUIT_ENGINE, PURSUIT_TOP_SPEED, PURSUIT_FRICTION = 1.25, 1.2, 1.1
 
-_TURNAROUND_SPEED = 0.5  # m/s: faster than this, throttle against the travel brakes
-_PARKING_SPEED = 2.0  # m/s: a parked vehicle going faster rolls on
+TURNAROUND_SPEED = 0.5  # m/s: faster than this, throttle against the travel brakes
+PARKING_SPEED = 2.0  # m/s: a parked vehicle going faster rolls on
 _REVERSE_FADE = 0.05  # the share of its top speed over which reverse fades
 _FLAT_TYRE_SLOWING = 0.15
 _MOST_SLOWING = 0.6
@@ -40,9 +40,9 @@ def read_pedals(
     brake, engine = clamp(controls.brake, 0.0, 1.0) * tune.brake_force, 0.0
     vehicle.parked &= throttle == 0.0
     if throttle == 0.0:
-        holding = vehicle.parked and abs(speed) < _PARKING_SPEED
+        holding = vehicle.parked and abs(speed) < PARKING_SPEED
         brake = max(brake, tune.coast_deceleration * mass, tune.brake_force if holding else 0.0)
-    elif throttle * speed < 0.0 and abs(speed) > _TURNAROUND_SPEED:
+    elif throttle * speed < 0.0 and abs(speed) > TURNAROUND_SPEED:
         brake = max(brake, abs(throttle) * tune.brake_force)
     elif throttle > 0.0:
         engine = throttle * tune.engine_force * max(1.0 - (speed / top_speed) ** 2, 0.0)
@@ -51,13 +51,13 @@ def read_pedals(
         headroom = 1.0 + speed / min(tune.reverse_speed, top_speed)
         engine = throttle * tune.reverse_force * clamp(headroom / _REVERSE_FADE, 0.0, 1.0)
 
-    _update_boost(vehicle, tune, is_down(controls.boost), engine > 0.0, dt)
+    update_boost(vehicle, tune, is_down(controls.boost), engine > 0.0, dt)
     engine *= tune.boost_factor if vehicle.boosting else 1.0
     return Pedals(engine, brake, is_down(controls.handbrake))
 
 
 @kernel
-def _update_boost(vehicle: Vehicle, tune: Tune, pressed: bool, accelerating: bool, dt: float) -> None:
+def update_boost(vehicle: Vehicle, tune: Tune, pressed: bool, accelerating: bool, dt: float) -> None:
     vehicle.boost_spent &= pressed
     vehicle.boosting = pressed and accelerating and not vehicle.boost_spent
     if vehicle.boosting:

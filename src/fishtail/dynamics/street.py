@@ -22,18 +22,18 @@ _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 
 
 @kernel
-def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool) -> None:
+def drive_street_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool) -> None:
     vehicle, tune, setting = fleet.vehicles[index], fleet.tunes[index], fleet.setting[0]
     row, members, dt = tune.body, 1 + tune.towing, setting.dt
 
     for member in range(members):
         chassis = chassis_at(fleet, row, member)
         begin_motion(chassis.body, chassis.build, chassis.motion)
-        find_ground(chassis, fleet, terrain, vehicle.curvature, near_contact)
+        find_ground(chassis, fleet, terrain, vehicle.curvature, near_contact, dt)
     demand, treads, brake = _read_driver(chassis_at(fleet, row, 0), fleet.controls[index], vehicle, tune, dt)
     for member in range(members):
         body, build, motion = fleet.bodies[row + member], fleet.builds[row + member], fleet.motions[member]
-        fall_and_damp(build, motion, setting)
+        fall_and_damp(build, motion, setting.gravity, dt)
         balance(build, motion, near_contact, dt)
         push(build, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
@@ -42,7 +42,7 @@ def drive_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: bool
             _hold_hitch(fleet, tune, turn == 0, dt)
         for member in range(members):
             chassis = chassis_at(fleet, row, member)
-            suspend(chassis, turn > 0, dt)
+            suspend(chassis, turn > 0, False, dt)
             grip_road(chassis, _demand_on(fleet, demand, brake, member), dt)
 
     for member in range(members):

@@ -20,8 +20,11 @@ _MOST_CORRECTIONS = 3
 
 
 @kernel
-def suspend(chassis: Chassis, again: bool, dt: float) -> None:
-    """Find each wheel's load and apply it. If this tick has done so before, take that back first."""
+def suspend(chassis: Chassis, again: bool, barred: bool, dt: float) -> None:
+    """Find each wheel's load and apply it. If this tick has done so before, take that back first.
+
+    `barred` is whether it may have anti-roll bars.
+    """
     build, motion = chassis.build, chassis.motion
     if again:
         push(build, motion, vec(motion.spring_force), vec(motion.spring_torque), -dt)
@@ -31,7 +34,8 @@ def suspend(chassis: Chassis, again: bool, dt: float) -> None:
     system = unloaded
     for i in range(len(chassis.wheels)):
         if chassis.wheels[i].contact:
-            _measure(chassis.wheels[i], chassis.mounts[i], chassis.patches[i], motion, dt)
+            bar_force = _bar_force(chassis, i) if barred else 0.0
+            _measure(chassis.wheels[i], chassis.mounts[i], chassis.patches[i], motion, barred, bar_force, dt)
             system = _with_load(system, chassis.patches[i], stop_rate)
     change = solve(system)
     for _ in range(_MOST_CORRECTIONS):
@@ -46,7 +50,19 @@ def suspend(chassis: Chassis, again: bool, dt: float) -> None:
 
 
 @kernel
-def _measure(wheel: Wheel, mount: Mount, patch: Patch, motion: Motion, dt: float) -> None:
+def _bar_force(chassis: Chassis, i: int) -> float:
+    mount = chassis.mounts[i]
+    if not mount.bar_rate:
+        return 0.0
+    shortest, opposite = mount.length - mount.travel, i + 1 if mount.position[1] > 0.0 else i - 1
+    lengths = chassis.wheels[opposite].suspension_length, chassis.wheels[i].suspension_length
+    return mount.bar_rate * (max(lengths[0], shortest) - max(lengths[1], shortest))
+
+
+@kernel
+def _measure(
+    wheel: Wheel, mount: Mount, patch: Patch, motion: Motion, barred: bool, bar_force: float, dt: float
+) -> None:
     normal = vec(patch.normal)
     torque = leverage(motion, vec(patch.arm), normal)
     closing_speed = -dot(velocity_over_ground(motion, patch), normal)
@@ -54,9 +70,11 @@ def _measure(wheel: Wheel, mount: Mount, patch: Patch, motion: Motion, dt: float
     rate = mount.bump_rate if wheel.suspension_length <= wheel.previous_length else mount.rebound_rate
     # The ground pushes along its normal, and the strut bears only the part along its own axis.
     slant, gap = 1.0 / normal.z, (mount.travel - compression) * normal.z
-    spring_force = mount.spring_rate * min(compression, mount.travel) * slant
+    spring_force, stiffness = mount.spring_rate * min(compression, mount.travel) * slant, mount.spring_rate
+    if barred:
+        spring_force, stiffness = spring_force + bar_force * slant, stiffness + 2.0 * mount.bar_rate
     # With this much damping, a spring of any stiffness is stable.
-    damper_rate = max(rate, mount.spring_rate * (dt / 2)) * slant * slant
+    damper_rate = max(rate, stiffness * (dt / 2)) * slant * slant
     put(patch.spring_torque, torque)
     patch.closing_speed, patch.spring_force, patch.damper_rate = closing_speed, spring_force, damper_rate
     patch.stop_speed = gap * (1.0 / dt) if gap > 0.0 else max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY)

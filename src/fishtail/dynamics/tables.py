@@ -8,6 +8,7 @@ writes them. Saves store state by field name, so a field's name and meaning are 
 from typing import NamedTuple
 
 from fishtail.common.records import Ints, Quaternion, Record, Table, Vector
+from fishtail.dynamics.sim.tables import Corner, Setup
 
 VEHICLE, TRAILER, PROP, PLATFORM = range(4)
 LEVEL_ID = 0  # bodies' ids start at 1
@@ -18,6 +19,7 @@ AUTOMATIC_GEAR = -2
 class Setting(Record):
     dt: float
     gravity: float
+    sim_step: int  # the address of that model's kernel, once `ready_models` has compiled it
 
 
 class Body(Record):
@@ -74,6 +76,8 @@ class Wheel(Record):
     spin_angle: float
     spin_rate: float
     slip: float
+    held_forward: float  # by the spring of a `sim` tyre's carcass
+    held_side: float
     surface: int
     contact: bool
     flat: bool
@@ -88,6 +92,7 @@ class Mount(Record):
     spring_rate: float
     bump_rate: float
     rebound_rate: float
+    bar_rate: float  # of the anti-roll bar, for each metre that it is shorter than the wheel opposite
     rest_load: float  # under standard gravity
     front: bool
     dual: bool
@@ -105,6 +110,17 @@ class Vehicle(Record):
     fall_speed: float
     stun_time: float
     landing_speed: float  # of a touchdown that no event has reported yet
+    assist: float  # the dial; it and the numbers after it matter only to the `sim` model
+    engine_speed: float  # 0 until the first tick after it is set down
+    gear: int
+    shift_time: float  # left of a shift; it runs on below 0
+    eagerness: float  # the gearbox's memory of the pedals
+    pull: float  # N that full throttle would give now
+    drift: float  # from 0 to 1, as the drift mode comes and goes
+    drifting: bool
+    abs_active: bool
+    traction_control_active: bool
+    stability_control_active: bool
     boosting: bool
     boost_spent: bool
     parked: bool
@@ -146,6 +162,14 @@ class Tune(Record):
     landing_stun: float
     landing_control: float
     max_trailer_angle: float
+    town_speed: float
+    town_lock: float
+    fast_speed: float
+    understeer: float  # rad more steering for each m/s^2 of cornering
+    turn_acceleration: float
+    sim: bool
+    steering_limit: bool
+    turn_assisted: bool
     towing: bool
     has_siren: bool
 
@@ -232,3 +256,5 @@ class Fleet(NamedTuple):
     face_hints: Ints  # scratch: the face that each wheel last found
     motions: Table[Motion]  # two: a vehicle's and its trailer's
     patches: Table[Patch]
+    setups: Table[Setup]  # with the rows of `tunes`
+    corners: Table[Corner]

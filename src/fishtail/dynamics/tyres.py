@@ -18,7 +18,7 @@ from fishtail.dynamics.linear import diagonal, solve, with_force
 from fishtail.dynamics.steering import pointing_of
 from fishtail.dynamics.tables import Patch, Wheel
 
-_FLAT_TYRE_GRIP = 0.5
+FLAT_TYRE_GRIP = 0.5
 _MASS_PER_LOAD = 1 / 9.81
 _FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
 _SLIDING_DRAG = 0.3  # the side force over load that is left, at right angles, to a tyre with no grip
@@ -104,7 +104,7 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.side_speed = dot(velocity, across) - patch.roll_speed * motion.spin[2] * (dt / 2)
 
         axle, share = (demand.front, front_share) if mount.front else (demand.rear, rear_share)
-        grip = patch.grip * _FLAT_TYRE_GRIP if wheel.flat else patch.grip
+        grip = patch.grip * FLAT_TYRE_GRIP if wheel.flat else patch.grip
         patch.limit = demand.friction * grip * wheel.load
         patch.drive = axle.drive * share * wheel.load
         patch.brake = (axle.brake * share + demand.brake_ratio + patch.drag) * wheel.load

@@ -58,6 +58,11 @@ def _checked(kind: inspect.Type, value: Any, path: str, unit: str = "") -> Any:
         return _checked_list(kind, value, path)
     if isinstance(kind, inspect.FloatType):
         return _checked_number(kind, value, path, unit)
+    if isinstance(kind, inspect.IntType):
+        number = _checked_number(kind, value, path, unit)
+        if not number.is_integer():
+            raise SpecError(f"{path} must be a whole number, got {brief(value)}")
+        return int(number)
     if isinstance(kind, inspect.BoolType):
         if not isinstance(value, bool | np.bool_):
             raise SpecError(f"{path} must be true or false, got {brief(value)}")
@@ -75,7 +80,7 @@ def _checked(kind: inspect.Type, value: Any, path: str, unit: str = "") -> Any:
     return str(value)
 
 
-def _checked_number(kind: inspect.FloatType, value: Any, path: str, unit: str) -> float:
+def _checked_number(kind: inspect.FloatType | inspect.IntType, value: Any, path: str, unit: str) -> float:
     assert kind.ge is not None
     assert kind.le is not None
     if isinstance(value, bool) or not isinstance(value, numbers.Real):

@@ -22,6 +22,7 @@ _NAMES = (
     *("scooter", "bicycle", "motorbike"),
     *("police-car", "taxi", "bus", "ambulance", "fire-truck", "garbage-truck"),
     *("pickup", "limo", "delivery-scooter", "ice-cream-van", "tractor", "offroader"),
+    *("gt", "hatchback", "rally"),
 )
 
 
@@ -78,7 +79,11 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
     check_version(delta, FORMAT_VERSION, path)
     base = delta.pop("base", "compact")
     if isinstance(delta.get("gltf"), str):
-        delta["gltf"] = str((path.parent / delta["gltf"].replace("\\", "/")).absolute())
+        delta["gltf"] = _beside(path, delta["gltf"])
+    for key in ("tyre", "front_tyre", "rear_tyre"):
+        table, field = (delta[key], "measured") if isinstance(delta.get(key), dict) else (delta, key)
+        if isinstance(table.get(field), str):
+            table[field] = _beside(path, table[field])
     try:
         if not isinstance(base, str):
             raise SpecError(f"base must be a class's name or a file's path, got {brief(base)}")
@@ -89,3 +94,8 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
         return root.replace(**{"name": path.stem, **delta})
     except SpecError as error:
         raise SpecError(f"{path}: {error}") from None
+
+
+def _beside(path: Path, reference: str) -> str:
+    """A file that a vehicle file names is found from that file's folder."""
+    return str((path.parent / reference.replace("\\", "/")).absolute())

@@ -6,6 +6,7 @@ import msgspec
 import tomli_w
 
 from fishtail.spec.fields import notes_on, struct_type
+from fishtail.spec.models import foreign_keys
 
 FORMAT_VERSION = 1
 
@@ -14,11 +15,23 @@ _SECTIONS = {
     "axles": "Wheels and suspension",
     "roll_influence": "Roll and pitch",
     "drivetrain": "Engine and brakes",
-    "boost_factor": "Boost",
+    "boost_seconds": "Boost",
     "steer_lock": "Steering",
     "friction": "Grip",
-    "landing_stun": "Landing",
+    "wheel_inertia": "Wheels and anti-roll bars",
+    "drag_area": "Air",
+    "ram_lift": "Rams and landings",
     "livery": "Fittings",
+}
+_PARTS = {
+    "engine": "Engine",
+    "gearbox": "Gearbox and clutch",
+    "differentials": "Differentials",
+    "front_tyre": "Front tyres",
+    "rear_tyre": "Rear tyres",
+    "aids": "Aids",
+    "arcade": "The arcade layer, with the assist dial at 1",
+    "trailer": "Trailer",
 }
 _HEADING_KEYS = ("name", "description", "model")
 _COMMENT_COLUMN = 32
@@ -44,15 +57,15 @@ def template_text(name: str, base: str, base_spec: msgspec.Struct) -> str:
 
 
 def _body(spec: msgspec.Struct, mark: str, prefix: str = "") -> list[str]:
-    lines = []
+    lines, left_out = [], () if prefix else (*_HEADING_KEYS, *foreign_keys(getattr(spec, "model", "")))
     for field in struct_type(type(spec)).fields:
         value = getattr(spec, field.name)
-        if field.name in _HEADING_KEYS:
+        if field.name in left_out:
             continue
         if field.name in _SECTIONS and not prefix:
             lines += ["", f"## {_SECTIONS[field.name]}"]
-        if field.name == "trailer" and value is not None:
-            lines += ["", "## Trailer", *_body(value, mark, "trailer.")]
+        if field.name in _PARTS and value is not None:
+            lines += ["", f"## {_PARTS[field.name]}", *_body(value, mark, f"{field.name}.")]
             continue
         meaning, unit = notes_on(field.type)
         note = f"# [{unit}] {meaning}" if unit else f"# {meaning}"

@@ -2,17 +2,22 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
-from fishtail.common.errors import SpecError
+from fishtail.common.errors import FileError, SpecError
 from fishtail.common.files import PathLike, write_text
 from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec
 from fishtail.spec.fields import about, build, quantity
+from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
+from fishtail.spec.sim_parts import Aids, Arcade, Differentials, Engine, Gearbox, check_parts
 from fishtail.spec.toml_writing import complete_text
+from fishtail.spec.tyre import Tyre, TyreSpec
+from fishtail.spec.tyre_files import check_tyre, load_tyre
 
 Feature = Literal[
     "light-bar", "siren", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"
@@ -27,7 +32,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
     name: Annotated[str, about("What it is called", max_length=200)] = "compact"
     description: Annotated[str, about("Its character, in a line", max_length=400)] = ""
-    model: Annotated[Literal["street"], about("The handling model")] = "street"
+    model: Annotated[Literal["street", "sim"], about("The handling model")] = "street"
 
     drivetrain: Annotated[Literal["front", "rear", "all"], about("Driven axles: front, rear or all")] = (
         "front"
@@ -39,7 +44,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     engine_force: Annotated[float, quantity("N", 0, 1e8, "At a standstill; it tapers to 0 at top_speed")] = (
         11e3
     )
-    top_speed: Annotated[float, quantity("m/s", 0.1, 200, "The limiter; drag leaves about 90 % of it")] = 42.0
+    top_speed: Annotated[float, quantity("m/s", 0.1, 200, "The limiter; drag may stop it short")] = 42.0
     reverse_force: Annotated[float, quantity("N", 0, 1e8, "Of the engine in reverse")] = 7.8e3
     reverse_speed: Annotated[float, quantity("m/s", 0.1, 200, "In reverse, unless top_speed is lower")] = 30.0
     brake_force: Annotated[float, quantity("N", 0, 1e8, "Of all wheels together")] = 38e3
@@ -47,13 +52,17 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
         float, quantity("N", 0, 1e8, "Its drag; the loss of grip does the turning")
     ] = 4e3
     coast_deceleration: Annotated[float, quantity("m/s^2", 0, 50, "With the throttle released")] = 3.0
+    brake_balance: Annotated[float, quantity("", 0, 1, "The front's share of brake_force")] = 0.66
+    engine: Engine = Engine()
+    gearbox: Gearbox = Gearbox()
+    differentials: Differentials = Differentials()
 
-    boost_factor: Annotated[float, quantity("", 1, 20, "Multiplies the engine while boosting")] = 2.6
     boost_seconds: Annotated[float, quantity("s", 0.01, 3600, "How long a full meter lasts")] = 2.0
     boost_recharge: Annotated[float, quantity("s", 0.01, 3600, "From empty to full")] = 5.0
+    boost_factor: Annotated[float, quantity("", 1, 20, "Multiplies the engine while boosting")] = 2.6
 
     steer_lock: Annotated[float, quantity("rad", 0, 1.2, "Full steering at a standstill")] = 0.62
-    steer_lock_high_speed: Annotated[float, quantity("rad", 0, 1.2, "Full steering at top_speed")] = 0.38
+    steer_lock_high_speed: Annotated[float, quantity("rad", 0, 1.2, "Full steering when fast")] = 0.38
     steer_rate: Annotated[float, quantity("1/s", 0.01, 1000, "Share of the lock turned in a second")] = 7.5
 
     friction: Annotated[float, quantity("", 0, 20, "A tyre's greatest force over its load")] = 4.0
@@ -73,6 +82,19 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     scrub_friction: Annotated[
         float, quantity("", 0, 20, "Friction when shoved sideways, so that it slides and does not trip")
     ] = 1.0
+    front_tyre: TyreSpec = TyreSpec()
+    rear_tyre: TyreSpec = TyreSpec(grip=1.05, cornering_stiffness=24.0)
+    wheel_inertia: Annotated[float, quantity("kg m^2", 0.001, 1e4, "Of each wheel about its axle")] = 1.2
+    rolling_resistance: Annotated[float, quantity("", 0, 1, "Over the load, besides the surface's")] = 0.012
+    anti_roll_front: Annotated[float, quantity("", 0, 10, "The bar's rate over the springs'")] = 0.5
+    anti_roll_rear: Annotated[float, quantity("", 0, 10, "The bar's rate over the springs'")] = 0.25
+
+    drag_area: Annotated[float, quantity("m^2", 0, 50, "Frontal area times drag coefficient")] = 0.7
+    downforce_area: Annotated[float, quantity("m^2", -20, 50, "The same for downforce; lift is below 0")] = 0.0
+    downforce_balance: Annotated[float, quantity("", 0, 1, "The front's share of it")] = 0.4
+    aids: Aids = Aids()
+    arcade: Arcade = Arcade()
+
     ram_lift: Annotated[
         float, quantity("", 0, 2, "Share of a ram under power that lifts the other car's side, to tip it")
     ] = 0.6
@@ -87,11 +109,15 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     seats: Annotated[tuple[Seat, ...], about("The driver's first", min_length=1, max_length=256)] = (
         Seat(at=(0.0, 0.0, 0.0)),
     )
+    trunk_slots: Annotated[int, quantity("", 0, 1000, "How many things it has room to carry")] = 4
     trailer: Annotated[TrailerSpec, about("A towed body; false for none")] | None = None
 
     def replace(self, /, **changes: Any) -> "VehicleSpec":
-        """A copy with `changes`. A dict given for `cabin` or `trailer` changes only the keys in it."""
-        return spec_from_data(_merged(self, changes))
+        """A copy with `changes`. A dict given for a part, such as `cabin`, changes only the keys in it.
+
+        `tyre=` sets `front_tyre` and `rear_tyre` at once. Each also takes a `.tir` file's path, or a `Tyre`.
+        """
+        return spec_from_data(_merged(_in_model(self, changes), _with_tyres(changes)))
 
     def save(self, path: PathLike) -> None:
         """Write a complete vehicle file, which depends on no other."""
@@ -102,6 +128,7 @@ def spec_from_data(data: Any) -> VehicleSpec:
     spec = build(VehicleSpec, data)
     _check_chassis(spec, "")
     _check_vehicle(spec)
+    _check_model(spec)
     if spec.trailer:
         _check_chassis(spec.trailer, "trailer.")
         if not spec.trailer.axles[-1].x < balance_point(spec.trailer) < spec.trailer.kingpin_x:
@@ -139,6 +166,49 @@ def balance_point(chassis: ChassisSpec) -> float:
     return (front_x + rear_x) / 2 + _ENGINE_SHIFT[chassis.engine_placement] * abs(front_x - rear_x) / 2
 
 
+def keys_of(model: str) -> list[str]:
+    """The keys that a spec of this handling model uses."""
+    return [key for key in VehicleSpec.__struct_fields__ if key not in foreign_keys(model)]
+
+
+_DEFAULTS = VehicleSpec()
+_TYRES = ("front_tyre", "rear_tyre")
+
+
+def _in_model(spec: VehicleSpec, changes: Mapping[str, Any]) -> VehicleSpec:
+    """`spec` made fit for the model that `changes` ask for, since a 4 g tyre would roll a real car over."""
+    model = changes.get("model")
+    if not isinstance(model, str) or (model := model.strip().lower()) not in OWN_KEYS or model == spec.model:
+        return spec
+    real = real_figures(spec, spec.mass * _mass_ratio(spec, changes.get("mass")))
+    reset = (*foreign_keys(model), *(() if model == "sim" else real))
+    figures = {key: getattr(_DEFAULTS, key) for key in reset} | (real if model == "sim" else {})
+    return msgspec.structs.replace(spec, **figures)
+
+
+def _with_tyres(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` with `tyre` shared out, and each tyre file read."""
+    result = dict(changes)
+    both = _tyre_changes("tyre", result.pop("tyre")) if "tyre" in result else None
+    for key in _TYRES:
+        if key in result or both is not None:
+            own = _tyre_changes(key, result.get(key, {}))
+            mergeable = isinstance(own, Mapping) and isinstance(both, Mapping)
+            result[key] = {**both, **own} if both and mergeable else own if key in result else both
+    return result
+
+
+def _tyre_changes(key: str, value: Any) -> Any:
+    if isinstance(value, str | os.PathLike | Tyre):
+        value = {"measured": value}
+    if not isinstance(value, Mapping) or not isinstance(value.get("measured"), str | os.PathLike):
+        return value
+    try:
+        return {**value, "measured": load_tyre(value["measured"])}
+    except (FileError, SpecError) as error:
+        raise SpecError(f"{key}: {error}") from None
+
+
 # Setting the first of a pair drops an inherited second, which would override it.
 _OVERRIDES = {
     "spring_frequency": "spring_rate",
@@ -159,10 +229,14 @@ def _merged(base: msgspec.Struct, changes: Mapping[str, Any]) -> dict[str, Any]:
     return data
 
 
+def _mass_ratio(base: ChassisSpec, mass: Any) -> float:
+    usable = isinstance(mass, int | float | np.number) and 0 < mass < 1e30
+    return float(mass) / base.mass if usable else 1.0
+
+
 def _scaled_to_mass(base: ChassisSpec, mass: Any) -> dict[str, Any]:
-    if not isinstance(mass, int | float | np.number) or not 0 < mass < 1e30:
+    if (ratio := _mass_ratio(base, mass)) == 1.0:
         return {}
-    ratio = float(mass) / base.mass
     return {
         "spring_rate": base.spring_rate and base.spring_rate * ratio,
         "damper_rate": base.damper_rate and base.damper_rate * ratio,
@@ -182,6 +256,19 @@ def _check_chassis(chassis: ChassisSpec, prefix: str) -> None:
         raise SpecError(f"{prefix}cabin.front must be ahead of cabin.rear")
     if chassis.hull and np.linalg.matrix_rank(np.subtract(chassis.hull, chassis.hull[0]), tol=0.01) < 3:
         raise SpecError(f"{prefix}hull is flat; its points must enclose some volume")
+
+
+def _check_model(spec: VehicleSpec) -> None:
+    """A key of the other model would do nothing, and whoever set it should know."""
+    for key in foreign_keys(spec.model):
+        if getattr(spec, key) != getattr(_DEFAULTS, key):
+            remedy = 'set model = "sim"' if spec.model == "street" else "leave it out"
+            remedy = f"set {SIM_COUNTERPARTS[key]}" if key in SIM_COUNTERPARTS else remedy
+            raise SpecError(f"{key} is not a key of the {spec.model} model; {remedy}")
+    check_parts(spec.engine, spec.gearbox, spec.aids)
+    for key in _TYRES:
+        if tyre := getattr(spec, key).measured:
+            check_tyre(tyre, f"{key}.measured.")
 
 
 def _check_vehicle(spec: VehicleSpec) -> None:

@@ -1,0 +1,44 @@
+"""Differentials. An open one only shares out torque; the others also hold their two sides together."""
+
+from fishtail.common.kernels import kernel
+from fishtail.common.records import Table
+from fishtail.common.vectors import clamp
+from fishtail.dynamics.sim.tables import Corner, Coupling, Setup
+from fishtail.dynamics.tables import Mount
+
+
+@kernel
+def hold_axles(setup: Setup, mounts: Table[Mount], corners: Table[Corner], drive: float, dt: float) -> None:
+    """`drive` is the angular impulse that all the driven wheels have just shared."""
+    for i in range(len(mounts) - 1):
+        coupling = setup.front_coupling if mounts[i].front else setup.rear_coupling
+        if mounts[i].position[1] > 0.0 and coupling.preload + coupling.locking > 0.0:
+            left, right = corners[i], corners[i + 1]
+            most = _capacity(coupling, 2.0 * left.drive_share * drive, dt)
+            across = clamp((left.spin - right.spin) / (left.mobility + right.mobility), -most, most)
+            left.spin -= across * left.mobility
+            right.spin += across * right.mobility
+
+
+@kernel
+def hold_centre(setup: Setup, mounts: Table[Mount], corners: Table[Corner], drive: float, dt: float) -> None:
+    lead = mobility = 0.0
+    for i in range(len(mounts)):
+        share = _centre_share(setup, mounts[i])
+        lead += share * corners[i].spin
+        mobility += share * share * corners[i].mobility
+    most = _capacity(setup.centre_coupling, drive, dt)
+    across = clamp(lead / mobility, -most, most)
+    for i in range(len(mounts)):
+        corners[i].spin -= across * _centre_share(setup, mounts[i]) * corners[i].mobility
+
+
+@kernel
+def _centre_share(setup: Setup, mount: Mount) -> float:
+    return setup.front.wheel_share if mount.front else -setup.rear.wheel_share
+
+
+@kernel
+def _capacity(coupling: Coupling, drive: float, dt: float) -> float:
+    """What moves from one side to the other, which is half of the difference between them."""
+    return 0.5 * (coupling.preload * dt + coupling.locking * abs(drive))
