@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from fishtail.level.surfaces import Surface
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
+    from fishtail.spec.tyre import Tyre
+    from fishtail.spec.tyre_files import load_tyre
     from fishtail.spec.vehicle import VehicleSpec
     from fishtail.world.events import (
         ClassChanged,
@@ -67,6 +69,7 @@ __all__ = [
     "SpecError",
     "Surface",
     "Trailer",
+    "Tyre",
     "Vehicle",
     "VehicleReset",
     "VehicleSpec",
@@ -77,6 +80,7 @@ __all__ = [
     "ZoneLeft",
     "level_names",
     "load_level",
+    "load_tyre",
     "load_vehicle",
     "vehicle_names",
 ]
@@ -92,6 +96,8 @@ _MODULES = {
         "SpecError",
     ],
     "spec.loading": ["load_vehicle", "vehicle_names"],
+    "spec.tyre": ["Tyre"],
+    "spec.tyre_files": ["load_tyre"],
     "spec.vehicle": ["VehicleSpec"],
     "level.level": ["Level", "Marker"],
     "level.loading": ["level_names", "load_level"],

@@ -64,7 +64,9 @@ class Arcade(Part, frozen=True, kw_only=True):
     """With the `assist` dial at 1."""
 
     turn_acceleration: Annotated[float, quantity("m/s^2", 0, 200, "Sideways, at full steering")] = 22.56
-    turn_response: Annotated[float, quantity("1/s", 0, 60, "How keenly yaw chases its target; 0 is off")] = 9.0
+    turn_response: Annotated[float, quantity("1/s", 0, 60, "How keenly yaw chases its target; 0 is off")] = (
+        9.0
+    )
     side_response: Annotated[float, quantity("1/s", 0, 60, "The rate at which a slide is taken away")] = 6.0
     drift_speed: Annotated[float, quantity("m/s", 1, 200, "A drift needs this speed")] = 11.94
     drift_steering: Annotated[float, quantity("", 0, 1, "And this much steering")] = 0.15

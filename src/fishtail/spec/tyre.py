@@ -80,7 +80,10 @@ def _curve(formula: Formula, stiffness: Floats, load: Floats, excess: Floats) ->
         return terms[0] + terms[1] * excess
 
     curvature = line(formula.curvature) + formula.curvature[2] * excess**2
-    peak, shifts = np.abs(line(formula.peak)) * load, (line(formula.slip_shift), line(formula.force_shift) * load)
+    peak, shifts = (
+        np.abs(line(formula.peak)) * load,
+        (line(formula.slip_shift), line(formula.force_shift) * load),
+    )
     return Curve(formula.shape, peak, stiffness * load, curvature, formula.skew, *shifts)
 
 
@@ -112,8 +115,12 @@ class TyreSpec(Part, frozen=True, kw_only=True):
 
     grip: Annotated[float, quantity("", 0, 10, "Multiplies friction, or a measured tyre's own")] = 1.0
     lengthways_grip: Annotated[float, quantity("", 0.1, 10, "Peak along the wheel over that across")] = 1.05
-    cornering_stiffness: Annotated[float, quantity("1/rad", 1, 200, "Side force over load, for each rad")] = 18.0
-    slip_stiffness: Annotated[float, quantity("", 1, 200, "Drive force over load, for each unit of slip")] = 22.0
+    cornering_stiffness: Annotated[float, quantity("1/rad", 1, 200, "Side force over load, for each rad")] = (
+        18.0
+    )
+    slip_stiffness: Annotated[float, quantity("", 1, 200, "Drive force over load, for each unit of slip")] = (
+        22.0
+    )
     cornering_shape: Shape = 1.3
     cornering_curvature: Curvature = -0.5
     slip_shape: Shape = 1.5
@@ -122,4 +129,6 @@ class TyreSpec(Part, frozen=True, kw_only=True):
         float, quantity("", 0, 0.9, "Share of friction and stiffness lost for each share of load gained")
     ] = 0.1
     relaxation_length: Annotated[float, quantity("m", 0.01, 3, "It rolls this far to build side force")] = 0.3
-    measured: Annotated[Tyre, about("A .tir file's path, in place of all but grip and relaxation")] | None = None
+    measured: Annotated[Tyre, about("A .tir file's path, in place of all but grip and relaxation")] | None = (
+        None
+    )

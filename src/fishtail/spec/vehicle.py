@@ -90,7 +90,9 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     anti_roll_rear: Annotated[float, quantity("", 0, 10, "The bar's rate over the springs'")] = 0.25
 
     drag_area: Annotated[float, quantity("m^2", 0, 50, "Frontal area times drag coefficient")] = 0.7
-    downforce_area: Annotated[float, quantity("m^2", -20, 50, "The same for downforce; lift is below 0")] = 0.0
+    downforce_area: Annotated[float, quantity("m^2", -20, 50, "The same for downforce; lift is below 0")] = (
+        0.0
+    )
     downforce_balance: Annotated[float, quantity("", 0, 1, "The front's share of it")] = 0.4
     aids: Aids = Aids()
     arcade: Arcade = Arcade()

@@ -93,7 +93,7 @@ def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
     return np.moveaxis(values, -1, 0) if column.ndim > 1 else values
 
 
-class State(VehicleReadings[Floats, Flags]):
+class State(VehicleReadings[Floats, Flags, Ints]):
     """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
 
     def __init__(self, roster: Roster, gravity: float) -> None:

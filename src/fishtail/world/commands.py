@@ -84,6 +84,7 @@ class Spawn(Command, frozen=True):
     speed: float
     group: int
     pursuit: bool
+    assist: float = 0.0
 
     def apply(self, simulation: Simulation) -> None:
         footing = _footing_for(simulation.ground(self.group), self.spec, self.at, self.heading)
@@ -91,6 +92,7 @@ class Spawn(Command, frozen=True):
         _set_down(simulation, entry, footing, self.speed)
         vehicle = simulation.roster.vehicles.rows[entry.index]
         vehicle["boost_meter"], vehicle["parked"], vehicle["pursuit"] = 1.0, True, self.pursuit
+        vehicle["assist"] = self.assist
 
 
 class AddProp(Command, frozen=True):
@@ -192,6 +194,14 @@ class SetFlag(Command, frozen=True):
 
     def apply(self, simulation: Simulation) -> None:
         simulation.roster.vehicles.rows[self.flag][self.index] = self.value
+
+
+class SetAssist(Command, frozen=True):
+    index: int
+    assist: float
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.roster.vehicles.rows["assist"][self.index] = self.assist
 
 
 class SetFlat(Command, frozen=True):
@@ -296,5 +306,5 @@ class TakeId(Command, frozen=True):
 
 AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
-    | SetFlag | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore | Report | TakeId
+    | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore | Report | TakeId
 )  # fmt: skip

@@ -19,6 +19,8 @@ from fishtail.world.world import World
 Array = NDArray[Any]
 BodySpec = AnySpec | TrailerSpec
 
+_CONTROLS = ("throttle", "steer", "brake", "handbrake")
+_STATES = [name for name in DRIVING.names or () if name not in ("id", *_CONTROLS)]
 _TELEPORT = 5.0  # m between two frames, past what its speed explains
 
 
@@ -111,9 +113,9 @@ class WorldReader:
 
     def _driving(self) -> Array:
         driving, rows = np.zeros(len(self._layout.specs), DRIVING), self._layout.vehicle_rows
-        for name in ("throttle", "steer", "brake", "handbrake"):
+        for name in _CONTROLS:
             driving[name][rows] = self._roster.controls.rows[name][self._indices]
-        for name in ("boost_meter", "stun_time", "boosting", "siren"):
+        for name in _STATES:
             driving[name][rows] = self._roster.vehicles.rows[name][self._indices]
         driving["id"] = self._roster.builds.rows["id"]
         return driving

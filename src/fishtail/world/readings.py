@@ -13,6 +13,9 @@ from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
 
 Number = TypeVar("Number")
 Flag = TypeVar("Flag")
+Whole = TypeVar("Whole")
+
+RPM = 30 / np.pi  # for each rad/s
 
 
 def wheel_steer(curvature: Any, steer_arm: Any, left: Any) -> Any:
@@ -89,7 +92,7 @@ class BodyReadings(Generic[Number]):
         return self._plain(dot(self._axes().up, Vec3(*self._read("bodies", "angular_velocity"))))
 
 
-class VehicleReadings(BodyReadings[Number], Generic[Number, Flag]):
+class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
     __slots__ = ()
 
     def _state(self, field: str) -> Any:
@@ -145,6 +148,50 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag]):
         return self._plain(
             np.arctan2(speed * self.yaw_rate, self._gravity()) * self._read("builds", "single_track")
         )
+
+    @property
+    def assist(self) -> Number:
+        """The arcade dial, from 0 to 1."""
+        return self._plain(self._state("assist"))
+
+    @property
+    def engine_speed(self) -> Number:
+        """In rad/s. This and `gear` are 0 for a `street` vehicle, and until a `sim` car's first tick."""
+        return self._plain(self._state("engine_speed"))
+
+    @property
+    def rpm(self) -> Number:
+        """`engine_speed` in revolutions a minute."""
+        return self._plain(self._state("engine_speed") * RPM)
+
+    @property
+    def gear(self) -> Whole:
+        """The gear that it is in: -1 for reverse and 0 for neutral."""
+        gear: Whole = self._state("gear")
+        return gear
+
+    @property
+    def shifting(self) -> Flag:
+        shifting: Flag = self._state("shift_time") > 0
+        return shifting
+
+    @property
+    def abs_active(self) -> Flag:
+        """Whether ABS stepped in during the last tick, as its lamp would show."""
+        return self._flag("abs_active")
+
+    @property
+    def traction_control_active(self) -> Flag:
+        return self._flag("traction_control_active")
+
+    @property
+    def stability_control_active(self) -> Flag:
+        return self._flag("stability_control_active")
+
+    @property
+    def drifting(self) -> Flag:
+        """Whether the arcade layer's drift mode is on."""
+        return self._flag("drifting")
 
     @property
     def boosting(self) -> Flag:

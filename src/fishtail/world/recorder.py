@@ -51,6 +51,8 @@ DRIVING = np.dtype(
     [
         *(("id", "<i8"), ("throttle", "<f4"), ("steer", "<f4"), ("brake", "<f4"), ("handbrake", "<f4")),
         *(("boost_meter", "<f4"), ("stun_time", "<f4"), ("boosting", "?"), ("siren", "?")),
+        *(("assist", "<f4"), ("engine_speed", "<f4"), ("gear", "<i4"), ("drifting", "?")),
+        *(("abs_active", "?"), ("traction_control_active", "?"), ("stability_control_active", "?")),
     ]
 )
 

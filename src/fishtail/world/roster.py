@@ -16,6 +16,7 @@ import numpy as np
 from fishtail.common.packing import encode
 from fishtail.common.records import Floats, Record, Rows
 from fishtail.dynamics.parameters import Shape
+from fishtail.dynamics.sim.tables import Corner, Setup
 from fishtail.dynamics.tables import (
     AUTOMATIC_GEAR,
     NO_BODY,
@@ -83,7 +84,11 @@ class Roster:
             GrowingTable(Handover),
         )
         self.wheels, self.mounts = GrowingTable(Wheel), GrowingTable(Mount)
-        self.vehicles, self.tunes = GrowingTable(Vehicle), GrowingTable(Tune)
+        self.vehicles, self.tunes, self.setups = (
+            GrowingTable(Vehicle),
+            GrowingTable(Tune),
+            GrowingTable(Setup),
+        )
         self.controls, self.accepted_controls = GrowingTable(Controls), GrowingTable(Controls)
         self.state_tables = {
             "bodies": self.bodies,
@@ -186,6 +191,8 @@ class Roster:
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
             Patch.table(4 * MAX_AXLES),
+            self.setups.rows,
+            Corner.table(2 * MAX_AXLES),
         )
         return Fleet(*tables)
 
@@ -197,7 +204,7 @@ class Roster:
         return np.flatnonzero((builds["kind"] >= PROP) & (builds["surface"] != NO_SURFACE))
 
     def _resize_vehicles(self, slots: int) -> None:
-        for table in (self.vehicles, self.tunes, self.controls, self.accepted_controls):
+        for table in (self.vehicles, self.tunes, self.setups, self.controls, self.accepted_controls):
             kept = min(len(table.rows), slots)
             table.splice(kept, len(table.rows) - kept, slots - kept)
 
@@ -236,4 +243,8 @@ class Roster:
             self.trailer_owners[entry.trailer_id] = entry.id
         if entry.index >= 0:
             self.tunes.rows[entry.index] = blueprint.tune[0]
+            if blueprint.tune["sim"][0]:
+                self.setups.rows[entry.index : entry.index + 1].view(np.uint8)[:] = blueprint.setup.view(
+                    np.uint8
+                )
             self.tunes.rows["body"][entry.index] = rows.start

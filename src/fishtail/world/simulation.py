@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fishtail.common.errors import InputError, SimulationError
+from fishtail.dynamics.step import ready_models
 from fishtail.dynamics.tables import PROP, Controls, Fleet, Setting
 from fishtail.level.level import Level
 from fishtail.world.broad_phase import new_grid
@@ -29,7 +30,7 @@ _WAKING_RANGE = 1.0  # m round a body that is taken away, in which props may hav
 class Simulation:
     def __init__(self, level: Level, hz: float, gravity: float) -> None:
         self.level, self.hz, self.gravity = level, hz, gravity
-        self._setting = np.array([(1 / hz, gravity)], Setting.dtype)
+        self._setting = np.array([(1 / hz, gravity, 0)], Setting.dtype)
         self.roster = Roster()
         self.contacts = Contacts(self.roster, scenery_of(level), hz, self._setting)
         self.zones = Zones()
@@ -106,6 +107,7 @@ class Simulation:
                 roster.controls.as_floats(),
                 roster.accepted_controls.as_floats(),
             )
+            ready_models(*self._arguments[:2])
 
     def _finish_tick(self, flags: int, handed: int, events: list[AnyEvent]) -> None:
         """What the kernel left: the contacts, the events and the kept requests."""

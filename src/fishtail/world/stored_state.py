@@ -62,7 +62,7 @@ def build_id() -> str:
     """Equal where simulations agree bit for bit: the same code, compiler, solver and kind of processor."""
     digest = hashlib.sha256()
     for package in _PHYSICS_PACKAGES:
-        for path in sorted((PACKAGE_ROOT / package).glob("*.py")):
+        for path in sorted((PACKAGE_ROOT / package).rglob("*.py")):
             digest.update(path.read_bytes())
     versions = [importlib.metadata.version(name) for name in ("numba", "llvmlite", "numpy", "rapier3d")]
     digest.update(repr([*versions, platform.system(), llvmlite.binding.get_host_cpu_name()]).encode())

@@ -11,7 +11,7 @@ from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import ZERO, Vec3, dot, length, normalised, put, put_quat, quat, vec
 from fishtail.dynamics.flight import fly, remember_pose
 from fishtail.dynamics.hitch import close_hitch
-from fishtail.dynamics.street import drive_vehicle
+from fishtail.dynamics.step import drive_vehicle
 from fishtail.dynamics.tables import NO_BODY, PROP, TRAILER, Body, Build, Fleet, Setting
 from fishtail.level.terrain import Terrain
 from fishtail.world.broad_phase import Grid

@@ -30,7 +30,7 @@ class HeldControls(NamedTuple):
     gear: int | None
 
 
-class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool]):
+class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
     __slots__ = ()
 
     def __repr__(self) -> str:
@@ -51,7 +51,10 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool]):
 
         `throttle`, from -1 to 1, drives, or brakes against the travel and then reverses. `steer` is from -1
         to 1, and positive to the left. `brake`, from 0 to 1, only ever brakes. `drift` loosens the rear
-        without braking it. A `street` vehicle has no gears, and takes no notice of `gear`.
+        without braking it, or on a `sim` car asks for the arcade layer's drift.
+
+        `gear` is None for automatic, -1 for reverse, 0 for neutral or a forward gear, in which a negative
+        throttle only brakes. A `street` vehicle has no gears, and takes no notice.
         """
         roster = self._roster
         entry = self._entry if self._revision == roster.revision else self._current()
@@ -117,6 +120,10 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool]):
     def set_pursuit(self, pursuit: bool = True) -> None:
         """Fit the pursuit tune: a quarter more engine, a fifth more top speed and a tenth more friction."""
         self._submit(commands.SetFlag(self.index, "pursuit", bool(pursuit)))
+
+    def set_assist(self, assist: float) -> None:
+        """Turn the dial, from 0, the bare simulation, to 1. A `street` vehicle keeps it and takes no notice."""
+        self._submit(commands.SetAssist(self.index, checks.number("assist", assist, 0, 1)))
 
     def _gravity(self) -> float:
         return self._world.gravity

@@ -133,19 +133,19 @@ class World:
         *,
         group: int = 0,
         pursuit: bool = False,
+        assist: float = 0.0,
     ) -> Vehicle:
         """Add a vehicle, parked, on the ground at `at` or at the level's first spawn point.
 
         A z in `at` picks a floor, such as a bridge. If it is above ride height, the chassis centre starts
-        there and falls. Only bodies of equal `group` meet.
+        there and falls. Only bodies of equal `group` meet. `assist` is a `sim` car's arcade dial, 0 to 1.
         """
         start = self.level.spawns[0]
         if heading is None:
             heading = start.heading if at is None else 0.0
         placement = checked_placement(start.at if at is None else at, heading, speed)
-        handle: Vehicle = self._add(
-            commands.Spawn(load_vehicle(vehicle), *placement, _checked_group(group), bool(pursuit))
-        )
+        options = (_checked_group(group), bool(pursuit), checks.number("assist", assist, 0, 1))
+        handle: Vehicle = self._add(commands.Spawn(load_vehicle(vehicle), *placement, *options))
         self._controls._outdate()
         return handle
 

@@ -33,7 +33,9 @@ def abs_floor(corner: Corner, front: bool) -> float:
 @kernel
 def traction_sliding(corner: Corner) -> float:
     """How much faster than the road traction control lets a tread run, in m/s."""
-    return max(corner.best_sliding * _left_by_cornering(corner), _LAUNCH_SLIDING * min(corner.best_sliding * 20, 1.0))
+    return max(
+        corner.best_sliding * _left_by_cornering(corner), _LAUNCH_SLIDING * min(corner.best_sliding * 20, 1.0)
+    )
 
 
 @kernel

@@ -91,7 +91,14 @@ def ground_grip(chassis: Chassis) -> float:
 
 @kernel
 def _turn(
-    body: Body, build: Build, vehicle: Vehicle, tune: Tune, setup: Setup, velocity: Vec3, yaw_rate: float, grip: float
+    body: Body,
+    build: Build,
+    vehicle: Vehicle,
+    tune: Tune,
+    setup: Setup,
+    velocity: Vec3,
+    yaw_rate: float,
+    grip: float,
 ) -> tuple[float, float]:
     target = vehicle.steering * assisted_curvature(tune, vehicle.assist, velocity.x, grip) * velocity.x
     yaw = setup.turn_response * (target - yaw_rate) - body.tyre_torque[2] * build.inverse_inertia[2]
@@ -118,7 +125,10 @@ def _drift(
 ) -> Vec3:
     """What must be added to the acceleration that the body has `felt`: along, to the left, and of yaw."""
     speed = math.hypot(velocity.x, velocity.y)
-    along, left = (felt.x * velocity.x + felt.y * velocity.y) / speed, (felt.y * velocity.x - felt.x * velocity.y) / speed
+    along, left = (
+        (felt.x * velocity.x + felt.y * velocity.y) / speed,
+        (felt.y * velocity.x - felt.x * velocity.y) / speed,
+    )
     slowing = setup.drift_slowing * (1.0 - wishes.throttle)
     # No tighter than the steering turns it at the speed where drifts begin.
     arc = vehicle.steering * setup.drift_acceleration * grip * min(speed / (2.0 * setup.drift_speed), 1.0)

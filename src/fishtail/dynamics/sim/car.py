@@ -6,7 +6,15 @@ from fishtail.common.kernels import entry_kernel, kernel, window
 from fishtail.common.records import Table
 from fishtail.common.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
 from fishtail.dynamics.balance import balance
-from fishtail.dynamics.chassis import Chassis, axes_in, begin_motion, chassis_at, end_motion, fall_and_damp, push
+from fishtail.dynamics.chassis import (
+    Chassis,
+    axes_in,
+    begin_motion,
+    chassis_at,
+    end_motion,
+    fall_and_damp,
+    push,
+)
 from fishtail.dynamics.flight import fly
 from fishtail.dynamics.ground import find_ground, push_back
 from fishtail.dynamics.landing import track_landing
@@ -64,7 +72,13 @@ def drive_sim_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: 
 
 @kernel
 def _step(
-    fleet: Fleet, terrain: Terrain, chassis: Chassis, corners: Table[Corner], index: int, near_contact: bool, dt: float
+    fleet: Fleet,
+    terrain: Terrain,
+    chassis: Chassis,
+    corners: Table[Corner],
+    index: int,
+    near_contact: bool,
+    dt: float,
 ) -> None:
     vehicle, tune, setup = fleet.vehicles[index], fleet.tunes[index], fleet.setups[index]
     body, build, motion = chassis.body, chassis.build, chassis.motion
@@ -104,7 +118,13 @@ def _step(
 
 @kernel
 def _read_driver(
-    chassis: Chassis, controls: Controls, vehicle: Vehicle, tune: Tune, setup: Setup, velocity: Vec3, dt: float
+    chassis: Chassis,
+    controls: Controls,
+    vehicle: Vehicle,
+    tune: Tune,
+    setup: Setup,
+    velocity: Vec3,
+    dt: float,
 ) -> Wishes:
     flats = 0
     for i in range(len(chassis.wheels)):
@@ -113,7 +133,9 @@ def _read_driver(
     turn_wheel(controls, vehicle, tune, velocity, chassis.motion.spin[2], dt)
     update_drift(controls, vehicle, setup, velocity, dt)
     top_speed = top_speed_of(vehicle, tune, flats)
-    return work_pedals(controls, vehicle, tune, setup, velocity.x, _wheel_rate(chassis, tune, velocity.x), top_speed, dt)
+    return work_pedals(
+        controls, vehicle, tune, setup, velocity.x, _wheel_rate(chassis, tune, velocity.x), top_speed, dt
+    )
 
 
 @kernel

@@ -75,7 +75,9 @@ def push_body(chassis: Chassis, corners: Table[Corner], vehicle: Vehicle, subste
         tread = wheel.spin_rate * corner.radius
         wheel.slip = skid_of(corner, tread - corner.roll_speed)
         if wheel.slip > 0.0:
-            wheelspin = clamp((abs(tread) - abs(corner.roll_speed)) / corner.best_sliding - 1.0, 0.0, wheel.slip)
+            wheelspin = clamp(
+                (abs(tread) - abs(corner.roll_speed)) / corner.best_sliding - 1.0, 0.0, wheel.slip
+            )
             if mount.front:
                 vehicle.wheelspin_front = max(vehicle.wheelspin_front, wheelspin)
             else:

@@ -34,7 +34,11 @@ def set_brakes(
     for i in range(len(corners)):
         wheel, mount, corner = chassis.wheels[i], chassis.mounts[i], corners[i]
         share = setup.front.wheel_share if mount.front else setup.rear.wheel_share
-        force = wishes.brake * tune.brake_force * (setup.brake_balance if mount.front else 1.0 - setup.brake_balance)
+        force = (
+            wishes.brake
+            * tune.brake_force
+            * (setup.brake_balance if mount.front else 1.0 - setup.brake_balance)
+        )
         force *= share
         stabilises = mount.front and correction * mount.position[1] > 0.0
         if stabilises:
@@ -43,7 +47,9 @@ def set_brakes(
         drag = tune.handbrake_force * share if wishes.handbrake and not mount.front else 0.0
         corner.brake_floor = 0.0
         if wheel.load > 0.0:
-            drag += wheel.load * (setup.rolling_resistance + chassis.patches[i].drag + _FLAT_TYRE_DRAG * wheel.flat)
+            drag += wheel.load * (
+                setup.rolling_resistance + chassis.patches[i].drag + _FLAT_TYRE_DRAG * wheel.flat
+            )
             if force > 0.0 and (setup.abs or (stabilises and wishes.brake == 0.0)):
                 corner.brake_floor = abs_floor(corner, mount.front)
         corner.brake_torque, corner.drag_torque = force * corner.radius, drag * corner.radius
@@ -68,7 +74,11 @@ def offer_drive(
     input_speed = most_input = leverage = 0.0
     for i in range(len(corners)):
         wheel, corner = chassis.wheels[i], corners[i]
-        share = front * setup.front.wheel_share if chassis.mounts[i].front else (1.0 - front) * setup.rear.wheel_share
+        share = (
+            front * setup.front.wheel_share
+            if chassis.mounts[i].front
+            else (1.0 - front) * setup.rear.wheel_share
+        )
         corner.drive_share = share
         input_speed += share * ratio * wheel.spin_rate
         leverage += share / corner.radius
@@ -88,7 +98,13 @@ def offer_drive(
 
 @kernel
 def spin_wheels(
-    chassis: Chassis, corners: Table[Corner], vehicle: Vehicle, setup: Setup, drive: Drive, centre: bool, dt: float
+    chassis: Chassis,
+    corners: Table[Corner],
+    vehicle: Vehicle,
+    setup: Setup,
+    drive: Drive,
+    centre: bool,
+    dt: float,
 ) -> None:
     """One substep. `centre` is whether the centre differential holds the front and the rear together."""
     wheels, inertia = chassis.wheels, setup.wheel_inertia
@@ -107,7 +123,9 @@ def spin_wheels(
             brake_wheel(corner, dt)
             speed += corner.drive_share * corner.spin
             mobility += corner.drive_share**2 * corner.mobility
-    impulse = drive.ratio * turn_engine(setup, vehicle, drive, speed * drive.ratio, mobility * drive.ratio**2, dt)
+    impulse = drive.ratio * turn_engine(
+        setup, vehicle, drive, speed * drive.ratio, mobility * drive.ratio**2, dt
+    )
     for i in range(len(corners)):
         corners[i].spin += impulse * corners[i].drive_share * corners[i].mobility
     if centre:

@@ -29,7 +29,9 @@ def turn_wheel(
     slew_steering(controls, vehicle, tune, dt)
     lock, rear_sideways = lock_at(tune, velocity.x), velocity.y + yaw_rate * tune.rear_x
     if rear_sideways * vehicle.steering > 0.0 and abs(rear_sideways) > _SLIDE_FROM * velocity.x > 0.0:
-        lock = min(lock + math.atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock))
+        lock = min(
+            lock + math.atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock)
+        )
     point_wheels(vehicle, tune, vehicle.steering * lock * authority_of(vehicle, tune))
 
 
@@ -70,6 +72,8 @@ def work_pedals(
     if vehicle.parked and abs(speed) < PARKING_SPEED:
         brake = 1.0
     if gear != NEUTRAL:
-        headroom = 1.0 - (speed / top_speed if gear > NEUTRAL else -speed / min(tune.reverse_speed, top_speed))
+        headroom = 1.0 - (
+            speed / top_speed if gear > NEUTRAL else -speed / min(tune.reverse_speed, top_speed)
+        )
         throttle *= clamp(headroom * (1.0 / _LIMITER_FADE), 0.0, 1.0)
     return Wishes(throttle * authority_of(vehicle, tune), brake, is_down(controls.handbrake))

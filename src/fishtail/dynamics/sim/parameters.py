@@ -49,7 +49,10 @@ def describe_in_tune(tune: Rows, spec: VehicleSpec, mounts: Rows) -> None:
     ]
     pull = _torque_nodes(spec).max() * spec.gearbox.efficiency * spec.gearbox.final_drive / spec.wheel_radius
     tune["sim"], tune["friction"] = True, min(friction for friction, _, _ in ends)
-    tune["engine_force"], tune["reverse_force"] = pull * spec.gearbox.ratios[0], pull * spec.gearbox.reverse_ratio
+    tune["engine_force"], tune["reverse_force"] = (
+        pull * spec.gearbox.ratios[0],
+        pull * spec.gearbox.reverse_ratio,
+    )
     tune["understeer"] = max(1 / ends[0][1] - 1 / ends[1][1], 0.0) / STANDARD_GRAVITY
     tune["turn_acceleration"], tune["coast_deceleration"] = spec.arcade.turn_acceleration, 0.0
     tune["turn_assisted"] = spec.arcade.turn_response > 0
@@ -78,7 +81,9 @@ def _set_driveline(setup: np.void, spec: VehicleSpec) -> None:
     nodes, ratios = _torque_nodes(spec), np.multiply(gearbox.ratios, gearbox.final_drive)
     setup["torque"], setup["peak_torque"] = nodes, nodes.max()
     setup["engine_inertia"], setup["engine_braking"] = engine.inertia, engine.braking
-    setup["launch_speed"] = engine.idle_speed + gearbox.launch_speed * (engine.limiter_speed - engine.idle_speed)
+    setup["launch_speed"] = engine.idle_speed + gearbox.launch_speed * (
+        engine.limiter_speed - engine.idle_speed
+    )
     setup["gear_count"], setup["reverse_ratio"] = len(ratios), gearbox.reverse_ratio * gearbox.final_drive
     setup["ratios"][: len(ratios)] = ratios
 
@@ -89,7 +94,11 @@ def _set_driveline(setup: np.void, spec: VehicleSpec) -> None:
         keeps_pulling = nodes >= np.interp(speeds * step, speeds, nodes, left=0.0) * step
         setup["upshift_speeds"][gear] = min(speeds[keeps_pulling].max(), setup["upshift_speeds"][gear])
 
-    couplings = {"open": (0, 0), "locked": (_LOCKED, 0), "limited-slip": (differentials.preload, differentials.locking)}
+    couplings = {
+        "open": (0, 0),
+        "locked": (_LOCKED, 0),
+        "limited-slip": (differentials.preload, differentials.locking),
+    }
     for place in {"all": ("front", "rear", "centre")}.get(spec.drivetrain, (spec.drivetrain,)):
         setup[f"{place}_coupling"] = couplings[getattr(differentials, place)]
 
@@ -99,7 +108,10 @@ def _mobilities(spec: VehicleSpec, build: np.void, mounts: Rows) -> tuple[float,
     roll, pitch, yaw = spec.mass / build["inertia"]
     height, shares = spec.centre_of_mass_height, mounts["rest_load"] / mounts["rest_load"].sum()
     x, y = shares @ np.square(mounts["position"][:, :2])
-    along, across = 1 + pitch * (height * spec.pitch_influence) ** 2, 1 + roll * (height * spec.roll_influence) ** 2
+    along, across = (
+        1 + pitch * (height * spec.pitch_influence) ** 2,
+        1 + roll * (height * spec.roll_influence) ** 2,
+    )
     return max(along, yaw * (x + y)), max(across, yaw * (x + y))
 
 
@@ -113,7 +125,9 @@ def _set_tread(
         tread["nominal_load"], tread["side"] = measured.nominal_load, 1 if measured.side == "left" else -1
         tread["least_load"], tread["greatest_load"] = max(measured.least_load, 1e-6), measured.greatest_load
         curves = measured.curves_at(measured.nominal_load)
-        for direction, formula, curve in zip((along, across), (measured.along, measured.across), curves, strict=True):
+        for direction, formula, curve in zip(
+            (along, across), (measured.along, measured.across), curves, strict=True
+        ):
             _set_formula(direction, formula, math.copysign(1.0, curve.stiffness), tyre.grip)
     else:
         along["shape"], along["curvature"][0] = tyre.slip_shape, tyre.slip_curvature

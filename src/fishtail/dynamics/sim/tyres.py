@@ -68,14 +68,18 @@ def _measured_at_load(tread: Tread, load: float, side: float, corner: Corner) ->
 
 
 @kernel
-def _shift(direction: Direction, contact: Contact, load: float, excess: float, speed: float, side: float) -> None:
+def _shift(
+    direction: Direction, contact: Contact, load: float, excess: float, speed: float, side: float
+) -> None:
     bends = direction.curvature
     contact.peak = abs(direction.peak[0] + direction.peak[1] * excess) * load
     contact.curvature = bends[0] + (bends[1] + bends[2] * excess) * excess
     contact.skew = contact.curvature * direction.skew * side
     contact.sliding_shift = (direction.slip_shift[0] + direction.slip_shift[1] * excess) * speed * side
     rolling = clamp(speed / _CRAWL, -1.0, 1.0)
-    contact.force_shift = (direction.force_shift[0] + direction.force_shift[1] * excess) * load * rolling * side
+    contact.force_shift = (
+        (direction.force_shift[0] + direction.force_shift[1] * excess) * load * rolling * side
+    )
 
 
 @kernel
@@ -105,7 +109,10 @@ def begin_substep(wheel: Wheel, corner: Corner, inertia: float, dt: float) -> No
     """Find the forces at the wheel's present spin, and let the road turn the wheel."""
     along, across = corner.along, corner.across
     forward_sliding = multiply_add(wheel.spin_rate, corner.radius, -corner.roll_speed)
-    forward_demand, side_demand = forward_sliding * along.demand_rate, corner.sliding_across * across.demand_rate
+    forward_demand, side_demand = (
+        forward_sliding * along.demand_rate,
+        corner.sliding_across * across.demand_rate,
+    )
     forward, forward_kept = _force(along, wheel.held_forward, forward_sliding, side_demand)
     side, _ = _force(across, wheel.held_side, corner.sliding_across, forward_demand)
 
@@ -153,5 +160,7 @@ def end_substep(wheel: Wheel, corner: Corner) -> None:
 def skid_of(corner: Corner, forward_sliding: float) -> float:
     """From 0, at the most force, to 1 at twice that slip."""
     forward, side = abs(forward_sliding), abs(corner.side_speed)
-    beyond = max(forward / corner.best_sliding, corner.side_use * side / max(abs(corner.sliding_across), 1e-9))
+    beyond = max(
+        forward / corner.best_sliding, corner.side_use * side / max(abs(corner.sliding_across), 1e-9)
+    )
     return clamp(beyond - 1.0, 0.0, min((forward + side) * (1.0 / _SLIGHT_SLIDE), 1.0))
