@@ -22,6 +22,7 @@ lint: $(VENV)/.dev
 benchmark: $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/view.py
 
 pictures: $(VENV)/.view

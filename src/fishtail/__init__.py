@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
+    from fishtail.world.batch.batch import Batch
     from fishtail.world.events import (
         ClassChanged,
         Collision,
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LEVEL_ID",
+    "Batch",
     "Box",
     "ClassChanged",
     "Collision",
@@ -101,6 +103,7 @@ _MODULES = {
     "level.surfaces": ["Surface"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
+    "world.batch.batch": ["Batch"],
     "world.events": [
         "ClassChanged",
         "Collision",

@@ -59,7 +59,16 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
 def entry_kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the result on disk."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    return _cached(function, nogil=False)
+
+
+def threaded_kernel(function: F) -> F:
+    """As `entry_kernel`, but it lets go of the interpreter's lock, so several threads can be in it."""
+    return _cached(function, nogil=True)
+
+
+def _cached(function: F, nogil: bool) -> F:
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(F, dispatcher)
 
@@ -108,6 +117,19 @@ def _window(context: Any, table: Any, first: Any, count: Any) -> Any:
 
 window: Callable[[T, int, int], T] = _window
 """In a kernel, `table[first : first + count]` with none of a slice's checks."""
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _claim(context: Any, counter: Any, count: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cell = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", cell, arguments[1], "monotonic")
+
+    return numba.int64(counter, numba.int64), lower
+
+
+claim: Callable[[Any, int], int] = _claim
+"""In a kernel, add `count` to `counter[0]` in one step that no thread can split, and return what it was."""
 
 
 def bind_types(entry: F, *example_arguments: Any) -> F:

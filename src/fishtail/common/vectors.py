@@ -223,6 +223,7 @@ def rotation_by(turn: Vec3) -> Quat:
     return Quat(turn.x * scale, turn.y * scale, turn.z * scale, cosine)
 
 
+@kernel
 def from_angles(heading: float, pitch: float = 0.0, roll: float = 0.0) -> Quat:
     """Yaw, then pitch, then roll, as in ISO 8855: positive pitch is nose down."""
     yawed = compose(rotation_by(Vec3(0.0, 0.0, heading)), rotation_by(Vec3(0.0, pitch, 0.0)))

@@ -22,6 +22,8 @@ from fishtail.level.terrain import Material, Terrain
 STANDARD_GRAVITY = 9.81
 MAX_GRAVITY = 100.0
 
+_BOX_TRIANGLES = 12
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -97,17 +99,14 @@ class Level:
         place = np.asarray(point, dtype=np.float64)
         if self.plane and place[2] < self.plane.height:
             return True
-        solids, bounds = self._solid_bounds
-        around = ((bounds[:, 0] < place) & (place < bounds[:, 1])).all(axis=1)
-        return any(solids[row].contains(place) for row in np.flatnonzero(around))
+        return bool((self._solid_planes[..., :3] @ place < self._solid_planes[..., 3]).all(axis=1).any())
 
     @functools.cached_property
-    def _solid_bounds(self) -> tuple[list[Solid], Any]:
+    def _solid_planes(self) -> Any:
+        """The planes of each solid. One with fewer faces than a box repeats them."""
         solids = [part for part in colliding(self.parts) if isinstance(part, Solid)]
-        corners = [solid.geometry()[0] for solid in solids]
-        return solids, np.array([(points.min(axis=0), points.max(axis=0)) for points in corners]).reshape(
-            -1, 2, 3
-        )
+        shape = (_BOX_TRIANGLES, 4)
+        return np.array([np.resize(solid.planes(), shape) for solid in solids]).reshape(-1, *shape)
 
     def _compile(self) -> Terrain:
         vertices, triangles, surfaces = (

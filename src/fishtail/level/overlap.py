@@ -42,7 +42,7 @@ def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3) ->
     while at != end:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
-            if _meets_face(box, terrain.faces[terrain.leaf_faces[slot]]):
+            if box_meets_face(box, terrain.faces[terrain.leaf_faces[slot]]):
                 return True
         at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
     return False
@@ -76,7 +76,7 @@ def _clears_lid(box: OrientedBox, node: Node) -> bool:
 
 
 @outlined_kernel
-def _meets_face(box: OrientedBox, face: Face) -> bool:
+def box_meets_face(box: OrientedBox, face: Face) -> bool:
     """The separating axis test, in the box's frame."""
     corner = to_local(box.axes, vec(face.corner) - box.centre)
     edge_1, edge_2 = to_local(box.axes, vec(face.edge_1)), to_local(box.axes, vec(face.edge_2))

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
@@ -66,10 +66,12 @@ class Solid:
         turned = np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
         return turned + self.at, np.array(triangles, dtype=np.int32)
 
-    def contains(self, point: ArrayLike) -> bool:
+    def planes(self) -> NDArray[np.float64]:
+        """A row for each face: a point is inside where its dot with the first three is under the fourth."""
         corners, triangles = self.geometry()
         a, b, c = (corners[triangles[:, corner]] for corner in range(3))
-        return bool((np.einsum("ij,ij->i", np.cross(b - a, c - a), np.asarray(point) - a) < 0).all())
+        normals = np.cross(b - a, c - a)
+        return np.column_stack([normals, np.einsum("ij,ij->i", normals, a)])
 
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         raise NotImplementedError

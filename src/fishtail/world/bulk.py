@@ -82,6 +82,19 @@ class Controls:
         self._views = {}
 
 
+def check_controls(roster: Roster) -> None:
+    """Refuse a control that was written in bulk and is not finite, and take it back."""
+    controls = roster.controls.as_floats()
+    if not np.isfinite(controls).all():
+        wrong = ~np.isfinite(controls)
+        names = roster.controls.rows.dtype.names or ()
+        first = int(wrong.argmax())
+        index, field = divmod(first, len(names))
+        message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
+        controls[wrong] = roster.accepted_controls.as_floats()[wrong]
+        raise InputError(f"{message}; it keeps its earlier value")
+
+
 def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
     """Zeros where there is nothing, and with a vector's components first."""
     values = (

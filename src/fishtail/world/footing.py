@@ -1,4 +1,7 @@
-"""Finds the ground to set something down on, and the pose in which it rests there."""
+"""Finds the ground to set something down on, and the pose in which it rests there.
+
+It is compiled so that a `Batch` can set many rows down at once, exactly where a world would.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -6,30 +9,35 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.common.errors import InputError
-from fishtail.common.kernels import entry_kernel
+from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.common.records import Floats, Ints, Table
-from fishtail.common.vectors import UP, ZERO, Quat, Vec3, cross, from_angles, vec
+from fishtail.common.vectors import UP, ZERO, Quat, Vec3, cross, dot, from_angles, length, vec
 from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import PLATFORM, Body, Build
-from fishtail.level.level import Level
+from fishtail.dynamics.linear import diagonal, solve, with_force
+from fishtail.dynamics.parameters import blueprint_of
+from fishtail.dynamics.tables import NO_BODY, PLATFORM, Body, Build, Mount
+from fishtail.level.level import STANDARD_GRAVITY, Level
 from fishtail.level.rays import Hit, cast_at_box, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
 from fishtail.level.walking import NO_FACE
-from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.roster import Roster
 
-_SKY = 2e7  # m: above any level
+SKY = 2e7  # m: above any level
+
 _STEP_UP = 0.6  # m: ground this far above a given height is still the ground meant
 _JUST_PAST = 1e-3
 _MOST_FLOORS = 200
 _STEEPEST_SLOPE = 2.0
+_FAR = 1e4  # m: from higher up, rounding would leave a height a hair off
+_SLIGHT_PULL = 1e-12  # toward no correction, which settles a two-wheeler's camber
 
 
 class Floor(NamedTuple):
     height: float
     normal: Vec3
-    surface: int
-    deck: int  # its row, or -1
+    surface: int  # none if there is no floor
+    deck: int  # its row, or NO_BODY
 
 
 class Footing(NamedTuple):
@@ -42,6 +50,16 @@ class Footing(NamedTuple):
     ground_spin: Vec3 = ZERO
 
 
+class Site(NamedTuple):
+    """A `Ground`, as kernels see it."""
+
+    terrain: Terrain
+    solids: Floats
+    bodies: Table[Body]
+    builds: Table[Build]
+    decks: Ints
+
+
 class Ground:
     """The level, the platforms and the crates of one group, but for the body being placed."""
 
@@ -52,114 +70,145 @@ class Ground:
             decks = decks[
                 ((builds["kind"] == PLATFORM) | (builds["group"] == group)) & (builds["id"] != placed_id)
             ]
-        self._level, self._roster, self._decks = level, roster, decks
-        self._is_bare = not len(self._decks) and not len(level.terrain.faces)
+        tables: Any = (level.terrain, level._solid_planes, roster.bodies.rows, roster.builds.rows, decks)
+        self.site = Site(*tables)
 
     def floor_at(self, at: tuple[float, ...], headroom: float) -> Floor | None:
         """The floor under a point. Without a z: the street under a bridge, but never under a mesh."""
-        x, y = at[:2]
-        chosen, ceiling = None, math.inf
-        for _ in range(_MOST_FLOORS):
-            floor = self.below(x, y, min(ceiling - _JUST_PAST, _SKY), 2 * _SKY)
-            if floor is None:
-                break
-            is_open = not self._level.is_solid_at((x, y, floor.height + _JUST_PAST))
-            if is_open and len(at) == 3:
-                chosen = floor
-                if floor.height <= at[2] + _STEP_UP:
-                    break
-            elif is_open:
-                chosen = floor if ceiling - floor.height >= headroom else chosen
-                if not self._level.is_solid_at((x, y, floor.height - _JUST_PAST)):
-                    break
-            ceiling = floor.height
-        if chosen is None and len(at) == 2:
-            raise InputError(
-                f"there is no ground at ({x:g}, {y:g}); choose a place on the level, or give a z"
-            )
-        return chosen
+        floor = _find_floor(self.site, np.array(at, float), float(headroom))
+        if floor.surface == NO_SURFACE and len(at) == 2:
+            raise no_ground_at(at)
+        return None if floor.surface == NO_SURFACE else floor
 
-    def below(self, x: float, y: float, z: float, reach: float) -> Floor | None:
-        plane = self._level.plane
-        if self._is_bare:
-            found = plane is not None and 0 <= z - plane.height <= reach
-            return (
-                Floor(plane.height, UP, self._level.surface_id(plane.surface), -1)
-                if plane and found
-                else None
-            )
-        tables: Any = (self._roster.bodies.rows, self._roster.builds.rows)
-        origin = np.array([x, y, z])
-        distance, normal, surface, deck = _probe(
-            self._level.terrain, tables[0], tables[1], self._decks, origin, reach
-        )
-        if surface == NO_SURFACE:
-            return None
-        if distance > 1e4:  # From far above, rounding would leave the height a hair off.
-            return self.below(x, y, round(z - distance) + 2.0, 4.0)
-        return Floor(z - distance, Vec3(*normal), surface, deck)
-
-    def footing(self, chassis: ChassisSpec, at: tuple[float, ...], heading: float) -> Footing:
+    def footing(self, spec: VehicleSpec, at: tuple[float, ...], heading: float) -> Footing:
         """At ride height and tilted to the slope, or level in the air if `at` is higher than that."""
-        x, y = at[:2]
-        floor = self.floor_at(at, chassis.roof_height)
-        if floor is None:
-            return Footing(Vec3(*at), from_angles(heading))
-        height, climb, camber = self._slope_under(chassis, x, y, heading, floor)
-        height += chassis.ride_height * math.hypot(1.0, climb, camber)
-        if len(at) == 3 and at[2] > height + _JUST_PAST:
-            return Footing(Vec3(*at), from_angles(heading))
-        roll = 0.0 if chassis.single_track else math.atan(camber / math.hypot(1.0, climb))
-        centre = Vec3(x, y, height)
-        return Footing(
-            centre,
-            from_angles(heading, -math.atan(climb), roll),
-            floor.surface,
-            *self.motion_of(floor, centre),
-        )
+        blueprint: Any = blueprint_of(spec)
+        place = np.array(at, float)
+        footing = _find_footing(self.site, blueprint.builds, blueprint.mounts, place, float(heading))
+        if footing.surface == NO_SURFACE and len(at) == 2:
+            raise no_ground_at(at)
+        return footing
 
     def motion_of(self, floor: Floor, point: Vec3) -> tuple[Vec3, Vec3]:
-        if floor.deck < 0:
-            return ZERO, ZERO
-        deck = self._roster.bodies.rows[floor.deck]
-        spin = vec(deck["angular_velocity"])
-        return vec(deck["velocity"]) + cross(spin, point - vec(deck["position"])), spin
+        return _motion_of(np.asarray(self.site.bodies).view(np.recarray), floor, point)
 
-    def _slope_under(self, chassis: ChassisSpec, x: float, y: float, heading: float, floor: Floor) -> Vec3:
-        """The plane through the ground under the wheels: its height, and its slope ahead and to the left."""
-        if self._is_bare:
-            return Vec3(floor.height, 0.0, 0.0)
-        cos, sin = math.cos(heading), math.sin(heading)
-        normal = floor.normal if floor.normal.z * _STEEPEST_SLOPE > 1 else UP
-        climb, camber = (
-            -(normal.x * cos + normal.y * sin) / normal.z,
-            (normal.x * sin - normal.y * cos) / normal.z,
-        )
-        places, rises = [], []
-        for axle in chassis.axles:
-            for left in (axle.track / 2, -axle.track / 2):
-                expected, leeway = floor.height + climb * axle.x + camber * left, _STEP_UP + 0.1 * abs(axle.x)
-                found = self.below(
-                    x + axle.x * cos - left * sin,
-                    y + axle.x * sin + left * cos,
-                    expected + leeway,
-                    2 * leeway,
-                )
-                places.append((1.0, axle.x, left))
-                rises.append(found.height - expected if found else 0.0)
-        correction = np.linalg.lstsq(places, rises)[0] if max(map(abs, rises)) > 1e-6 else np.zeros(3)
-        return Vec3(floor.height, climb, camber) + Vec3(*correction.tolist())
+
+def no_ground_at(at: Any) -> InputError:
+    return InputError(
+        f"there is no ground at ({at[0]:g}, {at[1]:g}); choose a place on the level, or give a z"
+    )
 
 
 @entry_kernel
-def _probe(
-    terrain: Terrain, bodies: Table[Body], builds: Table[Build], decks: Ints, start: Floats, reach: float
-) -> tuple[float, tuple[float, float, float], int, int]:
+def _find_floor(site: Site, at: Floats, headroom: float) -> Floor:
+    return _floor_at(site, at, headroom)
+
+
+@entry_kernel
+def _find_footing(
+    site: Site, builds: Table[Build], mounts: Table[Mount], at: Floats, heading: float
+) -> Footing:
+    return footing_at(site, builds[0], mounts[: builds[0].wheel_count], at, heading)
+
+
+@outlined_kernel
+def floor_below(site: Site, x: float, y: float, z: float, reach: float) -> Floor:
     down = Vec3(0.0, 0.0, -1.0)
-    hit, _ = cast_at_level(terrain, vec(start), down, reach, NO_FACE)
-    deck = -1
-    for row in decks:
-        distance, normal = cast_at_box(box_of(bodies[row], builds[row]), vec(start), down)
-        if distance < hit.distance:
-            hit, deck = Hit(distance, normal, builds[row].surface), row
-    return hit.distance, (hit.normal.x, hit.normal.y, hit.normal.z), hit.surface, deck
+    while True:
+        hit, _ = cast_at_level(site.terrain, Vec3(x, y, z), down, reach, NO_FACE)
+        deck = NO_BODY
+        for row in site.decks:
+            distance, normal = cast_at_box(box_of(site.bodies[row], site.builds[row]), Vec3(x, y, z), down)
+            if distance < hit.distance:
+                hit, deck = Hit(distance, normal, site.builds[row].surface), row
+        if hit.surface == NO_SURFACE or hit.distance <= _FAR:
+            return Floor(z - hit.distance, hit.normal, hit.surface, deck)
+        z, reach = round(z - hit.distance) + 2.0, 4.0
+
+
+@outlined_kernel
+def _floor_at(site: Site, at: Floats, headroom: float) -> Floor:
+    x, y = at[0], at[1]
+    chosen, ceiling = Floor(0.0, UP, NO_SURFACE, NO_BODY), math.inf
+    for _ in range(_MOST_FLOORS):
+        floor = floor_below(site, x, y, min(ceiling - _JUST_PAST, SKY), 2 * SKY)
+        if floor.surface == NO_SURFACE:
+            break
+        is_open = not _is_solid_at(site, Vec3(x, y, floor.height + _JUST_PAST))
+        if is_open and len(at) == 3:
+            chosen = floor
+            if floor.height <= at[2] + _STEP_UP:
+                break
+        elif is_open:
+            chosen = floor if ceiling - floor.height >= headroom else chosen
+            if not _is_solid_at(site, Vec3(x, y, floor.height - _JUST_PAST)):
+                break
+        ceiling = floor.height
+    return chosen
+
+
+@outlined_kernel
+def _is_solid_at(site: Site, point: Vec3) -> bool:
+    for solid in range(len(site.solids)):
+        for plane in site.solids[solid]:
+            if dot(vec(plane), point) >= plane[3]:
+                break
+        else:
+            return True
+    return point.z < site.terrain.extent[0].plane_height
+
+
+@kernel
+def sag_of(mount: Mount, gravity: float) -> float:
+    return min(mount.rest_load * (gravity / STANDARD_GRAVITY) / mount.spring_rate, mount.travel)
+
+
+@kernel
+def height_at_rest(mount: Mount) -> float:
+    """Of the centre of mass over the ground, under standard gravity."""
+    height: float = mount.radius + mount.length - sag_of(mount, STANDARD_GRAVITY) - mount.position[2]
+    return height
+
+
+@outlined_kernel
+def footing_at(site: Site, build: Build, mounts: Table[Mount], at: Floats, heading: float) -> Footing:
+    rest, given_z = height_at_rest(mounts[0]), at[2] if len(at) == 3 else -math.inf
+    floor = _floor_at(site, at, rest + build.box_centre[2] + build.box_half[2])
+    height, climb, camber = _slope_under(site, build, mounts, Vec3(at[0], at[1], 0.0), heading, floor)
+    height += (rest + build.centre[2]) * length(Vec3(1.0, climb, camber))
+    if floor.surface == NO_SURFACE or given_z > height + _JUST_PAST:
+        return Footing(Vec3(at[0], at[1], given_z), from_angles(heading, 0.0, 0.0), NO_SURFACE, ZERO, ZERO)
+    roll = 0.0 if build.single_track else math.atan(camber / math.hypot(1.0, climb))
+    centre = Vec3(at[0], at[1], height)
+    velocity, spin = _motion_of(site.bodies, floor, centre)
+    return Footing(centre, from_angles(heading, -math.atan(climb), roll), floor.surface, velocity, spin)
+
+
+@kernel
+def _motion_of(bodies: Any, floor: Floor, point: Vec3) -> tuple[Vec3, Vec3]:
+    if floor.deck == NO_BODY:
+        return ZERO, ZERO
+    deck = bodies[floor.deck]
+    spin = vec(deck.angular_velocity)
+    return vec(deck.velocity) + cross(spin, point - vec(deck.position)), spin
+
+
+@kernel
+def _slope_under(
+    site: Site, build: Build, mounts: Table[Mount], place: Vec3, heading: float, floor: Floor
+) -> Vec3:
+    """The least-squares plane through the ground under the wheels: its height, climb and camber."""
+    cos, sin = math.cos(heading), math.sin(heading)
+    normal = floor.normal if floor.normal.z * _STEEPEST_SLOPE > 1 else UP
+    climb = -(normal.x * cos + normal.y * sin) / normal.z
+    plane = Vec3(floor.height, climb, (normal.x * sin - normal.y * cos) / normal.z)
+    system = diagonal(Vec3(_SLIGHT_PULL, _SLIGHT_PULL, _SLIGHT_PULL), ZERO)
+    for i in range(len(mounts)):
+        ahead, left = mounts[i].position[0] - build.centre[0], mounts[i].position[1]
+        expected, leeway = dot(plane, Vec3(1.0, ahead, left)), _STEP_UP + 0.1 * abs(ahead)
+        x, y = place.x + ahead * cos - left * sin, place.y + ahead * sin + left * cos
+        found = floor_below(site, x, y, expected + leeway, 2 * leeway)
+        rise = found.height - expected
+        is_new = found.surface != NO_SURFACE and abs(rise) > 1e-9
+        system = with_force(system, Vec3(1.0, ahead, left), rise if is_new else 0.0, 1.0)
+    return plane + solve(system)

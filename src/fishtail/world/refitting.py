@@ -91,7 +91,7 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     set_body(roster, rows.start, centre, orientation, vec(old["velocity"]), vec(old["angular_velocity"]))
     roster.bodies.rows["proxy"][rows] = old["proxy"]
     if spec.trailer:
-        hitch_trailer(roster, simulation.ground(entry.group) if old_wheels["contact"].any() else None, entry)
+        hitch_trailer(roster, simulation.ground(entry.group), entry, bool(old_wheels["contact"].any()))
 
 
 def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | None) -> Footing:

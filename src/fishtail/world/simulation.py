@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.common.errors import InputError, SimulationError
-from fishtail.dynamics.tables import PROP, Controls, Fleet, Setting
+from fishtail.common.errors import SimulationError
+from fishtail.dynamics.tables import PROP, Fleet, Setting
 from fishtail.level.level import Level
 from fishtail.world.broad_phase import new_grid
+from fishtail.world.bulk import check_controls
 from fishtail.world.contacts import Contacts
 from fishtail.world.entries import Entry
 from fishtail.world.events import AnyEvent, Landed
@@ -83,16 +84,7 @@ class Simulation:
         return events
 
     def check_controls(self) -> None:
-        """Refuse a control that was written in bulk and is not finite, and take it back."""
-        controls = self.roster.controls.as_floats()
-        if not np.isfinite(controls).all():
-            wrong = ~np.isfinite(controls)
-            names = Controls.dtype.names or ()
-            first = int(wrong.argmax())
-            index, field = divmod(first, len(names))
-            message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
-            controls[wrong] = self.roster.accepted_controls.as_floats()[wrong]
-            raise InputError(f"{message}; it keeps its earlier value")
+        check_controls(self.roster)
 
     def _refresh(self) -> None:
         roster = self.roster

@@ -1,0 +1,1 @@
+"""Many independent vehicles on one level, stepped on all cores."""

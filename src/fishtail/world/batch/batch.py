@@ -1,0 +1,223 @@
+"""The batch: what an agent or a bench steps by the thousand."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fishtail.common import checks
+from fishtail.common.errors import SimulationError
+from fishtail.common.kernels import bind_types
+from fishtail.common.records import Ints
+from fishtail.dynamics.tables import Setting
+from fishtail.level.level import MAX_GRAVITY, Level
+from fishtail.level.loading import LevelLike, load_level
+from fishtail.spec.chassis import MAX_HULL_POINTS
+from fishtail.spec.loading import VehicleLike
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.batch import stepping
+from fishtail.world.batch.arguments import SpecSorter, chosen_rows, listed_vehicles, numbers_for, places_for
+from fishtail.world.batch.rack import Rack
+from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, Share
+from fishtail.world.batch.threads import MAX_THREADS, run_together, usable_cores
+from fishtail.world.bulk import Controls, State
+from fishtail.world.commands import MAX_SPEED
+from fishtail.world.footing import Ground, no_ground_at
+from fishtail.world.placing import placeable
+from fishtail.world.queries import Filter, Hits, Queries
+from fishtail.world.roster import MAX_BODIES, Roster
+from fishtail.world.simulation import HZ_RANGE
+
+Vehicles = VehicleLike | Iterable[VehicleLike]
+
+_THREAD_WORTH = 250  # ticks of one row: less work than this is done before a thread wakes
+_LONGEST_RUN = 200_000  # ticks of one row in one call of the kernel, so that Ctrl-C is heard
+_LARGEST_CHUNK = 32
+
+
+class Batch:
+    """`n` vehicles that share a level and never meet, stepped `hz` times to the second on all cores.
+
+    `spec_or_specs` is one vehicle for all rows, or one for each. All start at the level's first spawn point.
+    A row whose body touches the level stops there until it is reset. Loose props are left out.
+    """
+
+    def __init__(
+        self,
+        spec_or_specs: Vehicles = "compact",
+        n: int | None = None,
+        level: LevelLike = "flat",
+        hz: float = 60,
+        *,
+        gravity: float | None = None,
+        threads: int | None = None,
+    ) -> None:
+        vehicles, self._sorter = listed_vehicles(spec_or_specs), SpecSorter()
+        count = checks.whole_number("n", len(vehicles) if n is None else n, 1, MAX_BODIES)
+        self._threads = checks.whole_number(
+            "threads", usable_cores() if threads is None else threads, 1, MAX_THREADS
+        )
+        self._level, self._hz = load_level(level), checks.number("hz", hz, *HZ_RANGE)
+        pull = self._level.gravity if gravity is None else gravity
+        self._gravity = checks.number("gravity", pull, 0, MAX_GRAVITY)
+        self._setting = Setting.table(1)
+        self._setting["dt"], self._setting["gravity"] = 1 / self._hz, self._gravity
+
+        self._rack, self._specs = Rack(count), np.empty(count, object)
+        self._status, self._cursor = np.zeros(count, np.uint8), np.zeros(1, np.int64)
+        self._controls, self._state = Controls(self._rack), State(self._rack, self._gravity)
+        self._site, self._queries = Ground(self._level, Roster(), 0, 0).site, Queries(self._level, Roster())
+        self._bound: dict[Any, Callable[..., Any]] = {}
+        self._tick, self._revision = 0, -1
+        self.reset(specs=vehicles)
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self)} on {self.level.name!r} at tick {self.tick}>"
+
+    def __len__(self) -> int:
+        return len(self._status)
+
+    @property
+    def level(self) -> Level:
+        return self._level
+
+    @property
+    def hz(self) -> float:
+        return int(self._hz) if self._hz.is_integer() else self._hz
+
+    @property
+    def gravity(self) -> float:
+        return self._gravity
+
+    @property
+    def tick(self) -> int:
+        return self._tick
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds since the batch was made. No reset changes it."""
+        return self._tick / self._hz
+
+    @property
+    def controls(self) -> Controls:
+        return self._controls
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    @property
+    def specs(self) -> list[VehicleSpec]:
+        return list(self._specs)
+
+    @property
+    def stopped(self) -> NDArray[np.bool_]:
+        """For each row, whether its body has touched the level since its last reset."""
+        return self._status >= STOPPED
+
+    def step(self, ticks: int = 1) -> Ints:
+        """Run some ticks, and return the rows that stopped in them."""
+        if type(ticks) is not int or ticks < 0:
+            ticks = checks.whole_number("ticks", ticks, 0)
+        self._rack.accept_controls()
+        while ticks:
+            run = min(ticks, max(_LONGEST_RUN // len(self), 1))
+            self._share(stepping.step_rows, run, work=run)
+            self._tick, ticks = self._tick + run, ticks - run
+        return self._newly_stopped()
+
+    def reset(
+        self,
+        rows: ArrayLike | slice | None = None,
+        *,
+        at: ArrayLike | None = None,
+        heading: ArrayLike | None = None,
+        speed: ArrayLike = 0.0,
+        specs: Vehicles | None = None,
+    ) -> None:
+        """Start some rows, or all, afresh: as `World.spawn` would, with their controls released.
+
+        `rows` is indices, a slice or a mask. Each other argument is one value, or one for each of those rows.
+        Without `specs` they keep the ones they have.
+        """
+        chosen, start = chosen_rows(rows, len(self)), self._level.spawns[0]
+        if heading is None:
+            heading = start.heading if at is None else 0.0
+        places = places_for(start.at if at is None else at, len(chosen))
+        headings = numbers_for("heading", heading, len(chosen), checks.MAX_COORDINATE)
+        speeds = numbers_for("speed", speed, len(chosen), MAX_SPEED)
+        fitting = None if specs is None else self._sorter.sort(listed_vehicles(specs), len(chosen))
+        if not len(chosen):
+            return
+        has_edge = places.shape[1] == 2 and not self._level.plane
+        if has_edge and (lost := self._call(stepping.first_without_ground, self._site, places)) >= 0:
+            raise no_ground_at(places[lost])
+
+        if fitting:
+            self._fit(chosen, *fitting)
+        self._rack.clear(chosen)
+        self._status[chosen] = JUST_SET_DOWN
+        self._call(
+            stepping.set_rows_down, self._tables, self._site, chosen, places, headings, speeds, self._gravity
+        )
+
+    def raycast(self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = math.inf) -> Hits:
+        """The first of the level along each ray. Rays pass through the vehicles."""
+        return self._queries.cast(origins, directions, max_distance, (0.0, 0.0), Filter("level", None, None))
+
+    def _share(self, kernel: Callable[..., None], *arguments: Any, work: float = 1) -> None:
+        """Run a `threaded_kernel` that takes a `Share` first, and its rows from `next_rows`, on all threads.
+
+        `work` is what it spends on a row, in ticks.
+        """
+        threads = int(min(self._threads, len(self), len(self) * work // _THREAD_WORTH))
+        self._cursor[0] = 0
+        if threads <= 1:
+            self._call(kernel, self._shares[0], *arguments)
+            return
+        while len(self._shares) < threads:
+            self._shares.append(self._new_share())
+        bound = self._bound_kernel(kernel, self._shares[0], *arguments)
+        run_together(lambda thread: bound(self._shares[thread], *arguments), threads)
+
+    def _call(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        return (self._bound.get(kernel) or self._bound_kernel(kernel, *arguments))(*arguments)
+
+    def _bound_kernel(self, kernel: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+        if kernel not in self._bound:
+            self._bound[kernel] = bind_types(kernel, *arguments)
+        return self._bound[kernel]
+
+    def _new_share(self) -> Share:
+        rack = self._rack
+        fleet = rack.fleet(self._setting)
+        if self._shares:
+            fleet = fleet._replace(face_hints=self._shares[0].fleet.face_hints)
+        chunk = min(max(len(self) // (16 * self._threads), 1), _LARGEST_CHUNK)
+        differences = np.zeros((3 * MAX_HULL_POINTS, 3))
+        tables: Any = (self._status, rack.outlines.rows, rack.hulls.rows, differences, self._cursor, chunk)
+        return Share(fleet, self._level.terrain, *tables)
+
+    def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
+        self._rack.fit(rows, specs, kinds)
+        self._specs[rows] = np.fromiter(specs, object, len(specs))[kinds]
+        if self._revision != self._rack.revision:  # Its tables have moved, to make room.
+            self._revision, rows = self._rack.revision, np.arange(len(self))
+            self._tables = placeable(self._rack)
+            self._shares: list[Share] = []
+            self._shares.append(self._new_share())
+        self._call(stepping.link_rows, self._tables, rows)
+
+    def _newly_stopped(self) -> Ints:
+        rows = (self._status > STOPPED).nonzero()[0]
+        if len(rows):
+            broken = rows[self._status[rows] == NOT_FINITE]
+            self._status[rows] = STOPPED
+            if len(broken):
+                raise SimulationError(
+                    f"row {broken[0]} ({self._specs[broken[0]].name}) is not finite after its suspension and "
+                    f"tyres, by tick {self._tick}; it is stopped until it is reset"
+                )
+        return rows
