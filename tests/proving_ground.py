@@ -10,8 +10,10 @@ from fishtail.spec.shapes import hull_of
 G = 9.81
 KMH = 1 / 3.6
 CLASSES = ft.vehicle_names()
+STREET_CLASSES = [name for name in CLASSES if ft.load_vehicle(name).model == "street"]
+SIM_CLASSES = [name for name in CLASSES if name not in STREET_CLASSES]
 TWO_WHEELERS = ["scooter", "bicycle", "motorbike", "delivery-scooter"]
-FOUR_WHEELS_UP = [name for name in CLASSES if name not in TWO_WHEELERS]
+FOUR_WHEELS_UP = [name for name in STREET_CLASSES if name not in TWO_WHEELERS]
 
 # No drag, no aids and a true height of forces, so that mechanics predicts what it does.
 PLAIN_CAR = ft.load_vehicle("compact").replace(

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from fishtail.spec.tyre import Tyre
     from fishtail.spec.tyre_files import load_tyre
     from fishtail.spec.vehicle import VehicleSpec
+    from fishtail.world.batch.batch import Batch
     from fishtail.world.events import (
         ClassChanged,
         Collision,
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LEVEL_ID",
+    "Batch",
     "Box",
     "ClassChanged",
     "Collision",
@@ -107,6 +109,7 @@ _MODULES = {
     "level.surfaces": ["Surface"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
+    "world.batch.batch": ["Batch"],
     "world.events": [
         "ClassChanged",
         "Collision",

@@ -111,7 +111,7 @@ class Vehicle(Record):
     stun_time: float
     landing_speed: float  # of a touchdown that no event has reported yet
     assist: float  # the dial; it and the numbers after it matter only to the `sim` model
-    engine_speed: float  # 0 until the first tick after it is set down
+    engine_speed: float  # 0 until it is started
     gear: int
     shift_time: float  # left of a shift; it runs on below 0
     eagerness: float  # the gearbox's memory of the pedals

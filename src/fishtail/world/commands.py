@@ -306,5 +306,6 @@ class TakeId(Command, frozen=True):
 
 AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
-    | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore | Report | TakeId
+    | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
+    | Report | TakeId
 )  # fmt: skip

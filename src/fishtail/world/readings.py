@@ -156,7 +156,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def engine_speed(self) -> Number:
-        """In rad/s. This and `gear` are 0 for a `street` vehicle, and until a `sim` car's first tick."""
+        """In rad/s. This and `gear` are 0 for a `street` vehicle."""
         return self._plain(self._state("engine_speed"))
 
     @property

@@ -122,7 +122,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         self._submit(commands.SetFlag(self.index, "pursuit", bool(pursuit)))
 
     def set_assist(self, assist: float) -> None:
-        """Turn the dial, from 0, the bare simulation, to 1. A `street` vehicle keeps it and takes no notice."""
+        """Turn the dial, from 0, the bare simulation, to 1. A `street` vehicle takes no notice."""
         self._submit(commands.SetAssist(self.index, checks.number("assist", assist, 0, 1)))
 
     def _gravity(self) -> float:

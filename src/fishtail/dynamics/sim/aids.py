@@ -5,7 +5,8 @@ import math
 from fishtail.common.kernels import kernel
 from fishtail.common.vectors import clamp
 from fishtail.dynamics.sim.tables import Corner
-from fishtail.dynamics.tables import Vehicle
+from fishtail.dynamics.steering import assisted_curvature
+from fishtail.dynamics.tables import Tune, Vehicle
 
 _ABS_FROM = 1.0  # m/s; slower than this, wheels may lock
 _ABS_REAR = 0.7  # of the front's slip, which leaves the rear its side grip
@@ -44,7 +45,9 @@ def _left_by_cornering(corner: Corner) -> float:
 
 
 @kernel
-def stabilising_yaw(vehicle: Vehicle, speed: float, yaw_rate: float, rear_use: float, grip: float) -> float:
+def stabilising_yaw(
+    vehicle: Vehicle, tune: Tune, speed: float, yaw_rate: float, rear_use: float, grip: float
+) -> float:
     """The yaw acceleration that stability control wants of a front brake.
 
     `rear_use` is the rear's `side_use`, positive if the tail slides to the right. `grip` is in m/s^2.
@@ -53,6 +56,9 @@ def stabilising_yaw(vehicle: Vehicle, speed: float, yaw_rate: float, rear_use: f
     if alert == 0.0 or speed < _ACTIVE_FROM:
         return 0.0
     asked, side = clamp(speed * vehicle.curvature, -grip / speed, grip / speed), math.copysign(1.0, rear_use)
+    if tune.turn_assisted and vehicle.assist > 0.0:
+        assisted = vehicle.steering * assisted_curvature(tune, vehicle.assist, speed, 1.0) * speed
+        asked = max(asked * side, assisted * side) * side
     excess = (yaw_rate - asked) * side - _YAW_TOLERANCE + _SLIDE_GAIN * clamp(abs(rear_use) - 1.0, 0.0, 3.0)
     return -side * alert * _YAW_GAIN * max(excess, 0.0)
 

@@ -99,8 +99,8 @@ def _step(
     rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, dt / SUBSTEPS)
     correction = 0.0
     if setup.stability_control and not wishes.handbrake and vehicle.drift == 0.0:
-        correction = stabilising_yaw(vehicle, velocity.x, yaw_rate, rear_use, most_force * build.inverse_mass)
-        correction *= 1.0 - min(vehicle.assist * 10.0, 1.0) * (setup.turn_response > 0.0)
+        grip = most_force * build.inverse_mass
+        correction = stabilising_yaw(vehicle, tune, velocity.x, yaw_rate, rear_use, grip)
         vehicle.stability_control_active |= correction != 0.0
     set_brakes(chassis, corners, tune, setup, wishes, correction)
     drive = offer_drive(chassis, corners, vehicle, tune, setup, wishes, correction)
