@@ -43,6 +43,13 @@ def numbers_for(name: str, value: Any, count: int, limit: float) -> Floats:
     return numbers if numbers.ndim else np.full(count, numbers)
 
 
+def dials_for(assist: Any, count: int) -> Floats:
+    dials = numbers_for("assist", assist, count, checks.MAX_COORDINATE)
+    if (outside := (dials < 0) | (dials > 1)).any():
+        raise InputError(f"assist must be from 0 to 1, got {dials[outside][0]:g}")
+    return dials
+
+
 def places_for(at: Any, count: int) -> Floats:
     places = checks.finite_array("at", at)
     if places.shape not in ((2,), (3,), (count, 2), (count, 3)):

@@ -19,7 +19,14 @@ from fishtail.spec.chassis import MAX_HULL_POINTS
 from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.batch import stepping
-from fishtail.world.batch.arguments import SpecSorter, chosen_rows, listed_vehicles, numbers_for, places_for
+from fishtail.world.batch.arguments import (
+    SpecSorter,
+    chosen_rows,
+    dials_for,
+    listed_vehicles,
+    numbers_for,
+    places_for,
+)
 from fishtail.world.batch.rack import Rack
 from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, Share
 from fishtail.world.batch.threads import MAX_THREADS, run_together, usable_cores
@@ -53,6 +60,7 @@ class Batch:
         hz: float = 60,
         *,
         gravity: float | None = None,
+        assist: ArrayLike = 0.0,
         threads: int | None = None,
     ) -> None:
         vehicles, self._sorter = listed_vehicles(spec_or_specs), SpecSorter()
@@ -72,7 +80,7 @@ class Batch:
         self._site, self._queries = Ground(self._level, Roster(), 0, 0).site, Queries(self._level, Roster())
         self._bound: dict[Any, Callable[..., Any]] = {}
         self._tick, self._revision = 0, -1
-        self.reset(specs=vehicles)
+        self.reset(specs=vehicles, assist=assist)
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self)} on {self.level.name!r} at tick {self.tick}>"
@@ -137,11 +145,12 @@ class Batch:
         heading: ArrayLike | None = None,
         speed: ArrayLike = 0.0,
         specs: Vehicles | None = None,
+        assist: ArrayLike | None = None,
     ) -> None:
         """Start some rows, or all, afresh: as `World.spawn` would, with their controls released.
 
         `rows` is indices, a slice or a mask. Each other argument is one value, or one for each of those rows.
-        Without `specs` they keep the ones they have.
+        Without `specs` or `assist`, they keep the ones that they have.
         """
         chosen, start = chosen_rows(rows, len(self)), self._level.spawns[0]
         if heading is None:
@@ -149,6 +158,9 @@ class Batch:
         places = places_for(start.at if at is None else at, len(chosen))
         headings = numbers_for("heading", heading, len(chosen), checks.MAX_COORDINATE)
         speeds = numbers_for("speed", speed, len(chosen), MAX_SPEED)
+        dials = (
+            self._rack.vehicles.rows["assist"][chosen] if assist is None else dials_for(assist, len(chosen))
+        )
         fitting = None if specs is None else self._sorter.sort(listed_vehicles(specs), len(chosen))
         if not len(chosen):
             return
@@ -159,7 +171,7 @@ class Batch:
         if fitting:
             self._fit(chosen, *fitting)
         self._rack.clear(chosen)
-        self._status[chosen] = JUST_SET_DOWN
+        self._status[chosen], self._rack.vehicles.rows["assist"][chosen] = JUST_SET_DOWN, dials
         self._call(
             stepping.set_rows_down, self._tables, self._site, chosen, places, headings, speeds, self._gravity
         )

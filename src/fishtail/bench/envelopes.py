@@ -1,0 +1,98 @@
+"""Envelopes: files of the ranges that vehicles' figures must stay in."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from fishtail.bench.figures import FIGURES, VERDICTS, figure_key
+from fishtail.bench.measuring import Result, by_name
+from fishtail.common.errors import FileError, InputError, brief
+from fishtail.common.files import PathLike
+from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
+
+FORMAT_VERSION = 1
+
+_ENDS = ("min", "max")
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        if isinstance(self.low, bool):
+            return "a pass" if self.low else "a fail"
+        if math.isinf(self.low) or math.isinf(self.high):
+            return f"at most {self.high:g}" if math.isinf(self.low) else f"at least {self.low:g}"
+        return f"from {self.low:g} to {self.high:g}"
+
+
+class Envelope:
+    """Ranges for every vehicle, and tables that add to them or override them for one of some name."""
+
+    def __init__(self, path: PathLike) -> None:
+        table = with_plain_keys(read_toml(path), path)
+        check_version(table, FORMAT_VERSION, path)
+        names = [key for key, value in table.items() if _is_vehicle_table(key, value)]
+        try:
+            self._own = {name: _ranges(table.pop(name), f"{name}.") for name in names}
+            self._common = _ranges(table, "")
+        except InputError as error:
+            raise FileError(f"{path}: {error}") from None
+        self._path = path
+
+    def ranges_for(self, name: str) -> dict[str, Range]:
+        """A vehicle with none is refused, since its check could never fail."""
+        if ranges := self._common | self._own.get(plain_key(name), {}):
+            return ranges
+        raise FileError(
+            f"{self._path}: it has no range for {brief(name)}; add one, such as top_speed_kmh = [180, 200]"
+        )
+
+    def faults(self, results: Iterable[Result]) -> list[str]:
+        return [
+            f"{name}: {key} {fault}, and should be {wanted}"
+            for name, result in by_name(results).items()
+            for key, wanted in self.ranges_for(result.spec.name).items()
+            if (fault := _fault(result, key, wanted))
+        ]
+
+
+def check(results: Result | Iterable[Result], envelope: PathLike) -> list[str]:
+    """A line for each figure that is outside its range in an envelope file."""
+    return Envelope(envelope).faults([results] if isinstance(results, Result) else results)
+
+
+def _fault(result: Result, key: str, wanted: Range) -> str:
+    if (value := result.get(key)) is None:
+        return f"is missing ({result.reasons.get(key, 'it was not measured')})"
+    if wanted.low <= value <= wanted.high:
+        return ""
+    return f"is a {FIGURES[key].show(value)}" if key in VERDICTS else f"is {value:.6g}"
+
+
+def _is_vehicle_table(key: str, value: Any) -> bool:
+    return key not in FIGURES and isinstance(value, dict) and not any(end in value for end in _ENDS)
+
+
+def _ranges(table: dict[str, Any], prefix: str) -> dict[str, Range]:
+    return {figure_key(key): _range(key, prefix + key, value) for key, value in table.items()}
+
+
+def _range(key: str, path: str, value: Any) -> Range:
+    if figure_key(key) in VERDICTS:
+        if not isinstance(value, bool):
+            raise InputError(f"{path} must be true or false, got {brief(value)}")
+        return Range(value, value)
+    ends = value
+    if isinstance(value, dict) and value and set(value) <= set(_ENDS):
+        ends = [value.get("min", -math.inf), value.get("max", math.inf)]
+    if not isinstance(ends, list) or len(ends) != 2 or not all(map(_is_number, ends)):
+        raise InputError(f"{path} must be [least, most], or a table of min, max or both, got {brief(value)}")
+    if ends[0] > ends[1]:
+        raise InputError(f"{path} has its least, {ends[0]:g}, above its most, {ends[1]:g}")
+    return Range(*map(float, ends))
+
+
+def _is_number(value: Any) -> bool:
+    return (type(value) is float and not math.isnan(value)) or (type(value) is int and abs(value) < 1e300)

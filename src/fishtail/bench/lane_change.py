@@ -1,0 +1,96 @@
+"""The ISO 3888-2 lane change, by a driver who practises.
+
+One fixed line would measure the driver as much as the vehicle. So each round nudges every number of the
+line, and the speed, and takes a Levenberg-Marquardt step toward more speed with every cone still clear.
+"""
+
+import math
+
+import numpy as np
+
+from fishtail.bench import course
+from fishtail.bench.card import KMH, CannotError, Card
+from fishtail.bench.tables import LANE_CHANGE
+from fishtail.bench.track import Log, Manoeuvre, Trial
+from fishtail.common.records import Floats
+from fishtail.level.level import STANDARD_GRAVITY
+
+_ROUNDS = 14
+_SCALES = np.array([2.0, 2.0, 2.0, 2.0, 0.25, 0.25, 0.06, 0.15])  # of the line's numbers, and of log speed
+_NUDGE = 0.05  # scales
+_MARGIN = 0.04  # m that the driver tries to leave
+_AMBITION = 0.005  # m^2 of lost margin that a scale of speed is worth
+_FAR_OUT = -3.0  # m: the clearance of cones that it never got to
+_EASY_CURVATURE = 0.06  # 1/m; the first speed is that at which this would use all the grip
+_SLOWEST = 15 * KMH
+
+
+def lane_change(card: Card) -> Manoeuvre:
+    card.require(_SLOWEST)
+    width = max(card.spec.width, card.spec.trailer.width if card.spec.trailer else 0.0)
+    plan, fastest = _first_plan(card, width), (0.0, None)
+    limits = np.log([_SLOWEST, card.top_speed]) / _SCALES[-1]
+    plan[-1] = np.clip(plan[-1], *limits)
+    gaps, slopes, damping = None, None, 0.003
+    tried = plan
+    for _ in range(_ROUNDS):
+        if slopes is not None:
+            tried = plan + _step(gaps, slopes, damping, limits - plan[-1])
+        (log,) = yield [_trial(card, tried, width)]
+        new_gaps = _gaps(log)
+        if new_gaps.min() >= 0 and (entry := _entry_speed(log)) > fastest[0]:
+            fastest = (entry, log)
+        if gaps is not None and _cost(new_gaps, tried[-1]) >= _cost(gaps, plan[-1]):
+            damping *= 4
+            continue
+        plan, gaps, damping = tried, new_gaps, damping / 2
+        logs = yield [_trial(card, plan - nudge, width) for nudge in np.eye(len(plan)) * _NUDGE]
+        slopes = np.transpose([(gaps - _gaps(log)) / _NUDGE for log in logs])
+    if fastest[1] is None:
+        raise CannotError("it hits a cone at every speed")
+    card.figures["lane_change_kmh"] = fastest[0] / KMH
+    card.draw("lane_change", fastest[1].samples["x"] - course.ENTRY, fastest[1].samples["y"])
+
+
+def _first_plan(card: Card, width: float) -> Floats:
+    """The numbers of a line, and the log of a speed, all over their scales."""
+    _, side, last = (course.lane(number, width) for number in range(3))
+    grip = max(card.spec.friction * card.grip, 0.01) * STANDARD_GRAVITY
+    ends = np.array([10.5, 29.0, 33.0, 53.0]) + course.ENTRY
+    middles = ((side[2] + side[3]) / 2 - 0.1, (last[2] + last[3]) / 2)
+    plan: Floats = np.array([*ends, *middles, 0.1, math.log(grip / _EASY_CURVATURE) / 2]) / _SCALES
+    return plan
+
+
+def _trial(card: Card, plan: Floats, width: float) -> Trial:
+    *line, log_speed = plan * _SCALES
+    return Trial(card.unlimited, card.assist, 30.0, LANE_CHANGE, math.exp(log_speed), width, line=line)
+
+
+def _gaps(log: Log) -> Floats:
+    gaps: Floats = np.maximum(np.where(np.isinf(log.clearances), _FAR_OUT, log.clearances), _FAR_OUT)
+    if log.mishap or log.samples["x"][-1] < course.EXIT:
+        gaps[-1] = _FAR_OUT
+    return gaps
+
+
+def _entry_speed(log: Log) -> float:
+    return float(log.samples["speed"][np.argmax(log.samples["x"] >= course.THROTTLE_OFF)])
+
+
+def _cost(gaps: Floats, speed: float) -> float:
+    return float(np.square(np.minimum(gaps - _MARGIN, 0)).sum() - _AMBITION * speed)
+
+
+def _step(gaps: Floats, slopes: Floats, damping: float, room: Floats) -> Floats:
+    """The least of `_cost`, with the gaps taken as linear. `room` bounds the change of speed."""
+    stiffness = np.sum(slopes**2) + damping
+    step, lead = np.zeros((2, slopes.shape[1]))
+    # Accelerated projected gradient descent.
+    for turn in range(300):
+        slope = slopes.T @ np.minimum(gaps + slopes @ lead - _MARGIN, 0) + damping * lead
+        slope[-1] -= _AMBITION / 2
+        moved = lead - slope / stiffness
+        moved[-1] = min(max(moved[-1], room[0]), room[1])
+        step, lead = moved, moved + (moved - step) * (turn / (turn + 3))
+    return step

@@ -1,0 +1,119 @@
+"""Puts vehicles through the manoeuvres."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from fishtail.bench import straights, transients, turns
+from fishtail.bench.card import CannotError, Card
+from fishtail.bench.figures import FIGURES, KEY_SPEEDS, figure_key
+from fishtail.bench.lane_change import lane_change
+from fishtail.bench.track import Manoeuvre, proving_ground, run_manoeuvres
+from fishtail.common import checks
+from fishtail.spec.loading import VehicleLike
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.batch.arguments import SpecSorter, listed_vehicles
+
+_AT_ONCE = 32  # vehicles; the logs of each take some megabytes
+
+_MANOEUVRES: dict[str, Callable[[Card], Manoeuvre]] = {
+    "acceleration": straights.acceleration,
+    "turning_circle": turns.turning_circle,
+    "skidpad": turns.skidpad,
+    "understeer": turns.understeer,
+    "step_steer": transients.step_steer,
+    "handbrake_turn": transients.handbrake_turn,
+    "lane_change": lane_change,
+    "sine_with_dwell": transients.sine_with_dwell,
+    **{
+        key: functools.partial(manoeuvre, key=key, kmh=kmh, assisted=bool(mark))
+        for manoeuvre, pattern, speeds in (
+            (straights.braking, "brake_{}_0{}_m", (50, 100)),
+            (transients.held_key, "key_yaw_{}{}_deg_s", KEY_SPEEDS),
+        )
+        for kmh in speeds
+        for mark in ("", "_assisted")
+        if (key := pattern.format(kmh, mark)) in FIGURES
+    },
+}
+
+
+class Result(Mapping[str, float | None]):
+    """One vehicle's figures, by name. One that it cannot set is None, and `reasons` says why."""
+
+    def __init__(self, card: Card, surface: str, keys: list[str]) -> None:
+        self.spec: VehicleSpec = card.spec
+        self.assist, self.surface = card.assist, surface
+        self.reasons = {key: card.reasons[key] for key in keys if key not in card.figures}
+        self._figures, self._curves = {key: card.figures.get(key) for key in keys}, card.curves
+
+    def __getitem__(self, figure: str) -> float | None:
+        return self._figures[figure]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.spec.name!r}: {self._figures}>"
+
+
+def measure(
+    vehicle: VehicleLike,
+    figures: Iterable[str] | None = None,
+    *,
+    assist: float = 0.0,
+    surface: str = "tarmac",
+) -> Result:
+    """Put a vehicle through every manoeuvre, or only those that some `figures` need."""
+    return measure_all([vehicle], figures, assist=assist, surface=surface)[0]
+
+
+def measure_all(
+    vehicles: Iterable[VehicleLike],
+    figures: Iterable[str] | None = None,
+    *,
+    assist: float = 0.0,
+    surface: str = "tarmac",
+    threads: int | None = None,
+) -> list[Result]:
+    """As `measure`, for many vehicles at once on all cores. Each gets just the figures that it would alone."""
+    keys, level = chosen_figures(figures), proving_ground(checks.text("surface", surface))
+    dial, grip = checks.number("assist", assist, 0, 1), level.surfaces[level.surface_id(surface)].grip
+    listed = listed_vehicles(vehicles)
+    specs, kinds = SpecSorter().sort(listed, len(listed))
+    cards = [Card(spec, dial, grip) for spec in specs]
+    later = dict.fromkeys(FIGURES[key].manoeuvre for key in keys if FIGURES[key].manoeuvre != "acceleration")
+    for start in range(0, len(cards), _AT_ONCE):
+        # The top speed says which of the other manoeuvres a vehicle can try.
+        for names in (["acceleration"], later):
+            attempts = [_attempt(name, card) for name in names for card in cards[start : start + _AT_ONCE]]
+            run_manoeuvres(attempts, level, threads)
+    return [Result(cards[kind], surface, keys) for kind in kinds]
+
+
+def chosen_figures(figures: Iterable[str] | None) -> list[str]:
+    names = FIGURES if figures is None else [figures] if isinstance(figures, str) else figures
+    return list(dict.fromkeys(map(figure_key, names)))
+
+
+def by_name(results: Iterable[Result]) -> dict[str, Result]:
+    """Vehicles of one name are told apart by a number."""
+    named: dict[str, Result] = {}
+    for result in results:
+        name, count = result.spec.name, 1
+        while name in named:
+            count += 1
+            name = f"{result.spec.name} ({count})"
+        named[name] = result
+    return named
+
+
+def _attempt(name: str, card: Card) -> Manoeuvre:
+    try:
+        yield from _MANOEUVRES[name](card)
+    except CannotError as error:
+        for key, figure in FIGURES.items():
+            if figure.manoeuvre == name:
+                card.reasons.setdefault(key, str(error))

@@ -1,0 +1,100 @@
+"""`fishtail bench`"""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.table import Column, Table
+
+from fishtail.cli.output import JsonFlag, console, print_json, progress_bar
+from fishtail.cli.paths import check_distinct
+from fishtail.common.extras import require_extra
+from fishtail.common.files import atomic_writer, writing
+
+if TYPE_CHECKING:
+    from fishtail.bench import Result
+
+VEHICLE_HELP = "A class from `fishtail list`, or a vehicle file."
+
+AssistOption = Annotated[float, typer.Option(help="The arcade dial of `sim` vehicles, from 0 to 1.")]
+SurfaceOption = Annotated[str, typer.Option(help="The ground, such as wet-tarmac, gravel or snow.")]
+
+_AT_ONCE = 4  # vehicles between two steps of the progress bar
+_LABEL_WIDTH, _LEAST_COLUMN = 41, 8
+
+
+def bench(
+    vehicles: Annotated[list[str], typer.Argument(metavar="VEHICLE...", help=VEHICLE_HELP)],
+    assist: AssistOption = 0.0,
+    surface: SurfaceOption = "tarmac",
+    report: Annotated[Path | None, typer.Option(help="Write a page with plots to this HTML file.")] = None,
+    check: Annotated[
+        Path | None, typer.Option(help="Exit with 1 if a figure is outside its range in this TOML file.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure vehicles as a magazine would: acceleration, braking, grip and handling."""
+    from fishtail.bench.envelopes import Envelope
+    from fishtail.bench.measuring import by_name, measure_all
+    from fishtail.bench.report import report_text
+    from fishtail.spec.loading import load_vehicle
+
+    for vehicle in vehicles:
+        check_distinct({"a vehicle": vehicle, "--check": check, "--report": report})
+    specs, envelope = [load_vehicle(vehicle) for vehicle in vehicles], Envelope(check) if check else None
+    if envelope:
+        for spec in specs:
+            envelope.ranges_for(spec.name)
+    if report:
+        require_extra("bench", "matplotlib")
+
+    results: list[Result] = []
+    starts = range(0, len(specs), _AT_ONCE)
+    with atomic_writer(report) if report else nullcontext() as page:
+        with progress_bar("Measuring", len(starts), long_from=3) as advance:
+            for start in starts:
+                results += measure_all(specs[start : start + _AT_ONCE], assist=assist, surface=surface)
+                advance()
+        if report and page:
+            with writing(report):
+                page.write(report_text(results).encode())
+
+    if as_json:
+        print_json({name: figures_json(result) for name, result in by_name(results).items()})
+    else:
+        _print_side_by_side(results)
+        print(f"Wrote {report}\n" if report else "", end="")
+    if envelope and (faults := envelope.faults(results)):
+        print("\n".join(faults), file=sys.stderr)
+        raise typer.Exit(1)
+    if envelope and not as_json:
+        print(f"Every figure of {check} is in its range.")
+
+
+def figures_json(result: "Result") -> dict[str, Any]:
+    plain = {
+        key: float(f"{value:.6g}") if isinstance(value, float) else value for key, value in result.items()
+    }
+    return plain | {"reasons": result.reasons}
+
+
+def _print_side_by_side(results: list["Result"]) -> None:
+    from fishtail.bench.comparing import compare, conditions
+    from fishtail.bench.figures import FIGURES
+    from fishtail.bench.measuring import by_name
+
+    (cells, notes), names, screen = compare(results), list(by_name(results)), console()
+    widest = min(max(_LEAST_COLUMN, *map(len, names)), 20)
+    across = max((screen.width - _LABEL_WIDTH) // (widest + 2), 1)
+    for start in range(0, len(names), across):
+        shown = slice(start, start + across)
+        columns = (Column(name, justify="right", max_width=widest, overflow="fold") for name in names[shown])
+        table = Table(Column(no_wrap=True), Column(no_wrap=True), *columns, box=None, pad_edge=False)
+        for key, texts in cells.items():
+            table.add_row(FIGURES[key].label, FIGURES[key].unit, *texts[shown])
+        screen.print(table, "")
+    for number, note in enumerate(notes, 1):
+        screen.print(f"[{number}] {note}")
+    print(conditions(results))
