@@ -29,6 +29,9 @@ def drive(
     level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
     rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
     laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
+    assist: Annotated[
+        float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
+    ] = 1.0,
     video: showing.VideoOption = None,
     seconds: Annotated[
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
@@ -54,7 +57,8 @@ def drive(
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
-    load_vehicle(vehicle)
+    checks.number("--assist", assist, 0, 1)
+    is_sim = load_vehicle(vehicle).model == "sim"
 
     def recording(world: "World") -> AbstractContextManager[None]:
         return world.recording(record) if record else nullcontext()
@@ -62,7 +66,9 @@ def drive(
     def new_world() -> "World":
         from fishtail.level.loading import load_level
 
-        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=rivals is not None)
+        return loop.prepared_world(
+            load_level(level, **level_options), hz, with_pilots=rivals is not None, with_sim=is_sim
+        )
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
     try:
@@ -74,7 +80,7 @@ def drive(
             world = loop.load_behind_splash(window, new_world)
             from fishtail.play.game import Game
 
-            game = Game(window, world, vehicle, camera, race)
+            game = Game(window, world, vehicle, camera, race, assist)
             with recording(game.world):
                 loop.run_window(window, game, sound=not mute, seconds=seconds or math.inf)
     else:
@@ -86,7 +92,7 @@ def drive(
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
         with loop.film_stage(sides) as stage:
-            game = Game(stage, world, vehicle, camera, race)
+            game = Game(stage, world, vehicle, camera, race, assist)
             demonstrate(world, game.car)
             with recording(world):
                 length = min(seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)

@@ -18,7 +18,10 @@ _SLIDE = 2.0  # m/s
 FORWARD, BACK = ("raw-w", "arrow_up"), ("raw-s", "arrow_down")
 LEFT, RIGHT = ("raw-a", "arrow_left", "dpad_left"), ("raw-d", "arrow_right", "dpad_right")
 HANDBRAKE, BOOST = ("space", "face_a"), ("lshift", "rshift", "face_b")
-REWIND, HORN = ("backspace", "raw-q", "lshoulder"), ("g", "face_x")
+REWIND, HORN = ("backspace", "raw-q", "lshoulder"), ("g", "lstick")
+DRIFT = ("lcontrol", "rcontrol", "raw-x", "face_x")
+SHIFT_UP, SHIFT_DOWN, AUTOMATIC = (".", "page_up"), (",", "page_down"), ("n",)
+MORE_ASSIST, LESS_ASSIST = ("=", "+"), ("-",)
 NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
 CAMERA, PAUSE, HELP, TUNING = ("c", "face_y"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
 MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
@@ -28,11 +31,14 @@ DRIVING_HELP = (
     ("Drive, brake and reverse", "W S, or up and down", "Triggers"),
     ("Steer", "A D, or left and right", "Left stick"),
     ("Handbrake", "Space", "A"),
+    ("Drift", "Hold X or Ctrl", "X"),
     ("Boost", "Double-tap W, or Shift", "B"),
     ("Rewind", "Hold Backspace or Q", "Hold left bumper"),
     ("Next or previous class", "V or B", "Right bumper"),
     ("Reset", "R", "Back"),
-    ("Horn or siren", "G", "X"),
+    ("Horn or siren", "G", "Press left stick"),
+    ("Gear up, down, automatic", "Full stop, comma, N", ""),
+    ("More or less assist", "= or -", ""),
     ("Camera", "C", "Y"),
     ("Tuning overlay", "T", "Pad down"),
     ("Pause", "P", "Start"),
@@ -48,6 +54,7 @@ class Pedals:
         self._last_tap = -math.inf
         self._double_tapped = False
         self._keys_steer = 0.0
+        self.gear: int | None = None  # None for automatic
 
     def read(self, now: Input, car: "Vehicle", seconds: float) -> dict[str, Any]:
         for name, time in now.presses:
@@ -56,12 +63,26 @@ class Pedals:
         self._double_tapped &= now.holds(*FORWARD)
         # With both keys down the brake wins, as a driver in a hurry means it to.
         keys = -1.0 if now.holds(*BACK) else float(now.holds(*FORWARD))
+        axis = min(max(keys + now.triggers, -1.0), 1.0)
+        self._shift(now, car)
         return {
-            "throttle": min(max(keys + now.triggers, -1.0), 1.0),
+            # By hand, the same pedal drives in every gear, and the other only brakes.
+            "throttle": axis if self.gear is None else max(axis, 0.0),
+            "brake": 0.0 if self.gear is None else max(-axis, 0.0),
+            "gear": self.gear,
+            "drift": now.holds(*DRIFT),
             "steer": min(max(self._steer(now, car, seconds) + now.stick, -1.0), 1.0),
             "handbrake": now.holds(*HANDBRAKE),
             "boost": self._double_tapped or now.holds(*BOOST),
         }
+
+    def _shift(self, now: Input, car: "Vehicle") -> None:
+        step = sum((name in SHIFT_UP) - (name in SHIFT_DOWN) for name, _ in now.presses)
+        if car.spec.model != "sim" or now.pressed(*AUTOMATIC):
+            self.gear = None
+        elif step:
+            held = car.gear if self.gear is None else self.gear
+            self.gear = min(max(held + step, -1), len(car.spec.gearbox.ratios))
 
     def _steer(self, now: Input, car: "Vehicle", seconds: float) -> float:
         """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.
@@ -69,10 +90,11 @@ class Pedals:
         Letting go acts at once, and so does catching a slide.
         """
         key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
+        if spec.model == "sim" and (spec.aids.steering_limit or car.assist > 0):
+            return float(key)  # The car itself keeps the steering to what is useful.
         useful_angle = spec.wheelbase * spec.friction * STANDARD_GRAVITY / max(car.ground_speed, 1.0) ** 2
-        rate = max(
-            useful_angle / max(spec.steer_lock_high_speed, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING
-        )
+        lock = spec.steer_lock if spec.model == "sim" else spec.steer_lock_high_speed
+        rate = max(useful_angle / max(lock, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING)
         at_once = now.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
         self._keys_steer = key * min(
             max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0

@@ -9,6 +9,7 @@ from fishtail.level.parts import Plane
 from fishtail.pilot.race import Race
 from fishtail.play import bindings
 from fishtail.play.devices import Input
+from fishtail.play.loop import load_behind_splash, warm_up_sim
 from fishtail.play.racing import RaceDisplay
 from fishtail.play.rewinding import History
 from fishtail.play.screen import Screen
@@ -27,6 +28,9 @@ from fishtail.world.world import World
 _FIRST_HINT = (
     "W A S D  drive     Space  handbrake     W W  boost     V  next class     Backspace  rewind     H  help"
 )
+_SIM_HINT = "W A S D  drive     X  drift     W W  nitro     - =  assist     H  help"
+_ASSIST_STEP = 0.25
+_UNNOTICED_WAIT = 1.0  # s
 _HINT_SECONDS = 12.0  # of driving
 _FALL = 30.0  # m under the level's lowest point, where a car is given up for lost
 
@@ -39,11 +43,13 @@ class Game:
         vehicle: str,
         camera: str = "chase",
         race: tuple[int, int] | None = None,
+        assist: float = 1.0,
     ) -> None:
         """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else Watcher(Path(vehicle))
         spec = _drawable(vehicle)
-        self.world, self.car = world, world.spawn(spec)
+        self.world, self.car = world, world.spawn(spec, assist=assist)
+        self._assist, self._is_sim_ready = assist, spec.model == "sim"
         self.screen = Screen(stage, world.level, world.gravity, camera)
         self.racing = (
             RaceDisplay(self.screen.hud, world, self.car, Race(world, self.car, *race)) if race else None
@@ -66,7 +72,10 @@ class Game:
         self._answer_keys(now)
         if self._watcher and self._watcher.saved(seconds):
             self._reload(self._watcher.path)
+        was_manual = self._pedals.gear is not None
         controls, rewinding = self._pedals.read(now, self.car, seconds), now.holds(*bindings.REWIND)
+        if was_manual != (self._pedals.gear is not None):
+            self.screen.hud.log("automatic gears" if was_manual else "manual gears; N for automatic")
         has_siren = "siren" in self.car.spec.features
         self._siren = has_siren and self._siren != now.pressed(*bindings.HORN)
         events: list[AnyEvent] = []
@@ -76,6 +85,8 @@ class Game:
             # A rewind takes back the driving, and leaves the choice of car and the tuning as they are.
             if self._was_rewinding and self.car.spec != self._classes[self._chosen]:
                 self.car.set_spec(self._classes[self._chosen])
+            if self.car.assist != self._assist:
+                self.car.set_assist(self._assist)
             self.car.drive(**controls, siren=self._siren)
             events = self.world.advance(seconds)
             if self.car.position[2] < self._floor:
@@ -113,11 +124,23 @@ class Game:
             (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses
         ):
             self._chosen = (self._chosen + step) % len(self._classes)
+            self._prepare_for(self._classes[self._chosen])
             self.car.change_class(self._classes[self._chosen])
+        if step := now.pressed(*bindings.MORE_ASSIST) - now.pressed(*bindings.LESS_ASSIST):
+            self._assist = min(max(self._assist + step * _ASSIST_STEP, 0.0), 1.0)
+            note = "" if self.car.spec.model == "sim" else ", for the sim cars"
+            self.screen.hud.log(f"assist {self._assist:.0%}{note}")
+
+    def _prepare_for(self, spec: VehicleSpec) -> None:
+        """The first `sim` car may have to be compiled, and the window must go on answering meanwhile."""
+        if spec.model == "sim" and not self._is_sim_ready:
+            load_behind_splash(self.screen.stage, warm_up_sim, shown_after=_UNNOTICED_WAIT)
+            self._is_sim_ready = True
 
     def _reload(self, path: Path) -> None:
         try:
             spec = _drawable(path)
+            self._prepare_for(spec)
             self.car.set_spec(spec)
         except FishtailError as error:
             self.screen.hud.error.set(f"{str(error)[:400]}\nThe car keeps its last good spec.")
@@ -129,7 +152,8 @@ class Game:
     def _hint(self) -> str:
         if self.car.ground_speed < 2 and max(abs(self.car.roll), abs(self.car.pitch)) > 1.1:
             return "R  reset     Backspace  rewind"
-        return _FIRST_HINT if self._driven < _HINT_SECONDS else "H  help"
+        hint = _SIM_HINT if self.car.spec.model == "sim" else _FIRST_HINT
+        return hint if self._driven < _HINT_SECONDS else "H  help"
 
 
 def _drawable(vehicle: str | Path) -> VehicleSpec:

@@ -34,7 +34,7 @@ class Show(Protocol):
     def frame(self, now: Input, seconds: float) -> "Heard": ...
 
 
-def load_behind_splash(stage: Stage, load: Callable[[], T]) -> T:
+def load_behind_splash(stage: Stage, load: Callable[[], T], shown_after: float = 0.0) -> T:
     """Keep the window answering while `load` runs. Closing the window ends the program."""
     outcome: Future[T] = Future()
 
@@ -49,8 +49,10 @@ def load_behind_splash(stage: Stage, load: Callable[[], T]) -> T:
     note = Label(splash, (0.0, -0.16), 0.05, "", FAINT, "centre")
     stage.output.set_clear_color((0.1, 0.13, 0.19, 1))
     worker, start = Thread(target=work, daemon=True), time.monotonic()
-    stage.draw()
+    if not shown_after:
+        stage.draw()
     worker.start()
+    worker.join(shown_after)
     while worker.is_alive():
         if (waited := time.monotonic() - start) > _SLOW_START:
             note.set(f"Compiling the physics, which happens once: {waited:.0f} s")
@@ -110,16 +112,26 @@ def film(
             progress()
 
 
-def prepared_world(level: "Level", hz: float, *, with_pilots: bool) -> "World":
+def prepared_world(level: "Level", hz: float, *, with_pilots: bool, with_sim: bool = False) -> "World":
     from fishtail.pilot.pilot import Pilot
     from fishtail.world.world import World
 
     warm_up()
+    if with_sim:
+        warm_up_sim()
     if with_pilots and level.routes:
         rehearsal = World(level)
         rehearsal.add_system(Pilot(rehearsal.spawn()))
         rehearsal.step()
     return World(level, hz)
+
+
+def warm_up_sim() -> None:
+    from fishtail.world.world import World
+
+    world = World()
+    world.spawn("gt")
+    world.step()
 
 
 def warm_up() -> None:

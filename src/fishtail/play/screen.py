@@ -54,7 +54,7 @@ class Screen:
         heard, row = Heard(), drawing.layout.row_of(body_id)
         if row is not None and isinstance(spec := drawing.layout.specs[row], VehicleSpec):
             driving, speed = drawing.driving[row], float(np.hypot(*drawing.poses["velocity"][row][:2]))
-            self.hud.show_vehicle(spec, speed, float(driving["boost_meter"]), bool(driving["boosting"]))
+            self.hud.show_vehicle(spec, speed, driving)
             banner = banner or ("LANDING" if driving["stun_time"] > 0 else "")
             for line in filter(None, (_told(event, body_id) for event in events)):
                 self.hud.log(line)

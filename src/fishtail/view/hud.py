@@ -3,9 +3,11 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
+from fishtail.view.instruments import Instruments
 from fishtail.view.mesh import Mesh, about
 from fishtail.view.nodes import NodePath
 from fishtail.view.widgets import FAINT, GLASS, Bar, Label, arc, flat, panel, show
@@ -31,6 +33,8 @@ class Hud:
         self.error.text_node.set_wordwrap(38)
         self._help = self.node.attach_new_node("help")
         self._build_dial()
+        self.instruments = Instruments(self.right, -0.89, -0.93)
+        self.instruments.node.hide()
 
     def _build_dial(self) -> None:
         dial, face = self.right.attach_new_node("dial"), Mesh()
@@ -59,7 +63,12 @@ class Hud:
         self._meter = Bar(dial, about(0, 0.13), (-0.135, -0.105), palette.rgb(0x45C8FF))
         self.boost = Label(dial, (0.0, -0.195), 0.048, "BOOST", palette.WHITE, "centre")
 
-    def show_vehicle(self, spec: VehicleSpec, speed: float, boost_meter: float, boosting: bool) -> None:
+    def show_vehicle(self, spec: VehicleSpec, speed: float, driving: Any) -> None:
+        """`driving` is the vehicle's row of a drawing."""
+        boost_meter, boosting = float(driving["boost_meter"]), bool(driving["boosting"])
+        show(self.instruments.node, spec.model == "sim")
+        if spec.model == "sim":
+            self.instruments.show(spec, driving, self._clock)
         if spec.name[:40] != self._name.text:
             self._name.set(spec.name[:40])
             self._named_at = self._clock

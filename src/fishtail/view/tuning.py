@@ -67,8 +67,10 @@ class TuningOverlay:
             label.node.set_pos(x, 0, z - largest - 0.04)
         self._circles.node().remove_all_children()
         flat(self._circles, mesh)
+        grip = f"grip  front {car.grip_front:.2f}  rear {car.grip_rear:.2f}"
+        cornering = f"cornering {abs(car.speed * car.yaw_rate) / STANDARD_GRAVITY:.2f} g"
         self._summary.set(
-            f"grip  front {car.grip_front:.2f}  rear {car.grip_rear:.2f}\n"
+            f"{cornering if spec.model == 'sim' else grip}\n"
             f"rear slide {abs(car.rear_slip):.1f} m/s   wheelspin {car.wheelspin:.0%}\n"
-            f"steer {math.degrees(car.steer_angle):.0f} deg   yaw {math.degrees(car.yaw_rate):.0f} deg/s"
+            f"steer {math.degrees(car.steer_angle):.1f} deg   yaw {math.degrees(car.yaw_rate):.0f} deg/s"
         )

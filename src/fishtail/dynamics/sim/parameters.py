@@ -70,9 +70,9 @@ def tyre_at_rest(spec: VehicleSpec, tyre: TyreSpec, load: float) -> tuple[float,
 
 
 def _torque_nodes(spec: VehicleSpec) -> Floats:
-    engine = spec.engine
+    engine, curve = spec.engine, np.array(spec.engine.torque)
     speeds = np.linspace(engine.idle_speed, engine.limiter_speed, CURVE_NODES)
-    nodes: Floats = np.interp(speeds, *zip(*engine.torque, strict=True)) * engine.torque_scale
+    nodes: Floats = np.interp(speeds, curve[:, 0], curve[:, 1]) * engine.torque_scale
     return nodes
 
 

@@ -13,6 +13,7 @@ from fishtail.view.models.kit import DOOR_SWING, Kit, Leaf, Paint, cushions
 _WAIST = 0.94  # of the hull's width, so that the tyres stand proud of the body
 _MUSCLE = 18.0  # N of engine a kg
 _OFF_ROAD_CLEARANCE = 0.38
+_LOW_ROOF = 1.33
 
 
 def plain_coach(spec: VehicleSpec, rake: float, rear_rake: float) -> Coach:
@@ -42,6 +43,10 @@ def build_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
         coach = _pickup(kit, spec, paint)
     elif spec.clearance >= _OFF_ROAD_CLEARANCE:
         coach = _off_roader(kit, spec, paint)
+    elif spec.livery == "rally":
+        coach = _rally_car(kit, spec, paint)
+    elif spec.model == "sim" and spec.roof_height < _LOW_ROOF:
+        coach = _grand_tourer(kit, spec, paint)
     elif spec.engine_placement != "front":
         coach = _sports_car(kit, spec, paint)
     elif spec.engine_force / spec.mass >= _MUSCLE:
@@ -49,7 +54,8 @@ def build_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     else:
         coach = plain_coach(spec, 1.15, 0.8)
         is_hatchback = coach.deck < coach.tail + 0.25
-        paint = replace(paint, roof=p.WHITE) if is_hatchback and not spec.livery else paint
+        roof = p.BLACK if spec.model == "sim" else p.WHITE
+        paint = replace(paint, roof=roof) if is_hatchback and not spec.livery else paint
         coach = replace(coach, nose_drop=0.18) if is_hatchback else coach
         build_coach(kit, spec, coach, paint)
     if spec.livery == "police":
@@ -71,6 +77,48 @@ def _sports_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     intake = spec.axles[-1].x + spec.wheel_radius + 0.12
     vent = [(intake, z - 0.36), (intake + 0.22, z - 0.3), (intake + 0.38, z - 0.13), (intake, z - 0.13)]
     kit.body.prism(vent, about(0, coach.half + 0.008), p.BLACK)
+    return coach
+
+
+def _grand_tourer(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+    coach = replace(plain_coach(spec, 1.55, 2.2), nose_drop=0.2, tail_drop=0.02, taper=0.16, pillar=0.035)
+    build_coach(kit, spec, coach, replace(paint, bumpers=p.shade(paint.body, 0.8)))
+    x, z = coach.tail, coach.belt
+    kit.body.prism(
+        [(x - 0.03, z + 0.09), (x, z - 0.02), (x + 0.24, z)], about(0, coach.half * 0.8), paint.body
+    )
+    kit.body.box(
+        (coach.nose - 0.3, coach.nose + 0.09), about(0, coach.half * 0.9), about(coach.floor, 0.015), p.BLACK
+    )
+    gills = spec.axles[0].x - spec.wheel_radius - 0.14
+    for x in (gills, gills - 0.09, gills - 0.18):
+        gill = [(x - 0.1, z - 0.36), (x - 0.06, z - 0.36), (x, z - 0.16), (x - 0.04, z - 0.16)]
+        kit.body.prism(gill, about(0, coach.half + 0.008), p.BLACK)
+    return coach
+
+
+def _rally_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+    coach = replace(plain_coach(spec, 1.2, 1.0), nose_drop=0.17, tail_drop=0.0, taper=0.09)
+    build_coach(kit, spec, coach, paint)
+    _letter_doors(kit, spec, coach, "RALLY")
+    x, z, half = coach.roof_rear, coach.roof, coach.roof_half
+    kit.body.prism(
+        [(x - 0.55, z + 0.06), (x - 0.55, z + 0.02), (x - 0.18, z - 0.03)], about(0, half + 0.1), p.RED
+    )
+    stay = [(x + 0.05, z - 0.06), (x - 0.56, z + 0.1), (x - 0.56, z - 0.14)]
+    for side in (1, -1):
+        kit.body.prism(stay, about(side * half * 0.95, 0.015), p.RED)
+    x = coach.roof_front - 0.15
+    kit.body.prism([(x - 0.45, z), (x, z), (x, z + 0.07)], about(0, 0.16), p.RED)
+    x, z = coach.nose, coach.belt - coach.nose_drop + 0.05
+    for y in (-0.33, -0.11, 0.11, 0.33):
+        kit.body.rod((x - 0.14, y, z), (x + 0.04, y, z), 0.1, p.BLACK, 8)
+        kit.lamps.rod((x, y, z), (x + 0.05, y, z), 0.082, p.HEADLAMP, 8)
+    for axle in spec.axles:
+        flap = about(axle.x - spec.wheel_radius - 0.09, 0.01)
+        kit.body.pair(
+            flap, (coach.half * 0.72, coach.half + 0.06), (coach.floor * 0.4, coach.floor + 0.2), p.RED
+        )
     return coach
 
 

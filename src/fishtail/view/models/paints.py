@@ -17,6 +17,7 @@ LIVERIES = {
     "limo": Paint(p.BLACK, p.BLACK, bumpers=p.CHROME),
     "ice-cream": Paint(p.PINK, p.CREAM, band=p.MINT, bumpers=p.WHITE, rims=p.MINT),
     "delivery": Paint(p.RED, p.YELLOW),
+    "rally": Paint(p.BLUE, p.WHITE, doors=p.WHITE, stripes=p.WHITE, rims=p.YELLOW),
     "tractor": Paint(p.GREEN, p.WHITE, rims=p.YELLOW),
 }
 
@@ -37,6 +38,7 @@ _OWNERS_COLOURS = (
 _FIRST_COLOURS = {
     **{"muscle": 0, "sedan": 1, "sports": 2, "compact": 3, "box-truck": 4, "suv": 5, "buggy": 6, "van": 7},
     **{"motorbike": 8, "pickup": 9, "scooter": 10, "bicycle": 1, "semi": 2, "offroader": 4},
+    **{"gt": 8, "hatchback": 6},
 }
 
 

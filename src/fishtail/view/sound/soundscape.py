@@ -17,6 +17,7 @@ EARSHOT = 150.0  # m
 # The street model has no gearbox. These shares of the top speed are where one is heard to change up.
 _GEAR_TOPS = (0.22, 0.4, 0.6, 0.8, 1.1)
 _IDLE = 0.22  # of the highest revs
+_FIRINGS_A_TURN = 2.5
 
 
 @dataclass
@@ -42,7 +43,13 @@ class Soundscape:
             tread = float(
                 np.abs(wheels["spin_rate"] * drawing.layout.radii[drawing.layout.wheels_of(row)]).max()
             )
-            heard.loops["engine"] = self._engine(spec, tread, abs(float(driving["throttle"])), seconds)
+            throttle = abs(float(driving["throttle"]))
+            if spec.model == "sim":
+                revs = float(driving["engine_speed"]) / spec.engine.limiter_speed
+                throttle *= float(driving["throttle"] > 0 or driving["gear"] < 0)  # Or else it is braking.
+            else:
+                revs = self._pretended_revs(tread / spec.top_speed, throttle)
+            heard.loops["engine"] = self._engine(spec, revs, throttle, seconds)
         loose = self._loose[np.clip(wheels["surface"], 0, len(self._loose) - 1)] & wheels["contact"]
         slide = float((wheels["slip"] * (wheels["contact"] & ~loose)).max())
         heard.loops["squeal"] = 0.24 * slide**1.5, 0.85 + 0.1 * slide + min(speed / 300, 0.15)
@@ -65,21 +72,24 @@ class Soundscape:
         heard.shots = sorted(heard.shots, key=lambda shot: -shot[1])[:2]
         return heard
 
-    def _engine(
-        self, spec: VehicleSpec, tread_speed: float, throttle: float, seconds: float
-    ) -> tuple[float, float]:
-        share = tread_speed / spec.top_speed
+    def _pretended_revs(self, share: float, throttle: float) -> float:
+        """For a vehicle with no gearbox, whose treads run at this `share` of its top speed."""
         if share > _GEAR_TOPS[self._gear] and self._gear < len(_GEAR_TOPS) - 1:
             self._gear += 1
         elif self._gear and share < 0.8 * _GEAR_TOPS[self._gear - 1]:
             self._gear -= 1
-        revs = min(max(share / _GEAR_TOPS[self._gear], _IDLE + 0.15 * throttle), 1.05)
+        return min(max(share / _GEAR_TOPS[self._gear], _IDLE + 0.15 * throttle), 1.05)
+
+    def _engine(self, spec: VehicleSpec, revs: float, throttle: float, seconds: float) -> tuple[float, float]:
         easing = -math.expm1(-seconds / 0.08)
-        self._revs += (revs - self._revs) * easing
+        # Real revs are smooth already, and easing would blur their shifts.
+        self._revs += (revs - self._revs) * (1.0 if spec.model == "sim" else easing)
         self._effort += (min(throttle, 1.0) - self._effort) * easing
         redline = min(
             max(215 * (1400 / spec.mass) ** 0.25, 110), 340
         )  # Hz: big engines growl and small ones buzz
+        if spec.model == "sim":
+            redline = _FIRINGS_A_TURN * spec.engine.limiter_speed / math.tau
         return 0.14 + 0.14 * self._effort + 0.07 * self._revs, self._revs * redline / ENGINE_HZ
 
 
