@@ -31,8 +31,9 @@ class Card:
 
     @functools.cached_property
     def unlimited(self) -> VehicleSpec:
-        """Without the aid that limits its steering by speed."""
-        return self.spec.replace(aids={"steering_limit": False}) if self.spec.model == "sim" else self.spec
+        """Without the aid that limits its steering by speed, unless the turn assist works through it."""
+        is_bare_sim = self.spec.model == "sim" and not self.assist
+        return self.spec.replace(aids={"steering_limit": False}) if is_bare_sim else self.spec
 
     def shortfall(self, speed: float) -> str:
         return f"it does not reach {speed / KMH:.0f} km/h"

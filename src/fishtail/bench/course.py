@@ -30,8 +30,9 @@ def lane(number: int, width: float) -> tuple[float, float, float, float]:
 @kernel
 def line_at(line: Floats, x: float) -> Vec3:
     """Its y, its slope and its curvature."""
-    out = _swerve(x, line[OUT_START], line[OUT_END]) * line[SIDE_Y]
-    return out + _swerve(x, line[BACK_START], line[BACK_END]) * (line[EXIT_Y] - line[SIDE_Y])
+    out: Vec3 = _swerve(x, line[OUT_START], line[OUT_END]) * line[SIDE_Y]
+    back: Vec3 = _swerve(x, line[BACK_START], line[BACK_END]) * (line[EXIT_Y] - line[SIDE_Y])
+    return out + back
 
 
 @kernel

@@ -160,7 +160,7 @@ def _tighten(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool
         run.best_time = time
     run.best = max(run.best, now.lateral)
     spun = abs(now.side_speed + now.yaw_rate * tune.rear_x) > _SPUN * now.speed
-    is_past_peak = time > 2.0 and now.lateral < 0.7 * run.best
+    is_past_peak = run.best > 0.3 * run.amount and now.lateral < 0.7 * run.best
     return spun or is_past_peak or now.speed < 0.9 * run.speed or time - run.best_time > 2.0
 
 

@@ -13,7 +13,7 @@ class Figure(NamedTuple):
     label: str
     unit: str
     decimals: int
-    least_size: float = 0.0  # for one that may be near 0, the size that a miss is taken as a share of
+    least_size: float = 0.0  # for one that may be near 0, the least size that a change is taken as a share of
 
     def show(self, value: float | None) -> str:
         if value is None or isinstance(value, bool):
@@ -39,7 +39,7 @@ FIGURES = {
     "turning_circle_m": Figure("turning_circle", "Turning circle", "m", 1),
     "skidpad_g": Figure("skidpad", "Skidpad at 80 km/h", "g", 2),
     "understeer_deg_g": Figure("understeer", "Understeer gradient", "deg/g", 2, 1.0),
-    "step_overshoot_pct": Figure("step_steer", "Step steer, overshoot", "%", 1, 5.0),
+    "step_overshoot_pct": Figure("step_steer", "Step steer, overshoot", "%", 1, 10.0),
     "step_rise_ms": Figure("step_steer", "Step steer, rise", "ms", 0),
     "step_yaw_gain_per_s": Figure("step_steer", "Step steer, yaw gain", "1/s", 2),
     "handbrake_rotation_deg": Figure("handbrake_turn", "Handbrake rotation", "deg", 0),
@@ -47,8 +47,8 @@ FIGURES = {
     **_key_figures("_assisted", ", full assist"),
     "lane_change_kmh": Figure("lane_change", "ISO 3888-2 lane change", "km/h", 1),
     "sine_dwell_pass": Figure("sine_with_dwell", "FMVSS 126 sine with dwell", "", 0),
-    "sine_dwell_early_pct": Figure("sine_with_dwell", "Its yaw rate after 1 s", "%", 1, 5.0),
-    "sine_dwell_late_pct": Figure("sine_with_dwell", "Its yaw rate after 1.75 s", "%", 1, 5.0),
+    "sine_dwell_early_pct": Figure("sine_with_dwell", "Its yaw rate after 1 s", "%", 1, 20.0),
+    "sine_dwell_late_pct": Figure("sine_with_dwell", "Its yaw rate after 1.75 s", "%", 1, 20.0),
     "sine_dwell_shift_m": Figure("sine_with_dwell", "Its move sideways", "m", 2),
 }
 VERDICTS = ("sine_dwell_pass",)  # true or false, where the others are numbers

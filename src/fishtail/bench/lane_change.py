@@ -28,28 +28,26 @@ _SLOWEST = 15 * KMH
 def lane_change(card: Card) -> Manoeuvre:
     card.require(_SLOWEST)
     width = max(card.spec.width, card.spec.trailer.width if card.spec.trailer else 0.0)
-    plan, fastest = _first_plan(card, width), (0.0, None)
-    limits = np.log([_SLOWEST, card.top_speed]) / _SCALES[-1]
+    limits, plan = np.log([_SLOWEST, card.top_speed]) / _SCALES[-1], _first_plan(card, width)
     plan[-1] = np.clip(plan[-1], *limits)
-    gaps, slopes, damping = None, None, 0.003
-    tried = plan
+    tried, least_cost, damping = plan, math.inf, 0.003
+    clean: list[Log] = []
     for _ in range(_ROUNDS):
-        if slopes is not None:
-            tried = plan + _step(gaps, slopes, damping, limits - plan[-1])
         (log,) = yield [_trial(card, tried, width)]
-        new_gaps = _gaps(log)
-        if new_gaps.min() >= 0 and (entry := _entry_speed(log)) > fastest[0]:
-            fastest = (entry, log)
-        if gaps is not None and _cost(new_gaps, tried[-1]) >= _cost(gaps, plan[-1]):
+        if _gaps(log).min() >= 0:
+            clean.append(log)
+        if (cost := _cost(_gaps(log), tried[-1])) < least_cost:
+            plan, gaps, least_cost, damping = tried, _gaps(log), cost, damping / 2
+            logs = yield [_trial(card, plan - nudge, width) for nudge in np.eye(len(plan)) * _NUDGE]
+            slopes = np.transpose([(gaps - _gaps(log)) / _NUDGE for log in logs])
+        else:
             damping *= 4
-            continue
-        plan, gaps, damping = tried, new_gaps, damping / 2
-        logs = yield [_trial(card, plan - nudge, width) for nudge in np.eye(len(plan)) * _NUDGE]
-        slopes = np.transpose([(gaps - _gaps(log)) / _NUDGE for log in logs])
-    if fastest[1] is None:
-        raise CannotError("it hits a cone at every speed")
-    card.figures["lane_change_kmh"] = fastest[0] / KMH
-    card.draw("lane_change", fastest[1].samples["x"] - course.ENTRY, fastest[1].samples["y"])
+        tried = plan + _step(gaps, slopes, damping, limits - plan[-1])
+    if not clean:
+        raise CannotError("no speed takes it through the cones")
+    fastest = max(clean, key=_entry_speed)
+    card.figures["lane_change_kmh"] = _entry_speed(fastest) / KMH
+    card.draw("lane_change", fastest.samples["x"] - course.ENTRY, fastest.samples["y"])
 
 
 def _first_plan(card: Card, width: float) -> Floats:

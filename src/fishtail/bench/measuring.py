@@ -9,6 +9,9 @@ from fishtail.bench.figures import FIGURES, KEY_SPEEDS, figure_key
 from fishtail.bench.lane_change import lane_change
 from fishtail.bench.track import Manoeuvre, proving_ground, run_manoeuvres
 from fishtail.common import checks
+from fishtail.common.errors import InputError, unknown_name
+from fishtail.common.toml_files import plain_key
+from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
 from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.batch.arguments import SpecSorter, listed_vehicles
@@ -78,24 +81,56 @@ def measure_all(
     surface: str = "tarmac",
     threads: int | None = None,
 ) -> list[Result]:
-    """As `measure`, for many vehicles at once on all cores. Each gets just the figures that it would alone."""
-    keys, level = chosen_figures(figures), proving_ground(checks.text("surface", surface))
-    dial, grip = checks.number("assist", assist, 0, 1), level.surfaces[level.surface_id(surface)].grip
-    listed = listed_vehicles(vehicles)
-    specs, kinds = SpecSorter().sort(listed, len(listed))
-    cards = [Card(spec, dial, grip) for spec in specs]
-    later = dict.fromkeys(FIGURES[key].manoeuvre for key in keys if FIGURES[key].manoeuvre != "acceleration")
-    for start in range(0, len(cards), _AT_ONCE):
+    """As `measure`, for many vehicles at once on all cores. Each gets the figures that it would alone."""
+    return Bench(figures, assist, surface, threads).measure(vehicles)
+
+
+class Bench:
+    """Some figures, and the conditions that they are measured in."""
+
+    def __init__(
+        self, figures: Iterable[str] | None, assist: float, surface: str, threads: int | None = None
+    ) -> None:
+        self.figures, self.assist = chosen_figures(figures), checks.number("assist", assist, 0, 1)
+        self.surface = surface_named(surface)
+        self.ticks = 0  # simulated so far
+        self._threads = threads
+
+    def measure(self, vehicles: Iterable[VehicleLike]) -> list[Result]:
+        listed, level = listed_vehicles(vehicles), proving_ground(self.surface.name)
+        specs, kinds = SpecSorter().sort(listed, len(listed))
+        cards = [Card(spec, self.assist, self.surface.grip) for spec in specs]
         # The top speed says which of the other manoeuvres a vehicle can try.
-        for names in (["acceleration"], later):
-            attempts = [_attempt(name, card) for name in names for card in cards[start : start + _AT_ONCE]]
-            run_manoeuvres(attempts, level, threads)
-    return [Result(cards[kind], surface, keys) for kind in kinds]
+        first, *later = dict.fromkeys(["acceleration", *(FIGURES[key].manoeuvre for key in self.figures)])
+        for start in range(0, len(cards), _AT_ONCE):
+            for names in ([first], later):
+                attempts = [
+                    _attempt(name, card) for name in names for card in cards[start : start + _AT_ONCE]
+                ]
+                self.ticks += run_manoeuvres(attempts, level, self._threads)
+        return [Result(cards[kind], self.surface.name, self.figures) for kind in kinds]
+
+
+def surface_named(name: str) -> Surface:
+    known = {surface.name: surface for surface in BUILT_IN_SURFACES}
+    if (plain := plain_key(checks.text("surface", name)).replace("_", "-")) not in known:
+        raise InputError(unknown_name("surface", name, known))
+    return known[plain]
 
 
 def chosen_figures(figures: Iterable[str] | None) -> list[str]:
-    names = FIGURES if figures is None else [figures] if isinstance(figures, str) else figures
-    return list(dict.fromkeys(map(figure_key, names)))
+    names = FIGURES if figures is None else figures if isinstance(figures, Iterable) else [figures]
+    keys = list(dict.fromkeys(map(figure_key, [names] if isinstance(names, str) else names)))
+    if not keys:
+        raise InputError("figures is empty; name at least one, or leave it out for all")
+    return keys
+
+
+def rounded(result: Result) -> dict[str, float | None]:
+    """To six digits, for files and JSON."""
+    return {
+        key: float(f"{value:.6g}") if isinstance(value, float) else value for key, value in result.items()
+    }
 
 
 def by_name(results: Iterable[Result]) -> dict[str, Result]:

@@ -59,12 +59,16 @@ def proving_ground(surface: str) -> Level:
     return Level([Plane(surface=surface)], name=surface)
 
 
-def run_manoeuvres(manoeuvres: Sequence[Manoeuvre], level: Level, threads: int | None) -> None:
+def run_manoeuvres(manoeuvres: Sequence[Manoeuvre], level: Level, threads: int | None) -> int:
+    """Return how many ticks they took in all."""
     answers: list[tuple[Manoeuvre, Any]] = [(manoeuvre, None) for manoeuvre in manoeuvres]
+    ticks = 0
     while answers:
         asking = [(manoeuvre, _next_trials(manoeuvre, logs)) for manoeuvre, logs in answers]
         logs = iter(_run([trial for _, trials in asking for trial in trials], level, threads))
         answers = [(manoeuvre, [next(logs) for _ in trials]) for manoeuvre, trials in asking if trials]
+        ticks += sum(len(log.samples) for _, logs in answers for log in logs)
+    return ticks
 
 
 def _next_trials(manoeuvre: Manoeuvre, logs: list[Log]) -> Sequence[Trial]:

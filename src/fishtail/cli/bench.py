@@ -3,7 +3,7 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Column, Table
@@ -37,7 +37,7 @@ def bench(
 ) -> None:
     """Measure vehicles as a magazine would: acceleration, braking, grip and handling."""
     from fishtail.bench.envelopes import Envelope
-    from fishtail.bench.measuring import by_name, measure_all
+    from fishtail.bench.measuring import by_name, measure_all, rounded
     from fishtail.bench.report import report_text
     from fishtail.spec.loading import load_vehicle
 
@@ -62,7 +62,12 @@ def bench(
                 page.write(report_text(results).encode())
 
     if as_json:
-        print_json({name: figures_json(result) for name, result in by_name(results).items()})
+        print_json(
+            {
+                name: {**rounded(result), "reasons": result.reasons}
+                for name, result in by_name(results).items()
+            }
+        )
     else:
         _print_side_by_side(results)
         print(f"Wrote {report}\n" if report else "", end="")
@@ -71,13 +76,6 @@ def bench(
         raise typer.Exit(1)
     if envelope and not as_json:
         print(f"Every figure of {check} is in its range.")
-
-
-def figures_json(result: "Result") -> dict[str, Any]:
-    plain = {
-        key: float(f"{value:.6g}") if isinstance(value, float) else value for key, value in result.items()
-    }
-    return plain | {"reasons": result.reasons}
 
 
 def _print_side_by_side(results: list["Result"]) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
@@ -28,6 +29,8 @@ _UPPER_LAYERS = ("pilot", "city", "bench", "envs")
 # Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
 # of passing an array. NumPy's error model drops the test before each division.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_signatures: dict[Any, tuple[Any, ...]] = {}
 
 
 @functools.cache
@@ -135,15 +138,29 @@ claim: Callable[[Any, int], int] = _claim
 """In a kernel, add `count` to `counter[0]` in one step that no thread can split, and return what it was."""
 
 
+def _layout_of(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return type(argument), argument.dtype, argument.ndim, argument.flags.num
+    if isinstance(argument, tuple):
+        return type(argument), *map(_layout_of, argument)
+    return numba.typeof(argument)
+
+
+def _signature_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Numba takes some milliseconds to type a tuple of tables, which a new batch or world would feel."""
+    if (layout := _layout_of(arguments)) not in _signatures:
+        _signatures[layout] = tuple(numba.typeof(argument) for argument in arguments)
+    return _signatures[layout]
+
+
 def bind_types(entry: F, *example_arguments: Any) -> F:
     """`entry` compiled for arguments like these, without the few microseconds of dispatch on each call."""
-    signature = tuple(numba.typeof(argument) for argument in example_arguments)
-    return cast(F, cast(Any, entry).compile(signature))
+    return cast(F, cast(Any, entry).compile(_signature_of(example_arguments)))
 
 
 def address_of(entry: Callable[..., None], *example_arguments: Any) -> int:
     """Where `entry` is, compiled for arguments like these. It is good for as long as this process lasts."""
-    signature = tuple(numba.typeof(argument) for argument in example_arguments)
+    signature = _signature_of(example_arguments)
     cast(Any, entry).compile(signature)
     compiled = cast(Any, entry).overloads[signature]
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
