@@ -2,19 +2,22 @@
 
 import math
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from fishtail.cli import showing
+from fishtail.cli import directing, showing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.paths import check_distinct
-from fishtail.cli.run import MAX_SECONDS
+from fishtail.cli.run import MAX_SECONDS, drive_trial
 from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
+    from fishtail.pilot.directing.director import Summary
+    from fishtail.pilot.directing.providers import Provider
+    from fishtail.view.stage import Size, Stage
     from fishtail.world.world import World
 
 _DEMONSTRATION_SECONDS = 14.0
@@ -38,6 +41,9 @@ def drive(
     size: showing.SizeOption = showing.DEFAULT_SIZE,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     mute: showing.MuteFlag = False,
+    director: directing.DirectorOption = None,
+    director_url: directing.UrlOption = None,
+    director_model: directing.ModelOption = None,
     *,
     level_options: dict[str, Any],
 ) -> None:
@@ -51,45 +57,88 @@ def drive(
     check_distinct({"the vehicle": vehicle, "--level": level, "--video": video, "--record": record})
     if laps is not None and rivals is None:
         raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
+    if director is not None and rivals is not None:
+        raise InputError("--director drives the route alone, so it cannot go with --rivals")
+    provider = directing.chosen_provider(director, director_url, director_model)
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
     load_vehicle(vehicle)
 
-    def recording(world: "World") -> AbstractContextManager[None]:
-        return world.recording(record) if record else nullcontext()
-
     def new_world() -> "World":
         from fishtail.level.loading import load_level
 
-        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=rivals is not None)
+        with_pilots = rivals is not None or provider is not None
+        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=with_pilots)
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
+    session = _Session(vehicle, race, provider, seconds, record, sides, camera, mute)
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
     except NoDisplayError as error:
         window, no_window = None, error
     if window:
         with window:
-            world = loop.load_behind_splash(window, new_world)
-            from fishtail.play.game import Game
-
-            game = Game(window, world, vehicle, camera, race)
-            with recording(game.world):
-                loop.run_window(window, game, sound=not mute, seconds=seconds or math.inf)
+            directed = session.play(window, loop.load_behind_splash(window, new_world))
     else:
-        from fishtail.play.demonstration import demonstrate
-        from fishtail.play.game import Game
         from fishtail.play.screen import unused_name
 
         world, video = new_world(), video or unused_name("fishtail-drive", ".mp4")
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
-        with loop.film_stage(sides) as stage:
-            game = Game(stage, world, vehicle, camera, race)
+        directed = session.film(world, video)
+    directing.conclude(directed, (video, record))
+    directing.exit_if_failed(directed)
+
+
+class _Session(NamedTuple):
+    vehicle: str
+    race: tuple[int, int] | None
+    provider: "Provider | None"
+    seconds: float | None
+    record: Path | None
+    size: "Size"
+    camera: str
+    mute: bool
+
+    def play(self, window: "Stage", world: "World") -> "Summary | None":
+        from fishtail.pilot.directing.director import Director
+        from fishtail.pilot.pilot import Pilot
+        from fishtail.play.game import Game
+        from fishtail.play.loop import run_window
+
+        game, director = Game(window, world, self.vehicle, self.camera, self.race), None
+        if self.provider:
+            director = world.add_system(Director(world.add_system(Pilot(game.car)), self.provider))
+        with self._recorded(world):
+            run_window(window, game, sound=not self.mute, seconds=self.seconds or math.inf)
+        return director.summary() if director else None
+
+    def film(self, world: "World", video: Path) -> "Summary | None":
+        from fishtail.play.demonstration import demonstrate
+        from fishtail.play.game import Game
+        from fishtail.play.loop import film_stage
+
+        if self.provider:
+            return self._film_directed(world, video)
+        with film_stage(self.size) as stage:
+            game = Game(stage, world, self.vehicle, self.camera, self.race)
             demonstrate(world, game.car)
-            with recording(world):
-                length = min(seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
-                showing.make_video(stage, game.watch, video, sides, length, mute)
-    for path in filter(None, (video, record)):
-        print(f"Wrote {path}")
+            with self._recorded(world):
+                length = min(self.seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
+                showing.make_video(stage, game.watch, video, self.size, length, self.mute)
+        return None
+
+    def _film_directed(self, world: "World", video: Path) -> "Summary | None":
+        from fishtail.pilot.trials import Trial
+        from fishtail.world.runs import Run
+
+        car = world.spawn(self.vehicle)
+        trial = Trial(world, car, provider=self.provider)
+        with self._recorded(world, video):
+            ticks = math.ceil((self.seconds or MAX_SECONDS) * world.hz)
+            drive_trial(Run(world, car, None), trial, ticks, world.hz)
+            return trial.director.summary() if trial.director else None
+
+    def _recorded(self, world: "World", video: Path | None = None) -> AbstractContextManager[None]:
+        return showing.recorded(world, self.record, video, self.size, self.camera, self.mute)

@@ -46,7 +46,7 @@ def replay(
     if (video or not verify) and not length:
         raise FileError(f"{file}: it holds no ticks, so there is nothing to show")
     if video:
-        _film(recording, video, sides, camera, min(limit, length), mute)
+        showing.film_recording(recording, video, sides, camera, min(limit, length), mute)
     elif not verify:
         _play(recording, sides, camera, limit, mute)
 
@@ -59,20 +59,6 @@ def replay(
         print(f"Verified {file}: all {len(recording):,} ticks ({length:.2f} s) give the recorded state")
     if video:
         print(f"Wrote {video}")
-
-
-def _film(
-    recording: "Recording", path: Path, size: tuple[int, int], camera: str, seconds: float, mute: bool
-) -> None:
-    from fishtail.play.loop import film_stage
-    from fishtail.play.replaying import Replay
-
-    if seconds > showing.MAX_VIDEO_SECONDS:
-        raise InputError(
-            f"a video lasts at most {showing.MAX_VIDEO_SECONDS} s; choose how long with --seconds"
-        )
-    with film_stage(size) as stage:
-        showing.make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
 
 
 def _play(recording: "Recording", size: tuple[int, int], camera: str, seconds: float, mute: bool) -> None:

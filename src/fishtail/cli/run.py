@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import typer
 
+from fishtail.cli import directing, showing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
 from fishtail.cli.paths import check_distinct
@@ -58,6 +59,13 @@ def run(
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     gravity: Annotated[float | None, typer.Option(help="In m/s^2, if not the level's.")] = None,
     as_json: JsonFlag = False,
+    video: Annotated[Path | None, typer.Option(help="Film the run afterwards, to a file such as out.mp4.")] = None,
+    camera: showing.CameraOption = "chase",
+    size: showing.SizeOption = showing.DEFAULT_SIZE,
+    mute: showing.MuteFlag = False,
+    director: directing.DirectorOption = None,
+    director_url: directing.UrlOption = None,
+    director_model: directing.ModelOption = None,
     *,
     level_options: dict[str, Any],
 ) -> None:
@@ -70,9 +78,11 @@ def run(
     from fishtail.world.scripts import DEMONSTRATION, read_script
     from fishtail.world.world import World
 
-    _check_flags(pilot, inputs, laps, plot)
+    _check_flags(pilot, inputs, laps, plot, director, video)
     sources = {"the vehicle": vehicle, "--level": level, "--inputs": inputs}
-    check_distinct({**sources, "--out": out, "--record": record, "--plot": plot})
+    check_distinct({**sources, "--out": out, "--record": record, "--plot": plot, "--video": video})
+    filming = showing.parsed_size(size), showing.checked_camera(camera), mute
+    provider = directing.chosen_provider(director, director_url, director_model)
     script = read_script(inputs) if inputs else DEMONSTRATION
     if seconds is None:
         scripted = script.times[-1] + _AFTER_LAST_INPUT if inputs and script.times[-1] else _DEFAULT_SECONDS
@@ -80,45 +90,50 @@ def run(
     world = World(load_level(level, **level_options), hz, gravity=gravity)
     ticks = round(checks.number("--seconds", seconds, 0, MAX_SECONDS) * world.hz)
     car = world.spawn(vehicle)
-    trial = Trial(world, car, laps=1 if laps is None else laps) if pilot else None
+    trial = Trial(world, car, laps=1 if laps is None else laps, provider=provider) if pilot else None
 
-    with ExitStack() as stack:
+    with showing.recorded(world, record, video, *filming), ExitStack() as stack:
         telemetry, picture = (
             stack.enter_context(atomic_writer(path)) if path else None for path in (out, plot)
         )
         if path := out or plot:
             stack.enter_context(writing(path))
-        if record:
-            stack.enter_context(world.recording(record))
         drive = Run(world, car, telemetry)
         if trial:
-            _drive_trial(drive, trial, ticks)
+            drive_trial(drive, trial, ticks, world.hz)
             if picture:
-                plot_trial(trial, f"{car.spec.name} on {world.level.name}", picture)
+                by = f", directed by {provider.label}" if provider else ""
+                plot_trial(trial, f"{car.spec.name} on {world.level.name}{by}", picture)
         else:
             advance = stack.enter_context(progress_bar("Driving", ticks))
             for _ in range(ticks):
                 car.drive(**script.at(world.time))
                 drive.step()
                 advance()
+        directed = trial.director.summary() if trial and trial.director else None
 
     report = msgspec.to_builtins(drive.summary()) | (msgspec.to_builtins(trial.outcome()) if trial else {})
     if as_json:
-        print_json(report)
+        print_json(report | ({"director": directed} if directed else {}))
     else:
-        _print_report(
-            report, "by the pilot" if pilot else f"by {inputs}" if inputs else "in the demonstration"
-        )
-        print("".join(f"Wrote {path}\n" for path in (out, record, plot) if path), end="")
+        how = "by the pilot" if pilot else f"by {inputs}" if inputs else "in the demonstration"
+        _print_report(report, how)
+        directing.conclude(directed, (out, record, plot, video))
+    directing.exit_if_failed(directed)
 
 
-def _drive_trial(drive: "Run", trial: "Trial", ticks: int) -> None:
-    shown = 0
-    with progress_bar("Driving", round(trial.goal)) as advance:
+def drive_trial(drive: "Run", trial: "Trial", ticks: int, hz: float) -> None:
+    from fishtail.world.runs import Pacer
+
+    shown, pacer = 0, Pacer(hz) if trial.director and trial.director.needs_real_time else None
+    title = "Driving in real time" if pacer else "Driving"
+    with progress_bar(title, round(trial.goal), **({"long_from": 1} if pacer else {})) as advance:
         for _ in range(ticks):
+            if pacer:
+                pacer.wait()
             drive.step()
             trial.note()
-            while shown < min(trial.pilot.progress, trial.goal):
+            while shown < min(trial.pilot.progress, round(trial.goal)):
                 shown += 1
                 advance()
             if trial.is_over:
@@ -135,10 +150,14 @@ def _print_report(report: dict[str, Any], how: str) -> None:
             print(f"  {line.format(report[key])}")
 
 
-def _check_flags(pilot: bool, inputs: Path | None, laps: int | None, plot: Path | None) -> None:
+def _check_flags(pilot: bool, inputs: Path | None, laps: int | None, plot: Path | None, director: str | None, video: Path | None) -> None:
     if pilot and inputs:
         raise InputError("--pilot and --inputs would both drive the vehicle; give one of them")
     if not pilot and (laps is not None or plot):
         raise InputError("--laps and --plot go with --pilot")
+    if not pilot and director is not None:
+        raise InputError("--director chooses the pilot's intent, so it goes with --pilot")
+    if video:
+        showing.require_view()
     if plot:
         require_extra("bench", "matplotlib")

@@ -1,19 +1,24 @@
-"""What `drive`, `replay` and `gallery` share: their options, and making a video."""
+"""What `drive`, `run`, `replay` and `gallery` share: their options, and making a video."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fishtail.cli.output import progress_bar
-from fishtail.common.errors import InputError, brief, unknown_name
+from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.common.extras import require_extra
 
 if TYPE_CHECKING:
     from fishtail.view.sound.soundscape import Heard
     from fishtail.view.stage import Size, Stage
+    from fishtail.world.recording import Recording
+    from fishtail.world.world import World
 
 MAX_VIDEO_SECONDS = 3600
 DEFAULT_SIZE = "1280x720"
@@ -68,3 +73,43 @@ def make_video(
     # A frame is slow work, so even a few of them are worth a line where no bar can be drawn.
     with progress_bar("Filming", frames, long_from=1) as advance:
         film(stage, watch, path, size, frames, not mute, advance)
+
+
+def film_recording(
+    recording: "Recording", path: Path, size: "Size", camera: str, seconds: float, mute: bool
+) -> None:
+    from fishtail.play.loop import film_stage
+    from fishtail.play.replaying import Replay
+
+    if seconds > MAX_VIDEO_SECONDS:
+        raise InputError(
+            f"a video lasts at most {MAX_VIDEO_SECONDS} s; choose how long with --seconds"
+        )
+    with film_stage(size) as stage:
+        make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
+
+
+@contextmanager
+def recorded(
+    world: "World", record: Path | None, video: Path | None, size: "Size", camera: str, mute: bool
+) -> Iterator[None]:
+    """Record a block's ticks, and film them when it has ended, so that no tick waits for a frame."""
+    if video is None:
+        with world.recording(record) if record else nullcontext():
+            yield
+        return
+    from fishtail.view.media import check_video_name
+    from fishtail.world.recording import Recording
+
+    check_video_name(video)
+    if video.is_dir() or not os.access(video.parent, os.W_OK):
+        raise FileError(f"{video}: cannot write it: it must be a file in a folder that can be written to")
+    with TemporaryDirectory() as folder:
+        path = record or Path(folder, "drive.ftr")
+        with world.recording(path):
+            yield
+        recording = Recording(path)
+        if not len(recording):
+            raise InputError("no tick was run, so there is nothing to film")
+        seconds = min(len(recording) / recording.hz, MAX_VIDEO_SECONDS)
+        film_recording(recording, video, size, camera, seconds, mute)

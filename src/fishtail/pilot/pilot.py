@@ -66,6 +66,7 @@ class Pilot:
         self._route = route if isinstance(route, Route) else world.level.routes[0 if route is None else route]
         self._pace, self._overtake = checks.number("pace", pace, 0.01, 2), bool(overtake)
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
+        self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)
         self._mind = Mind.table(1)
         self._mind["looked_at"], self._mind["expiry"] = -math.inf, NEVER
         self.name = f"pilot-{vehicle_id}"
@@ -78,6 +79,11 @@ class Pilot:
     def progress(self) -> float:
         """Metres along the route, through every lap. On the starting grid it is below 0."""
         return float(self._mind["progress"][0])
+
+    @property
+    def remaining(self) -> float:
+        """Metres to where it stops, which is infinite on a closed route with no `laps`."""
+        return max(self._goal - self.progress, 0.0)
 
     @property
     def lane_error(self) -> float:
@@ -196,5 +202,5 @@ class _Crew:
             row["vehicle"], row["first"], row["count"] = car.index, plans[id(plan)][1], len(plan.stations)
             row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
             row["closed"], row["pace"], row["overtakes"] = route.closed, pilot._pace, pilot._overtake
-            row["goal"] = route.length * ((pilot._laps or math.inf) if route.closed else 1)
+            row["goal"] = pilot._goal
         return briefs, np.concatenate([Station.table(0), *(plan.stations for plan, _ in plans.values())])

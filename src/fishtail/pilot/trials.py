@@ -8,6 +8,8 @@ import numpy as np
 
 from fishtail.common.errors import InputError
 from fishtail.level.routes import Route
+from fishtail.pilot.directing.director import Director
+from fishtail.pilot.directing.providers import Provider
 from fishtail.pilot.pilot import Pilot
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -29,11 +31,12 @@ class Outcome(msgspec.Struct):
 
 
 class Trial:
-    """Call `note` after each tick, until `is_over`."""
+    """Call `note` after each tick, until `is_over`. With a `provider`, its director says when that is."""
 
-    def __init__(self, world: World, car: Vehicle, *, laps: int = 1) -> None:
+    def __init__(self, world: World, car: Vehicle, *, laps: int = 1, provider: Provider | None = None) -> None:
         self._world, self._car, self._laps = world, car, laps
         self.pilot = world.add_system(Pilot(car, laps=laps))
+        self.director = world.add_system(Director(self.pilot, provider)) if provider else None
         self.route: Route = self.pilot.route
         if laps > 1 and not self.route.closed:
             raise InputError(f"the route is open, so it cannot be driven for {laps} laps")
@@ -45,7 +48,13 @@ class Trial:
         self._off_road_ticks = 0
 
     @property
+    def finished(self) -> bool:
+        return self.pilot.finished or (self.director is not None and self.director.ending == "finished")
+
+    @property
     def is_over(self) -> bool:
+        if self.director:
+            return self.director.ending is not None
         at_rest = self.pilot.finished and self._car.ground_speed < _STOPPED
         return at_rest or self._world.time - self._furthest_time > _GIVING_UP
 
@@ -56,7 +65,7 @@ class Trial:
             self._furthest, self._furthest_time = progress, time
         laps = len(self._lap_ends)
         if laps <= self._laps and (
-            pilot.finished or (self.route.closed and progress >= laps * self.route.length)
+            self.finished or (self.route.closed and progress >= laps * self.route.length)
         ):
             self._lap_ends.append(time)
         x, y, _ = car.position.tolist()
@@ -74,7 +83,7 @@ class Trial:
         )
         laps, off_road = np.diff(self._lap_ends).tolist(), self._off_road_ticks / self._world.hz
         angles = math.degrees(pitch), math.degrees(roll)
-        return Outcome(self.pilot.finished, laps, off_road, error, *angles, self._car.ground_speed)
+        return Outcome(self.finished, laps, off_road, error, *angles, self._car.ground_speed)
 
     def _count_off_road(self) -> None:
         """Against the nearby stretch alone, so that a crossing or the next straight is not its road."""

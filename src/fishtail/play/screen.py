@@ -11,6 +11,7 @@ from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.cameras import CAMERAS
+from fishtail.view.director_hud import DirectorHud
 from fishtail.view.hud import Hud
 from fishtail.view.scene import Scene
 from fishtail.view.sound.soundscape import Heard, Soundscape
@@ -25,6 +26,7 @@ class Screen:
     def __init__(self, stage: Stage, level: Level, gravity: float, camera: str = "chase") -> None:
         self.stage, self.scene, self.hud = stage, Scene(stage.scene, level, gravity), Hud(stage.overlay)
         self.scene.rig.mode = camera
+        self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
         self.muted = False
 
@@ -59,6 +61,7 @@ class Screen:
             for line in filter(None, (_told(event, body_id) for event in events)):
                 self.hud.log(line)
             heard = self._soundscape.listen(drawing, row, events, seconds, horn)
+        self.directing.update(drawing, body_id, events)
         self.hud.banner.set(banner)
         self.hud.update(seconds, self.stage.aspect)
         return Heard() if self.muted else heard

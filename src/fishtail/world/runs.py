@@ -1,6 +1,7 @@
-"""Keeps count of what happens to one vehicle in a run, and writes its telemetry."""
+"""Keeps count of what happens to one vehicle in a run, writes its telemetry, and paces it."""
 
 import math
+import time
 from typing import Any, BinaryIO
 
 import msgspec
@@ -14,6 +15,19 @@ _READINGS = (
     *("rear_slip", "wheelspin", "boost_meter"),
 )
 _CONTROLS = ("throttle", "steer", "brake", "handbrake", "boost")
+_MOST_CATCH_UP = 0.1  # s
+
+
+class Pacer:
+    """Call `wait` before each tick, to keep to real time. A long hitch is not made up for."""
+
+    def __init__(self, hz: float) -> None:
+        self._period, self._due = 1 / hz, time.monotonic()
+
+    def wait(self) -> None:
+        now = time.monotonic()
+        self._due = max(self._due, now - _MOST_CATCH_UP) + self._period
+        time.sleep(max(self._due - now, 0.0))
 
 
 class Summary(msgspec.Struct):

@@ -1,0 +1,1 @@
+"""A model chooses a pilot's intent, while the simulation keeps control and safety."""

@@ -1,0 +1,233 @@
+"""The director as a system: it asks, judges what comes back, and keeps the run within its bounds."""
+
+import math
+import statistics
+import time
+from collections import Counter
+from concurrent.futures import Future
+from typing import Literal, NamedTuple, Self
+
+import msgspec
+
+from fishtail.common.errors import InputError, brief
+from fishtail.pilot.directing.asking import Asker
+from fishtail.pilot.directing.observation import END_ZONE, observe
+from fishtail.pilot.directing.providers import Provider, find_provider, scripted
+from fishtail.pilot.directing.replies import DEADLINE, TIMED_OUT, Decider, Reply
+from fishtail.pilot.pilot import Pilot
+from fishtail.world.events import AnyEvent, Decision
+from fishtail.world.runs import Pacer
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.world import World
+
+Ending = Literal["finished", "stood still", "out of time", "out of requests"]
+
+INTERVAL = 0.5  # s between requests
+FRESH = 1.0  # s from an observation, after which its reply is stale
+LEASE = 1.5  # s from an observation, for which its intent holds: two requests at their slowest
+MAX_REQUESTS, MAX_SECONDS = 160, 90.0
+STILL_SECONDS = 15.0
+
+_STILL, _AT_REST = 0.2, 0.01  # m/s
+
+
+class Schedule(msgspec.Struct):
+    """All in ticks."""
+
+    began: int | None = None
+    next_request: int = 0
+    last_moved: int = 0
+    requests: int = 0
+    ending: Ending | None = None
+
+
+class Summary(msgspec.Struct):
+    provider: str
+    scripted: bool
+    ending: Ending | None
+    requests: int
+    accepted: int
+    stale: int
+    failed: int
+    median_latency_ms: float | None
+    intents: dict[str, int]
+    failures: dict[str, int]
+
+
+class _Request(NamedTuple):
+    tick: int
+    asked_at: float
+    menu: tuple[str, ...]
+    reply: Future[Reply]
+
+
+class Director:
+    """Lets `provider` choose the intent of `pilot`, once it is given to `world.add_system`.
+
+    `pilot` may be the name of its system, as it must be for `World.load`. `provider` is a name, such as
+    "scripted" or "chat", or a function from an observation to an intent. No tick waits for it, unless
+    `wait` is set: then the world stands still until each reply, and need not be paced.
+    """
+
+    state: Schedule
+
+    def __init__(
+        self,
+        pilot: Pilot | str,
+        provider: str | Decider | Provider,
+        *,
+        url: str | None = None,
+        model: str | None = None,
+        wait: bool = False,
+    ) -> None:
+        if not isinstance(pilot, Pilot | str):
+            raise InputError(f"a director needs a Pilot or its system's name, got {brief(pilot)}")
+        self._provider, self._pilot = find_provider(provider, url, model), pilot
+        self._is_scripted = self._provider.decide is scripted
+        self._waits, self._asker = bool(wait) or self._is_scripted, Asker(self._provider.decide)
+        self._pending: _Request | None = None
+        self._last_tick, self._quiet_until = -1, -math.inf
+        # What was asked stays asked, so a rewind takes none of these back.
+        self._outcomes, self._intents, self._failures = Counter[str](), Counter[str](), Counter[str]()
+        self._latencies: list[float] = []
+        self.state = Schedule()
+        self.name = f"director-{pilot if isinstance(pilot, str) else pilot.name}"
+        if isinstance(pilot, Pilot):
+            pilot.set_intent("stop", seconds=0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def ending(self) -> Ending | None:
+        """Why it asks no more, or None while it does."""
+        return self.state.ending
+
+    @property
+    def needs_real_time(self) -> bool:
+        """Whether a world that ran faster would make every reply stale."""
+        return not self._waits
+
+    def drive(self, world: World) -> Summary:
+        """Step `world` until the run ends, in real time if need be."""
+        if self not in world.systems.values():
+            world.add_system(self)
+        pacer = Pacer(world.hz)
+        while not self.ending:
+            if self.needs_real_time:
+                pacer.wait()
+            world.step()
+        return self.summary()
+
+    def summary(self) -> Summary:
+        """A request that is still out counts as failed once it is past its deadline, and not before."""
+        overdue = int(self._pending is not None and time.monotonic() - self._pending.asked_at > DEADLINE)
+        outcomes, failures = self._outcomes, self._failures + Counter({TIMED_OUT: overdue})
+        return Summary(
+            self._provider.label,
+            self._is_scripted,
+            self.ending,
+            outcomes.total() + overdue,
+            outcomes["accepted"],
+            outcomes["stale"],
+            failures.total(),
+            round(statistics.median(self._latencies) * 1000, 1) if self._latencies else None,
+            dict(self._intents),
+            dict(failures),
+        )
+
+    def close(self) -> None:
+        """Let go of its thread and its connection. Dropping it does the same."""
+        self._asker.close()
+
+    def after(self, world: World, events: list[AnyEvent]) -> None:
+        pilot, state = self._pilot_in(world), self.state
+        if self._pending and world.tick != self._last_tick + 1:
+            self._pending = self._pending._replace(asked_at=-math.inf)  # It is about another timeline.
+        self._last_tick = world.tick
+        if state.ending or (car := pilot._vehicle()) is None:
+            return
+        if state.began is None:
+            state.began = state.last_moved = world.tick - 1
+            pilot.set_intent("stop", seconds=0)
+        if car.ground_speed > _STILL:
+            state.last_moved = world.tick
+        self._collect(world, pilot, car)
+        state.ending = self._ending(world, pilot, car)
+        if state.ending:
+            pilot.set_intent("stop", seconds=0)
+        elif self._may_ask(world):
+            self._ask(world, pilot, car)
+
+    def _pilot_in(self, world: World) -> Pilot:
+        if isinstance(self._pilot, Pilot) and self._pilot._world is world:
+            return self._pilot
+        if not isinstance(self._pilot, str) or not isinstance(found := world.systems.get(self._pilot), Pilot):
+            raise InputError(f"{self.name} finds no such pilot in this world")
+        self._pilot = found
+        return found
+
+    def _requests_left(self) -> int:
+        spent = 0 if self._is_scripted else self._outcomes.total()
+        return MAX_REQUESTS - max(self.state.requests, spent)
+
+    def _ending(self, world: World, pilot: Pilot, car: Vehicle) -> Ending | None:
+        has_arrived = pilot.finished or (pilot.remaining < END_ZONE and pilot.intent == "stop")
+        if has_arrived and car.ground_speed < _AT_REST:
+            return "finished"
+        if world.tick - self.state.last_moved >= STILL_SECONDS * world.hz:
+            return "stood still"
+        if world.tick - (self.state.began or 0) >= MAX_SECONDS * world.hz:
+            return "out of time"
+        is_spent = self._requests_left() <= 0 and not self._pending and pilot.intent is None
+        return "out of requests" if is_spent and car.ground_speed < _AT_REST else None
+
+    def _may_ask(self, world: World) -> bool:
+        is_due = world.tick >= self.state.next_request and time.monotonic() >= self._quiet_until
+        return is_due and not self._pending and self._requests_left() > 0 and self._asker.close.alive
+
+    def _ask(self, world: World, pilot: Pilot, car: Vehicle) -> None:
+        observation = observe(world, car, pilot)
+        menu = tuple(observation["menu"])
+        self._pending = _Request(world.tick, time.monotonic(), menu, self._asker.ask(observation))
+        self.state.requests += 1
+        self.state.next_request = world.tick + round(INTERVAL * world.hz)
+        self._collect(world, pilot, car)
+
+    def _collect(self, world: World, pilot: Pilot, car: Vehicle) -> None:
+        request = self._pending
+        if request is None or not (self._waits or request.reply.done()):
+            return
+        reply, self._pending = request.reply.result(), None
+        age = (world.tick - request.tick) / world.hz
+        outcome, reason = self._judge(request, reply, max(age, time.monotonic() - request.asked_at))
+        self._outcomes[outcome] += 1
+        self._quiet_until = time.monotonic() + reply.retry_after
+        if not reply.failure:
+            self._latencies.append(reply.latency)
+        intent, lease = None, 0.0
+        if outcome == "accepted":
+            intent, lease = str(reply.choice), LEASE - age
+            self._intents[intent] += 1
+            pilot.set_intent(intent, lease)  # type: ignore[arg-type]
+        elif outcome == "failed":
+            self._failures[reason] += 1
+        latency = 0.0 if self._is_scripted else reply.latency
+        facts = (self._provider.label, outcome, intent, reason, request.tick, latency, lease)
+        world.report(Decision(world.tick + 1, car.id, *facts))
+
+    def _judge(
+        self, request: _Request, reply: Reply, age: float
+    ) -> tuple[Literal["accepted", "stale", "failed"], str]:
+        if reply.failure:
+            return "failed", reply.failure
+        if not isinstance(reply.choice, str) or reply.choice not in request.menu:
+            return "failed", "the choice is not on the menu"
+        if self._waits:
+            return "accepted", ""
+        if age > FRESH:
+            return "stale", f"older than {FRESH:g} s"
+        return ("failed", TIMED_OUT) if reply.latency > DEADLINE else ("accepted", "")
