@@ -24,7 +24,7 @@ def choose(intent, delay=0.0):
 def send(status, body=b"", **headers):
     def behave(handler):
         handler.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
+        for name, value in {"Content_Length": len(body), **headers}.items():
             handler.send_header(name.replace("_", "-"), str(value))
         handler.end_headers()
         handler.wfile.write(body)

@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
+    from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
     from fishtail.world.events import (
         ClassChanged,
         Collision,
+        Decision,
         Landed,
         VehicleReset,
         ZoneEntered,
@@ -45,6 +47,8 @@ __all__ = [
     "Box",
     "ClassChanged",
     "Collision",
+    "Decision",
+    "Director",
     "FileError",
     "FishtailError",
     "HandleError",
@@ -99,11 +103,13 @@ _MODULES = {
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
+    "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
     "world.events": [
         "ClassChanged",
         "Collision",
+        "Decision",
         "Landed",
         "VehicleReset",
         "ZoneEntered",

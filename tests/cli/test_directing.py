@@ -44,7 +44,9 @@ def test_a_scripted_run_is_labelled_and_replays(fishtail):
 def test_a_remote_run_keeps_to_real_time(fishtail):
     with serving(choose("cruise", delay=0.1)) as server:
         began = time.monotonic()
-        text = fishtail(f"run {TRAIL} --pilot --director chat --director-url {server.url} --seconds 3 --json")[1]
+        text = fishtail(
+            f"run {TRAIL} --pilot --director chat --director-url {server.url} --seconds 3 --json"
+        )[1]
     assert time.monotonic() - began > 2.9
     report = json.loads(text)
     assert report["distance_m"] > 1 and report["director"]["median_latency_ms"] >= 100

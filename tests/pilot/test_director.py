@@ -87,6 +87,12 @@ def test_the_terrain_feedback_is_the_ground_s(end, grade, cross_slope):
     assert (terrain["grade"], terrain["cross_slope"], terrain["roughness_m"]) == (grade, cross_slope, 0)
 
 
+def test_a_director_that_stops_whenever_it_may_is_not_trapped_by_a_lifted_wheel():
+    world, _, _, director = directed(lambda seen: list(seen["menu"])[-1].replace("cautious", "cruise"), wait=True)
+    summary = director.drive(world)
+    assert summary.ending == "finished" and summary.intents["stop"] > 2
+
+
 def test_a_director_that_insists_on_cruising_cannot_drive_into_a_crossing():
     seen = []
     world, car, _, director = directed(listening(seen), "flat", ft.Route([(0, 0), (90, 0)]), wait=True)
@@ -135,10 +141,10 @@ def test_a_scripted_run_rewinds_and_is_saved_exactly(tmp_path):
 
 
 def test_no_tick_waits_and_a_reply_about_an_old_moment_is_discarded():
-    release = threading.Event()
-    world, car, pilot, director = directed(lambda _: release.wait(10) and "cruise")
+    replies = threading.Semaphore(0)
+    world, car, pilot, director = directed(lambda _: replies.acquire(timeout=10) and "cruise")
     assert decisions(run(world, 1.1)) == []
-    release.set()
+    replies.release()
     assert next_decision(world).outcome == "stale"
     assert (director.summary().stale, pilot.intent, car.controls.brake) == (1, None, 1)
 
@@ -161,7 +167,9 @@ def test_a_function_s_error_is_told_by_its_place_and_not_by_its_words():
     async def fine(observation):
         return "cautious"
 
-    assert next_decision(directed(broken, wait=True)[0]).reason.startswith("RuntimeError at test_director.py:")
+    assert next_decision(directed(broken, wait=True)[0]).reason.startswith(
+        "RuntimeError at test_director.py:"
+    )
     assert next_decision(directed(fine, wait=True)[0]).intent == "cautious"
 
 
@@ -259,7 +267,11 @@ def test_a_refused_connection(protocol):
 @BOTH
 @pytest.mark.parametrize(
     ("headers", "requests"),
-    [({"Retry_After": 60}, 1), ({"Retry_After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 1), ({"retry_after_ms": 0}, 6)],
+    [
+        ({"Retry_After": 60}, 1),
+        ({"Retry_After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 1),
+        ({"retry_after_ms": 0}, 6),
+    ],
 )
 def test_a_rate_limit_is_obeyed(protocol, headers, requests):
     with serving(send(429, **headers)) as server:
@@ -315,7 +327,11 @@ def test_a_bad_provider_is_refused_and_the_pilot_is_left_alone(provider, options
 
 @pytest.mark.parametrize(
     ("key", "url", "words"),
-    [("", None, "needs a key"), (f"{KEY}\né", "http://127.0.0.1", "characters"), (KEY, "http://a.invalid", "https")],
+    [
+        ("", None, "needs a key"),
+        (f"{KEY}\né", "http://127.0.0.1", "characters"),
+        (KEY, "http://a.invalid", "https"),
+    ],
 )
 def test_a_key_that_is_missing_broken_or_exposed_is_refused_before_any_request(monkeypatch, key, url, words):
     monkeypatch.setenv("TYPESAFE_API_KEY", key)

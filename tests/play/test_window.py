@@ -91,3 +91,15 @@ def test_the_gallery_goes_from_class_to_class(tmp_path):
         gallery.send("key b")
         gallery.until(lambda s: s["title"] == f"gallery, {ft.vehicle_names()[-1]}")
         gallery.quit()
+
+
+def test_a_director_drives_in_the_window_and_outlasts_a_rewind_to_the_start(tmp_path):
+    command = ("drive", "offroader", "--level", "trail", "--director", "scripted", *SMALL)
+    with window_of(tmp_path, "fishtail", *command) as game:
+        game.until(lambda s: s["speed"] > 1)
+        game.send("keydown BackSpace")
+        game.until(lambda s: s["tick"] == 0)
+        game.send("keyup BackSpace")
+        game.until(lambda s: s["speed"] > 1)
+        game.quit()
+        assert "scripted, not a model" in game.output

@@ -17,14 +17,15 @@ _PANEL = "A model as the director"
 DirectorOption = Annotated[
     str | None,
     typer.Option(
-        help="Who chooses the pilot's intent: scripted, typesafe, openrouter, chat, openrouter-chat, "
-        "or a function as file.py:name.",
+        help="Who chooses the pilot's intent: scripted, system-one, typesafe, openrouter, chat, "
+        "openrouter-chat, or a function as file.py:name.",
         metavar="PROVIDER",
         rich_help_panel=_PANEL,
     ),
 ]
 UrlOption = Annotated[
-    str | None, typer.Option(help="The model's server, such as http://127.0.0.1:8080.", rich_help_panel=_PANEL)
+    str | None,
+    typer.Option(help="The model's server, such as http://127.0.0.1:8080.", rich_help_panel=_PANEL),
 ]
 ModelOption = Annotated[str | None, typer.Option(help="The model's name there.", rich_help_panel=_PANEL)]
 

@@ -59,7 +59,9 @@ def run(
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     gravity: Annotated[float | None, typer.Option(help="In m/s^2, if not the level's.")] = None,
     as_json: JsonFlag = False,
-    video: Annotated[Path | None, typer.Option(help="Film the run afterwards, to a file such as out.mp4.")] = None,
+    video: Annotated[
+        Path | None, typer.Option(help="Film the run afterwards, to a file such as out.mp4.")
+    ] = None,
     camera: showing.CameraOption = "chase",
     size: showing.SizeOption = showing.DEFAULT_SIZE,
     mute: showing.MuteFlag = False,
@@ -150,7 +152,14 @@ def _print_report(report: dict[str, Any], how: str) -> None:
             print(f"  {line.format(report[key])}")
 
 
-def _check_flags(pilot: bool, inputs: Path | None, laps: int | None, plot: Path | None, director: str | None, video: Path | None) -> None:
+def _check_flags(
+    pilot: bool,
+    inputs: Path | None,
+    laps: int | None,
+    plot: Path | None,
+    director: str | None,
+    video: Path | None,
+) -> None:
     if pilot and inputs:
         raise InputError("--pilot and --inputs would both drive the vehicle; give one of them")
     if not pilot and (laps is not None or plot):

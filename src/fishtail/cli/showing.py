@@ -82,9 +82,7 @@ def film_recording(
     from fishtail.play.replaying import Replay
 
     if seconds > MAX_VIDEO_SECONDS:
-        raise InputError(
-            f"a video lasts at most {MAX_VIDEO_SECONDS} s; choose how long with --seconds"
-        )
+        raise InputError(f"a video lasts at most {MAX_VIDEO_SECONDS} s; choose how long with --seconds")
     with film_stage(size) as stage:
         make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
 

@@ -33,7 +33,9 @@ class Outcome(msgspec.Struct):
 class Trial:
     """Call `note` after each tick, until `is_over`. With a `provider`, its director says when that is."""
 
-    def __init__(self, world: World, car: Vehicle, *, laps: int = 1, provider: Provider | None = None) -> None:
+    def __init__(
+        self, world: World, car: Vehicle, *, laps: int = 1, provider: Provider | None = None
+    ) -> None:
         self._world, self._car, self._laps = world, car, laps
         self.pilot = world.add_system(Pilot(car, laps=laps))
         self.director = world.add_system(Director(self.pilot, provider)) if provider else None

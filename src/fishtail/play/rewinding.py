@@ -22,6 +22,8 @@ class History:
 
     def note(self) -> None:
         self._cursor = self._world.time
+        if len(self._moments) == 1 and self._cursor == self._moments[0][0]:
+            self._moments.clear()  # Systems that were added before the first tick belong to the start.
         if not self._moments or self._cursor > self._moments[-1][0]:
             self._moments.append((self._cursor, self._world.snapshot()))
         while len(self._moments) > 1 and self._moments[1][0] <= self._cursor - SECONDS:

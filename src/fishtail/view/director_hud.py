@@ -36,7 +36,9 @@ class DirectorHud:
     def update(self, drawing: Drawing, body_id: int, events: Iterable[AnyEvent]) -> None:
         for event in events:
             if isinstance(event, Decision):
-                earlier = {tick: each for tick, each in self._seen.get(event.id, {}).items() if tick < event.tick}
+                earlier = {
+                    tick: each for tick, each in self._seen.get(event.id, {}).items() if tick < event.tick
+                }
                 self._seen[event.id] = earlier | {event.tick: (drawing.time, event)}
         past = [(when, each) for when, each in self._seen.get(body_id, {}).values() if when <= drawing.time]
         row = drawing.layout.row_of(body_id)

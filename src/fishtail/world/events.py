@@ -1,5 +1,7 @@
 """What a step reports."""
 
+from typing import Literal
+
 from fishtail.spec.shapes import Point
 from fishtail.world.city_events import CityEvent
 from fishtail.world.event import Event
@@ -50,4 +52,20 @@ class ClassChanged(Event, frozen=True):
     name: str
 
 
-AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged | CityEvent
+class Decision(Event, frozen=True):
+    """What came of a director's request about the vehicle `id`, which it saw at `observed_tick`.
+
+    An accepted `intent` acts from this tick, for `lease` seconds. `reason` says why another was not.
+    """
+
+    id: int
+    source: str
+    outcome: Literal["accepted", "stale", "failed"]
+    intent: str | None
+    reason: str
+    observed_tick: int
+    latency: float
+    lease: float
+
+
+AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged | Decision | CityEvent

@@ -195,7 +195,8 @@ class Director:
         self._pending = _Request(world.tick, time.monotonic(), menu, self._asker.ask(observation))
         self.state.requests += 1
         self.state.next_request = world.tick + round(INTERVAL * world.hz)
-        self._collect(world, pilot, car)
+        if self._waits:
+            self._collect(world, pilot, car)
 
     def _collect(self, world: World, pilot: Pilot, car: Vehicle) -> None:
         request = self._pending
@@ -217,7 +218,7 @@ class Director:
             self._failures[reason] += 1
         latency = 0.0 if self._is_scripted else reply.latency
         facts = (self._provider.label, outcome, intent, reason, request.tick, latency, lease)
-        world.report(Decision(world.tick + 1, car.id, *facts))
+        world._report(Decision(world.tick + 1, car.id, *facts))
 
     def _judge(
         self, request: _Request, reply: Reply, age: float

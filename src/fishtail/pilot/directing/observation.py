@@ -24,6 +24,7 @@ MENU = {
 _AHEAD = np.linspace(0.0, 16.0, 9)  # m
 _HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the next is looked for
 _HELD_UP = 1.0  # m/s: what leaves the pilot less than this is in its way
+_STANDING = 0.2  # m/s
 _UNSTABLE_ROLL, _UNSTABLE_PITCH = 0.4, 0.6
 
 
@@ -31,13 +32,13 @@ def observe(world: World, car: Vehicle, pilot: Pilot) -> Observation:
     """No ids, names or coordinates: only what a driver could see or feel."""
     state, left, wheels = pilot.state, pilot.remaining, car.wheels
     grounded, lengths = sum(wheel.contact for wheel in wheels), [wheel.suspension_length for wheel in wheels]
-    stable = grounded == len(wheels) and abs(car.roll) < _UNSTABLE_ROLL and abs(car.pitch) < _UNSTABLE_PITCH
+    # At rest, a lifted wheel is no danger. To count it would let a model that stopped for it stop for good.
+    has_footing = grounded == len(wheels) or (grounded >= 3 and car.ground_speed < _STANDING)
+    stable = has_footing and abs(car.roll) < _UNSTABLE_ROLL and abs(car.pitch) < _UNSTABLE_PITCH
     at_end, traffic = left < END_ZONE, math.isfinite(state["traffic_speed"])
     may_stop = at_end or traffic or not stable
     facts = {
         "version": VERSION,
-        "intent": pilot.intent,
-        "speed_mps": car.speed,
         "route": {
             "objective": OBJECTIVE,
             "progress_m": pilot.progress,
@@ -45,6 +46,8 @@ def observe(world: World, car: Vehicle, pilot: Pilot) -> Observation:
             "lane_error_m": pilot.lane_error,
             "at_end": at_end,
         },
+        "intent": pilot.intent,
+        "speed_mps": car.speed,
         "traffic": {"ahead": traffic, "crossing_occupied": state["traffic_speed"] < _HELD_UP},
         "terrain": {
             **_ground_ahead(world, car, pilot),

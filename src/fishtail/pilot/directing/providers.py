@@ -35,11 +35,12 @@ class _Service(NamedTuple):
 _OPENROUTER = ("OPENROUTER_API_KEY", "https://openrouter.ai", "/api/v1")
 _SERVICES = {
     "typesafe": _Service(SYSTEM_ONE, "TYPESAFE_API_KEY", "https://api.typesafe.ai", "/v1", "jev-latest"),
+    "system-one": _Service(SYSTEM_ONE, "TYPESAFE_API_KEY", None, "/v1", "jev-latest"),
     "openrouter": _Service(SYSTEM_ONE, *_OPENROUTER, "jev-latest"),
     "chat": _Service(CHAT, "OPENAI_API_KEY", None, "/v1", "default"),
     "openrouter-chat": _Service(ROUTED_CHAT, *_OPENROUTER, None),
 }
-_PROTOCOL_NAMES = {"system-one": "typesafe", "systemone": "typesafe", "chat-completions": "chat"}
+_PROTOCOL_NAMES = {"systemone": "system-one", "chat-completions": "chat"}
 
 
 def find_provider(given: Any, url: str | None = None, model: str | None = None) -> Provider:
@@ -101,7 +102,9 @@ def _imported(reference: str) -> Decider:
     try:
         members = runpy.run_path(place) if is_file else vars(importlib.import_module(place))
     except Exception as error:
-        raise InputError(f"cannot load the director {brief(place)}: {type(error).__name__}: {error}") from None
+        raise InputError(
+            f"cannot load the director {brief(place)}: {type(error).__name__}: {error}"
+        ) from None
     if not callable(function := members.get(name)):
         raise InputError(f"{brief(place)} has no function named {brief(name)}")
     decide: Decider = function
