@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.vehicle import VehicleSpec
+    from fishtail.world.batch.batch import Batch
     from fishtail.world.events import (
         ClassChanged,
         Collision,
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LEVEL_ID",
+    "Batch",
     "Box",
     "ClassChanged",
     "Collision",
@@ -106,6 +108,7 @@ _MODULES = {
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
+    "world.batch.batch": ["Batch"],
     "world.events": [
         "ClassChanged",
         "Collision",
