@@ -12,7 +12,7 @@ import argparse
 import json
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from os.path import commonprefix
+from itertools import takewhile
 from select import select
 from typing import Any
 
@@ -50,7 +50,7 @@ class Chooser:
     @torch.inference_mode()
     def _next_token(self, tokens: list[int]) -> torch.Tensor:
         """What this prompt shares with the last is not read again."""
-        shared = len(commonprefix([tokens[:-1], self._cached]))
+        shared = sum(takewhile(bool, map(int.__eq__, tokens[:-1], self._cached)))
         if shared < len(self._cached):
             self._cache.crop(shared - len(self._cached))
         self._cached, fresh = tokens, torch.tensor([tokens[shared:]])
@@ -63,7 +63,9 @@ def serve(chooser: Chooser, port: int) -> None:
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if select([self.connection], [], [], 0)[0]:
                 return  # The director hung up while this one was in the queue.
-            answers = {name: chooser.answer(asked["state"], each) for name, each in asked["questions"].items()}
+            answers = {
+                name: chooser.answer(asked["state"], each) for name, each in asked["questions"].items()
+            }
             with suppress(ConnectionError):  # The director has given up on it.
                 self.send_response(200)
                 self.send_header("Content-Type", "application/json")

@@ -4,7 +4,18 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import CLASSES, KMH, TWO_WHEELERS, G, hitch_gap, run, start, time_until, turned, watch
+from proving_ground import (
+    KMH,
+    STREET_CLASSES,
+    TWO_WHEELERS,
+    G,
+    hitch_gap,
+    run,
+    start,
+    time_until,
+    turned,
+    watch,
+)
 
 import fishtail as ft
 
@@ -77,7 +88,7 @@ def test_its_figures(name):
     ]
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_its_seats_are_within_its_body(name):
     spec = ft.load_vehicle(name)
     for x, y, z in (seat.at for seat in spec.seats):
@@ -148,7 +159,7 @@ def test_the_buggy_swings_its_tail_widest_on_the_handbrake():
     assert max(["compact", "sedan", "sports", "muscle", "suv", "buggy"], key=swing) == "buggy"
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_a_siren_runs_only_where_there_is_one_and_it_is_asked_for(name):
     world, car = start(name)
     world.step()

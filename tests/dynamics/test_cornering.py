@@ -4,7 +4,18 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import CLASSES, FOUR_WHEELS_UP, KMH, PLAIN_CAR, G, run, start, time_until, turned, watch
+from proving_ground import (
+    FOUR_WHEELS_UP,
+    KMH,
+    PLAIN_CAR,
+    STREET_CLASSES,
+    G,
+    run,
+    start,
+    time_until,
+    turned,
+    watch,
+)
 
 import fishtail as ft
 
@@ -52,7 +63,7 @@ def test_the_compact_turns_in_about_five_metres_at_50_kmh():
     assert car.ground_speed / car.yaw_rate == pytest.approx(5, abs=0.5)
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_no_tyre_ever_leaves_its_friction_circle(name):
     world, car = start(name, speed=0.7 * ft.load_vehicle(name).top_speed)
     wheels = world.state.wheels
@@ -111,7 +122,7 @@ def test_a_slide_survives_the_release_and_then_grip_returns():
     assert abs(car.rear_slip) < 0.2
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_full_brakes_in_a_bend_at_two_fifths_of_its_grip_do_not_spin_it(name):
     spec = ft.load_vehicle(name)
     speed, lock = spec.top_speed / 2, (spec.steer_lock + spec.steer_lock_high_speed) / 2

@@ -88,7 +88,9 @@ def test_the_terrain_feedback_is_the_ground_s(end, grade, cross_slope):
 
 
 def test_a_director_that_stops_whenever_it_may_is_not_trapped_by_a_lifted_wheel():
-    world, _, _, director = directed(lambda seen: list(seen["menu"])[-1].replace("cautious", "cruise"), wait=True)
+    world, _, _, director = directed(
+        lambda seen: list(seen["menu"])[-1].replace("cautious", "cruise"), wait=True
+    )
     summary = director.drive(world)
     assert summary.ending == "finished" and summary.intents["stop"] > 2
 

@@ -32,6 +32,9 @@ def drive(
     level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
     rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
     laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
+    assist: Annotated[
+        float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
+    ] = 1.0,
     video: showing.VideoOption = None,
     seconds: Annotated[
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
@@ -63,16 +66,17 @@ def drive(
     sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
-    load_vehicle(vehicle)
+    checks.number("--assist", assist, 0, 1)
+    is_sim = load_vehicle(vehicle).model == "sim"
 
     def new_world() -> "World":
         from fishtail.level.loading import load_level
 
         with_pilots = rivals is not None or provider is not None
-        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=with_pilots)
+        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=with_pilots, with_sim=is_sim)
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
-    session = _Session(vehicle, race, provider, seconds, record, sides, camera, mute)
+    session = _Session(vehicle, assist, race, provider, seconds, record, sides, camera, mute)
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
     except NoDisplayError as error:
@@ -93,6 +97,7 @@ def drive(
 
 class _Session(NamedTuple):
     vehicle: str
+    assist: float
     race: tuple[int, int] | None
     provider: "Provider | None"
     seconds: float | None
@@ -107,7 +112,7 @@ class _Session(NamedTuple):
         from fishtail.play.game import Game
         from fishtail.play.loop import run_window
 
-        game, director = Game(window, world, self.vehicle, self.camera, self.race), None
+        game, director = Game(window, world, self.vehicle, self.camera, self.race, self.assist), None
         if self.provider:
             director = world.add_system(Director(world.add_system(Pilot(game.car)), self.provider))
         with self._recorded(world):
@@ -122,7 +127,7 @@ class _Session(NamedTuple):
         if self.provider:
             return self._film_directed(world, video)
         with film_stage(self.size) as stage:
-            game = Game(stage, world, self.vehicle, self.camera, self.race)
+            game = Game(stage, world, self.vehicle, self.camera, self.race, self.assist)
             demonstrate(world, game.car)
             with self._recorded(world):
                 length = min(self.seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
@@ -133,7 +138,7 @@ class _Session(NamedTuple):
         from fishtail.pilot.trials import Trial
         from fishtail.world.runs import Run
 
-        car = world.spawn(self.vehicle)
+        car = world.spawn(self.vehicle, assist=self.assist)
         trial = Trial(world, car, provider=self.provider)
         with self._recorded(world, video):
             ticks = math.ceil((self.seconds or MAX_SECONDS) * world.hz)

@@ -6,7 +6,7 @@ from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Table
 from fishtail.common.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
 from fishtail.dynamics.pedals import PURSUIT_ENGINE, top_speed_of
-from fishtail.dynamics.steering import lock_at
+from fishtail.dynamics.steering import steer_for
 from fishtail.dynamics.tables import AUTOMATIC_GEAR, Body, Build, Controls, Fleet, Tune, Wheel
 from fishtail.level.terrain import Terrain
 from fishtail.pilot.tables import CAUTIOUS, STOP, Brief, Crew, Mind, Station, follow, from_line, station_at
@@ -81,9 +81,7 @@ def _drive(
 
     controls.handbrake = controls.boost = controls.drift = 0.0
     controls.gear = AUTOMATIC_GEAR
-    controls.steer = clamp(
-        math.atan(curvature * tune.steer_base) / max(lock_at(tune, speed), 1e-3), -1.0, 1.0
-    )
+    controls.steer = steer_for(tune, fleet.vehicles[brief.vehicle], curvature, speed)
     if tick >= mind.expiry or mind.finished or (target == 0.0 and abs(speed) < 0.5):
         controls.throttle, controls.brake, mind.stuck_time = 0.0, 1.0, 0.0
         return
@@ -95,7 +93,8 @@ def _drive(
         + setting.gravity * axes.forward.z
     )
     mass = build.mass + (fleet.builds[tune.body + 1].mass if tune.towing else 0.0)
-    _work_pedals(fleet, brief.vehicle, controls, wanted * mass, speed, target < 0.0)
+    drag = fleet.setups[brief.vehicle].drag_factor * speed * abs(speed) if tune.sim else 0.0
+    _work_pedals(fleet, brief.vehicle, controls, wanted * mass + drag, speed, target < 0.0)
 
 
 @kernel
@@ -251,10 +250,9 @@ def _work_pedals(
         return
     engine = tune.engine_force * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
     engine *= max(1.0 - (speed / top_speed_of(vehicle, tune, 0)) ** 2, 0.01)
+    engine = vehicle.pull if tune.sim else tune.reverse_force if reversing else engine
     usable = min(abs(force), _traction(fleet, tune))
-    controls.throttle = direction * clamp(
-        usable / max(tune.reverse_force if reversing else engine, 1.0), 1e-6, 1.0
-    )
+    controls.throttle = direction * clamp(usable / max(engine, 1.0), 1e-6, 1.0)
 
 
 @kernel

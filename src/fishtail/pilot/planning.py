@@ -9,7 +9,10 @@ import numpy as np
 from fishtail.common.kernels import entry_kernel
 from fishtail.common.records import Floats, Rows, Table
 from fishtail.common.vectors import Vec3
+from fishtail.dynamics.parameters import blueprint_of
 from fishtail.dynamics.pedals import PURSUIT_TOP_SPEED
+from fishtail.dynamics.steering import lock_at
+from fishtail.dynamics.tables import Tune
 from fishtail.level.level import Level
 from fishtail.level.rays import cast_at_level
 from fishtail.level.routes import Route
@@ -25,6 +28,7 @@ from fishtail.world.roster import Roster
 CORNERING_SHARE = 0.5  # of the friction, which leaves the rest for corrections
 BRAKING_SHARE = 0.45  # of the brakes or of the friction, whichever is less
 
+_SIM_SHARES = (0.7, 0.6)  # the same two for real tyres, which have far less to give
 _LANE_SPACING, _CIRCUIT_SPACING = 0.5, 2.0  # m
 _MOST_STATIONS = 200_000
 _EDGE_MARGIN = 0.9  # m, beyond the wheels
@@ -111,7 +115,8 @@ def _speeds(
 ) -> Floats:
     closed, bend = route.closed, np.maximum(np.abs(stations["curvature"]), 1e-6)
     steps = np.maximum(np.hypot(_slope(stations["line_x"], closed), _slope(stations["line_y"], closed)), 1e-3)
-    friction = spec.friction * grips * gravity
+    tune = blueprint_of(spec).tune.view(np.recarray)[0]
+    friction = tune.friction * grips * gravity
     # Side forces high on a narrow track lift the inner wheels before they slide.
     tipping = (
         gravity
@@ -119,8 +124,9 @@ def _speeds(
         / 2
         / max(spec.centre_of_mass_height * spec.roll_influence, 1e-6)
     )
-    cornering = CORNERING_SHARE * (friction if spec.single_track else np.minimum(friction, tipping))
-    braking = BRAKING_SHARE * np.minimum(
+    cornering_share, braking_share = _SIM_SHARES if tune.sim else (CORNERING_SHARE, BRAKING_SHARE)
+    cornering = cornering_share * (friction if spec.single_track else np.minimum(friction, tipping))
+    braking = braking_share * np.minimum(
         friction, spec.brake_force / (spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0))
     )
     if route.lane:
@@ -131,7 +137,9 @@ def _speeds(
 
     crest = -_slope(_smoothed(_slope(heights, closed) / steps, 2, closed), closed) / steps
     speeds = np.sqrt(np.minimum(cornering / bend, _CREST_SHARE * gravity / np.maximum(crest, 1e-6)))
-    if (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
+    if tune.sim:
+        speeds = np.minimum(speeds, _steerable_speeds(tune, bend))
+    elif (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
         spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(bend * _wheelbases(spec)[0])
         speeds = np.minimum(speeds, np.maximum(spare_lock / lost * spec.top_speed, 2.0))
     plan: list[float] = np.minimum(speeds, spec.top_speed * PURSUIT_TOP_SPEED).tolist()
@@ -143,6 +151,15 @@ def _speeds(
         spare = math.sqrt(max(1 - (squared * used[here]) ** 2, 0.05))
         plan[here] = min(plan[here], math.sqrt(squared + room[here] * spare))
     return np.array(plan)
+
+
+def _steerable_speeds(tune: Tune, bend: Floats) -> Floats:
+    """For a `sim` car, whose steering limit and understeer both widen its path as it gains speed."""
+    speeds = np.geomspace(2 * tune.top_speed, 2.0, 60)
+    locks = np.array([lock_at(tune, speed) for speed in speeds])
+    tightest = _LOCK_SHARE * np.tan(locks) / (tune.steer_base + tune.understeer * speeds**2)
+    allowed: Floats = np.interp(bend, np.maximum.accumulate(tightest), speeds)
+    return allowed
 
 
 @entry_kernel

@@ -24,6 +24,8 @@ from fishtail.common.vectors import (
     vec,
 )
 from fishtail.dynamics.hitch import hitch_point
+from fishtail.dynamics.sim.gearbox import start_engine
+from fishtail.dynamics.sim.tables import Setup
 from fishtail.dynamics.tables import Body, Build, Mount, Tune, Vehicle, Wheel
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.level.terrain import NO_SURFACE
@@ -45,6 +47,7 @@ class Placeable(NamedTuple):
     mounts: Table[Mount]
     vehicles: Table[Vehicle]
     tunes: Table[Tune]
+    setups: Table[Setup]
 
 
 def placeable(roster: Roster) -> Placeable:
@@ -128,6 +131,10 @@ def set_down(
     vehicle.grip_front, vehicle.grip_rear = tune.grip_front, tune.grip_rear
     vehicle.steering = vehicle.curvature = vehicle.previous_curvature = 0.0
     vehicle.wheelspin_front = vehicle.wheelspin_rear = vehicle.fall_speed = vehicle.stun_time = 0.0
+    vehicle.drift, vehicle.drifting = 0.0, False
+    vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
+    if tune.sim:
+        start_engine(tables.setups[index], vehicle, 0.0, tables.wheels[first.first_wheel].spin_rate)
 
 
 @kernel
@@ -153,6 +160,7 @@ def _rest_wheel(wheel: Wheel, mount: Mount, surface: int, speed: float, gravity:
     wheel.load = mount.rest_load * (grounded * gravity / STANDARD_GRAVITY)
     wheel.contact, wheel.surface, wheel.spin_rate = grounded, surface, speed / mount.radius
     wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
+    wheel.held_forward = wheel.held_side = 0.0
 
 
 @outlined_kernel

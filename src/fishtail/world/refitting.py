@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from fishtail.common.errors import InputError
+from fishtail.common.records import Rows
 from fishtail.common.vectors import axes_of, dot, quat, vec
 from fishtail.dynamics.tables import PLATFORM
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 
 COOLDOWN = 0.5  # s
 
+_SIM_STATE = (
+    *("engine_speed", "gear", "shift_time", "eagerness", "pull", "drift", "drifting"),
+    *("abs_active", "traction_control_active", "stability_control_active"),
+)
 _RINGS_SEARCHED = 6  # round the nearest spawn, when all are taken
 
 
@@ -72,6 +77,10 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     centre = centre_of(roster, rows.start) + axes.up * (spec.ride_height - entry.spec.ride_height)
     old_blueprint_rows = roster.builds.rows[["centre", "hitch"]][rows].copy()
 
+    old_radii = roster.mounts.rows["radius"][roster.wheels_of(rows)].copy()
+    if spec.model != entry.spec.model:
+        _forget_model(roster.vehicles.rows[entry.index], old_wheels, spec)
+
     trailer_id = (entry.trailer_id or simulation.new_id()) if spec.trailer else 0
     entry = msgspec.structs.replace(entry, spec=spec, trailer_id=trailer_id)
     roster.replace(entry)
@@ -79,6 +88,7 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     wheels, mounts = roster.wheels.rows[roster.wheels_of(rows)], roster.mounts.rows[roster.wheels_of(rows)]
     if len(wheels) == len(old_wheels):
         wheels[:] = old_wheels
+        wheels["spin_rate"] *= old_radii / mounts["radius"]
     else:
         speed = dot(axes.forward, vec(old["velocity"]))
         rest_wheels(wheels, mounts, int(old_wheels["surface"].max()), speed, simulation.gravity)
@@ -92,6 +102,14 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     roster.bodies.rows["proxy"][rows] = old["proxy"]
     if spec.trailer:
         hitch_trailer(roster, simulation.ground(entry.group), entry, bool(old_wheels["contact"].any()))
+
+
+def _forget_model(vehicle: np.void, wheels: Rows, spec: VehicleSpec) -> None:
+    """Clear what only the other model keeps. A `sim` car then starts its engine on its next tick."""
+    for name in _SIM_STATE:
+        vehicle[name] = 0
+    vehicle["grip_front"], vehicle["grip_rear"] = spec.grip_front, spec.grip_rear
+    wheels["held_forward"], wheels["held_side"] = wheels["forward_force"], wheels["side_force"]
 
 
 def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | None) -> Footing:

@@ -11,7 +11,7 @@ from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import ZERO, dot, put, vec
 from fishtail.dynamics.flight import fly, remember_pose
 from fishtail.dynamics.hitch import close_hitch
-from fishtail.dynamics.street import drive_vehicle
+from fishtail.dynamics.step import drive_vehicle
 from fishtail.dynamics.tables import Fleet
 from fishtail.level.terrain import NO_SURFACE, Terrain
 from fishtail.world.batch.touching import UNTOUCHED, HullPoint, Outline, touch_share
