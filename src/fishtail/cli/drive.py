@@ -73,7 +73,9 @@ def drive(
         from fishtail.level.loading import load_level
 
         with_pilots = rivals is not None or provider is not None
-        return loop.prepared_world(load_level(level, **level_options), hz, with_pilots=with_pilots, with_sim=is_sim)
+        return loop.prepared_world(
+            load_level(level, **level_options), hz, with_pilots=with_pilots, with_sim=is_sim
+        )
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
     session = _Session(vehicle, assist, race, provider, seconds, record, sides, camera, mute)
