@@ -142,6 +142,44 @@ def test_the_tuning_overlay_shows_loads_that_add_up_to_the_weight(stage):
     assert sum(loads) == pytest.approx(game.car.spec.mass * 9.81 / 1000, abs=0.4)
 
 
+def test_a_sim_car_shows_its_gear_revs_and_lamps(stage):
+    game = Game(stage, ft.World(), "gt")
+    shown = game.screen.hud.instruments
+    play(game, 1, "raw-w")
+    assert (shown.gear.text, shown.lit) == ("1", ["TC"])
+    play(game, 5, "raw-w")
+    assert int(shown.gear.text) == game.car.gear > 1
+    assert int(shown.revs.text.split()[0].replace(",", "")) == pytest.approx(game.car.rpm, abs=100)
+    play(game, 1, "raw-a", "raw-x")
+    assert "DRIFT" in shown.lit
+    play(game, 0.7, "raw-s")
+    assert "ABS" in shown.lit
+    assert "DRIFT" not in shown.lit
+    assert Game(stage, ft.World(), "sedan").screen.hud.instruments.node.is_hidden()
+
+
+def test_keys_turn_the_assist_dial_and_a_rewind_leaves_it(stage):
+    game = Game(stage, ft.World(), "gt")
+    for key in "=---=":
+        play(game, 0.2, press=[key])
+    play(game, 1, "backspace")
+    play(game, FRAME)
+    assert (game.car.assist, game.screen.hud.instruments.assist.text) == (0.5, "assist 50%")
+
+
+def test_keys_change_gear_by_hand_and_hand_back_to_the_automatic(stage):
+    game = Game(stage, ft.World(), "hatchback")
+    play(game, FRAME)
+    play(game, 1.5, "raw-w", press=[",", ","])
+    assert game.car.gear == -1
+    assert game.car.speed < -2
+    play(game, 2, "raw-s")
+    play(game, 8, "raw-w", press=[".", "."])
+    assert game.car.gear == 1
+    play(game, 1, "raw-w", press=["n"])
+    assert game.car.gear == 2
+
+
 def test_a_car_that_falls_off_the_level_comes_back(stage):
     game = Game(stage, ft.World(ft.Level([ft.Box((0, 0), (12, 12, 1))])), "sedan")
     play(game, 2, "raw-w")

@@ -38,6 +38,17 @@ def test_an_engine_rises_with_the_throttle_and_a_small_one_sings_higher():
     assert notes["compact", 1] > 1.5 * notes["compact", 0]
 
 
+def test_a_sim_engine_sings_its_own_revs():
+    notes = []
+    for gear in (2, 4):
+        world = ft.World()
+        car = world.spawn("gt", speed=22)
+        car.drive(throttle=0.2, gear=gear)
+        notes.append((loudest_hz(listen(world, 1.5)[0][-RATE // 2 :]), car.rpm))
+    assert notes[0][1] > 1.6 * notes[1][1]
+    assert notes[0][0] / notes[1][0] == pytest.approx(notes[0][1] / notes[1][1], rel=0.05)
+
+
 def test_a_siren_fades_to_nothing_at_150_metres():
     loudness = []
     for distance in (10, 100, 151):

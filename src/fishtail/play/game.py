@@ -28,7 +28,7 @@ from fishtail.world.world import World
 _FIRST_HINT = (
     "W A S D  drive     Space  handbrake     W W  boost     V  next class     Backspace  rewind     H  help"
 )
-_SIM_HINT = "W A S D  drive     X  drift     W W  nitro     - =  assist     H  help"
+_SIM_HINT = "W A S D  drive     X  drift     W W  nitro     + -  assist     H  help"
 _ASSIST_STEP = 0.25
 _UNNOTICED_WAIT = 1.0  # s
 _HINT_SECONDS = 12.0  # of driving
