@@ -23,6 +23,7 @@ benchmark: $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
+	$(BIN)/python benchmarks/envs.py
 	$(BIN)/python benchmarks/view.py
 
 pictures: $(VENV)/.view

@@ -88,6 +88,10 @@ class Level:
     def __repr__(self) -> str:
         return f"<Level {self.name!r} of {len(self.terrain.faces)} triangles>"
 
+    def __deepcopy__(self, memo: object) -> "Level":
+        """It never changes. Gymnasium copies the arguments of an environment."""
+        return self
+
     def surface_id(self, name: object) -> int:
         names = [surface.name for surface in self.surfaces]
         if not isinstance(name, str) or name not in names:

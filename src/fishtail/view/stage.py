@@ -1,5 +1,6 @@
 """Somewhere to draw: a window or an offscreen picture, on the best renderer that this machine has."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -68,16 +69,11 @@ class Stage:
     @classmethod
     def offscreen(cls, size: Size) -> Self:
         """On GL if there is any. Otherwise, or with `FISHTAIL_NO_GL=1`, on Panda3D's own rasteriser."""
-        selection, wanted = p3d.GraphicsPipeSelection.get_global_ptr(), p3d.WindowProperties(size=size)
+        wanted = p3d.WindowProperties(size=size)
         modules = ("pandagl",) if sys.platform in ("win32", "darwin") else ("p3headlessgl",)
         for module in (*(() if os.environ.get("FISHTAIL_NO_GL") else modules), None):
             with quietly():
-                pipe = (
-                    selection.make_module_pipe(module)
-                    if module
-                    else selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
-                )
-                if opened := _open(pipe, wanted, p3d.GraphicsPipe.BF_refuse_window):
+                if opened := _open(_offscreen_pipe(module), wanted, p3d.GraphicsPipe.BF_refuse_window):
                     return cls(*opened)
         raise FishtailError(f"Panda3D cannot make a picture of {size[0]} by {size[1]}")
 
@@ -128,6 +124,15 @@ class Stage:
             self.aspect = aspect
             self.camera.node().get_lens().set_aspect_ratio(aspect)
             self._flat_lens.set_film_size(2 * aspect, 2)
+
+
+@functools.cache
+def _offscreen_pipe(module: str | None) -> Any:
+    """All stages share one, since the end of any pipe shuts EGL down for the whole process."""
+    selection = p3d.GraphicsPipeSelection.get_global_ptr()
+    if module:
+        return selection.make_module_pipe(module)
+    return selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
 
 
 def _open(pipe: Any, window: Any, flags: int) -> tuple[Any, Any] | None:

@@ -1,0 +1,37 @@
+"""Environments for driving agents. Importing this registers them with Gymnasium."""
+
+from typing import TYPE_CHECKING, Any
+
+from fishtail.common.extras import require_extra
+
+if TYPE_CHECKING:
+    from fishtail.envs.parallel import ParallelRace
+
+__all__ = ["parallel_env"]
+
+_EPISODE_STEPS = {"Race": 900, "Drift": 450, "Trail": 900}
+
+
+def parallel_env(cars: int = 4, **options: Any) -> "ParallelRace":
+    """A PettingZoo race of several cars that can hit each other."""
+    require_extra("gym", "pettingzoo")
+    from fishtail.envs.parallel import ParallelRace
+
+    return ParallelRace(cars, **options)
+
+
+def _register() -> None:
+    require_extra("gym", "gymnasium")
+    import gymnasium
+
+    for name, steps in _EPISODE_STEPS.items():
+        gymnasium.register(
+            f"fishtail/{name}-v0",
+            entry_point="fishtail.envs.single:DrivingEnv",
+            vector_entry_point="fishtail.envs.vector:DrivingVectorEnv",
+            max_episode_steps=steps,
+            kwargs={"task": name.lower()},
+        )
+
+
+_register()

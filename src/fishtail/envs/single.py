@@ -1,0 +1,70 @@
+"""One car, as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import EzPickle
+
+from fishtail.common.errors import InputError, brief
+from fishtail.envs.episodes import Episodes
+from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
+from fishtail.envs.sensing import SIZE, Numbers
+from fishtail.envs.tables import RUNNING
+from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
+
+
+class DrivingEnv(gymnasium.Env[Numbers, Numbers], EzPickle):
+    """Made by `gymnasium.make`. Its car is the one row of `batch`, and follows `route`."""
+
+    metadata = metadata_for()
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        render_mode: str | None = None,
+        camera: str = "chase",
+        render_size: tuple[int, int] = DEFAULT_SIZE,
+        **options: Any,
+    ) -> None:
+        EzPickle.__init__(
+            self, task, render_mode=render_mode, camera=camera, render_size=render_size, **options
+        )
+        self._task = Task(task, **options)
+        self._renderer = renderer_for(self._task, render_mode, camera, render_size)
+        self._episodes = Episodes(self._task, 1, threads=1)
+        self.batch, self.route = self._episodes.batch, self._task.route
+        self.render_mode, self.metadata = render_mode, metadata_for(self._task.seconds)
+        self.action_space, self.observation_space = self._task.action_space(), observation_space(SIZE)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Numbers, dict[str, Any]]:
+        if options:
+            raise InputError(f"reset takes no options, got {brief(options)}")
+        super().reset(seed=checked_seed(seed))
+        self._episodes.begin(np.zeros(1, np.int64), [self.np_random])
+        if self._renderer:
+            self._renderer.cut([0])
+        return self._episodes.observations[0].copy(), self._info()
+
+    def step(self, action: Numbers) -> tuple[Numbers, float, bool, bool, dict[str, Any]]:
+        episodes = self._episodes
+        episodes.require_begun()
+        episodes.step(self._task.checked_actions("action", action)[None])
+        reward, ending = episodes.table["reward"].item(), episodes.table["ending"].item()
+        return episodes.observations[0].copy(), reward, ending != RUNNING, False, self._info()
+
+    def render(self) -> Any:
+        if not self._renderer:
+            return None
+        self._episodes.require_begun()
+        return self._renderer.picture_of_row(self.batch, 0)
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+
+    def _info(self) -> dict[str, Any]:
+        return {name: column.item() for name, column in facts_of(self._episodes.table).items()}

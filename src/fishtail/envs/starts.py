@@ -1,0 +1,61 @@
+"""Where episodes begin. Every car starts at rest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fishtail.common.errors import InputError
+from fishtail.common.records import Floats
+from fishtail.envs.tasks import Task
+from fishtail.spec.vehicle import tail_reach
+
+_ASIDE = 0.5  # of the room between the car and an edge
+_ASKEW = 0.15  # rad
+_GRID_GAP = 2.0  # m from one car's tail to the next one's nose
+
+
+class Starts(NamedTuple):
+    at: Floats
+    heading: Floats
+    distance: Floats  # along the route
+    origin: Floats  # where laps count from
+
+
+def random_starts(task: Task, draws: Floats) -> Starts:
+    """Anywhere round a closed route, or at the start of an open one. A row of `draws` is three numbers."""
+    distances = draws[:, 0] * task.route.length * task.route.closed
+    at, headings = _on_road(task, distances, _ASIDE * (2 * draws[:, 1] - 1))
+    return Starts(at, headings + _ASKEW * (2 * draws[:, 2] - 1), distances, distances)
+
+
+def fixed_start(task: Task) -> Starts:
+    """The level's first spawn, as for a pilot. If that is no place to start this route, its first point."""
+    route, spawn = task.route, task.level.spawns[0]
+    distance = float(route.locate(spawn.at).distance)
+    is_on_road = math.dist(spawn.at[:2], route.sample(distance)[:2]) < min(map(float, route.widths(distance)))
+    if not is_on_road or math.cos(spawn.heading - route.headings(distance)) < 0.5:
+        return Starts(*_on_road(task, np.zeros(1), np.zeros(1)), np.zeros(1), np.zeros(1))
+    distances = np.array([math.remainder(distance, route.length) if route.closed else distance])
+    return Starts(np.array([spawn.at]), np.array([spawn.heading]), distances, np.maximum(distances, 0))
+
+
+def grid(task: Task, cars: int) -> Starts:
+    """Staggered, pole first: behind the line of a closed route, or from the start of an open one."""
+    route, spec, slots = task.route, task.garage.spec, np.arange(cars, dtype=np.float64)
+    gap = spec.length / 2 + tail_reach(spec) + _GRID_GAP
+    if cars > (room := int(route.length / 2 / gap)):
+        raise InputError(f"cars: this route has room for a grid of {room} of the {spec.name}, not {cars}")
+    distances = -gap * (slots + 0.5) if route.closed else gap * slots[::-1]
+    return Starts(*_on_road(task, distances, _ASIDE * (-1.0) ** slots), distances, np.zeros(cars))
+
+
+def _on_road(task: Task, distances: Floats, sides: Floats) -> tuple[Floats, Floats]:
+    """`sides` run from -1, with the car against the right edge, to 1."""
+    route = task.route
+    at, headings, (left, right) = route.sample(distances), route.headings(distances), route.widths(distances)
+    offsets = (left - right) / 2 + sides * np.maximum(left + right - task.garage.spec.width, 0) / 2
+    at[:, 0] -= offsets * np.sin(headings)
+    at[:, 1] += offsets * np.cos(headings)
+    # A route without heights may still lie over hills.
+    return at if task.has_heights else at[:, :2], headings

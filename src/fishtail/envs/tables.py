@@ -1,0 +1,55 @@
+"""The records that the environments' kernels work on."""
+
+from typing import NamedTuple
+
+from fishtail.common.records import Record, Table
+
+RACE, DRIFT, TRAIL = range(3)
+RUNNING, CRASHED, OFF_COURSE, FINISHED = range(4)
+
+
+class Gate(Record):
+    """A cut across the route. They are evenly spaced, and a closed route's last is its first again."""
+
+    x: float
+    y: float
+    cos: float  # of the route's heading
+    sin: float
+    left: float  # to that edge
+    right: float
+
+
+class Rules(Record):
+    task: int
+    seconds: float  # of a step
+    speed_unit: float
+    reach: float  # of the look ahead and of the rays
+    length: float  # of the route
+    spacing: float  # of its gates
+    laps: float  # of a closed route, or infinity
+    skyline: float  # the height of the level's highest point
+    closed: bool
+
+
+class Course(NamedTuple):
+    rules: Table[Rules]  # one
+    gates: Table[Gate]
+
+
+class Episode(Record):
+    """Distances are along the route, and run on through every lap."""
+
+    distance: float
+    origin: float  # where laps are counted from
+    goal: float
+    x: float  # where the car was last seen, and how fast
+    y: float
+    speed: float
+    steps: int
+    laps: int
+    lap_began: float
+    lap_time: float
+    off_road_time: float
+    reward: float  # of the last step
+    ending: int
+    fresh: bool  # set down, and not yet seen

@@ -1,0 +1,154 @@
+"""Many cars on one `Batch`, as a Gymnasium vector environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from fishtail.common import checks
+from fishtail.common.errors import InputError, unknown_name
+from fishtail.common.records import Floats, Ints
+from fishtail.envs.episodes import Episodes
+from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
+from fishtail.envs.sensing import SIZE, Numbers
+from fishtail.envs.tables import RUNNING
+from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
+from fishtail.world.roster import MAX_BODIES
+
+Flags = NDArray[np.bool_]
+
+MAX_RENDERED = 64
+
+
+class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any]):
+    """Made by `gymnasium.make_vec`. With the seed `s`, row `i` is the single environment with `s + i`."""
+
+    metadata = metadata_for() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        task: str,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        camera: str = "chase",
+        render_size: tuple[int, int] = DEFAULT_SIZE,
+        **options: Any,
+    ) -> None:
+        self.num_envs = count = checks.whole_number("num_envs", num_envs, 1, MAX_BODIES)
+        if render_mode is not None and count > MAX_RENDERED:
+            raise InputError(f"render_mode draws every row, so num_envs must be at most {MAX_RENDERED}")
+        is_endless = max_episode_steps in (None, -1)  # The second is how `gymnasium.make` says so.
+        self._most_steps = (
+            np.inf if is_endless else checks.whole_number("max_episode_steps", max_episode_steps, 1)
+        )
+        self._mode, self._task = _checked_mode(autoreset_mode), Task(task, **options)
+        self._renderer = renderer_for(self._task, render_mode, camera, render_size)
+        self._episodes = Episodes(self._task, count, threads)
+        self._randoms: list[np.random.Generator] = []
+        self._ended: Ints = np.zeros(0, np.int64)
+
+        self.batch, self.route, self.render_mode = self._episodes.batch, self._task.route, render_mode
+        self.metadata = metadata_for(self._task.seconds) | {"autoreset_mode": self._mode}
+        self.single_action_space = self._task.action_space()
+        self.single_observation_space = observation_space(SIZE)
+        self.action_space = batch_space(self.single_action_space, count)
+        self.observation_space = batch_space(self.single_observation_space, count)
+
+    def reset(
+        self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Numbers, dict[str, Any]]:
+        seeds, mask = self._checked_seeds(seed), self._checked_mask(options or {})
+        super().reset(seed=seeds[0])
+        rows = np.flatnonzero(mask)
+        if not self._randoms:
+            self._randoms = [np.random.default_rng(each) for each in seeds]
+        else:
+            for row in rows.tolist():
+                if seeds[row] is not None:
+                    self._randoms[row] = np.random.default_rng(seeds[row])
+        self._begin(rows)
+        self._ended = self._ended[~mask[self._ended]]
+        return self._episodes.observations.copy(), self._info(mask)
+
+    def step(self, actions: Numbers) -> tuple[Numbers, Floats, Flags, Flags, dict[str, Any]]:
+        episodes, table = self._episodes, self._episodes.table
+        episodes.require_begun()
+        episodes.step(self._task.checked_actions("actions", actions, self.num_envs))
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._begin(self._ended)
+        rewards, terminated = table["reward"].copy(), table["ending"] != RUNNING
+        truncated = table["steps"] >= self._most_steps
+        has_ended, final = terminated | truncated, {}
+        self._ended = np.flatnonzero(has_ended)
+        if self._mode is AutoresetMode.SAME_STEP and len(self._ended):
+            final = self._final(has_ended)
+            self._begin(self._ended)
+        info = self._info(np.ones(self.num_envs, bool)) | final
+        return episodes.observations.copy(), rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        if not self._renderer:
+            return None
+        self._episodes.require_begun()
+        return tuple(self._renderer.picture_of_row(self.batch, row) for row in range(self.num_envs))
+
+    def close_extras(self, **_: Any) -> None:
+        if renderer := getattr(self, "_renderer", None):  # Gymnasium also closes what was never made.
+            renderer.close()
+
+    def _begin(self, rows: Ints) -> None:
+        if len(rows):
+            self._episodes.begin(rows, self._randoms)
+            if self._renderer:
+                self._renderer.cut(rows.tolist())
+
+    def _info(self, mask: Flags) -> dict[str, Any]:
+        facts = facts_of(self._episodes.table)
+        return facts | {f"_{name}": mask.copy() for name in facts}
+
+    def _final(self, mask: Flags) -> dict[str, Any]:
+        last = np.full(self.num_envs, None, object)
+        for row in self._ended:
+            last[row] = self._episodes.observations[row].copy()
+        return {
+            "final_obs": last,
+            "_final_obs": mask,
+            "final_info": self._info(mask),
+            "_final_info": mask.copy(),
+        }
+
+    def _checked_seeds(self, seed: Any) -> list[int | None]:
+        if not np.iterable(seed):
+            first = checked_seed(seed)
+            return [None if first is None else first + row for row in range(self.num_envs)]
+        if len(seeds := [checked_seed(each) for each in seed]) != self.num_envs:
+            raise InputError(f"seed takes one number or {self.num_envs}, got {len(seeds)}")
+        return seeds
+
+    def _checked_mask(self, options: dict[str, Any]) -> Flags:
+        for name in options:
+            if name != "reset_mask":
+                raise InputError(unknown_name("option", name, ["reset_mask"]))
+        mask = np.array(options.get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(
+                f"reset_mask must be {self.num_envs} booleans, got {mask.dtype} of shape {mask.shape}"
+            )
+        if not self._episodes.has_begun and not mask.all():
+            raise InputError("reset_mask cannot leave rows out of the first reset")
+        return mask
+
+
+def _checked_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        raise InputError(
+            unknown_name("autoreset_mode", mode, [each.value for each in AutoresetMode])
+        ) from None
