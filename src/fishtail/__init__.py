@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fishtail.bench import fit, measure, sweep
     from fishtail.common.errors import (
         FileError,
         FishtailError,
@@ -84,14 +85,18 @@ __all__ = [
     "World",
     "ZoneEntered",
     "ZoneLeft",
+    "fit",
     "level_names",
     "load_level",
     "load_tyre",
     "load_vehicle",
+    "measure",
+    "sweep",
     "vehicle_names",
 ]
 
 _MODULES = {
+    "bench": ["fit", "measure", "sweep"],
     "common.errors": [
         "FishtailError",
         "FileError",

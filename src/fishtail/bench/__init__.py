@@ -1,7 +1,9 @@
 """Measures vehicles as a magazine would, holds them to their figures, and tunes them to new ones."""
 
 from fishtail.bench.envelopes import check
+from fishtail.bench.fitting.fit import Fit, fit
 from fishtail.bench.measuring import Result, measure, measure_all
 from fishtail.bench.report import write_report
+from fishtail.bench.sweeping.sweep import Sweep, sweep
 
-__all__ = ["Result", "check", "measure", "measure_all", "write_report"]
+__all__ = ["Fit", "Result", "Sweep", "check", "fit", "measure", "measure_all", "sweep", "write_report"]

@@ -26,7 +26,7 @@ PLOTS = {
     ),
     "understeer": Plot(
         "Understeer",
-        "Lock beyond what the circle's geometry needs. A rising line is understeer.",
+        "Lock beyond what the circle needs. A rising line is understeer.",
         "lateral acceleration (g)",
         "extra steering (deg)",
     ),
@@ -34,7 +34,7 @@ PLOTS = {
     "handbrake": Plot("Handbrake turn", "Full lock and handbrake at 50 km/h.", "time (s)", "heading (deg)"),
     "lane_change": Plot(
         "Lane change",
-        "The centre of mass on the fastest clean run. The cones are set for the first vehicle.",
+        "The fastest clean run. The cones are the first vehicle's.",
         "along (m)",
         "to the left (m)",
     ),

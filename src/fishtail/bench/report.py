@@ -19,7 +19,7 @@ h1 { font-size: 1.6rem; margin-bottom: 0; }
 .sheet { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem .7rem; text-align: right; white-space: nowrap; }
-thead th { vertical-align: bottom; white-space: normal; overflow-wrap: anywhere; min-width: 5rem;
+thead th { vertical-align: bottom; white-space: normal; overflow-wrap: anywhere; min-width: 6.5rem;
   border-bottom: 1px solid #1c2024; }
 th:first-child, td.unit { text-align: left; }
 tbody th { font-weight: normal; }
@@ -31,6 +31,7 @@ code { font-size: .75rem; margin-left: .4rem; }
 .key svg { margin-right: .4rem; }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 1.5rem; }
 figure { margin: 0; }
+figcaption b { display: block; }
 img { width: 100%; }
 """
 _DASH_PATTERNS = {"solid": "none", "dashed": "7 3", "dotted": "2 3", "dashdot": "8 2 2 2"}
@@ -38,10 +39,10 @@ _DASH_PATTERNS = {"solid": "none", "dashed": "7 3", "dotted": "2 3", "dashdot": 
 
 def write_report(results: Result | Iterable[Result], path: PathLike) -> None:
     """Write an HTML page of the vehicles' figures side by side, with a plot of each manoeuvre."""
-    write_text(path, report_text([results] if isinstance(results, Result) else list(results)))
+    write_text(path, _page([results] if isinstance(results, Result) else list(results)))
 
 
-def report_text(results: list[Result]) -> str:
+def _page(results: list[Result]) -> str:
     require_extra("bench", "matplotlib")
     if not results:
         raise InputError("a report needs at least one result")

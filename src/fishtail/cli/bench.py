@@ -1,25 +1,19 @@
 """`fishtail bench`"""
 
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Column, Table
 
+from fishtail.cli.bench_options import VEHICLE_HELP, AssistOption, SurfaceOption
 from fishtail.cli.output import JsonFlag, console, print_json, progress_bar
-from fishtail.cli.paths import check_distinct
+from fishtail.cli.paths import check_distinct, check_writable
 from fishtail.common.extras import require_extra
-from fishtail.common.files import atomic_writer, writing
 
 if TYPE_CHECKING:
     from fishtail.bench import Result
-
-VEHICLE_HELP = "A class from `fishtail list`, or a vehicle file."
-
-AssistOption = Annotated[float, typer.Option(help="The arcade dial of `sim` vehicles, from 0 to 1.")]
-SurfaceOption = Annotated[str, typer.Option(help="The ground, such as wet-tarmac, gravel or snow.")]
 
 _AT_ONCE = 4  # vehicles between two steps of the progress bar
 _LABEL_WIDTH, _LEAST_COLUMN = 41, 8
@@ -38,28 +32,27 @@ def bench(
     """Measure vehicles as a magazine would: acceleration, braking, grip and handling."""
     from fishtail.bench.envelopes import Envelope
     from fishtail.bench.measuring import by_name, measure_all, rounded
-    from fishtail.bench.report import report_text
-    from fishtail.spec.loading import load_vehicle
+    from fishtail.bench.report import write_report
+    from fishtail.spec.loading import files_behind, load_vehicle
 
-    for vehicle in vehicles:
-        check_distinct({"a vehicle": vehicle, "--check": check, "--report": report})
+    for file in [None, *(file for vehicle in vehicles for file in files_behind(vehicle))]:
+        check_distinct({"a vehicle": file, "--check": check, "--report": report})
     specs, envelope = [load_vehicle(vehicle) for vehicle in vehicles], Envelope(check) if check else None
     if envelope:
         for spec in specs:
             envelope.ranges_for(spec.name)
     if report:
         require_extra("bench", "matplotlib")
+        check_writable(report)
 
     results: list[Result] = []
     starts = range(0, len(specs), _AT_ONCE)
-    with atomic_writer(report) if report else nullcontext() as page:
-        with progress_bar("Measuring", len(starts), long_from=3) as advance:
-            for start in starts:
-                results += measure_all(specs[start : start + _AT_ONCE], assist=assist, surface=surface)
-                advance()
-        if report and page:
-            with writing(report):
-                page.write(report_text(results).encode())
+    with progress_bar("Measuring", len(starts), long_from=3) as advance:
+        for start in starts:
+            results += measure_all(specs[start : start + _AT_ONCE], assist=assist, surface=surface)
+            advance()
+    if report:
+        write_report(results, report)
 
     if as_json:
         print_json(

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fishtail.cli import bench, drive, gallery, level, listing, new, replay, retro, run
+from fishtail.cli import bench, drive, fit, gallery, level, listing, new, replay, retro, run, sweep
 from fishtail.common.errors import FishtailError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -13,6 +13,8 @@ app.command("list")(listing.list_vehicles)
 app.command()(new.new)
 app.command()(run.run)
 app.command()(bench.bench)
+app.command()(fit.fit)
+app.command()(sweep.sweep)
 app.command()(level.level)
 app.command()(replay.replay)
 app.command()(gallery.gallery)

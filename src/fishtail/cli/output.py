@@ -46,3 +46,18 @@ def progress_bar(title: str, total: int, long_from: int = _LONG_WORK) -> Iterato
             print(f"{title}: {done / total:.0%}", file=sys.stderr)
 
     yield report
+
+
+@contextmanager
+def share_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """As `progress_bar`, for work that says what share of it is done."""
+    shown = 0
+    with progress_bar(title, 100, long_from=0) as advance:
+
+        def show(share: float) -> None:
+            nonlocal shown
+            while shown < int(100 * share):
+                shown += 1
+                advance()
+
+        yield show

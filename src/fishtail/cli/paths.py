@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from fishtail.common.errors import InputError
+from fishtail.common.errors import FileError, InputError
 
 
 def check_distinct(files: dict[str, Path | str | None]) -> None:
@@ -14,3 +14,14 @@ def check_distinct(files: dict[str, Path | str | None]) -> None:
             continue
         if (first := seen.setdefault(os.path.realpath(path), role)) != role:
             raise InputError(f"{path} is given as both {first} and {role}; one would overwrite the other")
+
+
+def check_writable(path: Path | None) -> None:
+    """Before long work, so that a slip in a name does not waste it."""
+    if path is None:
+        return
+    target = Path(os.path.realpath(path))
+    if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on a long name)
+        raise FileError(f"{path}: cannot write it: it is a folder")
+    if not os.access(target.parent, os.W_OK):
+        raise FileError(f"{path}: cannot write it: its folder is missing, or not open to writing")

@@ -37,10 +37,16 @@ class Sheet:
     """
 
     def __init__(
-        self, path: PathLike, score: Callable[[list[str]], int], wanted: str, *, may_be_bare: bool = False
+        self,
+        path: PathLike,
+        score: Callable[[list[str]], int],
+        wanted: str,
+        *,
+        may_be_bare: bool = False,
+        limit: int = MAX_SHEET_BYTES,
     ) -> None:
         self._path = path
-        self._lines = read_text(path, MAX_SHEET_BYTES).translate(_PLAIN_CHARACTERS).split("\n")
+        self._lines = read_text(path, limit).translate(_PLAIN_CHARACTERS).split("\n")
         best = 0
         for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
             for separator in _SEPARATORS:

@@ -46,6 +46,17 @@ def catalogue_name(name: PathLike) -> str | None:
     return plain if plain in _NAMES else None
 
 
+def files_behind(reference: PathLike) -> list[Path]:
+    """The file of a vehicle, and those of its bases."""
+    load_vehicle(reference)  # which refuses a cycle
+    files: list[Path] = []
+    while not catalogue_name(reference):
+        files.append((files[-1].parent if files else Path()) / reference)
+        base = with_plain_keys(read_toml(files[-1]), files[-1]).get("base", "compact")
+        reference = base.replace("\\", "/")
+    return files
+
+
 def next_class(name: str) -> str:
     """The class after `name`. The last wraps round, and a user's own leads to the first."""
     return _NAMES[(_NAMES.index(name) + 1) % len(_NAMES)] if name in _NAMES else _NAMES[0]

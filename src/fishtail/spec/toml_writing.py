@@ -56,6 +56,14 @@ def template_text(name: str, base: str, base_spec: msgspec.Struct) -> str:
     return "\n".join([*lines, *_body(base_spec, "# "), ""])
 
 
+def delta_text(base: str, settings: dict[str, Any], heading: list[str], notes: dict[str, str]) -> str:
+    """A delta that sets these dotted keys, each with its note."""
+    lines = [*(f"# {line}" for line in heading), f"version = {FORMAT_VERSION}", f"base = {_inline(base)}", ""]
+    for key, value in settings.items():
+        lines.append(f"{f'{key} = {_inline(value)}':<{_COMMENT_COLUMN}}  # {notes[key]}")
+    return "\n".join([*lines, ""])
+
+
 def _body(spec: msgspec.Struct, mark: str, prefix: str = "") -> list[str]:
     lines, left_out = [], () if prefix else (*_HEADING_KEYS, *foreign_keys(getattr(spec, "model", "")))
     for field in struct_type(type(spec)).fields:

@@ -1,0 +1,107 @@
+"""Say how a vehicle should perform, and get a spec that does."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from fishtail.bench.figures import FIGURES, VERDICTS
+from fishtail.bench.fitting.levers import levers_of
+from fishtail.bench.fitting.targets import Target, checked_targets
+from fishtail.bench.keys import changes_for, spec_key
+from fishtail.bench.measuring import Bench, Result
+from fishtail.common.extras import require_extra
+from fishtail.common.files import PathLike, as_path, write_text
+from fishtail.spec.loading import VehicleLike, catalogue_name, load_vehicle
+from fishtail.spec.templates import base_reference
+from fishtail.spec.toml_writing import delta_text
+from fishtail.spec.vehicle import VehicleSpec
+
+
+class Fit:
+    """The nearest vehicle that a fit found.
+
+    `changes` has the old and the new value of each key that it set. `before` and `after` are the figures of
+    the base and of `spec`. `missed` has a sentence for each target that is more than 2 % out.
+    """
+
+    def __init__(
+        self,
+        base: VehicleLike,
+        targets: list[Target],
+        changes: dict[str, tuple[float, float]],
+        before: Result,
+        after: Result,
+    ) -> None:
+        self.spec: VehicleSpec = after.spec
+        self.changes, self.before, self.after = changes, before, after
+        self.missed = {target.figure: target.miss(after) for target in targets if not target.is_met(after)}
+        self._targets, self._base = targets, _where(base)
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self.spec.name!r}: changed {list(self.changes)}, missed {list(self.missed)}>"
+
+    def save(self, path: PathLike) -> None:
+        """Write a delta of the base. If that was a spec with no file or class of its own, write all of it."""
+        if self._base is None:
+            self.spec.save(path)
+        else:
+            write_text(path, self._text(base_reference(self._base, as_path(path))))
+
+    def _text(self, base: str) -> str:
+        after = self.after
+        heading = [f"Fitted to these figures, on {after.surface} with assist {after.assist:g}:"]
+        for figure, wanted in self._targets:
+            show = FIGURES[figure].show
+            goal = show(wanted) if figure in VERDICTS else f"{wanted:g}"
+            mark = " (missed)" if figure in self.missed else ""
+            heading.append(f"  {figure} {show(after[figure])}, for a target of {goal}{mark}")
+        values = {key: new for key, (_, new) in self.changes.items()}
+        settings = dict(_flattened(changes_for(self.before.spec, values)))
+        notes = {
+            key.split("[")[0]: f"{key if '[' in key else ''} was {old:.6g}".strip()
+            for key, (old, _) in self.changes.items()
+        }
+        return delta_text(base, settings, heading, notes)
+
+
+def fit(
+    base: VehicleLike,
+    targets: Mapping[str, float],
+    *,
+    keep: Iterable[str] = (),
+    assist: float = 0.0,
+    surface: str = "tarmac",
+    progress: Callable[[float], object] | None = None,
+) -> Fit:
+    """Change a few keys of `base`, but none in `keep`, until the bench gives it the `targets`.
+
+    `progress` is called with the share of the search's budget that is spent.
+    """
+    require_extra("bench", "scipy")
+    from fishtail.bench.fitting.search import Search
+
+    spec, wanted = load_vehicle(base), checked_targets(targets)
+    names = keep if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
+    levers = levers_of(spec, [spec_key(spec, name, "key to keep") for name in names])
+    bench = Bench([key for target in wanted for key in target.needs], assist, surface)
+    search = Search(spec, wanted, levers, bench, progress or (lambda share: None))
+    best, before = search.run(), search.start.result
+    assert before is not None and best.result is not None
+    olds = {key: old for lever in levers.values() for key, old in lever.bases.items()}
+    return Fit(base, wanted, {key: (olds[key], new) for key, new in best.values.items()}, before, best.result)
+
+
+def _where(base: VehicleLike) -> str | Path | None:
+    """Its class, or its file, which stays the same if the working folder changes."""
+    if not isinstance(base, VehicleSpec):
+        return catalogue_name(base) or as_path(base).absolute()
+    name = catalogue_name(base.name)
+    return name if name and load_vehicle(name) == base else None
+
+
+def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, tuple(value) if isinstance(value, list) else value

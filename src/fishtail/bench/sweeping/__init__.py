@@ -1,0 +1,1 @@
+"""Bench figures over a grid of specs."""
