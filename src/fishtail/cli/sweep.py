@@ -24,7 +24,7 @@ def sweep(
     vary: Annotated[list[str], typer.Option(metavar="KEY=VALUES", help=_VARY_HELP)],
     out: Annotated[Path, typer.Option(help="The CSV file to write, or to resume.")],
     figure: Annotated[
-        list[str] | None, typer.Option(help="Measure only these figures, which is faster.")
+        list[str] | None, typer.Option(metavar="NAME", help="Measure only these figures, which is faster.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="The picture to draw, if not --out as a .png.")] = None,
     scheduler: Annotated[

@@ -88,7 +88,8 @@ class Search:
                 # A figure that is missing is most often one that the car is too slow for.
                 wanted = ["top_speed", *own] if residual == MISSING else own
                 unused = [name for name in wanted if name in self._levers and name not in names + fresh]
-                fresh += unused[: not names or abs(residual) > _GOOD_ENOUGH]
+                if not names or abs(residual) > _GOOD_ENOUGH:
+                    fresh += unused[:1]
             if not fresh:
                 every = dict.fromkeys(name for own in remedies for name in own)
                 fresh = [name for name in every if name in self._levers and name not in names][:2]

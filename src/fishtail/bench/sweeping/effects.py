@@ -80,7 +80,7 @@ class Effects:
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
         axes.set_yticks(range(len(table)), self.sizes, fontsize=9)
         axes.set_xticks(range(len(self._axes)), self._axes, rotation=35, ha="right", fontsize=9)
-        axes.set_title("Change, in %", fontsize=10)
+        axes.set_title("Change, in % of the mean", fontsize=10)
 
     def _draw_curves(self, axes: Any, figure: str) -> list[Any]:
         lines = []
@@ -91,7 +91,11 @@ class Effects:
                 _places(values), curve, color=colour, linestyle=dash, marker=marker, markersize=3
             )
         axes.set_title(figure + " (share that pass)" * (figure in VERDICTS), fontsize=10)
-        axes.set_xticks([0, 1], ["first", "last"])
+        if len(self._axes) > 1:
+            axes.set_xticks([0, 1], ["first", "last"])
+        else:
+            ticks = np.unique(np.linspace(0, len(values) - 1, 4).round().astype(int))
+            axes.set_xticks(_places(values)[ticks], [_text(values[i]) for i in ticks], parse_math=False)
         axes.tick_params(labelsize=8)
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.grid(color="0.92")
@@ -124,6 +128,10 @@ def _places(values: Sequence[Value]) -> Floats:
     return np.linspace(0.0, 1.0, len(values))
 
 
+def _text(value: Value) -> str:
+    return f"{value:.5g}" if type(value) is float else str(value).lower()[-20:]
+
+
 def _span(key: str, values: Sequence[Value]) -> str:
-    texts = [f"{value:g}" if type(value) is float else str(value)[-20:] for value in values]
+    texts = [_text(value) for value in values]
     return f"{key}: {', '.join(texts) if len(texts) <= 4 else f'{texts[0]} to {texts[-1]}'}"
