@@ -2,28 +2,12 @@
 
 import csv
 import json
-import sys
 
 import pytest
 
 import fishtail as ft
-from fishtail.cli.main import main
 
 CONTROLS = "time,throttle,steer,handbrake\n0,1,0,0\n1.5,0.5,-0.25,0\n2.5,0,1,1\n"
-
-
-@pytest.fixture
-def fishtail(monkeypatch, capsys, tmp_path):
-    """Run a command in an empty folder, for its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(command):
-        monkeypatch.setattr(sys, "argv", ["fishtail", *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return call
 
 
 def drive_by(fishtail, tmp_path, text, encoding="utf-8"):

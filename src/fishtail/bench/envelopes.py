@@ -1,14 +1,16 @@
 """Envelopes: files of the ranges that vehicles' figures must stay in."""
 
+import difflib
 import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from fishtail.bench.figures import FIGURES, VERDICTS, figure_key
 from fishtail.bench.measuring import Result, by_name
-from fishtail.common.errors import FileError, InputError, brief
+from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.common.files import PathLike
 from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
+from fishtail.spec.loading import vehicle_names
 
 FORMAT_VERSION = 1
 
@@ -41,7 +43,17 @@ class Envelope:
             raise FileError(f"{path}: {error}") from None
         self._path = path
 
-    def ranges_for(self, name: str) -> dict[str, Range]:
+    def check_names(self, names: list[str]) -> None:
+        """A file may serve several runs, so a table for none of these is refused only if it is a slip."""
+        bare = [plain_key(name) for name in names if plain_key(name) not in self._own]
+        known = {plain_key(name) for name in (*names, *vehicle_names())}
+        for table in self._own:
+            if table not in known and difflib.get_close_matches(table, bare, cutoff=0.8):
+                raise FileError(f"{self._path}: {unknown_name('vehicle', table, bare)}")
+        for name in names:
+            self._ranges_for(name)
+
+    def _ranges_for(self, name: str) -> dict[str, Range]:
         """A vehicle with none is refused, since its check could never fail."""
         if ranges := self._common | self._own.get(plain_key(name), {}):
             return ranges
@@ -50,10 +62,12 @@ class Envelope:
         )
 
     def faults(self, results: Iterable[Result]) -> list[str]:
+        named = by_name(results)
+        self.check_names([result.spec.name for result in named.values()])
         return [
             f"{name}: {key} {fault}, and should be {wanted}"
-            for name, result in by_name(results).items()
-            for key, wanted in self.ranges_for(result.spec.name).items()
+            for name, result in named.items()
+            for key, wanted in self._ranges_for(result.spec.name).items()
             if (fault := _fault(result, key, wanted))
         ]
 

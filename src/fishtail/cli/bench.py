@@ -39,8 +39,7 @@ def bench(
         check_distinct({"a vehicle": file, "--check": check, "--report": report})
     specs, envelope = [load_vehicle(vehicle) for vehicle in vehicles], Envelope(check) if check else None
     if envelope:
-        for spec in specs:
-            envelope.ranges_for(spec.name)
+        envelope.check_names([spec.name for spec in specs])
     if report:
         require_extra("bench", "matplotlib")
         check_writable(report)

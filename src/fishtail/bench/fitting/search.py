@@ -106,7 +106,8 @@ class Search:
             return start
         visited, (low, high) = [start], self._bounds(names)
         # SciPy's first trust region is as large as its first point, so that is made 0.3 in each lever.
-        shift = 0.3 - np.clip([start.settings.get(name, 0.0) for name in names], low, high)
+        first = np.clip([start.settings.get(name, 0.0) for name in names], low, high)
+        shift = 0.3 - first
 
         def settings_at(x: Floats) -> Settings:
             return start.settings | dict(zip(names, (x - shift).tolist(), strict=True))
@@ -129,7 +130,7 @@ class Search:
         with suppress(_EnoughError), np.errstate(all="ignore"):
             bounds = (low + shift, high + shift)
             optimize.least_squares(
-                residuals, np.full(len(names), 0.3), slopes, bounds, ftol=0.02, xtol=1e-3, max_nfev=steps
+                residuals, first + shift, slopes, bounds, ftol=0.02, xtol=1e-3, max_nfev=steps
             )
         return min(visited, key=self._cost)
 
