@@ -16,7 +16,7 @@ import fishtail.envs  # noqa: F401
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
-RACETRACK = "highway_env:racetrack-v0"
+RACETRACK = "highway_env:racetrack-v1"
 TURN_SECONDS = 0.4
 
 

@@ -15,7 +15,7 @@ _BACK_OFF = 5.0  # m that it may be behind the start of an open route
 _OVERTURNED = 0.2  # the height of the tip of its up axis
 _LEEWAY = 2.0  # m in a step beyond what its speed explains, past which it was moved by other means
 
-_DRIFT_BEGINS, _DRIFT_FULL, _DRIFT_FADES, _SPUN = (math.radians(angle) for angle in (10, 30, 60, 90))
+_DRIFT_FULL, _DRIFT_FADES, _SPUN = (math.radians(angle) for angle in (30, 60, 90))
 _DRIFT_SPEED = 5.0  # m/s
 _WITHOUT_DRIFT = 0.2  # With nothing for plain driving, a learner settles for standing still.
 
@@ -88,7 +88,7 @@ def _merit(rules: Rules, car: Car, is_on_road: bool, across: float) -> float:
         return 1.0
     if rules.task == DRIFT:
         angle = abs(car.slip_angle)
-        rising = (angle - _DRIFT_BEGINS) / (_DRIFT_FULL - _DRIFT_BEGINS)
+        rising = angle / _DRIFT_FULL
         falling = (_SPUN - angle) / (_SPUN - _DRIFT_FADES)
         slide = clamp(min(rising, falling), 0.0, 1.0) if length(car.velocity) >= _DRIFT_SPEED else 0.0
         return _WITHOUT_DRIFT + (1.0 - _WITHOUT_DRIFT) * slide
