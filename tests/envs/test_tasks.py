@@ -124,7 +124,8 @@ def test_a_slide_earns_five_times_as_much_in_the_drift_task():
     progress, state = env.reset()[1]["progress_m"], env.unwrapped.batch.state
     for action in [[0.5, 0, -1]] * 45 + [[0, 0.5, 1]] * 20:
         _, reward, _, _, info = env.step(action)
-        angle = math.degrees(math.acos(np.clip(state.speed / state.ground_speed, -1, 1)[0]))
+        travel = complex(*state.velocity[0, :2]) * np.exp(-1j * state.heading[0])
+        angle = abs(np.angle(travel, deg=True))
         merit = np.interp(angle, [0, 30, 60, 90], [0, 1, 1, 0]) * (state.ground_speed[0] >= 5)
         assert reward == pytest.approx((info["progress_m"] - progress) / 10 * (0.2 + 0.8 * merit), abs=0.002)
         progress, merits = info["progress_m"], merits | {round(merit, 2)}

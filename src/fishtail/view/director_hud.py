@@ -26,7 +26,7 @@ class DirectorHud:
         panel(sheet, (_LEFT, _RIGHT), (_BOTTOM, _TOP), GLASS, 0.03)
         flat(self.node, sheet)
         self.source = Label(self.node, (x, 0.88), 0.045, colour=FAINT)
-        self.intent = Label(self.node, (x, 0.775), 0.09)
+        self.intent = Label(self.node, (x, 0.775), 0.08)
         self._lease = Bar(self.node, (x, _RIGHT - 0.04), (0.725, 0.74), palette.YELLOW)
         self.last = Label(self.node, (x, 0.66), 0.045)
         self.telemetry = Label(self.node, (x, 0.5), 0.045, colour=FAINT)
