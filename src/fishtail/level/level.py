@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
+from fishtail.level.fixtures import MAX_FIXTURES, Fixture
 from fishtail.level.indexing import build_index, face_table
 from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles, colliding
 from fishtail.level.props import LevelProp
@@ -49,6 +50,7 @@ class Level:
         routes: Mapping[str, Route] | None = None,
         props: Iterable[LevelProp] = (),
         surfaces: Iterable[Surface] = (),
+        fixtures: Iterable[Fixture] = (),
     ) -> None:
         self.name = checks.text("a level's name", name)
         self.gravity = checks.number("gravity", gravity, 0, MAX_GRAVITY)
@@ -59,6 +61,9 @@ class Level:
         self.routes = Routes(routes or {})
         _all_of(Route, "routes", "a Route", self.routes.values())
         self.props: tuple[LevelProp, ...] = _all_of(LevelProp, "props", "a LevelProp", props)
+        self.fixtures: tuple[Fixture, ...] = _all_of(Fixture, "fixtures", "such as a Ladder", fixtures)
+        if len(self.fixtures) > MAX_FIXTURES:
+            raise LevelError(f"the level passes the limit of {MAX_FIXTURES:,} fixtures")
         known = (*BUILT_IN_SURFACES, *_all_of(Surface, "surfaces", "a Surface", surfaces))
         self.surfaces: tuple[Surface, ...] = tuple({surface.name: surface for surface in known}.values())
         planes = [part for part in self.parts if isinstance(part, Plane)]
@@ -139,7 +144,7 @@ class Level:
         return np.full(count, self.surface_id(part.surface), np.int32)
 
 
-def fields_of(part: Part | Marker) -> dict[str, Any]:
+def fields_of(part: Part | Marker | Fixture) -> dict[str, Any]:
     """The arguments that would make `part` again."""
     return {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
 

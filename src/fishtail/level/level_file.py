@@ -1,7 +1,9 @@
 """The level file: TOML that composes imported ground with blocks, props, spawns, routes and surfaces."""
 
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,12 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.toml_files import check_version, plain_key, read_toml
 from fishtail.level.built_in import BUILT_IN_LEVELS
+from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.importers.tracks import ROAD_OPTIONS, track
 from fishtail.level.level import MAX_GRAVITY, Marker
 from fishtail.level.options import OPTION_NAMES, checked_options, flag, surface_name
-from fishtail.level.parts import MAX_TRIANGLES, Box, Part, Plane, Solid, Wedge
+from fishtail.level.parts import MAX_TRIANGLES, Box, Escalator, Part, Plane, Solid, Wedge
 from fishtail.level.pieces import Piece
 from fishtail.level.props import LevelProp
 from fishtail.level.roads.road import starting_grid
@@ -32,9 +35,10 @@ _LISTS = {
     "roads": ("points", "name", *ROAD_OPTIONS),
     "boxes": _SOLID_KEYS,
     "ramps": _SOLID_KEYS,
-    "stairs": (*_SOLID_KEYS, "steps"),
+    "stairs": (*_SOLID_KEYS, "steps", "escalator"),
     "props": ("at", "size", "mass", "shape", "heading"),
     "spawns": ("at", "heading"),
+    **{section: tuple(field.name for field in fields(kind)) for section, kind in FIXTURE_KINDS.items()},
 }
 _NAMED = {
     "surfaces": ("grip", "drag", "loose"),
@@ -43,6 +47,10 @@ _NAMED = {
 }
 _REQUIRED = {"imports": ("file",), "roads": ("points",), "routes": ("points",), "surfaces": ()}
 _REQUIRED |= dict.fromkeys(("boxes", "ramps", "stairs"), ("at", "size"))
+_REQUIRED |= {
+    section: tuple(field.name for field in fields(kind) if field.default is MISSING)
+    for section, kind in FIXTURE_KINDS.items()
+}
 
 Entry = dict[str, Any]
 
@@ -75,6 +83,8 @@ class _Composer:
         piece.parts += self._made("ramps", lambda _, entry: Wedge(**{"name": "ramp", **entry}))
         piece.parts += [step for flight in self._made("stairs", _stairs) for step in flight]
         piece.props += self._made("props", lambda _, entry: LevelProp(**entry))
+        for section, kind in FIXTURE_KINDS.items():
+            piece.fixtures += self._made(section, functools.partial(_fixture, kind))
         piece.markers |= self._made("markers", lambda name, entry: (name, Marker(**entry)))
         piece.routes |= self._made("routes", lambda name, entry: (name, _route(entry)))
         piece.routes = dict(sorted(piece.routes.items(), key=lambda pair: pair[0] != "main"))
@@ -124,9 +134,11 @@ class _Composer:
             raise LevelError(f"{key} must be a plain value or a list in square brackets, got {brief(value)}")
         if key == "heading" and abs(checks.number(key, value)) > math.tau + 0.01:
             raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
+        if key == "vehicle" and isinstance(value, str):
+            return plain_key(value).replace("_", "-")
         if key in ("name", "file"):
             return checks.text(key, value, 1000)
-        return plain_key(value) if key == "shape" and isinstance(value, str) else value
+        return plain_key(value) if key in ("shape", "liquid", "escalator") and isinstance(value, str) else value
 
     def _import(self, _: str, entry: Entry) -> None:
         at, heading = checks.vector("at", entry.pop("at", (0, 0))), entry.pop("heading", 0.0)
@@ -165,6 +177,7 @@ class _Composer:
             raise LevelError(f"with this, the level passes the limit of {MAX_TRIANGLES:,} triangles")
         piece.parts += other.parts
         piece.props += other.props
+        piece.fixtures += other.fixtures
         piece.spawns += other.spawns
         for own, route in other.routes.items():
             piece.routes[_free_name(name if name and own == "main" else own, piece.routes)] = route
@@ -214,9 +227,17 @@ def _surface(name: str, entry: Entry) -> Surface:
     return Surface(**msgspec.structs.asdict(base) | entry)
 
 
+def _fixture(kind: type[Fixture], _: str, entry: Entry) -> Fixture:
+    return kind(**entry)
+
+
 def _stairs(_: str, entry: Entry) -> list[Part]:
     """A smooth flight, as the town has, or with `steps` one block for each."""
     steps = checks.whole_number("steps", entry.pop("steps"), 1, MAX_STEPS) if "steps" in entry else 0
+    if "escalator" in entry:
+        if steps:
+            raise LevelError("an escalator is smooth; leave out steps")
+        return [Escalator(direction=entry.pop("escalator"), **{"name": "escalator", **entry})]
     flight = Wedge(**{"name": "stairs", **entry})
     return [_step(flight, i, steps) for i in range(steps)] or [flight]
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fishtail.common import checks
-from fishtail.common.errors import LevelError
+from fishtail.common.errors import LevelError, unknown_name
 
 MAX_TRIANGLES = 5_000_000
 
@@ -96,6 +96,18 @@ class Wedge(Solid):
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         faces = _fan((3, 2, 1, 0), (0, 4, 5, 3), (1, 2, 5, 4), (0, 1, 4), (2, 3, 5))
         return [*_BASE, (0.5, -0.5, 1.0), (0.5, 0.5, 1.0)], faces
+
+
+@dataclass(frozen=True)
+class Escalator(Wedge):
+    """A flight of stairs that, in a city, carries whoever stands on it "up" or "down"."""
+
+    direction: str = field(default="up", kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.direction not in ("up", "down"):
+            raise LevelError(unknown_name("direction", self.direction, ("up", "down")))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.common.records import Floats
+from fishtail.level.fixtures import Fixture
 from fishtail.level.level import STANDARD_GRAVITY, Level, Marker
 from fishtail.level.parts import Heights, Mesh, Part, Plane
 from fishtail.level.props import LevelProp
@@ -25,6 +26,7 @@ class Piece:
     routes: dict[str, Route] = field(default_factory=dict)
     props: list[LevelProp] = field(default_factory=list)
     surfaces: list[Surface] = field(default_factory=list)
+    fixtures: list[Fixture] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed, for `fishtail level` to show
     files: list[Path] = field(default_factory=list)  # that it was read from
     name: str = ""
@@ -38,6 +40,7 @@ class Piece:
             dict(level.markers),
             dict(level.routes),
             list(level.props),
+            fixtures=list(level.fixtures),
             name=level.name,
             gravity=level.gravity,
         )
@@ -53,6 +56,7 @@ class Piece:
             routes=self.routes,
             props=self.props,
             surfaces=self.surfaces,
+            fixtures=self.fixtures,
         )
         if not self.spawns:
             level.spawns = (starting_place(level),)
@@ -76,6 +80,7 @@ class Piece:
                 dataclasses.replace(prop, at=tuple(move.points(prop.at)), heading=prop.heading + heading)
                 for prop in self.props
             ],
+            fixtures=[fixture.moved(move.points, heading) for fixture in self.fixtures],
         )
 
 

@@ -2,19 +2,21 @@
 
 import hashlib
 import weakref
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
 
 from fishtail.common.errors import FileError, FishtailError
 from fishtail.common.packing import encode
+from fishtail.level.fixtures import FIXTURE_KINDS
 from fishtail.level.level import Level, Marker, fields_of
-from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
 
-_KINDS = {"plane": Plane, "box": Box, "wedge": Wedge, "mesh": Mesh, "heights": Heights}
+_KINDS = {"plane": Plane, "box": Box, "escalator": Escalator, "wedge": Wedge, "mesh": Mesh, "heights": Heights}
 _DIGESTS: weakref.WeakKeyDictionary[Level, bytes] = weakref.WeakKeyDictionary()
 
 
@@ -27,31 +29,36 @@ class StoredLevel(msgspec.Struct):
     surfaces: list[Surface]
     routes: dict[str, dict[str, Any]]
     props: list[LevelProp]
+    fixtures: list[tuple[str, dict[str, Any]]] = []
 
 
 def store_level(level: Level) -> StoredLevel:
-    parts = [
-        (next(name for name, kind in _KINDS.items() if isinstance(part, kind)), fields_of(part))
-        for part in level.parts
-    ]
     routes = {name: route_fields(route) for name, route in level.routes.items()}
     return StoredLevel(
         level.name,
         level.gravity,
-        parts,
+        _tagged(level.parts, _KINDS),
         list(level.spawns),
         dict(level.markers),
         list(level.surfaces),
         routes,
         list(level.props),
+        _tagged(level.fixtures, FIXTURE_KINDS),
     )
+
+
+def _tagged(items: Iterable[Any], kinds: Mapping[str, type]) -> list[tuple[str, dict[str, Any]]]:
+    return [
+        (next(name for name, kind in kinds.items() if isinstance(item, kind)), fields_of(item)) for item in items
+    ]
 
 
 def restore_level(stored: StoredLevel, source: str) -> Level:
     try:
         parts = [_KINDS[kind](**fields) for kind, fields in stored.parts]
         routes = {name: Route(**fields) for name, fields in stored.routes.items()}
-        return Level(**{**msgspec.structs.asdict(stored), "parts": parts, "routes": routes})
+        fixtures = [FIXTURE_KINDS[kind](**fields) for kind, fields in stored.fixtures]
+        return Level(**msgspec.structs.asdict(stored) | {"parts": parts, "routes": routes, "fixtures": fixtures})
     except (KeyError, TypeError, FishtailError) as error:
         raise FileError(f"{source}: its level is not valid: {error}") from None
 

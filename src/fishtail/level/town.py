@@ -1,4 +1,4 @@
-"""The built-in town: five blocks by five, with ramps, a bridge, a tunnel, a garage and a terrace.
+"""The built-in town: five blocks by five, with ramps, a bridge, a tunnel, a garage, a terrace and a yard.
 
 The middle row and column of blocks are open avenues, which cross in a plaza at the origin.
 """
@@ -7,8 +7,10 @@ import itertools
 import math
 import random
 
+from fishtail.level.fixtures import Fixture, Lift, NailStrip, Spawner, Street
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Box, Part, Plane, Wedge
+from fishtail.level.town_yard import yard_fixtures, yard_markers, yard_parts
 
 BLOCK_PITCH = 60.0
 BLOCK_SIZE = 44.0
@@ -18,7 +20,7 @@ EDGE = 160.0  # where the ring road meets the fields
 
 EAST, NORTH, WEST, SOUTH = 0.0, math.pi / 2, math.pi, -math.pi / 2
 
-_GARAGE_BLOCK = (-1, 1)
+_OPEN_BLOCKS = ((-1, 1), (-1, -1))  # the garage and the yard
 _SLAB = 0.4
 _KERB = 0.1
 _FIELD = 1500.0
@@ -27,7 +29,7 @@ _STEP_RISE, _STEP_RUN = 0.2, 0.3
 
 def town() -> Level:
     parts: list[Part] = [Plane(), *_buildings(), *_ramps(), *_bridge(), *_tunnel(), *_garage(), *_terrace()]
-    parts += [*_pavements(), *_lawns(), *_fields()]
+    parts += [*_pavements(), *_lawns(), *_fields(), *yard_parts()]
     spawns = [Marker((0.0, 0.0))]
     spawns += [Marker((x, y)) for x in (0.0, -24.0) for y in (-5.0, 5.0, -10.0, 10.0)]
     spawns += [Marker((x, 12.0), WEST) for x in (-120.0, 130.0)]
@@ -41,8 +43,13 @@ def town() -> Level:
         "garage": Marker((-90.0, 43.0), EAST),
         "garage-first-floor": Marker((-43.0, 77.0, 4.0), WEST),
         "terrace": Marker((18.0, 18.0, 2.4), EAST),
+        "lift": Marker((-36.5, 70.0), WEST),
+        "nail-strip": Marker((-105.0, -11.0), WEST),
+        **yard_markers(),
     }
-    return Level(parts, name="town", spawns=spawns, markers=markers)
+    fixtures = [*_streets(), *_spawners(), *yard_fixtures()]
+    fixtures += [Lift((-36.5, 66.0), (3.0, 3.0), (0.2, 4.0, 8.0)), NailStrip((-130.0, -11.0), 10.0, heading=NORTH)]
+    return Level(parts, name="town", spawns=spawns, markers=markers, fixtures=fixtures)
 
 
 def tree(x: float, y: float, z: float) -> Box:
@@ -51,7 +58,23 @@ def tree(x: float, y: float, z: float) -> Box:
 
 
 def _built_blocks() -> list[tuple[int, int]]:
-    return [(i, j) for i in (-2, -1, 1, 2) for j in (-2, -1, 1, 2) if (i, j) != _GARAGE_BLOCK]
+    return [(i, j) for i in (-2, -1, 1, 2) for j in (-2, -1, 1, 2) if (i, j) not in _OPEN_BLOCKS]
+
+
+def _streets() -> list[Fixture]:
+    """Between the blocks and round them, but where the bridge's ramps and the tunnel stand in the way."""
+    lines = [(i + 0.5) * BLOCK_PITCH for i in range(-3, 3)]
+    ends = [((x, a), (x, b)) for x in lines for a, b in itertools.pairwise(lines)]
+    ends += [((a, y), (b, y)) for y in lines for a, b in itertools.pairwise(lines)]
+    on_ramps, through_tunnel = {(-90.0, -30.0), (-90.0, 30.0)}, ((90.0, -30.0), (90.0, 30.0))
+    ends = [pair for pair in ends if pair != through_tunnel and not on_ramps & set(pair)]
+    return [Street(*pair) for pair in [*ends, ((-90.0, -90.0), (-90.0, 90.0))]]
+
+
+def _spawners() -> list[Fixture]:
+    parked = ("sports", "ice-cream-van", "motorbike", "pickup")
+    row = [Spawner((-18.0 + 5.0 * i, -19.0), name, heading=NORTH) for i, name in enumerate(parked)]
+    return [*row, Spawner((-60.0, 60.0, 8.0), "muscle"), Spawner((-60.0, 12.0), "bus", heading=WEST)]
 
 
 def _buildings() -> list[Part]:

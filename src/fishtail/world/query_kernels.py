@@ -80,7 +80,7 @@ def cast_probes(
             if dot(beside, beside) > (build.radius + radius + half_axis) ** 2 or build.owner == probe.ignored:
                 continue
             axes, points = axes_of(quat(body.orientation)), targets.points[hull.first : hull.end]
-            local = _seen_from(body, capsule, hull.rounding)
+            local = seen_from(body, capsule, hull.rounding)
             if hull.rounding and length(local.centre) < hull.rounding:  # It began inside a ball.
                 continue
             distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance)
@@ -106,25 +106,25 @@ def find_overlaps(
         row = targets.rows[slot]
         body, hull = targets.bodies[row], targets.hulls[row]
         if length(vec(body.position) - capsule.centre) <= targets.builds[row].radius + radius + half_axis:
-            local = _seen_from(body, capsule, hull.rounding)
+            local = seen_from(body, capsule, hull.rounding)
             touched[slot] = (
                 length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
             )
     if capsule.centre.z - half_axis - radius < terrain.extent[0].plane_height:
         return True
-    at = _next_leaf(terrain, 0, capsule, UP, 0.0)
+    at = next_leaf(terrain, 0, capsule, UP, 0.0)
     while at >= 0:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
-            _copy_corners(terrain.faces[terrain.leaf_faces[slot]], corners)
+            copy_corners(terrain.faces[terrain.leaf_faces[slot]], corners)
             if length(offset_to_hull(corners, capsule)) <= radius:
                 return True
-        at = _next_leaf(terrain, leaf.after, capsule, UP, 0.0)
+        at = next_leaf(terrain, leaf.after, capsule, UP, 0.0)
     return False
 
 
 @kernel
-def _seen_from(body: Body, capsule: Capsule, rounding: float) -> Capsule:
+def seen_from(body: Body, capsule: Capsule, rounding: float) -> Capsule:
     axes = axes_of(quat(body.orientation))
     centre = to_local(axes, capsule.centre - vec(body.position))
     return Capsule(centre, to_local(axes, capsule.half_axis), capsule.radius + rounding)
@@ -138,21 +138,21 @@ def _sweep_level(terrain: Terrain, capsule: Capsule, direction: Vec3, hit: Hit, 
         distance = max(height - capsule.half_axis.z - capsule.radius, 0.0) / -direction.z
         if distance <= hit.distance:
             hit = Hit(distance, UP, extent.plane_surface)
-    at = _next_leaf(terrain, 0, capsule, direction, hit.distance)
+    at = next_leaf(terrain, 0, capsule, direction, hit.distance)
     while at >= 0:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
             face = terrain.faces[terrain.leaf_faces[slot]]
-            _copy_corners(face, corners)
+            copy_corners(face, corners)
             distance, normal = sweep_at_hull(corners, capsule, direction, hit.distance)
             if distance <= hit.distance:
                 hit = Hit(distance, normal, face.surface)
-        at = _next_leaf(terrain, leaf.after, capsule, direction, hit.distance)
+        at = next_leaf(terrain, leaf.after, capsule, direction, hit.distance)
     return hit
 
 
 @outlined_kernel
-def _next_leaf(terrain: Terrain, at: int, capsule: Capsule, direction: Vec3, reach: float) -> int:
+def next_leaf(terrain: Terrain, at: int, capsule: Capsule, direction: Vec3, reach: float) -> int:
     """The first leaf from node `at` on that the capsule may touch on its way, or -1."""
     while at >= 0:
         node = terrain.nodes[at]
@@ -172,7 +172,7 @@ def _next_leaf(terrain: Terrain, at: int, capsule: Capsule, direction: Vec3, rea
 
 
 @outlined_kernel
-def _copy_corners(face: Face, corners: Floats) -> None:
+def copy_corners(face: Face, corners: Floats) -> None:
     for axis in range(3):
         corners[0, axis] = face.corner[axis]
         corners[1, axis] = face.corner[axis] + face.edge_1[axis]

@@ -1,0 +1,174 @@
+"""A person on its feet: walking, jumping, steps, and whatever carries it."""
+
+import math
+from typing import NamedTuple
+
+from fishtail.city.lookup import flat, gather, within
+from fishtail.city.rules import Rules
+from fishtail.city.sliding import FLOOR, slide, whole_capsule
+from fishtail.city.tables import DOWN, STAND, Brush, PersonState, Scene, Shapes
+from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.vectors import UP, ZERO, Vec3, axes_of, cross, dot, length, put, quat, to_world, vec
+from fishtail.dynamics.decks import box_of
+from fishtail.dynamics.tables import PLATFORM, Body
+from fishtail.level.convex import Capsule, sweep_at_hull
+from fishtail.level.rays import Hit, cast_at_box, cast_at_level
+from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.level.walking import NO_FACE
+from fishtail.world.query_kernels import seen_from
+
+_FOOT = 0.6  # of its radius: how far from its middle the rim of the feet is
+_FOOT_RAYS = ((0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0))
+_HAIR = 0.005
+_ELBOW_SPEED = 3.0  # m/s, at which people who overlap move apart
+
+
+class Foothold(NamedTuple):
+    height: float  # -inf for none
+    normal: Vec3
+    velocity: Vec3
+    surface: int
+
+
+@kernel
+def walk(person: PersonState, brush: Brush, scene: Scene, shapes: Shapes, terrain: Terrain, near: int) -> None:
+    """`near` counts the bodies that `scene.body_index.found` lists."""
+    rules, setting = scene.rules[0], scene.setting[0]
+    dt, gravity = setting.dt, setting.gravity
+    if person.grounded:
+        _stride(person, rules, dt)
+    step = vec(person.velocity) * dt + _elbow_room(person, scene, dt)
+    if person.grounded:
+        step += vec(person.aside) * dt
+    else:
+        step -= UP * (gravity * dt * dt / 2)
+        person.velocity[2] -= gravity * dt
+    rise, start_height = person.velocity[2], person.position[2]
+    person.blocked = slide(person, rules, terrain, shapes.corners, step).touched
+
+    feet = person.position[2] - rules.person_height / 2
+    ground = _foothold(person, scene, shapes, terrain, near)
+    leaving = dot(vec(person.velocity) - ground.velocity, ground.normal) > rules.leaving_speed
+    if ground.height == -math.inf or not (person.grounded or (ground.height >= feet and not leaving)):
+        person.grounded = False
+        return
+    if not person.grounded:
+        # The speed as its feet met the ground, which was some time within the tick.
+        sunk = ground.height + rules.person_height / 2 - (start_height + step.z)
+        speed = math.sqrt(max(min(rise, 0.0) ** 2 - 2.0 * gravity * max(sunk, 0.0), 0.0))
+        brush.fall_speed = speed + min(ground.velocity.z, 0.0)
+    _stand_on(person, ground, rules)
+
+
+@kernel
+def _stride(person: PersonState, rules: Rules, dt: float) -> None:
+    carried, wish = vec(person.ground_velocity), ZERO
+    own = flat(vec(person.velocity) - carried)
+    if person.act == STAND:
+        wish = Vec3(person.move_x, person.move_y, 0.0) * (
+            rules.sprint_speed if person.sprint else rules.walk_speed
+        )
+    if person.steered:
+        own = flat(vec(person.wish))
+    else:
+        most = (rules.acceleration if dot(wish, wish) > 0.0 else rules.deceleration) * dt
+        own += (wish - own) * (most / max(length(wish - own), most, 1e-12))
+    put(person.velocity, own + flat(carried) + UP * person.velocity[2])
+    if person.jump_pressed and person.act == STAND and not person.covered:
+        person.velocity[2], person.grounded = carried.z + rules.jump_speed, False
+
+
+@kernel
+def _elbow_room(person: PersonState, scene: Scene, dt: float) -> Vec3:
+    rules, index, step = scene.rules[0], scene.people_index, ZERO
+    for slot in range(gather(index, person.position[0], person.position[1], rules.person_radius)):
+        other = scene.people[index.found[slot]]
+        offset = vec(person.position) - vec(other.position)
+        if other.id == person.id or other.act == DOWN or other.group != person.group:
+            continue
+        distance = length(flat(offset))
+        overlap = 2.0 * rules.person_radius - distance
+        if overlap > 0.0 and abs(offset.z) < rules.person_height:
+            apart = flat(offset) * (1.0 / distance) if distance > 1e-9 else Vec3(1.0, 0.0, 0.0)
+            into = min(dot(vec(person.velocity), apart), 0.0)
+            step += apart * (min(overlap / 2, _ELBOW_SPEED * dt) - into * dt)
+    return step
+
+
+@kernel
+def _foothold(person: PersonState, scene: Scene, shapes: Shapes, terrain: Terrain, near: int) -> Foothold:
+    """The highest ground under the feet, from a step above them to a step below."""
+    rules, down = scene.rules[0], UP * -1.0
+    knee = vec(person.position) + UP * (rules.step_height + _HAIR - rules.person_height / 2)
+    reach = 2.0 * (rules.step_height + _HAIR)
+    best = Foothold(-math.inf, UP, ZERO, NO_SURFACE)
+    for x, y in _FOOT_RAYS:
+        offset = Vec3(x, y, 0.0) * (_FOOT * rules.person_radius)
+        hit, carried = ground_ray(terrain, knee + offset, reach), ZERO
+        for slot in range(near):
+            row = scene.body_index.found[slot]
+            body, build = scene.bodies[row], scene.builds[row]
+            if build.kind == PLATFORM:
+                distance, normal = cast_at_box(box_of(body, build), knee + offset, down)
+                if distance < hit.distance:
+                    hit, carried = Hit(distance, normal, build.surface), velocity_at(body, knee)
+        if hit.surface != NO_SURFACE and hit.normal.z >= rules.steepest_floor:
+            # A slope's height is taken under the middle, so that the uphill foot does not lift the body.
+            height = knee.z - hit.distance + min(dot(hit.normal, offset) / hit.normal.z, 0.0)
+            if height > best.height + 1e-9:
+                best = Foothold(height, hit.normal, carried, hit.surface)
+    for number in range(len(shapes.escalators)):
+        flight = shapes.escalators[number]
+        x, y, z = within(flight, Vec3(knee.x, knee.y, best.height))
+        on_slope = abs(z - (x / flight.size[0] + 0.5) * flight.size[2]) < rules.standing_gap
+        if on_slope and 2 * abs(x) < flight.size[0] + 2 * rules.person_radius and 2 * abs(y) < flight.size[1]:
+            belt = Vec3(flight.cos, flight.sin, 0.0) * (flight.way * rules.escalator_speed)
+            best = Foothold(best.height, best.normal, belt, best.surface)
+    return _on_bodies(person, scene, shapes, near, best)
+
+
+@kernel
+def _on_bodies(person: PersonState, scene: Scene, shapes: Shapes, near: int, best: Foothold) -> Foothold:
+    """A roof or a crate bears someone who comes down on it, but is no step."""
+    rules = scene.rules[0]
+    capsule = whole_capsule(person, rules)
+    top = max(person.previous_position[2], capsule.centre.z) + 4 * _HAIR
+    start = Capsule(flat(capsule.centre) + UP * top, capsule.half_axis, capsule.radius)
+    for slot in range(near):
+        row = scene.body_index.found[slot]
+        body, build, hull = scene.bodies[row], scene.builds[row], shapes.hulls[row]
+        if build.kind == PLATFORM or build.group != person.group:
+            continue
+        axes = axes_of(quat(body.orientation))
+        distance, normal = sweep_at_hull(
+            shapes.points[hull.first : hull.end],
+            seen_from(body, start, hull.rounding),
+            Vec3(-axes.forward.z, -axes.left.z, -axes.up.z),
+            top - capsule.centre.z + rules.standing_gap,
+        )
+        height, normal = top - distance - rules.person_height / 2, to_world(axes, normal)
+        if height > best.height and normal.z > FLOOR:
+            best = Foothold(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
+    return best
+
+
+@kernel
+def _stand_on(person: PersonState, ground: Foothold, rules: Rules) -> None:
+    own = flat(vec(person.velocity) - ground.velocity)
+    if person.grounded:
+        own = flat(vec(person.velocity) - vec(person.ground_velocity))
+    climb = -dot(own, ground.normal) / ground.normal.z
+    put(person.velocity, ground.velocity + own + UP * climb)
+    put(person.ground_velocity, ground.velocity)
+    person.position[2] = ground.height + rules.person_height / 2
+    person.grounded, person.surface = True, ground.surface
+
+
+@outlined_kernel
+def ground_ray(terrain: Terrain, origin: Vec3, reach: float) -> Hit:
+    return cast_at_level(terrain, origin, UP * -1.0, reach, NO_FACE)[0]
+
+
+@kernel
+def velocity_at(body: Body, point: Vec3) -> Vec3:
+    return vec(body.velocity) + cross(vec(body.angular_velocity), point - vec(body.position))
