@@ -1,7 +1,7 @@
 """The throttle axis, the brakes and the boost."""
 
 import pytest
-from proving_ground import CLASSES, KMH, run, start, time_until, watch
+from proving_ground import KMH, STREET_CLASSES, run, start, time_until, watch
 
 import fishtail as ft
 
@@ -16,7 +16,7 @@ def test_the_compact_accelerates_as_quoted():
     assert car.speed == pytest.approx(0.9 * 42, rel=0.02)
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_every_class_runs_straight_to_near_its_limiter(name):
     world, car = start(name)
     car.drive(throttle=1)
@@ -50,7 +50,7 @@ def test_reverse_reaches_108_kmh_in_about_five_seconds_and_stays_there():
 
 
 # A trailer in reverse jackknifes by itself, long before.
-@pytest.mark.parametrize("name", [name for name in CLASSES if name != "semi"])
+@pytest.mark.parametrize("name", [name for name in STREET_CLASSES if name != "semi"])
 def test_reverse_stops_at_the_lower_of_108_kmh_and_the_limiter(name):
     world, car = start(name)
     car.drive(throttle=-1)
@@ -107,7 +107,7 @@ def test_boost_does_nothing_unless_accelerating_forward(throttle, speed):
     assert ends[0] == ends[1]
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", STREET_CLASSES)
 def test_boost_always_accelerates_harder(name):
     speeds = []
     for boost in (False, True):

@@ -11,6 +11,7 @@ from fishtail.common import checks
 from fishtail.common.errors import SimulationError
 from fishtail.common.kernels import bind_types
 from fishtail.common.records import Ints
+from fishtail.dynamics.step import ready_models
 from fishtail.dynamics.tables import Setting
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
@@ -209,6 +210,8 @@ class Batch:
             self._shares: list[Share] = []
             self._shares.append(self._new_share())
         self._call(stepping.link_rows, self._tables, rows)
+        if any(spec.model == "sim" for spec in specs):
+            ready_models(self._shares[0].fleet, self._level.terrain)
 
     def _newly_stopped(self) -> Ints:
         rows = (self._status > STOPPED).nonzero()[0]
