@@ -7,6 +7,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fishtail.city.city import City
+    from fishtail.city.person import Person
+    from fishtail.city.rules import Rules
+    from fishtail.city.seats.interaction import Interaction
+    from fishtail.city.vehicle import CityVehicle
+    from fishtail.city.weapons.arsenal import Weapon
     from fishtail.common.errors import (
         FileError,
         FishtailError,
@@ -17,9 +23,10 @@ if TYPE_CHECKING:
         SpecError,
     )
     from fishtail.dynamics.tables import LEVEL_ID
+    from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
-    from fishtail.level.parts import Box, Heights, Mesh, Plane, Wedge
+    from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
@@ -29,6 +36,21 @@ if TYPE_CHECKING:
     from fishtail.spec.tyre_files import load_tyre
     from fishtail.spec.vehicle import VehicleSpec
     from fishtail.world.batch.batch import Batch
+    from fishtail.world.city_events import (
+        Carjacked,
+        CaughtFire,
+        Crashed,
+        Died,
+        Exploded,
+        GotIn,
+        GotOut,
+        Hurt,
+        KnockedDown,
+        Respawned,
+        Shot,
+        TyreBurst,
+        Wrecked,
+    )
     from fishtail.world.events import (
         ClassChanged,
         Collision,
@@ -47,37 +69,65 @@ __all__ = [
     "LEVEL_ID",
     "Batch",
     "Box",
+    "Carjacked",
+    "CaughtFire",
+    "City",
+    "CityVehicle",
     "ClassChanged",
     "Collision",
+    "Crashed",
+    "Died",
+    "Dummy",
+    "Escalator",
+    "Exploded",
     "FileError",
     "FishtailError",
+    "GotIn",
+    "GotOut",
     "HandleError",
     "Heights",
+    "Hurt",
     "InputError",
+    "Interaction",
+    "KnockedDown",
+    "Ladder",
     "Landed",
     "Level",
     "LevelError",
     "LevelProp",
+    "Lift",
     "Marker",
     "Mesh",
+    "NailStrip",
+    "Person",
     "Pilot",
     "Plane",
     "Platform",
+    "Pool",
     "Prop",
     "Recording",
+    "Respawned",
     "Route",
+    "Rules",
+    "SafeZone",
+    "Shot",
     "SimulationError",
     "Snapshot",
+    "Spawner",
     "SpecError",
+    "Street",
     "Surface",
     "Trailer",
     "Tyre",
+    "TyreBurst",
     "Vehicle",
     "VehicleReset",
     "VehicleSpec",
+    "Weapon",
     "Wedge",
     "Wheel",
     "World",
+    "Wrecked",
     "ZoneEntered",
     "ZoneLeft",
     "level_names",
@@ -88,6 +138,28 @@ __all__ = [
 ]
 
 _MODULES = {
+    "city.city": ["City"],
+    "city.person": ["Person"],
+    "city.rules": ["Rules"],
+    "city.vehicle": ["CityVehicle"],
+    "city.weapons.arsenal": ["Weapon"],
+    "city.seats.interaction": ["Interaction"],
+    "level.fixtures": ["Dummy", "Ladder", "Lift", "NailStrip", "Pool", "SafeZone", "Spawner", "Street"],
+    "world.city_events": [
+        "Carjacked",
+        "CaughtFire",
+        "Crashed",
+        "Died",
+        "Exploded",
+        "GotIn",
+        "GotOut",
+        "Hurt",
+        "KnockedDown",
+        "Respawned",
+        "Shot",
+        "TyreBurst",
+        "Wrecked",
+    ],
     "common.errors": [
         "FishtailError",
         "FileError",
@@ -103,7 +175,7 @@ _MODULES = {
     "spec.vehicle": ["VehicleSpec"],
     "level.level": ["Level", "Marker"],
     "level.loading": ["level_names", "load_level"],
-    "level.parts": ["Box", "Heights", "Mesh", "Plane", "Wedge"],
+    "level.parts": ["Box", "Escalator", "Heights", "Mesh", "Plane", "Wedge"],
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],

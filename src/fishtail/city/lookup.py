@@ -10,6 +10,9 @@ from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.common.records import Table
 from fishtail.common.vectors import Vec3, length, vec
 from fishtail.dynamics.tables import Build
+from fishtail.level.rays import Hit, cast_at_level
+from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.level.walking import NO_FACE
 
 _CELL = 12.0
 _WIDEST = 8.0  # m: anything wider is in the last bucket, which every search looks in
@@ -116,6 +119,28 @@ def chance(seed: int, tick: int, who: int, draw: int) -> float:
     return (mixed ^ (mixed >> 16)) / (_WORD + 1.0)
 
 
+@outlined_kernel
+def level_ray(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
+    return cast_at_level(terrain, origin, direction, reach, NO_FACE)[0]
+
+
+@kernel
+def ground_ray(terrain: Terrain, origin: Vec3, reach: float) -> Hit:
+    return level_ray(terrain, origin, Vec3(0.0, 0.0, -1.0), reach)
+
+
+@kernel
+def is_in_sight(terrain: Terrain, eye: Vec3, point: Vec3) -> bool:
+    distance = max(length(point - eye), 1e-9)
+    return level_ray(terrain, eye, (point - eye) * (1.0 / distance), distance).surface == NO_SURFACE
+
+
+@kernel
+def is_turn_of(who: int, tick: int, period: float, dt: float) -> bool:
+    """People think a few times a second, and not all on the same tick."""
+    return (tick + who) % max(int(period / dt + 0.5), 1) == 0
+
+
 @kernel
 def within(region: Region, point: Vec3) -> Vec3:
     """A point in a region's frame, from the middle of its base."""
@@ -127,12 +152,24 @@ def within(region: Region, point: Vec3) -> Vec3:
 def is_inside(region: Region, point: Vec3, below: float) -> bool:
     """Whether it is in the box, or at most `below` under it."""
     x, y, z = within(region, point)
-    return bool(2 * abs(x) <= region.size[0] and 2 * abs(y) <= region.size[1] and -below <= z < region.size[2])
+    return bool(
+        2 * abs(x) <= region.size[0] and 2 * abs(y) <= region.size[1] and -below <= z < region.size[2]
+    )
 
 
 @kernel
 def flat(vector: Vec3) -> Vec3:
     return Vec3(vector.x, vector.y, 0.0)
+
+
+@kernel
+def wrapped(angle: float) -> float:
+    return angle - math.tau * math.floor(angle / math.tau + 0.5)
+
+
+@kernel
+def heading_of(vector: Vec3) -> float:
+    return math.atan2(vector.y, vector.x)
 
 
 @kernel

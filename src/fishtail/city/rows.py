@@ -15,15 +15,15 @@ def row_at(record: type[R], table: GrowingTable, row: int) -> R:
     """Good until the table gains or loses a row."""
     size = record.dtype.itemsize
     memory = table.memory[row * size : (row + 1) * size]
-    view: R = _row_class(record)((memory.cast("d"), memory.cast("q"), memory.cast("?")))
+    view: R = _row_class(record.dtype)((memory.cast("d"), memory.cast("q"), memory.cast("?")))
     return view
 
 
 @functools.cache
-def _row_class(record: type[Record]) -> Any:
-    fields: Any = record.dtype.fields
+def _row_class(dtype: Any) -> Any:
+    fields = dtype.fields
     members = {name: _member(*fields[name]) for name in fields if name != "padding"}
-    return type(record.__name__, (tuple,), {"__slots__": (), **members})
+    return type("Row", (tuple,), {"__slots__": (), **members})
 
 
 def _member(dtype: Any, offset: int) -> property:

@@ -74,6 +74,8 @@ class PersonState(Record):
     seat: int
     way: int  # which of that seat's ways in it is taking
     seat_at: Vector  # from the vehicle's centre of mass
+    open_seat: bool
+    forwarding: bool  # its `move` to the vehicle's controls
 
     covered: bool
     cover_low: bool
@@ -85,6 +87,7 @@ class PersonState(Record):
     shot_tick: int
     fuse_tick: int  # at which the grenade in its hand goes off; 0 with the pin in
 
+    manual: bool  # the program controls it, whatever its kind
     post: Vector  # where it belongs, and comes back to life
     post_heading: float
     post_surface: int
@@ -96,10 +99,18 @@ class PersonState(Record):
     quarry: int
     quarry_at: Vector
     quarry_velocity: Vector
+    quarry_vehicle: int
     hunting: bool
     sees_quarry: bool
     motorised: bool  # it is given a new car when it has lost its own
     own_car: int
+    returning: bool  # to that car
+
+
+class Birth(Record):
+    """By person. It tells apart those that had an id before and after a rewind, so no hash includes it."""
+
+    birth: int
 
 
 class CarState(Record):
@@ -108,10 +119,10 @@ class CarState(Record):
     id: int
     health: float
     harmed_by: int
-    out_of_order: bool  # wrecked, or with a dead driver
     in_water: bool
     jolt: Vector  # its change of velocity so far, in an impact
     jolt_ticks: int
+    jolt_is_blow: bool
     struck_by: int
     burning: bool
     exploded: bool
@@ -122,6 +133,7 @@ class CarState(Record):
 
     ambient: bool
     used_tick: int
+    thought_tick: int  # when a driver of the city's last worked its controls
     on_lane: bool
     lane: int
     next_lane: int
@@ -130,8 +142,10 @@ class CarState(Record):
     waited: float
     stood: float
     strained: float
+    swerve: float  # to the left of its lane
     swerve_until: float  # as `along`
     reverse_until: int
+    reverse_steer: float
 
 
 class StripState(Record):
@@ -163,10 +177,15 @@ class PostState(Record):
     ready_tick: int
 
 
+class LiftState(Record):
+    platform: int
+
+
 class Ledger(Record):
     seed: int
     traffic: int  # how many cars to keep on the streets
     populated: bool
+    towed: int  # cars that were moved for being stuck
 
 
 class Brush(Record):

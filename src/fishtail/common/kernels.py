@@ -135,6 +135,18 @@ claim: Callable[[Any, int], int] = _claim
 """In a kernel, add `count` to `counter[0]` in one step that no thread can split, and return what it was."""
 
 
+def bound_on_first_call(entry: F) -> F:
+    """As `bind_types`, with the types of the first call's arguments."""
+    bound: list[F] = []
+
+    def call(*arguments: Any) -> Any:
+        if not bound:
+            bound.append(bind_types(entry, *arguments))
+        return bound[0](*arguments)
+
+    return cast(F, call)
+
+
 def bind_types(entry: F, *example_arguments: Any) -> F:
     """`entry` compiled for arguments like these, without the few microseconds of dispatch on each call."""
     signature = tuple(numba.typeof(argument) for argument in example_arguments)

@@ -55,3 +55,14 @@ class Table(Protocol[R_co]):
     def __getitem__(self, row: int, /) -> R_co: ...
     @overload
     def __getitem__(self, rows: slice, /) -> "Table[R_co]": ...
+
+
+def copied(dtype: Any, count: int, *sources: Rows) -> Rows:
+    """A table with each field from the first of `sources` that has it."""
+    table = np.zeros(count, dtype)
+    for name in dtype.names:
+        for source in sources:
+            if name in (source.dtype.fields or ()):
+                table[name] = source[name]
+                break
+    return table

@@ -138,7 +138,9 @@ class _Composer:
             return plain_key(value).replace("_", "-")
         if key in ("name", "file"):
             return checks.text(key, value, 1000)
-        return plain_key(value) if key in ("shape", "liquid", "escalator") and isinstance(value, str) else value
+        return (
+            plain_key(value) if key in ("shape", "liquid", "escalator") and isinstance(value, str) else value
+        )
 
     def _import(self, _: str, entry: Entry) -> None:
         at, heading = checks.vector("at", entry.pop("at", (0, 0))), entry.pop("heading", 0.0)

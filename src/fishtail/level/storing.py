@@ -16,7 +16,14 @@ from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
 
-_KINDS = {"plane": Plane, "box": Box, "escalator": Escalator, "wedge": Wedge, "mesh": Mesh, "heights": Heights}
+_KINDS = {
+    "plane": Plane,
+    "box": Box,
+    "escalator": Escalator,
+    "wedge": Wedge,
+    "mesh": Mesh,
+    "heights": Heights,
+}
 _DIGESTS: weakref.WeakKeyDictionary[Level, bytes] = weakref.WeakKeyDictionary()
 
 
@@ -49,7 +56,8 @@ def store_level(level: Level) -> StoredLevel:
 
 def _tagged(items: Iterable[Any], kinds: Mapping[str, type]) -> list[tuple[str, dict[str, Any]]]:
     return [
-        (next(name for name, kind in kinds.items() if isinstance(item, kind)), fields_of(item)) for item in items
+        (next(name for name, kind in kinds.items() if isinstance(item, kind)), fields_of(item))
+        for item in items
     ]
 
 
@@ -58,7 +66,8 @@ def restore_level(stored: StoredLevel, source: str) -> Level:
         parts = [_KINDS[kind](**fields) for kind, fields in stored.parts]
         routes = {name: Route(**fields) for name, fields in stored.routes.items()}
         fixtures = [FIXTURE_KINDS[kind](**fields) for kind, fields in stored.fixtures]
-        return Level(**msgspec.structs.asdict(stored) | {"parts": parts, "routes": routes, "fixtures": fixtures})
+        made: dict[str, Any] = {"parts": parts, "routes": routes, "fixtures": fixtures}
+        return Level(**msgspec.structs.asdict(stored) | made)
     except (KeyError, TypeError, FishtailError) as error:
         raise FileError(f"{source}: its level is not valid: {error}") from None
 

@@ -48,7 +48,10 @@ def town() -> Level:
         **yard_markers(),
     }
     fixtures = [*_streets(), *_spawners(), *yard_fixtures()]
-    fixtures += [Lift((-36.5, 66.0), (3.0, 3.0), (0.2, 4.0, 8.0)), NailStrip((-130.0, -11.0), 10.0, heading=NORTH)]
+    fixtures += [
+        Lift((-36.5, 66.0), (3.0, 3.0), (0.2, 4.0, 8.0)),
+        NailStrip((-130.0, -11.0), 10.0, heading=NORTH),
+    ]
     return Level(parts, name="town", spawns=spawns, markers=markers, fixtures=fixtures)
 
 

@@ -290,6 +290,17 @@ class Restore(Command, frozen=True):
         reinstate(simulation, restore_physics(self.physics, simulation.level, "the recording"))
 
 
+class ChangeGame(Command, frozen=True):
+    """As for the controls, the recorder makes these from what has changed."""
+
+    changes: bytes
+
+    def apply(self, simulation: Simulation) -> None:
+        if simulation.game is None:
+            raise InputError("it is for a city, and this world is none")
+        simulation.game.apply_changes(self.changes)
+
+
 class Report(Command, frozen=True):
     event: AnyEvent
 
@@ -308,4 +319,5 @@ AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
     | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
     | Report | TakeId
+    | ChangeGame
 )  # fmt: skip

@@ -86,10 +86,10 @@ class WorldReader:
     def _poses(self, share: float) -> Array:
         bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
         poses = np.zeros(len(bodies), POSE)
-        turns = _blend_turns(bodies["previous_orientation"], bodies["orientation"], share)
+        turns = blend_turns(bodies["previous_orientation"], bodies["orientation"], share)
         centres = np.einsum("nij,nj->ni", rotation_matrices(turns), builds["centre"])
-        poses["position"] = _blend(bodies["previous_position"], bodies["position"], share) + centres
-        poses["velocity"] = _blend(bodies["previous_velocity"], bodies["velocity"], share)
+        poses["position"] = blend(bodies["previous_position"], bodies["position"], share) + centres
+        poses["velocity"] = blend(bodies["previous_velocity"], bodies["velocity"], share)
         poses["id"], poses["orientation"] = builds["id"], turns
         poses["angular_velocity"] = bodies["angular_velocity"]
         return poses
@@ -101,10 +101,10 @@ class WorldReader:
         for name in ("spin_rate", "load", "slip", "surface", "contact", "flat"):
             wheels[name] = state[name]
         wheels["id"] = self._roster.builds.rows["id"][layout.wheel_bodies]
-        wheels["suspension_length"] = _blend(state["previous_length"], state["suspension_length"], share)
+        wheels["suspension_length"] = blend(state["previous_length"], state["suspension_length"], share)
         wheels["spin_angle"] = state["spin_angle"] - state["spin_rate"] * ((1 - share) / self._world.hz)
         curvatures = np.zeros(len(layout.specs))
-        blended = _blend(vehicles["previous_curvature"], vehicles["curvature"], share)
+        blended = blend(vehicles["previous_curvature"], vehicles["curvature"], share)
         curvatures[layout.vehicle_rows] = blended[self._indices]
         wheels["steer"] = wheel_steer(
             curvatures[layout.wheel_bodies], mounts["steer_arm"], mounts["position"][:, 1]
@@ -137,11 +137,11 @@ class FrameReader:
             step = after.poses["position"] - before.poses["position"]
             placed = np.linalg.norm(step - after.poses["velocity"] / self._hz, axis=1) > _TELEPORT
             shares = np.where(placed, 1.0, share)[:, None]
-            poses["orientation"] = _blend_turns(before.poses["orientation"], poses["orientation"], shares)
+            poses["orientation"] = blend_turns(before.poses["orientation"], poses["orientation"], shares)
             for name in ("position", "velocity"):
-                poses[name] = _blend(before.poses[name], poses[name], shares)
+                poses[name] = blend(before.poses[name], poses[name], shares)
             for name in ("spin_angle", "steer", "suspension_length"):
-                wheels[name] = _blend(before.wheels[name], wheels[name], share)
+                wheels[name] = blend(before.wheels[name], wheels[name], share)
         driving = np.zeros(len(poses), DRIVING)
         driving[self._layout.vehicle_rows] = after.driving[np.argsort(after.driving["id"])]
         return Drawing(time, self._layout, poses, wheels, driving)
@@ -152,13 +152,13 @@ def rotation_matrices(orientations: Array) -> Array:
     return np.array(axes_of(Quat(*orientations.astype(float).T))).T
 
 
-def _blend(before: Array, after: Array, share: Any) -> Array:
+def blend(before: Array, after: Array, share: Any) -> Array:
     blended: Array = after + (before - after) * (1.0 - share)
     return blended
 
 
-def _blend_turns(before: Array, after: Array, share: Any) -> Array:
+def blend_turns(before: Array, after: Array, share: Any) -> Array:
     same_way = np.where((before * after).sum(axis=1, keepdims=True) < 0, -before, before)
-    turns = _blend(same_way, after, share)
+    turns = blend(same_way, after, share)
     unit: Array = turns / np.linalg.norm(turns, axis=1, keepdims=True)
     return unit

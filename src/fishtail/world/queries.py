@@ -1,6 +1,6 @@
 """Asking a world what is where: arrays and filters in, results out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
-from fishtail.common.kernels import bind_types
+from fishtail.common.kernels import bound_on_first_call
 from fishtail.common.records import Floats, Ints, Rows
 from fishtail.dynamics.parameters import Shape
 from fishtail.dynamics.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.level.level import Level
-from fishtail.world.entries import blueprint_for
+from fishtail.level.terrain import NO_SURFACE
+from fishtail.world.entries import AnySpec, blueprint_for
+from fishtail.world.game import Game
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.roster import Roster
 
@@ -23,6 +25,9 @@ EVERYTHING = ("level", "vehicles", "props", "platforms", "people")
 _KINDS = {"vehicles": (VEHICLE, TRAILER), "props": (PROP,), "platforms": (PLATFORM,)}
 _FURTHEST = 1e8
 _MOST_FILTERS_KEPT = 256
+
+_cast: Any = bound_on_first_call(cast_probes)
+_overlap = bound_on_first_call(find_overlaps)
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,10 @@ class Queries:
         self._level, self._roster = level, roster
         self._revision = -1
         self._hulls, self._points = HullRange.table(0), np.zeros((0, 3))
-        self._filtered: dict[tuple[Any, ...], tuple[bool, Targets]] = {}
+        self._ranges: dict[AnySpec, list[tuple[int, int, float]]] = {}
+        self._filtered: dict[tuple[Any, ...], Targets] = {}
         self._corners = np.zeros((3, 3))
-        self._cast: Any = None
-        self.with_people: Callable[[Targets, int | None], Targets] | None = None
-        """A city's way to add its people to a query's targets."""
+        self.game: Game | None = None
 
     def cast(
         self, origins: Any, directions: Any, reach: Any, size: tuple[float, float], only: Filter
@@ -73,9 +77,9 @@ class Queries:
         ways /= lengths
         probes["origin"], probes["direction"] = starts, ways
         probes["distance"], probes["ignored"] = reaches, ignored
-        arguments = (self._level.terrain, *self._targets(only), *size, self._corners, probes.reshape(-1))
-        self._cast = self._cast or bind_types(cast_probes, *arguments)
-        self._cast(*arguments)
+        probes["id"], probes["surface"] = NOTHING, NO_SURFACE
+        for with_level, targets in self._passes(only):
+            self.cast_at(with_level, targets, probes.reshape(-1), size)
 
         ids, distances = probes["id"].copy(), probes["distance"]
         hit, point = ids != NOTHING, starts + ways * distances[..., None]
@@ -84,12 +88,25 @@ class Queries:
 
     def overlap(self, at: Any, size: tuple[float, float], only: Filter) -> list[int]:
         centre, ignored = np.array(checks.numbers("at", at, (3,))), self._ignored(only.ignore)
-        with_level, targets = self._targets(only)
+        ids: list[int] = []
+        for with_level, targets in self._passes(only):
+            meets_face, rows = self.touching(targets, centre, size)
+            builds = np.asarray(targets.builds)[rows]
+            ids += builds["id"][~np.isin(builds["owner"], ignored)].tolist()
+            ids += [LEVEL_ID] if with_level and (meets_face or self._level.is_solid_at(centre)) else []
+        return sorted(ids)
+
+    def cast_at(
+        self, with_level: bool, targets: Targets, probes: Rows, size: tuple[float, float] = (0.0, 0.0)
+    ) -> None:
+        """Shorten each probe to what it hits, with no check of the arguments."""
+        _cast(self._level.terrain, with_level, targets, *size, self._corners, probes)
+
+    def touching(self, targets: Targets, centre: Floats, size: tuple[float, float]) -> tuple[bool, Ints]:
+        """Whether a capsule meets a face of the level, and the rows of the targets that it meets."""
         touched = np.zeros(len(targets.rows), np.int64)
-        meets_face = find_overlaps(self._level.terrain, targets, centre, *size, self._corners, touched)
-        builds = np.asarray(targets.builds)[targets.rows[touched > 0]]
-        ids: list[int] = sorted(builds["id"][~np.isin(builds["owner"], ignored)].tolist())
-        return [LEVEL_ID, *ids] if with_level and (meets_face or self._level.is_solid_at(centre)) else ids
+        meets_face = _overlap(self._level.terrain, targets, centre, *size, self._corners, touched)
+        return meets_face, targets.rows[touched > 0]
 
     def _ignored(self, ignore: Any) -> Ints:
         """Bodies or ids: one for all rays, or one for each."""
@@ -102,7 +119,7 @@ class Queries:
             ids[ids == trailer] = owner
         return ids.astype(np.int64)
 
-    def _targets(self, only: Filter) -> tuple[bool, Targets]:
+    def _passes(self, only: Filter) -> list[tuple[bool, Targets]]:
         names = (only.against,) if isinstance(only.against, str) else only.against
         if not isinstance(names, Iterable):
             raise InputError(f"against must be a name or a list of names, got {brief(names)}")
@@ -111,12 +128,17 @@ class Queries:
             if name not in EVERYTHING:
                 raise InputError(unknown_name("kind of target", name, EVERYTHING))
         group = None if only.group is None else checks.whole_number("group", only.group)
+        people = [(False, self.game.people_targets(group))] if self.game and "people" in names else []
+        return [("level" in names, self.bodies(names, group)), *people]
+
+    def bodies(self, names: tuple[str, ...], group: int | None) -> Targets:
         if self._revision != self._roster.revision or len(self._filtered) > _MOST_FILTERS_KEPT:
-            self._hulls, self._points = self._gather_hulls()
+            self._hulls = self._gather_hulls()
             self._revision, self._filtered = self._roster.revision, {}
         if (names, group) not in self._filtered:
             builds = self._roster.builds.rows
-            passes = np.isin(builds["kind"], [kind for name in names for kind in _KINDS.get(name, ())])
+            wanted = {kind for name in names for kind in _KINDS.get(name, ())}
+            passes = np.array([kind in wanted for kind in range(PLATFORM + 1)])[builds["kind"]]
             if group is not None:
                 passes &= (builds["group"] == group) | (builds["kind"] == PLATFORM)
             tables: Any = (
@@ -126,24 +148,22 @@ class Queries:
                 self._hulls,
                 self._points,
             )
-            self._filtered[names, group] = "level" in names, Targets(*tables)
-        with_level, targets = self._filtered[names, group]
-        return with_level, self.with_people(
-            targets, group
-        ) if self.with_people and "people" in names else targets
+            self._filtered[names, group] = Targets(*tables)
+        return self._filtered[names, group]
 
-    def _gather_hulls(self) -> tuple[Rows, Floats]:
-        """Bodies of one shape share its points."""
-        ranges: dict[Shape, tuple[int, int, float]] = {}
-        points: list[Any] = []
-        rows = []
-        for entry in self._roster.entries.values():
-            for shape in blueprint_for(entry.spec).shapes:
-                rows.append(
-                    ranges.setdefault(shape, (len(points), len(points) + len(shape.points), shape.rounding))
-                )
-                points += shape.points if rows[-1][1] > len(points) else ()
-        return np.array(rows, HullRange.dtype), np.array(points, float).reshape(-1, 3)
+    def _gather_hulls(self) -> Rows:
+        """Bodies of one spec share its points."""
+        specs = [entry.spec for entry in self._roster.entries.values()]
+        if len(self._ranges) > len(specs) + _MOST_FILTERS_KEPT:
+            self._ranges, self._points = {}, np.zeros((0, 3))
+        for spec in specs:
+            if spec not in self._ranges:
+                self._ranges[spec] = [self._add_shape(shape) for shape in blueprint_for(spec).shapes]
+        return np.array([row for spec in specs for row in self._ranges[spec]], HullRange.dtype)
+
+    def _add_shape(self, shape: Shape) -> tuple[int, int, float]:
+        self._points = np.concatenate([self._points, shape.points])
+        return len(self._points) - len(shape.points), len(self._points), shape.rounding
 
 
 def capsule_size(radius: Any, height: Any) -> tuple[float, float]:

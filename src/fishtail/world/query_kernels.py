@@ -49,7 +49,7 @@ class Probe(Record):
     direction: Vector
     ignored: int  # the id of a vehicle, prop or platform
     distance: float  # the reach, and then the result
-    normal: Vector
+    normal: Vector  # these stay as they are unless it hits
     id: int
     surface: int
 
@@ -67,12 +67,13 @@ def cast_probes(
     for row in range(len(probes)):
         probe = probes[row]
         capsule, direction = Capsule(vec(probe.origin), UP * half_axis, radius), vec(probe.direction)
-        hit = Hit(probe.distance, UP, NO_SURFACE)
+        hit = Hit(probe.distance, vec(probe.normal), probe.surface)
         if with_level and radius == 0.0:
             hit, _ = cast_at_level(terrain, capsule.centre, direction, hit.distance, NO_FACE)
         elif with_level:
             hit = _sweep_level(terrain, capsule, direction, hit, corners)
-        probe.id = NOTHING if hit.surface == NO_SURFACE else LEVEL_ID
+        if with_level and hit.surface != NO_SURFACE:
+            probe.id = LEVEL_ID
         for target in targets.rows:
             body, build, hull = targets.bodies[target], targets.builds[target], targets.hulls[target]
             offset = vec(body.position) - capsule.centre

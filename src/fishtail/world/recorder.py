@@ -5,7 +5,7 @@ The starting state, the commands and the hashes let the same build run it again 
 """
 
 import hashlib
-from typing import Any, BinaryIO, Protocol
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -13,10 +13,10 @@ import numpy as np
 from fishtail.common.container import BlockWriter
 from fishtail.common.files import PathLike, writing
 from fishtail.common.packing import encode
-from fishtail.common.records import Rows
+from fishtail.common.records import Rows, copied
 from fishtail.common.vectors import Quat, Vec3, axes_of, to_world
 from fishtail.level.storing import StoredLevel, store_level
-from fishtail.world.commands import Command, Restore, SetControls
+from fishtail.world.commands import ChangeGame, Command, Restore, SetControls
 from fishtail.world.events import AnyEvent
 from fishtail.world.physics_state import capture, physics_digest
 from fishtail.world.readings import wheel_steer
@@ -59,25 +59,8 @@ DRIVING = np.dtype(
 _BLOCK_BYTES = 2**20
 
 
-class Game(Protocol):
-    """State that a kind of world keeps beside its physics, and whose rules a recording runs again."""
-
-    def settle(self) -> None:
-        """Note the state, for `changes` to compare with."""
-
-    def changes(self, whole: bool) -> bytes:
-        """What has been changed from outside since `settle`, or the whole state."""
-
-    def apply_changes(self, changes: bytes, source: str) -> None: ...
-
-    def digest(self) -> bytes: ...
-
-    def picture(self) -> dict[str, bytes]:
-        """The tables that playback draws."""
-
-
-def tick_hash(simulation: Simulation, game: Game | None) -> bytes:
-    digest = physics_digest(simulation)
+def tick_hash(simulation: Simulation) -> bytes:
+    digest, game = physics_digest(simulation), simulation.game
     return (hashlib.sha256(digest + game.digest()).digest() if game else digest)[:HASH_BYTES]
 
 
@@ -98,16 +81,12 @@ class StoredFrame(msgspec.Struct, array_like=True):
     wheels: bytes
     driving: bytes
     events: list[AnyEvent]
-    game_changes: bytes = b""
     game_picture: dict[str, bytes] = {}
 
 
 class Recorder:
-    def __init__(
-        self, file: BinaryIO, path: PathLike, simulation: Simulation, kind: str, game: Game | None
-    ) -> None:
-        self._simulation, self._path, self._game = simulation, path, game
-        self._game_changes = b""
+    def __init__(self, file: BinaryIO, path: PathLike, simulation: Simulation, kind: str) -> None:
+        self._simulation, self._path, self._game = simulation, path, simulation.game
         self._commands: list[Command] = []
         self._frames: list[msgspec.Raw] = []
         self._buffered, self._revision = 0, -1
@@ -118,9 +97,12 @@ class Recorder:
             self._writer.write(encode(Heading(level, simulation.hz, simulation.gravity, build_id(), kind)))
         self.note_restore()
 
-    def note_controls(self) -> None:
-        """Call before anything that reads or moves the controls."""
+    def note_writes(self) -> None:
+        """Make commands of what was written straight into tables. Call before anything that reads those."""
         self._simulation.check_controls()
+        if self._game and (changes := self._game.changes(whole=False)):
+            self._commands.append(ChangeGame(changes))
+            self._game.settle()
         controls = self._simulation.roster.controls.rows
         if controls.tobytes() != self._controls.tobytes():
             now, before = (
@@ -135,19 +117,16 @@ class Recorder:
         self._controls = self._simulation.roster.controls.rows.copy()
 
     def note_restore(self) -> None:
-        self._commands, self._restored = [], True
+        self._commands = []
         self.note(Restore(store_physics(capture(self._simulation))))
-
-    def note_start(self) -> None:
-        """Call when nothing more from outside can change the coming tick."""
-        self.note_controls()
         if self._game:
-            self._game_changes, self._restored = self._game.changes(self._restored), False
+            self._commands.append(ChangeGame(self._game.changes(whole=True)))
+            self._game.settle()
 
     def note_tick(self, events: list[AnyEvent]) -> None:
         simulation, roster = self._simulation, self._simulation.roster
         entries = store_entries(roster.frozen_entries()) if self._revision != roster.revision else None
-        digest = tick_hash(simulation, self._game)
+        digest = tick_hash(simulation)
         poses, wheels, driving = (
             table.tobytes() for table in (self._poses(), self._wheels(), self._driving())
         )
@@ -155,7 +134,7 @@ class Recorder:
             simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
         )
         if self._game:
-            stored.game_changes, stored.game_picture = self._game_changes, self._game.picture()
+            stored.game_picture = self._game.picture()
             self._controls = roster.controls.rows.copy()
             self._game.settle()
         frame = encode(stored)
@@ -178,7 +157,7 @@ class Recorder:
 
     def _poses(self) -> Rows:
         bodies, builds = self._simulation.roster.bodies.rows, self._simulation.roster.builds.rows
-        poses = _copied(POSE, len(bodies), builds, bodies)
+        poses = copied(POSE, len(bodies), builds, bodies)
         offset = to_world(axes_of(Quat(*bodies["orientation"].T)), Vec3(*builds["centre"].T))
         poses["position"] += np.array(offset).T
         return poses
@@ -186,7 +165,7 @@ class Recorder:
     def _wheels(self) -> Rows:
         roster = self._simulation.roster
         builds, mounts, tunes = roster.builds.rows, roster.mounts.rows, roster.tunes.rows
-        wheels = _copied(WHEEL, len(mounts), roster.wheels.rows)
+        wheels = copied(WHEEL, len(mounts), roster.wheels.rows)
         wheels["id"] = np.repeat(builds["id"], builds["wheel_count"])
         curvatures = np.zeros(len(builds) + 1)  # The last takes the unused indices.
         curvatures[tunes["body"]] = roster.vehicles.rows["curvature"]
@@ -197,17 +176,6 @@ class Recorder:
     def _driving(self) -> Rows:
         roster = self._simulation.roster
         rows = roster.tunes.rows["body"]
-        driving = _copied(DRIVING, len(rows), roster.vehicles.rows, roster.controls.rows)[rows >= 0]
+        driving = copied(DRIVING, len(rows), roster.vehicles.rows, roster.controls.rows)[rows >= 0]
         driving["id"] = roster.builds.rows["id"][rows[rows >= 0]]
         return driving
-
-
-def _copied(dtype: Any, count: int, *sources: Rows) -> Rows:
-    """A table with each field from the first of `sources` that has it."""
-    table = np.zeros(count, dtype)
-    for name in dtype.names:
-        for source in sources:
-            if name in (source.dtype.fields or ()):
-                table[name] = source[name]
-                break
-    return table

@@ -78,7 +78,7 @@ class Recording:
                 f"{self._source}: another build made it, so it can be played back but not verified"
             )
         world = world_class(self._kind, self._source)(self.level, hz=self.hz, gravity=self.gravity)
-        simulation, game = world._simulation, world._game
+        simulation = world._simulation
         for frame in self._stored_frames():
             commands: list[AnyCommand] = decode(frame.commands, list[AnyCommand], self._source)
             try:
@@ -88,10 +88,8 @@ class Recording:
                 raise FileError(
                     f"{self._source}: a command before tick {frame.tick} fails: {error}"
                 ) from None
-            if game:
-                game.apply_changes(frame.game_changes, self._source)
             world._run_core()
-            if tick_hash(simulation, game) != frame.hash:
+            if tick_hash(simulation) != frame.hash:
                 raise FileError(
                     f"{self._source}: running it again gives a different state at tick {frame.tick}"
                 )

@@ -119,6 +119,9 @@ def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | 
     here, builds = centre_of(roster, roster.row_of(entry.id)), roster.builds.rows
     others = (builds["owner"] != entry.id) & (builds["group"] == entry.group) & (builds["kind"] != PLATFORM)
     places, radii = roster.bodies.rows["position"][others], builds["radius"][others]
+    if simulation.game:
+        people, room = simulation.game.bystanders(entry.group)
+        places, radii = np.concatenate([places, people]), np.append(radii, np.full(len(people), room))
     spawns = sorted(simulation.level.spawns, key=lambda spawn: math.dist(spawn.at, here[: len(spawn.at)]))
     tail = tail_reach(spec)
 

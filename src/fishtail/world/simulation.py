@@ -14,6 +14,7 @@ from fishtail.world.contacts import Contacts
 from fishtail.world.entries import Entry
 from fishtail.world.events import AnyEvent, Landed
 from fishtail.world.footing import Ground
+from fishtail.world.game import Game
 from fishtail.world.proximity import new_proximity
 from fishtail.world.rams import lift_rammed
 from fishtail.world.refitting import Request, grant_requests
@@ -41,6 +42,7 @@ class Simulation:
         self.requests: dict[int, Request] = {}
         self.outbox: list[AnyEvent] = []  # from between ticks, for the next step to report
         self.birth = 0  # rises when a rewind frees ids for use again
+        self.game: Game | None = None
         self._revision = -1
         self._arguments: Any = ()
         self._run_ticks: Any = None

@@ -141,6 +141,11 @@ def store_system(attached: Attached) -> StoredSystem:
     )
 
 
+def hashed_state(attached: Attached) -> bytes | None:
+    digest: Callable[[], bytes] | None = getattr(attached.system, "_state_digest", None)
+    return digest() if digest else store_system(attached).state
+
+
 def decode_state(system: Any, stored: StoredSystem, source: str) -> Any:
     """A fresh copy of the stored state, brought up to the system's `state_version`."""
     if stored.state is None:
@@ -159,9 +164,12 @@ def decode_state(system: Any, stored: StoredSystem, source: str) -> Any:
 
 
 def match_systems(
-    stored: Iterable[StoredSystem], given: Mapping[str, Any], source: str
+    stored: Iterable[StoredSystem], given: Mapping[str, Any], source: str, physics: Any
 ) -> list[tuple[Any, Any]]:
-    """Pair each system with its decoded state, so that nothing is set until all of it is known to be good."""
+    """Pair each system with its decoded state, so that nothing is set until all of it is known to be good.
+
+    `physics` is the state that it must fit, if that came from elsewhere.
+    """
     pairs = []
     for item in stored:
         if item.name not in given:
@@ -170,7 +178,7 @@ def match_systems(
             system = given[item.name]
             pairs.append((system, decode_state(system, item, source)))
             if hasattr(system, "_check_state"):
-                system._check_state(pairs[-1][1], source)
+                system._check_state(pairs[-1][1], source, physics)
     return pairs
 
 

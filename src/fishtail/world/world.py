@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +29,7 @@ from fishtail.world.events import AnyEvent
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
 from fishtail.world.physics_state import capture, physics_digest, reinstate
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
-from fishtail.world.recorder import Game, Recorder
+from fishtail.world.recorder import Recorder
 from fishtail.world.saves import Save, read_save, world_class, write_save
 from fishtail.world.simulation import HZ_RANGE, Simulation
 from fishtail.world.snapshot import RandomState, Snapshot, restore_snapshot, store_snapshot, stored_from_bytes
@@ -40,7 +40,6 @@ from fishtail.world.zones import Zone
 
 S = TypeVar("S")
 
-_HANDLES = {VehicleSpec: Vehicle, PropSpec: Prop, PlatformSpec: Platform}
 _ANY_HEIGHT = 4 * checks.MAX_COORDINATE
 
 
@@ -51,7 +50,11 @@ class World:
     """
 
     _kind = "World"  # as files name it
-    _game: Game | None = None
+    _handle_classes: ClassVar[dict[type, type[Body]]] = {
+        VehicleSpec: Vehicle,
+        PropSpec: Prop,
+        PlatformSpec: Platform,
+    }
 
     def __init__(
         self, level: LevelLike = "flat", hz: float = 60, seed: int = 0, *, gravity: float | None = None
@@ -144,7 +147,7 @@ class World:
         if heading is None:
             heading = start.heading if at is None else 0.0
         placement = checked_placement(start.at if at is None else at, heading, speed)
-        options = (_checked_group(group), bool(pursuit), checks.number("assist", assist, 0, 1))
+        options = (checked_group(group), bool(pursuit), checks.number("assist", assist, 0, 1))
         handle: Vehicle = self._add(commands.Spawn(load_vehicle(vehicle), *placement, *options))
         self._controls._outdate()
         return handle
@@ -164,7 +167,7 @@ class World:
         given: Any = (at, size)
         return self._add_prop(
             LevelProp(given[0], given[1], mass, shape=shape, heading=heading, friction=friction),
-            _checked_group(group),
+            checked_group(group),
         )
 
     def _add_prop(self, prop: LevelProp, group: int) -> Prop:
@@ -206,7 +209,7 @@ class World:
             raise HandleError(f"this world has no body with the id {body_id}")
         handle = self._handles.get((body_id, entry.birth))
         if handle is None:
-            kind = _HANDLES[type(entry.spec)] if body_id == entry.id else Trailer
+            kind = self._handle_classes[type(entry.spec)] if body_id == entry.id else Trailer
             handle = self._handles[body_id, entry.birth] = kind(self, body_id, entry)
         return handle
 
@@ -261,7 +264,7 @@ class World:
         for before in befores:
             before(self)
         if self._recorder:
-            self._recorder.note_start()
+            self._recorder.note_writes()
         events = self._run_core()
         if self._recorder:
             self._recorder.note_tick(events)
@@ -377,7 +380,7 @@ class World:
     def state_hash(self) -> str:
         """Equal for worlds in the same state, with their controls, random state and systems' state."""
         self._simulation.check_controls()
-        states = [(each.name, each.state) for each in map(systems.store_system, self._systems) if each.state]
+        states = [(each.name, state) for each in self._systems if (state := systems.hashed_state(each))]
         extras = encode((RandomState.of(self._random), states))
         return hashlib.sha256(physics_digest(self._simulation) + extras).hexdigest()[:32]
 
@@ -438,7 +441,7 @@ class World:
             raise InputError("this world is already being recorded")
         interruption = None
         with atomic_writer(path) as file:
-            recorder = self._recorder = Recorder(file, path, self._simulation, self._kind, self._game)
+            recorder = self._recorder = Recorder(file, path, self._simulation, self._kind)
             try:
                 yield
             except (KeyboardInterrupt, SystemExit) as stop:  # These are how games end.
@@ -453,7 +456,10 @@ class World:
         is_own = snapshot._systems is not None and snapshot._origin is self._random
         attached = snapshot._systems or () if is_own else self._systems
         states = systems.match_systems(
-            snapshot._system_states, {each.name: each.system for each in attached}, source
+            snapshot._system_states,
+            {each.name: each.system for each in attached},
+            source,
+            None if is_own else snapshot._physics,
         )
         slots = len(self._simulation.roster.controls.rows)
         reinstate(self._simulation, snapshot._physics)
@@ -468,7 +474,7 @@ class World:
 
     def _submit(self, command: commands.Command) -> None:
         if self._recorder:
-            self._recorder.note_controls()
+            self._recorder.note_writes()
         command.apply(self._simulation)
         if self._recorder:
             self._recorder.note(command)
@@ -486,5 +492,5 @@ class World:
         ]
 
 
-def _checked_group(group: Any) -> int:
+def checked_group(group: Any) -> int:
     return checks.whole_number("group", group, 0, 2**31 - 1)

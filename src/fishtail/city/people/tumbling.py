@@ -2,10 +2,9 @@
 
 import math
 
-from fishtail.city.lookup import flat
-from fishtail.city.sliding import slide
+from fishtail.city.lookup import flat, ground_ray
+from fishtail.city.people.sliding import slide
 from fishtail.city.tables import PersonState, Scene, Shapes
-from fishtail.city.walking import ground_ray
 from fishtail.common.kernels import kernel
 from fishtail.common.vectors import UP, clamp, length, put, vec
 from fishtail.level.terrain import NO_SURFACE, Terrain
@@ -32,4 +31,6 @@ def come_to_rest(person: PersonState, braking: float, dt: float) -> None:
     speed = length(flat(vec(person.velocity)))
     put(person.velocity, vec(person.velocity) * (max(speed - braking, 0.0) / max(speed, 1e-12)))
     lying = (math.floor(person.tilt / math.pi) + 0.5) * math.pi
-    person.tilt_rate = clamp((lying - person.tilt) * min(_SETTLING, 1.0 / dt), -_FASTEST_TOPPLE, _FASTEST_TOPPLE)
+    person.tilt_rate = clamp(
+        (lying - person.tilt) * min(_SETTLING, 1.0 / dt), -_FASTEST_TOPPLE, _FASTEST_TOPPLE
+    )

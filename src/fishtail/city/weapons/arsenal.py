@@ -25,6 +25,7 @@ class Weapon(msgspec.Struct, frozen=True, kw_only=True):
     range: Annotated[float, quantity("m", 0.1, 2000, "How far it reaches or is thrown")] = 60.0
     interval: Annotated[float, quantity("s", 0, 3600, "Between shots")] = 0.3
     pellets: Annotated[int, quantity("", 1, 64, "In a shot")] = 1
+    rounds: Annotated[int, quantity("", 0, 10**6, "That it comes with")] = 12
     spread: Annotated[float, quantity("rad", 0, 1, "Of the pellets after the first")] = 0.0
     stuns: Annotated[bool, about("It knocks down whoever it hits")] = False
     speed: Annotated[float, quantity("m/s", 1, 1000, "Of a rocket")] = 40.0
@@ -36,7 +37,11 @@ WeaponsLike = PathLike | Iterable[Weapon] | Mapping[str, Mapping[str, Any]]
 
 
 def plain_name(name: Any) -> str:
-    return plain_key(checks.text("a weapon's name", name, 40)).replace("_", "-")
+    return (
+        plain_key(checks.text("a weapon's name", name, 40))
+        .replace("_", "-")
+        .replace("tranquiliz", "tranquilis")
+    )
 
 
 @functools.cache
@@ -90,3 +95,10 @@ def _extended(known: tuple[Weapon, ...], tables: Mapping[str, Any]) -> tuple[Wea
             raise InputError(f"{name}: {error}") from None
         checked_arsenal(tuple(weapons.values()))
     return tuple(weapons.values())
+
+
+def place_in(weapons: tuple[Weapon, ...], name: Any) -> int:
+    names, plain = [weapon.name for weapon in weapons], plain_name(name)
+    if plain not in names:
+        raise InputError(unknown_name("weapon", name, names))
+    return names.index(plain)

@@ -15,7 +15,7 @@ from fishtail.world.query_kernels import copy_corners, next_leaf
 
 FLOOR = 0.7  # the least upright part of a normal that a body rests on
 
-_FALLEN_GIRTH = 0.6  # of its radius: a body on the ground is flatter than it is wide
+FALLEN_GIRTH = 0.6  # of its radius: a body on the ground is flatter than it is wide
 _STRIDE = 0.6  # of its radius: the furthest it moves between two looks at the level
 _PASSES = 4
 _SLACK = 1e-4
@@ -33,7 +33,7 @@ def whole_capsule(person: PersonState, rules: Rules) -> Capsule:
     if person.act != DOWN:
         radius = rules.person_radius
         return Capsule(vec(person.position), UP * (rules.person_height / 2 - radius), radius)
-    radius = rules.person_radius * _FALLEN_GIRTH
+    radius = rules.person_radius * FALLEN_GIRTH
     spine = toward(person.topple) * math.sin(person.tilt) + UP * math.cos(person.tilt)
     return Capsule(vec(person.position), spine * (rules.person_height / 2 - radius), radius)
 
@@ -54,7 +54,9 @@ def slide(person: PersonState, rules: Rules, terrain: Terrain, corners: Floats, 
     contact = Contact(capsule.centre, vec(person.velocity), False, False)
     strides = max(math.ceil(length(step) / (_STRIDE * capsule.radius)), 1)
     for _ in range(strides):
-        contact = Contact(contact.centre + step * (1.0 / strides), contact.velocity, contact.touched, contact.on_floor)
+        contact = Contact(
+            contact.centre + step * (1.0 / strides), contact.velocity, contact.touched, contact.on_floor
+        )
         for _ in range(_PASSES):
             before = contact.centre
             contact = _push_out(terrain, corners, capsule, contact, upright)

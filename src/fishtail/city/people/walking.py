@@ -3,18 +3,17 @@
 import math
 from typing import NamedTuple
 
-from fishtail.city.lookup import flat, gather, within
+from fishtail.city.lookup import flat, gather, ground_ray, within
+from fishtail.city.people.sliding import FLOOR, slide, whole_capsule
 from fishtail.city.rules import Rules
-from fishtail.city.sliding import FLOOR, slide, whole_capsule
 from fishtail.city.tables import DOWN, STAND, Brush, PersonState, Scene, Shapes
-from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.kernels import kernel
 from fishtail.common.vectors import UP, ZERO, Vec3, axes_of, cross, dot, length, put, quat, to_world, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import PLATFORM, Body
 from fishtail.level.convex import Capsule, sweep_at_hull
-from fishtail.level.rays import Hit, cast_at_box, cast_at_level
+from fishtail.level.rays import Hit, cast_at_box
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 from fishtail.world.query_kernels import seen_from
 
 _FOOT = 0.6  # of its radius: how far from its middle the rim of the feet is
@@ -31,7 +30,9 @@ class Foothold(NamedTuple):
 
 
 @kernel
-def walk(person: PersonState, brush: Brush, scene: Scene, shapes: Shapes, terrain: Terrain, near: int) -> None:
+def walk(
+    person: PersonState, brush: Brush, scene: Scene, shapes: Shapes, terrain: Terrain, near: int
+) -> None:
     """`near` counts the bodies that `scene.body_index.found` lists."""
     rules, setting = scene.rules[0], scene.setting[0]
     dt, gravity = setting.dt, setting.gravity
@@ -65,9 +66,7 @@ def _stride(person: PersonState, rules: Rules, dt: float) -> None:
     carried, wish = vec(person.ground_velocity), ZERO
     own = flat(vec(person.velocity) - carried)
     if person.act == STAND:
-        wish = Vec3(person.move_x, person.move_y, 0.0) * (
-            rules.sprint_speed if person.sprint else rules.walk_speed
-        )
+        wish = stick_of(person) * (rules.sprint_speed if person.sprint else rules.walk_speed)
     if person.steered:
         own = flat(vec(person.wish))
     else:
@@ -76,6 +75,13 @@ def _stride(person: PersonState, rules: Rules, dt: float) -> None:
     put(person.velocity, own + flat(carried) + UP * person.velocity[2])
     if person.jump_pressed and person.act == STAND and not person.covered:
         person.velocity[2], person.grounded = carried.z + rules.jump_speed, False
+
+
+@kernel
+def stick_of(person: PersonState) -> Vec3:
+    """Its `move`, no longer than 1."""
+    move = Vec3(person.move_x, person.move_y, 0.0)
+    return move * (1.0 / max(length(move), 1.0))
 
 
 @kernel
@@ -162,11 +168,6 @@ def _stand_on(person: PersonState, ground: Foothold, rules: Rules) -> None:
     put(person.ground_velocity, ground.velocity)
     person.position[2] = ground.height + rules.person_height / 2
     person.grounded, person.surface = True, ground.surface
-
-
-@outlined_kernel
-def ground_ray(terrain: Terrain, origin: Vec3, reach: float) -> Hit:
-    return cast_at_level(terrain, origin, UP * -1.0, reach, NO_FACE)[0]
 
 
 @kernel

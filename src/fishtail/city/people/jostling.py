@@ -3,11 +3,11 @@
 import math
 
 from fishtail.city.lookup import flat
+from fishtail.city.people.sliding import FLOOR, slide, whole_capsule, without_legs
+from fishtail.city.people.tumbling import come_to_rest
+from fishtail.city.people.walking import velocity_at
 from fishtail.city.rules import Rules
-from fishtail.city.sliding import FLOOR, slide, whole_capsule, without_legs
 from fishtail.city.tables import DOWN, Brush, PersonState, Scene, Shapes
-from fishtail.city.tumbling import come_to_rest
-from fishtail.city.walking import velocity_at
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Floats
 from fishtail.common.vectors import (

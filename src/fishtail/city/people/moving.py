@@ -2,11 +2,11 @@
 
 import math
 
-from fishtail.city.jostling import jostle
-from fishtail.city.lookup import body_row, gather, is_inside, toward
+from fishtail.city.lookup import body_row, gather, is_inside, toward, wrapped
+from fishtail.city.people.jostling import jostle
+from fishtail.city.people.tumbling import tumble
+from fishtail.city.people.walking import velocity_at, walk
 from fishtail.city.tables import CLIMB, DOWN, SIT, STAND, Brush, PersonState, Scene, Shapes
-from fishtail.city.tumbling import tumble
-from fishtail.city.walking import velocity_at, walk
 from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Table
 from fishtail.common.vectors import (
@@ -58,7 +58,9 @@ def move_people(scene: Scene, shapes: Shapes, terrain: Terrain, brushes: Table[B
             jostle(person, brush, scene, shapes, terrain, near)
             feet = vec(person.position) - UP * (0.0 if person.act == DOWN else rules.person_height / 2)
             for pool in shapes.pools:
-                brush.in_lava |= pool.lava and person.health > 0.0 and is_inside(pool, feet, rules.person_height)
+                brush.in_lava |= (
+                    pool.lava and person.health > 0.0 and is_inside(pool, feet, rules.person_height)
+                )
         if person.act != SIT:
             put_quat(person.orientation, pose_of(person))
         person.steered = person.jump_pressed = False
@@ -91,8 +93,3 @@ def _face(person: PersonState, dt: float) -> None:
     elif person.move_x != 0.0 or person.move_y != 0.0:
         turn = wrapped(math.atan2(person.move_y, person.move_x) - person.heading)
         person.heading = wrapped(person.heading + min(max(turn, -_TURNING * dt), _TURNING * dt))
-
-
-@kernel
-def wrapped(angle: float) -> float:
-    return angle - math.tau * math.floor(angle / math.tau + 0.5)

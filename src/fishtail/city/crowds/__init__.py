@@ -1,0 +1,1 @@
+"""Everybody who is not a player: pedestrians, traffic and pursuers."""

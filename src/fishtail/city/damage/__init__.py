@@ -1,0 +1,1 @@
+"""Hit points, and all that takes them but weapons."""

@@ -1,0 +1,112 @@
+"""Blasts, which fade to nothing at their edge, and the fires that they and bullets light."""
+
+import math
+
+import numpy as np
+
+from fishtail.city.core import Car, Core
+from fishtail.city.crowds.fright import scare_all
+from fishtail.city.damage.harm import hurt_person, hurt_vehicle
+from fishtail.city.layout import are_inside
+from fishtail.city.lookup import flat, toward
+from fishtail.city.people.posture import begin, shove
+from fishtail.city.tables import CLIMB, NOBODY, SIT, STAND
+from fishtail.common.records import Rows
+from fishtail.common.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
+from fishtail.dynamics.tables import PROP, Body, Build
+from fishtail.world.city_events import CaughtFire, Exploded
+from fishtail.world.commands import ApplyImpulse
+
+_LIFT = 0.5  # of a shove, upward
+_SHOVED_MASS = 1400.0  # kg: anything heavier moves less
+_CAR_HALF_LENGTH = 2.6  # m: a longer vehicle is measured from its spine, and not from its centre
+
+
+def is_in(pools: Rows, car: Car) -> bool:
+    """Whether a surface is over the bottom of its body."""
+    bottom = car.centre - UP * (car.spec.height / 2)
+    return bool(len(pools) and are_inside(pools, np.array([bottom]), car.spec.height)[0])
+
+
+def light(core: Core, car: Car, owner: int, fuse: float | None = None) -> None:
+    """Set a vehicle on fire, if it can burn, or else shorten its fuse."""
+    state, rules = car.state, core.rules
+    can_burn = rules.damage and rules.vehicle_fire and "pedals" not in car.spec.features
+    if not can_burn or state.exploded or is_in(core.layout.water, car):
+        return
+    if state.burning:
+        state.fuse_tick = state.fuse_tick if fuse is None else min(state.fuse_tick, core.after(fuse))
+        return
+    seconds = rules.fuse_time + rules.fuse_per_metre * car.spec.length / 2 if fuse is None else fuse
+    state.burning, state.lit_tick, state.fuse_tick, state.fire_owner = (
+        True,
+        core.tick,
+        core.after(seconds),
+        owner,
+    )
+    core.report(CaughtFire(core.tick, car.id, owner or None))
+
+
+def blast(
+    core: Core, point: Vec3, radius: float, damage: float, by: int, group: int, source: int = NOBODY
+) -> None:
+    """`source` is the vehicle that blew up, if one did."""
+    core.report(Exploded(core.tick, point, radius, source or None, by or None))
+    people = core.people
+    near = (np.linalg.norm(people["position"] - point, axis=1) < radius) & (people["group"] == group)
+    for person in core.people_where(near & ((people["act"] != SIT) | people["open_seat"])):
+        offset = vec(person.position) - point
+        share, way = 1.0 - length(offset) / radius, _away(offset, core.chance(person.id))
+        is_hit = hurt_person(core, person, damage * share, "blast", by, None, unit(way))
+        if (is_hit or person.health <= 0.0) and person.act != SIT:
+            if person.act == CLIMB:
+                begin(core, person, STAND)
+            shove(person, way * (core.rules.blast_person_shove * share))
+    _blast_bodies(core, point, radius, damage, by, group, source)
+    scare_all(core, point)
+
+
+def _blast_bodies(
+    core: Core, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
+) -> None:
+    bodies, builds, rules = core.roster.bodies.rows, core.roster.builds.rows, core.rules
+    near = np.linalg.norm(bodies["position"] - point, axis=1) < radius + builds["radius"]
+    near &= (builds["group"] == group) & (builds["kind"] <= PROP) & (builds["owner"] != source)
+    nearest: dict[int, tuple[float, Vec3]] = {}
+    for row in near.nonzero()[0].tolist():
+        body, build = core.body_at(row)
+        offset = _nearest_on_spine(body, build, point) - point
+        if (distance := length(offset)) >= radius:
+            continue
+        way = _away(offset, core.chance(build.id))
+        shoved = rules.blast_person_shove if build.kind == PROP else rules.blast_vehicle_shove
+        if not body.proxy:
+            strength = shoved * (1.0 - distance / radius) * min(build.mass, _SHOVED_MASS)
+            core.submit(ApplyImpulse(build.id, way * strength, None))
+        nearest[build.owner] = min(nearest.get(build.owner, (math.inf, way)), (distance, way))
+    for owner, (distance, way) in nearest.items():
+        if car := core.car(owner):
+            hurt_vehicle(core, car, damage * (1.0 - distance / radius), "blast", by, None, unit(way))
+            if distance < (inner := radius * rules.chain_share):
+                light(
+                    core,
+                    car,
+                    by,
+                    rules.chain_fuse_near + (rules.chain_fuse_far - rules.chain_fuse_near) * distance / inner,
+                )
+            elif car.state.health <= rules.blast_fire_health:
+                light(core, car, by)
+
+
+def _nearest_on_spine(body: Body, build: Build, point: Vec3) -> Vec3:
+    axes = axes_of(quat(body.orientation))
+    centre, spare = (
+        vec(body.position) + to_world(axes, vec(build.centre)),
+        max(build.box_half[0] - _CAR_HALF_LENGTH, 0.0),
+    )
+    return centre + axes.forward * clamp(dot(point - centre, axes.forward), -spare, spare)
+
+
+def _away(offset: Vec3, chance: float) -> Vec3:
+    """Outward and somewhat up. From the very centre, it is any way."""
+    return (unit(flat(offset)) if length(flat(offset)) > 1e-6 else toward(math.tau * chance)) + UP * _LIFT

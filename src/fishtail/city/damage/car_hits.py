@@ -1,0 +1,41 @@
+"""A vehicle that closes on a person fast enough hurts it, and throws it."""
+
+import numpy as np
+
+from fishtail.city.core import Car, Core
+from fishtail.city.damage.harm import hurt_person, may_hurt, speed_damage
+from fishtail.city.lookup import flat, heading_of
+from fishtail.city.people.posture import down_time, knock_down
+from fishtail.city.tables import NOBODY, Brush, PersonState
+from fishtail.common.vectors import UP, Vec3, dot, put, vec
+from fishtail.world.commands import ApplyImpulse
+
+
+def hit_people(core: Core) -> None:
+    brushes, rules = core.brushes, core.rules
+    for row in (brushes["closing_speed"] > rules.knockdown_speed).nonzero()[0].tolist():
+        brush: Brush = brushes.view(np.recarray)[row]
+        body_id = int(core.roster.builds.rows["id"][brush.body])
+        if car := core.car(body_id):
+            _hit(core, core.person_at(row), brush, car, body_id)
+
+
+def _hit(core: Core, person: PersonState, brush: Brush, car: Car, body_id: int) -> None:
+    driver, rules, closing = core.driver(car.id), core.rules, float(brush.closing_speed)
+    by = driver.id if driver else NOBODY
+    if not may_hurt(core, person, by, "car"):
+        return
+    normal, point, surface = (
+        Vec3(*each.tolist()) for each in (brush.normal, brush.point, brush.surface_velocity)
+    )
+    hurt_person(core, person, speed_damage(core, closing), "car", by, point, normal)
+    backward = heading_of(flat(normal) * -1.0)
+    knock_down(core, person, down_time(core, person) * (person.health > 0.0), backward)
+    # The bumper takes the legs, so the body turns back over the car.
+    person.topple, person.tilt_rate, person.grounded = backward, rules.hit_spin * closing, False
+    gain = dot(surface, normal) + rules.hit_restitution * closing - dot(vec(person.velocity), normal)
+    put(person.velocity, vec(person.velocity) + normal * gain + UP * (rules.hit_lift * closing))
+    if not car.body.proxy:
+        # A light machine cannot hand on more than it has.
+        handed = gain * min(rules.person_mass, car.build.mass * closing / max(gain, 1e-9))
+        core.submit(ApplyImpulse(body_id, normal * -handed, point))

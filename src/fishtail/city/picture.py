@@ -1,0 +1,119 @@
+"""All that it takes to draw a city beside its bodies: from its tables, or from a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fishtail.city.core import Core
+from fishtail.city.damage.nails import unrolled
+from fishtail.city.rows import row_at
+from fishtail.city.seats.doors import ways_to
+from fishtail.city.tables import CARJACK, ENTER, StripState
+from fishtail.common.errors import FileError
+from fishtail.common.packing import decode, encode
+from fishtail.common.records import Rows, copied
+from fishtail.world.drawing import blend, blend_turns
+
+HATCH_SPEED = 0.2  # m/s, under which a van stands
+
+FIGURE = np.dtype(
+    [
+        *(("id", "<i8"), ("kind", "i1"), ("act", "i1"), ("weapon", "i1"), ("health", "<f4")),
+        *(
+            ("position", "<f8", 3),
+            ("orientation", "<f4", 4),
+            ("velocity", "<f4", 3),
+            ("ground_velocity", "<f4", 3),
+        ),
+        *(("vehicle", "<i8"), ("seat", "<i2"), ("door", "<i2"), ("aim", "<f4")),
+        *(("act_time", "<f4"), ("shot_time", "<f4"), ("fuse", "<f4")),
+        *(
+            (name, "?")
+            for name in ("grounded", "aiming", "covered", "cover_low", "pop_up", "open_seat", "ghost")
+        ),
+    ]
+)
+"""`door` is the one that it is getting in by, or -1. The times are since its act and its last shot began."""
+CONDITION = np.dtype(
+    [
+        *(("id", "<i8"), ("health", "<f4"), ("fire_time", "<f4"), ("wreck_time", "<f4")),
+        *((name, "?") for name in ("smoking", "burning", "exploded", "in_water", "standing")),
+    ]
+)
+STRIP = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
+MISSILE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("velocity", "<f4", 3)])
+
+_TABLES = {"figures": FIGURE, "conditions": CONDITION, "strips": STRIP, "missiles": MISSILE}
+_LONG_AGO = 1e6
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One instant. Each table is in the order of its ids."""
+
+    figures: Rows
+    conditions: Rows  # of the vehicles
+    strips: Rows
+    missiles: Rows
+    weapons: tuple[tuple[str, str], ...]  # the name and the kind of each
+    person_height: float
+
+    def to_tables(self) -> dict[str, bytes]:
+        tables = {name: getattr(self, name).tobytes() for name in _TABLES}
+        return tables | {"facts": encode((self.weapons, self.person_height))}
+
+    @classmethod
+    def from_tables(cls, tables: Mapping[str, bytes], source: str) -> "Picture":
+        if any(len(tables.get(name, b"")) % dtype.itemsize for name, dtype in _TABLES.items()):
+            raise FileError(f"{source}: a frame's tables are not valid")
+        arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
+        facts = decode(tables.get("facts", b""), tuple[tuple[tuple[str, str], ...], float], source)
+        return cls(*(*arrays, *facts))
+
+
+def picture_of(core: Core, share: float) -> Picture:
+    """`share` of the way through the last tick."""
+    strips = [row_at(StripState, core.store.strips, row) for row in range(len(core.store.strips.rows))]
+    unrolling = core.rules.strip_unroll_time * core.hz
+    laid = [
+        (each.id, each.start.tolist(), each.heading, unrolled(each, core.tick, unrolling)) for each in strips
+    ]
+    flying = core.store.missiles.rows
+    missiles = copied(MISSILE, len(flying), flying)
+    missiles["position"] = blend(flying["previous_position"], flying["position"], share)
+    weapons = tuple((weapon.name, weapon.kind) for weapon in core.weapons)
+    tables = (_figures(core, share), _conditions(core), np.array(laid, STRIP), missiles)
+    return Picture(*tables, weapons, core.rules.person_height)
+
+
+def _figures(core: Core, share: float) -> Rows:
+    people, now = core.people, core.tick - 1 + share
+    figures = copied(FIGURE, len(people), people)
+    figures["position"] = blend(people["previous_position"], people["position"], share)
+    figures["orientation"] = blend_turns(people["previous_orientation"], people["orientation"], share)
+    figures["aim"] = np.where(people["aiming"], people["aim"], people["heading"])
+    figures["act_time"] = np.maximum(now - people["since"], 0) * core.dt
+    figures["shot_time"] = np.where(people["shot_tick"], (now + 1 - people["shot_tick"]) * core.dt, _LONG_AGO)
+    figures["fuse"] = np.where(people["fuse_tick"], (people["fuse_tick"] - now) * core.dt, 0.0)
+    figures["ghost"], figures["door"] = people["ghost_until"] > core.tick, -1
+    for row in np.flatnonzero((people["act"] == CARJACK) | (people["act"] == ENTER)).tolist():
+        person = core.person_at(row)
+        if car := core.car(person.vehicle):
+            ways = ways_to(car.spec, person.seat)
+            figures["door"][row] = ways[min(person.way, len(ways) - 1)].door
+    return figures
+
+
+def _conditions(core: Core) -> Rows:
+    used = np.flatnonzero(core.cars["id"])
+    used = used[np.argsort(core.cars["id"][used])]
+    cars = core.cars[used]
+    conditions = copied(CONDITION, len(cars), cars)
+    conditions["fire_time"] = (core.tick - cars["lit_tick"]) * core.dt * cars["burning"]
+    conditions["wreck_time"] = (core.tick - cars["wrecked_tick"]) * core.dt * (cars["health"] <= 0.0)
+    conditions["smoking"] = (cars["health"] <= core.rules.smoke_health) & ~cars["in_water"]
+    velocities = core.roster.bodies.rows["velocity"][core.roster.tunes.rows["body"][used]]
+    conditions["standing"] = (np.linalg.norm(velocities, axis=1) < HATCH_SPEED) & (cars["health"] > 0.0)
+    return conditions

@@ -1,0 +1,1 @@
+"""Getting in and out, and who works a vehicle's controls."""

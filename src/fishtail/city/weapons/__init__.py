@@ -1,0 +1,1 @@
+"""Weapons, their missiles, and cover from them."""
