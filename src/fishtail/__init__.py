@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fishtail.bench import fit, measure, sweep
     from fishtail.city.city import City
     from fishtail.city.person import Person
     from fishtail.city.rules import Rules
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
+    from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
     from fishtail.spec.tyre import Tyre
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from fishtail.world.events import (
         ClassChanged,
         Collision,
+        Decision,
         Landed,
         VehicleReset,
         ZoneEntered,
@@ -76,7 +79,9 @@ __all__ = [
     "ClassChanged",
     "Collision",
     "Crashed",
+    "Decision",
     "Died",
+    "Director",
     "Dummy",
     "Escalator",
     "Exploded",
@@ -130,10 +135,13 @@ __all__ = [
     "Wrecked",
     "ZoneEntered",
     "ZoneLeft",
+    "fit",
     "level_names",
     "load_level",
     "load_tyre",
     "load_vehicle",
+    "measure",
+    "sweep",
     "vehicle_names",
 ]
 
@@ -160,6 +168,7 @@ _MODULES = {
         "TyreBurst",
         "Wrecked",
     ],
+    "bench": ["fit", "measure", "sweep"],
     "common.errors": [
         "FishtailError",
         "FileError",
@@ -179,12 +188,14 @@ _MODULES = {
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
+    "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],
     "world.batch.batch": ["Batch"],
     "world.events": [
         "ClassChanged",
         "Collision",
+        "Decision",
         "Landed",
         "VehicleReset",
         "ZoneEntered",

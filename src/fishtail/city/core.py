@@ -220,7 +220,7 @@ class Core:
         used, car_indices = np.flatnonzero(tunes["body"] != NO_BODY), np.full(len(bodies), -1)
         car_indices[tunes["body"][used]] = car_indices[(tunes["body"] + tunes["towing"])[used]] = used
         return {
-            "scene": Scene(*(*tables, lookup.new_index(len(people)), lookup.new_index(len(bodies)))),
+            "scene": Scene._make((*tables, lookup.new_index(len(people)), lookup.new_index(len(bodies)))),
             "shapes": Shapes(hulls.hulls, hulls.points, np.zeros((3, 3)), regions[0], regions[1]),
             "brushes": Brush.table(len(people)),
             "players": np.flatnonzero(people["kind"] == PLAYER),

@@ -40,7 +40,7 @@ def move_traffic(core: Core) -> None:
     roster, cars = core.roster, core.cars
     tables: Any = (core.layout.lanes, cars, core.car_indices, roster.tunes.rows, roster.vehicles.rows)
     core.refile()
-    roads = Roads(*(*tables, roster.controls.rows, np.zeros((MOST_POINTS, 2))))
+    roads = Roads._make((*tables, roster.controls.rows, np.zeros((MOST_POINTS, 2))))
     _drive_traffic(core.scene, roads, core.level.terrain, core.ledger.seed, core.tick)
     if core.is_due(_DECIDING):
         _abandon_cars(core)
