@@ -64,7 +64,8 @@ def test_the_assists_need_the_ground():
 
 
 @pytest.mark.parametrize(
-    ("kmh", "steer", "assist", "drifts"), [(48, 1, 1, True), (40, 1, 1, False), (80, 0, 1, False), (80, 1, 0, False)]
+    ("kmh", "steer", "assist", "drifts"),
+    [(48, 1, 1, True), (40, 1, 1, False), (80, 0, 1, False), (80, 1, 0, False)],
 )
 def test_a_drift_needs_43_kmh_and_some_steering(kmh, steer, assist, drifts):
     world, car = start("gt", kmh * KMH, assist=assist)
@@ -83,6 +84,7 @@ def test_a_drift_holds_its_angle_on_an_arc_and_full_throttle_keeps_the_speed(nam
     assert watch(world, 4, lambda: slip_angle(car)) == pytest.approx(steer * arcade.drift_angle, abs=0.04)
     assert car.yaw_rate * car.ground_speed == pytest.approx(steer * arcade.drift_acceleration, rel=0.1)
     assert car.ground_speed == pytest.approx(100 * KMH, rel=0.05)
+    assert car.steer_angle * steer < 0
     car.drive(throttle=1)
     run(world, 1.5)
     assert not car.drifting
@@ -192,7 +194,11 @@ def test_a_recording_repeats_the_dial_the_gears_and_a_change_of_model(tmp_path):
 
 
 def test_a_world_of_street_vehicles_never_loads_the_sim_kernel():
-    code = "import fishtail as ft\nworld = ft.World(); world.spawn(); world.step(); ft.Batch('bus', 2).step()\n"
-    code += "from fishtail.dynamics.sim.car import drive_sim_vehicle as kernel\nprint(len(kernel.overloads))\n"
+    code = (
+        "import fishtail as ft\nworld = ft.World(); world.spawn(); world.step(); ft.Batch('bus', 2).step()\n"
+    )
+    code += (
+        "from fishtail.dynamics.sim.car import drive_sim_vehicle as kernel\nprint(len(kernel.overloads))\n"
+    )
     code += "world.spawn('gt'); world.step(); print(len(kernel.overloads))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "1"]

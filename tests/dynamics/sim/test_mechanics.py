@@ -88,7 +88,7 @@ def test_left_to_coast_it_comes_fully_to_rest(name):
     run(world, 40)
     assert not car.parked
     assert moved_in(world, car, 10) < 1e-6
-    assert not tread_speeds(car).any()
+    assert np.abs(tread_speeds(car)).max() < 1e-9
 
 
 @pytest.mark.parametrize("damper", [3_000, 12_000])

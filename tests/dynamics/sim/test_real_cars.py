@@ -15,13 +15,15 @@ import fishtail as ft
 
 CARS = Path(__file__).parents[3] / "examples" / "cars"
 BMW, ACURA = ft.load_vehicle(CARS / "bmw-320i.toml"), ft.load_vehicle(CARS / "acura-tsx.toml")
+# Neither reference has any. At 120 km/h the drive against them moves load back, and takes 9 % off the gain.
+DRAGLESS_BMW = BMW.replace(drag_area=0, rolling_resistance=0)
 
 
-@pytest.mark.parametrize("kmh", [40, 80, 120])
-def test_the_bmw_is_neutral(kmh):
+@pytest.mark.parametrize(("spec", "kmh"), [(BMW, 80), *((DRAGLESS_BMW, kmh) for kmh in (40, 80, 120))])
+def test_the_bmw_is_neutral(spec, kmh):
     speed = kmh * KMH
     angle = 2 * 2.5789 / speed**2
-    gain = Cruise(BMW, speed).cornering_at(angle) / speed / angle
+    gain = Cruise(spec, speed).cornering_at(angle) / speed / angle
     print(f"yaw gain at {kmh} km/h: {gain:.3f}, and {speed / 2.5789:.3f} in theory")
     assert gain == pytest.approx(speed / 2.5789, rel=0.05)
 
@@ -46,7 +48,7 @@ def test_the_bmw_yaws_as_commonroads_single_track_model_does(frequency, kmh, hz)
     def angle(time):
         return most * (min(time / 0.1, 1) if frequency == "step" else math.sin(math.tau * frequency * time))
 
-    ours = Cruise(BMW, speed, hz).steer(5, angle)
+    ours = Cruise(DRAGLESS_BMW, speed, hz).steer(5, angle)
     theirs = single_track_yaw_rates(speed, angle, np.arange(1, len(ours) + 1) / hz)
     error = np.abs(ours - theirs).max() / np.abs(theirs).max()
     print(f"{frequency} at {kmh} km/h and {hz} Hz: {error:.1%} of the peak")

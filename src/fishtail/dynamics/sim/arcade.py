@@ -50,17 +50,20 @@ def assist(
     wishes: Wishes,
     grip: float,
     earlier: Vec3,
+    yaw_rate: float,
     dt: float,
 ) -> None:
-    """`grip` is `ground_grip`, and `earlier` the body's velocity as the step began."""
+    """`grip` is `ground_grip`. `earlier` and `yaw_rate` are the body's as the step began."""
     velocity = vec(motion.velocity) - vec(motion.ground_velocity)
-    speed, yaw_rate = math.hypot(velocity.x, velocity.y), motion.spin[2]
+    speed = math.sqrt(velocity.x**2 + velocity.y**2)
     gain = bend = yaw = 0.0  # accelerations: along the path, to its left, and of the heading
     if speed > _TURNING_FROM:
         drifting = vehicle.drift * min(motion.contacts / 2, 1.0)
         turning = min((speed - _TURNING_FROM) / (_TURNING_FULL - _TURNING_FROM), 1.0) * (1.0 - vehicle.drift)
         if not wishes.handbrake and setup.turn_response > 0.0:
             bend, yaw = _turn(body, build, vehicle, tune, setup, velocity, yaw_rate, grip)
+            # The dial has lowered its target already, so its strength falls more slowly than the others'.
+            turning *= 2.0 - vehicle.assist
             bend, yaw = bend * turning, yaw * turning
         if drifting > 0.0:
             felt = (vec(motion.velocity) - earlier) * (1.0 / dt)
@@ -103,7 +106,7 @@ def _turn(
     target = vehicle.steering * assisted_curvature(tune, vehicle.assist, velocity.x, grip) * velocity.x
     yaw = setup.turn_response * (target - yaw_rate) - body.tyre_torque[2] * build.inverse_inertia[2]
 
-    speed = math.hypot(velocity.x, velocity.y)
+    speed = math.sqrt(velocity.x**2 + velocity.y**2)
     needed, by_tyres = yaw_rate * speed, _TYRES_SHARE * tune.friction * grip * STANDARD_GRAVITY
     sliding = (velocity.y + yaw_rate * tune.rear_x) * math.copysign(1.0, velocity.x)
     bend = needed - clamp(needed, -by_tyres, by_tyres) - setup.side_response * sliding
@@ -124,7 +127,7 @@ def _drift(
     grip: float,
 ) -> Vec3:
     """What must be added to the acceleration that the body has `felt`: along, to the left, and of yaw."""
-    speed = math.hypot(velocity.x, velocity.y)
+    speed = math.sqrt(velocity.x**2 + velocity.y**2)
     along, left = (
         (felt.x * velocity.x + felt.y * velocity.y) / speed,
         (felt.y * velocity.x - felt.x * velocity.y) / speed,

@@ -110,7 +110,7 @@ def _step(
     push_body(chassis, corners, vehicle, SUBSTEPS, dt)
 
     if vehicle.assist > 0.0:
-        assist(body, build, motion, vehicle, tune, setup, wishes, ground_grip(chassis), earlier, dt)
+        assist(body, build, motion, vehicle, tune, setup, wishes, ground_grip(chassis), earlier, yaw_rate, dt)
     if motion.ground_mobility:
         push_back(chassis, fleet, dt)
     end_motion(body, motion)

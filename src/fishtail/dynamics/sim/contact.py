@@ -7,7 +7,7 @@ from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_gro
 from fishtail.dynamics.ground import rolling_radius
 from fishtail.dynamics.pedals import PURSUIT_FRICTION
 from fishtail.dynamics.sim.tables import Corner, Setup
-from fishtail.dynamics.sim.tyres import prepare_tyre, skid_of
+from fishtail.dynamics.sim.tyres import prepare_tyre, skid_of, within_ellipse
 from fishtail.dynamics.steering import pointing_of
 from fishtail.dynamics.tables import Vehicle
 from fishtail.dynamics.tyres import FLAT_TYRE_GRIP
@@ -66,8 +66,10 @@ def push_body(chassis: Chassis, corners: Table[Corner], vehicle: Vehicle, subste
             wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
             wheel.held_forward = wheel.held_side = 0.0
             continue
-        wheel.forward_force = corner.along.total / substeps + corner.along.force_shift
-        wheel.side_force = corner.across.total / substeps + corner.across.force_shift
+        forward, side = corner.along.total / substeps, corner.across.total / substeps
+        share = within_ellipse(corner, forward, side)
+        wheel.forward_force = forward * share + corner.along.force_shift
+        wheel.side_force = side * share + corner.across.force_shift
         own = add_scaled(vec(patch.along) * wheel.forward_force, vec(patch.across), wheel.side_force)
         force += own
         torque += leverage(motion, vec(patch.arm), own)

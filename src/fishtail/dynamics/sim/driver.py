@@ -8,11 +8,12 @@ from fishtail.common.vectors import Vec3, clamp
 from fishtail.dynamics.pedals import PARKING_SPEED, TURNAROUND_SPEED, is_down, update_boost
 from fishtail.dynamics.sim.gearbox import automatic_gear, manual_gear, shift_to, start_engine
 from fishtail.dynamics.sim.tables import NEUTRAL, Setup
-from fishtail.dynamics.steering import lock_at, point_wheels, slew_steering
+from fishtail.dynamics.steering import assisted_curvature, lock_at, point_wheels, slew_steering
 from fishtail.dynamics.tables import AUTOMATIC_GEAR, Controls, Tune, Vehicle
 
 _LIMITER_FADE = 0.01  # the share of the top speed over which the throttle closes
 _SLIDE_FROM = 0.1  # rad: in a greater slide, the steering limit gives way to let the driver catch it
+_OPPOSITE_LOCK = 0.6  # of a drift's angle
 _BRAKING_EAGERNESS = 0.7
 
 
@@ -32,7 +33,26 @@ def turn_wheel(
         lock = min(
             lock + math.atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock)
         )
-    point_wheels(vehicle, tune, vehicle.steering * lock * authority_of(vehicle, tune))
+    angle = vehicle.steering * lock
+    if vehicle.assist > 0.0:
+        angle = _assisted_angle(vehicle, tune, velocity, lock)
+    point_wheels(vehicle, tune, angle * authority_of(vehicle, tune))
+
+
+@kernel
+def _assisted_angle(vehicle: Vehicle, tune: Tune, velocity: Vec3, lock: float) -> float:
+    """The front wheels follow the path that the arcade layer makes, or they would scrub against it."""
+    if tune.turn_assisted:
+        lock = max(
+            lock, math.atan(tune.steer_base * assisted_curvature(tune, vehicle.assist, velocity.x, 1.0))
+        )
+    angle = vehicle.steering * lock
+    if vehicle.drift > 0.0 and velocity.x > 0.0:
+        opposite = clamp(
+            _OPPOSITE_LOCK * math.atan(velocity.y / velocity.x), -tune.steer_lock, tune.steer_lock
+        )
+        angle += (opposite - angle) * vehicle.drift * vehicle.assist
+    return angle
 
 
 @kernel
@@ -59,7 +79,7 @@ def work_pedals(
 
     if controls.gear <= AUTOMATIC_GEAR + 0.5:
         slowing = axis * speed < 0.0 and abs(speed) > TURNAROUND_SPEED
-        gear = automatic_gear(setup, vehicle, 0.0 if slowing else axis, wheel_rate)
+        gear = automatic_gear(setup, vehicle, 0.0 if slowing else axis, slowing or brake > 0.0, wheel_rate)
     else:
         gear = manual_gear(setup, vehicle, controls.gear, speed, wheel_rate)
         slowing = axis < 0.0 and gear >= NEUTRAL

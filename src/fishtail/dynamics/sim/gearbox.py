@@ -30,7 +30,7 @@ def start_engine(setup: Setup, vehicle: Vehicle, throttle: float, wheel_rate: fl
 
 
 @kernel
-def automatic_gear(setup: Setup, vehicle: Vehicle, direction: float, wheel_rate: float) -> int:
+def automatic_gear(setup: Setup, vehicle: Vehicle, direction: float, braking: bool, wheel_rate: float) -> int:
     """`direction` is the sign of the way that the driver is powering, or 0."""
     gear = vehicle.gear
     if direction < 0.0 or (direction == 0.0 and gear < NEUTRAL and wheel_rate <= 0.0):
@@ -39,7 +39,9 @@ def automatic_gear(setup: Setup, vehicle: Vehicle, direction: float, wheel_rate:
         return _lowest_gear(setup, vehicle.eagerness, wheel_rate)
     if vehicle.shift_time > -_SETTLING_TIME:
         return gear
-    if wheel_rate * setup.ratios[gear - 1] > _upshift_speed(setup, vehicle.eagerness, gear):
+    if wheel_rate * setup.ratios[gear - 1] > _upshift_speed(
+        setup, 1.0 if braking else vehicle.eagerness, gear
+    ):
         return min(gear + 1, setup.gear_count)
     return min(_lowest_gear(setup, vehicle.eagerness, wheel_rate * (1.0 / _DOWNSHIFT_MARGIN)), gear)
 

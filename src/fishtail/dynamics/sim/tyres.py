@@ -18,6 +18,7 @@ from fishtail.dynamics.tables import Mount, Wheel
 
 _CRAWL = 0.5  # m/s: slip is sliding over rolling speed, or over this if that is more
 _STICKING_SPEED = 0.3  # m/s: a slower slide of a wheel that does not roll ends at once
+_UNDAMPED_SPEED = 10.0  # m/s: rolling damps the body by then, and a damper would hide the relaxation length
 _LEAST_DEMAND = 1e-18  # squared
 _SLIGHT_SLIDE = 2.0  # m/s: slower sliding leaves a fainter mark
 
@@ -37,8 +38,9 @@ def prepare_tyre(
     rolling, pace = abs(corner.roll_speed), max(abs(corner.roll_speed), _CRAWL)
     sliding = abs(wheel.spin_rate * corner.radius - corner.roll_speed) + abs(corner.side_speed)
     moving = min(rolling + max(sliding - _STICKING_SPEED, 0.0), pace)
-    _prepare(tread.along, along, stiffnesses[0], mount.rest_load, grip, pace, moving, dt)
-    _prepare(tread.across, across, stiffnesses[1], mount.rest_load, grip, pace, moving, dt)
+    damped = max(1.0 - rolling * (1.0 / _UNDAMPED_SPEED), 0.0)
+    _prepare(tread.along, along, stiffnesses[0], mount.rest_load, grip, pace, moving, 1.0, dt)
+    _prepare(tread.across, across, stiffnesses[1], mount.rest_load, grip, pace, moving, damped, dt)
     corner.best_sliding = tread.along.best_demand / along.demand_rate
     corner.side_use = abs(corner.sliding_across) * across.demand_rate / tread.across.best_demand
     wheel.force_limit = across.peak
@@ -91,15 +93,16 @@ def _prepare(
     grip: float,
     pace: float,
     moving: float,
+    damped: float,
     dt: float,
 ) -> None:
     """The ground's grip lowers the peak and leaves the stiffness, so on ice the peak comes at less slip."""
-    spring = direction.spring * dt
+    spring, damper = direction.spring * dt, direction.damper * damped
     contact.shape, contact.inverse_shape = direction.shape, 1.0 / direction.shape
     contact.peak, contact.force_shift = max(contact.peak * grip, 1e-9), contact.force_shift * grip
     contact.demand_rate = stiffness / (contact.peak * pace)
-    contact.impedance = (spring + direction.damper) * rest_load
-    contact.uptake = spring / (spring + direction.damper)
+    contact.impedance = (spring + damper) * rest_load
+    contact.uptake = spring / (spring + damper)
     contact.leak = contact.impedance * moving / stiffness
     contact.total = 0.0
 
@@ -116,16 +119,21 @@ def begin_substep(wheel: Wheel, corner: Corner, inertia: float, dt: float) -> No
     forward, forward_kept = _force(along, wheel.held_forward, forward_sliding, side_demand)
     side, _ = _force(across, wheel.held_side, corner.sliding_across, forward_demand)
 
-    scale, room = 1.0, along.peak * across.peak
-    used = (forward * across.peak) ** 2 + (side * along.peak) ** 2
-    if used > room * room:
-        scale = room / math.sqrt(used)
+    scale = within_ellipse(corner, forward, side)
     _keep_side_force(wheel, across, side * scale)
     corner.forward_force = forward * scale
     corner.forward_slope = forward_kept * along.impedance * scale * corner.radius
     corner.mobility = 1.0 / multiply_add(corner.forward_slope, corner.radius * dt, inertia)
     pull = (corner.forward_force + along.force_shift) * corner.radius
     corner.spin = wheel.spin_rate - pull * dt * corner.mobility
+
+
+@kernel
+def within_ellipse(corner: Corner, forward: float, side: float) -> float:
+    """The share of these forces that friction can give."""
+    room = corner.along.peak * corner.across.peak
+    used = (forward * corner.across.peak) ** 2 + (side * corner.along.peak) ** 2
+    return room / math.sqrt(used) if used > room * room else 1.0
 
 
 @kernel
