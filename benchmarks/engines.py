@@ -22,12 +22,14 @@ PEER_ENGINE = 5000.0  # N a front wheel at full throttle: enough to climb the ro
 
 
 class Fishtail:
+    spec = COMPACT
+
     def __init__(self, scene: Scene, level: ft.Level | None = None) -> None:
         if level is None:
             level = "flat" if scene.heights is None else ft.Level.from_heights(scene.heights, CELL)
         self.scene, self.world = scene, ft.World(level)
         self.cars = [
-            self.world.spawn(COMPACT, (x, y), heading, scene.speed) for x, y, heading in scene.starts
+            self.world.spawn(self.spec, (x, y), heading, scene.speed) for x, y, heading in scene.starts
         ]
 
     def tick(self) -> None:
@@ -45,6 +47,12 @@ class FishtailByHandle(Fishtail):
         for car in self.cars:
             car.drive(throttle, steer)
         self.world.step()
+
+
+class FishtailSim(Fishtail):
+    """With its aids, but no steering limit, which would take it out of its circle and into its neighbours."""
+
+    spec = ft.load_vehicle("hatchback").replace(aids={"steering_limit": False})
 
 
 class Rapier:

@@ -6,7 +6,7 @@ Run it on a quiet machine. Jolt needs Python 3.12 or later, and is left out belo
 import argparse
 import statistics
 
-from engines import Fishtail, FishtailByHandle, Rapier, installed_peers
+from engines import Fishtail, FishtailByHandle, FishtailSim, Rapier, installed_peers
 from scenes import circling, interleaved, pile_up, seconds_per_call
 
 WARM_UP_TICKS = 240
@@ -15,7 +15,7 @@ PILE_UP_TICKS = 300
 
 def circle(count: int, ground: str, rounds: int) -> None:
     scene, peers = circling(count, ground), installed_peers()
-    kinds = {"Fishtail": Fishtail, "by handle": FishtailByHandle, **peers}
+    kinds = {"Fishtail": Fishtail, "by handle": FishtailByHandle, "sim": FishtailSim, **peers}
     engines = {name: kind(scene) for name, kind in kinds.items()}
     for engine in engines.values():
         seconds_per_call(engine.tick, WARM_UP_TICKS)
@@ -32,6 +32,8 @@ def circle(count: int, ground: str, rounds: int) -> None:
         speed, each = statistics.median(engine.speeds()), times[name] * 1e6 / count
         ratio = fastest / times[name]
         print(f"  {name:10} {each:7.2f} us a car  {ratio:5.2f} x the fastest peer  at {speed:.1f} m/s")
+    if "Jolt" in times:
+        print(f"  sim against Jolt, the one peer with a drivetrain: {times['Jolt'] / times['sim']:.2f} x")
     if rewind := times.get("snapshot and restore"):
         print(f"  rewind: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} ticks of the fastest peer")
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from proving_ground import PLAIN_CAR, run, start, watch
+from proving_ground import PLAIN_CAR, run, start
 
 import fishtail as ft
 
@@ -73,7 +73,8 @@ def stopping_distance(spec, speed, **options):
 
 
 def held_yaw_rate(spec, speed, assist, steer=1.0):
-    """With the key held for two seconds, and the speed that it is then down to."""
+    """With the key held for two seconds, and the speed then."""
     world, car = start(spec, speed, assist=assist)
     car.drive(throttle=0.4, steer=steer)
-    return watch(world, 2, lambda: car.yaw_rate)[-20:].mean(), car.ground_speed
+    run(world, 2)
+    return car.yaw_rate, car.speed

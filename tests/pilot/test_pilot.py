@@ -28,10 +28,10 @@ def piloted(vehicle="compact", route=STRAIGHT, level="flat", at=(0, 0), heading=
     return world, car, world.add_system(ft.Pilot(car, route, **options))
 
 
-def lap(name, level):
+def lap(name, level, assist=0):
     """The seconds of a lap, and the most that any wheel went past an edge."""
     world = ft.World(level)
-    car = world.spawn(name)
+    car = world.spawn(name, assist=assist)
     pilot, wheels = world.add_system(ft.Pilot(car, laps=1)), []
     while not pilot.finished and world.time < 600:
         assert not collisions(world.step(6))
@@ -51,10 +51,16 @@ def test_every_class_laps_the_circuit_on_the_road(name):
     assert level.routes[0].length / seconds > 0.5 * min(spec.top_speed, 40)
 
 
+@pytest.mark.parametrize("assist", [0.5, 1])
+@pytest.mark.parametrize("name", ["gt", "hatchback", "rally"])
+def test_a_sim_car_laps_with_its_assists_too(name, assist):
+    assert lap(name, "circuit", assist)[1] < 0
+
+
 @pytest.mark.parametrize("path", CIRCUITS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_real_circuits_are_lapped_with_no_wheel_past_the_edge(path):
     level = ft.load_level(path)
-    for name in ("compact", "sports", "bus", "motorbike"):
+    for name in ("compact", "sports", "bus", "motorbike", "gt"):
         assert lap(name, level)[1] < 0, name
 
 

@@ -28,6 +28,7 @@ _DODGE_RATE = 3.0  # m/s
 _DODGE_SLOWING = 0.015  # of its speed, for each metre off its line
 _SPEED_GAIN = 4.0  # 1/s
 _TRACTION_SHARE = 0.85
+_EASING_FROM, _EASING = 8.0, 15.0  # m/s, and m/s^2 for each share of the steering that is left
 
 _UNSTABLE_ROLL, _UNSTABLE_PITCH, _UNSTABLE_SPIN = math.sin(0.4), math.sin(0.6), 1.0
 _STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
@@ -92,6 +93,10 @@ def _drive(
         + build.linear_damping * speed
         + setting.gravity * axes.forward.z
     )
+    if (
+        tune.sim and speed > _EASING_FROM
+    ):  # Real tyres run wide under power, so it waits for steering to spare.
+        wanted = min(wanted, _EASING * (1.0 - abs(controls.steer)))
     mass = build.mass + (fleet.builds[tune.body + 1].mass if tune.towing else 0.0)
     drag = fleet.setups[brief.vehicle].drag_factor * speed * abs(speed) if tune.sim else 0.0
     _work_pedals(fleet, brief.vehicle, controls, wanted * mass + drag, speed, target < 0.0)

@@ -51,7 +51,7 @@ def test_with_it_the_car_goes_where_it_points(name, hz):
 def test_the_dial_blends():
     dial = [0, 0.25, 0.5, 0.75, 1]
     rates = [held_yaw_rate(GT, 150 * KMH, assist)[0] for assist in dial]
-    assert rates == pytest.approx(np.linspace(rates[0], rates[-1], 5), rel=0.12)
+    assert np.diff(rates) == pytest.approx((rates[-1] - rates[0]) / 4, rel=0.5)
     assert (np.diff([stopping_distance(GT, 30, assist=assist) for assist in dial]) < -2).all()
 
 

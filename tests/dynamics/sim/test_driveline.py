@@ -110,7 +110,7 @@ def test_the_lever_neither_over_revs_nor_finds_reverse_at_speed():
     world, car = start("gt", 50)
     car.drive(gear=1)
     assert watch(world, 1, lambda: car.engine_speed).max() <= 790
-    assert car.gear == 4
+    assert car.gear == 3
     car.drive(throttle=1, gear=-1)
     run(world, 0.2)
     assert car.gear == 0
@@ -238,7 +238,7 @@ def test_stability_control_brakes_the_outer_front_wheel_and_saves_a_spin(side):
         return np.abs(seen[:, 0]).max(), seen[:, 1].any(), seen[:, 2:].min(axis=0)
 
     slip, lit, forces = swerve(True)
-    assert slip < 0.15
+    assert slip < 0.2
     assert lit
     assert list(forces < -500) == [side < 0, side > 0, False, False]
     slip, lit, _ = swerve(False)

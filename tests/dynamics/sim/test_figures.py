@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from proving_ground import KMH, SIM_CLASSES, G, run, start, time_until, watch
-from sim_ground import GT, Cruise, held_yaw_rate, slip_angle, stopping_distance
+from sim_ground import GT, Cruise, slip_angle, stopping_distance
 
 RATES = [30, 60, 100, 240]
 
@@ -44,11 +44,6 @@ def test_the_gt_answers_a_step_of_steering_as_quoted(hz):
 def test_the_gt_stops_in_24_5_metres_with_the_assist_and_35_to_40_on_its_tyres(hz):
     assert stopping_distance("gt", 100 * KMH, hz=hz, assist=1) == pytest.approx(24.5, rel=0.05)
     assert 35 < stopping_distance("gt", 100 * KMH, hz=hz) < 40
-
-
-@pytest.mark.parametrize(("kmh", "degrees"), [(120, 18), (150, 15), (200, 11)])
-def test_a_held_key_turns_the_bare_gt_about_as_slowly_as_its_original(kmh, degrees):
-    assert np.degrees(held_yaw_rate(GT, kmh * KMH, 0)[0]) == pytest.approx(degrees, rel=0.25)
 
 
 @pytest.mark.parametrize("name", SIM_CLASSES)

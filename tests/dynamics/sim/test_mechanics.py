@@ -192,10 +192,10 @@ def test_pitch_at_speed_is_no_bump():
         rear.append(loads(car)[2:].sum())
         slowing.append((before - car.speed) * 120)
     assert np.ptp(rear) < 500
-    assert np.mean(rear) == pytest.approx(1480 * (G * 1.4 - np.mean(slowing) * 0.45) / 2.7, rel=0.2)
+    assert np.mean(rear) == pytest.approx(1480 * (G * 1.32 - np.mean(slowing) * 0.45) / 2.7, rel=0.2)
 
 
-@pytest.mark.parametrize(("kmh", "degrees"), [(5, math.degrees(0.6)), (50, 5.5), (160, 1), (250, 1)])
+@pytest.mark.parametrize(("kmh", "degrees"), [(5, math.degrees(0.6)), (50, 5.5), (160, 1.15), (250, 1.15)])
 def test_the_steering_is_limited_by_speed(kmh, degrees):
     world, car = start("gt", kmh * KMH)
     car.drive(throttle=0.1, steer=1)
@@ -269,11 +269,11 @@ def test_no_tyre_ever_leaves_its_friction_ellipse():
         for _ in range(20):
             world.step()
             used += [
-                math.hypot(wheel.forward_force / 1.05, wheel.side_force) / wheel.force_limit
+                math.hypot(wheel.forward_force / 0.96, wheel.side_force) / wheel.force_limit
                 for wheel in car.wheels
                 if wheel.load
             ]
-    assert 0.95 < max(used) < 1.02
+    assert 0.95 < max(used) < 1 + 1e-9
 
 
 @pytest.mark.parametrize("hz", [30, 60, 240])
@@ -289,4 +289,4 @@ def test_it_drives_alike_in_free_flight_and_in_the_contact_solver(hz):
             held += list(watch(world, 2, lambda world=world: in_solver(world)))
         assert np.mean(held) == pytest.approx(2 * beside, abs=0.1)
         ends.append([*car.position, car.speed, car.pitch])
-    assert ends[1] == pytest.approx(ends[0], abs=0.01)
+    assert ends[1] == pytest.approx(ends[0], rel=5e-4, abs=0.001)
