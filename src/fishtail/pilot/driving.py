@@ -24,6 +24,8 @@ _GENTLE_BRAKING = 0.25  # of gravity, for stops that it can see coming
 _CLOSING_TIME, _LEAST_CLOSING_DISTANCE = 0.35, 2.5  # s and m, in which an error of position is steered out
 _STEEPEST_APPROACH = 0.7  # rad
 _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
+_SIM_LAG = 0.007  # s for each m/s, while real tyres take up their slip angle
+_YAW_FEEDBACK = 1.5
 _DODGE_RATE = 3.0  # m/s
 _DODGE_SLOWING = 0.015  # of its speed, for each metre off its line
 _SPEED_GAIN = 4.0  # 1/s
@@ -72,13 +74,26 @@ def _drive(
             terrain, brief, stations, mind.station, rear.z, half_track, setting.gravity
         )
 
-    curvature, off_course = _curvature_to_line(brief, mind, stations, body, axes, rear, speed, setting.dt)
+    lag = (
+        tune.sim
+        * _SIM_LAG
+        * abs(speed)
+        * (1.0 - tune.turn_assisted * fleet.vehicles[brief.vehicle].assist / 2)
+    )
+    curvature, off_course = _curvature_to_line(
+        brief, mind, stations, body, axes, rear, speed, lag, setting.dt
+    )
     top_speed = top_speed_of(fleet.vehicles[brief.vehicle], tune, 0)
     target, trend = _target_speed(brief, mind, stations, speed, off_course, top_speed, setting.gravity)
     if brief.rough and _is_unstable(body, axes, wheels):
         target, trend = min(target, CRAWL / 2), 0.0
     if _backs_out(mind, speed, target, setting.dt):
         target, trend, curvature = -_REVERSE_SPEED, 0.0, -curvature
+
+    if (
+        tune.sim and speed > _EASING_FROM
+    ):  # It feels the yaw, since real tyres need more lock near their limit.
+        curvature += _YAW_FEEDBACK * (curvature - dot(axes.up, vec(body.angular_velocity)) / speed)
 
     controls.handbrake = controls.boost = controls.drift = 0.0
     controls.gear = AUTOMATIC_GEAR
@@ -146,13 +161,17 @@ def _curvature_to_line(
     axes: Axes,
     rear: Vec3,
     speed: float,
+    lag: float,
     dt: float,
 ) -> tuple[float, float]:
-    """The path for the rear axle, and how far off its course it is, as an angle."""
+    """The path for the rear axle, and how far off its course it is, as an angle.
+
+    A car whose path follows its steering by a `lag` must be steered earlier and more gently, or it weaves.
+    """
     station = stations[station_at(brief, mind.station)]
     ahead, left = from_line(station, rear)
     coming = stations[
-        station_at(brief, mind.station + int((ahead + speed * _PREVIEW_TIME) / brief.spacing + 0.5))
+        station_at(brief, mind.station + int((ahead + speed * (_PREVIEW_TIME + lag)) / brief.spacing + 0.5))
     ]
     most = _DODGE_RATE * dt
     mind.dodge += clamp(mind.wanted_dodge - mind.dodge, -most, most)
@@ -167,7 +186,9 @@ def _curvature_to_line(
         course.x * station.ahead_x + course.y * station.ahead_y,
     )
     angle = math.atan2(sine, cosine) - station.curvature * ahead
-    distance = max(_CLOSING_TIME * abs(speed), _LEAST_CLOSING_DISTANCE, math.sqrt(abs(brief.inset)) * 2.0)
+    distance = max(
+        (_CLOSING_TIME + lag) * abs(speed), _LEAST_CLOSING_DISTANCE, math.sqrt(abs(brief.inset)) * 2.0
+    )
     steepest = min(_STEEPEST_APPROACH, 4.0 / max(abs(speed), 1.0))
     off_course = angle + clamp(error / (2.0 * distance), -steepest, steepest)
     return coming.curvature - 2.0 * off_course / distance, abs(angle) + abs(error) * 0.02

@@ -28,7 +28,7 @@ from fishtail.world.roster import Roster
 CORNERING_SHARE = 0.5  # of the friction, which leaves the rest for corrections
 BRAKING_SHARE = 0.45  # of the brakes or of the friction, whichever is less
 
-_SIM_SHARES = (0.7, 0.6)  # the same two for real tyres, which have far less to give
+_SIM_SHARES = (0.8, 0.74)  # the same two for real tyres, which have far less to give
 _LANE_SPACING, _CIRCUIT_SPACING = 0.5, 2.0  # m
 _MOST_STATIONS = 200_000
 _EDGE_MARGIN = 0.9  # m, beyond the wheels

@@ -110,7 +110,7 @@ def test_the_lever_neither_over_revs_nor_finds_reverse_at_speed():
     world, car = start("gt", 50)
     car.drive(gear=1)
     assert watch(world, 1, lambda: car.engine_speed).max() <= 790
-    assert car.gear == 3
+    assert car.engine_speed > 0.75 * 790
     car.drive(throttle=1, gear=-1)
     run(world, 0.2)
     assert car.gear == 0

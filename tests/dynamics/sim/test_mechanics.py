@@ -276,17 +276,32 @@ def test_no_tyre_ever_leaves_its_friction_ellipse():
     assert 0.95 < max(used) < 1 + 1e-9
 
 
+def run_in_solver(world, seconds):
+    for _ in range(round(seconds * world.hz)):
+        world._simulation.roster.handovers.rows["linger"] = 5
+        world.step()
+        assert in_solver(world) == 1
+
+
+@pytest.mark.parametrize("assist", [0, 1])
 @pytest.mark.parametrize("hz", [30, 60, 240])
-def test_it_drives_alike_in_free_flight_and_in_the_contact_solver(hz):
-    ends = []
-    for beside in (False, True):
-        world, car = start("gt", 10, hz=hz)
-        other = world.spawn("gt", (0, -1.96 if beside else -50), speed=10)
-        held = []
-        for controls in ({"throttle": 1}, {"brake": 0.5}):
-            car.drive(**controls)
-            other.drive(**controls)
-            held += list(watch(world, 2, lambda world=world: in_solver(world)))
-        assert np.mean(held) == pytest.approx(2 * beside, abs=0.1)
-        ends.append([*car.position, car.speed, car.pitch])
-    assert ends[1] == pytest.approx(ends[0], rel=5e-4, abs=0.001)
+def test_it_drives_alike_in_free_flight_and_in_the_contact_solver(hz, assist):
+    paths = []
+    for runner in (run, run_in_solver):
+        world, car = start("gt", 15, hz=hz, assist=assist)
+        for controls in ({"throttle": 0.6, "steer": 0.5}, {"steer": -0.7}, {"brake": 0.4}):
+            car.drive(**controls, gear=2)
+            runner(world, 1.5)
+            paths.append([*car.position, 5 * car.speed, 20 * car.heading, 100 * car.roll])
+    # The solver moves it at the tick's last velocity, which at 30 Hz is 12 ms ahead of the steps' mean.
+    assert np.abs(np.subtract(paths[:3], paths[3:])).max() < 15 / hz
+
+
+@pytest.mark.parametrize("hz", [30, 240])
+def test_it_holds_on_a_slope_in_the_contact_solver_too(hz):
+    world, car = start("gt", 3, level=slope(10), heading=FACINGS["askew"], hz=hz)
+    car.drive(brake=1)
+    run_in_solver(world, 4)
+    position = car.position
+    run_in_solver(world, 10)
+    assert math.dist(position, car.position) < 0.001
