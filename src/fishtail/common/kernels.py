@@ -16,13 +16,14 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, register_jitable
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
 PACKAGE_ROOT = Path(__file__).parent.parent
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _KERNEL_MARKS = (b"fishtail.common.kernels import", b"(Record):", b"class Record:")
 _UPPER_LAYERS = ("pilot", "city", "bench", "envs")
 
@@ -94,13 +95,31 @@ def pasted_kernel(function: F) -> F:
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
+def instruction(
+    function: Any, signature: Callable[..., Any], takes: list[Any], lower: Callable[..., Any]
+) -> None:
+    """Let kernels call `function` as machine code that `lower` writes in place, with nothing to compile.
+
+    `signature` is given the arguments' types, and returns None for those that it leaves to others.
+    """
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return signature(*arguments)
+
+    infer_global(function, numba.types.Function(Typing))
+    lower_builtin(function, *takes)(lower)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(context: Any, record: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         word, start = ir.IntType(32), builder.bitcast(arguments[0], ir.IntType(8).as_pointer())
         kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
-        for offset in (*range(0, record.size, _CACHE_LINE), record.size - 1):
+        for offset in (*range(0, record.size, CACHE_LINE), record.size - 1):
             builder.call(function, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
 
     return numba.void(record), lower

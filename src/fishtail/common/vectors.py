@@ -5,11 +5,11 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, overload, type_callable
+from numba.extending import lower_builtin, lower_cast
 
-from fishtail.common.kernels import kernel
+from fishtail.common.kernels import instruction, kernel
+from fishtail.common.lanes import NUMBERS, call_intrinsic
 from fishtail.common.records import Floats
 
 
@@ -47,34 +47,49 @@ ZERO = Vec3(0.0, 0.0, 0.0)
 UP = Vec3(0.0, 0.0, 1.0)
 WORLD_AXES = Axes(Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0), UP)
 
-_VEC3_TYPE = types.NamedUniTuple(types.float64, 3, Vec3)
+_VEC3_TYPE, _LANES_VEC3_TYPE = (types.NamedUniTuple(kind, 3, Vec3) for kind in (types.float64, NUMBERS))
 
 
-def _compile_operator(symbol: Callable[..., Any], instruction: str, operand: Any) -> None:
-    """Give kernels one of `Vec3`'s operators, as three machine instructions."""
+def _is_vec3(kind: Any) -> bool:
+    return getattr(kind, "instance_class", None) is Vec3
 
-    @type_callable(symbol)  # type: ignore[untyped-decorator]
-    def _type(context: Any) -> Any:
-        return lambda left, right: _VEC3_TYPE if (left, right) == (_VEC3_TYPE, operand) else None
 
-    @lower_builtin(symbol, _VEC3_TYPE, operand)  # type: ignore[untyped-decorator]
-    def _lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+@lower_cast(types.BaseNamedTuple, _LANES_VEC3_TYPE)  # type: ignore[untyped-decorator]
+def _spread(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    parts = [context.cast(builder, builder.extract_value(value, i), source[i], NUMBERS) for i in range(3)]
+    return context.make_tuple(builder, target, parts)
+
+
+def _compile_operator(symbol: Callable[..., Any], emitted: str, scales: bool = False) -> None:
+    """Give kernels one of `Vec3`'s operators, as three machine instructions. A component may be lanes."""
+    plain = (_VEC3_TYPE, types.float64 if scales else _VEC3_TYPE)
+    wide = (_LANES_VEC3_TYPE, NUMBERS if scales else _LANES_VEC3_TYPE)
+
+    def signature(left: Any, right: Any) -> Any:
+        if not _is_vec3(left) or _is_vec3(right) == scales:
+            return None
+        is_wide = NUMBERS in (*left, *([right] if scales else right))
+        return wide[0](*wide) if is_wide else plain[0](*plain)
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right = arguments
         parts = [
-            getattr(builder, instruction)(
-                builder.extract_value(left, axis),
-                builder.extract_value(right, axis) if operand == _VEC3_TYPE else right,
+            getattr(builder, emitted)(
+                builder.extract_value(left, axis), right if scales else builder.extract_value(right, axis)
             )
             for axis in range(3)
         ]
-        return context.make_tuple(builder, _VEC3_TYPE, parts)
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    instruction(symbol, signature, list(plain), lower)
+    lower_builtin(symbol, *wide)(lower)
 
 
-_compile_operator(operator.add, "fadd", _VEC3_TYPE)
-_compile_operator(operator.iadd, "fadd", _VEC3_TYPE)
-_compile_operator(operator.sub, "fsub", _VEC3_TYPE)
-_compile_operator(operator.isub, "fsub", _VEC3_TYPE)
-_compile_operator(operator.mul, "fmul", types.float64)
+_compile_operator(operator.add, "fadd")
+_compile_operator(operator.iadd, "fadd")
+_compile_operator(operator.sub, "fsub")
+_compile_operator(operator.isub, "fsub")
+_compile_operator(operator.mul, "fmul", scales=True)
 
 
 def multiply_add(a: float, b: float, c: float) -> float:
@@ -82,24 +97,17 @@ def multiply_add(a: float, b: float, c: float) -> float:
     return a * b + c
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _fused(context: Any, a: Any, b: Any, c: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        double = arguments[0].type
-        function = builder.module.declare_intrinsic(
-            "llvm.fmuladd", [double], ir.FunctionType(double, [double] * 3)
-        )
-        return builder.call(function, arguments)
-
-    return types.float64(types.float64, types.float64, types.float64), lower
+def _type_multiply_add(*given: Any) -> Any:
+    kind = NUMBERS if NUMBERS in given else types.float64
+    return kind(kind, kind, kind)
 
 
-@overload(multiply_add, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
-def _compile_multiply_add(a: Any, b: Any, c: Any) -> Any:
-    def implementation(a: Any, b: Any, c: Any) -> Any:
-        return _fused(a, b, c)
-
-    return implementation
+instruction(
+    multiply_add,
+    _type_multiply_add,
+    [types.Any] * 3,
+    lambda context, builder, signature, values: call_intrinsic(builder, "fmuladd", *values),
+)
 
 
 @kernel

@@ -7,6 +7,7 @@ roll and pitch for the suspension, and surge, sway and yaw for the tyres.
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel, pasted_kernel, window
+from fishtail.common.lane_rows import gathered, packed
 from fishtail.common.records import Table
 from fishtail.common.vectors import (
     Axes,
@@ -20,7 +21,7 @@ from fishtail.common.vectors import (
     to_world,
     vec,
 )
-from fishtail.dynamics.tables import Body, Build, Fleet, Motion, Mount, Patch, Wheel
+from fishtail.dynamics.tables import MOST_WHEELS, Body, Build, Fleet, Motion, Mount, Patch, Wheel
 
 
 class Chassis(NamedTuple):
@@ -43,8 +44,14 @@ def chassis_at(fleet: Fleet, row: int, member: int) -> Chassis:
         fleet.motions[member],
         window(fleet.wheels, first, count),
         window(fleet.mounts, first, count),
-        window(fleet.patches, first - fleet.builds[row].first_wheel, count),
+        window(fleet.patches, member * MOST_WHEELS, count),
     )
+
+
+@kernel
+def four_at(chassis: Chassis, first: int) -> tuple[Wheel, Mount, Patch]:
+    """Four wheels from `first`, each in its lane."""
+    return gathered(chassis.wheels, first), gathered(chassis.mounts, first), packed(chassis.patches, first)
 
 
 @kernel
@@ -96,10 +103,10 @@ def leverage(motion: Motion, arm: Vec3, force: Vec3) -> Vec3:
 @kernel
 def velocity_over_ground(motion: Motion, patch: Patch) -> Vec3:
     """Of the points that `leverage` pushes on, so that tyre forces never add energy."""
-    arm, spin = vec(patch.arm), vec(motion.spin)
+    arm, spin = patch.arm, vec(motion.spin)
     turning = Vec3(
         multiply_add(-spin.z, arm.y, spin.y * (arm.z * motion.pitch_influence)),
         multiply_add(spin.z, arm.x, -spin.x * (arm.z * motion.roll_influence)),
         multiply_add(spin.x, arm.y, -spin.y * arm.x),
     )
-    return vec(motion.velocity) + turning - vec(patch.ground_velocity)
+    return vec(motion.velocity) + turning - patch.ground_velocity

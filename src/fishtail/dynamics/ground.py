@@ -2,7 +2,9 @@
 
 import math
 
-from fishtail.common.kernels import kernel, outlined_kernel, window
+from fishtail.common.kernels import kernel, outlined_kernel, prefetch, window
+from fishtail.common.lane_rows import gathered_at, packed_row
+from fishtail.common.lanes import LANES, lane, lane_numbers, total, where
 from fishtail.common.records import Ints
 from fishtail.common.vectors import (
     UP,
@@ -19,13 +21,13 @@ from fishtail.common.vectors import (
     unit,
     vec,
 )
-from fishtail.dynamics.chassis import Chassis, axes_in
+from fishtail.dynamics.chassis import Chassis, axes_in, four_at
 from fishtail.dynamics.decks import coupling, deck_velocity, lower_onto_decks, push_deck
 from fishtail.dynamics.steering import pointing_of
-from fishtail.dynamics.tables import NO_BODY, PROP, Fleet, Mount, Wheel
+from fishtail.dynamics.tables import NO_BODY, PROP, Fleet, Mount, Patch, Wheel
 from fishtail.level.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
-from fishtail.level.rays import Hit, cast_at_level, cast_at_plane
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.level.rays import Hit, cast_at_level
+from fishtail.level.terrain import NO_SURFACE, Extent, Terrain
 
 FLAT_TYRE_RADIUS = 0.7
 
@@ -35,70 +37,137 @@ _RAY_OVERSHOOT = 1.25  # radii: on a slope, a wheel touches before the point und
 
 
 @kernel
-def rolling_radius(wheel: Wheel, mount: Mount) -> float:
-    return mount.radius * FLAT_TYRE_RADIUS if wheel.flat else mount.radius
-
-
-@kernel
 def find_ground(
     chassis: Chassis, fleet: Fleet, terrain: Terrain, curvature: float, near_contact: bool, dt: float
 ) -> None:
-    body, build, motion = chassis.body, chassis.build, chassis.motion
-    axes, tick = axes_in(motion), fleet.setting[0].dt
-    crates, extent = window(fleet.crates, 0, len(fleet.crates) * near_contact), terrain.extent[0]
-    hints = window(fleet.face_hints, build.first_wheel, build.wheel_count)
+    body, motion, count = chassis.body, chassis.motion, len(chassis.wheels)
+    axes, crates = axes_in(motion), window(fleet.crates, 0, len(fleet.crates) * near_contact)
     has_decks = len(fleet.platforms) + len(crates) > 0
-    contacts, velocity_sum, normal_sum = 0, ZERO, ZERO
+    contacts, velocity_sum, normal_sum = 0.0, ZERO, ZERO
     motion.ground_mobility = 0.0
-    for i in range(len(chassis.wheels)):
-        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        radius = rolling_radius(wheel, mount)
-        top, down = vec(body.position) + to_world(axes, vec(mount.position)), axes.up * -1.0
-        reach, deck = mount.length + radius * _RAY_OVERSHOOT, NO_BODY
-        sharp = extent.cells > 0 and is_near_sharp_edge(terrain, top, radius)
-        if sharp or not extent.cells:
-            hit = cast_at_plane(extent, top, down, reach)
-        else:
-            hit, hints[i] = cast_at_level(terrain, top, down, reach, hints[i])
-        rest = _rest_on_plane(hit, axes, radius, mount.length)
+    for first in range(0, count, LANES):
+        wheel, mount, patch = four_at(chassis, first)
+        patch.present, patch.front, patch.flat = lane_numbers() < count - first, mount.front, wheel.flat
+        patch.radius = radius = mount.radius * where(patch.flat, FLAT_TYRE_RADIUS, 1.0)
+        top = vec(body.position) + to_world(axes, vec(mount.position))
+        down, reach, sharp = axes.up * -1.0, mount.length + radius * _RAY_OVERSHOOT, False
+        hit = _cast_at_plane(terrain.extent[0], top, down, reach)
+        if terrain.extent[0].cells:
+            row, rays = chassis.build.first_wheel + first, min(count - first, LANES)
+            hit, sharp = _cast_at_level(terrain, fleet.face_hints, row, rays, top, down, reach, radius, hit)
+        _rest_on_plane(patch, hit, axes, mount.length)
         if sharp or has_decks:
-            forward = to_world(axes, unit(pointing_of(mount, curvature)))
-            disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), radius)
-            advance = dot(vec(body.velocity), forward) * dt
-            rest, deck = _roll_disc(fleet, terrain, sharp, crates, build.group, disc, advance, rest)
-
-        wheel.previous_length, wheel.suspension_length = wheel.suspension_length, rest.drop
-        wheel.surface, wheel.contact, patch.deck = rest.surface, rest.surface != NO_SURFACE, deck
-        if not wheel.contact:
-            continue
-        normal, velocity = to_local(axes, rest.normal), ZERO
-        x, y, z = vec(mount.position)
-        arm = add_scaled(Vec3(x, y, z - rest.drop), normal, -radius)
-        if deck != NO_BODY:
-            share, point = coupling(fleet.builds[deck], build), vec(body.position) + to_world(axes, arm)
-            velocity = to_local(axes, deck_velocity(fleet.bodies[deck], point, body, tick)) * share
-            if fleet.builds[deck].kind == PROP:
-                motion.ground_mobility = max(
-                    motion.ground_mobility, share**2 * fleet.builds[deck].inverse_mass
-                )
-        put(patch.arm, arm)
-        put(patch.normal, normal)
-        put(patch.ground_velocity, velocity)
-        patch.grip, patch.drag = terrain.materials[rest.surface].grip, terrain.materials[rest.surface].drag
-        contacts, velocity_sum, normal_sum = contacts + 1, velocity_sum + velocity, normal_sum + normal
-    motion.contacts = contacts
-    put(motion.ground_velocity, velocity_sum * (1.0 / max(contacts, 1)))
-    put(motion.ground_normal, normal_sum * (1.0 / max(contacts, 1)))
+            for i in range(first, min(first + LANES, count)):
+                _roll_wheel(chassis, fleet, terrain, crates, i, lane(top, i - first), curvature, dt)
+            velocity_sum += total(patch.ground_velocity)
+        _touch(wheel, mount, patch, terrain, axes)
+        contacts += total(where(patch.contact, 1.0, 0.0))
+        normal_sum += total(where(patch.contact, patch.normal, ZERO))
+    motion.contacts = int(contacts)
+    put(motion.ground_velocity, velocity_sum * (1.0 / max(contacts, 1.0)))
+    put(motion.ground_normal, normal_sum * (1.0 / max(contacts, 1.0)))
 
 
 @kernel
-def _rest_on_plane(hit: Hit, axes: Axes, radius: float, length: float) -> Rest:
-    """Where a wheel stops on the plane that the ray through its hub found."""
+def _cast_at_plane(extent: Extent, top: Vec3, down: Vec3, reach: float) -> Hit:
+    height = top.z - extent.plane_height
+    hits = (height >= 0.0) & (height <= -down.z * reach) & (down.z < 0.0)
+    distance, surface = where(hits, height / -down.z, reach), where(hits, extent.plane_surface, NO_SURFACE)
+    return Hit(distance, where(hits, UP, UP), surface)
+
+
+@kernel
+def _cast_at_level(
+    terrain: Terrain,
+    hints: Ints,
+    row: int,
+    rays: int,
+    top: Vec3,
+    down: Vec3,
+    reach: float,
+    radius: float,
+    on_plane: Hit,
+) -> tuple[Hit, bool]:
+    """For the wheels from `row`. Also return whether any is near a sharp edge, where a ray will not do."""
+    distance, normal, surface = on_plane
+    sharp = False
+    for i in range(rays):
+        # A large level is far out of the cache, so fetch the next car's ground meanwhile.
+        prefetch(terrain.faces[max(hints[min(row + i + LANES, len(hints) - 1)], 0)])
+        origin, own = lane(top, i), lane_numbers() == i
+        if is_near_sharp_edge(terrain, origin, lane(radius, i)):
+            sharp = True
+            continue
+        hit, hints[row + i] = cast_at_level(terrain, origin, down, lane(reach, i), hints[row + i])
+        distance, normal = where(own, hit.distance, distance), where(own, hit.normal, normal)
+        surface = where(own, hit.surface, surface)
+    return Hit(distance, normal, surface), sharp
+
+
+@kernel
+def _rest_on_plane(patch: Patch, hit: Hit, axes: Axes, length: float) -> None:
+    """Where a wheel stops on the plane that the ray through its hub found, with a normal in the world."""
     upward, sideways = dot(hit.normal, axes.up), dot(hit.normal, axes.left)
-    drop = hit.distance - radius * math.sqrt(max(1.0 - sideways**2, 0.0)) / upward
-    if hit.surface == NO_SURFACE or upward <= STEEPEST_GROUND or drop >= length:
-        return Rest(length, UP, NO_SURFACE)
-    return Rest(drop, hit.normal, hit.surface)
+    drop = hit.distance - patch.radius * math.sqrt(max(1.0 - sideways * sideways, 0.0)) / upward
+    rests = patch.present & (hit.surface != NO_SURFACE) & (upward > STEEPEST_GROUND) & (drop < length)
+    patch.drop, patch.normal = where(rests, drop, length), where(rests, hit.normal, UP)
+    patch.surface, patch.deck, patch.ground_velocity = where(rests, hit.surface, NO_SURFACE), NO_BODY, ZERO
+
+
+@kernel
+def _touch(wheel: Wheel, mount: Mount, patch: Patch, terrain: Terrain, axes: Axes) -> None:
+    contact, drop, length, earlier = (
+        patch.surface != NO_SURFACE,
+        patch.drop,
+        mount.length,
+        wheel.suspension_length,
+    )
+    normal, material = (
+        where(contact, to_local(axes, patch.normal), UP),
+        gathered_at(terrain.materials, max(patch.surface, 0)),
+    )
+    patch.contact, patch.normal, patch.arm = contact, normal, _arm(mount, patch, normal)
+    patch.grip, patch.drag = material.grip, material.drag
+    patch.compression, patch.rebounding = length - drop, drop > earlier
+    wheel.previous_length, wheel.suspension_length = earlier, max(drop, length - mount.travel)
+    wheel.surface, wheel.contact = patch.surface, contact
+
+
+@kernel
+def _arm(mount: Mount, patch: Patch, normal: Vec3) -> Vec3:
+    x, y, z = vec(mount.position)
+    return add_scaled(Vec3(x, y, z - patch.drop), normal, -patch.radius)
+
+
+@kernel
+def _roll_wheel(
+    chassis: Chassis,
+    fleet: Fleet,
+    terrain: Terrain,
+    crates: Ints,
+    i: int,
+    top: Vec3,
+    curvature: float,
+    dt: float,
+) -> None:
+    """Lower one wheel as a disc, onto sharp edges and decks."""
+    body, build, motion = chassis.body, chassis.build, chassis.motion
+    axes, mount, patch = axes_in(motion), chassis.mounts[i], packed_row(chassis.patches, i)
+    sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, patch.radius)
+    if not (sharp or len(fleet.platforms) or len(crates)):
+        return
+    forward = to_world(axes, unit(pointing_of(mount, curvature)))
+    disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), patch.radius)
+    advance, smooth = dot(vec(body.velocity), forward) * dt, Rest(patch.drop, patch.normal, patch.surface)
+    rest, deck = _roll_disc(fleet, terrain, sharp, crates, build.group, disc, advance, smooth)
+    patch.drop, patch.normal, patch.surface, patch.deck = rest.drop, rest.normal, rest.surface, deck
+    if deck != NO_BODY and rest.surface != NO_SURFACE:
+        point = vec(body.position) + to_world(axes, _arm(mount, patch, to_local(axes, rest.normal)))
+        velocity = deck_velocity(fleet.bodies[deck], point, body, fleet.setting[0].dt)
+        share = coupling(fleet.builds[deck], build)
+        patch.ground_velocity = to_local(axes, velocity) * share
+        if fleet.builds[deck].kind == PROP:
+            motion.ground_mobility = max(motion.ground_mobility, share**2 * fleet.builds[deck].inverse_mass)
 
 
 @outlined_kernel
@@ -151,11 +220,11 @@ def push_back(chassis: Chassis, fleet: Fleet, dt: float) -> None:
     """Give each crate under a wheel the reaction to that wheel's forces."""
     axes = axes_in(chassis.motion)
     for i in range(len(chassis.wheels)):
-        wheel, patch = chassis.wheels[i], chassis.patches[i]
+        wheel, patch = chassis.wheels[i], packed_row(chassis.patches, i)
         if wheel.load > 0.0 and patch.deck != NO_BODY:
             deck, build = fleet.bodies[patch.deck], fleet.builds[patch.deck]
             if build.kind == PROP and not deck.proxy:
-                force = vec(patch.normal) * wheel.load + vec(patch.along) * wheel.forward_force
-                force += vec(patch.across) * wheel.side_force
-                point = vec(chassis.body.position) + to_world(axes, vec(patch.arm))
+                force = patch.normal * wheel.load + patch.along * wheel.forward_force
+                force += patch.across * wheel.side_force
+                point = vec(chassis.body.position) + to_world(axes, patch.arm)
                 push_deck(deck, build, point, to_world(axes, force) * (-dt * coupling(build, chassis.build)))

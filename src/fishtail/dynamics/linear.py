@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
-from fishtail.common.vectors import Vec3, add_scaled, cross, dot, multiply_add
+from fishtail.common.lanes import total
+from fishtail.common.vectors import ZERO, Vec3, add_scaled, cross, dot, multiply_add
 
 
 class Equations(NamedTuple):
@@ -13,6 +14,9 @@ class Equations(NamedTuple):
     second: Vec3
     third: Vec3
     load: Vec3
+
+
+NO_FORCES = Equations(ZERO, ZERO, ZERO, ZERO)
 
 
 @kernel
@@ -29,6 +33,13 @@ def with_force(system: Equations, row: Vec3, force: float, slope: float) -> Equa
     second = Vec3(first.y, multiply_add(y, row.y, second.y), multiply_add(y, row.z, second.z))
     third = Vec3(first.z, second.z, multiply_add(z, row.z, third.z))
     return Equations(first, second, third, add_scaled(load, row, force))
+
+
+@kernel
+def with_lanes(system: Equations, lanes: Equations) -> Equations:
+    """Add what four wheels have put together, each in its lane."""
+    first, second, third, load = total(lanes)
+    return Equations(system.first + first, system.second + second, system.third + third, system.load + load)
 
 
 @kernel

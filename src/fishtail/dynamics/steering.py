@@ -3,6 +3,7 @@
 import math
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import where
 from fishtail.common.vectors import Vec3, clamp
 from fishtail.dynamics.tables import Controls, Mount, Tune, Vehicle
 
@@ -74,6 +75,6 @@ def _street_lock(tune: Tune, speed: float) -> float:
 @kernel
 def pointing_of(mount: Mount, curvature: float) -> Vec3:
     """Ackermann steering: every wheel's axis points at the centre of the turn. Not of unit length."""
-    if not mount.front:
-        return Vec3(1.0, 0.0, 0.0)
-    return Vec3(1.0 - curvature * mount.position[1], curvature * mount.steer_arm, 0.0)
+    return Vec3(
+        1.0 - where(mount.front, curvature * mount.position[1], 0.0), curvature * mount.steer_arm, 0.0
+    )

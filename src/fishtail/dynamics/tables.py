@@ -5,15 +5,19 @@ Each state table has a parameter table with the same rows: `Body` and `Build`, `
 writes them. Saves store state by field name, so a field's name and meaning are part of that format.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from fishtail.common.records import Ints, Quaternion, Record, Table, Vector
+from fishtail.common.vectors import Vec3
 from fishtail.dynamics.sim.tables import Corner, Setup
 
 VEHICLE, TRAILER, PROP, PLATFORM = range(4)
 LEVEL_ID = 0  # bodies' ids start at 1
 NO_BODY = -1
 AUTOMATIC_GEAR = -2
+MOST_WHEELS = 64  # on one body
+
+PackedVector = Annotated[Vec3, 3]
 
 
 class Setting(Record):
@@ -208,23 +212,37 @@ class Motion(Record):
 
 
 class Patch(Record):
-    """Scratch: where one wheel meets the ground, in its body's frame."""
+    """Scratch, and packed: where one wheel meets the ground, in its body's frame.
 
-    arm: Vector
-    normal: Vector
-    along: Vector
-    across: Vector
-    ground_velocity: Vector
+    One with no wheel, or whose wheel is in the air, has no load and finite numbers.
+    """
+
+    drop: float  # of the hub from its mount; it may be past the bump stop
+    surface: int
+    deck: int
+    radius: float
+    arm: PackedVector
+    normal: PackedVector
+    along: PackedVector
+    across: PackedVector
+    ground_velocity: PackedVector
     grip: float
     drag: float
-    deck: int
+    present: bool  # whether there is a wheel in this lane
+    front: bool
+    flat: bool
+    contact: bool
 
-    spring_torque: Vector  # for each newton of load
+    compression: float
+    rebounding: bool
+    spring_torque: PackedVector  # for each newton of load
     closing_speed: float
     spring_force: float
     damper_rate: float
     stop_speed: float  # the closing speed that would just reach the bump stop
-    support: int
+    bearing: bool
+    on_stop: bool
+    load: float
 
     along_yaw: float  # the yaw torque for each newton along the wheel
     across_yaw: float

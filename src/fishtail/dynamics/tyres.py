@@ -12,11 +12,12 @@ import math
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import LANES, any_of, is_not, total, where
 from fishtail.common.vectors import ZERO, Vec3, absolute, add_scaled, cross, dot, put, unit, vec
-from fishtail.dynamics.chassis import Chassis, leverage, push, velocity_over_ground
-from fishtail.dynamics.linear import diagonal, solve, with_force
+from fishtail.dynamics.chassis import Chassis, four_at, leverage, push, velocity_over_ground
+from fishtail.dynamics.linear import NO_FORCES, diagonal, solve, with_force, with_lanes
 from fishtail.dynamics.steering import pointing_of
-from fishtail.dynamics.tables import Patch, Wheel
+from fishtail.dynamics.tables import Motion, Mount, Patch, Wheel
 
 FLAT_TYRE_GRIP = 0.5
 _MASS_PER_LOAD = 1 / 9.81
@@ -65,15 +66,16 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
     for attempt in range(_MOST_ROUNDS):
         applied += Vec3(resistance.x * change.x, resistance.y * change.y, resistance.z * change.z)
         system, linear = diagonal(resistance, applied * -1.0), True
-        for i in range(len(chassis.wheels)):
-            if chassis.wheels[i].load > 0.0:
-                patch = chassis.patches[i]
-                if attempt:
-                    patch.roll_speed += dot(_along_row(patch), change)
-                    patch.side_speed += dot(_across_row(patch), change)
-                linear &= _evaluate(chassis.wheels[i], patch)
-                system = with_force(system, _along_row(patch), patch.forward_force, patch.forward_slope)
-                system = with_force(system, _across_row(patch), patch.side_force, patch.side_slope)
+        for first in range(0, len(chassis.wheels), LANES):
+            wheel, _, patch = four_at(chassis, first)
+            if attempt:
+                patch.roll_speed += dot(_along_row(patch), change)
+                patch.side_speed += dot(_across_row(patch), change)
+            linear &= _evaluate(wheel, patch)
+            forces = with_force(NO_FORCES, _along_row(patch), patch.forward_force, patch.forward_slope)
+            system = with_lanes(
+                system, with_force(forces, _across_row(patch), patch.side_force, patch.side_slope)
+            )
         change = solve(system)
         if linear or dot(absolute(change), Vec3(1.0, 1.0, build.radius)) < _SETTLED_SPEED:
             break
@@ -82,54 +84,58 @@ def grip_road(chassis: Chassis, demand: Demand, dt: float) -> None:
 
 @kernel
 def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
-    """Set up each loaded patch, and return the mean height of the centre of mass over them."""
+    """Set up each patch, and return the mean height of the centre of mass over them."""
     motion = chassis.motion
-    front_share, rear_share = 1.0 / max(motion.front_load, 1e-9), 1.0 / max(motion.rear_load, 1e-9)
     moment = 0.0
-    for i in range(len(chassis.wheels)):
-        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        if wheel.load <= 0.0:
-            continue
-        arm = vec(patch.arm)
-        moment -= arm.z * wheel.load
-        across = unit(cross(vec(patch.normal), pointing_of(mount, demand.curvature)))
-        along = cross(across, vec(patch.normal))
-        put(patch.along, along)
-        put(patch.across, across)
-        patch.along_yaw, patch.across_yaw = cross(arm, along).z, cross(arm, across).z
-
+    for first in range(0, len(chassis.wheels), LANES):
+        _, mount, patch = four_at(chassis, first)
+        arm = patch.arm
+        moment -= total(arm.z * patch.load)
+        point_patch(mount, patch, demand.curvature)
+        patch.along_yaw, patch.across_yaw = cross(arm, patch.along).z, cross(arm, patch.across).z
         velocity = velocity_over_ground(motion, patch)
-        patch.roll_speed = dot(velocity, along)
+        patch.roll_speed = dot(velocity, patch.along)
         # The body travels a chord, half a tick's turn inside its heading. That is not slip.
-        patch.side_speed = dot(velocity, across) - patch.roll_speed * motion.spin[2] * (dt / 2)
-
-        axle, share = (demand.front, front_share) if mount.front else (demand.rear, rear_share)
-        grip = patch.grip * FLAT_TYRE_GRIP if wheel.flat else patch.grip
-        patch.limit = demand.friction * grip * wheel.load
-        patch.drive = axle.drive * share * wheel.load
-        patch.brake = (axle.brake * share + demand.brake_ratio + patch.drag) * wheel.load
-        patch.brake += demand.flat_drag if wheel.flat else 0.0
-        patch.locked = patch.brake - abs(patch.drive) > patch.limit
-        patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * wheel.load
-        patch.side_memory = 1.0
-        if not patch.locked:
-            # Braking must not stiffen the front and soften the rear, or it would spin the car in every bend.
-            unloading = mount.rest_load / wheel.load
-            balance = min(unloading, 1.0) if mount.front else max(unloading, 1.0)
-            patch.side_memory = _side_memory(patch, demand.side_stiffness * axle.grip * grip * balance, dt)
-            patch.limit *= _past_the_peak(patch, axle.plough, demand)
+        patch.side_speed = dot(velocity, patch.across) - patch.roll_speed * motion.spin[2] * (dt / 2)
+        _share_out(mount, patch, motion, demand, dt)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
+
+
+@kernel
+def point_patch(mount: Mount, patch: Patch, curvature: float) -> None:
+    patch.across = unit(cross(patch.normal, pointing_of(mount, curvature)))
+    patch.along = cross(patch.across, patch.normal)
+
+
+@kernel
+def _share_out(mount: Mount, patch: Patch, motion: Motion, demand: Demand, dt: float) -> None:
+    """Each wheel's part of the drive and the brakes, and what its tyre can give."""
+    front, rear, load = demand.front, demand.rear, patch.load
+    share = where(patch.front, 1.0 / max(motion.front_load, 1e-9), 1.0 / max(motion.rear_load, 1e-9))
+    grip = patch.grip * where(patch.flat, FLAT_TYRE_GRIP, 1.0)
+    limit, drive = demand.friction * grip * load, where(patch.front, front.drive, rear.drive) * share * load
+    brake = (where(patch.front, front.brake, rear.brake) * share + demand.brake_ratio + patch.drag) * load
+    brake += where(patch.flat, demand.flat_drag, 0.0)
+    locked = brake - abs(drive) > limit
+    patch.drive, patch.brake, patch.locked = drive, brake, locked
+    patch.stiffness = (_FIRMNESS * _MASS_PER_LOAD / dt) * load
+    # Braking must not stiffen the front and soften the rear, or it would spin the car in every bend.
+    unloading = mount.rest_load / max(load, 1e-9)
+    balance = where(patch.front, front.grip * min(unloading, 1.0), rear.grip * max(unloading, 1.0))
+    patch.side_memory = where(locked, 1.0, _side_memory(patch, demand.side_stiffness * grip * balance, dt))
+    plough = where(locked, 0.0, where(patch.front, front.plough, rear.plough))
+    patch.limit = limit * _past_the_peak(patch, plough, demand)
 
 
 @kernel
 def _along_row(patch: Patch) -> Vec3:
     """How surge, sway and yaw move the patch along the wheel."""
-    return Vec3(patch.along[0], patch.along[1], patch.along_yaw)
+    return Vec3(patch.along.x, patch.along.y, patch.along_yaw)
 
 
 @kernel
 def _across_row(patch: Patch) -> Vec3:
-    return Vec3(patch.across[0], patch.across[1], patch.across_yaw)
+    return Vec3(patch.across.x, patch.across.y, patch.across_yaw)
 
 
 @kernel
@@ -148,7 +154,7 @@ def _past_the_peak(patch: Patch, plough: float, demand: Demand) -> float:
     """
     asked = abs(patch.side_speed) * demand.side_stiffness * _MASS_PER_LOAD
     peak = _PEAK_DEMAND * demand.friction
-    return 1.0 - plough * (1.0 - peak / asked) if asked > peak else 1.0
+    return where(asked > peak, 1.0 - plough * (1.0 - peak / asked), 1.0) if any_of(asked > peak) else 1.0
 
 
 @kernel
@@ -159,30 +165,30 @@ def _evaluate(wheel: Wheel, patch: Patch) -> bool:
     """
     forward, forward_slope = wheel.forward_force - patch.stiffness * patch.roll_speed, patch.stiffness
     braking = forward - patch.drive
-    if abs(braking) > patch.brake and not patch.locked:
-        forward = patch.drive + math.copysign(patch.brake, braking)
-        forward_slope *= patch.brake / abs(braking)
+    rolls = (abs(braking) > patch.brake) & is_not(patch.locked)
+    forward = where(rolls, patch.drive + math.copysign(patch.brake, braking), forward)
+    forward_slope *= where(rolls, patch.brake / abs(braking), 1.0)
     side = patch.side_memory * (wheel.side_force - patch.stiffness * patch.side_speed)
     scale = _into_circle(forward, side, patch.limit)
     patch.forward_force, patch.forward_slope = forward * scale, forward_slope * scale
     patch.side_force, patch.side_slope = side * scale, patch.side_memory * patch.stiffness * scale
-    return scale == 1.0 and (patch.brake == 0.0 or abs(patch.roll_speed) > _STOPPING_SPEED)
+    stopping = (patch.brake != 0.0) & (abs(patch.roll_speed) <= _STOPPING_SPEED)
+    return not any_of((patch.load > 0.0) & ((scale != 1.0) | stopping))
 
 
 @kernel
 def _into_circle(forward: float, side: float, limit: float) -> float:
     squared = forward * forward + side * side
-    return limit / math.sqrt(squared) if squared > limit * limit else 1.0
+    outside = squared > limit * limit
+    return where(outside, limit / math.sqrt(squared), 1.0) if any_of(outside) else 1.0
 
 
 @kernel
 def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
     body, motion = chassis.body, chassis.motion
     force, torque = ZERO, ZERO
-    for i in range(len(chassis.wheels)):
-        if chassis.wheels[i].load <= 0.0:
-            continue
-        patch = chassis.patches[i]
+    for first in range(0, len(chassis.wheels), LANES):
+        patch = four_at(chassis, first)[2]
         rolling_change, side_change = dot(_along_row(patch), change), dot(_across_row(patch), change)
         patch.roll_speed += rolling_change
         patch.side_speed += side_change
@@ -191,9 +197,9 @@ def _apply(chassis: Chassis, change: Vec3, dt: float) -> None:
         side = patch.side_force - patch.side_slope * side_change
         scale = _into_circle(forward, side, patch.limit)
         patch.forward_force, patch.side_force = forward * scale, side * scale
-        own = add_scaled(vec(patch.along) * patch.forward_force, vec(patch.across), patch.side_force)
-        force += own
-        torque += leverage(motion, vec(patch.arm), own)
+        own = add_scaled(patch.along * patch.forward_force, patch.across, patch.side_force)
+        force += total(own)
+        torque += total(leverage(motion, patch.arm, own))
     push(chassis.build, motion, force - vec(body.tyre_force), torque - vec(body.tyre_torque), dt)
     put(body.tyre_force, force)
     put(body.tyre_torque, torque)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import LANES, any_of, is_not, where
 from fishtail.common.vectors import clamp
-from fishtail.dynamics.chassis import Chassis
-from fishtail.dynamics.ground import rolling_radius
+from fishtail.dynamics.chassis import Chassis, four_at
 from fishtail.dynamics.tyres import Demand
 
 _SPINNING_TREAD_SPEED = 12.0  # m/s by which the tread outruns the road in full wheelspin
@@ -25,31 +25,32 @@ class Treads(NamedTuple):
 
 @kernel
 def turn_wheels(chassis: Chassis, demand: Demand, treads: Treads, dt: float) -> None:
-    for i in range(len(chassis.wheels)):
-        wheel, mount, patch = chassis.wheels[i], chassis.mounts[i], chassis.patches[i]
-        axle = demand.front if mount.front else demand.rear
-        wheelspin = treads.wheelspin_front if mount.front else treads.wheelspin_rear
-        radius = rolling_radius(wheel, mount)
-        if wheel.load > 0.0:
-            wheel.forward_force, wheel.side_force = patch.forward_force, patch.side_force
-            wheel.force_limit = patch.limit
-            tread = patch.roll_speed + wheelspin * (
-                _SPINNING_TREAD_SPEED if axle.drive >= 0.0 else -_SPINNING_TREAD_SPEED
-            )
-            sliding = abs(patch.side_speed)
-            if patch.locked or axle.brake > 0.0:
-                tread, sliding = 0.0, max(sliding, abs(patch.roll_speed))
-            wheel.spin_rate = tread / radius
-            wheel.slip = clamp((sliding - _SLIP_FROM) * (1.0 / (_SLIP_FULL - _SLIP_FROM)), wheelspin, 1.0)
-        else:
-            wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
-            if treads.braking or axle.brake > 0.0:
-                wheel.spin_rate = 0.0
-            elif axle.drive != 0.0:
-                wheel.spin_rate += (treads.free_speed / radius - wheel.spin_rate) * min(
-                    _FREE_SPIN_RATE * dt, 1.0
-                )
-            else:
-                wheel.spin_rate /= 1.0 + _BEARING_DRAG * dt
-        wheel.spin_angle += wheel.spin_rate * dt
-        wheel.suspension_length = max(wheel.suspension_length, mount.length - mount.travel)
+    for first in range(0, len(chassis.wheels), LANES):
+        wheel, _, patch = four_at(chassis, first)
+        front, loaded = patch.front, patch.load > 0.0
+        drive = where(front, demand.front.drive, demand.rear.drive)
+        braked = where(front, demand.front.brake, demand.rear.brake) > 0.0
+        wheelspin = where(front, treads.wheelspin_front, treads.wheelspin_rear)
+        tread = patch.roll_speed + wheelspin * where(
+            drive >= 0.0, _SPINNING_TREAD_SPEED, -_SPINNING_TREAD_SPEED
+        )
+        locked = patch.locked | braked
+        spin_rate = where(locked, 0.0, tread / patch.radius)
+        if any_of(is_not(loaded) & patch.present):
+            free = _spin_in_air(wheel.spin_rate, treads.free_speed / patch.radius, drive != 0.0, dt)
+            spin_rate = where(loaded, spin_rate, where(braked | treads.braking, 0.0, free))
+        sliding = max(abs(patch.side_speed), where(locked, abs(patch.roll_speed), 0.0))
+        slip = clamp((sliding - _SLIP_FROM) * (1.0 / (_SLIP_FULL - _SLIP_FROM)), wheelspin, 1.0)
+        wheel.forward_force, wheel.side_force, wheel.force_limit = (
+            patch.forward_force,
+            patch.side_force,
+            patch.limit,
+        )
+        wheel.slip, wheel.spin_rate = where(loaded, slip, 0.0), spin_rate
+        wheel.spin_angle += spin_rate * dt
+
+
+@kernel
+def _spin_in_air(spin_rate: float, engine_rate: float, driven: bool, dt: float) -> float:
+    following = spin_rate + (engine_rate - spin_rate) * min(_FREE_SPIN_RATE * dt, 1.0)
+    return where(driven, following, spin_rate / (1.0 + _BEARING_DRAG * dt))

@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from fishtail.common.lane_rows import packed_table
 from fishtail.common.packing import encode
 from fishtail.common.records import Floats, Record, Rows
 from fishtail.dynamics.parameters import Shape
 from fishtail.dynamics.sim.tables import Corner, Setup
 from fishtail.dynamics.tables import (
     AUTOMATIC_GEAR,
+    MOST_WHEELS,
     NO_BODY,
     PLATFORM,
     PROP,
@@ -35,7 +37,6 @@ from fishtail.dynamics.tables import (
 )
 from fishtail.level.terrain import NO_SURFACE
 from fishtail.level.walking import NO_FACE
-from fishtail.spec.chassis import MAX_AXLES
 from fishtail.world.entries import Entry, blueprint_for, spec_digest
 from fishtail.world.proximity import Handover
 
@@ -190,9 +191,9 @@ class Roster:
             decks[~is_platform],
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
-            Patch.table(4 * MAX_AXLES),
+            packed_table(Patch, 2 * MOST_WHEELS),
             self.setups.rows,
-            Corner.table(2 * MAX_AXLES),
+            packed_table(Corner, MOST_WHEELS),
         )
         return Fleet(*tables)
 

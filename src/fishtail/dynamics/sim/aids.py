@@ -3,6 +3,7 @@
 import math
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import where
 from fishtail.common.vectors import clamp
 from fishtail.dynamics.sim.tables import Corner
 from fishtail.dynamics.steering import assisted_curvature
@@ -25,10 +26,9 @@ _FULL_CUT = 3.0  # rad/s^2 of correction at which the engine is cut altogether
 def abs_floor(corner: Corner, front: bool) -> float:
     """The least spin that ABS lets a wheel be braked to, or 0."""
     speed = abs(corner.roll_speed)
-    if speed < _ABS_FROM:
-        return 0.0
-    sliding = corner.best_sliding if front else corner.best_sliding * _ABS_REAR * _left_by_cornering(corner)
-    return math.copysign(max(speed - sliding, 0.5 * speed), corner.roll_speed) / corner.radius
+    sliding = corner.best_sliding * where(front, 1.0, _ABS_REAR * _left_by_cornering(corner))
+    floor = math.copysign(max(speed - sliding, 0.5 * speed), corner.roll_speed) / corner.radius
+    return where(speed < _ABS_FROM, 0.0, floor)
 
 
 @kernel

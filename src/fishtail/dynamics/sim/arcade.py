@@ -7,6 +7,8 @@ a push that bends the path leaves the speed alone.
 import math
 
 from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.lane_rows import packed
+from fishtail.common.lanes import LANES, total, where
 from fishtail.common.vectors import Vec3, clamp, put, vec
 from fishtail.dynamics.chassis import Chassis
 from fishtail.dynamics.pedals import is_down
@@ -86,10 +88,11 @@ def assist(
 @kernel
 def ground_grip(chassis: Chassis) -> float:
     """The mean of the ground's grip under the wheels, which the assists follow. In the air there is none."""
-    total = 0.0
-    for i in range(len(chassis.wheels)):
-        total += chassis.patches[i].grip if chassis.wheels[i].contact else 0.0
-    return total / max(chassis.motion.contacts, 0.75 * len(chassis.wheels))
+    grip = 0.0
+    for first in range(0, len(chassis.wheels), LANES):
+        patch = packed(chassis.patches, first)
+        grip += total(where(patch.contact, patch.grip, 0.0))
+    return grip / max(chassis.motion.contacts, 0.75 * len(chassis.wheels))
 
 
 @kernel

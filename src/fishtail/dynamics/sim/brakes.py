@@ -3,20 +3,21 @@
 import math
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import any_of, where
 from fishtail.common.vectors import clamp
 from fishtail.dynamics.sim.tables import Corner
 
 
 @kernel
 def brake_wheel(corner: Corner, dt: float) -> bool:
-    """Brake for a substep, in place of what this substep has braked so far. Return whether ABS eased it."""
-    momentum = corner.spin / corner.mobility + corner.brake_impulse
-    drag, service = corner.drag_torque * dt, corner.brake_torque * dt
-    eased = False
-    if corner.brake_floor:
-        onward = momentum * math.copysign(1.0, corner.brake_floor)
-        allowed = max(onward - abs(corner.brake_floor) / corner.mobility - drag, 0.0)
-        eased, service = allowed < service, min(allowed, service)
+    """Brake for a substep, in place of what this substep has braked so far. Return whether ABS eased any."""
+    momentum = corner.spin * corner.inertia + corner.brake_impulse
+    drag, service, floor = corner.drag_torque * dt, corner.brake_torque * dt, corner.brake_floor
+    eases = any_of(floor != 0.0)
+    if eases:
+        allowed = max(momentum * math.copysign(1.0, floor) - abs(floor) * corner.inertia - drag, 0.0)
+        eased = (floor != 0.0) & (allowed < service)
+        eases, service = any_of(eased), where(eased, allowed, service)
     corner.brake_impulse = clamp(momentum, -drag - service, drag + service)
     corner.spin = (momentum - corner.brake_impulse) * corner.mobility
-    return eased
+    return eases

@@ -3,6 +3,8 @@
 import math
 
 from fishtail.common.kernels import entry_kernel, kernel, window
+from fishtail.common.lane_rows import gathered, packed
+from fishtail.common.lanes import LANES
 from fishtail.common.records import Table
 from fishtail.common.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
 from fishtail.dynamics.balance import balance
@@ -23,6 +25,7 @@ from fishtail.dynamics.sim.aids import stabilising_yaw
 from fishtail.dynamics.sim.air import meet_air
 from fishtail.dynamics.sim.arcade import assist, ground_grip, update_drift
 from fishtail.dynamics.sim.contact import load_tyres, measure_speeds, push_body
+from fishtail.dynamics.sim.differentials import is_limited
 from fishtail.dynamics.sim.driveline import SUBSTEPS, offer_drive, set_brakes, spin_wheels
 from fishtail.dynamics.sim.driver import Wishes, turn_wheel, work_pedals
 from fishtail.dynamics.sim.tables import Corner, Setup
@@ -48,8 +51,8 @@ def drive_sim_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: 
     vehicle.previous_curvature = vehicle.curvature
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
     vehicle.siren = tune.has_siren and is_down(fleet.controls[index].siren)
-    for i in range(len(corners)):
-        corners[i].first_length = chassis.wheels[i].suspension_length
+    for first in range(0, len(corners), LANES):
+        packed(corners, first).first_length = gathered(chassis.wheels, first).suspension_length
     for step in range(steps):
         if step:
             # A deck stays where it is until the tick ends, so meanwhile its rider is not carried either.
@@ -58,8 +61,8 @@ def drive_sim_vehicle(fleet: Fleet, terrain: Terrain, index: int, near_contact: 
             put(body.position, vec(body.position) - ride)
             carried += ride
         _step(fleet, terrain, chassis, corners, index, near_contact, dt)
-    for i in range(len(corners)):
-        chassis.wheels[i].previous_length = corners[i].first_length
+    for first in range(0, len(corners), LANES):
+        gathered(chassis.wheels, first).previous_length = packed(corners, first).first_length
 
     is_slow = dot(vec(body.velocity), vec(body.velocity)) < _PRESSING_SPEED**2
     if near_contact and (is_slow or not chassis.motion.contacts):
@@ -87,7 +90,7 @@ def _step(
     earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
     velocity = earlier - vec(motion.ground_velocity)
     wishes = _read_driver(chassis, fleet.controls[index], vehicle, tune, setup, velocity, dt)
-    measure_speeds(chassis, corners, vehicle.curvature, dt)
+    measure_speeds(chassis, corners, setup, vehicle.curvature, dt)
 
     fall_and_damp(build, motion, fleet.setting[0].gravity, dt)
     meet_air(setup, build, motion, dt)
@@ -104,7 +107,7 @@ def _step(
         vehicle.stability_control_active |= correction != 0.0
     set_brakes(chassis, corners, tune, setup, wishes, correction)
     drive = offer_drive(chassis, corners, vehicle, tune, setup, wishes, correction)
-    centre = setup.centre_coupling.preload + setup.centre_coupling.locking > 0.0 and not wishes.handbrake
+    centre = is_limited(setup.centre_coupling) and not wishes.handbrake
     for _ in range(SUBSTEPS):
         spin_wheels(chassis, corners, vehicle, setup, drive, centre, dt / SUBSTEPS)
     push_body(chassis, corners, vehicle, SUBSTEPS, dt)

@@ -3,6 +3,7 @@
 import math
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lanes import where
 from fishtail.common.vectors import multiply_add
 
 _LEAST_SLIDING_FORCE = 0.05  # of the peak; a formula with a shape over 2 would turn negative
@@ -23,7 +24,7 @@ def _arctangent(x: float) -> float:
     high = multiply_add(multiply_add(-0.0117212, second, 0.05265332), fourth, 0.19354346)
     high = multiply_add(-0.11643287, second, high)
     angle = near * multiply_add(high, fourth, multiply_add(-0.33262347, second, 0.99997726))
-    return math.pi / 2 - angle if x > 1.0 else angle
+    return where(x > 1.0, math.pi / 2 - angle, angle)
 
 
 @kernel

@@ -1,10 +1,17 @@
 """Differentials. An open one only shares out torque; the others also hold their two sides together."""
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lane_rows import packed, packed_row
+from fishtail.common.lanes import LANES, total, where
 from fishtail.common.records import Table
 from fishtail.common.vectors import clamp
 from fishtail.dynamics.sim.tables import Corner, Coupling, Setup
-from fishtail.dynamics.tables import Mount
+from fishtail.dynamics.tables import Mount, Patch
+
+
+@kernel
+def is_limited(coupling: Coupling) -> bool:
+    return coupling.preload + coupling.locking > 0.0
 
 
 @kernel
@@ -12,8 +19,8 @@ def hold_axles(setup: Setup, mounts: Table[Mount], corners: Table[Corner], drive
     """`drive` is the angular impulse that all the driven wheels have just shared."""
     for i in range(len(mounts) - 1):
         coupling = setup.front_coupling if mounts[i].front else setup.rear_coupling
-        if mounts[i].position[1] > 0.0 and coupling.preload + coupling.locking > 0.0:
-            left, right = corners[i], corners[i + 1]
+        if mounts[i].position[1] > 0.0 and is_limited(coupling):
+            left, right = packed_row(corners, i), packed_row(corners, i + 1)
             most = _capacity(coupling, 2.0 * left.drive_share * drive, dt)
             across = clamp((left.spin - right.spin) / (left.mobility + right.mobility), -most, most)
             left.spin -= across * left.mobility
@@ -21,21 +28,23 @@ def hold_axles(setup: Setup, mounts: Table[Mount], corners: Table[Corner], drive
 
 
 @kernel
-def hold_centre(setup: Setup, mounts: Table[Mount], corners: Table[Corner], drive: float, dt: float) -> None:
+def hold_centre(setup: Setup, patches: Table[Patch], corners: Table[Corner], drive: float, dt: float) -> None:
     lead = mobility = 0.0
-    for i in range(len(mounts)):
-        share = _centre_share(setup, mounts[i])
-        lead += share * corners[i].spin
-        mobility += share * share * corners[i].mobility
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
+        share = _centre_share(packed(patches, first), corner)
+        lead += total(share * corner.spin)
+        mobility += total(share * share * corner.mobility)
     most = _capacity(setup.centre_coupling, drive, dt)
     across = clamp(lead / mobility, -most, most)
-    for i in range(len(mounts)):
-        corners[i].spin -= across * _centre_share(setup, mounts[i]) * corners[i].mobility
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
+        corner.spin -= across * _centre_share(packed(patches, first), corner) * corner.mobility
 
 
 @kernel
-def _centre_share(setup: Setup, mount: Mount) -> float:
-    return setup.front.wheel_share if mount.front else -setup.rear.wheel_share
+def _centre_share(patch: Patch, corner: Corner) -> float:
+    return where(patch.front, corner.axle_share, -corner.axle_share)
 
 
 @kernel

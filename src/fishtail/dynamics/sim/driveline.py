@@ -6,13 +6,15 @@ Each substep lets the road turn every wheel, and then joins them by impulses tha
 import math
 
 from fishtail.common.kernels import kernel
+from fishtail.common.lane_rows import packed
+from fishtail.common.lanes import LANES, total, where
 from fishtail.common.records import Table
-from fishtail.dynamics.chassis import Chassis
+from fishtail.dynamics.chassis import Chassis, four_at
 from fishtail.dynamics.pedals import PURSUIT_ENGINE
 from fishtail.dynamics.sim.aids import abs_floor, throttle_left, traction_sliding
 from fishtail.dynamics.sim.brakes import brake_wheel
 from fishtail.dynamics.sim.clutch import Drive, clutch_capacity, turn_engine
-from fishtail.dynamics.sim.differentials import hold_axles, hold_centre
+from fishtail.dynamics.sim.differentials import hold_axles, hold_centre, is_limited
 from fishtail.dynamics.sim.driver import Wishes
 from fishtail.dynamics.sim.engine import engine_drag, full_torque
 from fishtail.dynamics.sim.gearbox import ratio_of
@@ -31,30 +33,24 @@ def set_brakes(
     chassis: Chassis, corners: Table[Corner], tune: Tune, setup: Setup, wishes: Wishes, correction: float
 ) -> None:
     """`correction` is the yaw acceleration that stability control wants."""
-    for i in range(len(corners)):
-        wheel, mount, corner = chassis.wheels[i], chassis.mounts[i], corners[i]
-        share = setup.front.wheel_share if mount.front else setup.rear.wheel_share
-        force = (
-            wishes.brake
-            * tune.brake_force
-            * (setup.brake_balance if mount.front else 1.0 - setup.brake_balance)
-        )
-        force *= share
-        stabilises = mount.front and correction * mount.position[1] > 0.0
-        if stabilises:
-            force += correction * chassis.build.inertia[2] / mount.position[1]
-            force = min(force, tune.brake_force * setup.brake_balance * share)
-        drag = tune.handbrake_force * share if wishes.handbrake and not mount.front else 0.0
+    for first in range(0, len(corners), LANES):
+        (_, mount, patch), corner = four_at(chassis, first), packed(corners, first)
+        share, front = corner.axle_share, patch.front
+        most = tune.brake_force * where(front, setup.brake_balance, 1.0 - setup.brake_balance) * share
+        force = wishes.brake * most
         corner.brake_floor = 0.0
-        if wheel.load > 0.0:
-            drag += wheel.load * (
-                setup.rolling_resistance + chassis.patches[i].drag + _FLAT_TYRE_DRAG * wheel.flat
-            )
-            if force > 0.0 and (setup.abs or (stabilises and wishes.brake == 0.0)):
-                corner.brake_floor = abs_floor(corner, mount.front)
-        corner.brake_torque, corner.drag_torque = force * corner.radius, drag * corner.radius
-        if wheel.load <= 0.0:
-            corner.drag_torque += _BEARING_DRAG * setup.wheel_inertia
+        if wishes.brake > 0.0 or correction != 0.0:
+            left = mount.position[1]
+            stabilises = front & (correction * left > 0.0)
+            force = where(stabilises, min(force + correction * chassis.build.inertia[2] / left, most), force)
+            guarded = corner.loaded & (force > 0.0) & ((stabilises & (wishes.brake == 0.0)) | setup.abs)
+            corner.brake_floor = where(guarded, abs_floor(corner, front), 0.0)
+        drag = where(front, 0.0, tune.handbrake_force * wishes.handbrake * share)
+        drag += patch.load * (setup.rolling_resistance + patch.drag + where(patch.flat, _FLAT_TYRE_DRAG, 0.0))
+        corner.brake_torque = force * corner.radius
+        corner.drag_torque = drag * corner.radius + where(
+            corner.loaded, 0.0, _BEARING_DRAG * setup.wheel_inertia
+        )
 
 
 @kernel
@@ -72,19 +68,14 @@ def offer_drive(
     if wishes.handbrake:
         ratio, front = (ratio, 1.0) if front > 0.0 else (0.0, 0.0)
     input_speed = most_input = leverage = 0.0
-    for i in range(len(corners)):
-        wheel, corner = chassis.wheels[i], corners[i]
-        share = (
-            front * setup.front.wheel_share
-            if chassis.mounts[i].front
-            else (1.0 - front) * setup.rear.wheel_share
-        )
-        corner.drive_share = share
-        input_speed += share * ratio * wheel.spin_rate
-        leverage += share / corner.radius
-        if share > 0.0:
-            sliding = traction_sliding(corner) if wheel.load > 0.0 else 0.1 * abs(corner.roll_speed) + 2.0
-            most_input += share * (ratio * corner.roll_speed + abs(ratio) * sliding) / corner.radius
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
+        share = corner.axle_share * where(packed(chassis.patches, first).front, front, 1.0 - front)
+        corner.drive_share, lever = share, share / corner.radius
+        sliding = where(corner.loaded, traction_sliding(corner), 0.1 * abs(corner.roll_speed) + 2.0)
+        input_speed += ratio * total(share * corner.spin_rate)
+        leverage += total(lever)
+        most_input += total(lever * (ratio * corner.roll_speed + abs(ratio) * sliding))
 
     gain = setup.efficiency * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
     full, drag = full_torque(setup, vehicle.engine_speed) * gain, engine_drag(setup, vehicle.engine_speed)
@@ -107,35 +98,27 @@ def spin_wheels(
     dt: float,
 ) -> None:
     """One substep. `centre` is whether the centre differential holds the front and the rear together."""
-    wheels, inertia = chassis.wheels, setup.wheel_inertia
-    for i in range(len(corners)):
-        if wheels[i].load > 0.0:
-            begin_substep(wheels[i], corners[i], inertia, dt)
-        else:
-            corners[i].spin, corners[i].mobility = wheels[i].spin_rate, 1.0 / inertia
-
     # The clutch must feel the brakes, and then the brakes must have the last word.
     speed = mobility = 0.0
-    for i in range(len(corners)):
-        corner = corners[i]
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
+        begin_substep(corner, setup.wheel_inertia, dt)
         corner.brake_impulse = 0.0
-        if corner.drive_share:
-            brake_wheel(corner, dt)
-            speed += corner.drive_share * corner.spin
-            mobility += corner.drive_share**2 * corner.mobility
+        brake_wheel(corner, dt)
+        speed += total(corner.drive_share * corner.spin)
+        mobility += total(corner.drive_share * corner.drive_share * corner.mobility)
     impulse = drive.ratio * turn_engine(
         setup, vehicle, drive, speed * drive.ratio, mobility * drive.ratio**2, dt
     )
-    for i in range(len(corners)):
-        corners[i].spin += impulse * corners[i].drive_share * corners[i].mobility
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
+        corner.spin += impulse * (corner.drive_share * corner.mobility)
     if centre:
-        hold_centre(setup, chassis.mounts, corners, impulse, dt)
-    hold_axles(setup, chassis.mounts, corners, impulse, dt)
+        hold_centre(setup, chassis.patches, corners, impulse, dt)
+    if is_limited(setup.front_coupling) or is_limited(setup.rear_coupling):
+        hold_axles(setup, chassis.mounts, corners, impulse, dt)
 
-    for i in range(len(corners)):
-        wheel, corner = wheels[i], corners[i]
+    for first in range(0, len(corners), LANES):
+        corner = packed(corners, first)
         vehicle.abs_active |= brake_wheel(corner, dt) and setup.abs
-        if wheel.load > 0.0:
-            end_substep(wheel, corner)
-        wheel.spin_rate = corner.spin
-        wheel.spin_angle += corner.spin * dt
+        end_substep(corner, dt)

@@ -104,21 +104,25 @@ class Contact(Record):
     curvature: float
     skew: float  # the curvature is less by this for a positive slip, and more for a negative one
     peak: float  # N
+    stiffness: float  # N for each unit of slip
     demand_rate: float  # demand for each m/s of sliding
     sliding_shift: float  # m/s
     force_shift: float
     impedance: float  # N s/m, of the carcass over one substep
     uptake: float  # the share of a change of force that its spring takes over in that time
     leak: float  # the impedance over the slip damping of a tyre that is far from its peak
+    held: float  # the force in the carcass's spring
     total: float  # of the force, over the substeps
 
 
 class Corner(Record):
-    """Scratch: one wheel during a step."""
+    """Scratch, and packed: one wheel during a step."""
 
     along: Contact
     across: Contact
     radius: float
+    loaded: bool
+    axle_share: float  # of its end of the car; 0 in a lane with no wheel
     roll_speed: float  # of its hub over the ground
     side_speed: float
     sliding_across: float
@@ -126,8 +130,11 @@ class Corner(Record):
     side_use: float  # its slip angle over that of the most force
     first_length: float  # of its suspension, as the tick began
 
-    spin: float  # rad/s, as the substep goes on
-    mobility: float  # the inverse of its inertia, with that of the road's pull
+    spin_rate: float  # rad/s, as the substep began
+    spin: float  # as it goes on
+    turned: float  # rad, over the substeps
+    inertia: float  # with that of the road's pull
+    mobility: float  # its inverse
     forward_force: float  # at the spin that the substep began with
     forward_slope: float  # N for each rad/s more
     drive_share: float
