@@ -16,6 +16,7 @@ from fishtail.common.records import Floats
 from fishtail.level.level import STANDARD_GRAVITY
 
 _ROUNDS = 14
+_NEWTON_STEPS = 20
 _SCALES = np.array([2.0, 2.0, 2.0, 2.0, 0.25, 0.25, 0.06, 0.15])  # of the line's numbers, and of log speed
 _NUDGE = 0.05  # scales
 _MARGIN = 0.04  # m that the driver tries to leave
@@ -82,13 +83,27 @@ def _cost(gaps: Floats, speed: float) -> float:
 
 def _step(gaps: Floats, slopes: Floats, damping: float, room: Floats) -> Floats:
     """The least of `_cost`, with the gaps taken as linear. `room` bounds the change of speed."""
-    stiffness = np.sum(slopes**2) + damping
-    step, lead = np.zeros((2, slopes.shape[1]))
-    # Accelerated projected gradient descent.
-    for turn in range(300):
-        slope = slopes.T @ np.minimum(gaps + slopes @ lead - _MARGIN, 0) + damping * lead
-        slope[-1] -= _AMBITION / 2
-        moved = lead - slope / stiffness
-        moved[-1] = min(max(moved[-1], room[0]), room[1])
-        step, lead = moved, moved + (moved - step) * (turn / (turn + 3))
+    step = _least(gaps, slopes, damping, np.eye(slopes.shape[1])[-1] * _AMBITION / 2)
+    if room[0] <= step[-1] <= room[1]:
+        return step
+    speed = np.clip(step[-1], *room)
+    return np.append(
+        _least(gaps + slopes[:, -1] * speed, slopes[:, :-1], damping, np.zeros(len(step) - 1)), speed
+    )
+
+
+def _least(gaps: Floats, slopes: Floats, damping: float, pull: Floats) -> Floats:
+    """Newton's method, on a cost that is quadratic for as long as the same cones are too near."""
+    step, shares = np.zeros(len(pull)), 0.5 ** np.arange(12)[:, None]
+    for _ in range(_NEWTON_STEPS):
+        is_near = gaps + slopes @ step < _MARGIN
+        near = slopes[is_near]
+        goal = np.linalg.solve(
+            near.T @ near + damping * np.eye(len(pull)), pull + near.T @ (_MARGIN - gaps[is_near])
+        )
+        if np.array_equal(gaps + slopes @ goal < _MARGIN, is_near):
+            return goal
+        tries = step + shares * (goal - step)
+        lost = np.minimum(gaps + tries @ slopes.T - _MARGIN, 0)
+        step = tries[np.argmin((lost**2).sum(axis=1) + (tries * (damping * tries - 2 * pull)).sum(axis=1))]
     return step

@@ -31,7 +31,7 @@ _GIVEN_UP = 0.1  # the weight of a target that is out of reach
 _DIGITS = 4
 
 # Effort is counted in a `street` car's ticks and not in seconds, so that a fit repeats exactly.
-_BUDGET = 36e6
+_BUDGET = 48e6
 _TICK_EFFORT = {"street": 1.0, "sim": 2.5}
 _CAR_EFFORT = 12e3
 _WIDENING_ENDS, _EXPLORING_ENDS, _SETTLING_ENDS = 0.55, 0.75, 0.85  # shares of the budget
