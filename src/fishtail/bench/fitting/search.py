@@ -28,6 +28,8 @@ _DESCENT_STEPS = 12
 _SCAN_POINTS = 8
 _LEAST_GAIN = 0.004  # of cost, for a move to be worth a change of the car
 _GIVEN_UP = 0.1  # the weight of a target that is out of reach
+_LARGE_MOVE = 0.4
+_NEAR = 0.15  # the change of residuals that other levers are asked to make up for
 _DIGITS = 4
 
 # Effort is counted in a `street` car's ticks and not in seconds, so that a fit repeats exactly.
@@ -187,17 +189,24 @@ class Search:
         return best
 
     def _prune(self, best: Point) -> Point:
-        """Put back each lever that the others can do without, from the last to be taken up."""
-        allowed = np.abs(best.residuals) + np.where(np.abs(best.residuals) > TOLERANCE, 0.01, 0.0)
-        allowed = np.maximum(allowed, _GOOD_ENOUGH / 2)
+        """Put back each lever that the others can do without, and then as much as they can of large moves."""
+        gaps = np.abs(best.residuals)
+        allowed = np.maximum(gaps + 0.01 * (gaps > TOLERANCE), _GOOD_ENOUGH / 2)
         for name in reversed(list(best.settings)):
-            rest = {other: x for other, x in best.settings.items() if other != name}
-            (point,) = self._try([rest])
-            if (np.abs(point.residuals) > allowed).any() and len(rest) >= len(self._targets) - 1:
-                point = self._descend(point, list(rest), steps=6) if self._has_time() else point
-            if (np.abs(point.residuals) <= allowed).all():
-                best = point
+            best = self._put_back(best, name, 0.0, allowed)
+        for name in best.settings:
+            for _ in range(2):
+                if abs(best.settings[name]) > _LARGE_MOVE:
+                    best = self._put_back(best, name, 0.65 * best.settings[name], allowed)
         return best
+
+    def _put_back(self, best: Point, name: str, setting: float, allowed: Floats) -> Point:
+        others = {other: x for other, x in best.settings.items() if other != name}
+        (point,) = self._try([best.settings | {name: setting} if setting else others])
+        is_near = np.abs(point.residuals - best.residuals).max() < _NEAR
+        if (np.abs(point.residuals) > allowed).any() and is_near and self._has_time():
+            point = self._descend(point, list(others), steps=6)
+        return point if (np.abs(point.residuals) <= allowed).all() else best
 
     def _round(self, best: Point) -> Point:
         (rounder,) = self._try([best.settings], _DIGITS - 1)
