@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: drive run test lint benchmark pictures
+.PHONY: drive run test lint benchmark pictures catalogue
 
 drive: $(VENV)/.view
 	$(BIN)/fishtail drive
@@ -19,14 +19,18 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.peers $(VENV)/.view
+benchmark: $(VENV)/.bench $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
+	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/view.py
 
 pictures: $(VENV)/.view
 	$(BIN)/python docs/images/render.py
+
+catalogue: $(VENV)/.core
+	$(BIN)/python docs/catalogue.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

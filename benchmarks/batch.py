@@ -63,10 +63,13 @@ def resets(rows: int) -> None:
     print(f"\nA reset to a new place and spec: {(time.perf_counter() - start) / rows * 1e6:.1f} us a row")
 
 
-def memory(rows: int) -> None:
+def memory(name: str, rows: int) -> None:
+    ft.Batch(name, 1000).step()  # Loading the compiled code is no part of a row.
     tracemalloc.start()
-    ft.Batch(COMPACT, rows).step()
-    print(f"Memory at {rows:,} rows: {tracemalloc.get_traced_memory()[1] / rows / 1000:.2f} kB a row at most")
+    ft.Batch(name, rows).step()
+    print(
+        f"Memory at {rows:,} rows of {name}: {tracemalloc.get_traced_memory()[1] / rows / 1000:.2f} kB a row"
+    )
     tracemalloc.stop()
 
 
@@ -79,7 +82,8 @@ def main() -> None:
     for ground in ("flat", "rolling"):
         circle(options.rows, ground, options.rounds)
     resets(options.rows)
-    memory(100_000)
+    for name in ("compact", "gt"):
+        memory(name, 100_000)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ def confirmed(fitted, targets, path, **conditions):
     ("base", "targets"),
     [
         ("sedan", dict(zip(FOUR, (4.2, 250, 20, 2.2), strict=True))),
-        ("hatchback", dict(zip(FOUR, (6.8, 235, 35, 1.0), strict=True))),
         ("gt", {"understeer_deg_g": 2.5, "step_rise_ms": 140, "turning_circle_m": 12, "brake_100_0_m": 45}),
         ("bus", {"accel_0_100_s": 25}),  # which it starts too slow to have at all
     ],

@@ -57,9 +57,10 @@ def test_every_class_matches_a_world_bit_for_bit_until_the_hand_over(level, hz):
     batch, worlds = ft.Batch(CLASSES, level=level, hz=hz), [ft.World(level, hz) for _ in CLASSES]
     shake(batch.controls, random, count)
     batch.step(50)  # A reset must leave nothing of this.
-    batch.reset(at=places, heading=headings, speed=4)
-    for world, name, at, heading in zip(worlds, CLASSES, places, headings, strict=True):
-        world.spawn(name, at, heading, 4)
+    dials = random.choice([0, 0.5, 1], count)
+    batch.reset(at=places, heading=headings, speed=4, assist=dials)
+    for world, name, at, heading, dial in zip(worlds, CLASSES, places, headings, dials, strict=True):
+        world.spawn(name, at, heading, 4, assist=dial)
     compared = np.zeros(count, int)
     for turn in range(12):
         controls = shake(batch.controls, random, count)
@@ -195,6 +196,7 @@ def test_rays_meet_the_level_and_no_vehicle():
         (lambda b: b.reset(specs=["bus", "van"]), "specs takes one vehicle or 4"),
         (lambda b: setattr(b.controls, "steer", [1, 2]), "controls.steer takes"),
         (lambda b: (b.controls.brake.__setitem__(2, math.nan), b.step()), r"controls.brake\[2\]"),
+        (lambda b: b.reset(assist=[0, 0, 2, 0]), "assist must be from 0 to 1"),
         (lambda b: b.step(-1), "ticks"),
     ],
 )
@@ -216,10 +218,11 @@ def test_a_count_that_cannot_be_is_refused(arguments):
         ft.Batch(*arguments)
 
 
-def test_a_row_takes_under_4_kb():
-    ft.Batch("sedan", 600).step()
+@pytest.mark.parametrize("name", ["sedan", "gt"])
+def test_a_row_takes_under_4_kb(name):
+    ft.Batch(name, 600).step()
     tracemalloc.start()
-    ft.Batch("sedan", 20_000).step()
+    ft.Batch(name, 20_000).step()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak / 20_000 < 4000
