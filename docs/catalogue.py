@@ -17,8 +17,8 @@ COLUMNS = {
 }
 OPENING = """# The catalogue
 
-Every built-in class on the [bench](bench.md), on tarmac with the assist dial at 0. A dash is a test that it is too
-slow for. `make catalogue` writes this page, and `fishtail bench NAME` gives all of a class's figures.
+Every built-in class on the [bench](bench.md), on tarmac with the assist dial at 0. A dash is a test
+that it is too slow for. `make catalogue` writes this page, and `fishtail bench NAME` gives every figure.
 """
 
 

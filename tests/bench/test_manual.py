@@ -31,7 +31,7 @@ def with_its_symptom(spec, figure):
     if figure == "sine_dwell_early_pct":
         return spec.replace(rear_tyre={"grip": 0.9}, aids={"stability_control": False})
     return (
-        spec.replace(top_speed=90, drag_area=1.3)
+        spec.replace(top_speed=90, drag_area=2.0)
         if (figure, spec.model) == ("top_speed_kmh", "sim")
         else spec
     )

@@ -74,7 +74,9 @@ def _print_fit(fitted: "Fit") -> None:
     keys = _table("Key", "Base", "Fitted")
     for key, (old, new) in fitted.changes.items():
         keys.add_row(key, f"{old:.6g}", f"{new:.6g}")
-    console().print(figures, "", keys if fitted.changes else "No key was changed.", "")
+    for part in (figures, keys if fitted.changes else "No key was changed."):
+        console().print(part)
+        print()
 
 
 def _table(first: str, *others: str) -> Table:

@@ -61,7 +61,8 @@ def sweep(
                 progress=progress,
             )
     except KeyboardInterrupt:
-        print(f"Stopped. The same command will carry on from the rows in {out}.", file=sys.stderr)
+        command = "The same command without --force" if force else "The same command"
+        print(f"Stopped. {command} will carry on from the rows in {out}.", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     swept.plot(picture)
 

@@ -66,6 +66,8 @@ class Effects:
             )
             for text in legend.get_texts():
                 text.set_parse_math(False)
+        else:
+            page.text(0.5, 0.5, "No point has any figure. The rows give the reasons.", ha="center")
         picture = io.BytesIO()
         page.savefig(picture, format=kind, dpi=100, metadata={"Creator": PLOT_MARK})
         return picture.getvalue()

@@ -70,7 +70,7 @@ def run_on_cluster(client: Any, grid: Grid, points: Sequence[Point]) -> Measured
     except (Exception, CancelledError) as error:  # Whatever a worker raises comes back as itself.
         cause = str(error).strip() or type(error).__name__
         raise ClusterError(
-            f"the cluster failed, and the same command will resume the sweep: {cause}"
+            f"the cluster failed; run it again, without --force, to resume: {cause}"
         ) from error
 
 
