@@ -26,7 +26,7 @@ benchmark: $(VENV)/.bench $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/view.py
 
-pictures: $(VENV)/.view
+pictures: $(VENV)/.bench $(VENV)/.view
 	$(BIN)/python docs/images/render.py
 
 catalogue: $(VENV)/.core

@@ -20,6 +20,37 @@ OPENING = """# The catalogue
 Every built-in class on the [bench](bench.md), on tarmac with the assist dial at 0. A dash is a test
 that it is too slow for. `make catalogue` writes this page, and `fishtail bench NAME` gives every figure.
 """
+PUBLISHED = {
+    "accel_0_100_s": 4.9,
+    "top_speed_kmh": 317,
+    "brake_100_0_m": "24.5, with its brake assist",
+    "skidpad_g": 1.02,
+    "step_overshoot_pct": 17.6,
+    "step_rise_ms": 167,
+    "key_yaw_120_deg_s": 18,
+    "key_yaw_150_deg_s": 15,
+    "key_yaw_200_deg_s": 11,
+}
+COMPARISON = """## The `gt` beside its original
+
+It is tuned after the car of [Threejs-Punk](https://andersonmancini.dev/blog/vehicle-physics), whose published
+figures are without the turn assist. Ours turns less for a held key; [tuning](tuning.md) says how to change that.
+"""
+
+
+def table(rows: list[list[str]]) -> list[str]:
+    return [*(f"| {' | '.join(row)} |" for row in rows), ""]
+
+
+def comparison() -> list[str]:
+    results = [ft.measure("gt", PUBLISHED, assist=assist) for assist in (0, 1)]
+    rows = [["Figure", "Published", "Assist 0", "Assist 1"], ["---"] + ["---:"] * 3]
+    for key, published in PUBLISHED.items():
+        figure = FIGURES[key]
+        rows.append(
+            [f"{figure.label} ({figure.unit})", str(published), *(figure.show(r[key]) for r in results)]
+        )
+    return [COMPARISON, *table(rows)]
 
 
 def page() -> str:
@@ -33,8 +64,8 @@ def page() -> str:
                 rows.append(
                     [f"`{spec.name}`", spec.description, spec.drivetrain, f"{spec.mass:,.0f}", *figures]
                 )
-        lines += [f"## The `{model}` model\n", *(f"| {' | '.join(row)} |" for row in rows), ""]
-    return "\n".join(lines)
+        lines += [f"## The `{model}` model\n", *table(rows)]
+    return "\n".join(lines + comparison())
 
 
 if __name__ == "__main__":

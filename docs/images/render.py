@@ -61,6 +61,12 @@ def main() -> None:
         write_picture(FOLDER / "tuning.jpg", resized(tuning(stage), SIZE))
     classes = sheet([ft.load_vehicle(name) for name in ft.vehicle_names()], lambda: None)
     write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))
+    vary = {
+        "mass": range(900, 1501, 200),
+        "front_tyre.cornering_stiffness": (12, 18, 24),
+        "drivetrain": ("rear", "all"),
+    }
+    ft.sweep("gt", vary).plot(FOLDER / "sweep.png")
 
 
 if __name__ == "__main__":

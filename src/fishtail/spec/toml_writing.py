@@ -59,8 +59,9 @@ def template_text(name: str, base: str, base_spec: msgspec.Struct) -> str:
 def delta_text(base: str, settings: dict[str, Any], heading: list[str], notes: dict[str, str]) -> str:
     """A delta that sets these dotted keys, each with its note."""
     lines = [*(f"# {line}" for line in heading), f"version = {FORMAT_VERSION}", f"base = {_inline(base)}", ""]
-    for key, value in settings.items():
-        lines.append(f"{f'{key} = {_inline(value)}':<{_COMMENT_COLUMN}}  # {notes[key]}")
+    pairs = {key: f"{key} = {_inline(value)}" for key, value in settings.items()}
+    width = max(map(len, pairs.values()), default=0)
+    lines += [f"{pair:<{width}}  # {notes[key]}" for key, pair in pairs.items()]
     return "\n".join([*lines, ""])
 
 
