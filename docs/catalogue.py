@@ -34,7 +34,7 @@ PUBLISHED = {
 COMPARISON = """## The `gt` beside its original
 
 It is tuned after the car of [Threejs-Punk](https://andersonmancini.dev/blog/vehicle-physics), whose published
-figures are without the turn assist. Ours turns less for a held key; [tuning](tuning.md) says how to change that.
+figures are without the turn assist. Ours turns less for a held key, which [tuning](tuning.md) can change.
 """
 
 

@@ -63,7 +63,7 @@ def main() -> None:
     write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))
     vary = {
         "mass": range(900, 1501, 200),
-        "front_tyre.cornering_stiffness": (12, 18, 24),
+        "front_tyre.cornering_stiffness": (12, 14, 16),
         "drivetrain": ("rear", "all"),
     }
     ft.sweep("gt", vary).plot(FOLDER / "sweep.png")

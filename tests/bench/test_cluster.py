@@ -65,7 +65,7 @@ def test_a_killed_worker_loses_nothing_and_a_killed_scheduler_leaves_a_sweep_to_
         assert len(client.nthreads()) == 1
     assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
 
-    with pytest.raises(ft.FishtailError, match="the cluster failed.*to resume"):
+    with pytest.raises(ft.FishtailError, match=r"the cluster failed.*to resume"):
         ft.sweep(
             "gt",
             VARY,

@@ -102,7 +102,7 @@ def _least(gaps: Floats, slopes: Floats, damping: float, pull: Floats) -> Floats
             near.T @ near + damping * np.eye(len(pull)), pull + near.T @ (_MARGIN - gaps[is_near])
         )
         if np.array_equal(gaps + slopes @ goal < _MARGIN, is_near):
-            return goal
+            return np.asarray(goal, np.float64)
         tries = step + shares * (goal - step)
         lost = np.minimum(gaps + tries @ slopes.T - _MARGIN, 0)
         step = tries[np.argmin((lost**2).sum(axis=1) + (tries * (damping * tries - 2 * pull)).sum(axis=1))]
