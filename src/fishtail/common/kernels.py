@@ -138,6 +138,18 @@ claim: Callable[[Any, int], int] = _claim
 """In a kernel, add `count` to `counter[0]` in one step that no thread can split, and return what it was."""
 
 
+def bound_on_first_call(entry: F) -> F:
+    """As `bind_types`, with the types of the first call's arguments."""
+    bound: list[F] = []
+
+    def call(*arguments: Any) -> Any:
+        if not bound:
+            bound.append(bind_types(entry, *arguments))
+        return bound[0](*arguments)
+
+    return cast(F, call)
+
+
 def _layout_of(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
         return type(argument), argument.dtype, argument.ndim, argument.flags.num
