@@ -18,7 +18,7 @@ def yard_parts() -> list[Part]:
 
 
 def yard_fixtures() -> list[Fixture]:
-    posts = [(-56.0, _LINE, 0.0), (-64.0, _LINE, 2.0), (-72.0, _LINE, 5.0), (-70.0, -53.0), (-73.0, -55.0)]
+    posts = [(-56.0, _LINE, 0.0), (-64.0, _LINE, 2.0), (-72.0, _LINE, 5.0), (-68.0, -50.0), (-74.0, -49.0)]
     return [
         *(Dummy(post) for post in posts),
         Ladder((-72.0, _LINE + 1.5), 5.0, heading=-NORTH),
@@ -30,7 +30,7 @@ def yard_markers() -> dict[str, Marker]:
     return {
         "range": Marker((-45.4, _LINE), WEST),
         "range-high-wall": Marker((-45.4, -51.0), WEST),
-        "range-walkway": Marker((-66.0, -60.0, _WALKWAY), NORTH),
+        "range-walkway": Marker((-66.0, -59.7, _WALKWAY), NORTH),
         "ladder": Marker((-72.0, _LINE + 2.4), -NORTH),
         "escalator": Marker((-50.0, -60.0), WEST),
         "pool": Marker((-38.0, -74.0), WEST),

@@ -167,7 +167,7 @@ class SetVelocity(Command, frozen=True):
         rows = roster.rows_of(roster.entries[self.id])
         bodies = roster.bodies.rows[rows]
         arms = bodies["position"] - bodies["position"][0]
-        bodies["velocity"] = self.velocity + np.cross(self.angular_velocity, arms)
+        bodies["velocity"] = np.cross(self.angular_velocity, arms) + self.velocity
         bodies["angular_velocity"], bodies["still_time"] = self.angular_velocity, 0.0
 
 
