@@ -176,6 +176,18 @@ def test_a_larger_vehicle_makes_room_without_disturbing_the_rest():
     assert grown.state.speed[1] > 0.5
 
 
+def test_the_first_sim_vehicle_can_join_a_running_batch():
+    late, early = ft.Batch("van", 2), ft.Batch(["van", "gt"])
+    for batch in (late, early):
+        batch.controls.throttle = 1
+        batch.step(10)
+        batch.reset(1, speed=5, specs="gt")
+        batch.controls.throttle = 1
+        batch.step(60)
+    assert readings(late.state) == readings(early.state)
+    assert late.state.speed[1] > 8
+
+
 def test_rays_meet_the_level_and_no_vehicle():
     batch = ft.Batch("bus", 2, wall_level())
     hits = batch.raycast((-30, 0, 1), [(1, 0, 0), (-1, 0, 0)], 100)

@@ -21,10 +21,10 @@ _MOULDS_KEPT = 4096
 class Shelf(GrowingTable):
     """A table with the same number of records for each row of the batch."""
 
-    def __init__(self, dtype: np.dtype[np.void], count: int) -> None:
+    def __init__(self, dtype: np.dtype[np.void], count: int, records: int = 1) -> None:
         self._dtype = dtype
         self.by_row: NDArray[np.uint8] = np.zeros((count, 0), np.uint8)
-        self.widen(dtype.itemsize)
+        self.widen(records * dtype.itemsize)
 
     def widen(self, size: int) -> None:
         """Make room for `size` bytes a row."""
@@ -38,7 +38,10 @@ class Rack(Roster):
     def __init__(self, count: int) -> None:
         super().__init__()
         self.hulls, self.outlines = Shelf(HullPoint.dtype, count), Shelf(Outline.dtype, count)
-        self._shelves = {name: Shelf(rows.dtype, count) for name, rows in _tables_of(self).items()}
+        # A setup is over a third of a row, so there is no room for one until a `sim` vehicle comes.
+        self._shelves = {
+            name: Shelf(rows.dtype, count, int(name != "setups")) for name, rows in _tables_of(self).items()
+        }
         vars(self).update(self._shelves)
         self.state_tables = {name: self._shelves[name] for name in self.state_tables}
         self._state = [self._shelves[name] for name in (*self.state_tables, "accepted_controls")]
@@ -64,9 +67,8 @@ class Rack(Roster):
             if (size := max(map(len, contents))) > shelf.by_row.shape[1]:
                 shelf.widen(size)
                 self.revision += 1
-            if shelf in self._state:
+            if shelf in self._state or not (size := shelf.by_row.shape[1]):
                 continue
-            size = shelf.by_row.shape[1]
             filled = b"".join([content.ljust(size, b"\0") for content in contents])
             table = np.frombuffer(filled, np.uint8).reshape(-1, size)
             shelf.by_row[rows] = table if len(specs) == 1 else table[kinds]
@@ -88,6 +90,7 @@ def _mould_of(spec: VehicleSpec) -> dict[str, bytes]:
     ]
     mould = {name: rows.tobytes() for name, rows in _tables_of(roster).items()}
     return mould | {
+        "setups": mould["setups"] if spec.model == "sim" else b"",
         "hulls": np.array(hulls).tobytes(),
         "outlines": np.array([(most,)], Outline.dtype).tobytes(),
     }
