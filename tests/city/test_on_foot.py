@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from city_ground import EAST, NORTH, RADIUS, TOWN, feet, lot, of_kind, press, rolling, until
+from proving_ground import KMH, G, run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import EAST, NORTH, RADIUS, TOWN, feet, lot, of_kind, press, rolling, until
-from proving_ground import KMH, G, run
 
 
 @pytest.mark.parametrize("hz", [30, 60, 240])

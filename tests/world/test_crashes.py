@@ -268,3 +268,13 @@ def test_a_fall_from_a_great_height_ends_on_the_ground(name, spin, hz):
     car.set_velocity((0, 0, 0), (spin, spin / 3, 0))
     assert watch(world, 16, lambda: hull_points(car)[:, 2].min()).min() > -0.1
     assert car.position[2] < 3
+
+
+@pytest.mark.parametrize("name", ["compact", "gt", "bus"])
+@pytest.mark.parametrize("speed", range(8, 45, 6))
+def test_a_car_that_meets_a_wall_squarely_stops_straight(name, speed):
+    world, car = start(name, speed, level=ft.Level([ft.Plane(), ft.Box((30, 0), (10, 20, 10))]), at=(0, 3.3))
+    car.drive(throttle=0.5)
+    run(world, 4)
+    assert abs(car.heading) < math.radians(1)
+    assert abs(car.position[1] - 3.3) < 0.05

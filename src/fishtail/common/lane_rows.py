@@ -31,9 +31,9 @@ def gathered(table: Table[R], first: int) -> R:
     return table[first]
 
 
-def gathered_at(table: Table[R], rows: int) -> R:
+def gathered_at(table: Table[R], rows: float) -> R:
     """The row that each lane of `rows` names."""
-    return table[rows]
+    return table[int(rows)]
 
 
 def either(mask: bool, chosen: R, otherwise: R) -> R:

@@ -7,6 +7,7 @@ from fishtail.common.vectors import Vec3, clamp, vec
 from fishtail.dynamics.tables import Build, Motion
 
 _TIPPED = math.tan(math.radians(60))
+_CRUMPLING = 15.0  # 1/s
 _UPSIDE_DOWN = math.cos(math.radians(160))
 
 
@@ -26,7 +27,11 @@ def balance(build: Build, motion: Motion, near_contact: bool, dt: float) -> None
         # It lets go, so that a car that goes over mostly stays on its side. The wheels are no part of the
         # hull, so a pull toward lying flat stands for their sidewalls, which would keep it from rocking back.
         short_of_flat = -math.copysign(max(up.z, 0.0), up.y) if near_contact else 0.0
-        righting = _spring(short_of_flat, spin.x, frequency, dt) if up.z > _UPSIDE_DOWN else 0.0
+        righting = _spring(short_of_flat, spin.x, frequency, dt)
+        if up.z <= _UPSIDE_DOWN:
+            # A roof on the ground crumples, which ends a barrel roll that two rigid faces would carry on.
+            motion.spin[0] /= 1.0 + _CRUMPLING * near_contact * (frequency > 0.0) * dt
+            return
     motion.spin[0] += clamp(righting, -build.steadier_limit, build.steadier_limit) * dt
 
 

@@ -4,7 +4,7 @@ import math
 
 from fishtail.common.kernels import kernel, outlined_kernel, prefetch, window
 from fishtail.common.lane_rows import gathered_at, packed_row
-from fishtail.common.lanes import LANES, lane, lane_numbers, total, where
+from fishtail.common.lanes import LANES, any_of, lane, lane_numbers, total, where
 from fishtail.common.records import Ints
 from fishtail.common.vectors import (
     UP,
@@ -28,6 +28,7 @@ from fishtail.dynamics.tables import NO_BODY, PROP, Fleet, Mount, Patch, Wheel
 from fishtail.level.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
 from fishtail.level.rays import Hit, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Extent, Terrain
+from fishtail.level.walking import NO_FACE, stays_on_face
 
 FLAT_TYRE_RADIUS = 0.7
 
@@ -89,18 +90,30 @@ def _cast_at_level(
     on_plane: Hit,
 ) -> tuple[Hit, bool]:
     """For the wheels from `row`. Also return whether any is near a sharp edge, where a ray will not do."""
-    distance, normal, surface = on_plane
-    sharp = False
+    hinted, smooth, sharp = float(NO_FACE), 0.0, False
     for i in range(rays):
         # A large level is far out of the cache, so fetch the next car's ground meanwhile.
         prefetch(terrain.faces[max(hints[min(row + i + LANES, len(hints) - 1)], 0)])
-        origin, own = lane(top, i), lane_numbers() == i
-        if is_near_sharp_edge(terrain, origin, lane(radius, i)):
+        if is_near_sharp_edge(terrain, lane(top, i), lane(radius, i)):
             sharp = True
-            continue
-        hit, hints[row + i] = cast_at_level(terrain, origin, down, lane(reach, i), hints[row + i])
-        distance, normal = where(own, hit.distance, distance), where(own, hit.normal, normal)
-        surface = where(own, hit.surface, surface)
+        else:
+            own = lane_numbers() == i
+            hinted, smooth = where(own, hints[row + i], hinted), where(own, 1.0, smooth)
+
+    # Most wheels are still on the face that they were on.
+    face = gathered_at(terrain.faces, max(hinted, 0.0))
+    stays, distance = stays_on_face(face, top, down, on_plane.distance)
+    stays &= hinted != NO_FACE
+    hits, normal = stays & (distance <= on_plane.distance), unit(vec(face.normal))
+    normal = where(hits, normal * math.copysign(1.0, -dot(normal, down)), on_plane.normal)
+    distance, surface = where(hits, distance, on_plane.distance), where(hits, face.surface, on_plane.surface)
+    lost = where(stays, 0.0, smooth)
+    for i in range(rays if any_of(lost > 0.0) else 0):
+        if lane(lost, i):
+            hit, hints[row + i] = cast_at_level(terrain, lane(top, i), down, lane(reach, i), hints[row + i])
+            own = lane_numbers() == i
+            distance, normal = where(own, hit.distance, distance), where(own, hit.normal, normal)
+            surface = where(own, hit.surface, surface)
     return Hit(distance, normal, surface), sharp
 
 

@@ -56,6 +56,17 @@ def walk_to_face(
 
 
 @kernel
+def stays_on_face(face: Face, origin: Vec3, direction: Vec3, reach: float) -> tuple[bool, float]:
+    """Whether `walk_to_face` would end where it starts, and the distance then. It works on lanes."""
+    normal, offset = vec(face.normal), origin - vec(face.corner)
+    facing = -dot(direction, normal)
+    distance = dot(offset, normal) / facing
+    start, end = _weights(face, offset), _weights(face, offset + direction * min(distance, reach))
+    inside = min(min(min(start.x, start.y), min(start.z, end.x)), min(end.y, end.z)) > _INSIDE
+    return face.exposed & inside & (distance > 0.0) & (facing * normal.z > 0.0), distance
+
+
+@kernel
 def _weights(face: Face, offset: Vec3) -> Vec3:
     """The barycentric weights, seen from above, of the corner and the ends of the two edges."""
     scale = 1.0 / face.normal[2]

@@ -6,15 +6,16 @@ gravity to all that stands on wheels, so it only moves a car at its velocity and
 
 import functools
 import math
+import operator
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 import rapier3d as rapier
 
-from fishtail.common.records import Floats, Rows
+from fishtail.common.records import Floats
 from fishtail.dynamics.parameters import LEVEL_FRICTION, Shape
-from fishtail.dynamics.tables import LEVEL_ID, VEHICLE
+from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
 from fishtail.spec.shapes import Point
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.scenery import Scenery
@@ -24,7 +25,12 @@ CONTACT_DAMPING = 10.0
 SOFT_CCD_REACH = 0.5  # m
 
 _WARM_START = 0.7  # at 1, contacts this stiff keep a stack of crates rocking
-_BODY_BOUNCE, _BALL_BOUNCE = 0.1, 0.6
+_PROP_BOUNCE, _BALL_BOUNCE = (
+    0.1,
+    0.6,
+)  # A vehicle has none: Rapier bounces one corner at a time, which spins it.
+_HARD_BLOW = 2.0  # m/s
+_MOST_PASSES, _PASS_BUDGET = 40, 120  # over the contacts in a hard blow; the members share the budget
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
 _PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
 
@@ -79,6 +85,7 @@ class Arena:
         self.guests = {
             key: self.members.pop(key) for key in list(self.members) if not self.members[key].is_dynamic
         }
+        self._falling = {key for key, member in self.members.items() if member.gravity_scale}
         self._pieces: dict[int, rapier.ColliderHandle] = {}
         self.ids: dict[int, int] = {}  # by the index of a collider's handle
         for handle, collider in solver.colliders:
@@ -107,12 +114,13 @@ class Arena:
         """Add a member, which the solver moves, or a guest, which moves as it is told."""
         body_id, (roll, pitch, yaw) = int(build["id"]), build["inertia"].tolist()
         inertia = (roll * _UPRIGHT_INERTIA if build["single_track"] else roll, pitch, yaw)
+        bounce = 2 * _BALL_BOUNCE if shape.rounding else _PROP_BOUNCE * (build["kind"] == PROP)
         collider = (
             rapier.Collider.new(_solver_shape(shape))
             .mass_properties(rapier.MassProperties((0.0, 0.0, 0.0), float(build["mass"]), inertia))
             .friction(float(build["friction"]))
             .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
-            .restitution(2 * _BALL_BOUNCE if shape.rounding else _BODY_BOUNCE)
+            .restitution(float(bounce))
             .active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS)
             .user_data(body_id)
         )
@@ -126,6 +134,7 @@ class Arena:
         handle = self._solver.add_body(builder.position(pose).user_data(body_id), [collider])
         inserted = self._solver.rigid_bodies[handle]
         self._handles[body_id] = handle
+        self._falling.add(body_id)  # as a new body does
         (self.guests if guest else self.members)[body_id] = inserted
         self._note_collider(inserted.colliders[0], body_id)
 
@@ -143,6 +152,12 @@ class Arena:
         if body_id in self._handles:
             (self.members if body_id in self.members else self.guests).pop(body_id)
             self._solver.remove_body(self._handles.pop(body_id))
+
+    def let_fall(self, ids: set[int]) -> None:
+        """Have the solver apply gravity to these members, and to no others."""
+        for body_id in (ids ^ self._falling) & self.members.keys():
+            self.members[body_id].gravity_scale = float(body_id in ids)
+        self._falling = ids
 
     def steer_guest(self, body_id: int, body: np.void) -> None:
         guest = self.guests[body_id]
@@ -166,6 +181,11 @@ class Arena:
         parameters.dt = dt
         # A contact found beyond this distance has one point, whose blow spins a car into the other.
         parameters.normalized_prediction_distance = max(PREDICTION_DISTANCE, closing_speed * dt)
+        # In one pass the first corner takes most of a blow, and a car that meets a wall squarely spins.
+        passes = (
+            min(max(_PASS_BUDGET // len(self.members), 1), _MOST_PASSES) if closing_speed > _HARD_BLOW else 1
+        )
+        parameters.num_internal_pgs_iterations = parameters.num_internal_stabilization_iterations = passes
         self._solver.step()
         return self._events.drain_contact_force_events()
 
@@ -174,19 +194,21 @@ class Arena:
         pair = self._solver.narrow_phase.contact_pair(event.collider1, event.collider2)
         if pair is None:
             return None
-        middle, total, hardest, normal = rapier.Vec3.zeros(), 0.0, 0.0, rapier.Vec3.zeros()
+        x = y = z = total = hardest = 0.0
         for manifold in pair.manifolds:
             for contact in manifold.points:
-                weight = contact.impulse + 1e-9
-                middle, total = middle + rapier.Vec3(*contact.local_p1) * weight, total + weight
+                weight, (px, py, pz) = contact.impulse + 1e-9, contact.local_p1.to_tuple()
+                x, y, z, total = x + px * weight, y + py * weight, z + pz * weight, total + weight
                 if weight > hardest:
-                    hardest, normal = weight, manifold.data.normal
+                    hardest, pushing = weight, manifold
         if not total:
             return None
-        local = rapier.Point3(*(middle / total))
-        x, y, z = (
-            self.origin + self._solver.colliders[pair.collider1].position.transform_point(local).to_tuple()
-        ).tolist()
+        pose, normal = self._solver.colliders[pair.collider1].position, pushing.data.normal
+        x, y, z = map(
+            operator.add,
+            self.origin.tolist(),
+            pose.transform_point((x / total, y / total, z / total)).to_tuple(),
+        )
         return Touch((x, y, z), (-normal if pair.collider1 == event.collider1 else normal).to_tuple())
 
     def _pose(self, position: Floats, orientation: Floats) -> rapier.Isometry3:
@@ -200,11 +222,11 @@ class Arena:
             self._pieces[user_data - _PIECE_MARK] = handle
 
 
-def launch(members: list[Any], velocities: Floats, spins: Floats, unsprung: Rows) -> None:
-    for member, velocity, spin, falls in zip(
-        members, velocities.tolist(), spins.tolist(), unsprung.tolist(), strict=True
-    ):
-        member.linvel, member.angvel, member.gravity_scale = tuple(velocity), tuple(spin), falls
+def launch(members: list[Any], velocities: Floats, spins: Floats) -> None:
+    # Zipping the columns makes the tuples in C.
+    rows = (zip(*vectors.T.tolist(), strict=True) for vectors in (velocities, spins))
+    for member, velocity, spin in zip(members, *rows, strict=True):
+        member.linvel, member.angvel = velocity, spin
 
 
 def read_out(members: list[Any]) -> Floats:

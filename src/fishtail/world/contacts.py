@@ -81,10 +81,10 @@ class Contacts:
     def _solve_arena(self, arena: Arena, rows: Ints, nearness: Any, tick: int) -> None:
         bodies: Any = self._roster.bodies.rows
         builds: Any = self._roster.builds.rows
-        members = [arena.members[body_id] for body_id in builds["id"][rows].tolist()]
-        launch(
-            members, bodies["velocity"][rows], bodies["angular_velocity"][rows], nearness["unsprung"][rows]
-        )
+        ids = builds["id"][rows]
+        members = list(map(arena.members.__getitem__, ids.tolist()))
+        launch(members, bodies["velocity"][rows], bodies["angular_velocity"][rows])
+        arena.let_fall(set(ids[nearness["unsprung"][rows]].tolist()))
         # Enough substeps that no pair closes by more than the solver can see coming.
         closing_speed = float(nearness["closing_speed"][rows].max())
         substeps = min(max(math.ceil(closing_speed * self._dt / PREDICTION_DISTANCE), 1), self._most_substeps)

@@ -4,9 +4,9 @@ Two flat hulls only shove each other. A real bumper under power digs in below th
 lifts it, so a share of such a blow is added upward at that sill. The ground bears the reaction.
 """
 
-from fishtail.common.vectors import UP, Vec3, axes_of, clamp, dot, quat
-from fishtail.dynamics.tables import LEVEL_ID, VEHICLE
+from fishtail.common.vectors import UP, Quat, Vec3, axes_of, clamp, dot
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.entries import Entry
 from fishtail.world.events import Collision
 from fishtail.world.placing import velocities_after
 from fishtail.world.roster import Roster
@@ -20,28 +20,27 @@ _COASTING_FULL = 13.0
 
 
 def lift_rammed(roster: Roster, collision: Collision) -> None:
-    if LEVEL_ID in collision.ids:
+    first, second = map(roster.entries.get, collision.ids)
+    if not (first and second and first.index >= 0 and second.index >= 0):
         return
-    first, second = map(roster.row_of, collision.ids)
     normal = Vec3(*collision.normal)
     _lift(roster, first, second, normal, collision.impulse)
     _lift(roster, second, first, normal * -1.0, collision.impulse)
 
 
-def _lift(roster: Roster, victim_row: int, rammer_row: int, push: Vec3, impulse: float) -> None:
-    victim, build = roster.bodies.rows[victim_row], roster.builds.rows[victim_row]
-    rammer = roster.builds.rows[rammer_row]
-    if build["kind"] != VEHICLE or rammer["kind"] != VEHICLE or build["single_track"] or victim["proxy"]:
+def _lift(roster: Roster, struck: Entry, entry: Entry, push: Vec3, impulse: float) -> None:
+    """`entry` is the rammer's."""
+    assert isinstance(struck.spec, VehicleSpec)
+    if (shove := impulse / struck.spec.mass) < _GENTLEST:
         return
-    shove = impulse / float(build["mass"])
-    if shove < _GENTLEST:
+    orientations, row = roster.bodies.rows["orientation"], roster.row_of(struck.id)
+    axes = axes_of(Quat(*orientations[row].tolist()))
+    if abs(sideways := dot(push, axes.left)) < _SQUARELY or axes.up.z < _UPRIGHT:
         return
-    axes = axes_of(quat(victim["orientation"].tolist()))
-    sideways = dot(push, axes.left)
-    nose = axes_of(quat(roster.bodies.rows["orientation"][rammer_row].tolist())).forward
-    if abs(sideways) < _SQUARELY or axes.up.z < _UPRIGHT or dot(push, nose) < _SQUARELY:
+    victim, build = roster.bodies.rows[row], roster.builds.rows[row]
+    nose = axes_of(Quat(*orientations[roster.row_of(entry.id)].tolist())).forward
+    if dot(push, nose) < _SQUARELY or build["single_track"] or victim["proxy"]:
         return
-    entry = roster.entries[rammer["id"]]
     assert isinstance(entry.spec, VehicleSpec)
     coasting = (shove - _COASTING_FROM) / (_COASTING_FULL - _COASTING_FROM)
     power = clamp(max(roster.controls.rows["throttle"][entry.index], coasting), 0.0, 1.0)

@@ -2,18 +2,23 @@
 
 import math
 import struct
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fishtail.common import checks
 from fishtail.dynamics.tables import AUTOMATIC_GEAR
 from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands
+from fishtail.world.entries import Entry
 from fishtail.world.handles import Placeable, Trailer, Wheeled
 from fishtail.world.readings import VehicleReadings
 from fishtail.world.refitting import Request
 
+if TYPE_CHECKING:
+    from fishtail.world.world import World
+
 _CONTROLS = struct.Struct("8d")
+_pack_controls = _CONTROLS.pack
 _MOST_GEARS = 32
 
 
@@ -31,7 +36,11 @@ class HeldControls(NamedTuple):
 
 
 class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
-    __slots__ = ()
+    __slots__ = ("_accepted", "_driven_at", "_held")
+
+    def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
+        super().__init__(world, body_id, entry)
+        self._driven_at = -1  # the roster's revision at which it found its rows of the controls
 
     def __repr__(self) -> str:
         return f"<Vehicle {self._id}: {getattr(self._entry.spec, 'name', '')}>"
@@ -57,18 +66,26 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         throttle only brakes. A `street` vehicle has no gears, and takes no notice.
         """
         roster = self._roster
-        entry = self._entry if self._revision == roster.revision else self._current()
+        if self._driven_at != roster.revision:
+            self._find_controls()
         chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, -1, _MOST_GEARS)
         try:
-            row = _CONTROLS.pack(throttle, steer, brake, handbrake, boost, drift, siren, chosen)
-            is_usable = math.isfinite(throttle + steer + brake + handbrake + boost + drift + siren)
+            row = _pack_controls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)
+            axes = throttle + steer + brake
+            pressed = handbrake or boost or drift or siren
+            is_usable = math.isfinite(axes + handbrake + boost + drift + siren if pressed else axes)
         except (struct.error, TypeError, ValueError, OverflowError):
             is_usable = False
         if not is_usable:
             values = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
-            row = _CONTROLS.pack(*map(checks.number, HeldControls._fields, values))
-        place = slice(entry.index * _CONTROLS.size, (entry.index + 1) * _CONTROLS.size)
-        roster.controls.memory[place] = roster.accepted_controls.memory[place] = row
+            row = _pack_controls(*map(checks.number, HeldControls._fields, values))
+        self._held[:] = self._accepted[:] = row
+
+    def _find_controls(self) -> None:
+        roster, start = self._roster, self._current().index * _CONTROLS.size
+        self._held = roster.controls.memory[start : start + _CONTROLS.size]
+        self._accepted = roster.accepted_controls.memory[start : start + _CONTROLS.size]
+        self._driven_at = roster.revision
 
     @property
     def controls(self) -> HeldControls:

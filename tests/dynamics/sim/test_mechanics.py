@@ -305,3 +305,20 @@ def test_it_holds_on_a_slope_in_the_contact_solver_too(hz):
     position = car.position
     run_in_solver(world, 10)
     assert math.dist(position, car.position) < 0.001
+
+
+@pytest.mark.parametrize("tracks", [(0, 1.6), (1.6, 0), (0, 1.6, 1.6), (1.6, 0, 1.6, 1.6)])
+def test_an_odd_number_of_wheels_bears_the_weight_and_turns_alike_both_ways(tracks):
+    places = np.linspace(1.3, -1.3, len(tracks))
+    axles = [
+        {"x": x, "track": track, "steered": bool(x > 1)} for x, track in zip(places, tracks, strict=True)
+    ]
+    ends = []
+    for side in (1, -1):
+        world, car = start(PLAIN_SIM.replace(axles=axles, differentials={"rear": "limited-slip"}), 5)
+        car.drive(throttle=0.3, steer=0.1 * side)
+        run(world, 3)
+        assert loads(car).sum() == pytest.approx(1200 * G, rel=0.01)
+        ends.append([car.position[0], side * car.position[1], side * car.roll])
+    assert ends[0] == pytest.approx(ends[1], rel=1e-9)
+    assert ends[0][1] > 1
