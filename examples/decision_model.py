@@ -79,7 +79,7 @@ def serve(chooser: Chooser, port: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Serve a small language model as a decision model.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="A name or a folder.")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=1, help="More are slower on a busy machine.")
     parser.add_argument("--port", type=int, default=8090)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
