@@ -99,7 +99,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
     ram_lift: Annotated[
         float, quantity("", 0, 2, "Share of a ram under power that lifts the other car's side, to tip it")
-    ] = 0.6
+    ] = 0.66
 
     landing_stun: Annotated[float, quantity("s", 0, 10, "How long a 10 m/s landing dulls the controls")] = 0.6
     landing_control: Annotated[float, quantity("", 0, 1, "Share of steering and engine meanwhile")] = 0.3

@@ -14,9 +14,9 @@ from fishtail.world.roster import Roster
 _SQUARELY = 0.8  # the cosine within which a blow is on the side of one and from the nose of the other
 _UPRIGHT = 0.9
 _GENTLEST = 1.0  # m/s of the victim's speed; a softer blow only shoves
-_HARDEST = 10.2  # a harder one lifts no more
-_COASTING_FROM = 7.0  # m/s: a blow this hard begins to lift even with no power behind it
-_COASTING_FULL = 13.0
+_HARDEST = 9.3  # a harder one lifts no more
+_COASTING_FROM = 6.4  # m/s: a blow this hard begins to lift even with no power behind it
+_COASTING_FULL = 11.8
 
 
 def lift_rammed(roster: Roster, collision: Collision) -> None:
