@@ -1,9 +1,10 @@
 """All that it takes to draw a city beside its bodies: from its tables, or from a recording."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 
 from fishtail.city.core import Core
@@ -28,7 +29,7 @@ FIGURE = np.dtype(
             ("ground_velocity", "<f4", 3),
         ),
         *(("vehicle", "<i8"), ("seat", "<i2"), ("door", "<i2"), ("aim", "<f4")),
-        *(("act_time", "<f4"), ("shot_time", "<f4"), ("fuse", "<f4")),
+        *(("act_time", "<f4"), ("shot_time", "<f4"), ("fuse", "<f4"), ("ammo", "<i4")),
         *(
             (name, "?")
             for name in ("grounded", "aiming", "covered", "cover_low", "pop_up", "open_seat", "ghost")
@@ -39,7 +40,7 @@ FIGURE = np.dtype(
 CONDITION = np.dtype(
     [
         *(("id", "<i8"), ("health", "<f4"), ("fire_time", "<f4"), ("wreck_time", "<f4")),
-        *((name, "?") for name in ("smoking", "burning", "exploded", "in_water", "standing")),
+        *((name, "?") for name in ("smoking", "burning", "exploded", "in_water")),
     ]
 )
 STRIP = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
@@ -47,6 +48,20 @@ MISSILE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("v
 
 _TABLES = {"figures": FIGURE, "conditions": CONDITION, "strips": STRIP, "missiles": MISSILE}
 _LONG_AGO = 1e6
+_TELEPORT = 2.0  # m in a tick, past what its speed explains
+
+_Positive = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """What drawing needs of the weapons and the rules."""
+
+    weapons: tuple[tuple[str, str], ...]  # the name and the kind of each
+    person_height: _Positive
+    player_health: _Positive
+    vehicle_health: _Positive
+    smoke_health: float
+    escalator_speed: float
 
 
 @dataclass(frozen=True)
@@ -57,20 +72,55 @@ class Picture:
     conditions: Rows  # of the vehicles
     strips: Rows
     missiles: Rows
-    weapons: tuple[tuple[str, str], ...]  # the name and the kind of each
-    person_height: float
+    facts: Facts
+
+    def figure(self, person_id: int) -> Any:
+        """Its row, or None."""
+        return _row_with(self.figures, person_id)
+
+    def condition(self, vehicle_id: int) -> Any:
+        return _row_with(self.conditions, vehicle_id)
+
+    def kind_of(self, weapon: str) -> str:
+        return dict(self.facts.weapons).get(weapon, "melee")
+
+    def blended_from(self, before: "Picture", share: float, seconds: float) -> "Picture":
+        """`share` of the way here from a picture of `seconds` earlier."""
+        figures, new, old = _moved(before.figures, self.figures, share, seconds)
+        figures["orientation"][new] = blend_turns(old["orientation"], figures["orientation"][new], share)
+        for name in ("act_time", "shot_time"):
+            figures[name] = np.maximum(figures[name] - (1 - share) * seconds, 0)
+        return replace(self, figures=figures, missiles=_moved(before.missiles, self.missiles, share, seconds)[0])
 
     def to_tables(self) -> dict[str, bytes]:
         tables = {name: getattr(self, name).tobytes() for name in _TABLES}
-        return tables | {"facts": encode((self.weapons, self.person_height))}
+        return tables | {"facts": encode(self.facts)}
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, bytes], source: str) -> "Picture":
         if any(len(tables.get(name, b"")) % dtype.itemsize for name, dtype in _TABLES.items()):
             raise FileError(f"{source}: a frame's tables are not valid")
         arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
-        facts = decode(tables.get("facts", b""), tuple[tuple[tuple[str, str], ...], float], source)
-        return cls(*(*arrays, *facts))
+        picture = cls(*(*arrays, decode(tables.get("facts", b""), Facts, source)))
+        held = np.concatenate([picture.figures["weapon"], picture.missiles["weapon"]])
+        if ((held < 0) | (held >= len(picture.facts.weapons))).any():
+            raise FileError(f"{source}: a frame names a weapon that it does not have")
+        return picture
+
+
+def _row_with(table: Rows, wanted: int) -> Any:
+    row = table["id"].searchsorted(wanted)
+    return table[row] if row < len(table) and table["id"][row] == wanted else None
+
+
+def _moved(before: Rows, after: Rows, share: float, seconds: float) -> tuple[Rows, Rows, Rows]:
+    """`after` with its positions blended, which of its rows those are, and what they were before."""
+    _, new, old = np.intersect1d(after["id"], before["id"], return_indices=True)
+    astray = after["position"][new] - before["position"][old] - after["velocity"][new] * seconds
+    smooth = np.linalg.norm(astray, axis=1) < _TELEPORT
+    table, new, was = after.copy(), new[smooth], before[old[smooth]]
+    table["position"][new] = blend(was["position"], after["position"][new], share)
+    return table, new, was
 
 
 def picture_of(core: Core, share: float) -> Picture:
@@ -85,7 +135,7 @@ def picture_of(core: Core, share: float) -> Picture:
     missiles["position"] = blend(flying["previous_position"], flying["position"], share)
     weapons = tuple((weapon.name, weapon.kind) for weapon in core.weapons)
     tables = (_figures(core, share), _conditions(core), np.array(laid, STRIP), missiles)
-    return Picture(*tables, weapons, core.rules.person_height)
+    return Picture(*tables, Facts(weapons, *(getattr(core.rules, name) for name in Facts.__struct_fields__[1:])))
 
 
 def _figures(core: Core, share: float) -> Rows:
@@ -97,6 +147,7 @@ def _figures(core: Core, share: float) -> Rows:
     figures["act_time"] = np.maximum(now - people["since"], 0) * core.dt
     figures["shot_time"] = np.where(people["shot_tick"], (now + 1 - people["shot_tick"]) * core.dt, _LONG_AGO)
     figures["fuse"] = np.where(people["fuse_tick"], (people["fuse_tick"] - now) * core.dt, 0.0)
+    figures["ammo"] = people["stock"][np.arange(len(people)), people["weapon"]] - 1
     figures["ghost"], figures["door"] = people["ghost_until"] > core.tick, -1
     for row in np.flatnonzero((people["act"] == CARJACK) | (people["act"] == ENTER)).tolist():
         person = core.person_at(row)
@@ -114,6 +165,4 @@ def _conditions(core: Core) -> Rows:
     conditions["fire_time"] = (core.tick - cars["lit_tick"]) * core.dt * cars["burning"]
     conditions["wreck_time"] = (core.tick - cars["wrecked_tick"]) * core.dt * (cars["health"] <= 0.0)
     conditions["smoking"] = (cars["health"] <= core.rules.smoke_health) & ~cars["in_water"]
-    velocities = core.roster.bodies.rows["velocity"][core.roster.tunes.rows["body"][used]]
-    conditions["standing"] = (np.linalg.norm(velocities, axis=1) < HATCH_SPEED) & (cars["health"] > 0.0)
     return conditions

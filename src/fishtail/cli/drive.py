@@ -15,13 +15,19 @@ from fishtail.cli.run import MAX_SECONDS, drive_trial
 from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
+    from fishtail.world.world import World
     from fishtail.pilot.directing.director import Summary
     from fishtail.pilot.directing.providers import Provider
     from fishtail.view.stage import Size, Stage
-    from fishtail.world.world import World
+    from fishtail.city.city import City
+    from fishtail.level.level import Level
+    from fishtail.play.game import Game
+    from fishtail.view.looks import Looks
 
 _DEMONSTRATION_SECONDS = 14.0
 _LAPS = 3
+_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 24, 80, 5000
+_CITY = "The city"
 
 
 @with_level_options
@@ -35,6 +41,18 @@ def drive(
     assist: Annotated[
         float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
     ] = 1.0,
+    traffic: Annotated[
+        int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)
+    ] = None,
+    pedestrians: Annotated[
+        int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)
+    ] = None,
+    chasers: Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)] = 0,
+    police: Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)] = 0,
+    armed: Annotated[bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)] = False,
+    peaceful: Annotated[
+        bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)
+    ] = False,
     video: showing.VideoOption = None,
     seconds: Annotated[
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
@@ -44,13 +62,15 @@ def drive(
     size: showing.SizeOption = showing.DEFAULT_SIZE,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     mute: showing.MuteFlag = False,
+    no_blood: showing.NoBloodFlag = False,
+    reduced_motion: showing.ReducedMotionFlag = False,
     director: directing.DirectorOption = None,
     director_url: directing.UrlOption = None,
     director_model: directing.ModelOption = None,
     *,
     level_options: dict[str, Any],
 ) -> None:
-    """Drive in a window. With --video, or with no display, film a demonstration drive."""
+    """Drive, walk and fight in a window. With --video, or with no display, film a demonstration drive."""
     showing.require_view()
     from fishtail.common import checks
     from fishtail.play import loop
@@ -63,38 +83,68 @@ def drive(
     if director is not None and rivals is not None:
         raise InputError("--director drives the route alone, so it cannot go with --rivals")
     provider = directing.chosen_provider(director, director_url, director_model)
-    sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
+    sides, looks = showing.parsed_size(size), showing.chosen_looks(camera, no_blood, reduced_motion)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
     checks.number("--assist", assist, 0, 1)
     is_sim = load_vehicle(vehicle).model == "sim"
 
-    def new_world() -> "World":
+    crowd = _Crowd(traffic, pedestrians, chasers, police, armed)
+    crowd.check(is_alone=provider is not None)
+    with_pilots = rivals is not None or provider is not None
+
+    def prepared_level(with_city: bool = True) -> "Level":
         from fishtail.level.loading import load_level
 
-        with_pilots = rivals is not None or provider is not None
-        return loop.prepared_world(
-            load_level(level, **level_options), hz, with_pilots=with_pilots, with_sim=is_sim
-        )
+        loaded = load_level(level, **level_options)
+        loop.prepare(loaded, with_pilots=with_pilots, with_sim=is_sim, with_city=with_city)
+        return loaded
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
-    session = _Session(vehicle, assist, race, provider, seconds, record, sides, camera, mute)
+    session = _Session(vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, looks, mute)
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
     except NoDisplayError as error:
         window, no_window = None, error
     if window:
         with window:
-            directed = session.play(window, loop.load_behind_splash(window, new_world))
+            directed = session.play(window, loop.load_behind_splash(window, prepared_level))
     else:
         from fishtail.play.screen import unused_name
 
-        world, video = new_world(), video or unused_name("fishtail-drive", ".mp4")
+        loaded, video = prepared_level(with_city=provider is None), video or unused_name("fishtail-drive", ".mp4")
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
-        directed = session.film(world, video)
+        directed = session.film(loaded, video)
     directing.conclude(directed, (video, record))
     directing.exit_if_failed(directed)
+
+
+class _Crowd(NamedTuple):
+    traffic: int | None
+    pedestrians: int | None
+    chasers: int
+    police: int
+    armed: bool
+
+    def check(self, is_alone: bool) -> None:
+        from fishtail.common import checks
+
+        for name, count in zip(self._fields, self[:4], strict=False):
+            checks.whole_number(f"--{name}", count or 0, 0, _MOST_OF_A_CROWD)
+            if count and is_alone:
+                raise InputError(f"--director drives the route alone, so it cannot go with --{name}")
+        if self.armed and not (self.chasers or self.police):
+            raise InputError("--armed arms the pursuers; give --chasers or --police too")
+
+    def add_to(self, city: "City", by_default: bool) -> None:
+        from fishtail.level.fixtures import Street
+
+        is_lively = by_default and any(isinstance(each, Street) for each in city.level.fixtures)
+        traffic = _TRAFFIC * is_lively if self.traffic is None else self.traffic
+        pedestrians = _PEDESTRIANS * is_lively if self.pedestrians is None else self.pedestrians
+        if by_default or traffic or pedestrians or self.chasers or self.police:
+            city.populate(traffic, pedestrians, self.chasers, self.police, armed=self.armed)
 
 
 class _Session(NamedTuple):
@@ -102,44 +152,59 @@ class _Session(NamedTuple):
     assist: float
     race: tuple[int, int] | None
     provider: "Provider | None"
+    crowd: _Crowd
+    peaceful: bool
+    hz: float
     seconds: float | None
     record: Path | None
     size: "Size"
-    camera: str
+    looks: "Looks"
     mute: bool
 
-    def play(self, window: "Stage", world: "World") -> "Summary | None":
+    def play(self, window: "Stage", level: "Level") -> "Summary | None":
         from fishtail.pilot.directing.director import Director
         from fishtail.pilot.pilot import Pilot
-        from fishtail.play.game import Game
         from fishtail.play.loop import run_window
 
-        game, director = Game(window, world, self.vehicle, self.camera, self.race, self.assist), None
+        game, director = self._game(window, level, self.peaceful), None
         if self.provider:
-            director = world.add_system(Director(world.add_system(Pilot(game.car)), self.provider))
-        with self._recorded(world):
+            director = game.city.add_system(Director(game.city.add_system(Pilot(game.car)), self.provider))
+            game.belted_in = True
+        with self._recorded(game.city):
             run_window(window, game, sound=not self.mute, seconds=self.seconds or math.inf)
         return director.summary() if director else None
 
-    def film(self, world: "World", video: Path) -> "Summary | None":
+    def film(self, level: "Level", video: Path) -> "Summary | None":
         from fishtail.play.demonstration import demonstrate
-        from fishtail.play.game import Game
         from fishtail.play.loop import film_stage
 
         if self.provider:
-            return self._film_directed(world, video)
+            return self._film_directed(level, video)
         with film_stage(self.size) as stage:
-            game = Game(stage, world, self.vehicle, self.camera, self.race, self.assist)
-            demonstrate(world, game.car)
-            with self._recorded(world):
+            # The demonstration stops for nothing, so it takes damage only if it is hunted.
+            game = self._game(stage, level, self.peaceful or not (self.crowd.chasers or self.crowd.police))
+            demonstrate(game.city, game.car)
+            with self._recorded(game.city):
                 length = min(self.seconds or _DEMONSTRATION_SECONDS, showing.MAX_VIDEO_SECONDS)
                 showing.make_video(stage, game.watch, video, self.size, length, self.mute)
         return None
 
-    def _film_directed(self, world: "World", video: Path) -> "Summary | None":
+    def _game(self, stage: "Stage", level: "Level", peaceful: bool) -> "Game":
+        from fishtail.city.city import City
+        from fishtail.play.game import Game
+
+        is_free_play = not (self.race or self.provider)
+        city = City(level, self.hz, rules={"damage": is_free_play and not peaceful})
+        game = Game(stage, city, self.vehicle, self.looks, self.race, self.assist)
+        self.crowd.add_to(city, by_default=is_free_play)
+        return game
+
+    def _film_directed(self, level: "Level", video: Path) -> "Summary | None":
         from fishtail.pilot.trials import Trial
         from fishtail.world.runs import Run
+        from fishtail.world.world import World
 
+        world = World(level, self.hz)
         car = world.spawn(self.vehicle, assist=self.assist)
         trial = Trial(world, car, provider=self.provider)
         with self._recorded(world, video):
@@ -148,4 +213,4 @@ class _Session(NamedTuple):
             return trial.director.summary() if trial.director else None
 
     def _recorded(self, world: "World", video: Path | None = None) -> AbstractContextManager[None]:
-        return showing.recorded(world, self.record, video, self.size, self.camera, self.mute)
+        return showing.recorded(world, self.record, video, self.size, self.looks, self.mute)

@@ -12,6 +12,7 @@ from fishtail.cli.paths import check_distinct
 from fishtail.common.errors import FileError, InputError
 
 if TYPE_CHECKING:
+    from fishtail.view.looks import Looks
     from fishtail.world.recording import Recording
 
 
@@ -25,6 +26,8 @@ def replay(
     camera: showing.CameraOption = "chase",
     size: showing.SizeOption = showing.DEFAULT_SIZE,
     mute: showing.MuteFlag = False,
+    no_blood: showing.NoBloodFlag = False,
+    reduced_motion: showing.ReducedMotionFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Play a recording back, film it, or verify it."""
@@ -32,7 +35,7 @@ def replay(
     from fishtail.world.recording import Recording
 
     check_distinct({"the recording": file, "--video": video})
-    sides, camera = showing.parsed_size(size), showing.checked_camera(camera)
+    sides, looks = showing.parsed_size(size), showing.chosen_looks(camera, no_blood, reduced_motion)
     limit = math.inf if seconds is None else checks.number("--seconds", seconds, 0.01)
     if as_json and not (verify or video):
         raise InputError("--json reports on --verify or --video; give one of them")
@@ -46,9 +49,9 @@ def replay(
     if (video or not verify) and not length:
         raise FileError(f"{file}: it holds no ticks, so there is nothing to show")
     if video:
-        showing.film_recording(recording, video, sides, camera, min(limit, length), mute)
+        showing.film_recording(recording, video, sides, looks, min(limit, length), mute)
     elif not verify:
-        _play(recording, sides, camera, limit, mute)
+        _play(recording, sides, looks, limit, mute)
 
     if as_json:
         print_json(
@@ -61,10 +64,10 @@ def replay(
         print(f"Wrote {video}")
 
 
-def _play(recording: "Recording", size: tuple[int, int], camera: str, seconds: float, mute: bool) -> None:
+def _play(recording: "Recording", size: tuple[int, int], looks: "Looks", seconds: float, mute: bool) -> None:
     from fishtail.play.loop import load_behind_splash, run_window, warm_up
     from fishtail.play.replaying import Replay
 
     with showing.window(size, "write a video with --video out.mp4") as stage:
         load_behind_splash(stage, warm_up)
-        run_window(stage, Replay(stage, recording, camera), sound=not mute, seconds=seconds)
+        run_window(stage, Replay(stage, recording, looks), sound=not mute, seconds=seconds)

@@ -15,6 +15,7 @@ from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.common.extras import require_extra
 
 if TYPE_CHECKING:
+    from fishtail.view.looks import Looks
     from fishtail.view.sound.soundscape import Heard
     from fishtail.view.stage import Size, Stage
     from fishtail.world.recording import Recording
@@ -29,6 +30,8 @@ _CAMERAS = ("chase", "top-down", "bonnet")
 VideoOption = Annotated[Path | None, typer.Option(help="Open no window, and write a video such as out.mp4.")]
 SizeOption = Annotated[str, typer.Option(help="The window's or the video's width and height.")]
 CameraOption = Annotated[str, typer.Option(help="chase, top-down or bonnet.")]
+NoBloodFlag = Annotated[bool, typer.Option("--no-blood", help="Draw no blood.")]
+ReducedMotionFlag = Annotated[bool, typer.Option("--reduced-motion", help="Never shake the camera.")]
 MuteFlag = Annotated[bool, typer.Option("--mute", help="No sound.")]
 
 
@@ -54,6 +57,12 @@ def checked_camera(name: str) -> str:
     return plain
 
 
+def chosen_looks(camera: str, no_blood: bool = False, reduced_motion: bool = False) -> "Looks":
+    from fishtail.view.looks import Looks
+
+    return Looks(checked_camera(camera), not no_blood, not reduced_motion)
+
+
 def window(size: "Size", remedy: str) -> "Stage":
     from fishtail.view.stage import NoDisplayError, Stage
 
@@ -76,7 +85,7 @@ def make_video(
 
 
 def film_recording(
-    recording: "Recording", path: Path, size: "Size", camera: str, seconds: float, mute: bool
+    recording: "Recording", path: Path, size: "Size", looks: "Looks", seconds: float, mute: bool
 ) -> None:
     from fishtail.play.loop import film_stage
     from fishtail.play.replaying import Replay
@@ -84,12 +93,12 @@ def film_recording(
     if seconds > MAX_VIDEO_SECONDS:
         raise InputError(f"a video lasts at most {MAX_VIDEO_SECONDS} s; choose how long with --seconds")
     with film_stage(size) as stage:
-        make_video(stage, Replay(stage, recording, camera).watch, path, size, seconds, mute)
+        make_video(stage, Replay(stage, recording, looks).watch, path, size, seconds, mute)
 
 
 @contextmanager
 def recorded(
-    world: "World", record: Path | None, video: Path | None, size: "Size", camera: str, mute: bool
+    world: "World", record: Path | None, video: Path | None, size: "Size", looks: "Looks", mute: bool
 ) -> Iterator[None]:
     """Record a block's ticks, and film them when it has ended, so that no tick waits for a frame."""
     if video is None:
@@ -110,4 +119,4 @@ def recorded(
         if not len(recording):
             raise InputError("no tick was run, so there is nothing to film")
         seconds = min(len(recording) / recording.hz, MAX_VIDEO_SECONDS)
-        film_recording(recording, video, size, camera, seconds, mute)
+        film_recording(recording, video, size, looks, seconds, mute)

@@ -1,4 +1,4 @@
-"""Which key or button does what at the wheel."""
+"""Which key or button does what."""
 
 import math
 from typing import TYPE_CHECKING, Any
@@ -18,14 +18,22 @@ _SLIDE = 2.0  # m/s
 FORWARD, BACK = ("raw-w", "arrow_up"), ("raw-s", "arrow_down")
 LEFT, RIGHT = ("raw-a", "arrow_left", "dpad_left"), ("raw-d", "arrow_right", "dpad_right")
 HANDBRAKE, BOOST = ("space", "face_a"), ("lshift", "rshift", "face_b")
-REWIND, HORN = ("backspace", "raw-q", "lshoulder"), ("g", "lstick")
+REWIND, HORN = ("backspace", "raw-z", "lshoulder"), ("g", "lstick")
 DRIFT = ("lcontrol", "rcontrol", "raw-x", "face_x")
 SHIFT_UP, SHIFT_DOWN, AUTOMATIC = (".", "page_up"), (",", "page_down"), ("n",)
 MORE_ASSIST, LESS_ASSIST = ("=", "+"), ("-",)
 NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
-CAMERA, PAUSE, HELP, TUNING = ("c", "face_y"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
+CAMERA, PAUSE, HELP, TUNING = ("c", "rstick"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
 MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
+INTERACT, COVER, FIRE, POP_UP = ("raw-e", "face_y"), ("raw-q", "face_x"), ("mouse1",), ("mouse3",)
+STEP_LEFT, STEP_RIGHT, TURN_LEFT, TURN_RIGHT = ("raw-a",), ("raw-d",), ("arrow_left",), ("arrow_right",)
+NEXT_WEAPON, NEXT_WEAPON_ON_FOOT, SLOTS = ("tab",), ("rshoulder",), tuple(f"raw-{n}" for n in range(1, 10))
 
+SCREEN_HELP = (
+    ("Camera", "C", "Press right stick"),
+    ("Mute, screenshot", "M, F12", ""),
+    ("Help, quit", "H, Esc", "Pad up"),
+)
 DRIVING_HELP = (
     ("", "Keyboard", "Gamepad"),
     ("Drive, brake and reverse", "W S, or up and down", "Triggers"),
@@ -33,18 +41,33 @@ DRIVING_HELP = (
     ("Handbrake", "Space", "A"),
     ("Drift", "Hold X or Ctrl", "X"),
     ("Boost", "Double-tap W, or Shift", "B"),
-    ("Rewind", "Hold Backspace or Q", "Hold left bumper"),
+    ("Get out", "E", "Y"),
+    ("Weapon, fire", "1 to 7 or Tab, left button", ""),
     ("Next or previous class", "V or B", "Right bumper"),
     ("Reset", "R", "Back"),
     ("Horn or siren", "G", "Press left stick"),
     ("Gear up or down", "Full stop or comma", ""),
     ("Automatic gears", "N", ""),
     ("More or less assist", "Plus or minus", ""),
-    ("Camera", "C", "Y"),
-    ("Tuning overlay", "T", "Pad down"),
-    ("Pause", "P", "Start"),
-    ("Mute, screenshot", "M, F12", ""),
-    ("Help, quit", "H, Esc", "Pad up"),
+    *SCREEN_HELP,
+)
+WALKING_HELP = (
+    ("", "Keyboard and mouse", "Gamepad"),
+    ("Walk, climb", "W A S D", "Left stick"),
+    ("Turn the camera", "Left and right", "Right stick"),
+    ("Sprint, jump", "Shift, Space", "B, A"),
+    ("Get in, carjack, climb", "E", "Y"),
+    ("Weapon", "1 to 7, or Tab", "Right bumper"),
+    ("Aim, fire", "Mouse, left button", "Right stick, trigger"),
+    ("Next target", "Wheel", ""),
+    ("Take or leave cover", "Q", "X"),
+    ("Pop up from cover", "Right button", "Left trigger"),
+    *SCREEN_HELP,
+)
+LOCAL_HELP = (
+    ("Back to your car", "R, on foot", "Back"),
+    ("Rewind", "Hold Backspace or Z", "Hold left bumper"),
+    ("Tuning overlay, pause", "T, P", "Pad down, Start"),
 )
 
 

@@ -20,6 +20,8 @@ class Input:
     held: set[str] = field(default_factory=set)
     presses: list[tuple[str, float]] = field(default_factory=list)  # with their times, in s
     stick: float = 0.0  # positive to the left
+    stick_ahead: float = 0.0
+    look: float = 0.0  # the right stick, positive to the left
     triggers: float = 0.0  # the right one less the left
     pointer: tuple[float, float] | None = None  # as shares of the window, from its top left
 
@@ -63,6 +65,8 @@ def read_devices(keyboard: Any, pads: Iterable[Any], held: set[str]) -> Input:
         _read_buttons(pad, now)
         stick = _past_dead_zone(pad.find_axis(axis.left_x).value, _STICK_DEAD_ZONE)
         now.stick -= stick * abs(stick) ** 0.5  # Finer near the middle.
+        now.stick_ahead += _past_dead_zone(pad.find_axis(axis.left_y).value, _STICK_DEAD_ZONE)
+        now.look -= _past_dead_zone(pad.find_axis(axis.right_x).value, _STICK_DEAD_ZONE)
         for trigger, sign in ((axis.right_trigger, 1), (axis.left_trigger, -1)):
             now.triggers += sign * max(_past_dead_zone(pad.find_axis(trigger).value, _TRIGGER_DEAD_ZONE), 0.0)
     return now

@@ -1,4 +1,4 @@
-"""Every class on show, with a person in every seat: to walk round in a window, or as one sheet."""
+"""Every class on show, with a person in every seat and a cracked windscreen: to walk round in a window, or as one sheet."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from fishtail.play.devices import Input
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.arrays import Array
 from fishtail.view.cameras import Shot
+from fishtail.view.effects.cracks import Cracks
 from fishtail.view.media import resized
 from fishtail.view.scene import Scene
 from fishtail.view.sound.soundscape import Heard
@@ -46,6 +47,9 @@ class Gallery:
         self.scene.cast.vary_colours, self.scene.cast.most_in_full = False, 2 * len(specs)
         self._reader = WorldReader(self._world)
         self.scene.show(self._reader.read(), 1.0)
+        cracks = Cracks()
+        for actor in self.scene.cast.actors:
+            cracks.crack_windscreen(actor)
         self._name = Label(stage.overlay, (0.0, 0.85), 0.1, align="centre")
         self._hint = Label(stage.overlay, (0.0, -0.94), 0.045, _HINT, align="centre").on_card(GLASS)
         self._pointer: tuple[float, float] | None = None

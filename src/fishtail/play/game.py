@@ -1,8 +1,12 @@
-"""One driver's game: input in, and a frame out."""
+"""One player's own city, which can also be paused, rewound, raced in and tuned."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
+from fishtail.city.city import City
+from fishtail.city.intent import Intent, arm
+from fishtail.city.person import Person
 from fishtail.common.errors import FishtailError
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
@@ -10,126 +14,134 @@ from fishtail.pilot.race import Race
 from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.play.loop import load_behind_splash, warm_up_sim
+from fishtail.play.player import Player
 from fishtail.play.racing import RaceDisplay
 from fishtail.play.rewinding import History
-from fishtail.play.screen import Screen
+from fishtail.view.looks import Looks
+from fishtail.play.session import LocalSession
 from fishtail.play.watching import Watcher
-from fishtail.spec.loading import catalogue_name, load_vehicle, vehicle_names
+from fishtail.spec.loading import catalogue_name, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.models.imported import imported_model
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
 from fishtail.view.tuning import TuningOverlay
 from fishtail.view.widgets import show
-from fishtail.world.drawing import WorldReader
 from fishtail.world.events import AnyEvent
-from fishtail.world.world import World
 
-_FIRST_HINT = (
-    "W A S D  drive     Space  handbrake     W W  boost     V  next class     Backspace  rewind     H  help"
-)
-_SIM_HINT = "W A S D  drive     X  drift     W W  nitro     + -  assist     H  help"
-_ASSIST_STEP = 0.25
 _UNNOTICED_WAIT = 1.0  # s
-_HINT_SECONDS = 12.0  # of driving
 _FALL = 30.0  # m under the level's lowest point, where a car is given up for lost
 
 
-class Game:
+class Game(Player):
+    overturned_hint = "R  reset     Backspace  rewind"
+
     def __init__(
         self,
         stage: Stage,
-        world: World,
+        city: City,
         vehicle: str,
-        camera: str = "chase",
+        looks: Looks | None = None,
         race: tuple[int, int] | None = None,
         assist: float = 1.0,
     ) -> None:
         """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else Watcher(Path(vehicle))
         spec = _drawable(vehicle)
-        self.world, self.car = world, world.spawn(spec, assist=assist)
-        self._assist, self._is_sim_ready = assist, spec.model == "sim"
-        self.screen = Screen(stage, world.level, world.gravity, camera)
-        self.racing = (
-            RaceDisplay(self.screen.hud, world, self.car, Race(world, self.car, *race)) if race else None
-        )
+        self.city, self.car = city, city.spawn(spec, assist=assist)
+        self.player = self._driver_for(self.car.id, "player")
+        arm(self.player)
+        super().__init__(stage, LocalSession(city, self.player), looks, assist)
+        self.racing = RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
+        for racer in self.racing.race.state[:-1] if self.racing else ():
+            self._driver_for(racer.id, "dummy")
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
-        self.paused = False
-        self._reader, self._history, self._pedals = WorldReader(world), History(world), bindings.Pedals()
-        # What V goes through. The user's own file comes first.
-        self._classes = [*([spec] if self._watcher else []), *map(load_vehicle, vehicle_names())]
-        self._chosen, self._floor = self._classes.index(spec), _lowest_point(world.level) - _FALL
-        self._siren = self._was_rewinding = False
-        self._driven = 0.0
+        self.paused, self.belted_in = False, bool(race)  # Whoever is belted in cannot get out.
+        self._history, self._floor = History(city), _lowest_point(city.level) - _FALL
+        self._is_sim_ready, self._was_rewinding = spec.model == "sim", False
+        if self._watcher:
+            self.classes.insert(0, spec)
 
     @property
     def title(self) -> str:
-        return f"{self.car.spec.name} on {self.world.level.name}{', paused' * self.paused}"
+        return super().title + ", paused" * self.paused
 
     def frame(self, now: Input, seconds: float) -> Heard:
         self._answer_keys(now)
         if self._watcher and self._watcher.saved(seconds):
             self._reload(self._watcher.path)
-        was_manual = self._pedals.gear is not None
-        controls, rewinding = self._pedals.read(now, self.car, seconds), now.holds(*bindings.REWIND)
-        if was_manual != (self._pedals.gear is not None):
-            self.screen.hud.log("automatic gears" if was_manual else "manual gears; N for automatic")
-        has_siren = "siren" in self.car.spec.features
-        self._siren = has_siren and self._siren != now.pressed(*bindings.HORN)
+        intent, rewinding = self.intent(now, seconds), now.holds(*bindings.REWIND)
+        intent.interact &= not self.belted_in
         events: list[AnyEvent] = []
         if rewinding:
             self._history.rewind(seconds)
         elif not self.paused:
-            # A rewind takes back the driving, and leaves the choice of car and the tuning as they are.
-            if self._was_rewinding and self.car.spec != self._classes[self._chosen]:
-                self.car.set_spec(self._classes[self._chosen])
-            if self.car.assist != self._assist:
-                self.car.set_assist(self._assist)
-            self.car.drive(**controls, siren=self._siren)
-            events = self.world.advance(seconds)
-            if self.car.position[2] < self._floor:
-                self.car.reset()
-            self._history.note()
+            events = self._advance(intent, seconds)
         self._was_rewinding = rewinding or (self._was_rewinding and self.paused)
-        self._driven += seconds * bool(self._driven or controls["throttle"])
-        self.screen.hud.hint.set(self._hint())
         if not self.tuning.node.is_hidden():
-            self.tuning.update(self.car)
+            self.tuning.update(self.player.vehicle or self.car)
         banner = f"REWIND  {self._history.seconds_left:.1f}" if rewinding else "PAUSED" * self.paused
-        standing = self.racing.update() if self.racing else ""
-        horn = not has_siren and now.holds(*bindings.HORN)
-        heard = self.screen.present(
-            self._reader.read(), self.car.id, events, seconds, banner or standing, horn
-        )
+        heard = self.present(events, seconds, intent, banner or self._standing())
         return Heard() if self.paused else heard
 
     def watch(self, seconds: float) -> Heard:
         """A frame in which something else, such as a system, does the driving."""
-        events = self.world.advance(seconds)
-        banner = self.racing.update() if self.racing else ""
-        return self.screen.present(self._reader.read(), self.car.id, events, seconds, banner)
+        return self.present(self.city.advance(seconds), seconds, banner=self._standing())
+
+    def help_rows(self) -> Sequence[Sequence[str]]:
+        *rows, last = super().help_rows()
+        return (*rows, *bindings.LOCAL_HELP, last)
+
+    def prompt(self, player: Person) -> str:
+        return "" if self.belted_in else super().prompt(player)
+
+    def _advance(self, intent: Intent, seconds: float) -> list[AnyEvent]:
+        if not self.city.tick:  # Whatever was added before the first tick belongs to the start.
+            self._history.note()
+        # A rewind takes back the driving, and leaves the choice of car and the tuning as they are.
+        if self._was_rewinding and self.chosen:
+            for car in self.city.vehicles:
+                if car.id == self.chosen[0] and car.spec != self.chosen[1]:
+                    car.set_spec(self.chosen[1])
+        events = self.session.advance(intent, seconds)
+        if self.player.position[2] < self._floor:
+            self.player.vehicle.reset() if self.player.vehicle else self._back_to_the_car()
+        self._history.note()
+        return events
+
+    def _standing(self) -> str:
+        if not self.racing:
+            return ""
+        if self.screen.city_hud:  # The minimap has its corner.
+            self.screen.city_hud.panel.hide()
+        return self.racing.update()
 
     def _answer_keys(self, now: Input) -> None:
-        self.screen.answer_keys(now, bindings.DRIVING_HELP)
+        self.screen.answer_keys(now, self.help_rows())
         self.paused ^= now.pressed(*bindings.PAUSE)
         if now.pressed(*bindings.TUNING):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.
                 show(self.racing.hud.corner, self.tuning.node.is_hidden())
-        if now.pressed(*bindings.RESET):
-            self.car.reset()
-        if step := sum(
-            (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses
-        ):
-            self._chosen = (self._chosen + step) % len(self._classes)
-            self._prepare_for(self._classes[self._chosen])
-            self.car.change_class(self._classes[self._chosen])
-        if step := now.pressed(*bindings.MORE_ASSIST) - now.pressed(*bindings.LESS_ASSIST):
-            self._assist = min(max(self._assist + step * _ASSIST_STEP, 0.0), 1.0)
-            note = "" if self.car.spec.model == "sim" else ", for the sim cars"
-            self.screen.hud.log(f"assist {self._assist:.0%}{note}")
+        if now.pressed(*bindings.RESET) and (self.player.vehicle is None or self.player.health <= 0):
+            self._back_to_the_car()
+        if (spec := self.next_class(now)) and (car := self.player.vehicle):
+            self._prepare_for(spec)
+            car.change_class(spec)
+
+    def _driver_for(self, vehicle_id: int, kind: str) -> Person:
+        person = self.city.spawn_person(kind=kind)
+        person.get_in(self.city.get(vehicle_id))
+        return person
+
+    def _back_to_the_car(self) -> None:
+        """Its own, as new and at a spawn point, so that nobody is ever stranded on foot."""
+        if self.player.health <= 0 or self.player.act != "stand" or self.car.driver:
+            return
+        self.car.repair()
+        self.car.reset()
+        self.player.get_in(self.car)
 
     def _prepare_for(self, spec: VehicleSpec) -> None:
         """The first `sim` car may have to be compiled, and the window must go on answering meanwhile."""
@@ -145,15 +157,9 @@ class Game:
         except FishtailError as error:
             self.screen.hud.error.set(f"{str(error)[:400]}\nThe car keeps its last good spec.")
             return
-        self._classes[0], self._chosen = spec, 0
+        self.classes[0], self.chosen = spec, (self.car.id, spec)
         self.screen.hud.error.set("")
         self.screen.hud.log(f"applied {path.name}")
-
-    def _hint(self) -> str:
-        if self.car.ground_speed < 2 and max(abs(self.car.roll), abs(self.car.pitch)) > 1.1:
-            return "R  reset     Backspace  rewind"
-        hint = _SIM_HINT if self.car.spec.model == "sim" else _FIRST_HINT
-        return hint if self._driven < _HINT_SECONDS else "H  help"
 
 
 def _drawable(vehicle: str | Path) -> VehicleSpec:

@@ -5,10 +5,11 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
+from fishtail.city.picture import Picture
 from fishtail.play import bindings
 from fishtail.play.devices import Input
-from fishtail.play.screen import Screen
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.play.screen import Screen, next_subject
+from fishtail.view.looks import Looks
 from fishtail.view import palette
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
@@ -30,10 +31,8 @@ _HELP = (
     ("One tick", "Comma and full stop", ""),
     ("Slower, faster", "Down and up", ""),
     ("Start, end", "Home and End", ""),
-    ("Next vehicle", "V", "Right bumper"),
-    ("Camera", "C", "Y"),
-    ("Mute, screenshot", "M, F12", ""),
-    ("Help, quit", "H, Esc", "Pad up"),
+    ("Next player or vehicle", "V", "Right bumper"),
+    *bindings.SCREEN_HELP,
 )
 
 
@@ -62,14 +61,16 @@ class Reel:
 
 
 def _weight(frame: Frame) -> int:
-    return _FRAME_OVERHEAD + frame.poses.nbytes + frame.wheels.nbytes + frame.driving.nbytes
+    tables = frame.poses.nbytes + frame.wheels.nbytes + frame.driving.nbytes
+    return _FRAME_OVERHEAD + tables + sum(map(len, frame.game.values()))
 
 
 class Replay:
     """Its time counts recorded ticks, so it runs on through a rewind that the driver made."""
 
-    def __init__(self, stage: Stage, recording: Recording, camera: str = "chase") -> None:
-        self.screen = Screen(stage, recording.level, recording.gravity, camera)
+    def __init__(self, stage: Stage, recording: Recording, looks: Looks | None = None) -> None:
+        self.screen = Screen(stage, recording.level, recording.gravity, looks)
+        self._source = recording._source
         self._reel, self._reader, self._hz = Reel(recording), FrameReader(recording.hz), recording.hz
         self.length = len(recording) / recording.hz
         self.time, self.speed, self.paused, self.followed = 0.0, 1.0, False, 0
@@ -95,7 +96,7 @@ class Replay:
             self.paused = self.time >= self.length
         self.time = min(max(self.time if sought is None else sought, 0.0), self.length)
         self._timeline = self._timeline or Bar(
-            self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.85, -0.825), palette.YELLOW
+            self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.885, -0.868), palette.YELLOW
         )
         self._timeline.set(self.time / self.length)
         self.screen.hud.hint.set(
@@ -122,21 +123,17 @@ class Replay:
         return self.time + scrub * SCRUB_SPEED * seconds if scrub else None
 
     def _present(self, seconds: float, playing: bool, switch: bool) -> Heard:
-        drawing, events = self._read(playing)
-        layout = drawing.layout
-        ids = [
-            owner
-            for owner, spec in zip(layout.owners, layout.specs, strict=True)
-            if isinstance(spec, VehicleSpec)
-        ]
-        if ids and (switch or self.followed not in ids):
-            self.followed = next((each for each in ids if each > self.followed), ids[0])
-        return self.screen.present(drawing, self.followed, events, seconds, "PAUSED" * self.paused)
+        drawing, picture, events = self._read(playing)
+        self.followed = next_subject(drawing, picture, self.followed, switch)
+        return self.screen.present(drawing, self.followed, events, seconds, "PAUSED" * self.paused, picture=picture)
 
-    def _read(self, playing: bool) -> tuple[Drawing, list[AnyEvent]]:
+    def _read(self, playing: bool) -> tuple[Drawing, Picture | None, list[AnyEvent]]:
         place = max(self.time * self._hz - 1, 0.0)  # Frame 0 is the state after one tick.
         number = math.ceil(place - 1e-6)
         passed = range(self._reached + 1, number + 1) if playing else ()
         events = [event for each in passed for event in self._reel[each].events]
         before, after, self._reached = self._reel[max(number - 1, 0)], self._reel[number], number
-        return self._reader.read(self.time, before, after, place - number + 1), events
+        share, picture = place - number + 1, Picture.from_tables(after.game, self._source) if after.game else None
+        if picture and before.game and after.tick == before.tick + 1:
+            picture = picture.blended_from(Picture.from_tables(before.game, self._source), share, 1 / self._hz)
+        return self._reader.read(self.time, before, after, share), picture, events

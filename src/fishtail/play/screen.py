@@ -1,10 +1,14 @@
-"""What driving and replaying share: one vehicle's picture, HUD and sound, from a drawing."""
+"""What driving and replaying share: the picture, HUD and sound of one vehicle or person."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from fishtail.city.picture import Picture
+from fishtail.city.tables import PLAYER, SIT
+from fishtail.play.telling import Teller
+from fishtail.view.city_hud import CityHud, Cues
 from fishtail.common.errors import FishtailError
 from fishtail.level.level import Level
 from fishtail.play import bindings
@@ -13,19 +17,21 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.cameras import CAMERAS
 from fishtail.view.director_hud import DirectorHud
 from fishtail.view.hud import Hud
+from fishtail.view.looks import Looks
 from fishtail.view.scene import Scene
 from fishtail.view.sound.soundscape import Heard, Soundscape
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import Drawing
-from fishtail.world.events import AnyEvent, Collision, Landed, VehicleReset
+from fishtail.world.events import AnyEvent
 
-_CRASH_SPEED, _HARD_LANDING = 3.0, 4.0  # m/s, from which the log tells of it
+_NO_CUES = Cues()
 
 
 class Screen:
-    def __init__(self, stage: Stage, level: Level, gravity: float, camera: str = "chase") -> None:
+    def __init__(self, stage: Stage, level: Level, gravity: float, looks: Looks | None = None) -> None:
         self.stage, self.scene, self.hud = stage, Scene(stage.scene, level, gravity), Hud(stage.overlay)
-        self.scene.rig.mode = camera
+        self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = looks or Looks()
+        self.city_hud: CityHud | None = None  # It comes with the first picture.
         self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
         self.muted = False
@@ -45,22 +51,34 @@ class Screen:
     def present(
         self,
         drawing: Drawing,
-        body_id: int,
+        followed: int,
         events: Sequence[AnyEvent],
         seconds: float,
         banner: str = "",
         horn: bool = False,
+        picture: Picture | None = None,
+        cues: Cues = _NO_CUES,
     ) -> Heard:
-        self.scene.show(drawing, seconds, events)
-        self.scene.follow(self.stage.camera, body_id, seconds)
+        """`followed` is the id of a vehicle, or of a person in `picture`."""
+        self.scene.show(drawing, seconds, events, picture)
+        self.scene.follow(self.stage.camera, followed, seconds)
+        figure = picture.figure(followed) if picture else None
+        body_id = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
         heard, row = Heard(), drawing.layout.row_of(body_id)
         if row is not None and isinstance(spec := drawing.layout.specs[row], VehicleSpec):
             driving, speed = drawing.driving[row], float(np.hypot(*drawing.poses["velocity"][row][:2]))
             self.hud.show_vehicle(spec, speed, driving)
             banner = banner or ("LANDING" if driving["stun_time"] > 0 else "")
-            for line in filter(None, (_told(event, body_id) for event in events)):
-                self.hud.log(line)
-            heard = self._soundscape.listen(drawing, row, events, seconds, horn)
+            heard = self._soundscape.listen(drawing, row, events, seconds, horn, picture)
+        else:
+            self.hud.show_no_vehicle()
+            if picture and figure is not None:
+                heard = self._soundscape.listen_on_foot(drawing, figure, events, seconds, picture)
+        for line in Teller(drawing.layout, picture, followed).lines(events) if events else ():
+            self.hud.log(line)
+        if picture:
+            self.city_hud = self.city_hud or CityHud(self.hud)
+            self.city_hud.update(picture, followed, events, cues, self.stage.camera, seconds)
         self.directing.update(drawing, body_id, events)
         self.hud.banner.set(banner)
         self.hud.update(seconds, self.stage.aspect)
@@ -84,12 +102,14 @@ def unused_name(stem: str, suffix: str) -> Path:
     return path
 
 
-def _told(event: AnyEvent, body_id: int) -> str:
-    match event:
-        case Collision() if body_id in event.ids and event.closing_speed >= _CRASH_SPEED:
-            return f"crash at {event.closing_speed * 3.6:.0f} km/h"
-        case Landed() if event.id == body_id and event.speed >= _HARD_LANDING:
-            return f"landed at {event.speed:.1f} m/s"
-        case VehicleReset() if event.id == body_id:
-            return "reset"
-    return ""
+def next_subject(drawing: Drawing, picture: Picture | None, followed: int, switch: bool) -> int:
+    """Whom one who only watches follows: the players in turn, and then the vehicles that are not theirs."""
+    layout, ids = drawing.layout, []
+    taken: set[int] = set()
+    if picture:
+        players = picture.figures[picture.figures["kind"] == PLAYER]
+        ids, taken = players["id"].tolist(), set(players["vehicle"][players["act"] == SIT].tolist())
+    ids += [each for row in layout.vehicle_rows.tolist() if (each := layout.owners[row]) not in taken]
+    if followed in ids:
+        return int(ids[(ids.index(followed) + switch) % len(ids)])
+    return int(ids[0]) if ids else followed

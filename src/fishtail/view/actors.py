@@ -16,6 +16,7 @@ from fishtail.view.nodes import NodePath
 from fishtail.world.drawing import BodySpec
 
 _DOOR_SECONDS = 0.2
+_SOOT = (0.2, 0.18, 0.17, 1.0)
 
 
 def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Model:
@@ -26,7 +27,7 @@ def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> M
 
 class Actor:
     def __init__(self, parent: NodePath, body_id: int, spec: BodySpec, model: Model | None) -> None:
-        self.spec, self.model = spec, model
+        self.id, self.spec, self.model = body_id, spec, model
         self.node = parent.attach_new_node(f"body {body_id}")
         # On the ground under the chassis centre, which is what a two-wheeler leans about.
         self.base = self.node.attach_new_node("base")
@@ -38,6 +39,7 @@ class Actor:
         self._ajar: dict[str, float] = {}
         self._opened: tuple[NodePath, list[tuple[Leaf, NodePath]]] | None = None
         self._lamps: dict[str, NodePath] = {}
+        self._on_leaves: list[tuple[Leaf, NodePath]] = []
         if not isinstance(spec, ChassisSpec):
             nodes.solid(prop(spec)).reparent_to(self.base)
             return
@@ -55,6 +57,25 @@ class Actor:
     def doors(self) -> list[str]:
         leaves = self.model.kit.leaves if self.model and self.model.kit else []
         return list(dict.fromkeys(leaf.door for leaf in leaves))
+
+    @property
+    def headroom(self) -> float:
+        return self.model.kit.headroom if self.model and self.model.kit else math.inf
+
+    def fix_to(self, leaf: Leaf | None, node: NodePath) -> None:
+        """Add a detail that is in the model's frame. On a door, it swings with that."""
+        if leaf is None:
+            node.reparent_to(self._near)
+            return
+        hinge = next((hinge for each, hinge in self._on_leaves if each is leaf), None)
+        if hinge is None:
+            self._on_leaves.append((leaf, hinge := self._near.attach_new_node("hinge")))
+            hinge.set_pos(*leaf.hinge)
+        node.reparent_to(hinge)
+        node.set_pos(*(-axis for axis in leaf.hinge))
+
+    def char(self, charred: bool) -> None:
+        self.base.set_color_scale(_SOOT) if charred else self.base.clear_color_scale()
 
     @property
     def hub_offsets(self) -> Array:
@@ -86,6 +107,8 @@ class Actor:
         for door in self.doors:
             share = self._ajar.get(door, 0.0) + (step if door in self.open_doors else -step)
             self._ajar[door] = min(max(share, 0.0), 1.0)
+        for leaf, hinge in self._on_leaves:
+            self._turn(leaf, hinge)
         if not self.open_doors and not any(self._ajar.values()):
             if self._opened:
                 self._opened[0].stash()
@@ -96,6 +119,9 @@ class Actor:
         self._opened[0].reparent_to(self._near)
         self._shut.stash()
         for leaf, hinge in self._opened[1]:
-            angle = math.degrees(leaf.swing) * math.sin(self._ajar[leaf.door] * math.pi / 2)
-            hinge.set_hpr(angle * leaf.axis[2], angle * leaf.axis[0], angle * leaf.axis[1])
+            self._turn(leaf, hinge)
         return True
+
+    def _turn(self, leaf: Leaf, hinge: NodePath) -> None:
+        angle = math.degrees(leaf.swing) * math.sin(self._ajar[leaf.door] * math.pi / 2)
+        hinge.set_hpr(angle * leaf.axis[2], angle * leaf.axis[0], angle * leaf.axis[1])

@@ -20,6 +20,9 @@ CLEARANCE = 0.45  # m round a boom camera, which holds its near plane
 
 _UP = np.array([0.0, 0.0, 1.0])
 _JUMP = 6.0  # m in a frame, past what its speed explains: the car was moved, and the camera cuts
+# On foot, each camera's angle above the ground, and its boom's length.
+_ON_FOOT = {"chase": (0.36, 7.5), "top-down": (1.2, 20.0), "bonnet": (0.2, 3.6)}
+_SHAKE_SECONDS, _SHAKE_ANGLE, _SHAKE_RATES = 0.9, 0.035, np.array([47.0, 59.0, 71.0])
 _ENOUGH_ROOM = 0.6  # of a boom's length
 
 
@@ -42,6 +45,16 @@ class Subject:
     lean: float = 0.0
 
 
+@dataclass(frozen=True)
+class Walker:
+    """Somebody on foot."""
+
+    position: Array
+    velocity: Array
+    heading: float
+    leads: bool  # The camera swings in behind it.
+
+
 def _eased(value: float, goal: float, seconds: float, lag: float) -> float:
     return goal + (value - goal) * math.exp(-seconds / lag)
 
@@ -55,14 +68,43 @@ class Rig:
         self._ground, self.mode = ground, mode
         self._last = ("", _UP)
         self._stance = 0
-        self._yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
+        self.yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
+        self._was_walking, self._target = False, _UP
+        self._pivot_at, self._slack = _UP, np.zeros((2, 3))
+
+    def shoot_walker(self, walker: Walker, seconds: float) -> Shot:
+        seconds, speed = self._unless_cut(walker, seconds), math.hypot(*walker.velocity[:2])
+        turn = _turn_between(self.yaw, walker.heading)
+        if seconds == math.inf:
+            self.yaw = walker.heading
+        elif walker.leads:  # One who walks at the camera is let come.
+            self.yaw += math.sin(turn) * min(speed / 4, 1.5) * 0.7 * seconds
+        self._pace = _eased(self._pace, 0.0, seconds, 0.5)
+        self._height = _eased(self._height, walker.position[2], seconds, 0.15)
+        self._height = min(max(self._height, walker.position[2] - 0.6), walker.position[2] + 1.0)
+        pivot = self._under_ceiling(walker.position, self._height - walker.position[2] + 0.8)
+        ahead, (angle, length) = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0]), _ON_FOOT[self.mode]
+        stances = [(angle, length), *((other, min(length, 7.5)) for other in (0.12, 0.7, 1.05, 1.45))]
+        pivot, target = self._handed_over(True, pivot, pivot + ahead * 0.22 * length, seconds)
+        eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
+        return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
+
+    def _unless_cut(self, subject: Subject | Walker, seconds: float) -> float:
+        """A cut is a frame that lasts for ever, so that all easing ends in it."""
+        (mode, place), self._last = self._last, (self.mode, subject.position)
+        reach = _JUMP + 4 * float(np.linalg.norm(subject.velocity)) * seconds
+        return math.inf if mode != self.mode or math.dist(place, subject.position) > reach else seconds
+
+    def _handed_over(self, walking: bool, pivot: Array, target: Array, seconds: float) -> tuple[Array, Array]:
+        """Between a vehicle and its driver on foot, the camera glides."""
+        if walking != self._was_walking:
+            self._was_walking, self._slack = walking, np.array([self._pivot_at - pivot, self._target - target])
+        self._slack = self._slack * math.exp(-seconds / 0.25)
+        self._pivot_at, self._target = pivot + self._slack[0], target + self._slack[1]
+        return self._pivot_at, self._target
 
     def shoot(self, subject: Subject, seconds: float) -> Shot:
-        speed = float(np.linalg.norm(subject.velocity))
-        mode, place = self._last
-        if mode != self.mode or math.dist(place, subject.position) > _JUMP + 4 * speed * seconds:
-            seconds = math.inf
-        self._last = (self.mode, subject.position)
+        speed, seconds = float(np.linalg.norm(subject.velocity)), self._unless_cut(subject, seconds)
         self._pace = _eased(self._pace, min(speed / 45, 1.0), seconds, 0.5)
         self._rush = _eased(self._rush, float(subject.boosting), seconds, 0.25)
         fov = 46 + 14 * self._pace + 7 * self._rush
@@ -70,6 +112,8 @@ class Rig:
 
     def _bonnet(self, subject: Subject, fov: float) -> Shot:
         x, _, z = subject.eye
+        self.yaw, self._pivot_at, self._target = self._course(subject), subject.position, subject.position
+        self._was_walking = False
         lean = subject.lean / 3  # A rider's head stays more upright than the bike.
         eye = subject.position + subject.axes @ (x, 0.0, z - subject.spec.ride_height)
         # The eye may be outside the hull, so it stops where a line from inside meets the level.
@@ -81,15 +125,15 @@ class Rig:
 
     def _boom(self, subject: Subject, seconds: float, fov: float) -> Shot:
         spec, above = subject.spec, self.mode == "top-down"
-        self._yaw += _turn_between(self._yaw, self._course(subject)) * -math.expm1(
+        self.yaw += _turn_between(self.yaw, self._course(subject)) * -math.expm1(
             -seconds / (0.55 if above else 0.2)
         )
         self._height = _eased(self._height, subject.position[2], seconds, 0.12)
         self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
         tail = tail_reach(spec)
         top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45)
-        pivot = self._pivot(subject, top)
-        ahead = np.array([math.cos(self._yaw), math.sin(self._yaw), 0.0])
+        pivot = self._under_ceiling(subject.position, self._height - subject.position[2] + top - spec.ride_height)
+        ahead = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0])
         chase = tail * 1.25 + 3.35 + 1.8 * top + 0.2 * self._pace
         angle = 0.115 + 0.078 * (top - 1.45)
         if above:
@@ -97,30 +141,31 @@ class Rig:
             stances = [(1.3, height), (1.5, height), (0.6, chase * 1.6), (angle, chase), (0.04, chase)]
         else:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
-        eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
+        if self._was_walking:
+            self._handed_over(False, pivot, pivot + ahead * 0.3 * self._length, seconds)
+        eye = self._reach_out(pivot + self._slack[0] * (seconds < math.inf), ahead, np.array(stances), seconds)
         lead = (
             (2 + 11 * self._pace) * self._length / stances[0][1]
             if above
             else max(0.42 - 0.05 * tail, -0.1) * self._length
         )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
+        target = self._handed_over(False, pivot, target, seconds)[1]
         return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
 
     def _course(self, subject: Subject) -> float:
         """Between the nose and the travel, so that a drift shows the car's flank and its way ahead."""
         forward, (vx, vy, _) = subject.axes[:, 0], subject.velocity
         if math.hypot(forward[0], forward[1]) < 0.3:  # It points at the sky, and has no heading.
-            return self._yaw
+            return self.yaw
         heading = math.atan2(forward[1], forward[0])
         slide = _turn_between(heading, math.atan2(vy, vx))
         forwards = min(max((2.4 - abs(slide)) / 1.0, 0.0), 1.0)
         return heading + slide * 0.5 * forwards * min(math.hypot(vx, vy) / 8, 1.0)
 
-    def _pivot(self, subject: Subject, top: float) -> Array:
-        """Over the car, but under any ceiling."""
-        rise = max(self._height - subject.position[2] + top - subject.spec.ride_height, 0.0)
-        room = float(self._ground.raycast(subject.position, _UP, rise + 1, against="level").distance)
-        pivot: Array = subject.position + _UP * max(min(rise, room - CLEARANCE - 0.05), 0.0)
+    def _under_ceiling(self, position: Array, rise: float) -> Array:
+        room = float(self._ground.raycast(position, _UP, max(rise, 0.0) + 1, against="level").distance)
+        pivot: Array = position + _UP * max(min(rise, room - CLEARANCE - 0.05), 0.0)
         return pivot
 
     def _reach_out(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
@@ -149,3 +194,20 @@ class Rig:
         self._stance, self._length = roomiest(room[:-1]), max(float(room[-1]), 0.01)
         eye: Array = pivot + ways[-1] * self._length
         return eye
+
+
+class Shake:
+    """Of the camera, by how near and how big a blast was."""
+
+    def __init__(self) -> None:
+        self.enabled, self.strength, self._clock = True, 0.0, 0.0
+
+    def jolt(self, strength: float) -> None:
+        self.strength = min(max(self.strength, strength), 1.0) * self.enabled
+
+    def applied(self, shot: Shot, seconds: float) -> Shot:
+        self._clock, self.strength = self._clock + seconds, max(self.strength - seconds / _SHAKE_SECONDS, 0.0)
+        if not self.strength:
+            return shot
+        swing = np.sin(_SHAKE_RATES * self._clock) * _SHAKE_ANGLE * self.strength**2
+        return shot._replace(target=shot.target + swing * math.dist(shot.eye, shot.target))

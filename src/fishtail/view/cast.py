@@ -5,6 +5,7 @@ import math
 import numpy as np
 from panda3d import core as p3d
 
+from fishtail.city.picture import HATCH_SPEED
 from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.vehicle import VehicleSpec
@@ -33,7 +34,9 @@ class Cast:
         self.swinging: set[Actor] = set()
         self.vary_colours = True  # by id; otherwise each has its class's own
         self.most_in_full = 8
-        self._gravity, self._occupants = gravity, occupants
+        self._gravity, self.occupants = gravity, occupants
+        self._wrecked: set[int] = set()
+        self._charred: set[Actor] = set()
         self._by_id: dict[int, Actor] = {}
         self._layout: Layout | None = None
         self._index(Layout({}), [])
@@ -58,6 +61,8 @@ class Cast:
         self._sun: Array | None = None
         vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
         self._bikes = [row for row, spec in vehicles if spec.single_track]
+        self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
+        self._hollow = np.array([bool(a.model and a.model.kit) and hasattr(a.spec, "seats") for a in self.actors], bool)
         self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
         self._light_bars: dict[str | None, list[int]] = {}
         for row, spec in vehicles:
@@ -66,6 +71,21 @@ class Cast:
 
     def actor(self, body_id: int) -> Actor | None:
         return self._by_id.get(body_id)
+
+    def open_to_view(self, drawing: Drawing) -> Array:
+        """The ids of the vehicles in which people can be seen."""
+        ids: Array = drawing.poses["id"][self._hollow & (self._roofless | (self._distant != 1))]
+        return ids
+
+    def mark_wrecks(self, conditions: Array) -> None:
+        self._wrecked = set(conditions["id"][conditions["health"] <= 0].tolist())
+        blown = set(conditions["id"][conditions["exploded"]].tolist())
+        owners = zip(self.actors, self._layout.owners, strict=True) if blown and self._layout else ()
+        charred = {actor for actor, owner in owners if owner in blown}
+        for actor in charred ^ self._charred:
+            if actor.node:
+                actor.char(actor in charred)
+        self._charred = charred
 
     def set_doors(self, actor: Actor, open_doors: set[str]) -> None:
         actor.open_doors = open_doors
@@ -126,6 +146,8 @@ class Cast:
         lit[:, 0], lit[:, 1] = braking[self._drivers], driving["boosting"]
         for livery, rows in self._light_bars.items():
             lit[rows, 2:] = beacons_lit(livery, drawing.time)
+        if self._charred:
+            lit[[actor in self._charred for actor in self.actors]] = 0
         for row, lamp in zip(*np.nonzero(lit != self._lit), strict=True):
             self.actors[row].switch(_LAMPS[lamp], lit[row, lamp])
         self._lit = lit
@@ -143,7 +165,7 @@ class Cast:
         for row in self._hatches:
             actor = self.actors[row]
             actor.open_doors.discard(HATCH)
-            if abs(speeds[row]) < 0.2:
+            if abs(speeds[row]) < HATCH_SPEED and actor.id not in self._wrecked:
                 actor.open_doors.add(HATCH)
                 self.swinging.add(actor)
         self.swinging = {actor for actor in self.swinging if actor.swing_doors(seconds)}
@@ -158,7 +180,7 @@ class Cast:
                 owner, models[body_id] = layout.specs[row], None
                 if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
                     paint = paint_of(owner, owners_colour(owner, ids[row] if self.vary_colours else 1))
-                    models[body_id] = model_of(spec, paint, self._occupants)
+                    models[body_id] = model_of(spec, paint, self.occupants)
         self.actors = [
             Actor(self.node, body_id, spec, models[body_id])
             if body_id in models

@@ -37,7 +37,8 @@ class Hud:
         self.instruments.node.hide()
 
     def _build_dial(self) -> None:
-        dial, face = self.right.attach_new_node("dial"), Mesh()
+        self._dial = dial = self.right.attach_new_node("dial")
+        face = Mesh()
         dial.set_pos(-0.33, 0, -0.68)
         arc(face, (0, 0), (0.0, 0.27), (0, math.tau), GLASS, 40)
         spans = [
@@ -66,6 +67,7 @@ class Hud:
     def show_vehicle(self, spec: VehicleSpec, speed: float, driving: Any) -> None:
         """`driving` is the vehicle's row of a drawing."""
         boost_meter, boosting = float(driving["boost_meter"]), bool(driving["boosting"])
+        self._dial.show()
         show(self.instruments.node, spec.model == "sim")
         if spec.model == "sim":
             self.instruments.show(spec, driving, self._clock)
@@ -84,6 +86,12 @@ class Hud:
                 self._arcs[segments - 1].unstash()
             self._lit_segments = segments
 
+    def show_no_vehicle(self) -> None:
+        self._dial.hide()
+        self.instruments.node.hide()
+        self._name.set("")
+        self._character.set("")
+
     def log(self, text: str) -> None:
         self._lines.append((self._clock, text[:100]))
 
@@ -96,7 +104,7 @@ class Hud:
         self._log.set("\n".join(self.logged))
         self.left.set_x(-aspect)
         self.right.set_x(aspect)
-        for label in (self.hint, self.error, self.banner, self._character, self._log):
+        for label in (self.hint, self.error, self.banner, self._name, self._character, self._log):
             show(label.node, bool(label.text))
 
     @property
@@ -109,10 +117,10 @@ class Hud:
             self._help.node().remove_all_children()
             return
         sheet, top = Mesh(), len(rows) * 0.036
-        panel(sheet, about(0, 0.92), (-top - 0.05, top + 0.07), (*GLASS[:3], 0.86), 0.03)
+        panel(sheet, about(0, 0.97), (-top - 0.05, top + 0.07), (*GLASS[:3], 0.86), 0.03)
         flat(self._help, sheet)
         for i, row in enumerate(rows):
             for x, text, colour in zip(
-                (-0.85, -0.25, 0.42), row, (FAINT, palette.WHITE, FAINT), strict=False
+                (-0.9, -0.28, 0.45), row, (FAINT, palette.WHITE, FAINT), strict=False
             ):
                 Label(self._help, (x, top - 0.04 - 0.072 * i), 0.05, text, colour if i else palette.YELLOW)

@@ -94,8 +94,12 @@ class Pool:
         self.node.node().set_bounds(p3d.OmniBoundingVolume())
         self.node.node().set_final(True)
         self._vertices = np.zeros((capacity, self.points_each), [("point", "V12"), ("colour", "u4")])
-        self.count = capacity
-        self.show(np.zeros((0, 1, 3)), np.zeros((0, 1, 4)))
+        self.count = self.capacity = capacity
+        self.clear()
+
+    def clear(self) -> None:
+        if self.count:
+            self.show(np.zeros((0, 1, 3)), np.zeros((0, 1, 4)))
 
     def show(self, points: Array, colours: Array) -> None:
         """Both have a row for each copy. Colours run from 0 to 255."""

@@ -1,15 +1,21 @@
 """Everything that is seen of a level and its bodies, as nodes under one parent."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 from panda3d import core as p3d
 
+from fishtail.city.picture import Picture
+from fishtail.city.tables import SIT, STAND
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.arrays import Array
-from fishtail.view.cameras import Rig, Shot, Subject
+from fishtail.view.cameras import Rig, Shake, Shot, Subject, Walker
+from fishtail.view.city_scene import CityScene
+from fishtail.view.sight import Sight
+from fishtail.world.city_events import Crashed, Exploded
 from fishtail.view.cast import Cast
 from fishtail.view.effects.shadows import REACH, Shadows
 from fishtail.view.effects.traces import Traces
@@ -23,6 +29,7 @@ FAR = 4000.0
 
 _DOWN = np.array([0.0, 0.0, -1.0])
 _SUN_REACH = 120.0  # m
+_FELT_WITHIN = 7.0  # of a blast's own reach
 _SUN_INTERVAL = 0.07  # s between looks at which bodies are in the shade
 
 
@@ -39,14 +46,21 @@ class Scene:
         self.traces = Traces(self.node, level)
         self._shadows = Shadows(self.node)
         self._ground = World(level)  # It is only ever asked where the level is.
-        self.rig = Rig(self._ground)
-        self._shown: tuple[Drawing, Array] | None = None
-        self._eye: Array | None = None
+        self.rig, self.shake = Rig(self._ground), Shake()
+        self.city: CityScene | None = None  # It comes with the first picture.
+        self.shows_blood = True
+        self._level, self._followed = level, 0
+        self._shown: tuple[Drawing, Array, Picture | None] | None = None
+        self._sight: Sight | None = None
         self._sunlit: Array = np.zeros(0, bool)
         self._sunlit_age = 0.0
 
-    def show(self, drawing: Drawing, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
+    def show(self, drawing: Drawing, seconds: float, events: Iterable[AnyEvent] = (), picture: Picture | None = None) -> None:
         """`seconds` is the time since the last frame, for doors and for all else that eases."""
+        events, eye = list(events), self._sight.eye if self._sight else None
+        if picture and not self.city:
+            self.cast.occupants = 0
+            self.city = CityScene(self.node, self._level if self.scenery else None, self.cast, self.traces, self._ground)
         axes = rotation_matrices(drawing.poses["orientation"])
         positions = drawing.poses["position"]
         below = self._ground.raycast(positions, _DOWN, REACH, against="level")
@@ -55,16 +69,37 @@ class Scene:
             self._sunlit = ~self._ground.raycast(positions, palette.TO_SUN, _SUN_REACH, against="level").hit
             self._sunlit_age = 0.0
         sunlit = self._sunlit
-        self.cast.pose(drawing, axes, sunlit, self._eye, seconds)
+        self.cast.pose(drawing, axes, sunlit, eye, seconds)
         self._shadows.cast(drawing, axes, below, sunlit)
-        self.traces.update(drawing, axes, events, self._eye)
-        self._shown = drawing, axes
+        self.traces.update(drawing, axes, events)
+        if picture and self.city:
+            self.city.shows_blood = self.shows_blood
+            self.city.show(drawing, axes, picture, events, self._sight)
+        self.traces.draw(drawing.time, eye)
+        if self.scenery:
+            self.scenery.liquids.show(drawing.time, self._sight)
+        for event in events:
+            if isinstance(event, Exploded) and eye is not None:
+                self.shake.jolt(1.15 - math.dist(eye, event.point) / (_FELT_WITHIN * max(event.radius, 0.01)))
+            elif isinstance(event, Crashed) and event.id == self._followed:
+                self.shake.jolt(0.25 + event.impact / 35)
+        self._shown = drawing, axes, picture
 
     def follow(self, camera: NodePath, body_id: int, seconds: float) -> None:
-        """Put the camera on a vehicle of the last drawing shown. If it is not there, the camera stays."""
-        if not self._shown or (row := self._shown[0].layout.row_of(body_id)) is None:
+        """Put the camera on a vehicle or a person that was last shown. If it is not there, the camera stays."""
+        if not self._shown:
             return
-        (drawing, axes), actor = self._shown, self.cast.actors[row]
+        drawing, axes, picture = self._shown
+        figure = picture.figure(body_id) if picture else None
+        self._followed = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else body_id
+        if (row := drawing.layout.row_of(self._followed)) is None:
+            if figure is not None:
+                forward = rotation_matrices(figure["orientation"][None])[0, :, 0]
+                leads = figure["act"] == STAND and not figure["aiming"] and not figure["covered"]
+                walker = Walker(figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), leads)
+                self.aim(camera, self.shake.applied(self.rig.shoot_walker(walker, seconds), seconds))
+            return
+        actor = self.cast.actors[row]
         if isinstance(actor.spec, VehicleSpec) and actor.model:
             pose, boosting = drawing.poses[row], bool(drawing.driving["boosting"][row])
             subject = Subject(
@@ -76,7 +111,7 @@ class Scene:
                 actor.model.eye,
                 actor.lean,
             )
-            self.aim(camera, self.rig.shoot(subject, seconds))
+            self.aim(camera, self.shake.applied(self.rig.shoot(subject, seconds), seconds))
 
     def aim(self, camera: NodePath, shot: Shot) -> None:
         camera.set_pos(self.node, *shot.eye)
@@ -89,6 +124,6 @@ class Scene:
         self.look_from(camera)
 
     def look_from(self, camera: NodePath) -> None:
-        self._eye = eye = np.array(camera.get_pos(self.node))
+        self._sight = Sight(np.array(camera.get_pos(self.node)), np.array(camera.get_quat(self.node).get_forward()))
         if self.scenery:
-            self.scenery.centre_on(eye)
+            self.scenery.centre_on(self._sight.eye)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from fishtail.city.city import City
+from fishtail.city.person import Person
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.view.actors import Actor
@@ -19,10 +21,11 @@ class WorldView:
     """Draws `world` under the `NodePath` `parent`, in the world's own coordinates.
 
     `camera` is what the sky stays round and `follow` moves. With `scenery=False` the level and the sky are
-    left out, and only bodies, their shadows and their smoke are drawn.
+    left out, and only bodies, their shadows and their smoke are drawn. `blood` and `shake`, which is the
+    camera's, are for a `City`.
     """
 
-    def __init__(self, world: World, parent: Any, camera: Any = None, *, scenery: bool = True) -> None:
+    def __init__(self, world: World, parent: Any, camera: Any = None, *, scenery: bool = True, blood: bool = True, shake: bool = True) -> None:
         if not isinstance(world, World):
             raise InputError(f"world must be a World, got {brief(world)}")
         for name, node in (("parent", parent), ("camera", parent if camera is None else camera)):
@@ -30,27 +33,30 @@ class WorldView:
                 raise InputError(f"{name} must be a Panda3D NodePath, got {brief(node)}")
         self._world, self._camera, self._reader = world, camera, WorldReader(world)
         self._scene = Scene(parent, world.level, world.gravity, scenery=scenery)
+        self._scene.shows_blood, self._scene.shake.enabled = bool(blood), bool(shake)
         self._followed: int | None = None
         self.update(0.0)
 
     def update(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
-        """Call on each frame, after `world.advance(seconds)`. Its events make the sparks of a crash."""
+        """Call on each frame, after `world.advance(seconds)`. Its events make sparks, shots and blasts."""
         elapsed = checks.number("seconds", seconds, 0)
-        self._scene.show(self._reader.read(), elapsed, events)
+        self._show(elapsed, events)
         if self._followed is not None:
             self._scene.follow(self._camera, self._followed, elapsed)
         elif self._camera is not None:
             self._scene.look_from(self._camera)
 
-    def follow(self, vehicle: Vehicle | None, mode: str = "chase") -> None:
-        """Keep the camera on a vehicle: "chase", "top-down" or "bonnet". None gives the camera back."""
+    def follow(self, subject: Vehicle | Person | None, mode: str = "chase") -> None:
+        """Keep the camera on a vehicle or a person: "chase", "top-down" or "bonnet". None gives it back."""
         if mode not in CAMERAS:
             raise InputError(unknown_name("camera", mode, CAMERAS))
-        if vehicle is not None:
-            self._actor(vehicle)
-            if self._camera is None or not isinstance(vehicle, Vehicle):
-                raise InputError("follow takes a vehicle, and needs a view that was given a camera")
-        self._followed, self._scene.rig.mode = vehicle.id if vehicle else None, mode
+        if isinstance(subject, Person) and isinstance(self._world, City):
+            self._world._own(subject, Person)
+        elif subject is not None:
+            self._actor(subject)
+        if subject is not None and (self._camera is None or not isinstance(subject, Vehicle | Person)):
+            raise InputError("follow takes a vehicle or a person, and needs a view that was given a camera")
+        self._followed, self._scene.rig.mode = subject.id if subject else None, mode
 
     def node_of(self, body: Body) -> Any:
         """The `NodePath` at a body's centre, with x forward. A new spec replaces it."""
@@ -67,10 +73,14 @@ class WorldView:
         """Take everything out of the scene."""
         self._scene.node.detach_node()
 
-    def _actor(self, body: Body) -> Actor:
+    def _show(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
+        picture = self._world._picture() if isinstance(self._world, City) else None
+        self._scene.show(self._reader.read(), seconds, events, picture)
+
+    def _actor(self, body: Body | Person) -> Actor:
         if not isinstance(body, Body) or not body.exists or self._world.get(body.id) is not body:
             raise HandleError(f"{brief(body)} is not a body of this view's world")
-        self._scene.show(self._reader.read(), 0.0)
+        self._show(0.0)
         actor = self._scene.cast.actor(body.id)
         assert actor
         return actor

@@ -1,15 +1,17 @@
 """Low-poly balls of smoke, dust or sparks. Each is a function of its age, so a rewind plays it backward."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from fishtail.view import nodes, palette
 from fishtail.view.arrays import Array
+from fishtail.view.effects.ring import Ring
 
 _PUFF = np.dtype(
-    [("born", "f8"), ("at", "f8", 3), ("velocity", "f8", 3), ("radius", "f8"), ("colour", "f4", 4)]
+    [("born", "f8"), ("at", "f8", 3), ("velocity", "f8", 3), ("radius", "f8"), ("colour", "f4", 4), ("owner", "i8")]
 )
 
 
@@ -20,12 +22,14 @@ class Kind:
     seconds: float
     lift: float  # m/s^2
     drag: float  # 1/s
-    swell: float  # the share of its life in which it grows
+    swell: float = 0.35  # the share of its life in which it grows
     shaded: bool = True
+    billows: bool = False  # It grows to four times its first size and fades, where others shrink away.
+    cools_to: tuple[float, float, float] | None = None
 
 
 SMOKE = Kind("smoke", capacity=256, seconds=1.5, lift=1.0, drag=1.2, swell=0.35)
-SPARKS = Kind("sparks", capacity=96, seconds=0.5, lift=-9.0, drag=0.8, swell=0.02, shaded=False)
+SPARKS = Kind("sparks", capacity=192, seconds=0.5, lift=-9.0, drag=0.8, swell=0.02, shaded=False)
 
 
 def _icosahedron() -> tuple[Array, Array]:
@@ -49,41 +53,44 @@ class Puffs:
         turns *= np.linalg.det(turns)[:, None, None]
         self._kind, self._shapes = kind, (points @ turns).astype(np.float32)
         self.pool = nodes.Pool(parent, kind.name, faces, kind.capacity)
-        nodes.see_through(self.pool.node).set_bin("fixed", 0)
+        nodes.see_through(self.pool.node).set_bin("fixed", int(kind.billows))
         nodes.faceted(self.pool.node).set_depth_write(True)
         self._shading = np.full((kind.capacity, len(points), 4), 255, np.float32)
         if kind.shaded:
             self._shading[..., :3] *= (0.92 + 0.08 * self._shapes @ palette.TO_SUN)[..., None]
-        self.table = np.zeros(kind.capacity, _PUFF)
-        self.table["born"] = -np.inf
-        self._next = 0
+        if kind.billows or kind.cools_to:
+            self._shading[..., :3] *= (0.88 + 0.12 * self._shapes[..., 2])[..., None] ** (1 if kind.shaded else (0, 1.5, 1))
+        self.ring = Ring(_PUFF, kind.capacity)
+        self.table = self.ring.table
 
-    def add(self, time: float, at: Array, velocities: Array, radii: Array, colours: Array) -> None:
-        """Past the pool's capacity, the oldest give way."""
-        slots = (self._next + np.arange(len(at))) % len(self.table)
-        self.table["born"][slots], self._next = time, (self._next + len(at)) % len(self.table)
-        for name, values in (("at", at), ("velocity", velocities), ("radius", radii), ("colour", colours)):
-            self.table[name][slots] = values
+    def add(self, time: Array | float, at: Array, velocities: Array, radii: Array, colours: Array, owner: int = 0) -> None:
+        self.ring.add(len(at), born=time, at=at, velocity=velocities, radius=radii, colour=colours, owner=owner)
 
     def rewind(self, time: float) -> None:
-        self.table["born"][self.table["born"] > time] = -np.inf
+        self.ring.rewind(time)
 
-    def draw(self, time: float, eye: Array | None) -> None:
+    def draw(self, time: float, eye: Array | None, carry: Callable[[Array, Array], Array] | None = None) -> None:
+        """`carry` takes owners and places in their frames to the world, or to NaN for an owner that is gone."""
         kind = self._kind
-        live = np.flatnonzero(time - self.table["born"] < kind.seconds)
-        puffs = self.table[live]
-        if not len(puffs) and not self.pool.count:
+        live, ages = self.ring.alive(time, kind.seconds)
+        if not len(live):
+            self.pool.clear()
             return
-        ages = time - puffs["born"]
-        lives = ages / kind.seconds
+        if kind.billows:  # The thin old ones are drawn last, so that they hide nothing behind them.
+            order = ages.argsort()
+            live, ages = live[order], ages[order]
+        puffs, lives = self.table[live], ages / kind.seconds
         centres = puffs["at"] + puffs["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
         centres[:, 2] += kind.lift * ages**2 / 2
-        sizes = (
-            np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0))
-            * puffs["radius"]
-        )
+        growth = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0))
+        sizes = (0.25 + 0.75 * lives**0.6 if kind.billows else growth) * puffs["radius"]
         colours = puffs["colour"]
-        colours[:, 3] *= 1 - lives**3
+        colours[:, 3] *= 1 - lives ** (1.5 if kind.billows else 3)
+        if kind.cools_to:
+            colours[:, :3] += (kind.cools_to - colours[:, :3]) * lives[:, None]
+        if carry:
+            centres = carry(puffs["owner"], centres)
+            sizes, centres = sizes * np.isfinite(centres[:, 0]), np.nan_to_num(centres)
         if eye is not None:  # Smoke thins out before it can blind the camera.
             nearness = np.clip((np.linalg.norm(centres - eye, axis=1) - 1.5) / 4, 0, 1)
             sizes *= nearness**0.5

@@ -1,4 +1,4 @@
-"""Decides what tyres, landings and crashes leave behind."""
+"""Decides what tyres, landings, crashes and stray shots leave behind."""
 
 from collections.abc import Iterable
 
@@ -21,6 +21,8 @@ _DRIFT_SHARE = 0.25  # of the car's velocity that a puff keeps
 _SMOKE, _DUST = palette.rgb(0xF6F6F8, 0.72), palette.rgb(0xEADFC8, 0.72)
 _RING = np.array([(x, y, 0.0) for x, y in circle(1.0, 20)])
 _SPARKING_SPEED = 3.0
+_RIM_SPEED, _RIM_SPARKS = 4.0, 2.5  # m/s from which a flat tyre's rim sparks, and sparks to the metre
+_RUBBER_SMOKE, _SPRAY = palette.rgb(0x77797E, 0.8), palette.rgb(0xE6F5FF, 0.8)
 
 
 class Traces:
@@ -35,11 +37,12 @@ class Traces:
                 for s in level.surfaces
             ]
         )
+        self._dusts = {s.name: self._puff_colours[i] for i, s in enumerate(level.surfaces) if s.loose}
         self._random = np.random.default_rng(0)
         self._layout: Layout | None = None
         self._time = -np.inf
 
-    def update(self, drawing: Drawing, axes: Array, events: Iterable[AnyEvent], eye: Array | None) -> None:
+    def update(self, drawing: Drawing, axes: Array, events: Iterable[AnyEvent]) -> None:
         time, pools = drawing.time, (self.marks, self.smoke, self.sparks)
         if drawing.layout is not self._layout:
             self._refit(drawing.layout)
@@ -51,13 +54,55 @@ class Traces:
             seconds = min(time - self._time, 0.25) if self._time > -np.inf else 0.0
             self._slide(drawing, axes, seconds)
             self._land(drawing, axes, seconds)
+            self._scrape(drawing, axes, seconds)
             for event in events:
                 if isinstance(event, Collision) and event.closing_speed > _SPARKING_SPEED:
                     self._strike(time, event)
         self._time = time
+
+    def draw(self, time: float, eye: Array | None) -> None:
         self.marks.draw(time)
         self.smoke.draw(time, eye)
         self.sparks.draw(time, eye)
+
+    def spark(self, time: float, at: Array, drift: Array, count: int, scatter: float, size: float = 1.0) -> None:
+        colours = palette.YELLOW + self._random.random((count, 1)) * np.subtract(palette.ORANGE, palette.YELLOW)
+        velocities, radii = self._random.normal(drift, scatter, (count, 3)), self._random.uniform(0.03, 0.08, count)
+        self.sparks.add(time, np.broadcast_to(at, (count, 3)), velocities, radii * size, colours)
+
+    def chip(self, time: float, at: Array, back: Array, surface: str | None) -> None:
+        """Where a shot has struck: dust from loose ground, and sparks from anything else."""
+        if surface in self._dusts:
+            self._puff(time, at, back + (0, 0, 1), 3, 0.35, self._dusts[surface])
+        else:
+            self.spark(time, at, back * 2.5 + (0, 0, 1.5), 7, 2.0, 0.7)
+
+    def burst(self, drawing: Drawing, axes: Array, body_id: int, wheel: int) -> None:
+        layout, row = drawing.layout, drawing.layout.row_of(body_id)
+        if row is not None and 0 <= (index := layout.first_wheels[row] + wheel) < len(layout.radii):
+            at, drift = contact_patches(drawing, axes)[index], drawing.poses["velocity"][row] * _DRIFT_SHARE
+            self._puff(drawing.time, at + (0, 0, 0.3), drift, 5, 0.5, np.array(_RUBBER_SMOKE))
+            self.spark(drawing.time, at, drift + (0, 0, 3), 10, 2.5)
+
+    def splash(self, time: float, pose: Array, seconds: float) -> None:
+        count = int(min(np.linalg.norm(pose["velocity"]), 15) * 5 * seconds + self._random.random())
+        at = pose["position"] + self._random.normal(0, 0.9, (count, 3)) * (1, 1, 0)
+        self._puff(time, at, pose["velocity"] * 0.4, count, 0.5, np.array(_SPRAY))
+
+    def _puff(self, time: float, at: Array, drift: Array, count: int, radius: float, colour: Array) -> None:
+        velocities, radii = self._random.normal(drift, 0.7, (count, 3)), self._random.uniform(0.6, 1, count)
+        self.smoke.add(time, np.broadcast_to(at, (count, 3)), velocities, radii * radius, colour)
+
+    def _scrape(self, drawing: Drawing, axes: Array, seconds: float) -> None:
+        rims = np.flatnonzero(drawing.wheels["flat"] & drawing.wheels["contact"])
+        if not len(rims):
+            return
+        velocities = drawing.poses["velocity"][drawing.layout.wheel_bodies[rims]]
+        rates = np.maximum(np.linalg.norm(velocities, axis=1) - _RIM_SPEED, 0) * _RIM_SPARKS
+        rows = np.repeat(np.arange(len(rims)), (rates * seconds + self._random.random(len(rims))).astype(int))
+        if len(rows):
+            at = contact_patches(drawing, axes)[rims[rows]]
+            self.spark(drawing.time, at, velocities[rows] * 0.6 + (0, 0, 2), len(rows), 1.2, 0.8)
 
     def _refit(self, layout: Layout) -> None:
         self._layout = layout
@@ -109,17 +154,7 @@ class Traces:
 
     def _strike(self, time: float, event: Collision) -> None:
         count = int(min(6 + event.closing_speed, 28))
-        velocities = self._random.normal(0, 3.0, (count, 3)) + np.multiply(event.normal, 2.5) + (0, 0, 3)
-        colours = np.array(
-            [palette.mix(palette.YELLOW, palette.ORANGE, self._random.random()) for _ in range(count)]
-        )
-        self.sparks.add(
-            time,
-            np.tile(event.point, (count, 1)),
-            velocities,
-            self._random.uniform(0.03, 0.08, count),
-            colours,
-        )
+        self.spark(time, np.array(event.point), np.multiply(event.normal, 2.5) + (0, 0, 3), count, 3.0)
 
 
 def contact_patches(drawing: Drawing, axes: Array) -> Array:

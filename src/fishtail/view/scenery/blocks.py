@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fishtail.level.parts import Solid, Wedge
+from fishtail.level.parts import Escalator, Solid, Wedge
 from fishtail.view import palette as p
 from fishtail.view.mesh import UP, Mesh, Point, about, placed, rectangle
 from fishtail.view.palette import Colour
@@ -14,6 +14,7 @@ from fishtail.view.scenery.buildings import building
 from fishtail.view.scenery.site import Site
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
+_BRICK = p.rgb(0xBF7355)
 _COLOURS = {
     "post": p.WHITE,
     "tunnel": p.rgb(0xC98F6B),
@@ -31,7 +32,8 @@ def add_block(site: Site, block: Solid, colour: Colour, plane_height: float | No
     else:
         site.casters.add(*block.geometry())
         mesh, decals = Mesh(), Mesh()
-        _DRESSINGS.get(block.name, _plain)(mesh, decals, block, _COLOURS.get(block.name, colour))
+        dress = _escalator if isinstance(block, Escalator) else _DRESSINGS.get(block.name, _plain)
+        dress(mesh, decals, block, _COLOURS.get(block.name, colour))
         site.solids(block.at).add(mesh, placed(block.at, block.heading))
         site.decals(block.at).add(decals, placed(block.at, block.heading))
 
@@ -125,6 +127,28 @@ def _stairs(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
         )
 
 
+def _escalator(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+    """Its sides and its bed. In a city, steps run over that."""
+    x, y, z = block.size[0] / 2, block.size[1] / 2, block.size[2]
+    mesh.prism([(-x * 0.9, 0), (x, 0), (x, z * 0.95)], about(0, y - 0.08), p.TRIM)
+    for side in (y - 0.04, 0.04 - y):
+        mesh.prism([(-x, 0), (x, 0), (x, z + 0.85), (-x, 0.85)], about(side, 0.04), p.CHROME, p.TEAL)
+        mesh.rod((-x, side, 0.9), (x, side, z + 0.9), 0.07, p.BLACK)
+
+
+def _wall(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+    """Brick, under a pale coping."""
+    if isinstance(block, Wedge):
+        _plain(mesh, decals, block, _BRICK)
+        return
+    x, y, z = block.size[0] / 2, block.size[1] / 2, block.size[2]
+    courses = min(max(round(z / 0.35), 1), 30)
+    for i in range(courses):
+        span = (z * 0.93 * i / courses, z * 0.93 * (i + 1) / courses)
+        mesh.box(about(0, x), about(0, y), span, p.shade(_BRICK, 1 - 0.07 * (i % 2)))
+    mesh.box(about(0, x + 0.03), about(0, y + 0.03), (z * 0.93, z), p.shade(p.CONCRETE, 1.1))
+
+
 def _container(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
     colour, (x, y, z) = _chance(block).choice((p.RED, p.BLUE, p.TEAL, p.ORANGE)), block.size
     _plain(mesh, decals, block, colour)
@@ -179,5 +203,6 @@ _DRESSINGS: dict[str, Callable[[Mesh, Mesh, Solid, Colour], None]] = {
     "garage": _garage,
     "tunnel": _tunnel,
     "stairs": _stairs,
+    "wall": _wall,
     "container": _container,
 }

@@ -13,6 +13,8 @@ from fishtail.view.arrays import Array
 from fishtail.view.mesh import Mesh, about, clipped, rectangle
 from fishtail.view.nodes import NodePath
 from fishtail.view.scenery.blocks import add_block
+from fishtail.view.scenery.fixtures import add_fixture
+from fishtail.view.scenery.liquids import Liquids
 from fishtail.view.scenery.road_paint import ROAD_PAINT
 from fishtail.view.scenery.site import Site
 from fishtail.view.scenery.sky import ground_haze, sky
@@ -42,6 +44,7 @@ class Scenery:
         if level.plane:
             _painted(ground_haze(level.plane.height, HAZE_DENSITY), 14).reparent_to(self._veil)
         _fixed_scenery(level).instance_to(self.node)
+        self.liquids = Liquids(self.node, level)
 
     def centre_on(self, eye: Array) -> None:
         x, y, z = eye.tolist()
@@ -95,6 +98,8 @@ def _fixed_scenery(level: Level) -> NodePath:
             add_block(site, part, colours[level.surface_id(part.surface)], height)
         elif isinstance(part, MeshPart | Heights):
             _terrain(level, part).reparent_to(root)
+    for fixture in level.fixtures:
+        add_fixture(site, fixture)
     if level.plane and site.casters.volumes:
         _painted(
             _shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12

@@ -80,6 +80,29 @@ def _impact() -> Array:
     return np.tanh(wave * 0.6)
 
 
+def _bang(seconds: float, centre: float, decay: float, boom: float, seed: int) -> Array:
+    """A crack of noise round `centre`, over a thump that falls to `boom` Hz, with an echo."""
+    times = _times(seconds)
+    thump = np.sin(2 * np.pi * (boom * times + 4 * -np.expm1(-times * 30))) * np.exp(-times * decay * 0.7)
+    crack = _noise(seconds, centre, 1.6, seed) * np.exp(-times * decay)
+    echo = 0.22 * _noise(seconds, centre / 3, 1.2, seed + 1) * np.exp(-times * decay / 5)
+    wave: Array = np.tanh(crack + 1.5 * thump + echo) * np.minimum(times * 3000, 1) * (1 - times / seconds)
+    return wave
+
+
+def _whoosh(seconds: float, centre: float, peak: float, seed: int) -> Array:
+    """It is loudest at the share `peak` of its length."""
+    swell = np.interp(_times(seconds) / seconds, (0, peak, 1), (0, 1, 0)) ** 2
+    wave: Array = _noise(seconds, centre, 1.0, seed) * swell
+    return wave
+
+
+def _fire() -> Array:
+    snaps = np.maximum(_noise(3.0, 60, 1.2, 15) - 1.3, 0) ** 2
+    wave: Array = _noise(3.0, 130, 1.1, 16) * (1 + 0.3 * _noise(3.0, 5, 1, 17)) + snaps * _noise(3.0, 2600, 1, 18)
+    return np.tanh(wave * 0.4)
+
+
 LOOPS: dict[str, Callable[[], Array]] = {
     "engine": _engine,
     "squeal": _squeal,
@@ -88,8 +111,23 @@ LOOPS: dict[str, Callable[[], Array]] = {
     "boost": lambda: _noise(2.0, 1100, 0.9, 13) + _noise(2.0, 110, 0.7, 14),
     "horn": _horn,
     "siren": _siren,
+    "fire": _fire,
 }
-SHOTS: dict[str, Callable[[], Array]] = {"impact": _impact, "thud": _thud}
+SHOTS: dict[str, Callable[[], Array]] = {
+    "impact": _impact,
+    "thud": _thud,
+    "blast": lambda: _bang(2.4, 220, 3.5, 34, 20),
+    "pistol": lambda: _bang(0.45, 1700, 38, 120, 22),
+    "rifle": lambda: _bang(0.4, 2400, 42, 95, 24),
+    "shotgun": lambda: _bang(0.8, 900, 19, 62, 26),
+    "burst": lambda: _bang(0.9, 2800, 60, 140, 28) + 0.12 * _whoosh(0.9, 5000, 0.05, 30),
+    "punch": lambda: _bang(0.16, 420, 55, 85, 31),
+    "door": lambda: _bang(0.22, 300, 42, 70, 33),
+    "step": lambda: _bang(0.09, 700, 90, 100, 35),
+    "dart": lambda: _whoosh(0.16, 3200, 0.06, 37),
+    "swing": lambda: _whoosh(0.22, 800, 0.45, 38),
+    "launch": lambda: _whoosh(1.2, 900, 0.06, 39) + 1.5 * _bang(1.2, 400, 18, 55, 40),
+}
 
 
 @functools.cache

@@ -1,0 +1,48 @@
+"""What is seen of a shot: its flash, its tracer, what it strikes, and the glass that it cracks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fishtail.city.picture import Picture
+from fishtail.city.tables import SIT
+from fishtail.view import nodes
+from fishtail.view.arrays import Array
+from fishtail.view.boxes import unit
+from fishtail.view.cast import Cast
+from fishtail.view.effects.cracks import Cracks
+from fishtail.view.effects.streaks import Streaks
+from fishtail.view.effects.traces import Traces
+from fishtail.view.people.arms import look_of
+from fishtail.world.city_events import Shot
+
+_INTO_THE_HULL = 0.9  # m: glass leans in from the hull that stops a shot
+
+
+class Gunfire:
+    def __init__(self, parent: nodes.NodePath, cast: Cast, traces: Traces) -> None:
+        self.streaks, self.cracks = Streaks(parent), Cracks()
+        self._cast, self._traces = cast, traces
+
+    def fire(self, time: float, shot: Shot, picture: Picture, muzzles: Mapping[int, Array]) -> None:
+        look, shooter = look_of(shot.weapon, picture.kind_of(shot.weapon)), picture.figure(shot.by)
+        if not (look.tracer or look.flash):
+            return
+        origin, end = np.array(shot.origin), np.array(shot.end)
+        start, way = muzzles.get(shot.by, origin), unit(end - origin)
+        if shooter is not None and not look.tracer:
+            way = np.array([np.cos(shooter["aim"]), np.sin(shooter["aim"]), 0.0])
+        if shooter is not None and shooter["act"] == SIT and (car := self._cast.actor(int(shooter["vehicle"]))):
+            seat = shooter["position"] + (0.0, 0.0, 0.15)
+            window = None if shot.pellet else self.cracks.shoot(time, car, seat, seat + way * 3)
+            start = start if window is None else window
+        if look.flash and not shot.pellet:
+            self.streaks.flash(time, start, way, look.flash)
+        if not look.tracer:
+            return
+        if (end - start) @ way > 0:  # Point-blank, the barrel reaches past what it hits.
+            self.streaks.trace(time, start, end, look.tracer)
+        if shot.hit is not None and picture.figure(shot.hit) is None:
+            if struck := self._cast.actor(shot.hit):
+                self.cracks.shoot(time, struck, end - way * _INTO_THE_HULL, end + way * _INTO_THE_HULL)
+            self._traces.chip(time, end, -way, shot.surface)

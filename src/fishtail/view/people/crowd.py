@@ -1,0 +1,187 @@
+"""Draws the people of a picture that the camera may see, with their weapons and their shadows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fishtail.city.picture import Picture
+from fishtail.city.tables import BOARD, DOWN, SIT, STAND
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view import nodes, palette
+from fishtail.view.arrays import Array
+from fishtail.view.boxes import Boxes, crossed, unit
+from fishtail.view.cast import Cast
+from fishtail.view.effects.blots import Blots
+from fishtail.view.people import postures, skeleton
+from fishtail.view.people.arms import PARTS, Look, look_of
+from fishtail.view.people.postures import BLOW_SECONDS, HOLDS
+from fishtail.view.people.skeleton import BARREL, LEFT_FOOT, LEFT_HAND, NECK, RIGHT_HAND
+from fishtail.view.sight import Sight, in_sight
+from fishtail.world.drawing import Drawing, rotation_matrices
+from fishtail.world.world import World
+
+MOST_FIGURES = 128  # the nearest
+RANGE = 150.0  # m
+
+_EASING = 0.06  # s, from one pose to the next
+_DRIVE_BY = 0.9  # s for which a seated shooter's arm stays out
+_HALF_THICKNESS = 0.14  # m, of a body that lies
+_UP = np.array([0.0, 0.0, 1.0])
+_RAYS, _REACHES = np.array([-_UP, palette.TO_SUN]), np.array([6.0, 120.0])
+_SHADOW_WAY = -palette.TO_SUN * (1, 1, 0) / palette.TO_SUN[2]  # for each metre of height
+_MOTION = np.dtype([("id", "i8"), ("seated", "?"), ("pose", "f8", (8, 3)), ("travel", "f8", 3), ("phase", "f8")])
+
+
+class _Frames(NamedTuple):
+    """Where each figure's own frame is in the world."""
+
+    origins: Array
+    axes: Array
+    scales: Array
+
+
+class Crowd:
+    def __init__(self, parent: nodes.NodePath, cast: Cast, ground: World) -> None:
+        self._cast, self._ground = cast, ground
+        self.boxes = Boxes(parent, "people", MOST_FIGURES * (len(skeleton.SIZES) + PARTS))
+        self._shadows = Blots(parent, "people's shadows", MOST_FIGURES, order=3)
+        self._motion, self._time = np.zeros(0, _MOTION), -math.inf
+        self.muzzles: dict[int, Array] = {}  # of the weapons that are drawn, by their holders' ids
+
+    def show(self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None) -> None:
+        figures = self._chosen(drawing, picture, sight)
+        seconds, self._time, self.muzzles = min(max(drawing.time - self._time, -1.0), 1.0), drawing.time, {}
+        if not len(figures):
+            self.boxes.clear()
+            self._shadows.pool.clear()
+            return
+        scales = np.full(len(figures), picture.facts.person_height / skeleton.HEIGHT)
+        turns = rotation_matrices(figures["orientation"])
+        frames = _Frames(figures["position"] - turns[:, :, 2] * picture.facts.person_height / 2, turns, scales)
+        poses = postures.poses_on_foot(figures)
+        for row in np.flatnonzero(figures["act"] == SIT).tolist():
+            self._seat(row, figures[row], drawing, axes, frames, poses)
+        looks = [look_of(*weapon) for weapon in picture.facts.weapons]
+        armed, free_hands = _take_up_arms(figures, looks, frames.axes, poses)
+        poses = self._animated(figures, poses, frames.axes, free_hands, seconds)
+        sun = self._settle(figures, frames)
+
+        starts, ends = skeleton.limbs(poses)
+        colours = np.array([skeleton.outfit(*each) for each in figures[["kind", "id"]].tolist()])
+        colours[figures["ghost"], :, :3] += 0.3 + 0.3 * math.sin(drawing.time * 20)
+        to_world, count = frames.axes.transpose(0, 2, 1) * scales[:, None, None], len(skeleton.SIZES)
+        sizes = np.tile(skeleton.SIZES, (len(figures), 1, 1))
+        sizes[..., :2] *= scales[:, None, None]
+        boxes = [
+            *((points @ to_world + frames.origins[:, None]).reshape(-1, 3) for points in (starts, ends)),
+            *(frames.axes[:, :, 1].repeat(count, axis=0), sizes.reshape(-1, 3)),
+            *(colours.reshape(-1, 4), sun.repeat(count)),
+        ]
+        if armed:
+            rows = list(armed)
+            grips = (poses[rows, RIGHT_HAND, None] @ to_world[rows])[:, 0] + frames.origins[rows]
+            barrels = unit((poses[rows, BARREL, None] @ to_world[rows])[:, 0])
+            held = self._weapons(figures["id"][rows].tolist(), list(armed.values()), grips, barrels)
+            boxes = [np.concatenate(pair) for pair in zip(boxes, (*held, sun[rows].repeat(PARTS)), strict=True)]
+        self.boxes.show(*boxes)
+
+    def _chosen(self, drawing: Drawing, picture: Picture, sight: Sight | None) -> Array:
+        figures = picture.figures
+        in_view = np.isin(figures["vehicle"], self._cast.open_to_view(drawing)) & (figures["act"] == SIT)
+        figures = figures[(figures["act"] != SIT) | in_view]
+        return figures[np.sort(in_sight(sight, figures["position"], RANGE, MOST_FIGURES, 3.0))]
+
+    def _seat(
+        self, row: int, figure: Array, drawing: Drawing, axes: Array, frames: _Frames, poses: Array
+    ) -> None:
+        """It goes by the vehicle as that is drawn, and so leans with a bike."""
+        body = drawing.layout.row_of(int(figure["vehicle"]))
+        assert body is not None
+        actor = self._cast.actors[body]
+        spec, turn = actor.spec, axes[body]
+        assert isinstance(spec, VehicleSpec)
+        seat = postures.seated(spec, min(max(int(figure["seat"]), 0), len(spec.seats) - 1), actor.headroom)
+        base = drawing.poses["position"][body] - turn[:, 2] * spec.ride_height
+        if actor.lean:
+            cos, sin = math.cos(actor.lean), math.sin(actor.lean)
+            turn = turn @ np.array([(1, 0, 0), (0, cos, sin), (0, -sin, cos)])
+        frames.origins[row], frames.axes[row], frames.scales[row] = base + turn @ seat.cushion, turn, seat.scale
+        poses[row] = seat.alive if figure["health"] > 0 else seat.slumped
+
+    def _animated(self, figures: Array, poses: Array, axes: Array, free_hands: Array, seconds: float) -> Array:
+        """Each eases on from its last frame, if it was drawn then."""
+        acts, motion, last = figures["act"], np.zeros(len(figures), _MOTION), self._motion
+        walks = ((acts == STAND) | (acts == BOARD)) & figures["grounded"]
+        over_ground = (figures["velocity"] - figures["ground_velocity"]) * walks[:, None]
+        motion["id"], motion["seated"], motion["phase"] = figures["id"], acts == SIT, figures["id"]
+        motion["pose"], motion["travel"] = poses, (over_ground[:, None] @ axes)[:, 0]
+        if len(last):
+            last = last[np.minimum(np.searchsorted(last["id"], motion["id"]), len(last) - 1)]
+            known = (last["id"] == motion["id"]) & (last["seated"] == motion["seated"])
+            kept = known * math.exp(-abs(seconds) / _EASING)
+            # A shot leaves at once, so the arms are there at once.
+            motion["pose"] += (last["pose"] - poses) * (kept * (figures["shot_time"] > 0.04))[:, None, None]
+            motion["travel"] += (last["travel"] - motion["travel"]) * kept[:, None]
+            rates = postures.strides_a_second(np.linalg.norm(motion["travel"], axis=1))
+            motion["phase"][known] = (last["phase"] + math.tau * seconds * rates)[known]
+        self._motion, poses = motion, motion["pose"].copy()
+        postures.add_stride(poses, motion["travel"], motion["phase"], free_hands)
+        for row in np.flatnonzero((acts != STAND) & (acts < DOWN)).tolist():
+            figure = figures[row]
+            postures.add_action(poses[row], figure["act"], figure["act_time"], figure["position"][2])
+        return poses
+
+    def _settle(self, figures: Array, frames: _Frames) -> Array:
+        """Lay the fallen on the ground and cast the shadows. Return each one's share of the sun."""
+        hits = self._ground.raycast(figures["position"][:, None], _RAYS, _REACHES, against="level")
+        heights, sun, spines = hits.distance[:, 0], ~hits.hit[:, 1], frames.axes[:, :, 2]
+        # A body is thinner than the capsule that it collides as.
+        gaps = np.interp(heights, (0.0, _HALF_THICKNESS, 0.5, 0.9), (0.0, 0.0, 0.5 - _HALF_THICKNESS, 0.0))
+        frames.origins[:, 2] -= gaps * (figures["act"] == DOWN) * (1 - np.abs(spines[:, 2]))
+        rows = np.flatnonzero(hits.hit[:, 0] & (figures["act"] != SIT))
+        slant, spines = sun[rows, None] * _SHADOW_WAY, spines[rows]
+        reach = (spines * (1, 1, 0) + slant * spines[:, 2:]) * 0.9
+        way = unit(reach + (1e-3, 0, 0))
+        centres = hits.point[rows, 0] + slant * heights[rows, None]
+        colours = np.tile((10.0, 16.0, 38.0, 0.0), (len(rows), 1))
+        colours[:, 3] = 125 * (1 - heights[rows] / _REACHES[0])
+        self._shadows.show(centres, hits.normal[rows, 0], reach + way * 0.35, 0.36, colours)
+        return sun.astype(float)
+
+    def _weapons(self, ids: list[int], looks: list[Look], grips: Array, barrels: Array) -> list[Array]:
+        parts, sides = np.array([look.parts for look in looks]), unit(crossed(_UP, barrels))
+        lines = grips[:, None] + crossed(barrels, sides)[:, None] * parts[..., 2:3]
+        starts, ends = (lines + barrels[:, None] * parts[..., i, None] for i in (0, 1))
+        self.muzzles = dict(zip(ids, ends[:, 0], strict=True))
+        sizes = np.concatenate([parts[..., 3:], np.ones_like(parts[..., :1])], axis=2)
+        colours = np.concatenate([look.colours for look in looks])
+        return [starts.reshape(-1, 3), ends.reshape(-1, 3), sides.repeat(PARTS, 0), sizes.reshape(-1, 3), colours]
+
+
+def _take_up_arms(figures: Array, looks: list[Look], axes: Array, poses: Array) -> tuple[dict[int, Look], Array]:
+    """Pose the arms of those who fight. Return the weapons to draw by row, and whose arms swing freely."""
+    armed, free_hands = {}, np.ones(len(figures))
+    able = ((figures["act"] == STAND) | (figures["act"] == SIT)) & (figures["health"] > 0)
+    for row in np.flatnonzero(able & ((figures["weapon"] > 0) | (figures["shot_time"] < _DRIVE_BY))).tolist():
+        figure, pose = figures[row], poses[row]
+        look, since, lit = looks[figure["weapon"]], figure["shot_time"], figure["fuse"] > 0
+        is_blow = since < BLOW_SECONDS and look.hold in ("fists", "thrown")
+        if figure["act"] == SIT:
+            if since > _DRIVE_BY and not lit:
+                continue
+            pose[BARREL] = way = np.array([math.cos(figure["aim"]), math.sin(figure["aim"]), 0.0]) @ axes[row]
+            pose[RIGHT_HAND] = pose[NECK] + way * 0.62 + (0, -0.05, -0.04)
+        else:
+            is_aimed = (figure["aiming"] or since < _DRIVE_BY) and (figure["pop_up"] or not figure["covered"])
+            hold = postures.WIND_UP if lit else HOLDS[look.hold][bool(is_aimed)]
+            if is_blow:
+                hold = postures.PUNCH if look.hold == "fists" else postures.THROW
+            if hold:
+                postures.take_hold(pose, hold)
+                free_hands[row] = 0.0
+            if look.flash and since < BLOW_SECONDS:
+                pose[LEFT_HAND:LEFT_FOOT, 0] -= 0.15 * look.flash * math.sin(math.pi * (since / BLOW_SECONDS) ** 0.5)
+        if look.hold != "fists" and not is_blow:
+            armed[row] = look
+    return armed, free_hands

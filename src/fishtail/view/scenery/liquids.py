@@ -1,0 +1,53 @@
+"""The surfaces of water and lava, as facets that shimmer."""
+
+import math
+
+import numpy as np
+
+from fishtail.level.fixtures import Pool
+from fishtail.level.level import Level
+from fishtail.view import nodes
+from fishtail.view.arrays import Array
+from fishtail.view.mesh import placed
+from fishtail.view.sight import Sight, in_sight
+
+_FACET, _MOST_ACROSS, _MOST_POOLS = 1.1, 24, 16
+# The darkest and the brightest facet, and how fast they change, in rad/s.
+_LOOKS = {
+    "water": ((38, 132, 200, 185), (104, 196, 236, 200), 1.8),
+    "lava": ((190, 30, 10, 255), (255, 196, 48, 255), 0.7),
+}
+
+
+class Liquids:
+    def __init__(self, parent: nodes.NodePath, level: Level) -> None:
+        self._pools = [each for each in level.fixtures if isinstance(each, Pool)]
+        self._places = np.array([pool.at for pool in self._pools]).reshape(-1, 3)
+        self._size = max((math.hypot(*pool.size) for pool in self._pools), default=0.0)
+        self._facets: dict[int, Array] = {}
+        capacity = max(min(len(self._pools), _MOST_POOLS), 1) * 2 * _MOST_ACROSS**2
+        self.pool = nodes.Pool(parent, "liquids", np.array([(0, 1, 2)]), capacity)
+        nodes.on_the_ground(self.pool.node, order=5)
+
+    def show(self, time: float, sight: Sight | None) -> None:
+        rows = in_sight(sight, self._places, 400 + self._size, _MOST_POOLS, self._size) if self._pools else []
+        if not len(rows):
+            self.pool.clear()
+            return
+        colours = []
+        for row in rows:
+            if row not in self._facets:
+                self._facets[row] = _facets_of(self._pools[row])
+            dark, bright, pace = _LOOKS[self._pools[row].liquid]
+            x, y, _ = self._facets[row][:, 0].T
+            glints = np.sin(0.8 * x + 0.5 * y + pace * time) + np.sin(np.arange(len(x)) ** 2 - pace * time)
+            colours.append(dark + np.outer((glints / 4 + 0.5) ** 2, np.subtract(bright, dark)))
+        self.pool.show(np.concatenate([self._facets[row] for row in rows]), np.concatenate(colours)[:, None])
+
+
+def _facets_of(pool: Pool) -> Array:
+    xs, ys = (np.linspace(-side / 2, side / 2, min(math.ceil(side / _FACET), _MOST_ACROSS) + 1) for side in pool.size[:2])
+    place = placed(pool.at, pool.heading)
+    grid = np.array([[place((x, y, pool.size[2])) for y in ys] for x in xs])
+    a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
+    return np.stack([a, b, c, c, d, a], axis=2).reshape(-1, 3, 3)
