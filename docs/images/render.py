@@ -47,7 +47,7 @@ def drift(stage: Stage) -> np.ndarray:
 
 
 def tuning(stage: Stage) -> np.ndarray:
-    game = Game(stage, ft.World("town"), "sports")
+    game = Game(stage, ft.City("town"), "sports")
     game.car.place((-28, -22), math.pi / 8, speed=18)
     game.frame(Input(presses=[("t", 0.0)]), 0.0)
     for frame in range(50):
@@ -61,6 +61,12 @@ def main() -> None:
         write_picture(FOLDER / "tuning.jpg", resized(tuning(stage), SIZE))
     classes = sheet([ft.load_vehicle(name) for name in ft.vehicle_names()], lambda: None)
     write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))
+    vary = {
+        "mass": range(900, 1501, 200),
+        "front_tyre.cornering_stiffness": (12, 14, 16),
+        "drivetrain": ("rear", "all"),
+    }
+    ft.sweep("gt", vary).plot(FOLDER / "sweep.png")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def test_only_a_quick_second_tap_boosts_and_letting_go_ends_it(gap, boosts):
 
 
 def test_a_tap_of_steering_at_speed_changes_lane_without_sliding(stage):
-    game = Game(stage, ft.World(), "sedan")
+    game = Game(stage, ft.City("flat"), "sedan")
     game.car.place((0, 0), speed=40)
     play(game, 0.1, "raw-a")
     assert max(wheel.slip for wheel in game.car.wheels) < 0.25
@@ -54,6 +54,7 @@ def test_a_gamepad_steers_and_drives_past_its_dead_zones():
 
     def controls(x, left, right):
         values = {axis.left_x: x, axis.left_trigger: left, axis.right_trigger: right}
+        values |= {axis.left_y: 0.0, axis.right_x: 0.0}
         pad = SimpleNamespace(
             poll=lambda: None, find_axis=lambda name: SimpleNamespace(value=values[name]), **quiet
         )
@@ -77,21 +78,21 @@ def test_every_gamepad_button_that_is_bound_exists():
 
 
 def test_rewinding_goes_back_ten_seconds_to_the_very_state(stage):
-    game, hashes = Game(stage, ft.World(), "muscle"), {}
+    game, hashes = Game(stage, ft.City("flat"), "muscle"), {}
     for _ in range(13 * 30):
         play(game, FRAME, "raw-w", "raw-a")
-        hashes[game.world.tick] = game.world.state_hash()
+        hashes[game.city.tick] = game.city.state_hash()
     play(game, 6, "backspace")
-    assert game.world.time == pytest.approx(3, abs=FRAME + 1e-6)
-    assert game.world.state_hash() == hashes[game.world.tick]
-    assert game.screen.scene.traces.marks.born.max() <= game.world.time
+    assert game.city.time == pytest.approx(3, abs=FRAME + 1e-6)
+    assert game.city.state_hash() == hashes[game.city.tick]
+    assert game.screen.scene.traces.marks.born.max() <= game.city.time
 
 
 def test_a_rewind_keeps_the_tuning_and_a_saved_base_applies(stage, tmp_path):
     base, mine = tmp_path / "base.toml", tmp_path / "mine.toml"
     base.write_text("mass = 1000")
     mine.write_text('base = "base.toml"')
-    game = Game(stage, ft.World(), str(mine))
+    game = Game(stage, ft.City("flat"), str(mine))
     base.write_text("mass = 1300.5")
     play(game, 1)
     play(game, 1, "backspace")
@@ -103,7 +104,7 @@ def test_a_rewind_keeps_the_tuning_and_a_saved_base_applies(stage, tmp_path):
 def test_a_bad_save_is_shown_and_the_car_drives_on(stage, tmp_path, text):
     mine = tmp_path / "mine.toml"
     mine.write_text("mass = 999")
-    game = Game(stage, ft.World(), str(mine))
+    game = Game(stage, ft.City("flat"), str(mine))
     mine.unlink() if text is None else mine.write_text(text)
     play(game, 1, "raw-w")
     stage.draw()
@@ -113,7 +114,7 @@ def test_a_bad_save_is_shown_and_the_car_drives_on(stage, tmp_path, text):
 
 
 def test_quick_presses_of_v_all_count(stage):
-    game = Game(stage, ft.World(), "compact")
+    game = Game(stage, ft.City("flat"), "compact")
     for _ in range(3):
         play(game, 0.1, press=["v"])
     play(game, 1)
@@ -122,7 +123,11 @@ def test_quick_presses_of_v_all_count(stage):
 
 def test_the_hud_tells_of_speed_a_landing_and_a_crash(stage):
     game, hud_said = (
-        Game(stage, ft.World(ft.Level([ft.Plane(), ft.Box((50, 0), (2, 40, 5))])), "sedan"),
+        Game(
+            stage,
+            ft.City(ft.Level([ft.Plane(), ft.Box((50, 0), (2, 40, 5))]), rules={"damage": False}),
+            "sedan",
+        ),
         set(),
     )
     game.car.place((0, 0, 4), speed=20)
@@ -135,7 +140,7 @@ def test_the_hud_tells_of_speed_a_landing_and_a_crash(stage):
 
 
 def test_the_tuning_overlay_shows_loads_that_add_up_to_the_weight(stage):
-    game = Game(stage, ft.World(), "box-truck")
+    game = Game(stage, ft.City("flat"), "box-truck")
     play(game, 0.5, press=["t"])
     loads = [float(label.text.split()[0]) for label in game.tuning.wheel_labels]
     assert len(loads) == 6
@@ -143,7 +148,7 @@ def test_the_tuning_overlay_shows_loads_that_add_up_to_the_weight(stage):
 
 
 def test_a_sim_car_shows_its_gear_revs_and_lamps(stage):
-    game = Game(stage, ft.World(), "gt")
+    game = Game(stage, ft.City("flat"), "gt")
     shown = game.screen.hud.instruments
     play(game, 1, "raw-w")
     assert (shown.gear.text, shown.lit) == ("1", ["TC"])
@@ -155,11 +160,11 @@ def test_a_sim_car_shows_its_gear_revs_and_lamps(stage):
     play(game, 0.7, "raw-s")
     assert "ABS" in shown.lit
     assert "DRIFT" not in shown.lit
-    assert Game(stage, ft.World(), "sedan").screen.hud.instruments.node.is_hidden()
+    assert Game(stage, ft.City("flat"), "sedan").screen.hud.instruments.node.is_hidden()
 
 
 def test_keys_turn_the_assist_dial_and_a_rewind_leaves_it(stage):
-    game = Game(stage, ft.World(), "gt")
+    game = Game(stage, ft.City("flat"), "gt")
     for key in "=---=":
         play(game, 0.2, press=[key])
     play(game, 1, "backspace")
@@ -168,7 +173,7 @@ def test_keys_turn_the_assist_dial_and_a_rewind_leaves_it(stage):
 
 
 def test_keys_change_gear_by_hand_and_hand_back_to_the_automatic(stage):
-    game = Game(stage, ft.World(), "hatchback")
+    game = Game(stage, ft.City("flat"), "hatchback")
     play(game, FRAME)
     play(game, 1.5, "raw-w", press=[",", ","])
     assert game.car.gear == -1
@@ -181,14 +186,14 @@ def test_keys_change_gear_by_hand_and_hand_back_to_the_automatic(stage):
 
 
 def test_a_car_that_falls_off_the_level_comes_back(stage):
-    game = Game(stage, ft.World(ft.Level([ft.Box((0, 0), (12, 12, 1))])), "sedan")
+    game = Game(stage, ft.City(ft.Level([ft.Box((0, 0), (12, 12, 1))])), "sedan")
     play(game, 2, "raw-w")
     play(game, 4)
     assert game.car.position[2] > 1
 
 
 def test_any_mashing_of_keys_leaves_a_game_that_draws(stage):
-    chance, game = random.Random(1), Game(stage, ft.World("town"), "semi")
+    chance, game = random.Random(1), Game(stage, ft.City("town"), "semi")
     keys = ["raw-w", "raw-w", "raw-s", "raw-a", "raw-d", "space", "lshift", "backspace", *"vvbrgcpthm"]
     seen = set()
     for _ in range(120):
@@ -244,7 +249,7 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
 
 
 def test_a_race_counts_down_shows_the_standings_and_ends(stage):
-    game = Game(stage, ft.World("circuit"), "sports", race=(3, 1))
+    game = Game(stage, ft.City("circuit"), "sports", race=(3, 1))
     banner, shown = game.screen.hud.banner, game.racing.hud
     play(game, 1.5, "raw-w")
     assert (banner.text, shown.place.text) == ("2", "4 / 4")
@@ -257,8 +262,8 @@ def test_a_race_counts_down_shows_the_standings_and_ends(stage):
     play(game, 0.8)
     assert banner.text == "WRONG WAY"
 
-    game.world.add_system(ft.Pilot(game.car))
-    while not banner.text.startswith("FINISHED") and game.world.time < 60:
+    game.city.add_system(ft.Pilot(game.car))
+    while not banner.text.startswith("FINISHED") and game.city.time < 60:
         game.watch(0.25)
     assert banner.text.startswith("FINISHED 4 of 4 in 0:3")
     assert "best 0:3" in shown.times.text

@@ -90,7 +90,9 @@ class Picture:
         figures["orientation"][new] = blend_turns(old["orientation"], figures["orientation"][new], share)
         for name in ("act_time", "shot_time"):
             figures[name] = np.maximum(figures[name] - (1 - share) * seconds, 0)
-        return replace(self, figures=figures, missiles=_moved(before.missiles, self.missiles, share, seconds)[0])
+        return replace(
+            self, figures=figures, missiles=_moved(before.missiles, self.missiles, share, seconds)[0]
+        )
 
     def to_tables(self) -> dict[str, bytes]:
         tables = {name: getattr(self, name).tobytes() for name in _TABLES}
@@ -135,7 +137,9 @@ def picture_of(core: Core, share: float) -> Picture:
     missiles["position"] = blend(flying["previous_position"], flying["position"], share)
     weapons = tuple((weapon.name, weapon.kind) for weapon in core.weapons)
     tables = (_figures(core, share), _conditions(core), np.array(laid, STRIP), missiles)
-    return Picture(*tables, Facts(weapons, *(getattr(core.rules, name) for name in Facts.__struct_fields__[1:])))
+    return Picture(
+        *tables, Facts(weapons, *(getattr(core.rules, name) for name in Facts.__struct_fields__[1:]))
+    )
 
 
 def _figures(core: Core, share: float) -> Rows:

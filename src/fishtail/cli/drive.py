@@ -15,14 +15,14 @@ from fishtail.cli.run import MAX_SECONDS, drive_trial
 from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
-    from fishtail.world.world import World
-    from fishtail.pilot.directing.director import Summary
-    from fishtail.pilot.directing.providers import Provider
-    from fishtail.view.stage import Size, Stage
     from fishtail.city.city import City
     from fishtail.level.level import Level
+    from fishtail.pilot.directing.director import Summary
+    from fishtail.pilot.directing.providers import Provider
     from fishtail.play.game import Game
     from fishtail.view.looks import Looks
+    from fishtail.view.stage import Size, Stage
+    from fishtail.world.world import World
 
 _DEMONSTRATION_SECONDS = 14.0
 _LAPS = 3
@@ -49,7 +49,9 @@ def drive(
     ] = None,
     chasers: Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)] = 0,
     police: Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)] = 0,
-    armed: Annotated[bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)] = False,
+    armed: Annotated[
+        bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)
+    ] = False,
     peaceful: Annotated[
         bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)
     ] = False,
@@ -101,7 +103,9 @@ def drive(
         return loaded
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
-    session = _Session(vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, looks, mute)
+    session = _Session(
+        vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, looks, mute
+    )
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
     except NoDisplayError as error:
@@ -112,7 +116,10 @@ def drive(
     else:
         from fishtail.play.screen import unused_name
 
-        loaded, video = prepared_level(with_city=provider is None), video or unused_name("fishtail-drive", ".mp4")
+        loaded, video = (
+            prepared_level(with_city=provider is None),
+            video or unused_name("fishtail-drive", ".mp4"),
+        )
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
         directed = session.film(loaded, video)

@@ -57,7 +57,9 @@ class Controls:
     def _walk(self, intent: Intent, now: Input, player: Person, seconds: float) -> None:
         """The keys go by the camera, and on a ladder by the wall."""
         rig, self._siren, self._pedals.gear = self._screen.scene.rig, False, None
-        rig.yaw += (now.holds(*bindings.TURN_LEFT) - now.holds(*bindings.TURN_RIGHT) + now.look) * _TURNING * seconds
+        rig.yaw += (
+            (now.holds(*bindings.TURN_LEFT) - now.holds(*bindings.TURN_RIGHT) + now.look) * _TURNING * seconds
+        )
         ahead = now.holds(*bindings.FORWARD) - now.holds(*bindings.BACK) + now.stick_ahead
         left = now.holds(*bindings.STEP_LEFT) - now.holds(*bindings.STEP_RIGHT) + now.stick
         yaw, size = player.heading if player.act == "climb" else rig.yaw, max(math.hypot(ahead, left), 1.0)
@@ -78,7 +80,9 @@ class Controls:
     def _aim(self, intent: Intent, now: Input, city: City, player: Person, seconds: float) -> None:
         rig, on_foot = self._screen.scene.rig, player.vehicle is None
         pulls = on_foot and now.triggers > _TRIGGER
-        self._uses_pad = (self._uses_pad or pulls or bool(now.look or now.stick)) and not now.holds(*bindings.FIRE)
+        self._uses_pad = (self._uses_pad or pulls or bool(now.look or now.stick)) and not now.holds(
+            *bindings.FIRE
+        )
         intent.fire = now.holds(*bindings.FIRE) or pulls
         intent.pop_up |= on_foot and now.triggers < -_TRIGGER
         is_armed = city.weapons[player.weapon].kind != "melee"

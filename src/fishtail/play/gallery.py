@@ -1,4 +1,4 @@
-"""Every class on show, with a person in every seat and a cracked windscreen: to walk round in a window, or as one sheet."""
+"""Every class on show, full of people and with a cracked windscreen: in a window, or as one sheet."""
 
 import math
 from collections.abc import Callable, Sequence

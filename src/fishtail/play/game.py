@@ -17,11 +17,11 @@ from fishtail.play.loop import load_behind_splash, warm_up_sim
 from fishtail.play.player import Player
 from fishtail.play.racing import RaceDisplay
 from fishtail.play.rewinding import History
-from fishtail.view.looks import Looks
 from fishtail.play.session import LocalSession
 from fishtail.play.watching import Watcher
 from fishtail.spec.loading import catalogue_name, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view.looks import Looks
 from fishtail.view.models.imported import imported_model
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
@@ -52,7 +52,9 @@ class Game(Player):
         self.player = self._driver_for(self.car.id, "player")
         arm(self.player)
         super().__init__(stage, LocalSession(city, self.player), looks, assist)
-        self.racing = RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
+        self.racing = (
+            RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
+        )
         for racer in self.racing.race.state[:-1] if self.racing else ():
             self._driver_for(racer.id, "dummy")
         self.tuning = TuningOverlay(self.screen.hud.right)

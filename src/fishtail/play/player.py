@@ -8,11 +8,11 @@ from fishtail.play import bindings
 from fishtail.play.controls import Controls
 from fishtail.play.devices import Input
 from fishtail.play.screen import Screen, next_subject
-from fishtail.view.looks import Looks
 from fishtail.play.session import Session
 from fishtail.spec.loading import load_vehicle, vehicle_names
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.city_hud import Cues
+from fishtail.view.looks import Looks
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import WorldReader
@@ -20,14 +20,18 @@ from fishtail.world.events import AnyEvent
 
 _STREET_HINT = "W A S D  drive     Space  handbrake     W W  boost     V  next class     H  help"
 _SIM_HINT = "W A S D  drive     X  drift     W W  nitro     + -  assist     H  help"
-_WALKING_HINT = "W A S D  walk     Shift  sprint     1 to 7  weapons     Mouse  aim and fire     Q  cover     H  help"
+_WALKING_HINT = (
+    "W A S D  walk     Shift  sprint     1 to 7  weapons     Mouse  aim and fire     Q  cover     H  help"
+)
 _HINT_SECONDS = 12.0  # of moving, at a wheel and then again on foot
 
 
 class Player:
     overturned_hint = "R  reset"
 
-    def __init__(self, stage: Stage, session: Session, looks: Looks | None = None, assist: float = 1.0) -> None:
+    def __init__(
+        self, stage: Stage, session: Session, looks: Looks | None = None, assist: float = 1.0
+    ) -> None:
         self.session = session
         self.screen = Screen(stage, session.city.level, session.city.gravity, looks)
         self.controls = Controls(self.screen, assist)
@@ -67,7 +71,9 @@ class Player:
     def next_class(self, now: Input) -> VehicleSpec | None:
         """What V and B ask for. It counts on from the last choice, which may not have been made yet."""
         player = self.session.player
-        step = sum((name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses)
+        step = sum(
+            (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses
+        )
         if not (step and player and (car := player.vehicle) and player.seat == 0):
             return None
         last = self.chosen[1] if self.chosen and self.chosen[0] == car.id else car.spec
@@ -87,10 +93,12 @@ class Player:
         player, drawing, picture = self.session.player, self._reader.read(), self.session.city._picture()
         self.followed = player.id if player else next_subject(drawing, picture, self.followed, switch)
         cues = self._cues(player, intent) if player and intent else Cues()
-        return self.screen.present(drawing, self.followed, events, seconds, banner, self.controls.horn, picture, cues)
+        return self.screen.present(
+            drawing, self.followed, events, seconds, banner, self.controls.horn, picture, cues
+        )
 
     def prompt(self, player: Person) -> str:
-        """At a wheel it shows only at a standstill or in trouble, so as not to flicker through every corner."""
+        """At a wheel it shows only at a standstill or in trouble, and not in every slow corner."""
         car = player.vehicle
         if car and car.ground_speed > 0.5 and not (car.burning or car.wrecked):
             return ""

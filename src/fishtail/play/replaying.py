@@ -9,8 +9,8 @@ from fishtail.city.picture import Picture
 from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.play.screen import Screen, next_subject
-from fishtail.view.looks import Looks
 from fishtail.view import palette
+from fishtail.view.looks import Looks
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
 from fishtail.view.widgets import Bar
@@ -125,7 +125,9 @@ class Replay:
     def _present(self, seconds: float, playing: bool, switch: bool) -> Heard:
         drawing, picture, events = self._read(playing)
         self.followed = next_subject(drawing, picture, self.followed, switch)
-        return self.screen.present(drawing, self.followed, events, seconds, "PAUSED" * self.paused, picture=picture)
+        return self.screen.present(
+            drawing, self.followed, events, seconds, "PAUSED" * self.paused, picture=picture
+        )
 
     def _read(self, playing: bool) -> tuple[Drawing, Picture | None, list[AnyEvent]]:
         place = max(self.time * self._hz - 1, 0.0)  # Frame 0 is the state after one tick.
@@ -133,7 +135,12 @@ class Replay:
         passed = range(self._reached + 1, number + 1) if playing else ()
         events = [event for each in passed for event in self._reel[each].events]
         before, after, self._reached = self._reel[max(number - 1, 0)], self._reel[number], number
-        share, picture = place - number + 1, Picture.from_tables(after.game, self._source) if after.game else None
+        share, picture = (
+            place - number + 1,
+            Picture.from_tables(after.game, self._source) if after.game else None,
+        )
         if picture and before.game and after.tick == before.tick + 1:
-            picture = picture.blended_from(Picture.from_tables(before.game, self._source), share, 1 / self._hz)
+            picture = picture.blended_from(
+                Picture.from_tables(before.game, self._source), share, 1 / self._hz
+            )
         return self._reader.read(self.time, before, after, share), picture, events

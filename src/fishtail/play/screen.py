@@ -7,14 +7,14 @@ import numpy as np
 
 from fishtail.city.picture import Picture
 from fishtail.city.tables import PLAYER, SIT
-from fishtail.play.telling import Teller
-from fishtail.view.city_hud import CityHud, Cues
 from fishtail.common.errors import FishtailError
 from fishtail.level.level import Level
 from fishtail.play import bindings
 from fishtail.play.devices import Input
+from fishtail.play.telling import Teller
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.cameras import CAMERAS
+from fishtail.view.city_hud import CityHud, Cues
 from fishtail.view.director_hud import DirectorHud
 from fishtail.view.hud import Hud
 from fishtail.view.looks import Looks

@@ -10,7 +10,13 @@ from fishtail.world.events import AnyEvent, Collision, Landed, VehicleReset
 
 _CRASH_SPEED, _HARD_LANDING = 3.0, 4.0  # m/s, from which the log tells of it
 _STEADY = ("fire", "lava")  # These hurt on every tick.
-_MISHAPS = {"fall": "the fall", "bail": "bailing out", "crash": "the crash", "car": "a car", "blast": "a blast"}
+_MISHAPS = {
+    "fall": "the fall",
+    "bail": "bailing out",
+    "crash": "the crash",
+    "car": "a car",
+    "blast": "a blast",
+}
 
 
 class Teller:
@@ -28,7 +34,8 @@ class Teller:
                 key = (event.id, event.by, event.cause)
                 hits[key] = hits.get(key, 0.0) + event.damage
         yield from filter(None, (self._hit(*key, damage) for key, damage in hits.items()))
-        yield from filter(None, (self._of_the_vehicle(event) or self._of_people(event) for event in events))
+        told = (self._of_the_vehicle(event) or self._of_people(event) for event in events)
+        yield from filter(None, dict.fromkeys(told))
 
     def _hit(self, victim: int, by: int | None, cause: str, damage: float) -> str:
         cost = f": {damage:.0f}" * (damage >= 0.5)

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+UPWARD = np.array([0.0, 0.0, 1.0])

@@ -11,17 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
-from fishtail.view.arrays import Array
+from fishtail.view.arrays import UPWARD, Array
 from fishtail.view.mesh import Point
 from fishtail.world.world import World
 
 CAMERAS = ("chase", "top-down", "bonnet")
 CLEARANCE = 0.45  # m round a boom camera, which holds its near plane
 
-_UP = np.array([0.0, 0.0, 1.0])
 _JUMP = 6.0  # m in a frame, past what its speed explains: the car was moved, and the camera cuts
 # On foot, each camera's angle above the ground, and its boom's length.
-_ON_FOOT = {"chase": (0.36, 7.5), "top-down": (1.2, 20.0), "bonnet": (0.2, 3.6)}
+_ON_FOOT = {"chase": (0.3, 8.0), "top-down": (1.2, 20.0), "bonnet": (0.2, 3.6)}
 _SHAKE_SECONDS, _SHAKE_ANGLE, _SHAKE_RATES = 0.9, 0.035, np.array([47.0, 59.0, 71.0])
 _ENOUGH_ROOM = 0.6  # of a boom's length
 
@@ -66,11 +65,11 @@ def _turn_between(start: float, end: float) -> float:
 class Rig:
     def __init__(self, ground: World, mode: str = "chase") -> None:
         self._ground, self.mode = ground, mode
-        self._last = ("", _UP)
+        self._last = ("", UPWARD)
         self._stance = 0
         self.yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
-        self._was_walking, self._target = False, _UP
-        self._pivot_at, self._slack = _UP, np.zeros((2, 3))
+        self._was_walking, self._target = False, UPWARD
+        self._pivot_at, self._slack = UPWARD, np.zeros((2, 3))
 
     def shoot_walker(self, walker: Walker, seconds: float) -> Shot:
         seconds, speed = self._unless_cut(walker, seconds), math.hypot(*walker.velocity[:2])
@@ -85,9 +84,9 @@ class Rig:
         pivot = self._under_ceiling(walker.position, self._height - walker.position[2] + 0.8)
         ahead, (angle, length) = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0]), _ON_FOOT[self.mode]
         stances = [(angle, length), *((other, min(length, 7.5)) for other in (0.12, 0.7, 1.05, 1.45))]
-        pivot, target = self._handed_over(True, pivot, pivot + ahead * 0.22 * length, seconds)
+        pivot, target = self._handed_over(True, pivot, pivot + ahead * 0.26 * length, seconds)
         eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
-        return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
+        return Shot(eye, target, UPWARD + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
 
     def _unless_cut(self, subject: Subject | Walker, seconds: float) -> float:
         """A cut is a frame that lasts for ever, so that all easing ends in it."""
@@ -98,7 +97,10 @@ class Rig:
     def _handed_over(self, walking: bool, pivot: Array, target: Array, seconds: float) -> tuple[Array, Array]:
         """Between a vehicle and its driver on foot, the camera glides."""
         if walking != self._was_walking:
-            self._was_walking, self._slack = walking, np.array([self._pivot_at - pivot, self._target - target])
+            self._was_walking, self._slack = (
+                walking,
+                np.array([self._pivot_at - pivot, self._target - target]),
+            )
         self._slack = self._slack * math.exp(-seconds / 0.25)
         self._pivot_at, self._target = pivot + self._slack[0], target + self._slack[1]
         return self._pivot_at, self._target
@@ -132,7 +134,9 @@ class Rig:
         self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
         tail = tail_reach(spec)
         top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45)
-        pivot = self._under_ceiling(subject.position, self._height - subject.position[2] + top - spec.ride_height)
+        pivot = self._under_ceiling(
+            subject.position, self._height - subject.position[2] + top - spec.ride_height
+        )
         ahead = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0])
         chase = tail * 1.25 + 3.35 + 1.8 * top + 0.2 * self._pace
         angle = 0.115 + 0.078 * (top - 1.45)
@@ -143,7 +147,9 @@ class Rig:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
         if self._was_walking:
             self._handed_over(False, pivot, pivot + ahead * 0.3 * self._length, seconds)
-        eye = self._reach_out(pivot + self._slack[0] * (seconds < math.inf), ahead, np.array(stances), seconds)
+        eye = self._reach_out(
+            pivot + self._slack[0] * (seconds < math.inf), ahead, np.array(stances), seconds
+        )
         lead = (
             (2 + 11 * self._pace) * self._length / stances[0][1]
             if above
@@ -151,7 +157,7 @@ class Rig:
         )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
         target = self._handed_over(False, pivot, target, seconds)[1]
-        return Shot(eye, target, _UP + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
+        return Shot(eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
 
     def _course(self, subject: Subject) -> float:
         """Between the nose and the travel, so that a drift shows the car's flank and its way ahead."""
@@ -164,15 +170,15 @@ class Rig:
         return heading + slide * 0.5 * forwards * min(math.hypot(vx, vy) / 8, 1.0)
 
     def _under_ceiling(self, position: Array, rise: float) -> Array:
-        room = float(self._ground.raycast(position, _UP, max(rise, 0.0) + 1, against="level").distance)
-        pivot: Array = position + _UP * max(min(rise, room - CLEARANCE - 0.05), 0.0)
+        room = float(self._ground.raycast(position, UPWARD, max(rise, 0.0) + 1, against="level").distance)
+        pivot: Array = position + UPWARD * max(min(rise, room - CLEARANCE - 0.05), 0.0)
         return pivot
 
     def _reach_out(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
         """Swing toward the first stance that has room. A wall shortens the boom at once."""
 
         def room_at(angles: Array, lengths: Array) -> tuple[Array, Array]:
-            ways = np.outer(np.sin(angles), _UP) - np.outer(np.cos(angles), ahead)
+            ways = np.outer(np.sin(angles), UPWARD) - np.outer(np.cos(angles), ahead)
             # A thin ray too, for when the ball starts out against the wall beside a narrow vehicle.
             ball = self._ground.sweep(pivot, ways, lengths, radius=CLEARANCE, against="level").distance
             if not ball.all():

@@ -22,6 +22,7 @@ MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rid
 
 _LEAN_SECONDS = 0.09
 _FULL_RANGE = 4.5  # of its own lengths, within which a body is always drawn in full
+_SQUASH = p3d.Mat4.scale_mat(1.0, 1.15, FLAT_TYRE_RADIUS)
 _SHADES = 4  # steps from full shade to full sun
 _LAMPS = ("brake", "boost", "left", "right")
 
@@ -33,6 +34,7 @@ class Cast:
         self.actors: list[Actor] = []
         self.swinging: set[Actor] = set()
         self.vary_colours = True  # by id; otherwise each has its class's own
+        self.first_id = 1  # The vehicle with this id has its class's own colour.
         self.most_in_full = 8
         self._gravity, self.occupants = gravity, occupants
         self._wrecked: set[int] = set()
@@ -62,7 +64,9 @@ class Cast:
         vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
         self._bikes = [row for row, spec in vehicles if spec.single_track]
         self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
-        self._hollow = np.array([bool(a.model and a.model.kit) and hasattr(a.spec, "seats") for a in self.actors], bool)
+        self._hollow = np.array(
+            [bool(a.model and a.model.kit) and hasattr(a.spec, "seats") for a in self.actors], bool
+        )
         self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
         self._light_bars: dict[str | None, list[int]] = {}
         for row, spec in vehicles:
@@ -103,11 +107,13 @@ class Cast:
         table[:, 2] -= wheels["suspension_length"]
         table[:, 3], table[:, 5] = np.degrees(wheels["steer"]), np.degrees(wheels["spin_angle"]) % 360
         near = np.flatnonzero(~self._choose_detail(poses["position"], eye)[drawing.layout.wheel_bodies])
+        for i in np.flatnonzero(wheels["flat"] != self._flat).tolist():
+            self._wheels[i].clear_transform()
         for i, row in zip(near.tolist(), table[near].tolist(), strict=True):
             self._wheels[i].set_pos_hpr(*row)
-        for i in np.flatnonzero(wheels["flat"] != self._flat).tolist():
-            size = FLAT_TYRE_RADIUS if wheels["flat"][i] else 1.0
-            self._wheels[i].set_scale(size, 1.0, size)
+        for i in near[wheels["flat"][near]].tolist():  # Squashed from above, however far it has spun.
+            spun = p3d.TransformState.make_hpr(tuple(table[i, 3:])).get_mat()
+            self._wheels[i].set_mat(spun * _SQUASH * p3d.Mat4.translate_mat(*table[i, :3]))
         self._flat = wheels["flat"]
         speeds = np.einsum("ni,ni->n", axes[:, :, 0], poses["velocity"])
         self._lean(speeds * np.einsum("ni,ni->n", axes[:, :, 2], poses["angular_velocity"]), seconds)
@@ -179,7 +185,9 @@ class Cast:
             if body_id not in self._by_id or self._by_id[body_id].spec != spec:
                 owner, models[body_id] = layout.specs[row], None
                 if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
-                    paint = paint_of(owner, owners_colour(owner, ids[row] if self.vary_colours else 1))
+                    paint = paint_of(
+                        owner, owners_colour(owner, ids[row] - self.first_id + 1 if self.vary_colours else 1)
+                    )
                     models[body_id] = model_of(spec, paint, self.occupants)
         self.actors = [
             Actor(self.node, body_id, spec, models[body_id])

@@ -46,7 +46,13 @@ class CityHud:
         self.cursor, self.target = flat(self.node, _crosshair()), flat(self.node, _brackets())
 
     def update(
-        self, picture: Picture, followed: int, events: Iterable[AnyEvent], cues: Cues, camera: NodePath, seconds: float
+        self,
+        picture: Picture,
+        followed: int,
+        events: Iterable[AnyEvent],
+        cues: Cues,
+        camera: NodePath,
+        seconds: float,
     ) -> None:
         figure, aspect = picture.figure(followed), camera.node().get_lens().get_aspect_ratio()
         is_seated = figure is not None and figure["act"] == SIT
@@ -56,7 +62,10 @@ class CityHud:
         self.warning.set(_warning(figure, car))
         self.prompt.set(cues.prompt)
         if cues.prompt and figure is not None:
-            x, z = (not is_seated and _on_screen(camera, figure["position"] + (0, 0, 1.15), aspect)) or (0.0, -0.82)
+            x, z = (not is_seated and _on_screen(camera, figure["position"] + (0, 0, 1.15), aspect)) or (
+                0.0,
+                -0.82,
+            )
             self.prompt.node.set_pos(x, 0, z)
         cursor = cues.cursor and ((2 * cues.cursor[0] - 1) * aspect, 1 - 2 * cues.cursor[1])
         target = None if cues.target is None else _on_screen(camera, cues.target, aspect)
@@ -64,7 +73,9 @@ class CityHud:
             show(node, place is not None)
             if place:
                 node.set_pos(place[0], 0, place[1])
-        is_hurt = any(isinstance(event, Hurt) and event.id == followed and event.damage > 0 for event in events)
+        is_hurt = any(
+            isinstance(event, Hurt) and event.id == followed and event.damage > 0 for event in events
+        )
         is_dead = figure is not None and figure["health"] <= 0
         self._pain_left = _PAIN_SECONDS if is_hurt or is_dead else max(self._pain_left - seconds, 0.0)
         show(self._pain, self._pain_left > 0)
@@ -113,12 +124,20 @@ def _row(parent: NodePath, place: int, colour: palette.Colour) -> tuple[NodePath
     node, card, z = parent.attach_new_node("row"), Mesh(), _BOTTOM + _ROW * place
     panel(card, (_LEFT, _RIGHT), (z, z + _ROW - 0.008), GLASS)
     flat(node, card)
-    return node, Label(node, (_LEFT + 0.022, z + 0.02), 0.045), Bar(node, (0.35, _RIGHT - 0.025), (z + 0.02, z + 0.047), colour)
+    return (
+        node,
+        Label(node, (_LEFT + 0.022, z + 0.02), 0.045),
+        Bar(node, (0.35, _RIGHT - 0.025), (z + 0.02, z + 0.047), colour),
+    )
 
 
 def _on_screen(camera: NodePath, point: Array, aspect: float) -> Span | None:
     place = p3d.Point2()
-    if camera.node().get_lens().project(camera.get_relative_point(camera.get_top(), p3d.Point3(*point)), place):
+    if (
+        camera.node()
+        .get_lens()
+        .project(camera.get_relative_point(camera.get_top(), p3d.Point3(*point)), place)
+    ):
         return place.x * aspect, place.y
     return None
 

@@ -10,7 +10,7 @@ from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
 from fishtail.view import nodes
 from fishtail.view import palette as p
-from fishtail.view.arrays import Array
+from fishtail.view.arrays import UPWARD, Array
 from fishtail.view.boxes import Boxes, unit
 from fishtail.view.palette import Colour
 from fishtail.view.sight import Sight, in_sight
@@ -19,7 +19,6 @@ MOST_BOXES = 1024
 
 _RANGE, _MOST_OF_A_KIND = 120.0, 16
 _RISE, _LINK = 0.2, 0.4  # m, of a step and of a link of a strip
-_UP = np.array([0.0, 0.0, 1.0])
 _OLIVE = p.rgb(0x5E7038)
 
 _Batch = tuple[Array, Array, Array, tuple[float, float, float], Array | Colour]
@@ -69,20 +68,26 @@ def _missile(time: float, missile: Array, kind: str) -> Iterator[_Batch]:
         yield at - way * 0.75, at - way * 0.5, side, (0.012, 0.18, 0.3), p.TRIM
     else:
         turn = time * 11 * bool(velocity.any())
-        way = np.cross(side, _UP) * math.cos(turn) - _UP * math.sin(turn)
+        way = np.cross(side, UPWARD) * math.cos(turn) - UPWARD * math.sin(turn)
         yield at - way * 0.09, at + way * 0.09, side, (0.07, 0.07, 1.0), _OLIVE
-        yield at + way * 0.09, at + way * 0.15, side, (0.035, 0.035, 1.0), p.RED if time % 0.3 < 0.15 else p.WHITE
+        yield (
+            at + way * 0.09,
+            at + way * 0.15,
+            side,
+            (0.035, 0.035, 1.0),
+            p.RED if time % 0.3 < 0.15 else p.WHITE,
+        )
 
 
 def _strip(strip: Array) -> Iterator[_Batch]:
-    (way, side), length = _across(strip["heading"]), float(strip["length"])
+    (way, side), length = _across(float(strip["heading"])), float(strip["length"])
     edges = np.linspace(0, length, min(max(round(length / _LINK), 1), 60) + 1)
-    points = strip["start"] + np.outer(edges, way) + _UP * 0.025
+    points = strip["start"] + np.outer(edges, way) + UPWARD * 0.025
     stripes = np.where(np.arange(len(edges) - 1)[:, None] % 2, p.BLACK, p.YELLOW)
     yield points[:-1], points[1:], side, (0.25, 0.025, 1.0), stripes
     for offset, share in ((0.12, 0.25), (-0.12, 0.75)):
         feet = points[:-1] + (points[1:] - points[:-1]) * share + side * offset
-        yield feet, feet + _UP * 0.18, side, (0.035, 0.035, 0.05), p.CHROME
+        yield feet, feet + UPWARD * 0.18, side, (0.035, 0.035, 0.05), p.CHROME
 
 
 def _steps(flight: Escalator, travelled: float) -> Iterator[_Batch]:
@@ -92,7 +97,7 @@ def _steps(flight: Escalator, travelled: float) -> Iterator[_Batch]:
     shares = (np.arange(-1, count + 1) + slid) / count
     edges, tops = np.clip(shares, 0, 1), np.clip(shares[:-1] + 0.5 / count, 0.005, 1) * height
     line = flight.at + np.outer((edges - 0.5) * length, way)
-    rise = np.outer(tops - _RISE / 2, _UP)
+    rise = np.outer(tops - _RISE / 2, UPWARD)
     noses = line[:-1] + (line[1:] - line[:-1]) * 0.16 + rise
     size = (width / 2 - 0.08, _RISE / 2, 1.0)
     yield line[:-1] + rise, noses, side, size, p.YELLOW

@@ -120,7 +120,5 @@ class Hud:
         panel(sheet, about(0, 0.97), (-top - 0.05, top + 0.07), (*GLASS[:3], 0.86), 0.03)
         flat(self._help, sheet)
         for i, row in enumerate(rows):
-            for x, text, colour in zip(
-                (-0.9, -0.28, 0.45), row, (FAINT, palette.WHITE, FAINT), strict=False
-            ):
+            for x, text, colour in zip((-0.9, -0.28, 0.45), row, (FAINT, palette.WHITE, FAINT), strict=False):
                 Label(self._help, (x, top - 0.04 - 0.072 * i), 0.05, text, colour if i else palette.YELLOW)

@@ -8,19 +8,20 @@ from panda3d import core as p3d
 
 from fishtail.city.picture import Picture
 from fishtail.city.tables import SIT, STAND
+from fishtail.level.fixtures import Lift
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.arrays import Array
 from fishtail.view.cameras import Rig, Shake, Shot, Subject, Walker
-from fishtail.view.city_scene import CityScene
-from fishtail.view.sight import Sight
-from fishtail.world.city_events import Crashed, Exploded
 from fishtail.view.cast import Cast
+from fishtail.view.city_scene import CityScene
 from fishtail.view.effects.shadows import REACH, Shadows
 from fishtail.view.effects.traces import Traces
 from fishtail.view.nodes import NodePath
 from fishtail.view.scenery.scenery import Scenery
+from fishtail.view.sight import Sight
+from fishtail.world.city_events import Crashed, Exploded
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.events import AnyEvent
 from fishtail.world.world import World
@@ -55,12 +56,21 @@ class Scene:
         self._sunlit: Array = np.zeros(0, bool)
         self._sunlit_age = 0.0
 
-    def show(self, drawing: Drawing, seconds: float, events: Iterable[AnyEvent] = (), picture: Picture | None = None) -> None:
+    def show(
+        self,
+        drawing: Drawing,
+        seconds: float,
+        events: Iterable[AnyEvent] = (),
+        picture: Picture | None = None,
+    ) -> None:
         """`seconds` is the time since the last frame, for doors and for all else that eases."""
         events, eye = list(events), self._sight.eye if self._sight else None
         if picture and not self.city:
             self.cast.occupants = 0
-            self.city = CityScene(self.node, self._level if self.scenery else None, self.cast, self.traces, self._ground)
+            self.cast.first_id += sum(isinstance(each, Lift) for each in self._level.fixtures)
+            self.city = CityScene(
+                self.node, self._level if self.scenery else None, self.cast, self.traces, self._ground
+            )
         axes = rotation_matrices(drawing.poses["orientation"])
         positions = drawing.poses["position"]
         below = self._ground.raycast(positions, _DOWN, REACH, against="level")
@@ -86,7 +96,7 @@ class Scene:
         self._shown = drawing, axes, picture
 
     def follow(self, camera: NodePath, body_id: int, seconds: float) -> None:
-        """Put the camera on a vehicle or a person that was last shown. If it is not there, the camera stays."""
+        """Put the camera on a vehicle or a person that was last shown. If there is none, it stays."""
         if not self._shown:
             return
         drawing, axes, picture = self._shown
@@ -96,7 +106,9 @@ class Scene:
             if figure is not None:
                 forward = rotation_matrices(figure["orientation"][None])[0, :, 0]
                 leads = figure["act"] == STAND and not figure["aiming"] and not figure["covered"]
-                walker = Walker(figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), leads)
+                walker = Walker(
+                    figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), leads
+                )
                 self.aim(camera, self.shake.applied(self.rig.shoot_walker(walker, seconds), seconds))
             return
         actor = self.cast.actors[row]
@@ -124,6 +136,8 @@ class Scene:
         self.look_from(camera)
 
     def look_from(self, camera: NodePath) -> None:
-        self._sight = Sight(np.array(camera.get_pos(self.node)), np.array(camera.get_quat(self.node).get_forward()))
+        self._sight = Sight(
+            np.array(camera.get_pos(self.node)), np.array(camera.get_quat(self.node).get_forward())
+        )
         if self.scenery:
             self.scenery.centre_on(self._sight.eye)

@@ -21,4 +21,5 @@ def in_sight(sight: Sight | None, points: Array, reach: float, most: int, size: 
     offsets = points - sight.eye
     distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
     rows = np.flatnonzero((distances < reach) & (offsets @ sight.forward > _WIDEST * distances - size))
-    return rows[distances[rows].argsort()[:most]]
+    nearest: Array = rows[distances[rows].argsort()[:most]]
+    return nearest

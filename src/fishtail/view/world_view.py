@@ -25,7 +25,16 @@ class WorldView:
     camera's, are for a `City`.
     """
 
-    def __init__(self, world: World, parent: Any, camera: Any = None, *, scenery: bool = True, blood: bool = True, shake: bool = True) -> None:
+    def __init__(
+        self,
+        world: World,
+        parent: Any,
+        camera: Any = None,
+        *,
+        scenery: bool = True,
+        blood: bool = True,
+        shake: bool = True,
+    ) -> None:
         if not isinstance(world, World):
             raise InputError(f"world must be a World, got {brief(world)}")
         for name, node in (("parent", parent), ("camera", parent if camera is None else camera)):

@@ -38,7 +38,11 @@ class Blood:
             return
         force, random, way = min(hurt.damage / 50, 1.0), self._random, np.array(hurt.direction)
         # The person is drawn a little before or after the tick of the hit, and the wound goes with it.
-        offset = np.clip(hurt.point - figure["position"], -_WOUND_REACH, _WOUND_REACH) * (0.2, 0.2, 1)
+        offset = np.clip(np.subtract(hurt.point, figure["position"]), -_WOUND_REACH, _WOUND_REACH) * (
+            0.2,
+            0.2,
+            1,
+        )
         turn, count = rotation_matrices(figure["orientation"][None])[0], round(5 + 8 * force)
         sprays = way * random.uniform(-1.5, 6, (count, 1)) + random.normal(0, 0.9, (count, 3))
         radii = random.uniform(0.05, 0.1 + 0.1 * force, count)
@@ -46,7 +50,9 @@ class Blood:
 
         count = round(2 + 4 * force)
         starts = np.tile(figure["position"] + offset, (count, 1))
-        throws = figure["velocity"] + way * random.uniform(0.5, 3, (count, 1)) + random.normal(0, 0.7, (count, 3))
+        throws = (
+            figure["velocity"] + way * random.uniform(0.5, 3, (count, 1)) + random.normal(0, 0.7, (count, 3))
+        )
         self.drops.add(time, starts, throws, random.uniform(0.025, 0.05, count), _RED)
         flight = DROPS.seconds * 0.85
         over = np.vstack([figure["position"], starts + throws * (flight, flight, 0)])

@@ -22,7 +22,13 @@ _SPREADING = 0.25  # s
 
 class Blots:
     def __init__(
-        self, parent: nodes.NodePath, name: str, capacity: int, order: int, core: float = 0.6, ragged: float = 0.0
+        self,
+        parent: nodes.NodePath,
+        name: str,
+        capacity: int,
+        order: int,
+        core: float = 0.6,
+        ragged: float = 0.0,
     ) -> None:
         """`core` is the share of a radius that is solid, and `ragged` how far the outline wanders."""
         self.pool = nodes.Pool(parent, name, np.array(_FAN + _RIM), capacity)
@@ -32,11 +38,15 @@ class Blots:
         self._fading = np.ones((2 * _SIDES, 4))
         self._fading[_SIDES:, 3] = 0
 
-    def show(self, centres: Array, normals: Array, reaches: Array, widths: Array | float, colours: Array) -> None:
+    def show(
+        self, centres: Array, normals: Array, reaches: Array, widths: Array | float, colours: Array
+    ) -> None:
         """Each is an oval with the half axis `reaches`, once that is laid on its ground."""
         along = reaches - normals * np.einsum("ni,ni->n", reaches, normals)[:, None]
         spans = np.stack([along, unit(crossed(normals, along)) * widths], axis=1)
-        self.pool.show(self._outline @ spans + (centres + normals * _LIFT)[:, None], colours[:, None] * self._fading)
+        self.pool.show(
+            self._outline @ spans + (centres + normals * _LIFT)[:, None], colours[:, None] * self._fading
+        )
 
 
 class Stains:

@@ -51,7 +51,9 @@ class Cracks:
     def crack_windscreen(self, actor: Actor) -> None:
         panes = actor.model.kit.glass.polygons if actor.model and actor.model.kit else []
         if panes and area_vector(pane := max(panes, key=lambda pane: area_vector(pane)[0]))[0] > 0:
-            self._add(-math.inf, actor, pane, None, np.multiply(middle_of(pane), 0.7) + np.multiply(pane[0], 0.3))
+            self._add(
+                -math.inf, actor, pane, None, np.multiply(middle_of(pane), 0.7) + np.multiply(pane[0], 0.3)
+            )
 
     def clear(self, is_gone: Callable[[Crack], bool]) -> None:
         for crack in [crack for crack in self.cracks if is_gone(crack)]:
@@ -63,7 +65,14 @@ class Cracks:
         across = unit(minus(pane[1], pane[0]))
         frame, edges = np.array([across, cross(normal, across)]), _edges(pane)
         for shard in _star(round(at.sum() * 1000) % 8):
-            if len(inside := clipped((at + np.array(shard) @ frame + np.multiply(normal, 0.006)).tolist(), edges)) > 2:
+            if (
+                len(
+                    inside := clipped(
+                        (at + np.array(shard) @ frame + np.multiply(normal, 0.006)).tolist(), edges
+                    )
+                )
+                > 2
+            ):
                 mesh.face(inside, _FROST)
         node = nodes.glazing(mesh)
         node.name = "crack"

@@ -5,7 +5,7 @@ import numpy as np
 from fishtail.city.picture import Picture
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes
-from fishtail.view.arrays import Array
+from fishtail.view.arrays import UPWARD, Array
 from fishtail.view.boxes import unit
 from fishtail.view.effects.blots import Blots, Stains
 from fishtail.view.effects.puffs import Kind, Puffs
@@ -17,9 +17,9 @@ from fishtail.world.city_events import Exploded
 from fishtail.world.drawing import Drawing
 from fishtail.world.world import World
 
-PLUME = Kind("plume", 384, 4.0, lift=0.25, drag=0.35, billows=True)
+PLUME = Kind("plume", 384, 4.0, lift=0.4, drag=0.3, billows=True)
 FLAMES = Kind("flames", 320, 0.7, lift=4.5, drag=3.0, swell=0.25, shaded=False, cools_to=(0.9, 0.16, 0.04))
-FLASHES = Kind("flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.7, 0.2))
+FLASHES = Kind("flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.9, 0.5))
 MOST_SCORCHES, SCORCH_SECONDS = 32, 45.0
 MOST_FIRES = 12  # the nearest
 
@@ -39,13 +39,20 @@ class Fires:
         blots = Blots(parent, "scorches", MOST_SCORCHES, order=0, core=0.45, ragged=0.16)
         self.scorches = Stains(blots, (14, 12, 12, 205), SCORCH_SECONDS - 10, SCORCH_SECONDS)
         band = [(i, (i + 1) % _WAVE_SIDES) for i in range(_WAVE_SIDES)]
-        shape = [each for i, j in band for each in ((i, j, i + _WAVE_SIDES), (j, j + _WAVE_SIDES, i + _WAVE_SIDES))]
-        self._waves, self._wave_pool = Ring(_WAVE, _MOST_WAVES), nodes.Pool(parent, "shockwaves", np.array(shape), _MOST_WAVES)
+        shape = [
+            each for i, j in band for each in ((i, j, i + _WAVE_SIDES), (j, j + _WAVE_SIDES, i + _WAVE_SIDES))
+        ]
+        self._waves, self._wave_pool = (
+            Ring(_WAVE, _MOST_WAVES),
+            nodes.Pool(parent, "shockwaves", np.array(shape), _MOST_WAVES),
+        )
         nodes.on_the_ground(self._wave_pool.node, order=4)
         self.rings = (self.plume.ring, self.flames.ring, self.flashes.ring, self.scorches.ring, self._waves)
         self._traces, self._ground, self._random = traces, ground, np.random.default_rng(2)
 
-    def burn(self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None, seconds: float) -> None:
+    def burn(
+        self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None, seconds: float
+    ) -> None:
         cars = picture.conditions
         cars = cars[(cars["smoking"] | cars["burning"]) & ~cars["in_water"]]
         found = [(car, row) for car in cars if (row := drawing.layout.row_of(int(car["id"]))) is not None]
@@ -83,38 +90,51 @@ class Fires:
                 self.flames.add(time, at, velocities, radii, self._flame_colours(count))
         elif car["health"] <= 0:
             settled = min(car["wreck_time"] / _SETTLING, 1.0)
-            grey, rate, radius = 0.14 + 0.3 * settled, 9 - 4 * settled, 1.3 - 0.4 * settled
+            grey, rate, radius = 0.14 + 0.16 * settled, 10 - 3 * settled, 1.4 - 0.3 * settled
         else:
-            grey, rate, radius = 0.88 - 0.65 * low, 5 + 5 * low, 0.55 + 0.45 * low
+            grey, rate, radius = 0.88 - 0.65 * low, 8 + 2 * low, 0.7 + 0.4 * low
         if count := len(at := places(rate)):
-            velocities = pose["velocity"] * 0.12 + _WIND + random.normal((0, 0, 1.9), 0.25, (count, 3))
+            velocities = (
+                pose["velocity"] * 0.12
+                + _WIND * 0.6
+                + random.normal((0, 0, 1.1 + car["burning"]), 0.2, (count, 3))
+            )
             radii = random.uniform(0.7, 1.1, count) * radius * size
-            lifted = at + (0, 0, 0.9 * car["burning"])
+            lifted = at + UPWARD * 0.9 * car["burning"]
             self.plume.add(time, lifted, velocities, radii, self._greys(count, grey, 0.75 - 0.25 * grey))
 
     def explode(self, time: float, blast: Exploded) -> None:
         random, reach, point = self._random, min(blast.radius, 40.0), np.array(blast.point)
-        self.flashes.add(time, point[None], np.zeros(3), np.array([reach * 0.6]), np.array([1, 1, 0.92, 0.8]))
+        self.flashes.add(time, point[None], np.zeros(3), np.array([reach * 0.6]), np.array([1, 1, 1, 1.0]))
         ways = unit(random.normal((0, 0, 0.55), 1, (44, 3))) * random.uniform(0.25, 1, (44, 1))
         ways[:, 2] = np.abs(ways[:, 2])
         radii = random.uniform(0.09, 0.2, len(ways)) * reach
-        self.flames.add(time, point + ways * reach * 0.12, ways * reach * 1.9, radii, self._flame_colours(len(ways)))
+        self.flames.add(
+            time + random.uniform(0, 0.3, len(ways)) ** 2 * 3,
+            point + ways * reach * 0.12,
+            ways * reach * 1.9,
+            radii,
+            self._flame_colours(len(ways)),
+        )
         column = random.normal(0, 0.5, (18, 3)) + np.outer(np.linspace(0.5, 5, 18), (0, 0, 1))
         radii = random.uniform(0.2, 0.36, len(column)) * reach
-        starts, times = point + random.normal(0, reach * 0.1, column.shape), time + random.uniform(0.1, 0.5, 18)
+        starts, times = (
+            point + random.normal(0, reach * 0.1, column.shape),
+            time + random.uniform(0.35, 0.9, 18),
+        )
         self.plume.add(times, starts, column * reach / 7 + _WIND, radii, self._greys(len(column), 0.16, 0.8))
         self._traces.spark(time, point, np.array([0, 0, reach]), 36, reach * 1.1, 2.0)
-        below = self._ground.raycast(point[None] + (0, 0, 0.3), _DOWN, reach / 2, against="level")
+        below = self._ground.raycast(point[None] + UPWARD * 0.3, _DOWN, reach / 2, against="level")
         if below.hit[0]:
             self.scorches.add(time, below.point, below.normal, np.array([reach * 0.5]))
-            self._waves.add(1, born=time, at=below.point + (0, 0, 0.15), radius=reach)
+            self._waves.add(1, born=time, at=below.point + UPWARD * 0.15, radius=reach)
 
     def trail(self, time: float, nose: Array, flown: Array) -> None:
         """Behind a rocket, which has just come by `flown`."""
         count = min(round(float(np.linalg.norm(flown)) / _TRAIL_STEP) + 1, 8)
         at = nose - unit(flown) * 0.8 - np.outer(np.arange(count) / count, flown)
-        drift, radii = self._random.normal(0, 0.25, at.shape), self._random.uniform(0.22, 0.36, count)
-        self._traces.smoke.add(time, at, drift, radii, self._greys(count, 0.88, 0.7))
+        drift, radii = self._random.normal(0, 0.25, at.shape), self._random.uniform(0.14, 0.26, count)
+        self._traces.smoke.add(time, at, drift, radii, self._greys(count, 0.88, 0.55))
         self.flashes.add(time, at[:1], flown * 0, np.array([0.3]), np.array([1, 0.9, 0.5, 1]))
 
     def draw(self, time: float, eye: Array | None) -> None:
@@ -129,12 +149,19 @@ class Fires:
         radii = 1.35 * waves["radius"] * (1 - (1 - lives) ** 2)
         colours = np.full((len(rows), 2 * _WAVE_SIDES, 4), (255.0, 240.0, 210.0, 0.0))
         colours[:, :_WAVE_SIDES, 3] = 210 * (1 - lives[:, None])
-        self._wave_pool.show(waves["at"][:, None] + np.vstack([_ROUND, _ROUND * 0.78]) * radii[:, None, None], colours)
+        self._wave_pool.show(
+            waves["at"][:, None] + np.vstack([_ROUND, _ROUND * 0.78]) * radii[:, None, None], colours
+        )
 
     def _flame_colours(self, count: int) -> Array:
-        colours: Array = (1.0, 0.62, 0.1, 0.95) + self._random.random((count, 1)) * (0.0, 0.33, 0.35, 0.0)
+        colours: Array = (1.0, 0.66, 0.08, 0.95) + self._random.random((count, 1)) * (0.0, 0.32, 0.3, 0.0)
         return colours
 
     def _greys(self, count: int, grey: float, alpha: float) -> Array:
-        colours: Array = (0, 0, 0.01, alpha) + grey * self._random.uniform(0.85, 1.1, (count, 1)) * (1, 1, 1, 0)
+        colours: Array = (0, 0, 0.01, alpha) + grey * self._random.uniform(0.85, 1.1, (count, 1)) * (
+            1,
+            1,
+            1,
+            0,
+        )
         return colours

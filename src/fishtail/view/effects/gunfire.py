@@ -32,7 +32,11 @@ class Gunfire:
         start, way = muzzles.get(shot.by, origin), unit(end - origin)
         if shooter is not None and not look.tracer:
             way = np.array([np.cos(shooter["aim"]), np.sin(shooter["aim"]), 0.0])
-        if shooter is not None and shooter["act"] == SIT and (car := self._cast.actor(int(shooter["vehicle"]))):
+        if (
+            shooter is not None
+            and shooter["act"] == SIT
+            and (car := self._cast.actor(int(shooter["vehicle"])))
+        ):
             seat = shooter["position"] + (0.0, 0.0, 0.15)
             window = None if shot.pellet else self.cracks.shoot(time, car, seat, seat + way * 3)
             start = start if window is None else window

@@ -11,7 +11,14 @@ from fishtail.view.arrays import Array
 from fishtail.view.effects.ring import Ring
 
 _PUFF = np.dtype(
-    [("born", "f8"), ("at", "f8", 3), ("velocity", "f8", 3), ("radius", "f8"), ("colour", "f4", 4), ("owner", "i8")]
+    [
+        ("born", "f8"),
+        ("at", "f8", 3),
+        ("velocity", "f8", 3),
+        ("radius", "f8"),
+        ("colour", "f4", 4),
+        ("owner", "i8"),
+    ]
 )
 
 
@@ -59,18 +66,26 @@ class Puffs:
         if kind.shaded:
             self._shading[..., :3] *= (0.92 + 0.08 * self._shapes @ palette.TO_SUN)[..., None]
         if kind.billows or kind.cools_to:
-            self._shading[..., :3] *= (0.88 + 0.12 * self._shapes[..., 2])[..., None] ** (1 if kind.shaded else (0, 1.5, 1))
+            self._shading[..., :3] *= (0.88 + 0.12 * self._shapes[..., 2])[..., None] ** (
+                1 if kind.shaded else (0, 1, 1)
+            )
         self.ring = Ring(_PUFF, kind.capacity)
         self.table = self.ring.table
 
-    def add(self, time: Array | float, at: Array, velocities: Array, radii: Array, colours: Array, owner: int = 0) -> None:
-        self.ring.add(len(at), born=time, at=at, velocity=velocities, radius=radii, colour=colours, owner=owner)
+    def add(
+        self, time: Array | float, at: Array, velocities: Array, radii: Array, colours: Array, owner: int = 0
+    ) -> None:
+        self.ring.add(
+            len(at), born=time, at=at, velocity=velocities, radius=radii, colour=colours, owner=owner
+        )
 
     def rewind(self, time: float) -> None:
         self.ring.rewind(time)
 
-    def draw(self, time: float, eye: Array | None, carry: Callable[[Array, Array], Array] | None = None) -> None:
-        """`carry` takes owners and places in their frames to the world, or to NaN for an owner that is gone."""
+    def draw(
+        self, time: float, eye: Array | None, carry: Callable[[Array, Array], Array] | None = None
+    ) -> None:
+        """`carry` takes owners and places in their frames to the world, or to NaN if the owner is gone."""
         kind = self._kind
         live, ages = self.ring.alive(time, kind.seconds)
         if not len(live):
@@ -83,11 +98,11 @@ class Puffs:
         centres = puffs["at"] + puffs["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
         centres[:, 2] += kind.lift * ages**2 / 2
         growth = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0))
-        sizes = (0.25 + 0.75 * lives**0.6 if kind.billows else growth) * puffs["radius"]
+        sizes = (0.25 + 0.75 * lives**0.55 if kind.billows else growth) * puffs["radius"]
         colours = puffs["colour"]
         colours[:, 3] *= 1 - lives ** (1.5 if kind.billows else 3)
         if kind.cools_to:
-            colours[:, :3] += (kind.cools_to - colours[:, :3]) * lives[:, None]
+            colours[:, :3] += (kind.cools_to - colours[:, :3]) * lives[:, None] ** 1.5
         if carry:
             centres = carry(puffs["owner"], centres)
             sizes, centres = sizes * np.isfinite(centres[:, 0]), np.nan_to_num(centres)

@@ -18,7 +18,10 @@ class Ring:
         if not count:
             return
         slots = (self._next + np.arange(count)) % len(self.table)
-        self._next, self._latest = (self._next + count) % len(self.table), max(self._latest, np.max(fields["born"]))
+        self._next, self._latest = (
+            (self._next + count) % len(self.table),
+            max(self._latest, np.max(fields["born"])),
+        )
         for name, values in fields.items():
             self.table[name][slots] = values
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fishtail.view import nodes
-from fishtail.view.arrays import Array
+from fishtail.view.arrays import UPWARD, Array
 from fishtail.view.boxes import crossed, unit
 from fishtail.view.effects.ring import Ring
 from fishtail.view.people.arms import Tracer
@@ -21,9 +21,10 @@ _STREAK = np.dtype(
 )
 # A kite: its tail, its shoulders and its head. Each has a share of the length and of the width, and a glow.
 _ALONG, _ACROSS, _GLOW = np.array([(0, 0, 0), (0.8, 0.5, 1), (1, 0, 1), (0.8, -0.5, 1)], float).T
-_FLAME = (1.0, 0.86, 0.35, 1.0)
-_PETALS = np.array([(1.0, 0, 0), (0.3, 0.36, 0), (0.3, -0.36, 0), (0.3, 0, 0.36), (0.3, 0, -0.36)])
-_UP = np.array([0.0, 0.0, 1.0])
+_PETALS = np.array(
+    [(1.0, 0, 0), (0.3, 0.36, 0), (0.3, -0.36, 0), (0.3, 0, 0.36), (0.3, 0, -0.36), (0.6, 0, 0)]
+)
+_FLAME = np.array([(1.0, 0.66, 0.16, 0.95)] * 5 + [(1.0, 1.0, 0.85, 1.0)])
 
 
 class Streaks:
@@ -37,16 +38,24 @@ class Streaks:
         """It shows from its first frame, however short its flight."""
         reach = float(np.linalg.norm(end - start))
         lasts = min(max(reach / tracer.speed, FLASH_SECONDS), _LONGEST)
-        self.ring.add(1, born=time, at=start, way=unit(end - start), reach=reach, lasts=lasts, **tracer._asdict())
+        self.ring.add(
+            1, born=time, at=start, way=unit(end - start), reach=reach, lasts=lasts, **tracer._asdict()
+        )
 
     def flash(self, time: float, at: Array, way: Array, size: float) -> None:
         """A star of flame, whose kites point back at the muzzle."""
-        side = unit(crossed(_UP, way))
+        side = unit(crossed(UPWARD, way))
         petals = _PETALS @ np.array([way, side, crossed(way, side)]) * size
         lengths = np.linalg.norm(petals, axis=1)
-        shape = {"reach": lengths, "length": lengths, "width": lengths * 0.42, "speed": 0.0}
+        shape = {"reach": lengths, "length": lengths, "width": lengths * 0.3, "speed": 0.0}
         self.ring.add(
-            len(petals), born=time, at=at + petals, way=-unit(petals), colour=_FLAME, lasts=FLASH_SECONDS, **shape
+            len(petals),
+            born=time,
+            at=at + petals,
+            way=-unit(petals),
+            colour=_FLAME,
+            lasts=FLASH_SECONDS,
+            **shape,
         )
 
     def draw(self, time: float, eye: Array | None) -> None:
@@ -62,7 +71,7 @@ class Streaks:
         tails = np.maximum(heads - streaks["length"], 0)
         places = tails[:, None] + (heads - tails)[:, None] * _ALONG
         points = streaks["at"][:, None] + streaks["way"][:, None] * places[..., None]
-        to_eye = np.tile(_UP, (len(rows), 1)) if eye is None else eye - points[:, 2]
+        to_eye = np.tile(UPWARD, (len(rows), 1)) if eye is None else eye - points[:, 2]
         widths = np.maximum(streaks["width"], np.linalg.norm(to_eye, axis=1) * _LEAST_ANGLE)
         points += (unit(crossed(streaks["way"], to_eye)) * widths[:, None])[:, None] * _ACROSS[:, None]
         colours = np.repeat(streaks["colour"][:, None] * 255, len(_GLOW), axis=1)

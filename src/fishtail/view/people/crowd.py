@@ -9,7 +9,7 @@ from fishtail.city.picture import Picture
 from fishtail.city.tables import BOARD, DOWN, SIT, STAND
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import nodes, palette
-from fishtail.view.arrays import Array
+from fishtail.view.arrays import UPWARD, Array
 from fishtail.view.boxes import Boxes, crossed, unit
 from fishtail.view.cast import Cast
 from fishtail.view.effects.blots import Blots
@@ -27,10 +27,11 @@ RANGE = 150.0  # m
 _EASING = 0.06  # s, from one pose to the next
 _DRIVE_BY = 0.9  # s for which a seated shooter's arm stays out
 _HALF_THICKNESS = 0.14  # m, of a body that lies
-_UP = np.array([0.0, 0.0, 1.0])
-_RAYS, _REACHES = np.array([-_UP, palette.TO_SUN]), np.array([6.0, 120.0])
+_RAYS, _REACHES = np.array([-UPWARD, palette.TO_SUN]), np.array([6.0, 120.0])
 _SHADOW_WAY = -palette.TO_SUN * (1, 1, 0) / palette.TO_SUN[2]  # for each metre of height
-_MOTION = np.dtype([("id", "i8"), ("seated", "?"), ("pose", "f8", (8, 3)), ("travel", "f8", 3), ("phase", "f8")])
+_MOTION = np.dtype(
+    [("id", "i8"), ("seated", "?"), ("pose", "f8", (8, 3)), ("travel", "f8", 3), ("phase", "f8")]
+)
 
 
 class _Frames(NamedTuple):
@@ -58,7 +59,9 @@ class Crowd:
             return
         scales = np.full(len(figures), picture.facts.person_height / skeleton.HEIGHT)
         turns = rotation_matrices(figures["orientation"])
-        frames = _Frames(figures["position"] - turns[:, :, 2] * picture.facts.person_height / 2, turns, scales)
+        frames = _Frames(
+            figures["position"] - turns[:, :, 2] * picture.facts.person_height / 2, turns, scales
+        )
         poses = postures.poses_on_foot(figures)
         for row in np.flatnonzero(figures["act"] == SIT).tolist():
             self._seat(row, figures[row], drawing, axes, frames, poses)
@@ -83,14 +86,17 @@ class Crowd:
             grips = (poses[rows, RIGHT_HAND, None] @ to_world[rows])[:, 0] + frames.origins[rows]
             barrels = unit((poses[rows, BARREL, None] @ to_world[rows])[:, 0])
             held = self._weapons(figures["id"][rows].tolist(), list(armed.values()), grips, barrels)
-            boxes = [np.concatenate(pair) for pair in zip(boxes, (*held, sun[rows].repeat(PARTS)), strict=True)]
+            boxes = [
+                np.concatenate(pair) for pair in zip(boxes, (*held, sun[rows].repeat(PARTS)), strict=True)
+            ]
         self.boxes.show(*boxes)
 
     def _chosen(self, drawing: Drawing, picture: Picture, sight: Sight | None) -> Array:
         figures = picture.figures
         in_view = np.isin(figures["vehicle"], self._cast.open_to_view(drawing)) & (figures["act"] == SIT)
         figures = figures[(figures["act"] != SIT) | in_view]
-        return figures[np.sort(in_sight(sight, figures["position"], RANGE, MOST_FIGURES, 3.0))]
+        chosen: Array = figures[np.sort(in_sight(sight, figures["position"], RANGE, MOST_FIGURES, 3.0))]
+        return chosen
 
     def _seat(
         self, row: int, figure: Array, drawing: Drawing, axes: Array, frames: _Frames, poses: Array
@@ -106,10 +112,16 @@ class Crowd:
         if actor.lean:
             cos, sin = math.cos(actor.lean), math.sin(actor.lean)
             turn = turn @ np.array([(1, 0, 0), (0, cos, sin), (0, -sin, cos)])
-        frames.origins[row], frames.axes[row], frames.scales[row] = base + turn @ seat.cushion, turn, seat.scale
+        frames.origins[row], frames.axes[row], frames.scales[row] = (
+            base + turn @ seat.cushion,
+            turn,
+            seat.scale,
+        )
         poses[row] = seat.alive if figure["health"] > 0 else seat.slumped
 
-    def _animated(self, figures: Array, poses: Array, axes: Array, free_hands: Array, seconds: float) -> Array:
+    def _animated(
+        self, figures: Array, poses: Array, axes: Array, free_hands: Array, seconds: float
+    ) -> Array:
         """Each eases on from its last frame, if it was drawn then."""
         acts, motion, last = figures["act"], np.zeros(len(figures), _MOTION), self._motion
         walks = ((acts == STAND) | (acts == BOARD)) & figures["grounded"]
@@ -142,7 +154,7 @@ class Crowd:
         rows = np.flatnonzero(hits.hit[:, 0] & (figures["act"] != SIT))
         slant, spines = sun[rows, None] * _SHADOW_WAY, spines[rows]
         reach = (spines * (1, 1, 0) + slant * spines[:, 2:]) * 0.9
-        way = unit(reach + (1e-3, 0, 0))
+        way = unit(reach + _SHADOW_WAY * 1e-3)
         centres = hits.point[rows, 0] + slant * heights[rows, None]
         colours = np.tile((10.0, 16.0, 38.0, 0.0), (len(rows), 1))
         colours[:, 3] = 125 * (1 - heights[rows] / _REACHES[0])
@@ -150,16 +162,24 @@ class Crowd:
         return sun.astype(float)
 
     def _weapons(self, ids: list[int], looks: list[Look], grips: Array, barrels: Array) -> list[Array]:
-        parts, sides = np.array([look.parts for look in looks]), unit(crossed(_UP, barrels))
+        parts, sides = np.array([look.parts for look in looks]), unit(crossed(UPWARD, barrels))
         lines = grips[:, None] + crossed(barrels, sides)[:, None] * parts[..., 2:3]
         starts, ends = (lines + barrels[:, None] * parts[..., i, None] for i in (0, 1))
         self.muzzles = dict(zip(ids, ends[:, 0], strict=True))
         sizes = np.concatenate([parts[..., 3:], np.ones_like(parts[..., :1])], axis=2)
         colours = np.concatenate([look.colours for look in looks])
-        return [starts.reshape(-1, 3), ends.reshape(-1, 3), sides.repeat(PARTS, 0), sizes.reshape(-1, 3), colours]
+        return [
+            starts.reshape(-1, 3),
+            ends.reshape(-1, 3),
+            sides.repeat(PARTS, 0),
+            sizes.reshape(-1, 3),
+            colours,
+        ]
 
 
-def _take_up_arms(figures: Array, looks: list[Look], axes: Array, poses: Array) -> tuple[dict[int, Look], Array]:
+def _take_up_arms(
+    figures: Array, looks: list[Look], axes: Array, poses: Array
+) -> tuple[dict[int, Look], Array]:
     """Pose the arms of those who fight. Return the weapons to draw by row, and whose arms swing freely."""
     armed, free_hands = {}, np.ones(len(figures))
     able = ((figures["act"] == STAND) | (figures["act"] == SIT)) & (figures["health"] > 0)
@@ -181,7 +201,9 @@ def _take_up_arms(figures: Array, looks: list[Look], axes: Array, poses: Array) 
                 postures.take_hold(pose, hold)
                 free_hands[row] = 0.0
             if look.flash and since < BLOW_SECONDS:
-                pose[LEFT_HAND:LEFT_FOOT, 0] -= 0.15 * look.flash * math.sin(math.pi * (since / BLOW_SECONDS) ** 0.5)
+                pose[LEFT_HAND:LEFT_FOOT, 0] -= (
+                    0.15 * look.flash * math.sin(math.pi * (since / BLOW_SECONDS) ** 0.5)
+                )
         if look.hold != "fists" and not is_blow:
             armed[row] = look
     return armed, free_hands

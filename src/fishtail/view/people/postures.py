@@ -40,18 +40,35 @@ def _pose(pelvis: Point, neck: Point, hand: Point, foot: Point, **others: Point)
 
 _POSES = {
     "stand": _pose((0, 0, 0.92), (0, 0, 1.48), (0.04, 0.28, 0.85), (0, 0.11, 0.075)),
-    "air": _pose((0, 0, 0.95), (0.06, 0, 1.5), (0.15, 0.55, 1.45), (0.3, 0.1, 0.45), right_foot=(-0.3, -0.1, 0.3)),
+    "air": _pose(
+        (0, 0, 0.95), (0.06, 0, 1.5), (0.15, 0.55, 1.45), (0.3, 0.1, 0.45), right_foot=(-0.3, -0.1, 0.3)
+    ),
     "climb": _pose((0.02, 0, 0.92), (0.08, 0, 1.48), (0.37, 0.2, 1.62), (0.25, 0.12, 0.3)),
     "crouch": _pose((-0.16, 0, 0.3), (0.08, 0, 0.74), (0.3, 0.2, 0.5), (0.04, 0.18, 0.075)),
     "flat": _pose((0.18, 0, 0.9), (0.22, 0, 1.46), (0.3, 0.62, 1.2), (0.1, 0.27, 0.075)),
-    "duck": _pose((-0.1, 0, 0.6), (0.25, 0, 1.0), (0.5, 0.3, 0.95), (0.3, 0.12, 0.3), right_foot=(-0.2, -0.12, 0.075)),
-    "haul": _pose((-0.1, 0, 0.82), (0.16, 0, 1.33), (0.68, 0.14, 1.15), (0.3, 0.15, 0.075), right_foot=(-0.4, -0.15, 0.075)),
-    "flail": _pose((0, 0, 0.92), (-0.1, 0, 1.46), (0.15, 0.65, 1.7), (0.25, 0.35, 0.25), right_foot=(-0.2, -0.3, 0.2)),
-    "sprawl": _pose(
-        (0, 0, 0.92), (0, 0.03, 1.48), (0, 0.55, 1.85), (0, 0.33, 0.1),
-        right_hand=(0, -0.55, 0.95), right_foot=(0, -0.14, 0.07), head=(0, 0.09, 1.63),
+    "duck": _pose(
+        (-0.1, 0, 0.6), (0.25, 0, 1.0), (0.5, 0.3, 0.95), (0.3, 0.12, 0.3), right_foot=(-0.2, -0.12, 0.075)
     ),
-}  # fmt: skip
+    "haul": _pose(
+        (-0.1, 0, 0.82),
+        (0.16, 0, 1.33),
+        (0.68, 0.14, 1.15),
+        (0.3, 0.15, 0.075),
+        right_foot=(-0.4, -0.15, 0.075),
+    ),
+    "flail": _pose(
+        (0, 0, 0.92), (-0.1, 0, 1.46), (0.15, 0.65, 1.7), (0.25, 0.35, 0.25), right_foot=(-0.2, -0.3, 0.2)
+    ),
+    "sprawl": _pose(
+        (0, 0, 0.92),
+        (0, 0.03, 1.48),
+        (0, 0.55, 1.85),
+        (0, 0.33, 0.1),
+        right_hand=(0, -0.55, 0.95),
+        right_foot=(0, -0.14, 0.07),
+        head=(0, 0.09, 1.63),
+    ),
+}
 _TABLE, _PLACES = np.array(list(_POSES.values())), {name: i for i, name in enumerate(_POSES)}
 
 
@@ -96,7 +113,7 @@ def poses_on_foot(figures: Array) -> Array:
         ("sprawl", (acts == DOWN) & figures["grounded"]),
     ):
         chosen[holds] = _PLACES[name]
-    return _TABLE[chosen]
+    return _TABLE.take(chosen, axis=0)
 
 
 def take_hold(pose: Array, hold: Hold) -> None:
@@ -119,7 +136,7 @@ def add_stride(poses: Array, travel: Array, phases: Array, free_hands: Array) ->
     swing, lift = np.sin(phases), np.cos(phases)
     poses[:, :LEFT_FOOT, 2] -= ((0.04 * walk + 0.06 * run) * swing**2 + 0.04 * run)[:, None]
     poses[:, NECK:LEFT_FOOT, 0] += (0.025 * travel[:, 0])[:, None]
-    poses[:, HEAD, 0] += 0.008 * travel[:, 0]
+    poses[:, HEAD, 0] += 0.002 * travel[:, 0]
     for side, foot, hand in ((1, LEFT_FOOT, LEFT_HAND), (-1, RIGHT_FOOT, RIGHT_HAND)):
         poses[:, foot] += way * (side * swing - 0.25 * run)[:, None]
         poses[:, foot, 2] += (0.09 * walk + 0.36 * run) * np.maximum(side * lift, 0) + 0.16 * run * swing**2

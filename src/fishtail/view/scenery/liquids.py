@@ -30,7 +30,9 @@ class Liquids:
         nodes.on_the_ground(self.pool.node, order=5)
 
     def show(self, time: float, sight: Sight | None) -> None:
-        rows = in_sight(sight, self._places, 400 + self._size, _MOST_POOLS, self._size) if self._pools else []
+        if not self._pools:
+            return
+        rows = in_sight(sight, self._places, 400 + self._size, _MOST_POOLS, self._size)
         if not len(rows):
             self.pool.clear()
             return
@@ -46,7 +48,10 @@ class Liquids:
 
 
 def _facets_of(pool: Pool) -> Array:
-    xs, ys = (np.linspace(-side / 2, side / 2, min(math.ceil(side / _FACET), _MOST_ACROSS) + 1) for side in pool.size[:2])
+    xs, ys = (
+        np.linspace(-side / 2, side / 2, min(math.ceil(side / _FACET), _MOST_ACROSS) + 1)
+        for side in pool.size[:2]
+    )
     place = placed(pool.at, pool.heading)
     grid = np.array([[place((x, y, pool.size[2])) for y in ys] for x in xs])
     a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]

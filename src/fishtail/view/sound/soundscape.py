@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fishtail.city.picture import Picture
-from fishtail.view.arrays import Array
-from fishtail.view.people.arms import look_of
-from fishtail.view.people.postures import strides_a_second
-from fishtail.world.city_events import Exploded, GotIn, GotOut, Hurt, Shot, TyreBurst
 from fishtail.city.tables import DOWN
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view.arrays import Array
+from fishtail.view.people.arms import look_of
+from fishtail.view.people.postures import strides_a_second
 from fishtail.view.sound.synthesis import ENGINE_HZ
+from fishtail.world.city_events import Exploded, GotIn, GotOut, Hurt, Shot, TyreBurst
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent, Collision, Landed
 
@@ -42,7 +42,13 @@ class Soundscape:
         self._steps = 0.0
 
     def listen(
-        self, drawing: Drawing, row: int, events: Iterable[AnyEvent], seconds: float, horn: bool, picture: Picture | None = None
+        self,
+        drawing: Drawing,
+        row: int,
+        events: Iterable[AnyEvent],
+        seconds: float,
+        horn: bool,
+        picture: Picture | None = None,
     ) -> Heard:
         """From the seat of the vehicle in `row`."""
         spec, driving, heard = drawing.layout.specs[row], drawing.driving[row], Heard()
@@ -79,7 +85,9 @@ class Soundscape:
         if len(driven := np.flatnonzero((drawing.driving["throttle"] != 0) | moving)):
             places = drawing.poses["position"][driven]
             nearest = np.linalg.norm(places - here, axis=1).argmin()
-            self._hear_engine(heard, drawing, driven[nearest], seconds, _nearness(here, places[nearest], _NEARBY))
+            self._hear_engine(
+                heard, drawing, driven[nearest], seconds, _nearness(here, places[nearest], _NEARBY)
+            )
         _hear_around(heard, here, 0, drawing, events, picture)
         return heard
 
@@ -119,13 +127,21 @@ class Soundscape:
 
 
 def _hear_around(
-    heard: Heard, here: Array, own_id: int, drawing: Drawing, events: Iterable[AnyEvent], picture: Picture | None
+    heard: Heard,
+    here: Array,
+    own_id: int,
+    drawing: Drawing,
+    events: Iterable[AnyEvent],
+    picture: Picture | None,
 ) -> None:
     def nearest(ids: Iterable[int], earshot: float) -> float:
         rows = (row for each in ids if (row := drawing.layout.row_of(each)) is not None)
         return max((_nearness(here, drawing.poses["position"][row], earshot) for row in rows), default=0.0)
 
-    heard.loops["siren"] = 0.18 * nearest(drawing.poses["id"][drawing.driving["siren"]].tolist(), EARSHOT), 1.0
+    heard.loops["siren"] = (
+        0.18 * nearest(drawing.poses["id"][drawing.driving["siren"]].tolist(), EARSHOT),
+        1.0,
+    )
     if picture:
         burning = picture.conditions["id"][picture.conditions["burning"]].tolist()
         heard.loops["fire"] = 0.5 * nearest(burning, _NEARBY), 1.0
@@ -151,7 +167,9 @@ def _hear_around(
                 continue
         heard.shots.append(sound)
     loudest = dict(sorted(heard.shots, key=lambda shot: shot[1]))
-    heard.shots = sorted((shot for shot in loudest.items() if shot[1]), key=lambda shot: -shot[1])[:_MOST_SHOTS]
+    heard.shots = sorted((shot for shot in loudest.items() if shot[1]), key=lambda shot: -shot[1])[
+        :_MOST_SHOTS
+    ]
 
 
 def _nearness(here: Iterable[float], there: Iterable[float], earshot: float = EARSHOT) -> float:

@@ -99,7 +99,9 @@ def _whoosh(seconds: float, centre: float, peak: float, seed: int) -> Array:
 
 def _fire() -> Array:
     snaps = np.maximum(_noise(3.0, 60, 1.2, 15) - 1.3, 0) ** 2
-    wave: Array = _noise(3.0, 130, 1.1, 16) * (1 + 0.3 * _noise(3.0, 5, 1, 17)) + snaps * _noise(3.0, 2600, 1, 18)
+    wave: Array = _noise(3.0, 130, 1.1, 16) * (1 + 0.3 * _noise(3.0, 5, 1, 17)) + snaps * _noise(
+        3.0, 2600, 1, 18
+    )
     return np.tanh(wave * 0.4)
 
 
