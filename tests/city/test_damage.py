@@ -24,8 +24,8 @@ def crash(speed, hz=60, start=0.0, name="sedan", **rules):
 @pytest.mark.parametrize("start", [0.0, 0.07, 0.19])
 def test_a_wall_costs_5_for_each_m_s_over_3_at_any_tick_rate(hz, speed, start):
     _, car, person, events = crash(speed, hz, start)
-    assert 100 - car.health == approx(5 * (speed - 3), abs=0.25 * speed + 1.5)
-    assert [event.impact for event in of_kind(events, ft.Crashed)] == approx([speed], rel=0.08)
+    assert 100 - car.health == approx(5 * (speed - 3), abs=0.5)
+    assert [event.impact for event in of_kind(events, ft.Crashed)] == approx([speed], abs=0.1)
     assert person.health == 100
 
 
@@ -85,7 +85,8 @@ def test_two_cars_share_a_blow_by_their_masses_and_each_driver_is_charged_with_t
     drivers = seated(city, light), seated(city, heavy)
     events = run(city, 1)
     impacts = {event.id: event.impact for event in of_kind(events, ft.Crashed)}
-    assert impacts == approx({light.id: 12 * 21 / 32, heavy.id: 12 * 11 / 32}, rel=0.12)
+    assert impacts[light.id] / impacts[heavy.id] == approx(2100 / 1100, rel=0.02)
+    assert 12 <= impacts[light.id] + impacts[heavy.id] < 12 * 1.2  # They rebound a little.
     assert {e.id: e.by for e in of_kind(events, ft.Hurt)} == {
         light.id: drivers[1].id,
         heavy.id: drivers[0].id,

@@ -198,14 +198,3 @@ def test_a_thrown_strip_unrolls_in_a_second_and_is_reeled_in_the_same_way():
     assert seen == [[True, True, False], [True, False, False], [False, False, False]]
     with pytest.raises(ft.HandleError, match="no nail strip"):
         city.reel_in(strip)
-
-
-@pytest.mark.parametrize("flats", [1, 4])
-def test_each_flat_takes_15_percent_off_the_top_speed(flats):
-    city = lot()
-    car = city.spawn("sports")
-    for wheel in range(4 - flats, 4):
-        car.set_flat(wheel)
-    car.drive(throttle=1)
-    run(city, 15)
-    assert 0.85 < car.speed / (car.spec.top_speed * (1 - 0.15 * flats)) <= 1

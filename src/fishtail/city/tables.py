@@ -123,6 +123,7 @@ class CarState(Record):
     jolt: Vector  # its change of velocity so far, in an impact
     jolt_ticks: int
     jolt_is_blow: bool
+    closing_speed: float  # the most, of the collisions in that impact
     struck_by: int
     burning: bool
     exploded: bool

@@ -224,7 +224,7 @@ def _at_crossing(
         car.waited = car.waited + seen.dt if has_room and not car.has_way else 0.0
         if is_first and not has_room and car.stood > 2 * _PATIENCE:
             _choose_turn(roads, car, person, seen)
-    elif car.has_way and car.stood > _PATIENCE and to_line > -1.0:
+    elif car.has_way and car.stood > _PATIENCE and to_line > -1.0 and _safe_speed(obstacle, seen) < _STILL:
         car.has_way = False
     if not car.has_way:
         return math.sqrt(2 * braking * max(to_line - 0.5 - _HEADWAY / 2 * seen.speed, 0.0))

@@ -86,7 +86,7 @@ def repair(core: Core, car: Car) -> None:
     state = car.state
     state.health, state.harmed_by, state.fire_owner = core.rules.vehicle_health, NOBODY, NOBODY
     state.burning = state.exploded = state.jolt_is_blow = state.on_lane = False
-    state.jolt_ticks = state.fuse_tick = 0
+    state.jolt_ticks, state.fuse_tick, state.closing_speed = 0, 0, 0.0
     put(state.jolt, ZERO)
 
 

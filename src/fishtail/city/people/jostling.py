@@ -133,7 +133,7 @@ def _answer(person: PersonState, brush: Brush, scene: Scene, row: int, normal: V
         put(brush.point, point)
         put(brush.surface_velocity, surface)
     put(person.velocity, velocity - normal * min(dot(velocity - vec(person.ground_velocity), normal), 0.0))
-    person.blocked |= normal.z < FLOOR
+    person.blocked |= normal.z < FLOOR and dot(velocity, normal) < -_MOVING
     if is_vehicle and pace > _MOVING and dot(normal, flat(surface)) > _HEAD_ON * pace:
         across = cross(UP, flat(surface)) * (rules.step_aside_speed / pace)
         put(person.aside, across * math.copysign(1.0, dot(across, vec(person.position) - vec(body.position))))

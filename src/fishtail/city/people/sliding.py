@@ -19,6 +19,7 @@ FALLEN_GIRTH = 0.6  # of its radius: a body on the ground is flatter than it is 
 _STRIDE = 0.6  # of its radius: the furthest it moves between two looks at the level
 _PASSES = 4
 _SLACK = 1e-4
+_GRAZE = 0.01  # m/s into a wall, under which it is only walking beside it
 
 
 class Contact(NamedTuple):
@@ -103,7 +104,7 @@ def _pushed(contact: Contact, normal: Vec3, depth: float, upright: bool) -> Cont
     elif normal.z > FLOOR:
         way, depth = UP, depth / normal.z
     velocity = contact.velocity - normal * min(dot(contact.velocity, normal), 0.0)
-    is_floor = normal.z > FLOOR
+    is_floor, is_stopped = normal.z > FLOOR, dot(contact.velocity, normal) < -_GRAZE
     return Contact(
-        contact.centre + way * depth, velocity, contact.touched or not is_floor, contact.on_floor or is_floor
+        contact.centre + way * depth, velocity, contact.touched or (is_stopped and not is_floor), contact.on_floor or is_floor
     )
