@@ -19,31 +19,42 @@ import fishtail as ft
 TRAFFIC, PEDESTRIANS, PURSUERS = 64, 60, 18
 WARM_UP_TICKS = 1200
 ROUND_TICKS = 120
-TOUR = [(30, -30), (30, 90), (150, 90), (150, -90), (-150, -90), (-150, 150), (-30, 150), (-30, -30)]
+CORNERED = 600  # ticks that a fugitive's taxi may stand
 
 
-class Tourist:
-    """A player who drives round and round with the pursuers after it, and may throw a grenade a second."""
+class Fugitive:
+    """A player in a taxi, which the pursuers ram and corner. It then gets away to another street."""
 
-    def __init__(self, city: ft.City, tour: list[tuple[float, float]], throws: bool) -> None:
-        self.city, self.tour, self.throws, self.leg, self.stood = city, tour, throws, 0, 0
-        self.car = city.spawn("suv", at=tour[-1])
-        self.person = city.spawn_person()
-        self.person.get_in(self.car)
+    def __init__(self, city: ft.City, number: int, throws: bool) -> None:
+        self.city, self.throws, self.stood = city, throws, 0
+        self.streets = [each for each in city.level.fixtures if isinstance(each, ft.Street)]
+        self.random = np.random.default_rng(number)
+        self.car, self.person = city.spawn("taxi", *self.free_street()), city.spawn_person()
+        self.person.get_in(self.car, 1)
+        self.driver = city.spawn_person(kind="driver")
+        self.driver.get_in(self.car)
+
+    def free_street(self) -> tuple[np.ndarray, float]:
+        while True:
+            street = self.streets[self.random.integers(len(self.streets))]
+            way = np.subtract(street.to, street.at) / math.dist(street.to, street.at)
+            at = street.at + way * 15 + (2.3 * way[1], -2.3 * way[0], 0)
+            if not self.city.overlap(at, 8, against=("vehicles", "people")):
+                return at, math.atan2(way[1], way[0])
 
     def act(self) -> None:
         car, tick = self.car, self.city.tick
         if tick % 6:
             return
-        x, y = self.tour[self.leg] - car.position[:2]
-        self.leg = (self.leg + (math.hypot(x, y) < 9)) % len(self.tour)
-        turn = math.remainder(math.atan2(y, x) - car.heading, math.tau)
-        car.drive(throttle=0.3 * (min(14, 4 + math.hypot(x, y) / 2) - car.speed), steer=2 * turn)
-        self.stood = self.stood + 6 if car.ground_speed < 1 else 0
-        if car.health < 50:
+        self.stood = self.stood + 6 if car.ground_speed < 1 else max(self.stood - 2, 0)
+        if car.health < 60 or car.burning:
             car.repair()
-        if self.stood > 240:
-            car.reset()
+        if self.stood > CORNERED:
+            self.stood = 0
+            car.place(*self.free_street())
+        for seat, person in enumerate((self.driver, self.person)):
+            if person.vehicle is None and person.act == "stand":
+                person.get_in(car, seat)
         if self.throws:
             self.person.give("grenade", ammo=int(tick % 60 == 0))
             self.person.control(aim=tick * 0.7, fire=tick % 60 == 0, throw_distance=25)
@@ -62,18 +73,17 @@ def blocks(count: int) -> ft.Level:
 
 
 class Scene:
-    def __init__(self, level: ft.Level | str, chaos: bool = False, shifts: tuple = ((0, 0),)) -> None:
+    def __init__(self, level: ft.Level | str, chaos: bool = False, times: int = 1) -> None:
         city = self.city = ft.City(level, seed=1, rules={"infinite_health": True})
-        tours = [[(x + dx, y + dy) for x, y in TOUR] for dx, dy in shifts]
-        self.tourists = [Tourist(city, tour, chaos) for tour in tours]
-        police, times = PURSUERS // 3 * chaos, len(shifts)
+        self.fugitives = [Fugitive(city, number, chaos) for number in range(times)]
+        police = PURSUERS // 3 * chaos
         city.populate(TRAFFIC * times, PEDESTRIANS * times, PURSUERS * times - police, police, armed=chaos)
         self.times: list[float] = []
         self.substeps: list[int] = []
 
     def tick(self) -> None:
-        for tourist in self.tourists:
-            tourist.act()
+        for fugitive in self.fugitives:
+            fugitive.act()
         start = time.perf_counter()
         self.city.step()
         self.times.append(time.perf_counter() - start)
@@ -83,12 +93,11 @@ class Scene:
 
 def compare(seconds: float) -> None:
     # Sixteen blocks a side are 10.2 times the area of five.
-    shifts = tuple((30 + 300 * i, 30 + 300 * j) for i in (-1, 0, 1) for j in (-1, 0, 1))
     scenes = {
         "peaceful": Scene("town"),
         "chaos": Scene("town", chaos=True),
         "5 x 5 blocks": Scene(blocks(5)),
-        "16 x 16 blocks": Scene(blocks(16), shifts=(*shifts, (-150, -150))),
+        "16 x 16 blocks": Scene(blocks(16), times=10),
     }
     peer, peer_times = Rapier(circling(TRAFFIC + PURSUERS, "flat")), []
     for each in (peer, *scenes.values()):
