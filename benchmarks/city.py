@@ -67,7 +67,9 @@ def blocks(count: int) -> ft.Level:
     parts = [ft.Box(at, (48, 48, 0.1)) for at in middles]
     parts += [ft.Box((x + i, y + j), (20, 20, 15)) for x, y in middles for i in (-12, 12) for j in (-12, 12)]
     spans = [(line, *pair) for line in lines for pair in itertools.pairwise(lines)]
-    streets = [ft.Street((x, a), (x, b)) for x, a, b in spans] + [ft.Street((a, y), (b, y)) for y, a, b in spans]
+    streets = [ft.Street((x, a), (x, b)) for x, a, b in spans] + [
+        ft.Street((a, y), (b, y)) for y, a, b in spans
+    ]
     corners = [ft.Marker(at) for at in itertools.product(lines, repeat=2)]
     return ft.Level([ft.Plane(), *parts], fixtures=streets, spawns=corners)
 
@@ -142,7 +144,7 @@ def soak(hours: float, chaos: bool) -> None:
         if second % 300 == 0:
             gc.collect()
             driven = cars["thought_tick"] > city.tick - 10
-            moving, wait = (city.state.ground_speed[driven] > 1).mean(), cars["stood"][driven].max()
+            moving, wait = (city.state.ground_speed[driven] > 1).mean(), cars["stuck"][driven].max()
             print(
                 f"{second // 60:6} {len(city.vehicles):9} {len(people):7} {moving:7.0%} {wait:11.0f} s"
                 f" {city._core.ledger.towed:6} {faults:7} {tracemalloc.get_traced_memory()[0] / 1e6:5.1f} MB",

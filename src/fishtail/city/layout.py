@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fishtail.city.crowds.lanes import lanes_of
 from fishtail.city.tables import Region
-from fishtail.common.records import Floats, Rows
+from fishtail.common.records import Rows
 from fishtail.level import fixtures
 from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
@@ -26,9 +25,10 @@ class Layout:
         self.dummies, self.spawners = all_of(fixtures.Dummy), all_of(fixtures.Spawner)
         self.strips = all_of(fixtures.NailStrip)
         self.lanes = lanes_of(all_of(fixtures.Street))
-        self.safe_zones = _regions(all_of(fixtures.SafeZone))
         self.pools = _regions(all_of(fixtures.Pool))
-        self.water, self.lava = self.pools[~self.pools["lava"]], self.pools[self.pools["lava"]]
+        # These two are read from Python, so their rows have attributes.
+        self.water: Any = list(self.pools[~self.pools["lava"]].view(np.recarray))
+        self.safe_zones: Any = list(_regions(all_of(fixtures.SafeZone)).view(np.recarray))
         self.escalators = _regions(part for part in level.parts if isinstance(part, Escalator))
 
 
@@ -41,12 +41,3 @@ def _regions(boxes: Iterable[Any]) -> Rows:
         region["way"] = -1.0 if getattr(box, "direction", "up") == "down" else 1.0
         region["lava"] = getattr(box, "liquid", "") == "lava"
     return regions
-
-
-def are_inside(regions: Rows, points: Floats, below: float = 0.0) -> NDArray[np.bool_]:
-    """For each point, whether it is in any region, or at most `below` under one."""
-    x, y, z = np.moveaxis(points[:, None] - regions["base"], -1, 0)
-    cos, sin, size = regions["cos"], regions["sin"], regions["size"].T
-    over = (2 * np.abs(x * cos + y * sin) <= size[0]) & (2 * np.abs(y * cos - x * sin) <= size[1])
-    inside: NDArray[np.bool_] = np.asarray((over & (z >= -below) & (z < size[2])).any(axis=1))
-    return inside

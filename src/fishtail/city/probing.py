@@ -1,6 +1,7 @@
 """Rays, and the search for room to stand in."""
 
 import math
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -23,6 +24,9 @@ SOLIDS = ("vehicles", "props", "platforms")
 _SEATED_HEIGHT = 0.55  # of a person's height
 _CLEARANCE = 0.01
 _RINGS = 12
+
+# A `Probe`, and its last four fields. NumPy would take ten times as long to fill and read one.
+_PROBE, _RESULT = struct.Struct("<6dq4d2q"), struct.Struct("<56x4d2q")
 
 
 class Struck(NamedTuple):
@@ -48,15 +52,18 @@ def cast(
     shooter: int | None = None,
 ) -> list[Struck]:
     """At the level and the bodies named. With a `shooter` it also meets everybody else who is not hidden."""
-    probes = np.array([(*ray[:2], ignored, ray.reach, UP, NOTHING, NO_SURFACE) for ray in rays], Probe.dtype)
+    packed = bytearray().join(
+        _PROBE.pack(*origin, *direction, ignored, reach, *UP, NOTHING, NO_SURFACE)
+        for origin, direction, reach in rays
+    )
+    probes = np.frombuffer(packed, Probe.dtype)
     core.queries.cast_at(True, core.queries.bodies(against, group), probes)
     if shooter is not None:
         probes["ignored"] = shooter
         core.queries.cast_at(False, people_targets(core, group, hidden=False), probes)
-    results = (probes[name].tolist() for name in ("id", "distance", "normal", "surface"))
     return [
-        Struck(hit, distance, ray.origin + ray.direction * distance, Vec3(*normal), surface)
-        for ray, hit, distance, normal, surface in zip(rays, *results, strict=True)
+        Struck(hit, distance, ray.origin + ray.direction * distance, Vec3(x, y, z), surface)
+        for ray, (distance, x, y, z, hit, surface) in zip(rays, _RESULT.iter_unpack(packed), strict=True)
     ]
 
 

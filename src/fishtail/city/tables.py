@@ -143,6 +143,8 @@ class CarState(Record):
     waited: float
     stood: float
     strained: float
+    milestone: Vector  # where it last was when it had got somewhere
+    stuck: float  # for how long it has not got on from there
     swerve: float  # to the left of its lane
     swerve_until: float  # as `along`
     reverse_until: int

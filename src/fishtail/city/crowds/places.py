@@ -79,7 +79,9 @@ def pavement_places(core: Core, count: int) -> Iterator[Place]:
         road = Vec3(*lane["start"].tolist()) + way * float(random.uniform(0, lane["length"])) + UP * _HEADROOM
         side = road + Vec3(way.y, -way.x, 0.0) * (_PAVEMENT - LANE_OFFSET)
         street, floor = (floor_under(core, point, 2 * _HEADROOM, LEVEL) for point in (road, side))
-        is_pavement = street and floor and floor.surface != street.surface and floor.point.z > street.point.z - 0.01
+        is_pavement = (
+            street and floor and floor.surface != street.surface and floor.point.z > street.point.z - 0.01
+        )
         will_do = is_pavement or attempt > _TRIES * count // 2
         if floor and will_do and _is_free(core, floor.point, 1.0, taken):
             yield floor.point, heading_of(way)

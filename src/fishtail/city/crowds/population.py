@@ -45,7 +45,7 @@ _TRAFFIC = (
 )
 _PURSUIT_CARS = {CHASER: "muscle", POLICE: "police-car"}
 _UPKEEP = 0.5  # s
-_STUCK, _STUCK_IN_SIGHT = 30.0, 120.0  # s of standing, after which a car is towed
+_STUCK, _STUCK_IN_SIGHT = 30.0, 120.0  # s of getting nowhere, after which a car is towed
 _LITTER = 24  # abandoned cars, or people, past which the oldest goes even in sight
 _TAKEN = 8.0  # m from its spawner
 
@@ -82,11 +82,11 @@ def keep_up(core: Core) -> None:
     people = core.people
     driving = (people["act"] == SIT) & (people["seat"] == 0) & (people["health"] > 0.0)
     stuck = core.cars_where(
-        (core.cars["stood"] > _STUCK)
+        (core.cars["stuck"] > _STUCK)
         & np.isin(core.cars["id"], people["vehicle"][driving & (people["kind"] >= DRIVER)])
     )
     if stuck:
-        _tow(core, max(stuck, key=lambda car: car.state.stood))
+        _tow(core, max(stuck, key=lambda car: car.state.stuck))
     missing = core.ledger.traffic - int((driving & people["ambient"]).sum())
     stranded = people["id"][
         people["motorised"] & (people["act"] == STAND) & ~people["returning"] & ~people["manual"]
@@ -139,9 +139,9 @@ def _give_new_car(core: Core, person_id: int) -> None:
 
 
 def _tow(core: Core, car: Car) -> None:
-    may_go = car.state.stood > _STUCK_IN_SIGHT or not are_in_sight(core, np.array([car.centre]))[0]
+    may_go = car.state.stuck > _STUCK_IN_SIGHT or not are_in_sight(core, np.array([car.centre]))[0]
     if may_go and (place := next(lane_places(core, True), None)):
-        car.state.stood, car.state.on_lane = 0.0, False
+        car.state.stuck, car.state.on_lane = 0.0, False
         core.ledger.towed += 1
         core.submit(commands.Place(car.id, *place, 0.0))
 

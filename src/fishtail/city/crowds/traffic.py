@@ -16,7 +16,7 @@ from fishtail.city.crowds.lookout import (
 from fishtail.city.lookup import body_row, chance, flat, is_turn_of, level_ray
 from fishtail.city.tables import DRIVER, NOBODY, SIT, CarState, PersonState, Scene
 from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.common.vectors import UP, Vec3, clamp, cross, dot, length, vec
+from fishtail.common.vectors import UP, Vec3, clamp, cross, dot, length, put, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.steering import steer_for
 from fishtail.level.terrain import NO_SURFACE, Terrain
@@ -38,6 +38,8 @@ _RAM = 4.0  # m/s faster than its quarry
 _PATIENCE = 1.5  # s before it goes round something
 _REVERSE_TIME, _REVERSE_SPEED = 1.4, 3.0
 _STILL = 0.3  # m/s
+_PROGRESS = 10.0  # m
+_SILL = 0.35  # m under the middle of its box, where it looks for walls
 
 
 class Seen(NamedTuple):
@@ -74,6 +76,10 @@ def drive_traffic(scene: Scene, roads: Roads, terrain: Terrain, seed: int, tick:
         seen = Seen(row, index, box.centre, forward, box.half.x, speed, haste, tick, seed, max(THINKING, dt))
         car = roads.cars[index]
         car.thought_tick, car.stood = tick, car.stood + seen.dt if abs(speed) < _STILL else 0.0
+        car.stuck += seen.dt
+        if length(seen.position - vec(car.milestone)) > _PROGRESS:
+            put(car.milestone, seen.position)
+            car.stuck = 0.0
         plan = _plan(scene, roads, terrain, person, seen)
         if car.burning:
             plan = Plan(plan.goal, 0.0)
@@ -91,7 +97,7 @@ def _plan(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, see
         _choose_turn(roads, car, person, seen)
     car.on_lane &= not is_near
     if car.on_lane:
-        return _follow_lane(scene, roads, person, seen)
+        return _follow_lane(scene, roads, terrain, person, seen)
     car.has_way, car.waited = False, 0.0
     return (
         _chase(scene, roads, terrain, person, seen)
@@ -115,7 +121,7 @@ def _choose_turn(roads: Roads, car: CarState, person: PersonState, seen: Seen) -
 
 
 @kernel
-def _follow_lane(scene: Scene, roads: Roads, person: PersonState, seen: Seen) -> Plan:
+def _follow_lane(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, seen: Seen) -> Plan:
     car, rules = roads.cars[seen.car], scene.rules[0]
     path = path_of(roads.lanes[car.lane], roads.lanes[car.next_lane])
     point, way = point_on(path, car.along)
@@ -138,7 +144,7 @@ def _follow_lane(scene: Scene, roads: Roads, person: PersonState, seen: Seen) ->
         person.hunting and obstacle.speed < cruise / 2 and car.along + obstacle.gap + 25.0 < path.length
     )
     if obstacle.gap < 4 * _PASSING_GAP and (is_slower or (car.stood > _PATIENCE and not obstacle.is_queue)):
-        obstacle = _seek_way_round(scene, roads, path, seen, obstacle)
+        obstacle = _seek_way_round(scene, roads, terrain, path, seen, obstacle)
     speed = min(cruise, _safe_speed(obstacle, seen), _at_crossing(scene, roads, person, path, seen, obstacle))
     if car.along < car.swerve_until and not person.hunting:
         speed = min(speed, cruise / 2)
@@ -174,6 +180,13 @@ def _look_straight(scene: Scene, roads: Roads, seen: Seen, start: Vec3, way: Vec
     return first_obstacle(scene, roads, seen.row, points, ignored, seen.tick)
 
 
+@outlined_kernel
+def _wall_ahead(terrain: Terrain, seen: Seen, way: Vec3, reach: float) -> float:
+    """How far it is to anything of the level that is too steep to drive up."""
+    hit = level_ray(terrain, seen.position - UP * _SILL, way, reach)
+    return hit.distance if hit.surface != NO_SURFACE and hit.normal.z < 0.9 else math.inf
+
+
 @kernel
 def _points_needed(seen: Seen) -> int:
     reach = 18.0 + _HEADWAY * abs(seen.speed) + seen.speed**2 / (2 * _BRAKING * seen.haste)
@@ -181,11 +194,21 @@ def _points_needed(seen: Seen) -> int:
 
 
 @kernel
-def _seek_way_round(scene: Scene, roads: Roads, path: Path, seen: Seen, obstacle: Obstacle) -> Obstacle:
+def _seek_way_round(
+    scene: Scene, roads: Roads, terrain: Terrain, path: Path, seen: Seen, obstacle: Obstacle
+) -> Obstacle:
     """By the other lane, or else by the kerb. With no room to pull out, it backs up."""
     car = roads.cars[seen.car]
     passed = obstacle.gap + obstacle.size + 2 * seen.half_length + max(obstacle.speed, 0.0)
     for swerve in (1.8 * LANE_OFFSET, 0.0, -1.25 * LANE_OFFSET):
+        flank = _shifted(path, car.along + passed, swerve + math.copysign(1.0, swerve), math.inf) - flat(
+            seen.position
+        )
+        if (
+            swerve
+            and _wall_ahead(terrain, seen, flank * (1.0 / max(length(flank), 1e-6)), length(flank)) < math.inf
+        ):
+            continue
         other = _look_along(scene, roads, path, seen, swerve, car.along + passed + 2.0)
         if (
             other.gap > min(passed, 15.0)
@@ -252,9 +275,10 @@ def _chase(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, se
     obstacle = _look_straight(
         scene, roads, seen, nose, course, person.quarry_vehicle if is_driving else NOBODY
     )
-    wall = level_ray(terrain, seen.position, course, seen.half_length + _points_needed(seen) * SPACING)
-    if wall.surface != NO_SURFACE and wall.normal.z < 0.7 and wall.distance < distance:
-        speed = min(speed, 3.0 + math.sqrt(2 * _BRAKING * max(wall.distance - seen.half_length - 2.0, 0.0)))
+    wall = _wall_ahead(
+        terrain, seen, course, min(distance, seen.half_length + _points_needed(seen) * SPACING)
+    )
+    speed = min(speed, 3.0 + math.sqrt(2 * _BRAKING * max(wall - seen.half_length - 2.0, 0.0)))
     if obstacle.gap < min(distance - _STAND_OFF, 14.0) and obstacle.speed < 2.0:
         side = math.copysign(1.0, chance(seen.seed, 0, person.id, 1) - 0.5)
         way = course * 0.75 + cross(UP, course) * (0.66 * side)

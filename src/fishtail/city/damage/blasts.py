@@ -7,11 +7,9 @@ import numpy as np
 from fishtail.city.core import Car, Core
 from fishtail.city.crowds.fright import scare_all
 from fishtail.city.damage.harm import hurt_person, hurt_vehicle
-from fishtail.city.layout import are_inside
-from fishtail.city.lookup import flat, toward
+from fishtail.city.lookup import flat, is_in_pool, toward
 from fishtail.city.people.posture import begin, shove
 from fishtail.city.tables import CLIMB, NOBODY, SIT, STAND
-from fishtail.common.records import Rows
 from fishtail.common.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
 from fishtail.dynamics.tables import PROP, Body, Build
 from fishtail.world.city_events import CaughtFire, Exploded
@@ -22,17 +20,15 @@ _SHOVED_MASS = 1400.0  # kg: anything heavier moves less
 _CAR_HALF_LENGTH = 2.6  # m: a longer vehicle is measured from its spine, and not from its centre
 
 
-def is_in(pools: Rows, car: Car) -> bool:
-    """Whether a surface is over the bottom of its body."""
-    bottom = car.centre - UP * (car.spec.height / 2)
-    return bool(len(pools) and are_inside(pools, np.array([bottom]), car.spec.height)[0])
-
-
 def light(core: Core, car: Car, owner: int, fuse: float | None = None) -> None:
     """Set a vehicle on fire, if it can burn, or else shorten its fuse."""
     state, rules = car.state, core.rules
     can_burn = rules.damage and rules.vehicle_fire and "pedals" not in car.spec.features
-    if not can_burn or state.exploded or is_in(core.layout.water, car):
+    if (
+        not can_burn
+        or state.exploded
+        or any(is_in_pool(pool, car.body, car.build) for pool in core.layout.water)
+    ):
         return
     if state.burning:
         state.fuse_tick = state.fuse_tick if fuse is None else min(state.fuse_tick, core.after(fuse))

@@ -30,7 +30,9 @@ def feel_crashes(core: Core) -> None:
             for own, other in (event.ids, event.ids[::-1]):
                 entry = core.roster.entries.get(core.roster.trailer_owners.get(own, own))
                 if entry and entry.index >= 0:
-                    partners[entry.id] = max(partners.get(entry.id, (0.0, other)), (event.closing_speed, other))
+                    partners[entry.id] = max(
+                        partners.get(entry.id, (0.0, other)), (event.closing_speed, other)
+                    )
                     jolted[entry.index] = True
     for car in core.cars_where(jolted) if jolted.any() else ():
         row = car.row + bool(car.entry.trailer_id and sizes[car.row + 1] > sizes[car.row])

@@ -1,52 +1,69 @@
 """A vehicle brought low catches fire, burns and blows up. Water puts it out, and lava starts it."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from fishtail.city.core import Car, Core
-from fishtail.city.damage.blasts import blast, is_in, light
+from fishtail.city.damage.blasts import blast, light
 from fishtail.city.damage.harm import hurt_person, hurt_vehicle
-from fishtail.city.layout import are_inside
-from fishtail.city.lookup import toward
+from fishtail.city.lookup import is_in_pool, toward
 from fishtail.city.seats.seating import put_out
+from fishtail.city.tables import NOBODY, CarState, Region, Scene
+from fishtail.common.kernels import bound_on_first_call, entry_kernel
+from fishtail.common.records import Ints, Table
 from fishtail.common.vectors import UP, put, vec
+from fishtail.dynamics.tables import Tune
 from fishtail.world.commands import SetVelocity
 
 _TUMBLE = 3.0  # rad/s, of a car-sized wreck that is thrown up
 _CAR_RADIUS = 2.5
-_TALLEST = 5.0  # m from a centre of mass down to the bottom of its body
+_IN_LAVA, _BURNS_ON, _IS_LOW = 1, 2, 3
 
 
 def burn(core: Core) -> None:
-    cars, rules, layout = core.cars, core.rules, core.layout
-    if len(layout.lava) and rules.damage:
-        over = are_inside(layout.lava, core.car_positions() - UP * _TALLEST, 2 * _TALLEST)
-        for car in core.cars_where(over & (cars["health"] > 0.0)):
-            if is_in(layout.lava, car):
-                hurt_vehicle(core, car, car.state.health, "lava")
-    used = cars["id"] > 0
-    if len(layout.water):
-        watched = used & ((cars["health"] <= rules.smoke_health) | cars["burning"] | cars["in_water"])
-        if watched.any():
-            cars["in_water"] = False
-            for car in core.cars_where(
-                watched & are_inside(layout.water, core.car_positions() - UP * _TALLEST, 2 * _TALLEST)
-            ):
-                car.state.in_water = is_in(layout.water, car)
-            cars["burning"] &= ~cars["in_water"]
-    if not (rules.vehicle_fire and rules.damage):
-        cars["burning"] = False
+    news = np.zeros(len(core.cars), np.int64)
+    if not _watch_fires(core.scene, core.cars, core.roster.tunes.rows, core.layout.pools, core.tick, news):
         return
-    low = (
-        used
-        & (cars["health"] <= rules.fire_health)
-        & ~(cars["burning"] | cars["exploded"] | cars["in_water"])
-    )
-    for car in core.cars_where(low) if low.any() else ():
-        light(core, car, car.state.harmed_by)
-    if cars["burning"].any():
-        second = ((core.tick - cars["lit_tick"]) % core.ticks(1.0) == 0) & (cars["lit_tick"] < core.tick)
-        for car in core.cars_where(cars["burning"] & (second | (cars["fuse_tick"] <= core.tick))):
+    for car in core.cars_where(news > 0):
+        if news[car.index] == _IN_LAVA:
+            hurt_vehicle(core, car, car.state.health, "lava")
+        if news[car.index] == _BURNS_ON:
             _burn_on(core, car)
+        else:
+            light(core, car, car.state.harmed_by)
+
+
+@entry_kernel
+def watch_fires(
+    scene: Scene, cars: Table[CarState], tunes: Table[Tune], pools: Table[Region], tick: int, news: Ints
+) -> bool:
+    """Put out what is in water, and note in `news` the vehicles that need more. Return whether any do."""
+    rules, second, has_news = scene.rules[0], max(int(1.0 / scene.setting[0].dt + 0.5), 1), False
+    for index in range(len(cars)):
+        car, row = cars[index], tunes[index].body
+        if car.id == NOBODY:
+            continue
+        car.in_water, in_lava = False, False
+        for pool in pools:
+            if is_in_pool(pool, scene.bodies[row], scene.builds[row]):
+                car.in_water, in_lava = car.in_water or not pool.lava, in_lava or pool.lava
+        may_burn = rules.damage and rules.vehicle_fire and not car.in_water
+        car.burning &= may_burn
+        if in_lava and car.health > 0.0 and rules.damage:
+            news[index] = _IN_LAVA
+        elif car.burning and (
+            tick >= car.fuse_tick or (tick > car.lit_tick and (tick - car.lit_tick) % second == 0)
+        ):
+            news[index] = _BURNS_ON
+        elif may_burn and car.health <= rules.fire_health and not (car.burning or car.exploded):
+            news[index] = _IS_LOW
+        has_news |= news[index] > 0
+    return has_news
+
+
+_watch_fires: Any = bound_on_first_call(watch_fires)
 
 
 def _burn_on(core: Core, car: Car) -> None:

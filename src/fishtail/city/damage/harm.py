@@ -1,10 +1,7 @@
 """Who may hurt whom, and what the loss of hit points does to a person or a vehicle."""
 
-import numpy as np
-
 from fishtail.city.core import Car, Core
-from fishtail.city.layout import are_inside
-from fishtail.city.lookup import heading_of
+from fishtail.city.lookup import heading_of, is_inside
 from fishtail.city.people.posture import down_time, is_bystander, knock_down
 from fishtail.city.tables import NOBODY, PLAYER, SIT, PersonState
 from fishtail.common.vectors import ZERO, Vec3, put, vec
@@ -17,10 +14,12 @@ _NOTHING_LEFT = 1e-6
 def may_hurt(core: Core, person: PersonState, by: int, cause: Cause = "punch") -> bool:
     if person.kind != PLAYER:
         return True
-    rules, zones = core.rules, core.layout.safe_zones
+    rules = core.rules
     if core.tick < person.ghost_until:
         return False
-    in_zone = rules.safe_zones and len(zones) and are_inside(zones, np.array([person.position]))[0]
+    in_zone = rules.safe_zones and any(
+        is_inside(zone, vec(person.position), 0.0) for zone in core.layout.safe_zones
+    )
     if in_zone and cause not in _NOBODYS_DOING:
         return False
     other = None if rules.player_damage or by == person.id else core.person(by)

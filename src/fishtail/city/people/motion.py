@@ -17,7 +17,7 @@ _move_people: Any = bound_on_first_call(move_people)
 
 def move(core: Core) -> None:
     core.refile()
-    if _move_people(core.scene, core.shapes, core.level.terrain, core.brushes):
+    if len(core.people) and _move_people(core.scene, core.shapes, core.level.terrain, core.brushes):
         for row in core.brushes["squeezed"].nonzero()[0].tolist():
             person = core.person_at(row)
             if feet := _way_out(core, person, int(core.roster.builds.rows["id"][core.brushes["body"][row]])):

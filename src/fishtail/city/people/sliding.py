@@ -106,5 +106,8 @@ def _pushed(contact: Contact, normal: Vec3, depth: float, upright: bool) -> Cont
     velocity = contact.velocity - normal * min(dot(contact.velocity, normal), 0.0)
     is_floor, is_stopped = normal.z > FLOOR, dot(contact.velocity, normal) < -_GRAZE
     return Contact(
-        contact.centre + way * depth, velocity, contact.touched or (is_stopped and not is_floor), contact.on_floor or is_floor
+        contact.centre + way * depth,
+        velocity,
+        contact.touched or (is_stopped and not is_floor),
+        contact.on_floor or is_floor,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fishtail.city.core import Core
-from fishtail.city.tables import PLAYER, SIT
+from fishtail.city.tables import SIT
 from fishtail.dynamics.tables import AUTOMATIC_GEAR, Controls
 
 _HANDBRAKE_ONLY = Controls.table(1)
@@ -14,9 +14,7 @@ def take_the_wheel(core: Core) -> None:
     people, controls = core.people, core.roster.controls.rows
     at_wheel = (people["act"] == SIT) & (people["seat"] == 0)
     dead = core.cars["health"] <= 0.0
-    for person in core.people_where(
-        at_wheel & ((people["kind"] == PLAYER) | people["manual"] | (people["health"] <= 0.0))
-    ):
+    for person in core.people_where(at_wheel & (people["manual"] | (people["health"] <= 0.0))):
         index, is_moving = core.roster.entries[person.vehicle].index, bool(person.move_x or person.move_y)
         dead[index] |= person.health <= 0.0
         # A `move` of zero is sent once, so that a program may use the vehicle's own controls instead.
