@@ -25,6 +25,7 @@ benchmark: $(VENV)/.bench $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/envs.py
+	$(BIN)/python benchmarks/city.py
 	$(BIN)/python benchmarks/view.py
 
 pictures: $(VENV)/.bench $(VENV)/.view

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
+from proving_ground import run
 
 import fishtail as ft
-from proving_ground import run
 
 EAST, NORTH, WEST, SOUTH = 0.0, math.pi / 2, math.pi, -math.pi / 2
 TOWN = ft.load_level("town")

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from city_ground import RADIUS, feet, lot, of_kind, rolling, seated, until
+from proving_ground import KMH, run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import RADIUS, feet, lot, of_kind, rolling, seated, until
-from proving_ground import KMH, run
 
 
 def hit(speed, name="sedan", kind="player", *things, hz=60, **rules):

@@ -3,11 +3,11 @@
 import math
 
 import pytest
+from city_ground import EAST, NORTH, RADIUS, SOUTH, TOWN, WEST, lot, of_kind, press, turn_between, until
+from proving_ground import run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import EAST, NORTH, RADIUS, SOUTH, TOWN, WEST, lot, of_kind, press, turn_between, until
-from proving_ground import run
 
 FACE = -46.0
 

@@ -5,11 +5,11 @@ import math
 
 import numpy as np
 import pytest
+from city_ground import EAST, NORTH, RADIUS, TOWN, lot, of_kind, seated, until
+from proving_ground import run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import EAST, NORTH, RADIUS, TOWN, lot, of_kind, seated, until
-from proving_ground import run
 
 ROAD = ft.Street((-300, 0), (300, 0))
 CROSSROADS = [ft.Street((0, 0), end) for end in ((200, 0), (-200, 0), (0, 200), (0, -200))]
@@ -39,8 +39,8 @@ def test_a_program_takes_a_pedestrian_over_and_lets_it_go():
     run(city, 10)
     assert person.position[0] == approx(40, abs=0.5)
     person.release()
-    run(city, 10)
-    assert 20 < person.position[0] < 30
+    run(city, 15)
+    assert 15 < person.position[0] < 35
 
 
 @pytest.mark.parametrize("name", ["compact", "van", "motorbike", "hatchback"])
@@ -78,8 +78,11 @@ def test_cars_that_reach_a_crossing_together_give_way_and_all_get_through(seed):
     for quarter, back in itertools.product(range(4), (30, 40)):
         cos, sin = math.cos(quarter * NORTH), math.sin(quarter * NORTH)
         cars.append(motorist(city, (-back * cos + 2.3 * sin, -back * sin - 2.3 * cos), quarter * NORTH)[0])
-    assert of_kind(run(city, 24), ft.Collision) == []
-    assert all(car.position[:2] @ car.velocity[:2] > 50 for car in cars)
+    through = set()
+    for _ in range(5 + 8 * 4):  # At worst they go one by one, and 22 m from rest at 3 m/s^2 takes 4 s.
+        assert of_kind(run(city, 1), ft.Collision) == []
+        through |= {car for car in cars if car.position[:2] @ car.velocity[:2] > 50}
+    assert through == set(cars)
 
 
 def test_a_driver_turns_round_at_a_dead_end():

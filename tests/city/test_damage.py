@@ -3,11 +3,11 @@
 import math
 
 import pytest
+from city_ground import lot, of_kind, rolling, seated, until
+from proving_ground import KMH, STREET_CLASSES, run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import lot, of_kind, rolling, seated, until
-from proving_ground import KMH, STREET_CLASSES, run
 
 WALL = ft.Box((11, 0), (2, 40, 5))
 

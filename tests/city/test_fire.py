@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from city_ground import NORTH, TOWN, lot, of_kind, press, rolling, seated, until
+from proving_ground import run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import NORTH, TOWN, lot, of_kind, press, rolling, seated, until
-from proving_ground import run
 
 
 @pytest.mark.parametrize(

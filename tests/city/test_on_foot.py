@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from city_ground import EAST, NORTH, RADIUS, TOWN, feet, lot, of_kind, press, rolling, until
+from proving_ground import KMH, G, run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import EAST, NORTH, RADIUS, TOWN, feet, lot, of_kind, press, rolling, until
-from proving_ground import KMH, G, run
 
 
 @pytest.mark.parametrize("hz", [30, 60, 240])
@@ -88,10 +88,10 @@ def cross(city, person, move, seconds, sprint=False):
 @pytest.mark.parametrize("sprint", [False, True])
 def test_it_climbs_the_terrace_by_one_flight_and_comes_down_the_other(sprint):
     city = ft.City(TOWN)
-    person = city.spawn_person(at=(7, 18))
+    person = city.spawn_person(at=(5, 18))
     heights = cross(city, person, (1, 0), 22.5 / (9.7 if sprint else 4) + 0.2, sprint)
     assert (max(heights), heights[-1]) == approx((2.4, 0), abs=1e-6)
-    assert person.position[0] > 28
+    assert person.position[0] > 26
 
 
 @pytest.mark.parametrize("hz", [30, 60, 120])

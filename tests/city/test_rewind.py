@@ -5,9 +5,9 @@ import math
 import msgspec
 import numpy as np
 import pytest
+from city_ground import NORTH, TOWN, WEST, lot, of_kind, seated
 
 import fishtail as ft
-from city_ground import NORTH, TOWN, WEST, lot, of_kind, seated
 from fishtail.city.picture import Picture
 from fishtail.common.packing import decode, encode
 from fishtail.world.saves import read_save, write_save

@@ -4,9 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
-
-import fishtail as ft
 from city_ground import (
     NORTH,
     RADIUS,
@@ -23,6 +20,9 @@ from city_ground import (
     until,
 )
 from proving_ground import CLASSES, KMH, run
+from pytest import approx
+
+import fishtail as ft
 
 
 def parked(name="sedan", *things, **rules):

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from city_ground import EAST, NORTH, TOWN, WEST, lot, of_kind, press, seated, until
+from proving_ground import KMH, run
 from pytest import approx
 
 import fishtail as ft
-from city_ground import EAST, NORTH, TOWN, WEST, lot, of_kind, press, seated, until
-from proving_ground import KMH, run
 
 
 def on_the_range(weapon="pistol", marker="range"):

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-import numpy as np
-
 from fishtail.city.crowds.lanes import lanes_of
+from fishtail.city.rows import row_at
 from fishtail.city.tables import Region
-from fishtail.common.records import Rows
+from fishtail.common.vectors import Vec3, put
 from fishtail.level import fixtures
 from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
+from fishtail.world.roster import GrowingTable
 
 F = TypeVar("F", bound=fixtures.Fixture)
 
@@ -25,19 +25,23 @@ class Layout:
         self.dummies, self.spawners = all_of(fixtures.Dummy), all_of(fixtures.Spawner)
         self.strips = all_of(fixtures.NailStrip)
         self.lanes = lanes_of(all_of(fixtures.Street))
-        self.pools = _regions(all_of(fixtures.Pool))
-        # These two are read from Python, so their rows have attributes.
-        self.water: Any = list(self.pools[~self.pools["lava"]].view(np.recarray))
-        self.safe_zones: Any = list(_regions(all_of(fixtures.SafeZone)).view(np.recarray))
-        self.escalators = _regions(part for part in level.parts if isinstance(part, Escalator))
+        pools = _regions(all_of(fixtures.Pool))
+        self.pools, self.water = pools.rows, [pool for pool in _views(pools) if not pool.lava]
+        self.safe_zones = _views(_regions(all_of(fixtures.SafeZone)))
+        self.escalators = _regions(part for part in level.parts if isinstance(part, Escalator)).rows
 
 
-def _regions(boxes: Iterable[Any]) -> Rows:
-    listed = list(boxes)
-    regions = Region.table(len(listed))
-    for region, box in zip(regions, listed, strict=True):
-        region["base"], region["size"] = (*box.at, 0.0)[:3], box.size
-        region["cos"], region["sin"] = math.cos(box.heading), math.sin(box.heading)
-        region["way"] = -1.0 if getattr(box, "direction", "up") == "down" else 1.0
-        region["lava"] = getattr(box, "liquid", "") == "lava"
+def _regions(boxes: Iterable[Any]) -> GrowingTable:
+    listed, regions = list(boxes), GrowingTable(Region)
+    regions.splice(0, 0, len(listed))
+    for region, box in zip(_views(regions), listed, strict=True):
+        put(region.base, Vec3(*(*box.at, 0.0)[:3]))
+        put(region.size, Vec3(*box.size))
+        region.cos, region.sin = math.cos(box.heading), math.sin(box.heading)
+        region.way = -1.0 if getattr(box, "direction", "up") == "down" else 1.0
+        region.lava = getattr(box, "liquid", "") == "lava"
     return regions
+
+
+def _views(regions: GrowingTable) -> list[Region]:
+    return [row_at(Region, regions, row) for row in range(len(regions.rows))]

@@ -8,10 +8,8 @@ import numpy as np
 from fishtail.city.tables import SIT, Index, PersonState, Region, Scene, Spot
 from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.common.records import Table
-from fishtail.common.vectors import UP, Vec3, length, vec
-from fishtail.dynamics.decks import box_of
+from fishtail.common.vectors import UP, Vec3, axes_of, length, quat, to_world, vec
 from fishtail.dynamics.tables import Body, Build
-from fishtail.level.overlap import reach_along
 from fishtail.level.rays import Hit, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
 from fishtail.level.walking import NO_FACE
@@ -164,9 +162,9 @@ def is_in_pool(pool: Region, body: Body, build: Build) -> bool:
     """Whether its surface is over the bottom of a body."""
     if length(flat(vec(body.position) - vec(pool.base))) > pool.size[0] + pool.size[1] + build.radius:
         return False
-    box = box_of(body, build)
-    height = reach_along(box, UP)
-    return is_inside(pool, box.centre - UP * height, 2 * height)
+    centre = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(build.centre))
+    half_height = build.centre[2] - build.box_centre[2] + build.box_half[2]
+    return is_inside(pool, centre - UP * half_height, 2 * half_height)
 
 
 @kernel

@@ -42,7 +42,7 @@ def town() -> Level:
         "tunnel": Marker((40.0, 0.0), EAST),
         "garage": Marker((-90.0, 43.0), EAST),
         "garage-first-floor": Marker((-43.0, 77.0, 4.0), WEST),
-        "terrace": Marker((18.0, 18.0, 2.4), EAST),
+        "terrace": Marker((16.0, 18.0, 2.4), EAST),
         "lift": Marker((-36.5, 70.0), WEST),
         "nail-strip": Marker((-105.0, -11.0), WEST),
         **yard_markers(),
@@ -188,7 +188,7 @@ def _garage() -> list[Part]:
 
 
 def _terrace() -> list[Part]:
-    x, y, side, height = 18.0, 18.0, 10.0, 2.4
+    x, y, side, height = 16.0, 18.0, 10.0, 2.4
     return [
         Box((x, y), (side, side, height), name="terrace"),
         *_stairs((x - side / 2, y), EAST, 4.0, height),
