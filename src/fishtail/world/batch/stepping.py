@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import claim, entry_kernel, kernel, outlined_kernel, threaded_kernel, window
+from fishtail.common.kernels import (
+    claim,
+    entry_kernel,
+    kernel,
+    outlined_kernel,
+    prefetch,
+    threaded_kernel,
+    window,
+)
 from fishtail.common.records import Floats, Ints, Table
 from fishtail.common.vectors import ZERO, dot, put, vec
 from fishtail.dynamics.flight import fly, remember_pose
@@ -59,6 +67,8 @@ def tick_row(share: Share, row: int) -> None:
     fleet, status = share.fleet, share.status[row]
     if status >= STOPPED:
         return
+    if share.terrain.extent[0].cells and row + 1 < len(share.status):
+        _fetch_ground(share, row + 1)
     tune, dt = fleet.tunes[row], fleet.setting[0].dt
     first, end = tune.body, tune.body + 1 + tune.towing
     for member in range(first, end):
@@ -84,6 +94,14 @@ def tick_row(share: Share, row: int) -> None:
         touch = max(touch, touch_share(share.terrain, body, build, hull, share.differences))
     if touch != UNTOUCHED:
         _stop(share, row, TOUCHED, touch)
+
+
+@kernel
+def _fetch_ground(share: Share, row: int) -> None:
+    """Thousands of rows push one another's faces out of the cache, so start to load them a row early."""
+    build = share.fleet.builds[share.fleet.tunes[row].body]
+    for wheel in range(build.first_wheel, build.first_wheel + build.wheel_count):
+        prefetch(share.terrain.faces[max(share.fleet.face_hints[wheel], 0)])
 
 
 @outlined_kernel
