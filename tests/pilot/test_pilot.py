@@ -160,6 +160,47 @@ def test_it_backs_out_when_it_is_stuck():
     assert pilot.finished
 
 
+def among_blocks(name, *blocks, width=7, seconds=60, lane=True):
+    route = ft.Route([(0, 0), (300, 0)], width, width, lane=lane)
+    world, car, pilot = piloted(name, route, ft.Level([ft.Plane(), *blocks]))
+    assert not collisions(run(world, seconds))
+    return car, pilot
+
+
+@pytest.mark.parametrize("lane", [True, False])
+@pytest.mark.parametrize("name", ["compact", "sports", "bus", "semi", "motorbike", "gt"])
+def test_it_steers_through_a_chicane_of_blocks(name, lane):
+    blocks = ft.Box((100, 2.5), (20, 9, 1)), ft.Box((200, -2.5), (2, 9, 5))
+    assert among_blocks(name, *blocks, lane=lane)[1].finished
+
+
+@pytest.mark.parametrize("name", ["compact", "sports", "bus", "gt"])
+def test_it_stops_before_a_wall_across_the_road(name):
+    car, pilot = among_blocks(name, ft.Box((201, 0), (2, 30, 1.2)), seconds=40)
+    assert not pilot.finished
+    assert car.ground_speed < 0.01
+    assert 0.5 < 200 - car.position[0] - car.spec.length / 2 < 6
+
+
+@pytest.mark.parametrize(("name", "fits"), [("compact", True), ("bus", False)])
+def test_it_goes_under_a_beam_only_if_it_fits(name, fits):
+    assert among_blocks(name, ft.Box((150, 0, 2.2), (4, 30, 1)))[1].finished == fits
+
+
+def test_a_ramp_and_a_kerb_are_no_walls():
+    parts = ft.Wedge((100, 0), (8, 20, 0.8)), ft.Box((200, 0), (10, 20, 0.15))
+    world, _, pilot = piloted("offroader", level=ft.Level([ft.Plane(), *parts]))
+    run(world, 60)
+    assert pilot.finished
+
+
+def test_a_racer_goes_round_a_block_at_the_start_of_the_lap():
+    circuit = ft.load_level("circuit")
+    blocks = ft.Box((25, -3), (3, 8, 2)), ft.Box((100, 3), (3, 8, 2))
+    level = ft.Level([*circuit.parts, *blocks], spawns=circuit.spawns[10:], routes=circuit.routes)
+    assert lap("sports", level)[1] < 0
+
+
 @pytest.mark.parametrize("overtake", [False, True])
 def test_a_mixed_field_races_without_a_crash(overtake):
     world = ft.World("circuit")

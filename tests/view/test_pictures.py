@@ -59,3 +59,9 @@ def test_terrain_is_drawn_in_the_colour_of_its_surface(stage):
     hills = np.random.default_rng(0).uniform(0, 0.3, (9, 9))
     red, green, blue = looker(stage, ft.World(ft.Level.from_heights(hills, 5, surface="grass")))((1, 2, 0.2))
     assert green > red > blue
+
+
+def test_a_track_has_a_chequered_start_line(stage):
+    colour_at = looker(stage, ft.World("circuit"))
+    light, dark = sorted((colour_at((0, y, 0)).sum() for y in (0.4, -0.4)), reverse=True)
+    assert dark < colour_at((10, 0, 0)).sum() < light - 150

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from fishtail.common.errors import FileError
+from fishtail.common.errors import FileError, brief
 from fishtail.common.files import PathLike, read_text
 
 MAX_TOML_BYTES = 2**20
@@ -50,7 +50,8 @@ def check_version(table: dict[str, Any], newest: int, source: PathLike) -> int:
     """Take the format's `version` out of `table`. A file without one is of the first version."""
     version = table.pop("version", 1)
     if type(version) is not int or version < 1:
-        raise FileError(f"{source}: version must be a whole number from 1, got {version!r}")
+        hint = "; leave out the quotes" * isinstance(version, str)
+        raise FileError(f"{source}: version must be a whole number from 1, got {brief(version)}{hint}")
     if version > newest:
         raise FileError(f"{source}: format version {version} needs a newer Fishtail; this one reads {newest}")
     return version
@@ -61,6 +62,8 @@ def _hint(text: str, message: str) -> str:
     place = re.search(r"line (\d+)", message)
     lines = text.rstrip("\n").split("\n")
     line = lines[min(int(place[1]), len(lines)) - 1] if place else lines[-1]
+    if line.startswith("```"):
+        return "; remove the lines of backticks"
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return "; use straight quotes"
     if re.search(r"=\s*-?\d+,\d+\s*(#|$)", line):

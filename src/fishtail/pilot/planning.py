@@ -21,6 +21,7 @@ from fishtail.level.walking import NO_FACE
 from fishtail.pilot.line import COARSEST_STEP, relax_line
 from fishtail.pilot.tables import Brief, Station
 from fishtail.pilot.terrain_pace import look_at_ground
+from fishtail.pilot.walls import Passage, passage_for
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.footing import Ground
 from fishtail.world.roster import Roster
@@ -32,6 +33,7 @@ _SIM_SHARES = (0.8, 0.74)  # the same two for real tyres, which have far less to
 _LANE_SPACING, _CIRCUIT_SPACING = 0.5, 2.0  # m
 _MOST_STATIONS = 200_000
 _EDGE_MARGIN = 0.9  # m, beyond the wheels
+_SWERVE_ROUNDING = 6.0  # m either way, over which the corners of a way round a wall are eased
 _LANE_CORNERING = 0.35  # of gravity: a lane is driven for comfort
 _LANE_BRAKING = 0.4
 _CREST_SHARE = 0.5  # of gravity that a crest may take
@@ -58,21 +60,39 @@ def plan_for(level: Level, route: Route, spec: VehicleSpec, gravity: float) -> P
     ahead = _directions(stations["x"], stations["y"], route.closed)
     stations["normal_x"], stations["normal_y"] = -ahead[1], ahead[0]
 
-    front, towed = _wheelbases(spec)
-    half_track = max(axle.track for axle in spec.axles) / 2
-    if not route.lane:
-        x, y = np.zeros((2, len(along)))
-        relax_line(stations, route.closed, half_track + _EDGE_MARGIN, (front**2 + towed**2) / 4, x, y)
-    _trace_line(stations, route.closed)
-
     brief: Any = Brief.table(1)
     brief["count"], brief["spacing"], brief["closed"] = len(stations), spacing, route.closed
     floor = Ground(level, Roster(), 0, 0).floor_at(tuple(route.points[0]), spec.roof_height)
-    heights, grips = np.zeros((2, len(along)))
     start = floor.height if floor else float(route.points[0, 2])
-    slowest = _survey(level.terrain, brief, stations, start, max(half_track, 0.5), gravity, heights, grips)
+    half_track = max(axle.track for axle in spec.axles) / 2
+    heights, grips = np.zeros((2, len(along)))
+
+    def survey() -> float:
+        _trace_line(stations, route.closed)
+        return _survey(level.terrain, brief, stations, start, max(half_track, 0.5), gravity, heights, grips)
+
+    slowest = survey()
+    passage = passage_for(level.terrain, stations, heights, spacing, route.closed, spec)
+    front, towed = _wheelbases(spec)
+    if passage or not route.lane:
+        _lay_line(stations, route, passage, half_track + _EDGE_MARGIN, (front**2 + towed**2) / 4)
+        slowest = survey()
+    stations["speed"] = np.where(passage.halts, 0.0, math.inf) if passage else math.inf
     stations["speed"] = _speeds(stations, route, spec, heights, grips, gravity)
     return Plan(stations, spacing, (front**2 - towed**2) / 4, slowest < _ROUGH_SPEED)
+
+
+def _lay_line(stations: Any, route: Route, passage: Passage | None, margin: float, sweep: float) -> None:
+    """Set each station's offset. Walls move its edges in, so that no dodge leads into one either."""
+    if passage:
+        stations["left"] = np.minimum(stations["left"], passage.high + margin)
+        stations["right"] = np.minimum(stations["right"], margin - passage.low)
+    if not route.lane:
+        x, y = np.zeros((2, len(stations)))
+        relax_line(stations, route.closed, margin, sweep, x, y)
+    if passage and (route.lane or np.any(stations["offset"].clip(*passage[:2]) != stations["offset"])):
+        reach = math.ceil(_SWERVE_ROUNDING * len(stations) / route.length)
+        stations["offset"] = _smoothed(stations["offset"].clip(*passage[:2]), reach, route.closed)
 
 
 def _wheelbases(spec: VehicleSpec) -> tuple[float, float]:
@@ -142,6 +162,7 @@ def _speeds(
     elif (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
         spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(bend * _wheelbases(spec)[0])
         speeds = np.minimum(speeds, np.maximum(spare_lock / lost * spec.top_speed, 2.0))
+    speeds = np.minimum(speeds, stations["speed"])
     plan: list[float] = np.minimum(speeds, spec.top_speed * PURSUIT_TOP_SPEED).tolist()
 
     # Backward, so that it brakes in time, with what cornering leaves of the friction. Twice round a loop.

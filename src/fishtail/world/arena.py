@@ -16,7 +16,7 @@ import rapier3d as rapier
 from fishtail.common.records import Floats
 from fishtail.dynamics.parameters import LEVEL_FRICTION, Shape
 from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
-from fishtail.spec.shapes import Point
+from fishtail.spec.shapes import Point, face_pyramids
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.scenery import Scenery
 
@@ -61,7 +61,10 @@ def _solver_shape(shape: Shape) -> rapier.SharedShape:
     if shape.form == "ball":
         return rapier.SharedShape.ball(shape.rounding)
     if shape.form not in ("barrel", "cone"):
-        return rapier.SharedShape.convex_hull(points)
+        # Rapier sees four corners of a face at most, and a body would sink by the others.
+        parts = [points, *(np.array(pyramid, np.float32) for pyramid in face_pyramids(shape.points))]
+        hulls = [(rapier.Isometry3.identity(), rapier.SharedShape.convex_hull(part)) for part in parts]
+        return rapier.SharedShape.compound(hulls) if len(hulls) > 1 else hulls[0][1]
     (_, _, bottom), (radius, _, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     make = rapier.SharedShape.cylinder if shape.form == "barrel" else rapier.SharedShape.cone
     # Rapier's round shapes stand along y.

@@ -74,7 +74,12 @@ def _places_of_columns(sheet: Sheet) -> dict[str, int]:
 
 def _values(sheet: Sheet, places: dict[str, int]) -> dict[str, Floats]:
     rows: list[list[float]] = []
+    columns = list(sheet.columns)
     for line, cells in sheet.rows():
+        units = {i: cells[i].lower().strip("()[] ") for i in places.values()}
+        if not rows and any(units.values()) and all(unit in (*_METRES, "deg") for unit in units.values()):
+            columns = [Column(name, units.get(i) or unit) for i, (name, unit) in enumerate(columns)]
+            continue
         check_count(len(rows) + 1)
         rows.append([sheet.number(cells[i], line, sheet.columns[i]) for i in places.values()])
         for role, value in zip(places, rows[-1], strict=True):
@@ -84,7 +89,7 @@ def _values(sheet: Sheet, places: dict[str, int]) -> dict[str, Floats]:
                 )
     table = np.array(rows).reshape(-1, len(places))
     return {
-        role: column * (1.0 if role in ("longitude", "latitude") else _metres(sheet.columns[i]))
+        role: column * (1.0 if role in ("longitude", "latitude") else _metres(columns[i]))
         for (role, i), column in zip(places.items(), table.T, strict=True)
     }
 

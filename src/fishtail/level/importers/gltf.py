@@ -54,11 +54,17 @@ def _unpacked(path: Path) -> tuple[dict[str, Any], bytes]:
     if content.startswith(b"version https://git-lfs"):
         raise FileError(f"{path}: it is a Git LFS pointer; fetch the file itself")
     if not content.startswith(b"glTF"):
-        return json.loads(read_text(path, MAX_MESH_BYTES)), b""
+        return json.loads(read_text(path, MAX_MESH_BYTES), parse_float=_number), b""
     version, _, length = struct.unpack_from("<III", content, 4)
     if version != 2:
         raise FileError(f"{path}: it is glTF {version}; export it as glTF 2")
-    return json.loads(content[20 : 20 + length]), content[28 + length :]
+    return json.loads(content[20 : 20 + length], parse_float=_number), content[28 + length :]
+
+
+def _number(text: str) -> float:
+    """glTF lets an index be written as 1.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**31 else value
 
 
 def _check_extensions(header: dict[str, Any]) -> None:

@@ -18,6 +18,7 @@ from fishtail.view.scenery.liquids import Liquids
 from fishtail.view.scenery.road_paint import ROAD_PAINT
 from fishtail.view.scenery.site import Site
 from fishtail.view.scenery.sky import ground_haze, sky
+from fishtail.view.scenery.start_line import add_start_lines
 from fishtail.view.scenery.sunlight import baked
 
 HAZE_DENSITY = 0.0017  # 1/m
@@ -100,6 +101,7 @@ def _fixed_scenery(level: Level) -> NodePath:
             _terrain(level, part).reparent_to(root)
     for fixture in level.fixtures:
         add_fixture(site, fixture)
+    add_start_lines(site, level)
     if level.plane and site.casters.volumes:
         _painted(
             _shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12
