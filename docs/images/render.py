@@ -47,7 +47,7 @@ def drift(stage: Stage) -> np.ndarray:
 
 
 def tuning(stage: Stage) -> np.ndarray:
-    game = Game(stage, ft.World("town"), "sports")
+    game = Game(stage, ft.City("town"), "sports")
     game.car.place((-28, -22), math.pi / 8, speed=18)
     game.frame(Input(presses=[("t", 0.0)]), 0.0)
     for frame in range(50):

@@ -51,7 +51,7 @@ if program == "fishtail":
     from fishtail.play.game import Game
     from fishtail.play.replaying import Replay
 
-    after(Game, "frame", lambda game, heard: of_world(game.world) | of_screen(game.screen, heard))
+    after(Game, "frame", lambda game, heard: of_world(game.city) | of_screen(game.screen, heard))
     after(Replay, "frame", lambda replay, heard: {"time": replay.time} | of_screen(replay.screen, heard))
     after(Gallery, "frame", lambda gallery, _: {"title": gallery.title})
     sys.argv = [program, *arguments]

@@ -83,7 +83,7 @@ def run(
     _check_flags(pilot, inputs, laps, plot, director, video)
     sources = {"the vehicle": vehicle, "--level": level, "--inputs": inputs}
     check_distinct({**sources, "--out": out, "--record": record, "--plot": plot, "--video": video})
-    filming = showing.parsed_size(size), showing.checked_camera(camera), mute
+    filming = showing.parsed_size(size), showing.chosen_looks(camera), mute
     provider = directing.chosen_provider(director, director_url, director_model)
     script = read_script(inputs) if inputs else DEMONSTRATION
     if seconds is None:
