@@ -80,6 +80,11 @@ def _cached(function: F, nogil: bool) -> F:
     return cast(F, dispatcher)
 
 
+def is_cached(entry: Callable[..., Any]) -> bool:
+    """Whether an entry kernel would be loaded from disk, and not compiled."""
+    return bool(cast(Any, entry)._cache._cache_file._load_index())
+
+
 def kernel(function: F) -> F:
     """Let kernels call `function`, which is inlined into them. From Python it runs uncompiled."""
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -112,33 +112,19 @@ def film(
 
 
 def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_city: bool = False) -> None:
+    from fishtail.city.warming import warm_up_city
     from fishtail.pilot.pilot import Pilot
     from fishtail.world.world import World
 
-    warm_up()
     if with_city:
         warm_up_city()
+    warm_up()
     if with_sim:
         warm_up_sim()
     if with_pilots and level.routes:
         rehearsal = World(level)
         rehearsal.add_system(Pilot(rehearsal.spawn()))
         rehearsal.step()
-
-
-def warm_up_city() -> None:
-    """Rehearse a moment of everything, as `warm_up` does for a world."""
-    from fishtail.city.city import City
-
-    city = City("town")
-    player = city.spawn_person()
-    city.populate(traffic=1, pedestrians=1, police=1, armed=True)
-    player.give("pistol")
-    player.control(move=(1, 0), aim=0, fire=True, cover=True, interact=True)
-    city.step(31)
-    city.explode(player.position)
-    city.step(2)
-    city.raycast((0, 0, 1), (0, 0, -1))
 
 
 def warm_up_sim() -> None:
