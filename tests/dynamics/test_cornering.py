@@ -257,3 +257,14 @@ def test_handling_is_the_same_from_30_to_240_hz(name):
             run(world, seconds)
         paths.append(car.position)
     assert np.linalg.norm(np.array(paths) - paths[-1], axis=1).max() < 0.04 * np.linalg.norm(paths[-1])
+
+
+@pytest.mark.parametrize("steer", [0.2, 0.5, 1])
+@pytest.mark.parametrize("share", [0.35, 0.6, 0.85])
+@pytest.mark.parametrize("name", ["suv", "pickup", "van", "ambulance"])
+def test_a_tall_car_keeps_its_tail_in_under_full_brakes_and_steering(name, share, steer):
+    world, car = start(name, speed=share * ft.load_vehicle(name).top_speed)
+    car.drive(throttle=0.4, steer=steer)
+    run(world, 0.6 * (steer < 1))
+    car.drive(brake=1, steer=steer)
+    assert watch(world, 2, lambda: abs(car.rear_slip)).max() < DRIFT_THRESHOLD

@@ -21,11 +21,12 @@ import traceback
 import warnings
 from pathlib import Path
 
+from mutations import mutated, mutated_bytes, mutated_file, mutated_text
+
 import fishtail as ft
 from fishtail import retro
 from fishtail.city.picture import Picture
 from fishtail.world.drawing import FrameReader, WorldReader
-from mutations import mutated, mutated_bytes, mutated_file, mutated_text
 
 CPU_SECONDS = 5
 MEMORY_BYTES = 4 * 2**30
@@ -35,7 +36,7 @@ _TALLY = struct.Struct("3q")  # the seed in hand, and the cases accepted and at 
 
 
 def yard():
-    level = ft.Level(
+    return ft.Level(
         [
             ft.Plane(),
             ft.Box((30, 0), (2, 20, 3)),
@@ -45,7 +46,6 @@ def yard():
         routes={"main": ft.Route([(-60, -10), (-20, -10), (20, -12)], left=4, right=4)},
         props=[ft.LevelProp((10, 4))],
     )
-    return level
 
 
 def busy_world():
@@ -127,7 +127,29 @@ def snapshots(make):
     return target
 
 
-def recordings(make):
+def read_and_verify(recording):
+    frames, reader = list(recording), FrameReader(recording.hz)
+    for before, after in zip(frames[:1] + frames, frames, strict=False):
+        reader.read(0.0, before, after, 0.5)
+        if after.game:
+            Picture.from_tables(after.game, "the recording")
+    recording.verify()
+
+
+def show(recording):
+    from fishtail.play.replaying import Replay
+    from fishtail.view.stage import Stage
+
+    if len(recording):
+        os.environ["FISHTAIL_NO_GL"] = "1"
+        with Stage.offscreen((64, 48)) as stage:
+            replay = Replay(stage, recording)
+            for _ in range(5):
+                replay.watch(0.7 / recording.hz)
+            stage.picture()
+
+
+def recordings(make, play):
     def target(path):
         world = make()
         with world.recording(path):
@@ -146,13 +168,7 @@ def recordings(make):
 
         def case(chance):
             path.write_bytes(mutated_file(sample, "record", chance))
-            recording = ft.Recording(path)
-            frames, reader = list(recording), FrameReader(recording.hz)
-            for before, after in zip(frames[:1] + frames, frames, strict=False):
-                reader.read(0.0, before, after, 0.5)
-                if after.game:
-                    Picture.from_tables(after.game, "the recording")
-            recording.verify()
+            play(ft.Recording(path))
 
         return case
 
@@ -180,7 +196,9 @@ def tyres(path):
         tyre = ft.load_tyre(path)
         assert all(abs(force) < 1e30 for force in tyre.forces(0.1, 0.1, 4000))
         world = ft.World(level)
-        world.spawn(ft.load_vehicle("gt").replace(tyre={"measured": tyre}), speed=20).drive(throttle=1, steer=1)
+        world.spawn(ft.load_vehicle("gt").replace(tyre={"measured": tyre}), speed=20).drive(
+            throttle=1, steer=1
+        )
         use(world)
 
     return case
@@ -211,8 +229,10 @@ TARGETS = {
     "city-save": saves(busy_city),
     "world-snapshot": snapshots(busy_world),
     "city-snapshot": snapshots(busy_city),
-    "world-recording": recordings(busy_world),
-    "city-recording": recordings(busy_city),
+    "world-recording": recordings(busy_world, read_and_verify),
+    "city-recording": recordings(busy_city, read_and_verify),
+    "world-replay": recordings(busy_world, show),
+    "city-replay": recordings(busy_city, show),
     "body-state": body_states,
     "retro-snapshot": retro_snapshots,
 }

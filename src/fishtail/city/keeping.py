@@ -18,6 +18,7 @@ from fishtail.world.query_kernels import Targets
 
 class Keeper:
     name = "city"
+    _is_vital = True  # A snapshot without it would leave people in vehicles that are gone.
 
     def __init__(self, core: Core) -> None:
         self._core, self._store = core, core.store

@@ -11,11 +11,12 @@ from fishtail.city.core import Core
 from fishtail.city.damage.nails import unrolled
 from fishtail.city.rows import row_at
 from fishtail.city.seats.doors import ways_to
-from fishtail.city.tables import CARJACK, ENTER, StripState
+from fishtail.city.tables import ACTS, CARJACK, ENTER, KINDS, StripState
 from fishtail.common.errors import FileError
 from fishtail.common.packing import decode, encode
 from fishtail.common.records import Rows, copied
 from fishtail.world.drawing import blend, blend_turns
+from fishtail.world.vetting import is_in_range
 
 HATCH_SPEED = 0.2  # m/s, under which a van stands
 
@@ -107,6 +108,10 @@ class Picture:
         held = np.concatenate([picture.figures["weapon"], picture.missiles["weapon"]])
         if ((held < 0) | (held >= len(picture.facts.weapons))).any():
             raise FileError(f"{source}: a frame names a weapon that it does not have")
+        kinds, acts = picture.figures["kind"], picture.figures["act"]
+        are_known = (kinds >= 0) & (kinds < len(KINDS)) & (acts >= 0) & (acts < len(ACTS))
+        if not (are_known.all() and all(map(is_in_range, arrays))):
+            raise FileError(f"{source}: a frame's tables are not valid")
         return picture
 
 

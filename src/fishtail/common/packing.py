@@ -2,6 +2,7 @@
 
 import functools
 import io
+import tokenize
 from typing import Any
 
 import msgspec
@@ -26,7 +27,10 @@ def _encode_numpy(value: Any) -> Any:
 def _decode_array(code: int, content: memoryview) -> NDArray[Any]:
     if code != _ARRAY:
         raise ValueError(f"unknown extension type {code}")
-    return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    try:
+        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except (tokenize.TokenError, SyntaxError, TypeError, OverflowError):
+        raise ValueError("an array's header is damaged") from None
 
 
 def _keep_array(kind: Any, value: Any) -> Any:

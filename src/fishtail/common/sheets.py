@@ -11,6 +11,7 @@ from fishtail.common.files import PathLike, read_text
 from fishtail.common.toml_files import plain_key
 
 MAX_SHEET_BYTES = 16 * 2**20
+MAX_LINES = 1_000_000
 MAX_TITLE_LINES = 100
 MAX_LINE_CHARACTERS = 10_000
 
@@ -46,7 +47,10 @@ class Sheet:
         limit: int = MAX_SHEET_BYTES,
     ) -> None:
         self._path = path
-        self._lines = read_text(path, limit).translate(_PLAIN_CHARACTERS).split("\n")
+        text = read_text(path, limit).rstrip("\n" + _SEPARATORS)
+        if text.count("\n") >= MAX_LINES:
+            raise FileError(f"{path}: it has more than the limit of {MAX_LINES:,} lines")
+        self._lines = text.translate(_PLAIN_CHARACTERS).split("\n")
         best = 0
         for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
             for separator in _SEPARATORS:
@@ -83,7 +87,7 @@ class Sheet:
         width = len(self.columns)
         header = None if self.is_bare else self._lines[self._header_line - 1]
         for number, line in enumerate(self._lines[self._header_line :], self._header_line + 1):
-            cells = self._cells(line, number, self._separator)
+            cells = self._cells(line, number, self._separator) if line else []
             if not any(cells) or _COMMENT.match(cells[0]) or line == header:
                 continue
             if any(cells[width:]):

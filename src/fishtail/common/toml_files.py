@@ -10,7 +10,10 @@ from fishtail.common.files import PathLike, read_text
 MAX_TOML_BYTES = 2**20
 MAX_NESTING = 16
 
-_TOO_DEEP = re.compile(rf"(?:[\[{{]\s*){{{MAX_NESTING}}}|(?:\.[\w\"' -]+){{{MAX_NESTING}}}\s*[=\]]")
+# The parser's time and memory grow with the square of a dotted key's length, so that is caught before it.
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{2 * MAX_NESTING}}}"""
+)
 
 
 def plain_key(key: str) -> str:
@@ -22,14 +25,21 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     """Parse a TOML file. Keys stay as typed; `with_plain_keys` evens them out."""
     text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     too_deep = FileError(f"{path}: nested more than {MAX_NESTING} levels deep")
-    if any(_TOO_DEEP.search(line[:1000]) for line in text.splitlines() if not line.lstrip().startswith("#")):
+    if any(_LONG_KEY.search(line) for line in text.split("\n") if not line.lstrip().startswith("#")):
         raise too_deep
     try:
-        return tomllib.loads(text)
+        table = tomllib.loads(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
         raise FileError(f"{path}: not valid TOML: {error}{_hint(text, str(error))}") from None
+    level: list[Any] = [table]
+    for _ in range(MAX_NESTING):
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    if level:
+        raise too_deep
+    return table
 
 
 def with_plain_keys(value: Any, source: PathLike) -> Any:

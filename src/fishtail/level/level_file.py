@@ -28,7 +28,11 @@ from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
 VERSION = 1
 MAX_IMPORTS = 5_000
 MAX_STEPS = 200
+MAX_FLIGHTS = 500
+MAX_PROPS = 10_000
+MAX_ROADS_LENGTH = 200_000.0  # m, of all that are typed in one file
 
+_MOST_ENTRIES = {"imports": MAX_IMPORTS, "roads": MAX_IMPORTS, "stairs": MAX_FLIGHTS, "props": MAX_PROPS}
 _SOLID_KEYS = ("at", "size", "heading", "surface", "name", "collides")
 _LISTS = {
     "imports": ("file", "at", "heading", "name", *OPTION_NAMES),
@@ -69,7 +73,7 @@ class _Composer:
     def __init__(self, path: Path, table: Entry) -> None:
         self._path, self._table, self._piece = path, table, Piece()
         self._imported: dict[str, Piece] = {}
-        self._triangles = 0
+        self._triangles, self._road_length = 0, 0.0
 
     def level(self) -> Piece:
         piece, table = self._piece, self._table
@@ -116,8 +120,8 @@ class _Composer:
             yield from ((f"{section}.{name}", name, entry) for name, entry in given.items())
             return
         listed = given if isinstance(given, list) else [given]
-        if section in ("imports", "roads") and len(listed) > MAX_IMPORTS:
-            raise LevelError(f"it has more than the limit of {MAX_IMPORTS:,} {section}")
+        if len(listed) > _MOST_ENTRIES.get(section, math.inf):
+            raise LevelError(f"it has more than the limit of {_MOST_ENTRIES[section]:,} {section}")
         yield from ((f"{section}, entry {i}", "", entry) for i, entry in enumerate(listed, 1))
 
     def _checked(self, key: str, value: Any) -> Any:
@@ -168,6 +172,9 @@ class _Composer:
         points, name = checks.finite_array("points", entry.pop("points")), entry.pop("name", "")
         if points.ndim != 2 or points.shape[1] not in (2, 3):
             raise LevelError("points must be a list of [x, y] or of [x, y, z]")
+        self._road_length += sum(map(math.dist, points[:-1].tolist(), points[1:].tolist()))
+        if self._road_length > MAX_ROADS_LENGTH:
+            raise LevelError(f"with this, the roads pass the limit of {MAX_ROADS_LENGTH / 1000:g} km in all")
         self._add(
             track(points, None, checked_options(entry, ROAD_OPTIONS, "a road"), implied_loop=False), name
         )

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, LevelError, brief, unknown_name
+from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
 from fishtail.common.kernels import bind_types
 from fishtail.common.records import Rows
 from fishtail.level.routes import Route, route_fields
@@ -17,6 +17,7 @@ from fishtail.pilot.planning import Plan, plan_for
 from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
 from fishtail.world.broad_phase import new_grid
 from fishtail.world.vehicle import Vehicle
+from fishtail.world.vetting import LARGEST_NUMBER
 from fishtail.world.world import World
 
 Intent = Literal["cruise", "cautious", "stop"]
@@ -122,6 +123,15 @@ class Pilot:
         for name in _FIELDS:
             self._mind[name] = state.get(name, 0)
 
+    def _check_state(self, state: dict[Any, Any], source: str, physics: Any) -> None:
+        if physics is None:
+            return
+        for name in _FIELDS:
+            value, whole = state.get(name, 0), Mind.dtype[name].kind != "f"
+            limit = _LIMITS.get(name, LARGEST_NUMBER)
+            if not isinstance(value, int if whole else int | float) or not abs(value) <= limit:
+                raise FileError(f"{source}: the {name} of {self.name} is not valid")
+
     def before(self, world: World) -> None:
         self.gather([self])(world)
 
@@ -156,6 +166,8 @@ class Pilot:
 
 
 _FIELDS = [name for name in Mind.dtype.names or () if name != "padding"]
+_LIMITS: dict[str, float] = {"intent": len(_INTENTS) - 1, "expiry": NEVER}
+_LIMITS |= dict.fromkeys(("looked_at", "terrain_speed", "traffic_speed"), math.inf)
 
 
 class _Crew:

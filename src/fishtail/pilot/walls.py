@@ -5,7 +5,7 @@ would touch a steep face there. The way is a chain of runs of open strips, each 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ _LEAST_GAP, _GOOD_GAP = 0.1, 0.8  # m beside the body
 _STANDING_GAP = 2.0  # m before its nose
 _SWERVE = 0.1  # m across for each metre along
 _STEEP = 0.5  # a wall's normal is less upright than this
-_STEEPEST_GRADE = 1.0
+_STEEPEST_GRADE = 0.7
 
 
 class Passage(NamedTuple):
@@ -48,7 +48,7 @@ def passage_for(
     offsets = np.arange(-count, count + 1) * _STRIP
     shut = np.zeros((len(stations), len(offsets)), np.bool_)
     size = np.array([spacing, half + _LEAST_GAP, min(max(spec.wheel_radius, spec.clearance), roof / 2), roof])
-    tables: Table[Station] = stations  # type: ignore[assignment]
+    tables: Any = stations
     _find_walls(terrain, tables, heights, offsets, size, shut)
     on_road = (offsets <= stations["left"][:, None] - half) & (offsets >= half - stations["right"][:, None])
     on_road[:, count] = True
@@ -67,7 +67,9 @@ def passage_for(
             halts[max(i - 1, 0) : i + 1] = True
             continue
         first, last = run
-        gaps = [_GOOD_GAP * (0 <= beside < len(offsets) and shut[i, beside]) for beside in (first - 1, last + 1)]
+        gaps = [
+            _GOOD_GAP * (0 <= beside < len(offsets) and shut[i, beside]) for beside in (first - 1, last + 1)
+        ]
         share = min((offsets[last] - offsets[first]) / max(sum(gaps), 1e-9), 1.0)
         low[i] = offsets[first] + gaps[0] * share if gaps[0] else -math.inf
         high[i] = offsets[last] - gaps[1] * share if gaps[1] else math.inf
@@ -86,7 +88,9 @@ def _way_through(is_open: Flags, middle: int) -> list[Run | None]:
     """A run for each station: of those that lead furthest, the nearest to the middle. None at a dead end."""
     rows, columns = np.nonzero(np.diff(is_open, axis=1, prepend=False, append=False))
     runs: list[list[Run]] = [[] for _ in is_open]
-    for row, first, end in zip(rows[::2].tolist(), columns[::2].tolist(), columns[1::2].tolist(), strict=True):
+    for row, first, end in zip(
+        rows[::2].tolist(), columns[::2].tolist(), columns[1::2].tolist(), strict=True
+    ):
         runs[row].append((first, end - 1))
     for i in range(len(runs) - 2, -1, -1):
         runs[i] = _joining(runs[i], runs[i + 1]) or runs[i]
@@ -124,8 +128,8 @@ def _find_walls(
     spacing, half_width, step, roof = size[0], size[1], size[2], size[3]
     ground, grade, walled = heights[0], 0.0, False
     for i in range(len(stations) if terrain.extent[0].cells else 0):
-        # The survey finds the top of a low block, which is not ground that it can get onto.
-        if not (walled and heights[i] > ground + step):
+        # The survey may have found a low block or a beam, which is not ground that it can get onto.
+        if heights[i] <= ground + step + (0.0 if walled else _STEEPEST_GRADE * spacing):
             grade = clamp((heights[i] - ground) / spacing, -_STEEPEST_GRADE, _STEEPEST_GRADE) * (not walled)
             ground, walled = heights[i], False
         station = stations[i]

@@ -7,6 +7,7 @@ gravity to all that stands on wheels, so it only moves a car at its velocity and
 import functools
 import math
 import operator
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -32,6 +33,10 @@ _PROP_BOUNCE, _BALL_BOUNCE = (
 _HARD_BLOW = 2.0  # m/s
 _MOST_PASSES, _PASS_BUDGET = 40, 120  # over the contacts in a hard blow; the members share the budget
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
+_LOOP_COUNTS = (
+    *("num_solver_iterations", "num_internal_pgs_iterations"),
+    *("num_internal_stabilization_iterations", "max_ccd_substeps"),
+)
 _PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
 
 
@@ -45,6 +50,11 @@ class ArenaState(msgspec.Struct, frozen=True):
 class Touch(NamedTuple):
     point: Point
     normal: Point  # from the second collider to the first
+
+
+def is_solver_fault(error: BaseException) -> bool:
+    """A panic's class cannot be imported, and is no `Exception`."""
+    return isinstance(error, rapier.RapierError) or type(error).__name__ == "PanicException"
 
 
 def tune_contacts(parameters: rapier.IntegrationParameters) -> None:
@@ -63,7 +73,7 @@ def _solver_shape(shape: Shape) -> rapier.SharedShape:
     if shape.form not in ("barrel", "cone"):
         # Rapier sees four corners of a face at most, and a body would sink by the others.
         parts = [points, *(np.array(pyramid, np.float32) for pyramid in face_pyramids(shape.points))]
-        hulls = [(rapier.Isometry3.identity(), rapier.SharedShape.convex_hull(part)) for part in parts]
+        hulls: Any = [(rapier.Isometry3.identity(), rapier.SharedShape.convex_hull(part)) for part in parts]
         return rapier.SharedShape.compound(hulls) if len(hulls) > 1 else hulls[0][1]
     (_, _, bottom), (radius, _, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     make = rapier.SharedShape.cylinder if shape.form == "barrel" else rapier.SharedShape.cone
@@ -108,6 +118,13 @@ class Arena:
     @classmethod
     def from_state(cls, state: ArenaState) -> "Arena":
         return cls(state.number, state.group, state.origin, rapier.PhysicsWorld.restore(state.solver))
+
+    def is_sound(self, body_ids: Iterable[int]) -> bool:
+        """Whether, made from a file's bytes, it has only what the world has, and a usual amount of work."""
+        given, usual = self._solver.integration_parameters, rapier.IntegrationParameters()
+        return set(self.ids.values()) <= {LEVEL_ID, *body_ids} and all(
+            getattr(given, name) == getattr(usual, name) for name in _LOOP_COUNTS
+        )
 
     def state(self) -> ArenaState:
         x, y, z = self.origin.tolist()

@@ -29,6 +29,7 @@ from fishtail.world.placing import set_body, set_vehicle_down, velocities_after
 from fishtail.world.roster import MAX_BODIES
 from fishtail.world.simulation import Simulation
 from fishtail.world.stored_state import StoredPhysics, conform, restore_physics
+from fishtail.world.vetting import check_tables
 from fishtail.world.zones import Zone, Zones
 
 MAX_SPEED = 400.0  # m/s, which is the contact solver's own limit
@@ -260,6 +261,7 @@ class ImportState(Command, frozen=True):
         tables = {name: conform(state.tables.get(name), record, source) for name, record in records.items()}
         if state.spec != spec_digest(entry.spec) or any(len(tables[name]) != len(own[name]) for name in own):
             raise InputError(f"{source} is of a body with another spec; give this one that spec first")
+        check_tables(tables, simulation.level, source)
         simulation.disturb(entry)
         tables["bodies"]["proxy"] = own["bodies"]["proxy"]
         for name, rows in own.items():

@@ -1,6 +1,6 @@
 """Reads recordings: frame by frame for playback, or by running them again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,16 @@ from fishtail.common.packing import decode
 from fishtail.common.records import Rows
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.storing import restore_level
-from fishtail.world.commands import AnyCommand
-from fishtail.world.entries import AnySpec
+from fishtail.level.terrain import NO_SURFACE
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.commands import AddPlatform, AddProp, AnyCommand
+from fishtail.world.entries import AnySpec, Entry, blueprint_for
 from fishtail.world.events import AnyEvent
 from fishtail.world.recorder import DRIVING, FORMAT_VERSION, POSE, WHEEL, Heading, StoredFrame, tick_hash
 from fishtail.world.saves import world_class
 from fishtail.world.simulation import HZ_RANGE
-from fishtail.world.stored_state import build_id, restore_entries
+from fishtail.world.stored_state import build_id, checked_shape, restore_entries
+from fishtail.world.vetting import check_values, is_in_range
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,18 @@ class Recording:
 
     def __iter__(self) -> Iterator[Frame]:
         specs: dict[int, AnySpec] = {}
+        ids = _row_ids(())
         for frame in self._stored_frames():
             if frame.entries:
-                specs = {
-                    entry.id: entry.spec for entry in restore_entries(frame.entries, self.level, self._source)
-                }
+                entries = restore_entries(frame.entries, self.level, self._source)
+                specs, ids = {entry.id: entry.spec for entry in entries}, _row_ids(entries)
             tables = (
                 self._table(frame.poses, POSE),
                 self._table(frame.wheels, WHEEL),
                 self._table(frame.driving, DRIVING),
             )
+            if not _is_drawable(*tables, ids, self.level):
+                raise FileError(f"{self._source}: the tables of tick {frame.tick} are not valid")
             yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture)
 
     @property
@@ -83,8 +88,11 @@ class Recording:
             commands: list[AnyCommand] = decode(frame.commands, list[AnyCommand], self._source)
             try:
                 for command in commands:
+                    check_values(command)
+                    if isinstance(command, AddProp | AddPlatform):
+                        checked_shape(command.spec, self.level)
                     command.apply(simulation)
-            except (FishtailError, LookupError, ValueError) as error:
+            except (FishtailError, LookupError, ValueError, TypeError, AssertionError) as error:
                 raise FileError(
                     f"{self._source}: a command before tick {frame.tick} fails: {error}"
                 ) from None
@@ -114,3 +122,26 @@ class Recording:
         if len(content) % dtype.itemsize:
             raise FileError(f"{self._source}: a frame's tables are not valid")
         return np.frombuffer(content, dtype).copy()
+
+
+def _row_ids(entries: Iterable[Entry]) -> tuple[list[int], list[int], list[int]]:
+    """Whose each row of a frame's poses and wheels is, and the vehicles' ids in order."""
+    bodies: list[int] = []
+    wheels: list[int] = []
+    vehicles: list[int] = []
+    for entry in {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.id)}.values():
+        counts = blueprint_for(entry.spec).builds["wheel_count"].tolist()
+        for body_id, count in zip((entry.id, entry.trailer_id), counts, strict=False):
+            bodies.append(body_id)
+            wheels += [body_id] * count
+        vehicles += [entry.id] * isinstance(entry.spec, VehicleSpec)
+    return bodies, wheels, vehicles
+
+
+def _is_drawable(poses: Rows, wheels: Rows, driving: Rows, ids: tuple[list[int], ...], level: Level) -> bool:
+    return (
+        (poses["id"].tolist(), wheels["id"].tolist(), sorted(driving["id"].tolist())) == ids
+        and all(map(is_in_range, (poses, wheels, driving)))
+        and bool((np.abs(np.square(poses["orientation"]).sum(axis=1) - 1) < 0.01).all())
+        and bool(((wheels["surface"] >= NO_SURFACE) & (wheels["surface"] < len(level.surfaces))).all())
+    )

@@ -8,6 +8,7 @@ from fishtail.common.errors import SimulationError
 from fishtail.dynamics.step import ready_models
 from fishtail.dynamics.tables import PROP, Fleet, Setting
 from fishtail.level.level import Level
+from fishtail.world.arena import is_solver_fault
 from fishtail.world.broad_phase import new_grid
 from fishtail.world.bulk import check_controls
 from fishtail.world.contacts import Contacts
@@ -83,7 +84,14 @@ class Simulation:
             self.tick += done
             ticks -= done
             if flags or handed or watched or self.outbox:
-                self._finish_tick(flags, handed, events)
+                try:
+                    self._finish_tick(flags, handed, events)
+                except BaseException as error:
+                    if not is_solver_fault(error):
+                        raise
+                    raise SimulationError(
+                        f"the contact solver failed at tick {self.tick} ({error}); restore a snapshot"
+                    ) from None
         return events
 
     def check_controls(self) -> None:

@@ -15,8 +15,9 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import FileError, FishtailError
+from fishtail.common.errors import FileError, FishtailError, InputError
 from fishtail.common.kernels import PACKAGE_ROOT
+from fishtail.common.packing import encode
 from fishtail.common.records import Record, Rows
 from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
 from fishtail.level.level import Level
@@ -25,6 +26,7 @@ from fishtail.world.arena import ArenaState
 from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, blueprint_for
 from fishtail.world.physics_state import Ledger, PhysicsState
 from fishtail.world.proximity import Handover
+from fishtail.world.vetting import LARGEST_NUMBER, check_arenas, check_tables, check_values
 
 _RECORDS: dict[str, type[Record]] = {
     "bodies": Body,
@@ -55,6 +57,7 @@ class StoredPhysics(msgspec.Struct):
     entries: StoredEntries
     tables: dict[str, np.ndarray]
     arenas: tuple[ArenaState, ...]
+    arenas_digest: bytes = b""
 
 
 @functools.cache
@@ -89,7 +92,13 @@ def restore_entries(stored: StoredEntries, level: Level, source: str) -> tuple[E
 
 def store_physics(state: PhysicsState) -> StoredPhysics:
     tables = {name: np.frombuffer(content, _RECORDS[name].dtype) for name, content in state.tables.items()}
-    return StoredPhysics(build_id(), state.ledger, store_entries(state.entries), tables, state.arenas)
+    entries = store_entries(state.entries)
+    return StoredPhysics(build_id(), state.ledger, entries, tables, state.arenas, _digest_of(state.arenas))
+
+
+def _digest_of(arenas: tuple[ArenaState, ...]) -> bytes:
+    """A tool that edits a file cannot edit these rightly, and wrong ones can crash or hang the solver."""
+    return hashlib.blake2b(encode(arenas), digest_size=16).digest()
 
 
 def restore_physics(stored: StoredPhysics, level: Level, source: str) -> PhysicsState:
@@ -101,9 +110,17 @@ def restore_physics(stored: StoredPhysics, level: Level, source: str) -> Physics
     }
     if not _fits(entries, tables, stored.ledger, level):
         raise FileError(f"{source}: its state does not match its bodies")
+    check_tables(tables, level, source)
+    try:
+        check_values((stored.ledger, [entry.birth for entry in entries]))
+    except InputError as error:
+        raise FileError(f"{source}: its state is not valid: {error}") from None
     arenas = stored.arenas
     if stored.build != build_id():
         tables["handovers"], arenas = Handover.table(len(tables["bodies"])), ()
+    elif stored.arenas_digest != _digest_of(arenas):
+        raise FileError(f"{source}: its contacts have been changed since they were written")
+    check_arenas(arenas, entries, tables["handovers"], source)
     return PhysicsState(
         stored.ledger, entries, {name: table.tobytes() for name, table in tables.items()}, arenas
     )
@@ -113,7 +130,7 @@ def conform(stored: Rows | None, record: type[Record], source: str) -> Rows:
     """A stored table in today's layout. A field that it lacks is zero."""
     if stored is None or stored.ndim != 1 or stored.dtype.names is None:
         raise FileError(f"{source}: the table is missing")
-    table = record.table(len(stored))
+    table, largest = record.table(len(stored)), np.inf if record is Controls else LARGEST_NUMBER
     for name in record.dtype.names or ():
         if name == "padding" or name not in stored.dtype.names:
             continue
@@ -121,7 +138,7 @@ def conform(stored: Rows | None, record: type[Record], source: str) -> Rows:
         if (
             column.shape != table[name].shape
             or column.dtype.kind not in "fib"
-            or not np.isfinite(column).all()
+            or not (np.abs(column) < (largest if column.dtype.kind == "f" else np.inf)).all()
         ):
             raise FileError(f"{source}: the field {name} is not valid")
         table[name] = column
@@ -134,6 +151,11 @@ def _checked_spec(stored: StoredSpec, level: Level) -> AnySpec:
     spec = stored.prop or stored.platform
     if spec is None:
         raise FileError("it is of no known kind")
+    return checked_shape(spec, level)
+
+
+def checked_shape(spec: PropSpec | PlatformSpec, level: Level) -> AnySpec:
+    checks.number("friction", getattr(spec, "friction", 1.0), 0, 100)
     checks.numbers("size", spec.size, (3,), 0.001, 1e5)
     checks.number("mass", getattr(spec, "mass", 1.0), 1e-3, 1e9)
     checks.whole_number("surface", spec.surface, 0, len(level.surfaces) - 1)
@@ -155,6 +177,7 @@ def _fits(entries: tuple[Entry, ...], tables: dict[str, Rows], ledger: Ledger, l
         and max(indices, default=-1) < len(tables["vehicles"]) == len(tables["controls"])
         and len(tables["bodies"]) == len(tables["handovers"]) == len(every_id)
         and len(tables["wheels"]) == sum(len(blueprint.mounts) for blueprint in blueprints)
-        and tables["wheels"]["surface"].max(initial=0) < len(level.surfaces)
+        and ledger.tick >= 0
+        and ledger.next_id > 0
         and {vehicle_id for vehicle_id, _ in ledger.requests} <= {entry.id for entry in vehicles}
     )

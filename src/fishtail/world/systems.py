@@ -164,18 +164,24 @@ def decode_state(system: Any, stored: StoredSystem, source: str) -> Any:
 
 
 def match_systems(
-    stored: Iterable[StoredSystem], given: Mapping[str, Any], source: str, physics: Any
+    stored: Sequence[StoredSystem], given: Mapping[str, Any], source: str, physics: Any
 ) -> list[tuple[Any, Any]]:
     """Pair each system with its decoded state, so that nothing is set until all of it is known to be good.
 
     `physics` is the state that it must fit, if that came from elsewhere.
     """
-    pairs = []
+    pairs, names = [], {item.name for item in stored}
+    if len(names) < len(stored) or any(
+        getattr(each, "_is_vital", False) and name not in names for name, each in given.items()
+    ):
+        raise FileError(f"{source}: its systems are not those of this kind of world")
     for item in stored:
         if item.name not in given:
             raise FileError(f"{source}: it needs the system {item.name!r}, which was not given")
+        system = given[item.name]
+        if item.state is None and hasattr(system, "_check_state"):
+            raise FileError(f"{source}: the state of {item.name!r} is missing")
         if item.state is not None:
-            system = given[item.name]
             pairs.append((system, decode_state(system, item, source)))
             if hasattr(system, "_check_state"):
                 system._check_state(pairs[-1][1], source, physics)

@@ -10,6 +10,7 @@ from fishtail.common.errors import FileError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_text
 from fishtail.level.importers.geography import Line, track_from_lines
+from fishtail.level.importers.tracks import check_count
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
@@ -27,6 +28,7 @@ def read_gpx(path: Path, options: Options) -> Piece:
     text = _DECLARATION.sub("", read_text(path, MAX_GPX_BYTES))
     if "<!ENTITY" in text:
         raise FileError(f"{path}: it declares XML entities, which GPX does not use; remove them")
+    check_count(max(text.count("<trkpt"), text.count("<rtept")))
     try:
         document = gpxpy.parse(text)
     except (GPXException, ValueError, RecursionError) as error:

@@ -1,0 +1,79 @@
+"""Checks on state that came from a file. Kernels and the contact solver trust what they are given."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from fishtail.common.errors import FileError, InputError
+from fishtail.common.records import Rows
+from fishtail.dynamics.sim.tables import GEAR_SLOTS
+from fishtail.level.level import Level
+from fishtail.level.terrain import NO_SURFACE
+from fishtail.spec.vehicle import VehicleSpec, checked
+from fishtail.world.arena import Arena, ArenaState, is_solver_fault
+from fishtail.world.entries import Entry
+
+LARGEST_NUMBER = 1e12
+LARGEST_COUNT = 2**53
+
+_TRIAL_STEP = 1 / 240  # s
+
+
+def check_tables(tables: Mapping[str, Rows], level: Level, source: str) -> None:
+    bodies, surfaces, gears = tables["bodies"], tables["wheels"]["surface"], tables["vehicles"]["gear"]
+    if not ((surfaces >= NO_SURFACE) & (surfaces < len(level.surfaces))).all():
+        raise FileError(f"{source}: a wheel is on a surface that this level does not have")
+    if not ((gears >= -1) & (gears <= GEAR_SLOTS)).all():
+        raise FileError(f"{source}: a vehicle's gear is not valid")
+    for name in ("orientation", "previous_orientation"):
+        if (np.abs(np.square(bodies[name]).sum(axis=1) - 1) > 0.01).any():
+            raise FileError(f"{source}: a body's {name} is not valid")
+
+
+def is_in_range(rows: Rows) -> bool:
+    columns = (rows[name] for name in rows.dtype.names or ())
+    return all((np.abs(column) < LARGEST_NUMBER).all() for column in columns if column.dtype.kind == "f")
+
+
+def check_values(value: Any) -> None:
+    """Every number and spec in a struct, at any depth."""
+    if isinstance(value, VehicleSpec):
+        checked(value)
+    elif isinstance(value, msgspec.Struct | tuple | list):
+        for item in msgspec.structs.astuple(value) if isinstance(value, msgspec.Struct) else value:
+            check_values(item)
+    elif isinstance(value, float | int) and not abs(value) < LARGEST_COUNT:
+        raise InputError(f"the number {value} is out of range")
+
+
+def check_arenas(
+    states: Sequence[ArenaState], entries: Sequence[Entry], handovers: Rows, source: str
+) -> None:
+    """Only the solver can read its own bytes, so a copy is made from them and tried."""
+    ids = [body_id for entry in entries for body_id in (entry.id, entry.trailer_id) if body_id]
+    trailers = {entry.trailer_id for entry in entries}
+    homes, numbers = handovers["arena"].tolist(), [state.number for state in states]
+    damaged = FileError(f"{source}: its contacts are not valid")
+    # A trailer is handed over with its tractor, which is in the row before it.
+    if any(homes[row - 1] != homes[row] for row, body_id in enumerate(ids) if body_id in trailers):
+        raise damaged
+    if len(set(numbers)) < len(numbers) or set(numbers) != set(homes) - {0}:
+        raise damaged
+    for state in states:
+        members = {body_id for body_id, home in zip(ids, homes, strict=True) if home == state.number}
+        try:
+            arena = Arena.from_state(state)
+            is_sound = set(arena.members) == members and set(arena.guests) <= set(ids)
+            if not is_sound or not math.hypot(*state.origin) < LARGEST_NUMBER or not arena.is_sound(ids):
+                raise damaged
+            arena.step(_TRIAL_STEP, 0.0)
+            for body_id in members:
+                arena.remove(body_id)
+            arena.step(_TRIAL_STEP, 0.0)
+        except BaseException as error:
+            if is_solver_fault(error):
+                raise damaged from None
+            raise
