@@ -123,7 +123,8 @@ def compare(seconds: float) -> None:
         mean, worst = means.setdefault(name, times.mean()), np.percentile(times, 99)
         print(
             f"  {name:15} mean {mean * 1e6:5.0f} us, {mean / unit:4.1f} x;  99th percentile"
-            f" {worst * 1e6:5.0f} us, {worst / unit:4.1f} x;  one physics step in {(steps == 1).mean():.1%} of ticks"
+            f" {worst * 1e6:5.0f} us, {worst / unit:4.1f} x;"
+            f"  one physics step in {(steps == 1).mean():.1%} of ticks"
         )
     print(f"Chaos costs {means['chaos'] / means['peaceful']:.2f} x peace.")
     print(f"Ten times the crowd costs {means['16 x 16 blocks'] / means['5 x 5 blocks']:.1f} x.")

@@ -56,14 +56,18 @@ class City(World):
         rules: RulesLike = None,
         weapons: WeaponsLike = (),
     ) -> None:
-        store = Store(Setup(checked_rules(rules), arsenal_with(weapons)))
+        self._store = Store(Setup(checked_rules(rules), arsenal_with(weapons)))
         super().__init__(level, hz, seed, gravity=gravity)
+
+    def _furnish(self) -> None:
+        store = self._store
         core = self._core = Core(self._simulation, self._queries, store, self._submit)
         self._keeper = self._simulation.game = self._queries.game = Keeper(core)
         self._people: weakref.WeakValueDictionary[tuple[int, int], Person] = weakref.WeakValueDictionary()
         store.add_rows("ledger")
         store.add_rows("posts", len(core.layout.spawners))
         core.ledger.seed = int.from_bytes(hashlib.sha256(hex(self.seed).encode()).digest()[:4])
+        super()._furnish()
         add_lifts(core)
         add_level_strips(core)
         self._systems = (systems.Attached(Keeper.name, self._keeper, False, None, None),)
@@ -78,7 +82,7 @@ class City(World):
         changed = (
             self.rules.replace(**rules) if isinstance(rules, dict) and all(map(_is_text, rules)) else rules
         )
-        self._core.store.change_setup(rules=checked_rules(changed))
+        self._store.change_setup(rules=checked_rules(changed))
 
     @property
     def weapons(self) -> dict[str, Weapon]:
@@ -165,7 +169,7 @@ class City(World):
         return strip_id
 
     def reel_in(self, strip: int) -> None:
-        strips = self._core.store.strips.rows
+        strips = self._store.strips.rows
         rows = (strips["id"] == checks.whole_number("strip", strip, 1)).nonzero()[0]
         if not len(rows):
             raise HandleError(f"this city has no nail strip with the id {strip}")
@@ -182,7 +186,7 @@ class City(World):
         row = self._core.person_row(person_id := checks.whole_number("id", id, -(2**62), 2**62))
         if row is None:
             return super().get(id)
-        key = (person_id, int(self._core.store.births.rows["birth"][row]))
+        key = (person_id, int(self._store.births.rows["birth"][row]))
         return self._people.get(key) or self._people.setdefault(key, Person(self, *key))
 
     def remove(self, body: Body | Person) -> None:
@@ -198,12 +202,12 @@ class City(World):
     @property
     def systems(self) -> dict[str, Any]:
         """The program's own, and then the city's. Each of the latter can be removed, and added back."""
-        left_out = self._core.store.setup.left_out
+        left_out = self._store.setup.left_out
         added = {name: system for name, system in super().systems.items() if system is not self._keeper}
         return added | {name: system for name, system in CITY_SYSTEMS.items() if name not in left_out}
 
     def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
-        store = self._core.store
+        store = self._store
         if isinstance(system, CitySystem) and system.name in store.setup.left_out:
             store.change_setup(left_out=tuple(each for each in store.setup.left_out if each != system.name))
             return system
@@ -212,7 +216,7 @@ class City(World):
         return super().add_system(system, name, server_only=server_only)
 
     def remove_system(self, name: str) -> None:
-        store = self._core.store
+        store = self._store
         if name in self.systems and name in CITY_SYSTEMS:
             store.change_setup(left_out=tuple(sorted((*store.setup.left_out, name))))
         else:
@@ -241,10 +245,7 @@ class City(World):
         return core.events
 
     def _submit(self, command: commands.Command) -> None:
-        core: Core | None = getattr(self, "_core", None)
-        if core is None:  # The level's props come first.
-            super()._submit(command)
-            return
+        core = self._core
         simulation, car = self._simulation, core.car(getattr(command, "id", NOBODY))
         next_id, reported = simulation.next_id, len(simulation.outbox)
         if isinstance(command, commands.Spawn) and core.running is None:

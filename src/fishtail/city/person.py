@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from fishtail.city.vehicle import CityVehicle
 
 _MOST_ROUNDS = 10**9
+_WHOLE_TURNS = math.lcm(*range(1, 31))  # of the wheel, so that a negative pick wraps among up to 30 targets
 
 
 class Person:
@@ -180,7 +181,7 @@ class Person:
         state = self._state
         x, y = checks.numbers("move", move, (2,))
         heading = state.aim if aim is None else checks.number("aim", aim, -1e6, 1e6)
-        pick = checks.whole_number("target", target, -(2**31), 2**31) % math.lcm(*range(1, 21))
+        pick = checks.whole_number("target", target, -(2**31), 2**31) % _WHOLE_TURNS
         reach = (
             0.0
             if throw_distance is None

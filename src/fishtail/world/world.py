@@ -80,7 +80,10 @@ class World:
         self._blend = 1.0
         self.authoritative = True
         """Whether the systems that are the server's alone run here."""
-        for prop in ground.props:
+        self._furnish()
+
+    def _furnish(self) -> None:
+        for prop in self.level.props:
             self._add_prop(prop, 0)
 
     def __repr__(self) -> str:

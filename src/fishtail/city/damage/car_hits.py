@@ -7,7 +7,9 @@ from fishtail.city.damage.harm import hurt_person, may_hurt, speed_damage
 from fishtail.city.lookup import flat, heading_of
 from fishtail.city.people.posture import down_time, knock_down
 from fishtail.city.tables import NOBODY, Brush, PersonState
-from fishtail.common.vectors import UP, Vec3, dot, put, vec
+from fishtail.common.vectors import UP, Vec3, clamp, dot, put, to_local, to_world, vec
+from fishtail.dynamics.decks import box_of
+from fishtail.level.rays import OrientedBox
 from fishtail.world.commands import ApplyImpulse
 
 
@@ -38,4 +40,16 @@ def _hit(core: Core, person: PersonState, brush: Brush, car: Car, body_id: int) 
     if not car.body.proxy:
         # A light machine cannot hand on more than it has.
         handed = gain * min(rules.person_mass, car.build.mass * closing / max(gain, 1e-9))
-        core.submit(ApplyImpulse(body_id, normal * -handed, point))
+        core.submit(
+            ApplyImpulse(
+                body_id, normal * -handed, _nearest_in(box_of(*core.body_at(int(brush.body))), point)
+            )
+        )
+
+
+def _nearest_in(box: OrientedBox, point: Vec3) -> Vec3:
+    """A low vehicle takes the blow on its own body, and not at the height of the person's middle."""
+    offset = to_local(box.axes, point - box.centre)
+    return box.centre + to_world(
+        box.axes, Vec3(*(clamp(x, -half, half) for x, half in zip(offset, box.half, strict=True)))
+    )
