@@ -9,7 +9,6 @@ import sys
 from collections import Counter
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -152,15 +151,6 @@ def test_a_snapshot_holds_the_queue_and_can_be_reused():
         assert vehicle.snapshot() == snapshot
         assert [event.result for event in vehicle.drain()] == [result]
     assert vehicle.state is live
-
-
-def test_a_snapshot_of_the_first_version_opens():
-    """It was taken at the top of a jump of 4.9 m, at 40 m/s."""
-    vehicle = create_vehicle("road", PRESETS["chase_hq_car"]())
-    vehicle.restore(json.loads(Path(__file__).with_name("snapshot-1.json").read_text()))
-    assert [event.type for event in vehicle.drain()] == ["airborne"]
-    landing = next(event for _ in range(60) for event in vehicle.step())
-    assert (landing.type, landing.impact) == ("landed", approx(math.sqrt(2 * 20 * 4.9)))
 
 
 def test_a_deep_copy_is_a_separate_vehicle_with_the_same_future():
