@@ -50,9 +50,11 @@ class FishtailByHandle(Fishtail):
 
 
 class FishtailSim(Fishtail):
-    """With its aids, but no steering limit, which would take it out of its circle and into its neighbours."""
+    """To circle as the others do, it has no steering limit, more power, and a limiter at their speed."""
 
-    spec = ft.load_vehicle("hatchback").replace(aids={"steering_limit": False})
+    spec = ft.load_vehicle("hatchback").replace(
+        aids={"steering_limit": False}, engine={"torque_scale": 2.5}, top_speed=8.5
+    )
 
 
 class Rapier:

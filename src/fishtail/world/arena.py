@@ -30,6 +30,7 @@ _PROP_BOUNCE, _BALL_BOUNCE = (
     0.6,
 )  # A vehicle has none: Rapier bounces one corner at a time, which spins it.
 _HARD_BLOW = 2.0  # m/s
+_FEW = 15  # members; in a greater pile no blow is square, and passes are dear
 _MOST_PASSES, _PASS_BUDGET = 40, 120  # over the contacts in a hard blow; the members share the budget
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
 _PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
@@ -182,9 +183,8 @@ class Arena:
         # A contact found beyond this distance has one point, whose blow spins a car into the other.
         parameters.normalized_prediction_distance = max(PREDICTION_DISTANCE, closing_speed * dt)
         # In one pass the first corner takes most of a blow, and a car that meets a wall squarely spins.
-        passes = (
-            min(max(_PASS_BUDGET // len(self.members), 1), _MOST_PASSES) if closing_speed > _HARD_BLOW else 1
-        )
+        is_clean = closing_speed > _HARD_BLOW and len(self.members) <= _FEW
+        passes = min(_PASS_BUDGET // len(self.members), _MOST_PASSES) if is_clean else 1
         parameters.num_internal_pgs_iterations = parameters.num_internal_stabilization_iterations = passes
         self._solver.step()
         return self._events.drain_contact_force_events()
