@@ -5,7 +5,9 @@ Run it on a quiet machine. Jolt needs Python 3.12 or later, and is left out belo
 
 import argparse
 import statistics
+import time
 
+import scenes
 from engines import Fishtail, FishtailByHandle, FishtailSim, Rapier, installed_peers
 from scenes import circling, interleaved, pile_up, seconds_per_call
 
@@ -62,7 +64,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cars", type=int, nargs="*", default=[1, 64, 1024])
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="for a busy machine; it adds up Jolt's threads"
+    )
     options = parser.parse_args()
+    if options.cpu_time:
+        scenes.clock = time.process_time
     print(f"Peers: {', '.join(installed_peers())}")
     for count in options.cars:
         for ground in ("flat", "rolling"):

@@ -13,6 +13,8 @@ DT = 1 / 60
 SPACING = 25.0
 CELL = 2.0
 
+clock = time.perf_counter
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -56,10 +58,10 @@ def pile_up() -> Scene:
 
 def seconds_per_call(function: Callable[[], object], calls: int) -> float:
     gc.collect()
-    start = time.perf_counter()
+    start = clock()
     for _ in range(calls):
         function()
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def interleaved(functions: dict[str, Callable[[], object]], calls: int, rounds: int) -> dict[str, float]:
