@@ -1,4 +1,4 @@
-"""Lists every public name, argument and flag. Run it to write the list again, after adding to the interface."""
+"""Lists every public name, argument and flag. Run it to write the list again after an addition."""
 
 import dataclasses
 import importlib

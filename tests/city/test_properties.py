@@ -4,10 +4,10 @@ import contextlib
 
 import numpy as np
 import pytest
-
-import fishtail as ft
 from city_ground import TOWN
 from proving_ground import STREET_CLASSES
+
+import fishtail as ft
 
 KINDS = ["player", "player", "pedestrian", "dummy", "driver", "chaser", "police"]
 

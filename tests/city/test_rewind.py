@@ -172,6 +172,7 @@ def test_a_client_leaves_damage_and_seats_to_the_server():
         (lambda city, person: city.spawn_person(at=(37.8, 48)), "inside a wall"),
         (lambda city, person: city.spawn("sedan", at=(48, 48)), "inside a wall"),
         (lambda city, person: city.spawn("bus", at=(34, 48)), "inside a wall"),
+        (lambda city, person: city.vehicles[0].place((48, 48)), "inside a wall"),
         (lambda city, person: person.place((48, 48)), "inside a wall"),
         (lambda city, person: city.spawn_person(kind="pedestrain"), "did you mean 'pedestrian'"),
         (lambda city, person: city.spawn_person(at=(math.nan, 0)), "finite"),

@@ -1,4 +1,4 @@
-"""One small file of each stored format, as its first version wrote it. These files are never written again."""
+"""One small file of each stored format, as its first version wrote it. They are never written again."""
 
 import json
 import math

@@ -250,6 +250,8 @@ class City(World):
         next_id, reported = simulation.next_id, len(simulation.outbox)
         if isinstance(command, commands.Spawn) and core.running is None:
             check_room_for(core, command.spec, command.at, command.heading, command.group)
+        elif isinstance(command, commands.Place) and car and core.running is None:
+            check_room_for(core, car.spec, command.at, command.heading, car.entry.group)
         elif isinstance(command, commands.Remove) and car:
             reseat(core, car, 0)
         if core.running is None:

@@ -2,6 +2,7 @@
 
 from fishtail.city.core import Car, Core
 from fishtail.city.lookup import heading_of, toward
+from fishtail.city.people.lives import free_spawn_point
 from fishtail.city.people.moving import ride
 from fishtail.city.people.posture import begin, forget_motion, knock_down, stand_at
 from fishtail.city.probing import is_in_level, room_near
@@ -41,14 +42,16 @@ def free_exit(core: Core, person: PersonState, car: Car) -> Spot | None:
 
 
 def forced_exit(core: Core, person: PersonState, car: Car) -> Spot:
-    """For one who must get out. With every way blocked it is the nearest free ground, or else the roof."""
+    """For one who must get out. With every way blocked, free ground near, the roof or a spawn point."""
     if spot := free_exit(core, person, car):
         return spot
     outline = Outline(core, car)
     spot = next(outline.exits(ways_to(car.spec, 0), False))
     under = car.centre - UP * car.spec.ride_height
     roof = under + UP * car.spec.roof_height
-    feet = room_near(core, under, person.group, person.id) or (spot.feet if is_in_level(core, roof) else roof)
+    feet = room_near(core, under, person.group, person.id) or roof
+    if is_in_level(core, feet):
+        feet, _ = free_spawn_point(core, person.group, feet, person.id)
     return spot._replace(feet=feet)
 
 
