@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         HandleError,
         InputError,
         LevelError,
+        NetError,
         SimulationError,
         SpecError,
     )
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
+    from fishtail.net.client import Client
+    from fishtail.net.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
@@ -77,6 +80,7 @@ __all__ = [
     "City",
     "CityVehicle",
     "ClassChanged",
+    "Client",
     "Collision",
     "Crashed",
     "Decision",
@@ -104,6 +108,7 @@ __all__ = [
     "Marker",
     "Mesh",
     "NailStrip",
+    "NetError",
     "Person",
     "Pilot",
     "Plane",
@@ -115,6 +120,7 @@ __all__ = [
     "Route",
     "Rules",
     "SafeZone",
+    "Server",
     "Shot",
     "SimulationError",
     "Snapshot",
@@ -175,6 +181,7 @@ _MODULES = {
         "HandleError",
         "InputError",
         "LevelError",
+        "NetError",
         "SimulationError",
         "SpecError",
     ],
@@ -188,6 +195,8 @@ _MODULES = {
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
+    "net.client": ["Client"],
+    "net.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
     "dynamics.tables": ["LEVEL_ID"],

@@ -32,6 +32,10 @@ class SimulationError(FishtailError):
     """The simulation produced a number that is not finite."""
 
 
+class NetError(FishtailError):
+    """A connection cannot be made, was refused or has ended."""
+
+
 class MissingExtraError(FishtailError):
     """An optional dependency is not installed."""
 

@@ -139,15 +139,19 @@ class Roster:
         return blueprint_for(self.entries[build["owner"]].spec).shapes[int(build["id"] != build["owner"])]
 
     def add(self, entry: Entry) -> None:
-        """Its id must be the highest, and its index `next_index()`. Its state starts as zeros."""
+        """Its id must be new, and its index `next_index()`. Its state starts as zeros."""
         if entry.index == len(self.tunes.rows):
             self._resize_vehicles(entry.index + 1)
         elif entry.index >= 0:
             heapq.heappop(self._free_indices)
         if entry.index >= 0:
             self._clear_vehicle(entry.index)
-        body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
-        self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
+        is_last = entry.id > next(reversed(self.entries), 0)
+        row = len(self.bodies.rows) if is_last else self.row_of(entry.id)
+        wheel = len(self.wheels.rows) if is_last else int(self.builds.rows["first_wheel"][row])
+        self._splice(slice(row, row), slice(wheel, wheel), entry)
+        if not is_last:
+            self.entries = dict(sorted(self.entries.items()))
 
     def replace(self, entry: Entry) -> None:
         """Give the entry of this id a new spec. Its bodies and wheels start as zeros."""

@@ -407,10 +407,13 @@ class World:
 
     def save(self, path: PathLike) -> None:
         """Write the world, with its level and specs, to a file that every later release opens."""
+        write_save(path, self._to_save())
+
+    def _to_save(self) -> Save:
         snapshot = store_snapshot(self.snapshot())
         snapshot.systems = tuple(map(systems.with_recipe, snapshot.systems, self._systems))
         level, hz = store_level(self.level), self._simulation.hz
-        write_save(path, Save(level, hz, self.gravity, hex(self._seed), snapshot, self._kind))
+        return Save(level, hz, self.gravity, hex(self._seed), snapshot, self._kind)
 
     @classmethod
     def load(cls, path: PathLike, systems: Mapping[str, Any] | Iterable[Any] = ()) -> Self:

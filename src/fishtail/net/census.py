@@ -1,0 +1,115 @@
+"""A city at one tick, sampled once for all of its clients."""
+
+import numpy as np
+
+from fishtail.city.core import Core
+from fishtail.city.tables import SIT, CarState, MissileState, PersonState
+from fishtail.common.records import Floats, Rows
+from fishtail.dynamics.tables import NO_BODY, PLATFORM, TRAILER, VEHICLE, Body, Build, Controls, Vehicle, Wheel
+from fishtail.net.samples import BODY, MISSILE, PERSON, WHEEL, mark_of
+
+A_PERSON, A_MISSILE = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
+
+_STILL = 0.01  # m/s and rad/s, under which motion is sent as none
+_MOTION = [BODY.column(Body, name) for name in ("velocity", "angular_velocity")]
+_MARK = BODY.column(None, "mark")
+_POSITION, _ORIENTATION = (PERSON.column(PersonState, name) for name in ("position", "orientation"))
+_RIDDEN = np.r_[tuple(PERSON.column(PersonState, name) for name in ("velocity", "heading", "orientation"))]
+
+
+class Census:
+    """Its arrays have a row for each body, then for each person, and then for each missile."""
+
+    def __init__(self, core: Core) -> None:
+        self.core, self.tick = core, -1
+        self.edition = 0  # rises when rows come or go
+        self._key: object = None
+
+    def take(self) -> None:
+        core = self.core
+        people, missiles = core.people, core.store.missiles.rows
+        self.tick = core.tick
+        key = (core.roster.revision, core.store.revision, missiles["id"].tobytes())
+        if key != self._key:
+            self._key, self.edition = key, self.edition + 1
+            self._lay_out()
+        self._tables = (self._bodies(), self._wheels(), self._people(), self._missiles())
+        places = (core.roster.bodies.rows["position"], people["position"], missiles["position"])
+        self.positions: Floats = np.concatenate(places)
+        now = np.concatenate([self._digests(self._tables[i], size) for i, size in self._sizes.items()])
+        self.stirred_at[now != self._before] = self.tick
+        self._before = now
+
+    def samples(self, rows: list[int]) -> list[bytes]:
+        """The four tables of a datagram."""
+        parts: list[list[bytes]] = [[], [], [], []]
+        for row in rows:
+            for table, start, end in self._spans[row]:
+                parts[table].append(self._tables[table][start:end])
+        return [b"".join(part) for part in parts]
+
+    def _lay_out(self) -> None:
+        core, builds = self.core, self.core.roster.builds.rows
+        people, missiles = core.people, core.store.missiles.rows
+        stirred = dict(zip(self.ids.tolist(), self.stirred_at.tolist(), strict=True)) if self.edition > 1 else {}
+        before = dict(zip(self.ids.tolist(), self._before.tolist(), strict=True)) if self.edition > 1 else {}
+        self.ids: Rows = np.concatenate([builds["id"], people["id"], missiles["id"]])
+        ids, others = self.ids.tolist(), len(people) + len(missiles)
+        self.row_of = {each: row for row, each in enumerate(ids)}
+        self.first_person = len(builds)
+        self.kinds = np.concatenate([builds["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)])
+        self.radii = np.concatenate([builds["radius"] * (builds["kind"] == PLATFORM), np.zeros(others)])
+        self.leaders = np.arange(len(ids)) - (self.kinds == TRAILER)
+        self.stirred_at: Rows = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
+        self._before: Rows = np.array([before.get(each, 0) for each in ids], np.int64)
+        self._marks = [mark_of(core.roster.entries[owner].spec) for owner in builds["owner"].tolist()]
+        self._sizes = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}
+        self._spans = [
+            ((0, row * BODY.size, (row + 1) * BODY.size), (1, first * WHEEL.size, (first + count) * WHEEL.size))
+            for row, (first, count) in enumerate(builds[["first_wheel", "wheel_count"]].tolist())
+        ] + [
+            ((table, row * size, (row + 1) * size),)
+            for table, size, count in ((2, PERSON.size, len(people)), (3, MISSILE.size, len(missiles)))
+            for row in range(count)
+        ]
+        self.sizes = [sum(end - start for _, start, end in spans) for spans in self._spans]
+        self.vehicle_rows = np.flatnonzero(self.kinds == VEHICLE)
+        self._indices = np.flatnonzero(core.roster.tunes.rows["body"] != NO_BODY)
+
+    def _bodies(self) -> bytes:
+        roster = self.core.roster
+        driving, matrix = BODY.blank(len(roster.tunes.rows)), BODY.blank(self.first_person)
+        BODY.gather(driving, Vehicle, roster.vehicles.rows)
+        BODY.gather(driving, Controls, roster.controls.rows)
+        BODY.gather(driving, CarState, self.core.cars)
+        matrix[roster.tunes.rows["body"][self._indices]] = driving[self._indices]
+        BODY.gather(BODY.gather(matrix, Body, roster.bodies.rows), Build, roster.builds.rows)
+        matrix[:, _MARK] = self._marks
+        for columns in _MOTION:
+            matrix[:, columns][np.abs(matrix[:, columns]) < _STILL] = 0.0
+        return BODY.pack(matrix)
+
+    def _wheels(self) -> bytes:
+        wheels = self.core.roster.wheels.rows
+        return WHEEL.pack(WHEEL.gather(WHEEL.blank(len(wheels)), Wheel, wheels))
+
+    def _people(self) -> bytes:
+        people = self.core.people
+        matrix = PERSON.gather(PERSON.blank(len(people)), PersonState, people)
+        seated = np.flatnonzero(people["act"] == SIT)
+        matrix[seated[:, None], _RIDDEN] = 0.0
+        matrix[seated, _POSITION], matrix[seated, _ORIENTATION.stop - 1] = people["seat_at"][seated], 1.0
+        return PERSON.pack(matrix)
+
+    def _missiles(self) -> bytes:
+        rows = self.core.store.missiles.rows
+        return MISSILE.pack(MISSILE.gather(MISSILE.blank(len(rows)), MissileState, rows)) if len(rows) else b""
+
+    @staticmethod
+    def _digests(table: bytes, size: int) -> Rows:
+        """A number for each row that changes when the row does."""
+        digests: Rows = np.frombuffer(table, np.uint8).reshape(-1, size) @ _WEIGHTS[:size]
+        return digests
+
+
+_WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)

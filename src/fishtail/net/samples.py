@@ -1,0 +1,150 @@
+"""What is sent of everything near a client, and the datagrams that carry it."""
+
+import math
+import struct
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.city.tables import ACTS, KINDS, MAX_WEAPONS, CarState, MissileState, PersonState
+from fishtail.common.errors import NetError
+from fishtail.common.records import Floats, Record
+from fishtail.dynamics.tables import Body, Build, Controls, Vehicle, Wheel
+from fishtail.net.codec import Codec, Field
+from fishtail.spec.chassis import MAX_AXLES
+from fishtail.spec.sim_parts import MAX_GEARS
+from fishtail.world.commands import MAX_SPEED
+from fishtail.world.entries import AnySpec, spec_digest
+
+MOST_WHEELS = 2 * MAX_AXLES  # of one body
+SPEEDS = (-MAX_SPEED, MAX_SPEED)
+GEARS = (-1, MAX_GEARS)
+PERSON_BOUNDS = {
+    "kind": (0, len(KINDS) - 1),
+    "act": (0, len(ACTS) - 1),
+    "weapon": (0, MAX_WEAPONS - 1),
+    "way": (0, 1),
+    "seat": (0, 2**15 - 1),
+}
+
+_METRE = 200  # steps; four bytes of them reach as far as a level may
+_UNIT = 32767
+_COUNT = (0, 2**31 - 1)
+
+
+def _each(record: type[Record], names: str, *form: object) -> list[Field]:
+    return [Field._make((record, name, *form, *Field(None, "")[2 + len(form) :])) for name in names.split()]
+
+
+BODY = Codec(
+    [
+        Field(Build, "id", "<i4", 1, _COUNT),
+        Field(Build, "wheel_count", "u1", 1, (0, MOST_WHEELS)),
+        Field(None, "mark", "<i2"),
+        Field(Body, "position", "<i4", _METRE),
+        Field(Body, "orientation", "<i2", _UNIT),
+        Field(Body, "still_time", "u1", 2, (0, 0.5)),
+        *_each(Body, "velocity angular_velocity", "<f2", 1, SPEEDS),
+        *_each(Vehicle, "curvature engine_speed grip_front grip_rear", "<f2"),
+        *_each(Vehicle, "boost_meter assist drift", "u1", 255),
+        Field(Vehicle, "steering", "i1", 127),
+        Field(Vehicle, "stun_time", "u1", 50),
+        Field(Vehicle, "gear", "i1", 1, GEARS),
+        *_each(Vehicle, "drifting abs_active traction_control_active stability_control_active"),
+        *_each(Vehicle, "boosting parked pursuit siren"),
+        *_each(Controls, "throttle steer brake", "i1", 127),
+        *_each(Controls, "handbrake boost drift siren"),
+        Field(CarState, "health", "<f2"),
+        *_each(CarState, "lit_tick wrecked_tick", "<i4", 1, _COUNT),
+        *_each(CarState, "in_water burning exploded"),
+    ]
+)
+"""`mark` tells the specs that a body has had apart. A trailer's or a prop's driving fields are zero."""
+
+WHEEL = Codec(
+    [
+        *_each(Wheel, "suspension_length spin_rate", "<f2"),
+        Field(Wheel, "load", "<f2", 1 / 1024, (0, math.inf)),
+        Field(Wheel, "slip", "u1", 255),
+        Field(Wheel, "surface", "i1", 1, (-1, math.inf)),
+        *_each(Wheel, "contact flat"),
+    ]
+)
+
+PERSON = Codec(
+    [
+        *_each(PersonState, "id vehicle since shot_tick fuse_tick ghost_until", "<i4", 1, _COUNT),
+        Field(PersonState, "position", "<i4", _METRE),
+        Field(PersonState, "orientation", "<i2", _UNIT),
+        *_each(PersonState, "velocity ground_velocity", "<f2", 1, SPEEDS),
+        *_each(PersonState, "heading aim health", "<f2"),
+        *(Field(PersonState, name, "u1", 1, bounds) for name, bounds in PERSON_BOUNDS.items()),
+        *_each(PersonState, "grounded lying aiming covered cover_low pop_up peeking open_seat"),
+    ]
+)
+"""The `position` of one who sits is its place in the vehicle, so that its sample stays the same."""
+
+MISSILE = Codec(
+    [
+        Field(MissileState, "id", "<i4", 1, _COUNT),
+        Field(MissileState, "position", "<i4", _METRE),
+        Field(MissileState, "velocity", "<f2", 1, SPEEDS),
+        Field(MissileState, "weapon", "u1", 1, PERSON_BOUNDS["weapon"]),
+    ]
+)
+
+CODECS = (BODY, WHEEL, PERSON, MISSILE)
+HEADER = struct.Struct("<IddIBBH4B")
+
+_LATEST = 2.0**32
+
+
+class Stamp(NamedTuple):
+    """The start of each datagram of state."""
+
+    tick: int
+    echo: float  # the client's time in its last input, or 0
+    arrival: float  # the server's clock, in ticks, when that came
+    focus: int  # the id round which samples are chosen
+    part: int  # of the word on the client's own person and car
+    parts: int
+
+
+class State(NamedTuple):
+    stamp: Stamp
+    word: bytes
+    bodies: Floats
+    wheels: Floats
+    people: Floats
+    missiles: Floats
+
+
+def mark_of(spec: AnySpec) -> int:
+    return int.from_bytes(spec_digest(spec)[:2], signed=True)
+
+
+def write_state(stamp: Stamp, word: bytes, tables: list[bytes]) -> bytes:
+    counts = [len(table) // codec.size for table, codec in zip(tables, CODECS, strict=True)]
+    return b"".join((HEADER.pack(*stamp, len(word), *counts), word, *tables))
+
+
+def read_state(datagram: bytes) -> State:
+    if len(datagram) < HEADER.size:
+        raise NetError("a datagram of state is cut short")
+    *facts, word_size, bodies, wheels, people, missiles = HEADER.unpack_from(datagram)
+    stamp, start = Stamp(*facts), HEADER.size + word_size
+    sizes = [count * codec.size for count, codec in zip((bodies, wheels, people, missiles), CODECS, strict=True)]
+    if start + sum(sizes) != len(datagram) or not (abs(stamp.echo) < _LATEST and 0 <= stamp.arrival < _LATEST):
+        raise NetError("a datagram of state is malformed")
+    word, tables = datagram[HEADER.size : start], []
+    for codec, size in zip(CODECS, sizes, strict=True):
+        tables.append(codec.unpack(datagram[start : start + size]) if size else codec.blank(0))
+        start += size
+    if tables[0][:, BODY.column(Build, "wheel_count")].sum() != wheels:
+        raise NetError("a datagram of state has wheels that do not match its bodies")
+    return State(stamp, word, *tables)
+
+
+def are_turns(orientations: Floats) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(np.square(orientations).sum(axis=1) - 1.0) < 0.01)

@@ -1,0 +1,102 @@
+"""The server's word: the whole state of a player's person, and of the vehicle that it drives."""
+
+import struct
+import zlib
+from typing import NamedTuple
+
+from fishtail.city.core import Core
+from fishtail.city.tables import SIT, CarState, PersonState
+from fishtail.common.checks import MAX_COORDINATE
+from fishtail.common.errors import NetError
+from fishtail.common.records import Floats, Record
+from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
+from fishtail.net.codec import FLAG, Codec, Field
+from fishtail.net.samples import GEARS, MOST_WHEELS, PERSON_BOUNDS, SPEEDS, are_turns, mark_of
+
+_HEADER = struct.Struct("<IhBB")
+_RAW_DEFLATE = -12
+_BOUNDS: dict[str, tuple[float, float]] = {
+    **PERSON_BOUNDS,
+    **dict.fromkeys(("velocity", "angular_velocity", "ground_velocity", "aside", "wish"), SPEEDS),
+    "position": (-MAX_COORDINATE, MAX_COORDINATE),
+    "surface": (-1, 2**31),
+}
+
+
+def _all_of(record: type[Record], **bounds: tuple[float, float]) -> list[Field]:
+    """Single precision is plenty, but for a position. The next tick overwrites what is `previous`."""
+    fields = []
+    for name in record.dtype.names or ():
+        if name not in ("padding", "proxy") and not name.startswith("previous_"):
+            form = {"f": "<f4", "i": "<i4", "b": FLAG}[record.dtype[name].base.kind]
+            field = Field(record, name, "<f8" if name == "position" else form)
+            fields.append(field._replace(bounds=(_BOUNDS | bounds).get(name, field.bounds)))
+    return fields
+
+
+OWN_PERSON = Codec(_all_of(PersonState))
+OWN_VEHICLE = Codec([*_all_of(Vehicle, gear=GEARS), *_all_of(Controls), Field(CarState, "health", "<f4")])
+OWN_BODY = Codec(_all_of(Body))
+OWN_WHEEL = Codec(_all_of(Wheel))
+CODECS = (OWN_PERSON, OWN_VEHICLE, OWN_BODY, OWN_WHEEL)
+
+_LONGEST = _HEADER.size + sum(n * codec.size for n, codec in zip((1, 1, 2, 2 * MOST_WHEELS), CODECS, strict=True))
+
+
+class Word(NamedTuple):
+    tick: int
+    vehicle_id: int  # 0 unless the person is at a wheel
+    mark: int
+    person: Floats
+    vehicle: Floats
+    bodies: Floats
+    wheels: Floats
+
+    def about(self, name: str) -> int:
+        return int(self.person[0, OWN_PERSON.column(PersonState, name)])
+
+
+def write_word(core: Core, person_id: int) -> bytes:
+    row = core.person_row(person_id)
+    assert row is not None
+    person, roster = core.person_at(row), core.roster
+    tables = [OWN_PERSON.gather(OWN_PERSON.blank(1), PersonState, core.people[row : row + 1])]
+    header = _HEADER.pack(0, 0, 0, 0)
+    if person.act == SIT and person.seat == 0:
+        entry = roster.entries[person.vehicle]
+        rows, index, vehicle = roster.rows_of(entry), slice(entry.index, entry.index + 1), OWN_VEHICLE.blank(1)
+        bodies, wheels = roster.bodies.rows[rows], roster.wheels.rows[roster.wheels_of(rows)]
+        OWN_VEHICLE.gather(vehicle, Vehicle, roster.vehicles.rows[index])
+        OWN_VEHICLE.gather(vehicle, Controls, roster.controls.rows[index])
+        tables.append(OWN_VEHICLE.gather(vehicle, CarState, core.cars[index]))
+        tables.append(OWN_BODY.gather(OWN_BODY.blank(len(bodies)), Body, bodies))
+        tables.append(OWN_WHEEL.gather(OWN_WHEEL.blank(len(wheels)), Wheel, wheels))
+        header = _HEADER.pack(entry.id, mark_of(entry.spec), len(bodies), len(wheels))
+    return zlib.compress(header + b"".join(map(Codec.pack, CODECS, tables)), 1, _RAW_DEFLATE)
+
+
+def read_word(packed: bytes, tick: int, surfaces: int) -> Word:
+    """Kernels trust their tables, so all that they index by is checked."""
+    malformed = NetError("the server's word is malformed")
+    try:
+        content = zlib.decompressobj(_RAW_DEFLATE).decompress(packed, _LONGEST + 1)
+        vehicle_id, mark, bodies, wheels = _HEADER.unpack_from(content)
+    except (zlib.error, struct.error):
+        raise malformed from None
+    counts = (1, bool(vehicle_id), bodies, wheels)
+    sizes, start, tables = [n * codec.size for n, codec in zip(counts, CODECS, strict=True)], _HEADER.size, []
+    if start + sum(sizes) != len(content):
+        raise malformed
+    for codec, size in zip(CODECS, sizes, strict=True):
+        tables.append(codec.unpack(content[start : start + size]))
+        start += size
+    word = Word(tick, vehicle_id, mark, *tables)
+    if not (
+        all(codec.are_sound(table).all() for codec, table in zip(CODECS, tables, strict=True))
+        and are_turns(word.person[:, OWN_PERSON.column(PersonState, "orientation")]).all()
+        and are_turns(word.bodies[:, OWN_BODY.column(Body, "orientation")]).all()
+        and (word.wheels[:, OWN_WHEEL.column(Wheel, "surface")] < surfaces).all()
+        and vehicle_id == (word.about("vehicle") if (word.about("act"), word.about("seat")) == (SIT, 0) else 0)
+    ):
+        raise malformed
+    return word
