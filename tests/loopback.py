@@ -86,7 +86,7 @@ class Relay:
 
 
 class Lan:
-    """Time passes only when somebody waits, and then everybody else has a turn. So a busy machine is no matter."""
+    """Time passes only when somebody waits, and then all others have a turn, however busy the machine."""
 
     STEP = 1 / 240
 
@@ -135,7 +135,11 @@ class Lan:
             if self.server:
                 self.server_events += self.server.advance()
             for client in self.clients if self._turns % 4 == 0 else ():
-                if client._dialler.link.udp is not udp and client not in self.asleep and not client._is_closed:
+                if (
+                    client._dialler.link.udp is not udp
+                    and client not in self.asleep
+                    and not client._is_closed
+                ):
                     try:
                         self.events[client] += client.advance()
                     except ft.NetError as error:

@@ -83,15 +83,20 @@ class Bot:
             client.drive(-0.4 * (car.speed > -min(behind, 3.0)), self._back_steer, brake=behind < 1.0)
             return
         bend = 2 * abs(math.sin(turn)) / self._look_ahead(car)
-        pace = min(_PACE, math.sqrt(2 * _BRAKING * max(room - 1.0, 0.0)), math.sqrt(_CORNERING / (bend + 1e-6)))
+        pace = min(
+            _PACE, math.sqrt(2 * _BRAKING * max(room - 1.0, 0.0)), math.sqrt(_CORNERING / (bend + 1e-6))
+        )
         if self._route and self._route.lane:
             pace = min(pace, 3.0 if self._left(car) > 2.0 else 0.0)
         lack = pace - car.speed
-        client.drive(clamp(0.25 * lack, 0.0, 0.7), clamp(1.6 * turn, -1.0, 1.0), clamp(-0.3 * lack + (pace == 0), 0, 1))
+        client.drive(
+            clamp(0.25 * lack, 0.0, 0.7), clamp(1.6 * turn, -1.0, 1.0), clamp(-0.3 * lack + (pace == 0), 0, 1)
+        )
 
     def _find_a_car(self) -> None:
         client, person = self._client, self._client.person
-        free = [car for car in client.city.vehicles if not car.wrecked and not car.driver]
+        cars: list[Any] = client.city.vehicles
+        free = [car for car in cars if not car.wrecked and not car.driver]
         if person and free:
             way = min((car.position - person.position for car in free), key=np.linalg.norm)[:2]
             gets_in = person.interaction is not None and person.interaction.action == "get-in"
@@ -102,12 +107,19 @@ class Bot:
 
     def _left(self, car: CityVehicle) -> float:
         assert self._route
-        return math.inf if self._route.closed else self._route.length - float(self._route.locate(car.position).distance)
+        return (
+            math.inf
+            if self._route.closed
+            else self._route.length - float(self._route.locate(car.position).distance)
+        )
 
     def _wish(self, car: CityVehicle, seconds: float) -> float:
         """The way that it would like to go, from its nose."""
         if self._route:
-            way = self._route.sample(self._route.locate(car.position).distance + self._look_ahead(car)) - car.position
+            way = (
+                self._route.sample(self._route.locate(car.position).distance + self._look_ahead(car))
+                - car.position
+            )
         elif np.linalg.norm(way := self._home - car.position) < _ROAMING:
             self._whim += -self._whim * seconds + 0.35 * math.sqrt(seconds) * self._random.normal()
             return self._whim
@@ -118,7 +130,9 @@ class Bot:
         turns = np.append(_WHISKERS, clamp(wish, -math.pi / 2, math.pi / 2))
         rooms = self._room(car, turns)
         enough = 8.0 + 1.5 * car.ground_speed
-        best = int(np.argmax(np.minimum(rooms / enough, 1.0) * 4.0 - np.abs(turns - wish) - 0.2 * np.abs(turns)))
+        best = int(
+            np.argmax(np.minimum(rooms / enough, 1.0) * 4.0 - np.abs(turns - wish) - 0.2 * np.abs(turns))
+        )
         swept = np.abs(turns - turns[best] / 4) <= abs(turns[best]) / 4 + 1e-9
         return float(turns[best]), float(rooms[swept].min(initial=rooms[best]))
 
@@ -127,16 +141,29 @@ class Bot:
         city, spec, headings = self._client.city, car.spec, car.heading + turns
         ways = np.stack([np.cos(headings), np.sin(headings), np.zeros(len(turns))], axis=1)
         half = spec.width / 2 + _BERTH
-        beside = np.stack([-ways[:, 1], ways[:, 0], ways[:, 2]], axis=1) * np.linspace(-half, half, 9)[:, None, None]
+        beside = (
+            np.stack([-ways[:, 1], ways[:, 0], ways[:, 2]], axis=1)
+            * np.linspace(-half, half, 9)[:, None, None]
+        )
         origins = (car.position + beside).reshape(-1, 3)
         hits = city.raycast(origins, np.tile(ways, (9, 1)), _SIGHT, against=("level", "props"))
-        rooms = np.where(hits.hit & (hits.normal[:, 2] < _STEEP), hits.distance, _SIGHT).reshape(9, -1).min(axis=0)
+        rooms = (
+            np.where(hits.hit & (hits.normal[:, 2] < _STEEP), hits.distance, _SIGHT)
+            .reshape(9, -1)
+            .min(axis=0)
+        )
 
-        builds, bodies, people = city._core.roster.builds.rows, city._core.roster.bodies.rows, city._core.people
+        builds, bodies, people = (
+            city._core.roster.builds.rows,
+            city._core.roster.bodies.rows,
+            city._core.people,
+        )
         others, walks = (builds["owner"] != car.id) & (builds["wheel_count"] > 0), people["vehicle"] == 0
         places = np.concatenate([bodies["position"][others], people["position"][walks]]) - car.position
         paces = np.concatenate([bodies["velocity"][others], people["velocity"][walks]])
-        widths = np.tile(np.append(builds["radius"][others], np.full(walks.sum(), 0.5)) + half, len(_FORESIGHT))
+        widths = np.tile(
+            np.append(builds["radius"][others], np.full(walks.sum(), 0.5)) + half, len(_FORESIGHT)
+        )
         soon = (places + paces * _FORESIGHT[:, None, None]).reshape(-1, 3)
         along = ways @ soon.T
         spare = widths**2 - np.square(soon).sum(axis=1) + along**2

@@ -5,13 +5,25 @@ import numpy as np
 from fishtail.city.core import Core
 from fishtail.city.tables import SIT, CarState, MissileState, PersonState
 from fishtail.common.records import Floats, Rows
-from fishtail.dynamics.tables import NO_BODY, PLATFORM, TRAILER, VEHICLE, Body, Build, Controls, Vehicle, Wheel
+from fishtail.dynamics.tables import (
+    NO_BODY,
+    PLATFORM,
+    TRAILER,
+    VEHICLE,
+    Body,
+    Build,
+    Controls,
+    Vehicle,
+    Wheel,
+)
 from fishtail.net.samples import BODY, MISSILE, PERSON, WHEEL, mark_of
 
 A_PERSON, A_MISSILE = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
 
 _STILL = 0.01  # m/s and rad/s, under which motion is sent as none
 _MOTION = [BODY.column(Body, name) for name in ("velocity", "angular_velocity")]
+_SIZES = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}  # by their places in a datagram
+_WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)
 _MARK = BODY.column(None, "mark")
 _POSITION, _ORIENTATION = (PERSON.column(PersonState, name) for name in ("position", "orientation"))
 _RIDDEN = np.r_[tuple(PERSON.column(PersonState, name) for name in ("velocity", "heading", "orientation"))]
@@ -24,6 +36,9 @@ class Census:
         self.core, self.tick = core, -1
         self.edition = 0  # rises when rows come or go
         self._key: object = None
+        self.ids: Rows = np.zeros(0, np.int64)
+        self.stirred_at: Rows = np.zeros(0, np.int64)  # when each sample last changed
+        self._digests: Rows = np.zeros(0, np.int64)
 
     def take(self) -> None:
         core = self.core
@@ -36,9 +51,9 @@ class Census:
         self._tables = (self._bodies(), self._wheels(), self._people(), self._missiles())
         places = (core.roster.bodies.rows["position"], people["position"], missiles["position"])
         self.positions: Floats = np.concatenate(places)
-        now = np.concatenate([self._digests(self._tables[i], size) for i, size in self._sizes.items()])
-        self.stirred_at[now != self._before] = self.tick
-        self._before = now
+        digests = np.concatenate([_digests_of(self._tables[table], size) for table, size in _SIZES.items()])
+        self.stirred_at[digests != self._digests] = self.tick
+        self._digests = digests
 
     def samples(self, rows: list[int]) -> list[bytes]:
         """The four tables of a datagram."""
@@ -51,21 +66,25 @@ class Census:
     def _lay_out(self) -> None:
         core, builds = self.core, self.core.roster.builds.rows
         people, missiles = core.people, core.store.missiles.rows
-        stirred = dict(zip(self.ids.tolist(), self.stirred_at.tolist(), strict=True)) if self.edition > 1 else {}
-        before = dict(zip(self.ids.tolist(), self._before.tolist(), strict=True)) if self.edition > 1 else {}
-        self.ids: Rows = np.concatenate([builds["id"], people["id"], missiles["id"]])
+        stirred, before = (
+            dict(zip(self.ids.tolist(), column.tolist(), strict=True))
+            for column in (self.stirred_at, self._digests)
+        )
+        self.ids = np.concatenate([builds["id"], people["id"], missiles["id"]])
         ids, others = self.ids.tolist(), len(people) + len(missiles)
         self.row_of = {each: row for row, each in enumerate(ids)}
         self.first_person = len(builds)
         self.kinds = np.concatenate([builds["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)])
         self.radii = np.concatenate([builds["radius"] * (builds["kind"] == PLATFORM), np.zeros(others)])
         self.leaders = np.arange(len(ids)) - (self.kinds == TRAILER)
-        self.stirred_at: Rows = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
-        self._before: Rows = np.array([before.get(each, 0) for each in ids], np.int64)
+        self.stirred_at = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
+        self._digests = np.array([before.get(each, 0) for each in ids], np.int64)
         self._marks = [mark_of(core.roster.entries[owner].spec) for owner in builds["owner"].tolist()]
-        self._sizes = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}
         self._spans = [
-            ((0, row * BODY.size, (row + 1) * BODY.size), (1, first * WHEEL.size, (first + count) * WHEEL.size))
+            (
+                (0, row * BODY.size, (row + 1) * BODY.size),
+                (1, first * WHEEL.size, (first + count) * WHEEL.size),
+            )
             for row, (first, count) in enumerate(builds[["first_wheel", "wheel_count"]].tolist())
         ] + [
             ((table, row * size, (row + 1) * size),)
@@ -103,13 +122,12 @@ class Census:
 
     def _missiles(self) -> bytes:
         rows = self.core.store.missiles.rows
-        return MISSILE.pack(MISSILE.gather(MISSILE.blank(len(rows)), MissileState, rows)) if len(rows) else b""
-
-    @staticmethod
-    def _digests(table: bytes, size: int) -> Rows:
-        """A number for each row that changes when the row does."""
-        digests: Rows = np.frombuffer(table, np.uint8).reshape(-1, size) @ _WEIGHTS[:size]
-        return digests
+        return (
+            MISSILE.pack(MISSILE.gather(MISSILE.blank(len(rows)), MissileState, rows)) if len(rows) else b""
+        )
 
 
-_WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)
+def _digests_of(table: bytes, size: int) -> Rows:
+    """A number for each row that changes when the row does."""
+    digests: Rows = np.frombuffer(table, np.uint8).reshape(-1, size) @ _WEIGHTS[:size]
+    return digests

@@ -59,7 +59,9 @@ class Client:
             bool(watch),
             None if vehicle is None else checks.text("vehicle", vehicle, 64),
         )
-        hello = messages.Hello(messages.version().release, messages.version().protocol, address.secret, *wishes)
+        hello = messages.Hello(
+            messages.version().release, messages.version().protocol, address.secret, *wishes
+        )
         self._watches, self._followed = bool(watch), 0
         self._orders, self._pressed = Orders(), dict[str, bool]()
         self._corrections: deque[float] = deque(maxlen=_CORRECTIONS_KEPT)
@@ -84,7 +86,7 @@ class Client:
 
     @property
     def city(self) -> City:
-        """What is near the player, under the server's ids. Read it and draw it; each `advance` overwrites it."""
+        """What is near the player, under the server's ids, to read and draw. `advance` overwrites it."""
         return self._shown.city
 
     @property
@@ -170,7 +172,9 @@ class Client:
         """As `Person.control`, except that `move` does nothing at a wheel."""
         x, y = checks.numbers("move", move, (2,))
         longest = max(abs(x), abs(y), 1.0)
-        reach = 0.0 if throw_distance is None else max(checks.number("throw_distance", throw_distance, 0), 1e-3)
+        reach = (
+            0.0 if throw_distance is None else max(checks.number("throw_distance", throw_distance, 0), 1e-3)
+        )
         self._order(
             move_x=x / longest,
             move_y=y / longest,
@@ -188,7 +192,7 @@ class Client:
         self._ask(messages.Reset())
 
     def change_class(self, name: str | None = None) -> None:
-        """To a class of the server's catalogue, or to its next. It passes over a name that it does not know."""
+        """To a class of the server's catalogue, or to its next. The server passes over an unknown one."""
         self._ask(messages.ChangeClass(None if name is None else checks.text("name", name, 64)))
 
     def set_assist(self, assist: float) -> None:
@@ -235,7 +239,9 @@ class Client:
     def _ask(self, request: messages.Request) -> None:
         """Only the last of a kind waits, so that no program floods the server by mistake."""
         self._check_player()
-        self._requests = deque([*(each for each in self._requests if type(each) is not type(request)), request])
+        self._requests = deque(
+            [*(each for each in self._requests if type(each) is not type(request)), request]
+        )
 
     def _check_player(self) -> None:
         if self._watches:

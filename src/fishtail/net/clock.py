@@ -42,7 +42,10 @@ class TickClock:
 
     def read(self, moment: float, ahead: float, latest: float) -> float:
         """`ahead` is in seconds, and `latest` is a tick that it must not pass."""
-        error, most = self._goal + ahead * self._hz - self._offset, _SLEW * (moment - self._read_at) * self._hz
+        error, most = (
+            self._goal + ahead * self._hz - self._offset,
+            _SLEW * (moment - self._read_at) * self._hz,
+        )
         if abs(error) > _JUMP * self._hz:
             self._offset = self._goal + ahead * self._hz
         else:

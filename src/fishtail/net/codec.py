@@ -113,7 +113,8 @@ class Codec:
 
 
 def _cells(rows: Rows, dtype: Any) -> Rows:
-    return rows.view(dtype).reshape(len(rows), rows.dtype.itemsize // dtype.itemsize)
+    cells: Rows = rows.view(dtype).reshape(len(rows), rows.dtype.itemsize // dtype.itemsize)
+    return cells
 
 
 def _width(field: Field) -> int:

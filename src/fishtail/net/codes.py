@@ -64,7 +64,10 @@ class Identity(msgspec.Struct, frozen=True):
     @classmethod
     def new(cls) -> "Identity":
         seed = secrets.token_bytes(32)
-        key, name = ed25519.Ed25519PrivateKey.from_private_bytes(seed), x509.Name.from_rfc4514_string("CN=fishtail")
+        key, name = (
+            ed25519.Ed25519PrivateKey.from_private_bytes(seed),
+            x509.Name.from_rfc4514_string("CN=fishtail"),
+        )
         # Clients trust the fingerprint alone, so the dates mean nothing.
         dates = datetime.datetime(2020, 1, 1), datetime.datetime(9999, 1, 1)
         certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *dates).sign(key, None)

@@ -61,8 +61,8 @@ class Dialler:
         certificate = self.link.certificate
         if not certificate or not hmac.compare_digest(fingerprint_of(certificate), self._code.fingerprint):
             raise NetError(
-                f"the server at {self._code.address} is not the one in the join code: its fingerprint differs; "
-                "ask for the code again"
+                f"the server at {self._code.address} is not the one in the join code: "
+                "its fingerprint differs; ask for the code again"
             )
         self._has_greeted = True
         self.link.send(encode(self._hello))

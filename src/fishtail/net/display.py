@@ -46,7 +46,9 @@ class Display:
         self._edition = -1
         self._ids: list[int] = []
         self._lags: dict[int, float] = {}
-        self._nearness: dict[int, tuple[float, Floats]] = {}  # how far it is drawn toward a place, and the way
+        self._nearness: dict[
+            int, tuple[float, Floats]
+        ] = {}  # how far it is drawn toward a place, and the way
 
     def show(self, present: float, heard: float, seconds: float) -> None:
         """`present` is the tick that is predicted, and `heard` that of the samples that are arriving."""
@@ -82,12 +84,16 @@ class Display:
         self._wheel_slots = sightings.wheels.slots(keys)
         self._seats = {each.id: len(getattr(each.spec, "seats", ())) for each in sightings.seen.values()}
 
-    def _lag_of(self, tracks: Tracks, form: _Smooth, ids: list[int], lags: dict[int, float], seconds: float) -> Floats:
+    def _lag_of(
+        self, tracks: Tracks, form: _Smooth, ids: list[int], lags: dict[int, float], seconds: float
+    ) -> Floats:
         """What is far has fewer samples, and so is shown further in the past."""
         slots = tracks.slots(ids)
         (last, _), (earlier, rows) = tracks.newest(slots), tracks.newest(slots, 2)
         gaps = (last - earlier) / 2 * rows[:, form.velocity].any(axis=1)
-        goals = np.clip(_SLACK * self._hz + _GAPS_BEHIND * gaps, self.least_lag, max(_MOST_LAG * self._hz, self.least_lag))
+        goals = np.clip(
+            _SLACK * self._hz + _GAPS_BEHIND * gaps, self.least_lag, max(_MOST_LAG * self._hz, self.least_lag)
+        )
         now, most = np.array([lags.get(each, self.least_lag) for each in ids]), _LAG_SLEW * seconds * self._hz
         now += np.clip(goals - now, -most, most)
         self._lags.update(zip(ids, now.tolist(), strict=True))
@@ -95,10 +101,16 @@ class Display:
 
     def _blended(self, at: Between, form: _Smooth, turn: slice | None, jumps: Rows | bool = False) -> Floats:
         rows, (before, after) = at.before.copy(), at[:2]
-        flown = after[:, form.position] - before[:, form.position] - after[:, form.velocity] * at.span[:, None] / self._hz
+        flown = (
+            after[:, form.position]
+            - before[:, form.position]
+            - after[:, form.velocity] * at.span[:, None] / self._hz
+        )
         share = (at.share * ~(jumps | (np.einsum("ij,ij->i", flown, flown) > _TELEPORT**2)))[:, None]
         rows[:, form.columns] = blend(before[:, form.columns], after[:, form.columns], share)
-        rows[:, form.position] += rows[:, form.velocity] * np.minimum(at.beyond / self._hz, _MOST_GUESS)[:, None]
+        rows[:, form.position] += (
+            rows[:, form.velocity] * np.minimum(at.beyond / self._hz, _MOST_GUESS)[:, None]
+        )
         if turn:
             rows[:, turn] = blend_turns(before[:, turn], after[:, turn], share)
         return rows
@@ -110,7 +122,10 @@ class Display:
         BODY.scatter(rows, Body, bodies)
         write_driving(self._mirror, self._ids, rows)
         stand_still(bodies)
-        bodies["previous_velocity"], vehicles["previous_curvature"] = bodies["velocity"], vehicles["curvature"]
+        bodies["previous_velocity"], vehicles["previous_curvature"] = (
+            bodies["velocity"],
+            vehicles["curvature"],
+        )
         before, after, _, share, _ = sightings.wheels.at(self._wheel_slots, times[self._wheel_bodies])
         before[:, _WHEEL_COLUMNS] = blend(before[:, _WHEEL_COLUMNS], after[:, _WHEEL_COLUMNS], share[:, None])
         WHEEL.scatter(before, Wheel, wheels)
@@ -132,16 +147,24 @@ class Display:
         for row, (each, owner, kind) in enumerate(theirs.builds.rows[["id", "owner", "kind"]].tolist()):
             if owner == twin.word.vehicle_id or each not in self._rows:
                 continue
-            body, shown, offset = theirs.bodies.rows[row], bodies[self._rows[each]], twin.offsets.get(each, Offset())
+            body, shown, offset = (
+                theirs.bodies.rows[row],
+                bodies[self._rows[each]],
+                twin.offsets.get(each, Offset()),
+            )
             leader = theirs.row_of(owner)
             gap = float(np.linalg.norm(theirs.bodies.rows["position"][leader] - here)) - own_reach
             gap -= reach[theirs.rows_of(theirs.entries[owner])].sum()
-            goals[each] = 1.0 if kind == PLATFORM else min(max((COMPANY_GAP - gap) / (COMPANY_GAP - _TOUCHING), 0), 1)
+            goals[each] = (
+                1.0 if kind == PLATFORM else min(max((COMPANY_GAP - gap) / (COMPANY_GAP - _TOUCHING), 0), 1)
+            )
             weight = self._nearness.get(each, (0.0,))[0]
             place = blend(body["previous_position"], body["position"], share) + offset.shift
             self._nearness[each] = (weight, place - shown["position"])
             turn = np.array([compose(offset.turn, Quat(*body["orientation"].tolist()))])
-            shown["orientation"] = shown["previous_orientation"] = blend_turns(shown["orientation"][None], turn, weight)[0]
+            shown["orientation"] = shown["previous_orientation"] = blend_turns(
+                shown["orientation"][None], turn, weight
+            )[0]
         for each, goal in goals.items():
             weight, way = self._nearness.pop(each)
             weight += min(max(goal - weight, -most), most)
@@ -156,7 +179,9 @@ class Display:
             rows, index = roster.rows_of(entry), slice(entry.index, entry.index + 1)
             tables = (roster.bodies, roster.wheels, roster.vehicles, roster.controls)
             places = (rows, roster.wheels_of(rows), index, index)
-            sides.append([table.rows[place].view(np.uint8) for table, place in zip(tables, places, strict=True)])
+            sides.append(
+                [table.rows[place].view(np.uint8) for table, place in zip(tables, places, strict=True)]
+            )
         for shown, predicted in zip(*sides, strict=True):
             shown[:] = predicted
         roster = self._mirror.roster
@@ -188,7 +213,10 @@ class Display:
         mirror.hold_people(shown)
         people, places = mirror.core.people, np.searchsorted(shown, [ids[i] for i in there])
         PERSON.scatter(rows[there], PersonState, people, places)
-        people["seat_at"], people["group"] = people["position"], [self._sightings.groups.get(each, 0) for each in shown]
+        people["seat_at"], people["group"] = (
+            people["position"],
+            [self._sightings.groups.get(each, 0) for each in shown],
+        )
         stand_still(people)
         if twin.word:
             self._show_own_person(shown.index(twin.person_id))
@@ -208,12 +236,17 @@ class Display:
 
     def _seat(self, people: Rows) -> None:
         """Those who sit go with their vehicles as these are drawn."""
-        seats = np.array([self._seats.get(each, 0) for each in people["vehicle"].tolist()]) if self._ids else 0
+        seats = (
+            np.array([self._seats.get(each, 0) for each in people["vehicle"].tolist()]) if self._ids else 0
+        )
         lost = (people["seat"] >= seats) & ((people["vehicle"] != 0) | (people["act"] == SIT))
         people["vehicle"][lost], people["act"][lost] = 0, STAND
         seated: Ints = np.flatnonzero(people["act"] == SIT)
         if len(seated):
-            bodies, rows = self._mirror.roster.bodies.rows, [self._rows[each] for each in people["vehicle"][seated].tolist()]
+            bodies, rows = (
+                self._mirror.roster.bodies.rows,
+                [self._rows[each] for each in people["vehicle"][seated].tolist()],
+            )
             axes = rotation_matrices(bodies["orientation"][rows])
             arms = np.einsum("nij,nj->ni", axes, people["seat_at"][seated])
             for name in ("position", "previous_position"):
@@ -228,6 +261,8 @@ class Display:
         mirror.resize("missiles", len(ids))
         if ids:
             missiles = mirror.store.missiles.rows
-            MISSILE.scatter(self._blended(tracks.at(tracks.slots(ids), time), _MISSILE, None), MissileState, missiles)
+            MISSILE.scatter(
+                self._blended(tracks.at(tracks.slots(ids), time), _MISSILE, None), MissileState, missiles
+            )
             missiles["previous_position"] = missiles["position"]
             missiles["weapon"] *= missiles["weapon"] < len(mirror.core.weapons)

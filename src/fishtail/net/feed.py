@@ -81,7 +81,7 @@ class Feed:
         loads: list[list[int]] = [[] for _ in parts] or [[]]
         room = _ROOM - (len(parts[-1]) if parts else 0)
         left = allowance - repaid - len(word) - len(loads) * (_OVERHEAD + samples.HEADER.size)
-        sizes, rows, sent = self._census.sizes, self._rows.tolist(), []
+        sizes, rows, sent = self._census.sizes, self._rows.tolist(), list[int]()
         for place in self._due():
             size = sizes[rows[place]]
             left -= size + (size > room) * (_OVERHEAD + samples.HEADER.size)
@@ -96,7 +96,9 @@ class Feed:
         self._sent_at[sent] = stamp.tick
         return [
             samples.write_state(
-                stamp._replace(part=i, parts=len(parts)), b"".join(parts[i : i + 1]), self._census.samples(load)
+                stamp._replace(part=i, parts=len(parts)),
+                b"".join(parts[i : i + 1]),
+                self._census.samples(load),
             )
             for i, load in enumerate(loads)
         ]
@@ -142,11 +144,13 @@ class Feed:
         self._sent_at = np.array([sent_at.get(each, never) for each in self._ids], np.int64)
 
     def _announce(self, news: News, ids: list[int]) -> Iterable[int]:
-        """Tell of what comes, goes and changes its spec, and give the ids of which the client has no sample."""
+        """Tell of what comes, goes or changes its spec, and give the ids that now need a sample."""
         entries, before = self._core.roster.entries, self._known
         self._known = {each: entries.get(each) for each in ids}
         news.gone = [each for each in before if each not in self._known]
-        fresh = [each for each, entry in self._known.items() if each not in before or before[each] is not entry]
+        fresh = [
+            each for each, entry in self._known.items() if each not in before or before[each] is not entry
+        ]
         if len(self._specs) + len(fresh) > messages.MOST_SPECS:
             news.forget_specs, self._specs = True, set()
         for each in fresh:

@@ -22,9 +22,9 @@ def read_hello(content: bytes, secret: str) -> messages.Hello:
     theirs, ours = messages.read_request(content, messages.Version), messages.version()
     if theirs.protocol != ours.protocol:
         raise NetError(
-            f"version mismatch: the server has Fishtail {ours.release} with protocol {ours.protocol}, and the "
-            f"client has {messages.plain(theirs.release)} with protocol {messages.plain(theirs.protocol)}; "
-            "install the same release on both"
+            f"version mismatch: the server has Fishtail {ours.release} with protocol {ours.protocol}, "
+            f"and the client has {messages.plain(theirs.release)} with protocol "
+            f"{messages.plain(theirs.protocol)}; install the same release on both"
         )
     hello: messages.Hello = messages.read_request(content, messages.Hello)
     if not hmac.compare_digest(hello.secret.encode(), secret.encode()):

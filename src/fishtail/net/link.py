@@ -193,7 +193,9 @@ class Link:
         while len(stream) >= _LENGTH.size:
             end = _LENGTH.size + (length := _LENGTH.unpack_from(stream)[0])
             if length > self._longest:
-                self.close(REFUSED, f"it sent a message of {length:,} bytes, and the limit is {self._longest:,}")
+                self.close(
+                    REFUSED, f"it sent a message of {length:,} bytes, and the limit is {self._longest:,}"
+                )
             if self.ending or len(stream) < end:
                 return
             self._messages.append(bytes(stream[_LENGTH.size : end]))

@@ -105,7 +105,9 @@ def _unpack(content: bytes, start: int) -> Change:
     tick, *numbers, buttons = ORDERS.unpack_from(content, start)
     for name, value, (low, high) in zip(Orders._fields, numbers, _BOUNDS, strict=False):
         if not low <= value <= high:
-            raise NetError(f"it sent a {name} that is {'out of range' if math.isfinite(value) else 'not finite'}")
+            raise NetError(
+                f"it sent a {name} that is {'out of range' if math.isfinite(value) else 'not finite'}"
+            )
     if buttons >> _BUTTONS:
         raise NetError("it sent a malformed input")
     return tick, Orders._make((*numbers, *(bool(buttons >> bit & 1) for bit in range(_BUTTONS))))

@@ -27,7 +27,11 @@ class Player(msgspec.Struct, eq=False):
 
 class Players:
     def __init__(
-        self, city: City, vehicle: VehicleSpec | None, limit: int, on_join: Callable[[str, Person], object] | None
+        self,
+        city: City,
+        vehicle: VehicleSpec | None,
+        limit: int,
+        on_join: Callable[[str, Person], object] | None,
     ) -> None:
         self._city, self._vehicle, self._limit, self._on_join = city, vehicle, limit, on_join
         self.all: list[Player] = []
@@ -72,7 +76,9 @@ class Players:
         person = city.spawn_person()
         if car and car.spec.seats:
             person.get_in(car)
-        player = Player(_digest(hello.key), self._unused(hello.name), person.id, car.id if car else 0, city.tick)
+        player = Player(
+            _digest(hello.key), self._unused(hello.name), person.id, car.id if car else 0, city.tick
+        )
         self.all.append(player)
         if self._on_join:
             self._on_join(player.name, person)

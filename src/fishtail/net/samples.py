@@ -134,8 +134,12 @@ def read_state(datagram: bytes) -> State:
         raise NetError("a datagram of state is cut short")
     *facts, word_size, bodies, wheels, people, missiles = HEADER.unpack_from(datagram)
     stamp, start = Stamp(*facts), HEADER.size + word_size
-    sizes = [count * codec.size for count, codec in zip((bodies, wheels, people, missiles), CODECS, strict=True)]
-    if start + sum(sizes) != len(datagram) or not (abs(stamp.echo) < _LATEST and 0 <= stamp.arrival < _LATEST):
+    sizes = [
+        count * codec.size for count, codec in zip((bodies, wheels, people, missiles), CODECS, strict=True)
+    ]
+    if start + sum(sizes) != len(datagram) or not (
+        abs(stamp.echo) < _LATEST and 0 <= stamp.arrival < _LATEST
+    ):
         raise NetError("a datagram of state is malformed")
     word, tables = datagram[HEADER.size : start], []
     for codec, size in zip(CODECS, sizes, strict=True):

@@ -90,13 +90,13 @@ class Server:
             raise
 
     @classmethod
-    def resume(
-        cls, save: PathLike, systems: Mapping[str, Any] | Iterable[Any] = (), **options: Any
-    ) -> Self:
-        """Go on from a server's save, with the same join code and players. `systems` is as for `City.load`."""
+    def resume(cls, save: PathLike, systems: Mapping[str, Any] | Iterable[Any] = (), **options: Any) -> Self:
+        """Go on from a save, with the same join code and players. `systems` is as for `City.load`."""
         path = as_path(save)
         city = City.load(path, systems)
-        return cls(city, save=path, _resumed=(saving.read_identity(path), saving.read_players(path)), **options)
+        return cls(
+            city, save=path, _resumed=(saving.read_identity(path), saving.read_players(path)), **options
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -135,7 +135,9 @@ class Server:
 
     def run(self, seconds: float = math.inf) -> None:
         """Serve for that much of the city's time, or until `stop`."""
-        ticks = math.inf if seconds == math.inf else round(checks.number("seconds", seconds, 0) * self._city.hz)
+        ticks = (
+            math.inf if seconds == math.inf else round(checks.number("seconds", seconds, 0) * self._city.hz)
+        )
         while ticks > 0 and not self._is_stopping:
             self.step()
             ticks -= 1
@@ -233,7 +235,9 @@ class Server:
             if not guest.hello.watches:
                 guest.player = returning or self._players.add(guest.hello, self._present())
             guest.feed = Feed(self._census)
-            _log.info("%s %s", guest.name, "is back" if returning else "joined" if guest.player else "watches")
+            _log.info(
+                "%s %s", guest.name, "is back" if returning else "joined" if guest.player else "watches"
+            )
         elif isinstance(request, messages.Follow):
             guest.followed = request.id
         elif guest.player and (person := self._players.person_of(guest.player)):

@@ -76,7 +76,11 @@ class Sightings:
             kept = self._passed(self.people, tick, ids, [self._person_ticks.get(each) for each in ids], sound)
             self.people.add([ids[i] for i in kept], tick, people[kept])
         if len(missiles := state.missiles):
-            old = [key for key in self.missiles.keys if self.missiles.newest_tick(key) < tick - _MISSILE_MEMORY * self._hz]
+            old = [
+                key
+                for key in self.missiles.keys
+                if self.missiles.newest_tick(key) < tick - _MISSILE_MEMORY * self._hz
+            ]
             self.missiles.drop(old)
             ids = missiles[:, MISSILE.column(MissileState, "id")].astype(np.int64).tolist()
             since = [0 if len(self.missiles.keys) < 8 * messages.MOST_MISSILES else None] * len(ids)
@@ -84,7 +88,7 @@ class Sightings:
             self.missiles.add([ids[i] for i in kept], tick, missiles[kept])
 
     def _passed(self, tracks: Tracks, tick: int, ids: list[int], since: Any, sound: Any) -> list[int]:
-        """The places of the samples to keep. `since` has the tick at which each thing was announced, or None."""
+        """The places of the samples to keep. `since` has when each thing was announced, or None."""
         kept: dict[int, int] = {}
         for place, (key, announced, is_sound) in enumerate(zip(ids, since, sound, strict=True)):
             if announced is None:
@@ -110,8 +114,12 @@ class Sightings:
         kept = self._passed(self.bodies, tick, ids, since, sound.tolist())
         firsts = [i for i in kept if ids[i] in self._unsampled]
         self.bodies.add([ids[i] for i in kept], tick, bodies[kept], {ids[i] for i in firsts})
-        keys, anew = ([key for i in places for key in wheel_keys(ids[i], counts[i])] for places in (kept, firsts))
-        self.wheels.add(keys, tick, wheels if len(kept) == len(ids) else wheels[np.isin(owners, kept)], set(anew))
+        keys, anew = (
+            [key for i in places for key in wheel_keys(ids[i], counts[i])] for places in (kept, firsts)
+        )
+        self.wheels.add(
+            keys, tick, wheels if len(kept) == len(ids) else wheels[np.isin(owners, kept)], set(anew)
+        )
         for i in firsts:
             self._unsampled.remove(ids[i])
             notice = self._notices[ids[i]]
@@ -134,7 +142,9 @@ class Sightings:
             raise NetError("it has too many specs")
         for digest, stored in news.specs.items():
             if stored.vehicle:  # A path on the server's disk is none on this one.
-                stored.vehicle = msgspec.structs.replace(stored.vehicle, gltf=None, name=_name(stored.vehicle))
+                stored.vehicle = msgspec.structs.replace(
+                    stored.vehicle, gltf=None, name=_name(stored.vehicle)
+                )
             (entry,) = restore_entries(StoredEntries([stored], [(1, 0, 0, 0, 0, 0)]), self._level, "a spec")
             self._specs[digest] = entry.spec
 

@@ -60,7 +60,10 @@ class Tracks:
     def at(self, slots: Ints, ticks: Floats | float) -> Between:
         later = np.count_nonzero(self._ticks[slots] > np.reshape(ticks, (-1, 1)), axis=1)
         heads = self._heads[slots]
-        first, second = (heads - np.minimum(later, _KEPT - 1)) % _KEPT, (heads - np.maximum(later - 1, 0)) % _KEPT
+        first, second = (
+            (heads - np.minimum(later, _KEPT - 1)) % _KEPT,
+            (heads - np.maximum(later - 1, 0)) % _KEPT,
+        )
         start, end = self._ticks[slots, first], self._ticks[slots, second]
         share = np.minimum(np.maximum((ticks - start) / np.maximum(end - start, 1.0), 0.0), 1.0)
         before, after = self._values[slots, first], self._values[slots, second]

@@ -26,7 +26,9 @@ _SMOOTHING = 0.1  # s, in which what is left of a correction falls to 1/e
 _TELEPORT = 5.0  # m, past which a correction is not smoothed
 _SERVERS_ACTS = (BOARD, CARJACK, ENTER, EXIT)
 _NO_TURN = Quat(0.0, 0.0, 0.0, 1.0)
-_POSITION, _VELOCITY, _ORIENTATION = (BODY.column(Body, name) for name in ("position", "velocity", "orientation"))
+_POSITION, _VELOCITY, _ORIENTATION = (
+    BODY.column(Body, name) for name in ("position", "velocity", "orientation")
+)
 
 
 class Offset(NamedTuple):
@@ -70,7 +72,9 @@ class Twin:
             return word.about("act") != SIT
         blueprint = blueprint_for(entry.spec)
         is_same = (sightings.marks[vehicle], len(blueprint.builds), len(blueprint.mounts))
-        return entry.index >= 0 and (not word.vehicle_id or is_same == (word.mark, len(word.bodies), len(word.wheels)))
+        return entry.index >= 0 and (
+            not word.vehicle_id or is_same == (word.mark, len(word.bodies), len(word.wheels))
+        )
 
     def run_to(self, tick: int, orders: Orders) -> list[AnyEvent]:
         """Only the last tick takes the new orders. The server may be past the others, with the old ones."""
@@ -93,14 +97,21 @@ class Twin:
         self._run(tick)
         after, earlier = self._poses(), self.offsets
         self.offsets = {
-            key: _carried(earlier.get(key, Offset()), before[key], pose) for key, pose in after.items() if key in before
+            key: _carried(earlier.get(key, Offset()), before[key], pose)
+            for key, pose in after.items()
+            if key in before
         }
-        return math.dist(before[subject].shift, after[subject].shift) if subject and subject == self.subject else None
+        return (
+            math.dist(before[subject].shift, after[subject].shift)
+            if subject and subject == self.subject
+            else None
+        )
 
     def ease(self, seconds: float) -> None:
         kept = math.exp(-seconds / _SMOOTHING)
         self.offsets = {
-            key: Offset(shift * kept, blend(_NO_TURN, turn, kept)) for key, (shift, turn) in self.offsets.items()
+            key: Offset(shift * kept, blend(_NO_TURN, turn, kept))
+            for key, (shift, turn) in self.offsets.items()
         }
 
     def _own_members(self) -> tuple[int, ...]:
@@ -119,7 +130,7 @@ class Twin:
 
     def _poses(self) -> dict[int, Offset]:
         roster, people = self.mirror.roster, self.mirror.core.people
-        poses = {}
+        poses: dict[int, Offset] = {}
         for ids, rows in ((roster.builds.rows["id"], roster.bodies.rows), (people["id"], people)):
             columns = (ids.tolist(), rows["position"].tolist(), rows["orientation"].tolist())
             poses |= {key: Offset(Vec3(*at), Quat(*turn)) for key, at, turn in zip(*columns, strict=True)}
@@ -145,7 +156,11 @@ class Twin:
             rows, index = roster.rows_of(own), roster.entries[own.id].index
             OWN_BODY.scatter(word.bodies, Body, roster.bodies.rows[rows])
             OWN_WHEEL.scatter(word.wheels, Wheel, roster.wheels.rows[roster.wheels_of(rows)])
-            for record, table in ((Vehicle, roster.vehicles), (Controls, roster.controls), (CarState, mirror.store.cars)):
+            for record, table in (
+                (Vehicle, roster.vehicles),
+                (Controls, roster.controls),
+                (CarState, mirror.store.cars),
+            ):
                 OWN_VEHICLE.scatter(word.vehicle, record, table.rows[index : index + 1])
         stand_still(people)
         stand_still(roster.bodies.rows)
@@ -156,12 +171,18 @@ class Twin:
         sightings = self._sightings
         if self._listed[0] != sightings.edition:
             entries = list(sightings.seen.values())
-            reaches = [blueprint_for(entry.spec).builds["radius"] for entry in entries]
-            self._listed = (sightings.edition, entries, np.array([2 * each.sum() - each[0] for each in reaches]))
+            radii = [blueprint_for(entry.spec).builds["radius"] for entry in entries]
+            self._listed = (
+                sightings.edition,
+                entries,
+                np.array([2 * each.sum() - each[0] for each in radii]),
+            )
         _, entries, reaches = self._listed
         if not entries:
             return []
-        here, pace = (word.person[0, OWN_PERSON.column(PersonState, name)] for name in ("position", "velocity"))
+        here, pace = (
+            word.person[0, OWN_PERSON.column(PersonState, name)] for name in ("position", "velocity")
+        )
         _, rows = sightings.bodies.newest(sightings.bodies.slots([entry.id for entry in entries]))
         is_own = np.array([entry.id == word.vehicle_id for entry in entries])
         gaps = np.linalg.norm(rows[:, _POSITION] - here, axis=1) - reaches - reaches[is_own].sum()
@@ -181,7 +202,9 @@ class Twin:
         spans = roster.builds.rows[["first_wheel", "wheel_count"]][at].tolist()
         keys = [key for each, (_, count) in zip(ids, spans, strict=True) for key in wheel_keys(each, count)]
         places = np.array([first + i for first, count in spans for i in range(count)], np.int64)
-        WHEEL.scatter(sightings.wheels.newest(sightings.wheels.slots(keys))[1], Wheel, roster.wheels.rows, places)
+        WHEEL.scatter(
+            sightings.wheels.newest(sightings.wheels.slots(keys))[1], Wheel, roster.wheels.rows, places
+        )
 
 
 def write_driving(mirror: Mirror, ids: list[int], samples: Floats) -> None:
@@ -189,7 +212,11 @@ def write_driving(mirror: Mirror, ids: list[int], samples: Floats) -> None:
     roster = mirror.roster
     indices = np.array([entry.index if (entry := roster.entries.get(each)) else -1 for each in ids], np.int64)
     driven, at = samples[indices >= 0], indices[indices >= 0]
-    for record, table in ((Vehicle, roster.vehicles), (Controls, roster.controls), (CarState, mirror.store.cars)):
+    for record, table in (
+        (Vehicle, roster.vehicles),
+        (Controls, roster.controls),
+        (CarState, mirror.store.cars),
+    ):
         BODY.scatter(driven, record, table.rows, at)
 
 

@@ -69,7 +69,10 @@ class Visit:
             self._newest, self.focus = stamp.tick, stamp.focus
             self._heard.note(moment, stamp.tick)
         if self._echo < stamp.echo <= moment:
-            self._echo, trip = stamp.echo, moment - stamp.echo - max(stamp.tick - stamp.arrival, 0.0) / self._hz
+            self._echo, trip = (
+                stamp.echo,
+                moment - stamp.echo - max(stamp.tick - stamp.arrival, 0.0) / self._hz,
+            )
             self.round_trip += (max(trip, 0.0) - self.round_trip) * (0.1 if self.has_clock else 1.0)
             self._arrival.note(stamp.echo, min(stamp.arrival, stamp.tick + 1))
         if stamp.part < stamp.parts and stamp.tick >= self._parts[0]:
@@ -137,7 +140,7 @@ class Visit:
             return []
         word, shown = self.twin.word, self._heard_tick - self._display.least_lag
         own = {word.about("id"), word.about("vehicle")} if word else set()
-        due, waiting = [], []
+        due, waiting = list[AnyEvent](), list[AnyEvent]()
         for event in self._events:
             (due if event.tick <= shown or own & ids_in(event) else waiting).append(event)
         self._events = deque(waiting, _MOST_WAITING)

@@ -40,7 +40,9 @@ OWN_BODY = Codec(_all_of(Body))
 OWN_WHEEL = Codec(_all_of(Wheel))
 CODECS = (OWN_PERSON, OWN_VEHICLE, OWN_BODY, OWN_WHEEL)
 
-_LONGEST = _HEADER.size + sum(n * codec.size for n, codec in zip((1, 1, 2, 2 * MOST_WHEELS), CODECS, strict=True))
+_LONGEST = _HEADER.size + sum(
+    n * codec.size for n, codec in zip((1, 1, 2, 2 * MOST_WHEELS), CODECS, strict=True)
+)
 
 
 class Word(NamedTuple):
@@ -64,7 +66,11 @@ def write_word(core: Core, person_id: int) -> bytes:
     header = _HEADER.pack(0, 0, 0, 0)
     if person.act == SIT and person.seat == 0:
         entry = roster.entries[person.vehicle]
-        rows, index, vehicle = roster.rows_of(entry), slice(entry.index, entry.index + 1), OWN_VEHICLE.blank(1)
+        rows, index, vehicle = (
+            roster.rows_of(entry),
+            slice(entry.index, entry.index + 1),
+            OWN_VEHICLE.blank(1),
+        )
         bodies, wheels = roster.bodies.rows[rows], roster.wheels.rows[roster.wheels_of(rows)]
         OWN_VEHICLE.gather(vehicle, Vehicle, roster.vehicles.rows[index])
         OWN_VEHICLE.gather(vehicle, Controls, roster.controls.rows[index])
@@ -96,7 +102,8 @@ def read_word(packed: bytes, tick: int, surfaces: int) -> Word:
         and are_turns(word.person[:, OWN_PERSON.column(PersonState, "orientation")]).all()
         and are_turns(word.bodies[:, OWN_BODY.column(Body, "orientation")]).all()
         and (word.wheels[:, OWN_WHEEL.column(Wheel, "surface")] < surfaces).all()
-        and vehicle_id == (word.about("vehicle") if (word.about("act"), word.about("seat")) == (SIT, 0) else 0)
+        and vehicle_id
+        == (word.about("vehicle") if (word.about("act"), word.about("seat")) == (SIT, 0) else 0)
     ):
         raise malformed
     return word
