@@ -123,6 +123,7 @@ class CarState(Record):
     jolt: Vector  # its change of velocity so far, in an impact
     jolt_ticks: int
     jolt_is_blow: bool
+    closing_speed: float  # the most, of the collisions in that impact
     struck_by: int
     burning: bool
     exploded: bool
@@ -142,6 +143,8 @@ class CarState(Record):
     waited: float
     stood: float
     strained: float
+    milestone: Vector  # where it last was when it had got somewhere
+    stuck: float  # for how long it has not got on from there
     swerve: float  # to the left of its lane
     swerve_until: float  # as `along`
     reverse_until: int
