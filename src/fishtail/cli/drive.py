@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from fishtail.cli import directing, showing
+from fishtail.cli import crowding, directing, showing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.paths import check_distinct
 from fishtail.cli.run import MAX_SECONDS, drive_trial
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 _DEMONSTRATION_SECONDS = 14.0
 _LAPS = 3
-_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 24, 80, 5000
-_CITY = "The city"
 
 
 @with_level_options
@@ -41,20 +39,12 @@ def drive(
     assist: Annotated[
         float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
     ] = 1.0,
-    traffic: Annotated[
-        int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)
-    ] = None,
-    pedestrians: Annotated[
-        int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)
-    ] = None,
-    chasers: Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)] = 0,
-    police: Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)] = 0,
-    armed: Annotated[
-        bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)
-    ] = False,
-    peaceful: Annotated[
-        bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)
-    ] = False,
+    traffic: crowding.TrafficOption = None,
+    pedestrians: crowding.PedestriansOption = None,
+    chasers: crowding.ChasersOption = 0,
+    police: crowding.PoliceOption = 0,
+    armed: crowding.ArmedFlag = False,
+    peaceful: crowding.PeacefulFlag = False,
     video: showing.VideoOption = None,
     seconds: Annotated[
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
@@ -91,7 +81,7 @@ def drive(
     checks.number("--assist", assist, 0, 1)
     is_sim = load_vehicle(vehicle).model == "sim"
 
-    crowd = _Crowd(traffic, pedestrians, chasers, police, armed)
+    crowd = crowding.Crowd(traffic, pedestrians, chasers, police, armed)
     crowd.check(is_alone=provider is not None)
     with_pilots = rivals is not None or provider is not None
 
@@ -127,39 +117,12 @@ def drive(
     directing.exit_if_failed(directed)
 
 
-class _Crowd(NamedTuple):
-    traffic: int | None
-    pedestrians: int | None
-    chasers: int
-    police: int
-    armed: bool
-
-    def check(self, is_alone: bool) -> None:
-        from fishtail.common import checks
-
-        for name, count in zip(self._fields, self[:4], strict=False):
-            checks.whole_number(f"--{name}", count or 0, 0, _MOST_OF_A_CROWD)
-            if count and is_alone:
-                raise InputError(f"--director drives the route alone, so it cannot go with --{name}")
-        if self.armed and not (self.chasers or self.police):
-            raise InputError("--armed arms the pursuers; give --chasers or --police too")
-
-    def add_to(self, city: "City", by_default: bool) -> None:
-        from fishtail.level.fixtures import Street
-
-        is_lively = by_default and any(isinstance(each, Street) for each in city.level.fixtures)
-        traffic = _TRAFFIC * is_lively if self.traffic is None else self.traffic
-        pedestrians = _PEDESTRIANS * is_lively if self.pedestrians is None else self.pedestrians
-        if by_default or traffic or pedestrians or self.chasers or self.police:
-            city.populate(traffic, pedestrians, self.chasers, self.police, armed=self.armed)
-
-
 class _Session(NamedTuple):
     vehicle: str
     assist: float
     race: tuple[int, int] | None
     provider: "Provider | None"
-    crowd: _Crowd
+    crowd: crowding.Crowd
     peaceful: bool
     hz: float
     seconds: float | None

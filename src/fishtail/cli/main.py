@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fishtail.cli import bench, drive, fit, gallery, level, listing, new, replay, retro, run, sweep
+from fishtail.cli import bench, drive, fit, gallery, join, level, listing, new, replay, retro, run, serve, sweep
 from fishtail.common.errors import FishtailError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -18,6 +18,8 @@ app.command()(sweep.sweep)
 app.command()(level.level)
 app.command()(replay.replay)
 app.command()(gallery.gallery)
+app.command()(serve.serve)
+app.command()(join.join)
 app.add_typer(retro.retro_app, name="retro")
 
 

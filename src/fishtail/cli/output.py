@@ -23,7 +23,7 @@ def console() -> Console:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(msgspec.to_builtins(value)))
+    print(json.dumps(msgspec.to_builtins(value)), flush=True)
 
 
 @contextmanager
