@@ -3,16 +3,57 @@
 import contextlib
 import heapq
 import itertools
+import json
+import math
+import os
 import random
 import select
 import socket
+import subprocess
+import sys
 import threading
 import time
 
 import fishtail as ft
-from fishtail.net import clock
+from fishtail.common.packing import encode
+from fishtail.net import clock, messages
+from fishtail.net.orders import Orders, write_input
 
 BAD = {"round_trip": 0.1, "jitter": 0.02, "loss": 0.05}
+PATIENCE = 300  # s: a first start compiles the kernels, perhaps on a busy machine
+
+
+def _inputs(make, count=1):
+    return lambda link, tick: link.send_datagrams([make(tick)] * count) or link.flush()
+
+
+def _message(content, count=1):
+    return lambda link, tick: [link.send(content) for _ in range(count)] and link.flush()
+
+
+def _orders(ahead=0, **orders):
+    return lambda tick: write_input(1.0, [(tick + ahead, Orders(**orders))])
+
+
+# What a client can do wrong on its link, and a part of the reason that it is given.
+MISDEEDS = {
+    "an oversized input": (_inputs(lambda tick: bytes(1100)), "limit"),
+    "an oversized message": (_message(bytes(100_000)), "limit"),
+    "a cut input": (_inputs(lambda tick: _orders()(tick)[:-1]), "malformed"),
+    "an empty input": (_inputs(lambda tick: b""), "malformed"),
+    "a malformed message": (_message(b"\xc1junk"), "malformed"),
+    "a deep message": (_message(b"\x81\xa1x" + b"\x91" * 1000), "malformed"),
+    "a message out of turn": (_message(encode(messages.Ready())), "out of turn"),
+    "a throttle of NaN": (_inputs(_orders(throttle=math.nan)), "throttle that is not finite"),
+    "an infinite aim": (_inputs(_orders(aim=math.inf)), "aim that is not finite"),
+    "an assist of NaN": (_message(encode(messages.SetAssist(math.nan))), "malformed"),
+    "a time of NaN": (_inputs(lambda tick: write_input(math.nan, [])), "not finite"),
+    "a throttle of 50": (_inputs(_orders(throttle=50)), "out of range"),
+    "input for next week": (_inputs(_orders(10**7)), "future"),
+    "a flood of inputs": (_inputs(_orders(), 300), "flooded"),
+    "a flood of requests": (_message(encode(messages.Reset()), 50), "flooded"),
+    "a stream of its own": (lambda link, tick: link.quic.send_stream_data(4, b"x") or link.flush(), "stream"),
+}
 
 
 class Relay:
@@ -122,6 +163,10 @@ class Lan:
             assert self.time < end, "it never came to pass"
             self.run(1 / 60)
 
+    @staticmethod
+    def waiting_on(udp):
+        return next(Relay._read(udp), None)
+
     def close(self):
         for each in (*self.clients, *self.relays, *([self.server] if self.server else [])):
             each.close()
@@ -146,3 +191,26 @@ class Lan:
                         self.errors[client] = str(error)
             for relay in self.relays:
                 relay.pump()
+
+
+@contextlib.contextmanager
+def fishtail_process(folder, *arguments):
+    """It keeps a player's key in `folder`."""
+    environment = os.environ | {"XDG_CONFIG_HOME": str(folder)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [sys.executable, "-m", "fishtail", *arguments], cwd=folder, env=environment, **pipes
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def served(folder, *options):
+    """The server's process, and its join code."""
+    with fishtail_process(folder, "serve", "--json", "--seconds", "1500", *options) as process:
+        line = process.stdout.readline()
+        assert line, process.stderr.read()
+        yield process, json.loads(line)["join"]

@@ -12,12 +12,18 @@ if TYPE_CHECKING:
 _TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 24, 80, 5000
 _CITY = "The city"
 
-TrafficOption = Annotated[int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)]
-PedestriansOption = Annotated[int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)]
+TrafficOption = Annotated[
+    int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)
+]
+PedestriansOption = Annotated[
+    int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)
+]
 ChasersOption = Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)]
 PoliceOption = Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)]
 ArmedFlag = Annotated[bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)]
-PeacefulFlag = Annotated[bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)]
+PeacefulFlag = Annotated[
+    bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)
+]
 
 
 class Crowd(NamedTuple):
@@ -45,5 +51,3 @@ class Crowd(NamedTuple):
         pedestrians = _PEDESTRIANS * is_lively if self.pedestrians is None else self.pedestrians
         if by_default or traffic or pedestrians or self.chasers or self.police:
             city.populate(traffic, pedestrians, self.chasers, self.police, armed=self.armed)
-
-

@@ -15,7 +15,6 @@ from fishtail.cli.run import MAX_SECONDS, drive_trial
 from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
-    from fishtail.city.city import City
     from fishtail.level.level import Level
     from fishtail.pilot.directing.director import Summary
     from fishtail.pilot.directing.providers import Provider

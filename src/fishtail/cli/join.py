@@ -28,11 +28,17 @@ _LONGEST_DRIVE = 1e6
 
 def join(
     code: Annotated[str, typer.Argument(help="The join code that `fishtail serve` printed.")],
-    name: Annotated[str | None, typer.Option(help="What others see. Give it again to rejoin as that player.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="What others see. Give it again to rejoin as that player.")
+    ] = None,
     vehicle: Annotated[str | None, typer.Option(help="A class from `fishtail list` to start in.")] = None,
-    bot: Annotated[bool, typer.Option("--bot", help="Drive by itself, without a window, and report.")] = False,
+    bot: Annotated[
+        bool, typer.Option("--bot", help="Drive by itself, without a window, and report.")
+    ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Join as a spectator.")] = False,
-    seconds: Annotated[float | None, typer.Option(help="Leave after this long: 20 for a bot or a video.")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="Leave after this long: 20 for a bot or a video.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="Of a bot's wandering.")] = None,
     as_json: JsonFlag = False,
     video: showing.VideoOption = None,
@@ -60,7 +66,9 @@ def join(
     chance = secrets.randbits(32) if seed is None else checks.whole_number("--seed", seed, 0)
     fingerprint = read_code(code).fingerprint
     key = _key_for(name, fingerprint) if name and not watch else None
-    connect = functools.partial(Client, code, name or ("bot" if bot else "player"), vehicle=vehicle, watch=watch, key=key)
+    connect = functools.partial(
+        Client, code, name or ("bot" if bot else "player"), vehicle=vehicle, watch=watch, key=key
+    )
     if bot:
         _send_bot(connect, seconds or _USUAL_SECONDS, chance, as_json)
         return
@@ -109,7 +117,9 @@ def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_jso
     print(f"  received     {report.received_bytes_per_s / 1000:.1f} kB/s")
 
 
-def _film(connect: Callable[[], "Client"], video: Path, seconds: float, size: "Size", looks: "Looks", mute: bool) -> None:
+def _film(
+    connect: Callable[[], "Client"], video: Path, seconds: float, size: "Size", looks: "Looks", mute: bool
+) -> None:
     from fishtail.play.joining import Footage
     from fishtail.play.loop import film_stage
     from fishtail.view.media import check_video_name

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from fishtail.cli import bench, drive, fit, gallery, join, level, listing, new, replay, retro, run, serve, sweep
+from fishtail.cli import (
+    bench,
+    drive,
+    fit,
+    gallery,
+    join,
+    level,
+    listing,
+    new,
+    replay,
+    retro,
+    run,
+    serve,
+    sweep,
+)
 from fishtail.common.errors import FishtailError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

@@ -25,12 +25,17 @@ if TYPE_CHECKING:
 @with_level_options
 def serve(
     level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
-    host: Annotated[str, typer.Option(help="The address to listen on. Only this machine reaches the default.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Only this machine reaches the default.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="A UDP port. 0 is any that is free, or a resumed save's.")] = 0,
     vehicle: Annotated[
-        str | None, typer.Option(help="A class or a file, for new players: muscle, or offroader with --director.")
+        str | None,
+        typer.Option(help="A class or a file, for new players: muscle, or offroader with --director."),
     ] = None,
-    save: Annotated[Path | None, typer.Option(help="Save the game here, and resume from it if it exists.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Save the game here, and resume from it if it exists.")
+    ] = None,
     save_every: Annotated[float, typer.Option(help="Seconds between two saves.")] = 5.0,
     max_players: Annotated[int, typer.Option(help="Beside 16 spectators.")] = 32,
     seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,

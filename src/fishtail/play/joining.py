@@ -1,5 +1,6 @@
 """The game on a server: a player's or a spectator's window, and a spectator's video."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,18 +12,20 @@ from fishtail.city.picture import Picture
 from fishtail.common.errors import NetError
 from fishtail.net.client import Client
 from fishtail.play import bindings
-from fishtail.play.devices import Input
 from fishtail.play.player import Player
 from fishtail.play.screen import Screen
 from fishtail.view.looks import Looks
 from fishtail.view.media import FPS
-from fishtail.view.name_tags import NameTags
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import Drawing, WorldReader
 from fishtail.world.events import AnyEvent
 
-_WATCHING_HELP = (("", "Keyboard", "Gamepad"), ("Follow the next player", "V", "Right bumper"), *bindings.SCREEN_HELP)
+_WATCHING_HELP = (
+    ("", "Keyboard", "Gamepad"),
+    ("Follow the next player", "V", "Right bumper"),
+    *bindings.SCREEN_HELP,
+)
 
 
 class RemoteSession:
@@ -47,11 +50,9 @@ class RemoteSession:
         client, car, carried = self._client, player.vehicle, list(player.weapons)
         pedals = (intent.throttle, intent.steer, intent.brake, intent.handbrake)
         client.drive(*pedals, intent.boost, intent.drift, intent.siren, intent.gear)
-        client.control(
-            *(intent.move, intent.aim, intent.fire, intent.interact),
-            **{name: getattr(intent, name) for name in ("jump", "sprint", "cover", "pop_up", "throw_distance")},
-            target=intent.target % 27720,  # which any count of targets up to 12 divides
-        )
+        named = ("jump", "sprint", "cover", "pop_up", "target", "throw_distance")
+        buttons = {name: getattr(intent, name) for name in named}
+        client.control(intent.move, intent.aim, intent.fire, intent.interact, **buttons)
         if intent.slot is not None and 0 <= intent.slot < len(carried):
             client.select(carried[intent.slot])
         if intent.reset:
@@ -67,7 +68,6 @@ class RemotePlayer(Player):
     def __init__(self, stage: Stage, client: Client, looks: Looks) -> None:
         super().__init__(stage, RemoteSession(client), looks)
         self._client, self._names = client, client.players
-        self.tags = NameTags(stage.overlay)
 
     @property
     def title(self) -> str:
@@ -84,19 +84,16 @@ class RemotePlayer(Player):
         banner: str = "",
         switch: bool = False,
     ) -> Heard:
-        client, stage, hud = self._client, self.screen.stage, self.screen.hud
-        if not self.session.player:
+        client, hud, player = self._client, self.screen.hud, self.session.player
+        own = player.id if player else None
+        if not player:
             self._spectate(switch)
         names = client.players
         for name in sorted(names.keys() ^ self._names.keys()):
             hud.log(f"{name} {'joined' if name in names else 'left'}")
         self._names = names
-        self.screen.names = {each: name for name, each in names.items()}
-        heard = super().present(events, seconds, intent, banner if client.connected else "RECONNECTING")
-        others = {name: each for name, each in names.items() if name != client.name or not self.session.player}
-        if self.shown:
-            self.tags.update(others, *self.shown, stage.camera, stage.aspect)
-        return heard
+        self.screen.names = {each: name for name, each in names.items() if each != own}
+        return super().present(events, seconds, intent, banner if client.connected else "RECONNECTING")
 
     def _spectate(self, switch: bool) -> None:
         """The server moves its view to whoever is chosen, even one who is out of range now."""
@@ -104,11 +101,10 @@ class RemotePlayer(Player):
         self.screen.hud.hint.set("V  next player     C  camera     H  help")
         if switch:
             turns = [*client.players.values(), 0]  # 0 leaves it to the server
-            after = turns[(turns.index(self.followed) + 1) % len(turns)] if self.followed in turns else turns[0]
+            after = (
+                turns[(turns.index(self.followed) + 1) % len(turns)] if self.followed in turns else turns[0]
+            )
             client.follow(after)
-
-    def frame(self, now: Input, seconds: float) -> Heard:
-        return super().frame(now, seconds)
 
 
 class _Still(NamedTuple):
@@ -126,9 +122,14 @@ class Footage:
         self._city, self._stills = client.city, deque[_Still]()
         self.interruption: NetError | None = None
         reader, frames = WorldReader(client.city), max(round(seconds * FPS), 1)
+        start = time.monotonic()
         try:
-            for events in client._frames(frames, FPS):
-                still = _Still(reader.read(), client.city._picture(), events, client.followed or 0, client.players)
+            for frame in range(frames):
+                time.sleep(max(start + frame / FPS - time.monotonic(), 0.0))
+                events = client.advance()
+                still = _Still(
+                    reader.read(), client.city._picture(), events, client.followed or 0, client.players
+                )
                 self._stills.append(still)
                 progress(len(self._stills) / frames)
         except NetError as error:
@@ -139,12 +140,11 @@ class Footage:
 
     def projector(self, stage: Stage, looks: Looks) -> Callable[[float], Heard]:
         """Each call draws the next frame."""
-        screen, tags = Screen(stage, self._city.level, self._city.gravity, looks), NameTags(stage.overlay)
+        screen = Screen(stage, self._city.level, self._city.gravity, looks)
 
         def watch(seconds: float) -> Heard:
             drawing, picture, events, followed, names = self._stills.popleft()
-            heard = screen.present(drawing, followed, events, seconds, picture=picture)
-            tags.update(names, drawing, picture, stage.camera, stage.aspect)
-            return heard
+            screen.names = {each: name for name, each in names.items()}
+            return screen.present(drawing, followed, events, seconds, picture=picture)
 
         return watch

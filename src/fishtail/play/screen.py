@@ -18,6 +18,7 @@ from fishtail.view.city_hud import CityHud, Cues
 from fishtail.view.director_hud import DirectorHud
 from fishtail.view.hud import Hud
 from fishtail.view.looks import Looks
+from fishtail.view.name_tags import NameTags
 from fishtail.view.scene import Scene
 from fishtail.view.sound.soundscape import Heard, Soundscape
 from fishtail.view.stage import Stage
@@ -35,6 +36,8 @@ class Screen:
         self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
         self.muted = False
+        self.tags = NameTags(stage.overlay)
+        self.names: dict[int, str] = {}  # of a server's players
 
     def answer_keys(self, now: Input, help_rows: Sequence[Sequence[str]]) -> None:
         if now.pressed(*bindings.CAMERA):
@@ -74,9 +77,10 @@ class Screen:
             self.hud.show_no_vehicle()
             if picture and figure is not None:
                 heard = self._soundscape.listen_on_foot(drawing, figure, events, seconds, picture)
-        for line in Teller(drawing.layout, picture, followed).lines(events) if events else ():
+        for line in Teller(drawing.layout, picture, followed, self.names).lines(events) if events else ():
             self.hud.log(line)
         if picture:
+            self.tags.update(self.names, drawing, picture, self.stage.camera, self.stage.aspect)
             self.city_hud = self.city_hud or CityHud(self.hud)
             self.city_hud.update(picture, followed, events, cues, self.stage.camera, seconds)
         self.directing.update(drawing, body_id, events)

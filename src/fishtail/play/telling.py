@@ -1,6 +1,6 @@
 """The lines of the HUD's log: what has happened to whoever is followed, and what they have done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fishtail.city.picture import Picture
 from fishtail.city.tables import KINDS, SIT
@@ -20,8 +20,10 @@ _MISHAPS = {
 
 
 class Teller:
-    def __init__(self, layout: Layout, picture: Picture | None, followed: int) -> None:
-        self._layout, self._picture = layout, picture
+    def __init__(
+        self, layout: Layout, picture: Picture | None, followed: int, names: Mapping[int, str]
+    ) -> None:
+        self._layout, self._picture, self._names = layout, picture, names
         figure = picture.figure(followed) if picture else None
         self._you = None if figure is None else followed
         self._car = followed if figure is None else int(figure["vehicle"]) * bool(figure["act"] == SIT)
@@ -85,6 +87,8 @@ class Teller:
         return ""
 
     def _name(self, anyone: int | None) -> str:
+        if anyone and anyone in self._names:
+            return self._names[anyone]
         figure = self._picture.figure(anyone) if self._picture and anyone else None
         if figure is None or not 0 <= figure["kind"] < len(KINDS):
             return f"the {self._class(anyone or 0)}"

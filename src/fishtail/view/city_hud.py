@@ -62,13 +62,13 @@ class CityHud:
         self.warning.set(_warning(figure, car))
         self.prompt.set(cues.prompt)
         if cues.prompt and figure is not None:
-            x, z = (not is_seated and _on_screen(camera, figure["position"] + (0, 0, 1.15), aspect)) or (
+            x, z = (not is_seated and on_screen(camera, figure["position"] + (0, 0, 1.15), aspect)) or (
                 0.0,
                 -0.82,
             )
             self.prompt.node.set_pos(x, 0, z)
         cursor = cues.cursor and ((2 * cues.cursor[0] - 1) * aspect, 1 - 2 * cues.cursor[1])
-        target = None if cues.target is None else _on_screen(camera, cues.target, aspect)
+        target = None if cues.target is None else on_screen(camera, cues.target, aspect)
         for node, place in ((self.cursor, cursor), (self.target, target)):
             show(node, place is not None)
             if place:
@@ -131,7 +131,7 @@ def _row(parent: NodePath, place: int, colour: palette.Colour) -> tuple[NodePath
     )
 
 
-def _on_screen(camera: NodePath, point: Array, aspect: float) -> Span | None:
+def on_screen(camera: NodePath, point: Array, aspect: float) -> Span | None:
     place = p3d.Point2()
     if (
         camera.node()

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from fishtail.city.picture import Picture
 from fishtail.city.tables import SIT
+from fishtail.view.arrays import Array
 from fishtail.view.city_hud import on_screen
 from fishtail.view.nodes import NodePath
 from fishtail.view.widgets import GLASS, Label, show
@@ -25,20 +28,22 @@ class NameTags:
         return [label.text for label in self._labels if not label.node.is_hidden()]
 
     def update(
-        self, names: Mapping[str, int], drawing: Drawing, picture: Picture, camera: NodePath, aspect: float
+        self, names: Mapping[int, str], drawing: Drawing, picture: Picture, camera: NodePath, aspect: float
     ) -> None:
         """Those who share a vehicle share a tag."""
-        eye, tags = tuple(camera.get_pos(camera.get_top())), dict[int, tuple[tuple[float, ...], list[str]]]()
-        for name, person_id in names.items():
+        eye, tags = tuple(camera.get_pos(camera.get_top())), dict[int, tuple[Array, list[str]]]()
+        for person_id, name in names.items():
             if (figure := picture.figure(person_id)) is None:
                 continue
-            key, (x, y, z), height = person_id, figure["position"].tolist(), picture.person_height / 2
+            key, (x, y, z), height = person_id, figure["position"].tolist(), picture.facts.person_height / 2
             if figure["act"] == SIT and (row := drawing.layout.row_of(figure["vehicle"])) is not None:
                 key, (x, y, z) = int(figure["vehicle"]), drawing.poses["position"][row].tolist()
                 spec = drawing.layout.specs[row]
                 height = getattr(spec, "roof_height", 0.0) - getattr(spec, "ride_height", 0.0)
-            tags.setdefault(key, ((x, y, z + height + _OVERHEAD), []))[1].append(name)
-        near = [(on_screen(camera, at, aspect), who) for at, who in tags.values() if math.dist(at, eye) < _RANGE]
+            tags.setdefault(key, (np.array((x, y, z + height + _OVERHEAD)), []))[1].append(name)
+        near = [
+            (on_screen(camera, at, aspect), who) for at, who in tags.values() if math.dist(at, eye) < _RANGE
+        ]
         placed = [(place, ", ".join(who)) for place, who in near if place]
         while len(self._labels) < len(placed):
             self._labels.append(Label(self._node, (0.0, 0.0), _SIZE, align="centre").on_card(GLASS))
