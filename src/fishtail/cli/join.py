@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fishtail.cli import showing
-from fishtail.cli.output import JsonFlag, print_json, share_bar
+from fishtail.cli.output import JsonFlag, on_interrupt, print_json, share_bar
 from fishtail.cli.paths import check_writable
 from fishtail.common.errors import FileError, InputError
 
@@ -106,7 +106,9 @@ def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_jso
     from fishtail.net.bot import Bot
 
     with connect() as client, share_bar("Driving") as progress:
-        report = Bot(client, seed).drive_for(seconds, progress)
+        bot = Bot(client, seed)
+        with on_interrupt(bot.stop):
+            report = bot.drive_for(seconds, progress)
     if as_json:
         print_json(report)
         return

@@ -3,10 +3,8 @@
 import logging
 import math
 import os
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +12,7 @@ import typer
 
 from fishtail.cli import crowding, directing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
-from fishtail.cli.output import JsonFlag, print_json
+from fishtail.cli.output import JsonFlag, on_interrupt, print_json
 from fishtail.cli.paths import check_distinct, check_writable
 
 if TYPE_CHECKING:
@@ -81,7 +79,7 @@ def serve(
         crowd.add_to(city, by_default=provider is None)
         _direct(city, directors, vehicle)
         server = Server(city, save=save, **options)
-    with server, server.city.recording(record) if record else nullcontext(), _stopping(server):
+    with server, server.city.recording(record) if record else nullcontext(), on_interrupt(server.stop):
         _direct(server.city, directors, vehicle)
         _announce(server, as_json, save if is_resumed else None)
         server.run(length)
@@ -114,14 +112,3 @@ def _announce(server: "Server", as_json: bool, resumed: Path | None) -> None:
     else:
         print(f"Serving {city.level.name}. Ctrl-C stops it. Whoever has this line can play:\n")
         print(f"  fishtail join {server.code}\n", flush=True)
-
-
-@contextmanager
-def _stopping(server: "Server") -> Iterator[None]:
-    """Between two ticks, so that the last save is whole."""
-    before = {each: signal.signal(each, lambda *_: server.stop()) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)

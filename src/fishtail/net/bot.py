@@ -45,11 +45,15 @@ class Bot:
         self._route = next(iter(client.city.level.routes.values()), None)
         self._home = client.person.position if client.person else np.zeros(3)
         self._whim = self._stood = self._backing = self._back_steer = 0.0
+        self._is_stopping = False
+
+    def stop(self) -> None:
+        self._is_stopping = True
 
     def drive_for(self, seconds: float, progress: Callable[[float], object] = lambda _: None) -> Report:
         client, hz = self._client, self._client.city.hz
         ticks, distance, collisions, received = 0, 0.0, 0, client._dialler.received_bytes
-        while ticks < seconds * hz:
+        while ticks < seconds * hz and not self._is_stopping:
             self.think(_THINKING)
             tick, events = client.city.tick, client.step(max(round(_THINKING * hz), 1))
             passed = max(client.city.tick - tick, 0)

@@ -1,0 +1,81 @@
+"""Sixteen bots in the town with its traffic, on one server core: `python benchmarks/net.py`. Needs Linux.
+
+The server is this process, held to one core. The bots are `fishtail join --bot`, on the other cores.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+import fishtail as ft
+
+BOTS, TRAFFIC, PEDESTRIANS = 16, 24, 80
+SECONDS = float(sys.argv[1]) if len(sys.argv) > 1 else 30.0
+HEADERS = 28  # bytes of IP and UDP round each packet
+PATIENCE = 600  # s for all to join
+
+
+def main() -> None:
+    city = ft.City("town", seed=1)
+    city.populate(TRAFFIC, PEDESTRIANS)
+    first, *others = sorted(os.sched_getaffinity(0))
+    with ft.Server(city) as server:
+        os.sched_setaffinity(0, others or [first])
+        join = [sys.executable, "-m", "fishtail", "join", server.code, "--bot", "--json", "--seconds", "1e5"]
+        quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        bots = [subprocess.Popen([*join, "--seed", str(seed)], **quiet) for seed in range(BOTS)]
+        os.sched_setaffinity(0, [first])
+        try:
+            while len(server.players) < BOTS:
+                if city.time > PATIENCE or any(bot.poll() is not None for bot in bots):
+                    sys.exit("a bot failed to join")
+                server.step(10)
+            server.run(3)
+            measure(server)
+            for bot in bots:
+                bot.terminate()
+            server.run(1)
+            reports = [json.loads(bot.communicate(timeout=60)[0]) for bot in bots]
+        finally:
+            for bot in bots:
+                bot.kill()
+    distances, tails = ([report[key] for report in reports] for key in ("distance_m", "correction_p99_m"))
+    print(
+        f"bots drove          {np.median(distances):.0f} m at the median, and {min(distances):.0f} m at least"
+    )
+    print(
+        f"99 % of corrections {np.median(tails) * 100:.1f} cm at the median, and {max(tails) * 100:.1f} at worst"
+    )
+    print(f"collisions          {sum(report['collisions'] for report in reports)}")
+
+
+def measure(server: ft.Server) -> None:
+    links = list(server._guests)
+
+    def sent() -> np.ndarray:
+        return np.array([link.sent_bytes + HEADERS * link.sent_packets for link in links])
+
+    before, costs, start = sent(), [], time.perf_counter()
+    for _ in range(round(SECONDS * 60)):
+        busy = time.process_time()
+        server.step()
+        costs.append(time.process_time() - busy)
+    elapsed = time.perf_counter() - start
+    rates, costs_ms = (sent() - before) / elapsed / 1000, np.array(costs) * 1000
+    print(
+        f"{sum(not link.ending for link in links)} bots, {len(server.city.vehicles)} vehicles and {len(server.city.people)} people"
+    )
+    print(f"ticks a second      {len(costs) / elapsed:.2f}")
+    print(f"server core         {sum(costs) / elapsed:.0%} busy")
+    print(
+        f"a tick              {costs_ms.mean():.1f} ms of processor time, and 99 % within {np.quantile(costs_ms, 0.99):.1f}"
+    )
+    print(f"sent to a client    {rates.mean():.1f} kB/s, and {rates.max():.1f} at most")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,195 @@
+"""A client's own car and person, through 100 ms of round trip, 20 ms of jitter and 5 % loss."""
+
+import math
+
+import msgspec
+import numpy as np
+import pytest
+from loopback import BAD
+
+import fishtail as ft
+
+
+def joined(lan, level="flat", **options):
+    lan.serve(ft.City(level), **options)
+    client = lan.join(code=lan.relay(**BAD).code)
+    lan.run(1)
+    return client, lan.server.players["player"]
+
+
+def of_kind(events, kind):
+    return [event for event in events if isinstance(event, kind)]
+
+
+@pytest.mark.parametrize("vehicle", ["muscle", "gt", "semi", "motorbike"])
+def test_hard_driving_is_predicted_to_five_centimetres(lan, vehicle):
+    client, player = joined(lan, vehicle=vehicle)
+    chance, predicted, true = np.random.default_rng(1), {}, {}
+
+    def frame():
+        if chance.random() < 0.2:
+            client.drive(
+                1, chance.choice([-1, 0, 0, 1]), handbrake=chance.random() < 0.1, boost=chance.random() < 0.3
+            )
+        predicted[client.city.tick], true[lan.server.city.tick] = (
+            client.vehicle.position,
+            player.vehicle.position,
+        )
+
+    lan.run(7, frame)
+    assert player.vehicle.ground_speed > 5
+    assert len(client.corrections) > 120
+    assert np.quantile(client.corrections, 0.99) < 0.05
+    # What was shown for a tick is where the server put the car when it came to that tick.
+    misses = [math.dist(predicted[tick], true[tick]) for tick in predicted.keys() & true.keys()]
+    assert len(misses) > 300
+    assert np.quantile(misses, 0.99) < 0.05
+    assert lan.relays[0].lost > 20
+    assert client.round_trip == pytest.approx(0.11, abs=0.03)
+
+
+def test_the_car_answers_before_the_server_has_heard(lan):
+    client, player = joined(lan)
+    client.drive(throttle=1)
+    lan.run(3 / 60)
+    assert client.vehicle.speed > 0.1
+    assert abs(player.vehicle.speed) < 0.01
+    lan.until(lambda: player.vehicle.speed > 0.1, 0.3)
+
+
+def test_walking_and_jumping_are_predicted(lan):
+    client, player = joined(lan, "town", vehicle=None)
+    heights = []
+    for turn in range(8):
+        client.control((math.cos(turn), math.sin(turn)), sprint=turn % 2, jump=True)
+        client.control((math.cos(turn), math.sin(turn)), sprint=turn % 2)  # A tap within one tick counts.
+        lan.run(0.7, lambda: heights.append(player.position[2]))
+    assert max(heights) > 2
+    assert np.quantile(client.corrections, 0.99) < 0.05
+    client.control()
+    lan.run(2)
+    assert client.person.position == pytest.approx(player.position, abs=0.01)
+
+
+def test_a_correction_is_smoothed_away(lan):
+    client, player = joined(lan)
+    client.drive(throttle=0.4)
+    lan.run(2)
+    car, sideways = player.vehicle, []
+    car.place((car.position[0], 1.0), speed=car.speed)
+    lan.run(1, lambda: sideways.append(client.vehicle.render_pose.position[1]))
+    assert client.corrections.max() == pytest.approx(1.0, abs=0.1)
+    assert np.diff(sideways).min() > -1e-3
+    assert np.diff(sideways).max() < 0.2
+    assert sideways[-1] == pytest.approx(1.0, abs=0.01)
+    assert not of_kind(lan.events[client], ft.Collision)
+
+
+def test_a_reset_is_a_jump_and_no_crash(lan):
+    client, _ = joined(lan)
+    client.drive(throttle=1)
+    lan.run(3)
+    client.drive()
+    client.reset()
+    along = []
+    lan.run(1, lambda: along.append(client.vehicle.render_pose.position[0]))
+    assert not [x for x in along if 1 < x < along[0] - 1]
+    assert abs(along[-1]) < 0.5
+    assert [type(event) for event in lan.events[client]] == [ft.GotIn, ft.VehicleReset]
+
+
+def test_its_own_crash_is_felt_at_once_and_the_damage_is_the_servers(lan):
+    client, player = joined(lan, ft.Level([ft.Plane(), ft.Box((25, 0), (1, 40, 5))]))
+    client.drive(throttle=1)
+    lan.until(lambda: of_kind(lan.events[client], ft.Collision))
+    assert not of_kind(lan.server_events, ft.Collision)
+    assert client.vehicle.health == 100
+    client.drive(brake=1)
+    lan.run(1.5)
+    felt, true = (of_kind(events, ft.Collision)[0] for events in (lan.events[client], lan.server_events))
+    assert felt.tick == true.tick
+    assert len([event for event in of_kind(lan.events[client], ft.Collision) if event.closing_speed > 5]) == 1
+    assert player.vehicle.health < 90
+    assert client.vehicle.health == pytest.approx(player.vehicle.health, abs=0.1)
+    assert len(of_kind(lan.events[client], ft.Crashed)) == 1
+
+
+@pytest.mark.parametrize("thing", ["cone", "compact"])
+def test_what_it_hits_gives_way_in_the_prediction_too(lan, thing):
+    client, _ = joined(lan)
+    city, speeds = lan.server.city, []
+    other = (
+        city.add_prop((25, 0), (0.4, 0.4, 0.7), 4, shape=thing)
+        if thing == "cone"
+        else city.spawn(thing, (25, 0))
+    )
+    client.drive(throttle=1)
+    lan.until(lambda: of_kind(lan.events[client], ft.Collision))
+    lan.run(0.5, lambda: speeds.append(client.vehicle.speed))
+    assert min(speeds) > 4
+    assert client.corrections.max() < 0.25
+    assert client.city.get(other.id).position[0] > 26
+
+
+def test_a_vehicle_too_long_for_one_datagram_is_predicted(lan):
+    bus = ft.load_vehicle("bus")
+    axles = [msgspec.structs.replace(bus.axles[-1], x=-0.2 * i) for i in range(1, 21)]
+    client, player = joined(lan, vehicle=bus.replace(axles=(bus.axles[0], *axles)))
+    client.drive(throttle=1, steer=0.3)
+    lan.run(4)
+    assert len(client._visit._parts[1]) > 1
+    assert len(client.vehicle.wheels) == 42
+    assert player.vehicle.speed > 3
+    assert np.quantile(client.corrections, 0.99) < 0.05
+
+
+def test_a_change_of_class_keeps_the_handle_and_the_prediction(lan):
+    client, player = joined(lan)
+    car = client.vehicle
+    client.drive(throttle=0.5)
+    for name in ("semi", "../secret.toml", "rally"):
+        client.change_class(name)
+        lan.run(1.5)
+        assert car.spec == player.vehicle.spec
+        assert bool(car.trailer) == (name != "rally")
+    client.set_assist(0.25)
+    lan.run(1)
+    assert (car.spec.name, car.assist) == ("rally", 0.25)
+    assert client.corrections[-10:].max() < 0.05
+
+
+def test_it_stands_on_a_moving_lift(lan):
+    client, player = joined(lan, "town", vehicle=None)
+    (lift,), gaps, heights = lan.server.city.platforms, [], []
+    player.place(lift.position + np.array((0, 0, 0.5)))
+    lan.run(1.5)
+
+    def frame():
+        heights.append(client.person.render_pose.position[2])
+        gaps.append(heights[-1] - client.city.get(lift.id).render_pose.position[2])
+
+    lan.run(5, frame)
+    assert np.ptp(heights) > 2
+    assert np.ptp(gaps) < 0.05
+
+
+def test_slow_frames_and_stalls_cost_no_correction(lan):
+    client, player = joined(lan)
+    lan.asleep.add(client)
+    for frame in range(120):
+        client.drive(throttle=0.7, steer=math.sin(frame / 3))
+        client.advance()
+        lan.run(0.3 if frame % 30 == 29 else 0.05)
+    assert player.vehicle.speed > 5
+    assert np.quantile(client.corrections, 0.95) < 0.05
+
+
+@pytest.mark.parametrize("hz", [20, 144])
+def test_other_tick_rates(lan, hz):
+    lan.serve(ft.City("flat", hz))
+    client = lan.join(code=lan.relay(**BAD).code)
+    lan.run(1)
+    lan.run(3, lambda: client.drive(0.8, math.sin(lan.time * 3)))
+    assert client.city.hz == hz
+    assert client.vehicle.speed > 5
+    assert np.quantile(client.corrections, 0.99) < 0.05
