@@ -19,13 +19,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.bench $(VENV)/.peers $(VENV)/.view
+benchmark: $(VENV)/.bench $(VENV)/.net $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/envs.py
 	$(BIN)/python benchmarks/city.py
+	$(BIN)/python benchmarks/net.py
 	$(BIN)/python benchmarks/view.py
 
 pictures: $(VENV)/.bench $(VENV)/.view

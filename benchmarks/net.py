@@ -48,7 +48,7 @@ def main() -> None:
         f"bots drove          {np.median(distances):.0f} m at the median, and {min(distances):.0f} m at least"
     )
     print(
-        f"99 % of corrections {np.median(tails) * 100:.1f} cm at the median, and {max(tails) * 100:.1f} at worst"
+        f"99 % of corrections {np.median(tails) * 100:.1f} cm, and {max(tails) * 100:.1f} for the worst bot"
     )
     print(f"collisions          {sum(report['collisions'] for report in reports)}")
 
@@ -66,14 +66,12 @@ def measure(server: ft.Server) -> None:
         costs.append(time.process_time() - busy)
     elapsed = time.perf_counter() - start
     rates, costs_ms = (sent() - before) / elapsed / 1000, np.array(costs) * 1000
-    print(
-        f"{sum(not link.ending for link in links)} bots, {len(server.city.vehicles)} vehicles and {len(server.city.people)} people"
-    )
+    slow = np.quantile(costs_ms, 0.99)
+    city, present = server.city, sum(not link.ending for link in links)
+    print(f"{present} bots, {len(city.vehicles)} vehicles and {len(city.people)} people")
     print(f"ticks a second      {len(costs) / elapsed:.2f}")
     print(f"server core         {sum(costs) / elapsed:.0%} busy")
-    print(
-        f"a tick              {costs_ms.mean():.1f} ms of processor time, and 99 % within {np.quantile(costs_ms, 0.99):.1f}"
-    )
+    print(f"a tick              {costs_ms.mean():.1f} ms of processor time, and 99 % within {slow:.1f}")
     print(f"sent to a client    {rates.mean():.1f} kB/s, and {rates.max():.1f} at most")
 
 

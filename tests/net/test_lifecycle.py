@@ -139,6 +139,23 @@ def test_a_failed_save_keeps_the_last_and_the_game_goes_on(lan, tmp_path, monkey
     assert sorted(path.name for path in tmp_path.iterdir()) == ["game.save", "game.save.key"]
 
 
+def test_a_tick_that_fails_is_not_saved(lan, tmp_path):
+    class Faulty:
+        def after(self, city, events):
+            if city.tick == 40:
+                raise ZeroDivisionError
+
+    city = ft.City("flat")
+    city.add_system(Faulty())
+    with (
+        pytest.raises(ZeroDivisionError),
+        ft.Server(city, save=tmp_path / "game.save", save_every=0.5) as server,
+    ):
+        server.run(2)
+    server._saver._writer.join()
+    assert ft.City.load(tmp_path / "game.save").tick == 30
+
+
 def test_a_damaged_key_is_named_and_a_missing_one_is_made_anew(lan, tmp_path):
     save, key = tmp_path / "game.save", tmp_path / "game.save.key"
     with ft.Server(ft.City("flat"), save=save) as first:

@@ -124,7 +124,9 @@ def test_what_it_hits_gives_way_in_the_prediction_too(lan, thing):
         else city.spawn(thing, (25, 0))
     )
     client.drive(throttle=1)
-    lan.until(lambda: of_kind(lan.events[client], ft.Collision))
+    lan.until(
+        lambda: any(client.vehicle.id in event.ids for event in of_kind(lan.events[client], ft.Collision))
+    )
     lan.run(0.5, lambda: speeds.append(client.vehicle.speed))
     assert min(speeds) > 4
     assert client.corrections.max() < 0.25

@@ -35,14 +35,14 @@ def test_bots_drive_through_a_bad_network_while_others_misbehave(tmp_path):
         command = ("join", relay.code, "--bot", "--seconds", "15", "--json", "--seed", "1", "--name", name)
         with (
             fishtail_process(tmp_path, *command) as bot,
-            ft.Client(code, watch=True, timeout=PATIENCE) as eye,
+            ft.Client(code, watch=True, timeout=60) as eye,
         ):
             until(eye, lambda: eye.players)
             eye.close()
             for misdeed in ("an oversized message", "a cut input", "a throttle of NaN", "a flood of inputs"):
                 commit, reason = MISDEEDS[misdeed]
                 with (
-                    ft.Client(code, watch=True, timeout=PATIENCE) as bad,
+                    ft.Client(code, watch=True, timeout=60) as bad,
                     pytest.raises(ft.NetError, match=reason),
                 ):
                     until(bad, lambda bad=bad, commit=commit: commit(bad._dialler.link, bad.city.tick))
@@ -64,7 +64,7 @@ def test_a_killed_driver_is_braked_and_a_killed_server_resumes(tmp_path):
     options = ("--level", "flat", "--save", "game.save", "--save-every", "0.2")
     with contextlib.ExitStack() as stack:
         server, code = stack.enter_context(served(tmp_path, *options))
-        eye = stack.enter_context(ft.Client(code, "eye", watch=True, timeout=PATIENCE))
+        eye = stack.enter_context(ft.Client(code, "eye", watch=True, timeout=60))
         drive = ("join", code, "--bot", "--name", "ann", "--json", "--seconds")
         bot = stack.enter_context(fishtail_process(tmp_path, *drive, "1000"))
         until(eye, lambda: eye.city.vehicles and eye.city.vehicles[0].speed > 8)
@@ -92,7 +92,7 @@ def test_a_spectator_films_a_directed_drive(tmp_path):
     av = pytest.importorskip("av")
     pytest.importorskip("panda3d")
     with served(tmp_path, "--level", "trail", "--director", "scripted") as (server, code):
-        with ft.Client(code, watch=True, timeout=PATIENCE) as eye:
+        with ft.Client(code, watch=True, timeout=60) as eye:
             assert eye.city.get(eye.followed).spec.name == "offroader"
         watch = ("join", code, "--watch", "--video", "out.mp4", "--seconds", "1", "--size", "160x90")
         with fishtail_process(tmp_path, *watch) as watcher:

@@ -95,7 +95,7 @@ def _direct(city: "City", directors: list[Any], vehicle: str) -> None:
 
     for director in directors:
         if "Pilot" not in city.systems:
-            city.add_system(Pilot(city.spawn(vehicle)))
+            city.add_system(Pilot(city.spawn(vehicle)), "Pilot")
         if director not in city.systems.values():
             city.add_system(director)
 

@@ -69,7 +69,7 @@ class Client:
         self._allowance = clock.Allowance(*_REQUESTS)
         self._welcome: bytes | None = None
         self._call, self._is_closed = 0, False
-        rehearse(False)
+        rehearse()
         self._dialler = Dialler(address, hello, self._timeout)
         self._events: list[AnyEvent] = []
         try:

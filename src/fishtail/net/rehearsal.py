@@ -3,20 +3,26 @@
 import functools
 
 from fishtail.city.city import City
+from fishtail.city.warming import warm_up_city
+from fishtail.pilot.pilot import Pilot
+from fishtail.world.world import World
 
 
 @functools.cache
-def rehearse(as_server: bool) -> None:
-    city = City("town")
-    city.authoritative = as_server
+def rehearse() -> None:
+    warm_up_city()
+    city = City("flat")
     city.spawn("semi", (0, 0), speed=10)
     city.spawn("gt", (6, 0)).reset()
     city.spawn("compact", (5.5, 0))
-    walker = city.spawn_person((0, 8))
-    walker.give("pistol")
-    walker.control((1, 0), aim=0.0, fire=True, cover=True)
-    if as_server:
-        city.populate(traffic=1, pedestrians=1)
-    city.step(12)
+    city.spawn_person((0, 8)).control((1, 0), aim=0.0, fire=True, cover=True)
+    city.step(3)
     city.raycast((0, 0, 1), (0, 0, -1))
-    city.overlap((0, 0, 1), 1.0)
+    city.sweep((0, 0, 1), (0, 0, -1), radius=0.1)
+
+
+@functools.cache
+def rehearse_pilots() -> None:
+    world = World("trail")
+    world.add_system(Pilot(world.spawn()))
+    world.step()

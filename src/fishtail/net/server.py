@@ -25,7 +25,7 @@ from fishtail.net.guests import Guest, read_hello
 from fishtail.net.link import LEFT, REFUSED, REJOIN, Link
 from fishtail.net.listener import Listener
 from fishtail.net.players import Player, Players
-from fishtail.net.rehearsal import rehearse
+from fishtail.net.rehearsal import rehearse, rehearse_pilots
 from fishtail.net.samples import Stamp
 from fishtail.net.word import write_word
 from fishtail.pilot.pilot import Pilot
@@ -75,7 +75,7 @@ class Server:
         self._city, self._census, self._welcome = city, Census(city._core), _welcome_to(city)
         self._guests: dict[Link, Guest] = {}
         self._tick, self._due, self._timed_at = city.tick, 0.0, math.inf
-        self._is_stopping = self._is_closed = False
+        self._is_stopping = self._is_closed = self._is_mid_tick = False
         identity = _resumed[0] or Identity.new()
         self._listener = Listener(host, port or identity.port, identity)
         try:
@@ -84,7 +84,9 @@ class Server:
                 self._saver.save(city, self._players.all)
                 kept = msgspec.structs.replace(identity, port=self._code.port)
                 saving.write_private(saving.key_file(self._saver.path), msgspec.json.encode(kept))
-            rehearse(True)
+            rehearse()
+            if any(isinstance(system, Pilot) for system in city.systems.values()):
+                rehearse_pilots()
         except BaseException:
             self._listener.udp.close()
             raise
@@ -165,7 +167,7 @@ class Server:
             link.close(REFUSED, "the server has stopped")
         self._guests.clear()
         self._listener.udp.close()
-        if self._saver:
+        if self._saver and not self._is_mid_tick:  # An error there must not cost the last good save.
             self._saver.save(self._city, self._players.all)
 
     def _advance(self, most: float) -> list[AnyEvent]:
@@ -265,7 +267,9 @@ class Server:
             elif guest.player and (person := self._players.person_of(guest.player)):
                 guest.steer(person, city.tick + 1, city.hz)
         self._players.hold_absent(self._present())
+        self._is_mid_tick = True
         events = city.step()
+        self._is_mid_tick = False
         self._tick, period = city.tick, period_of(city.hz)
         for guest in list(self._guests.values()):
             if guest.feed:
