@@ -4,7 +4,7 @@ Two flat hulls only shove each other. A real bumper under power digs in below th
 lifts it, so a share of such a blow is added upward at that sill. The ground bears the reaction.
 """
 
-from fishtail.common.vectors import UP, Quat, Vec3, axes_of, clamp, dot
+from fishtail.common.vectors import UP, Quat, Vec3, axes_of, clamp
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.entries import Entry
 from fishtail.world.events import Collision
@@ -34,12 +34,16 @@ def _lift(roster: Roster, struck: Entry, entry: Entry, push: Vec3, impulse: floa
     if (shove := impulse / struck.spec.mass) < _GENTLEST:
         return
     orientations, row = roster.bodies.rows["orientation"], roster.row_of(struck.id)
-    axes = axes_of(Quat(*orientations[row].tolist()))
-    if abs(sideways := dot(push, axes.left)) < _SQUARELY or axes.up.z < _UPRIGHT:
+    # Most blows in a pile-up fail one of these two tests, so each works out only the axis that it needs.
+    x, y, z, w = turn = orientations[row].tolist()
+    sideways = 2 * (push.x * (x * y - w * z) + push.y * (0.5 - x * x - z * z) + push.z * (y * z + w * x))
+    if abs(sideways) < _SQUARELY:
         return
-    victim, build = roster.bodies.rows[row], roster.builds.rows[row]
-    nose = axes_of(Quat(*orientations[roster.row_of(entry.id)].tolist())).forward
-    if dot(push, nose) < _SQUARELY or build["single_track"] or victim["proxy"]:
+    x, y, z, w = orientations[roster.row_of(entry.id)].tolist()
+    if 2 * (push.x * (0.5 - y * y - z * z) + push.y * (x * y + w * z) + push.z * (x * z - w * y)) < _SQUARELY:
+        return
+    axes, victim, build = axes_of(Quat(*turn)), roster.bodies.rows[row], roster.builds.rows[row]
+    if axes.up.z < _UPRIGHT or build["single_track"] or victim["proxy"]:
         return
     assert isinstance(entry.spec, VehicleSpec)
     coasting = (shove - _COASTING_FROM) / (_COASTING_FULL - _COASTING_FROM)

@@ -101,6 +101,7 @@ class Roster:
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
         self.revision = 0  # rises whenever rows may have moved
+        self._rows_found: dict[int, int] = {}  # by id, until rows next move
         self._free_indices: list[int] = []
         self._frozen: tuple[int, tuple[Entry, ...]] = (0, ())
         self._digest = (-1, b"")
@@ -123,8 +124,12 @@ class Roster:
         return self._free_indices[0] if self._free_indices else len(self.tunes.rows)
 
     def row_of(self, body_id: int) -> int:
-        owner = self.trailer_owners.get(body_id, body_id)
-        return bisect.bisect_left(self.builds.rows["owner"], owner) + (owner != body_id)
+        row = self._rows_found.get(body_id)
+        if row is None:
+            owner = self.trailer_owners.get(body_id, body_id)
+            row = bisect.bisect_left(self.builds.rows["owner"], owner) + (owner != body_id)
+            self._rows_found[body_id] = row
+        return row
 
     def rows_of(self, entry: Entry) -> slice:
         """The entry's body, and its trailer's."""
@@ -177,7 +182,7 @@ class Roster:
         self._resize_vehicles(vehicle_slots)
         self.tunes.rows["body"] = NO_BODY
         self.entries, self.trailer_owners = {}, {}
-        self.revision += 1
+        self.revision, self._rows_found = self.revision + 1, {}
         for entry in entries:
             body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
             self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
@@ -230,7 +235,7 @@ class Roster:
             table.splice(rows.start, rows.stop - rows.start, body_count)
         for table in (self.wheels, self.mounts):
             table.splice(wheels.start, wheels.stop - wheels.start, wheel_count)
-        self.revision += 1
+        self.revision, self._rows_found = self.revision + 1, {}
         if entry is None or blueprint is None:
             return
 
