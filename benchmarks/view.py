@@ -1,4 +1,4 @@
-"""What the view costs with 64 cars sliding about the town's plaza.
+"""What the view costs with 64 cars sliding about the town's plaza, and then with 150 people and a fight too.
 
     python benchmarks/view.py [--cars 64] [--json]
 
@@ -10,6 +10,7 @@ import argparse
 import json
 import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,30 +22,57 @@ from fishtail.world.drawing import WorldReader
 SIZE = (1280, 720)
 RUNS, FRAMES, FRAME = 5, 60, 1 / 30
 MOST_PYTHON_MS, LEAST_FPS = 4.0, 30.0
+PEOPLE = 150
 CLASSES = ("muscle", "sedan", "sports", "compact", "taxi", "police-car", "suv", "van")
 
 
-def crowd(cars: int) -> tuple[ft.World, ft.Vehicle]:
+def fill(world: ft.World, cars: int) -> ft.Vehicle:
     """The followed car looks east at the others, which do donuts. Groups keep them from colliding."""
-    world = ft.World("town")
     followed = world.spawn("muscle", (-55, -3))
     for i in range(cars - 1):
         row, column = divmod(i, 7)
         at = (-14 + 5.5 * row, 3.0 * column - 12)
         world.spawn(CLASSES[i % len(CLASSES)], at, i, group=i + 1).drive(throttle=0.5, steer=1.0, drift=True)
-    return world, followed
+    return followed
 
 
-def measure(stage: Stage, cars: int) -> dict[str, float]:
-    world, followed = crowd(cars)
+def town(cars: int, fighting: bool) -> tuple[ft.City, int, Callable[[], None]]:
+    """The same cars with drivers, and people on foot in front of them, of whom some may shoot and bomb."""
+    city = ft.City("town", rules={"infinite_health": True})
+    followed = fill(city, cars)
+    for car in city.vehicles:
+        city.spawn_person((-55, 8), "player" if car is followed else "dummy", group=car.group).get_in(car)
+    places = [(-44 + 1.7 * (i // 10), 2.0 * (i % 10) - 12) for i in range(PEOPLE - min(cars, 64))]
+    people = [city.spawn_person(at, "pedestrian" if i % 8 else "player") for i, at in enumerate(places)]
+    for gunman in people[::8] if fighting else ():
+        gunman.give("rifle", 10**6)
+        gunman.control(aim=0.0, fire=True)
+
+    def each_frame() -> None:
+        if fighting and city.tick % 60 == 0:
+            city.explode(
+                (-10, city.tick % 23 - 12, 0.5), group=1 + city.tick // 60 * 5 % (cars - 1) if cars > 1 else 0
+            )
+
+    return city, followed.driver.id, each_frame
+
+
+def plaza(cars: int) -> tuple[ft.World, int, Callable[[], None]]:
+    return (world := ft.World("town")), fill(world, cars).id, lambda: None
+
+
+def measure(stage: Stage, name: str, world: ft.World, followed: int, each_frame: Callable[[], None]) -> dict:
+    cars = len(world.vehicles)
     screen, reader = Screen(stage, world.level, world.gravity), WorldReader(world)
     python_ms, frame_ms, on_screen = math.inf, math.inf, cars
     for _ in range(RUNS):
         spent, start = 0.0, time.perf_counter()
         for _ in range(FRAMES):
+            each_frame()
             events = world.advance(FRAME)
             before = time.thread_time()
-            screen.present(reader.read(), followed.id, events, FRAME)
+            picture = world._picture() if isinstance(world, ft.City) else None
+            screen.present(reader.read(), followed, events, FRAME, picture=picture)
             spent += time.thread_time() - before
             stage.picture()
         python_ms = min(python_ms, 1000 * spent / FRAMES)
@@ -55,6 +83,7 @@ def measure(stage: Stage, cars: int) -> dict[str, float]:
         on_screen = min(on_screen, int(np.sum(seen)))
     traces = screen.scene.traces
     result = {
+        "scene": name,
         "cars": cars,
         "fewest_on_screen": on_screen,
         "marks": traces.marks.pool.count,
@@ -73,14 +102,22 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with Stage.offscreen(SIZE) as stage:
-        renderer, results = stage.renderer, [measure(stage, cars) for cars in (1, options.cars)]
+        renderer, results = (
+            stage.renderer,
+            [
+                measure(stage, "one car", *plaza(1)),
+                measure(stage, "cars", *plaza(options.cars)),
+                measure(stage, "people", *town(options.cars, fighting=False)),
+                measure(stage, "fight", *town(options.cars, fighting=True)),
+            ],
+        )
     if options.json:
         print(json.dumps({"renderer": renderer, "size": SIZE, "scenes": results}))
         return
     print(f"The town at {SIZE[0]}x{SIZE[1]} on {renderer}")
-    print("cars  on screen  marks  puffs  view's Python, ms  frames a second")
+    print("scene    cars  on screen  marks  puffs  view's Python, ms  frames a second")
     for result in results:
-        print("{:4}  {:9}  {:5}  {:5}  {:17.2f}  {:15.1f}".format(*result.values()))
+        print("{:7}  {:4}  {:9}  {:5}  {:5}  {:17.2f}  {:15.1f}".format(*result.values()))
     print(
         f"Targets: under {MOST_PYTHON_MS:g} ms, and {LEAST_FPS:g} frames a second with physics and drawing."
     )

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _DEMONSTRATION_SECONDS = 14.0
 _LAPS = 3
-_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 24, 80, 5000
+_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 32, 120, 5000
 _CITY = "The city"
 
 
@@ -42,10 +42,10 @@ def drive(
         float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
     ] = 1.0,
     traffic: Annotated[
-        int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)
+        int | None, typer.Option(help="Cars of traffic: 32 where there are streets.", rich_help_panel=_CITY)
     ] = None,
     pedestrians: Annotated[
-        int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)
+        int | None, typer.Option(help="People on foot: 120 where there are streets.", rich_help_panel=_CITY)
     ] = None,
     chasers: Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)] = 0,
     police: Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)] = 0,

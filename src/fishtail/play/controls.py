@@ -64,7 +64,8 @@ class Controls:
         left = now.holds(*bindings.STEP_LEFT) - now.holds(*bindings.STEP_RIGHT) + now.stick
         yaw, size = player.heading if player.act == "climb" else rig.yaw, max(math.hypot(ahead, left), 1.0)
         cos, sin = math.cos(yaw) / size, math.sin(yaw) / size
-        intent.move = (ahead * cos - left * sin, ahead * sin + left * cos)
+        if not intent.interact or player.act == "climb":  # A step away would let go of a ladder at once.
+            intent.move = (ahead * cos - left * sin, ahead * sin + left * cos)
         intent.jump, intent.sprint = now.holds(*bindings.HANDBRAKE), now.holds(*bindings.BOOST)
         intent.cover, intent.pop_up = now.holds(*bindings.COVER), now.holds(*bindings.POP_UP)
 

@@ -48,7 +48,7 @@ class CityScene:
         if time < self._time:
             for ring in (*self.fires.rings, *self.blood.rings, self.gunfire.streaks.ring):
                 ring.rewind(time)
-            self.gunfire.cracks.clear(lambda crack: crack.born > time)
+            self.gunfire.cracks.clear(lambda crack: crack.born >= time)
         elif time > self._time:
             seconds = min(time - self._time, 0.25)
             self._mend_glass(picture.conditions)

@@ -22,15 +22,23 @@ from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.world import World
 
 MOST_FIGURES = 128  # the nearest
-RANGE = 150.0  # m
+RANGE = 120.0  # m
 
 _EASING = 0.06  # s, from one pose to the next
 _DRIVE_BY = 0.9  # s for which a seated shooter's arm stays out
 _HALF_THICKNESS = 0.14  # m, of a body that lies
-_RAYS, _REACHES = np.array([-UPWARD, palette.TO_SUN]), np.array([6.0, 120.0])
+_SHADOW_REACH, _SUN_REACH = 6.0, 120.0  # m
+_SUN_TURNS = 8  # frames between two looks at whether somebody is in the shade
 _SHADOW_WAY = -palette.TO_SUN * (1, 1, 0) / palette.TO_SUN[2]  # for each metre of height
 _MOTION = np.dtype(
-    [("id", "i8"), ("seated", "?"), ("pose", "f8", (8, 3)), ("travel", "f8", 3), ("phase", "f8")]
+    [
+        ("id", "i8"),
+        ("seated", "?"),
+        ("pose", "f8", (8, 3)),
+        ("travel", "f8", 3),
+        ("phase", "f8"),
+        ("sun", "f8"),
+    ]
 )
 
 
@@ -47,7 +55,7 @@ class Crowd:
         self._cast, self._ground = cast, ground
         self.boxes = Boxes(parent, "people", MOST_FIGURES * (len(skeleton.SIZES) + PARTS))
         self._shadows = Blots(parent, "people's shadows", MOST_FIGURES, order=3)
-        self._motion, self._time = np.zeros(0, _MOTION), -math.inf
+        self._motion, self._time, self._turn = np.zeros(0, _MOTION), -math.inf, 0
         self.muzzles: dict[int, Array] = {}  # of the weapons that are drawn, by their holders' ids
 
     def show(self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None) -> None:
@@ -68,7 +76,8 @@ class Crowd:
         looks = [look_of(*weapon) for weapon in picture.facts.weapons]
         armed, free_hands = _take_up_arms(figures, looks, frames.axes, poses)
         poses = self._animated(figures, poses, frames.axes, free_hands, seconds)
-        sun = self._settle(figures, frames)
+        sun = self._sunlit(figures)
+        self._settle(figures, frames, sun)
 
         starts, ends = skeleton.limbs(poses)
         colours = np.array([skeleton.outfit(*each) for each in figures[["kind", "id"]].tolist()])
@@ -128,9 +137,11 @@ class Crowd:
         over_ground = (figures["velocity"] - figures["ground_velocity"]) * walks[:, None]
         motion["id"], motion["seated"], motion["phase"] = figures["id"], acts == SIT, figures["id"]
         motion["pose"], motion["travel"] = poses, (over_ground[:, None] @ axes)[:, 0]
+        motion["sun"] = -1
         if len(last):
             last = last[np.minimum(np.searchsorted(last["id"], motion["id"]), len(last) - 1)]
             known = (last["id"] == motion["id"]) & (last["seated"] == motion["seated"])
+            motion["sun"][known] = last["sun"][known]
             kept = known * math.exp(-abs(seconds) / _EASING)
             # A shot leaves at once, so the arms are there at once.
             motion["pose"] += (last["pose"] - poses) * (kept * (figures["shot_time"] > 0.04))[:, None, None]
@@ -144,22 +155,30 @@ class Crowd:
             postures.add_action(poses[row], figure["act"], figure["act_time"], figure["position"][2])
         return poses
 
-    def _settle(self, figures: Array, frames: _Frames) -> Array:
-        """Lay the fallen on the ground and cast the shadows. Return each one's share of the sun."""
-        hits = self._ground.raycast(figures["position"][:, None], _RAYS, _REACHES, against="level")
-        heights, sun, spines = hits.distance[:, 0], ~hits.hit[:, 1], frames.axes[:, :, 2]
+    def _sunlit(self, figures: Array) -> Array:
+        sun: Array = self._motion["sun"]
+        self._turn = (self._turn + 1) % _SUN_TURNS
+        if len(due := np.flatnonzero((sun < 0) | (self._turn == 0))):
+            sun[due] = ~self._ground.raycast(
+                figures["position"][due], palette.TO_SUN, _SUN_REACH, against="level"
+            ).hit
+        return sun
+
+    def _settle(self, figures: Array, frames: _Frames, sun: Array) -> None:
+        """Lay the fallen on the ground, and cast the shadows."""
+        hits = self._ground.raycast(figures["position"], -UPWARD, _SHADOW_REACH, against="level")
+        heights, spines = hits.distance, frames.axes[:, :, 2]
         # A body is thinner than the capsule that it collides as.
         gaps = np.interp(heights, (0.0, _HALF_THICKNESS, 0.5, 0.9), (0.0, 0.0, 0.5 - _HALF_THICKNESS, 0.0))
         frames.origins[:, 2] -= gaps * (figures["act"] == DOWN) * (1 - np.abs(spines[:, 2]))
-        rows = np.flatnonzero(hits.hit[:, 0] & (figures["act"] != SIT))
+        rows = np.flatnonzero(hits.hit & (figures["act"] != SIT))
         slant, spines = sun[rows, None] * _SHADOW_WAY, spines[rows]
         reach = (spines * (1, 1, 0) + slant * spines[:, 2:]) * 0.9
         way = unit(reach + _SHADOW_WAY * 1e-3)
-        centres = hits.point[rows, 0] + slant * heights[rows, None]
+        centres = hits.point[rows] + slant * heights[rows, None]
         colours = np.tile((10.0, 16.0, 38.0, 0.0), (len(rows), 1))
-        colours[:, 3] = 125 * (1 - heights[rows] / _REACHES[0])
-        self._shadows.show(centres, hits.normal[rows, 0], reach + way * 0.35, 0.36, colours)
-        return sun.astype(float)
+        colours[:, 3] = 125 * (1 - heights[rows] / _SHADOW_REACH)
+        self._shadows.show(centres, hits.normal[rows], reach + way * 0.35, 0.36, colours)
 
     def _weapons(self, ids: list[int], looks: list[Look], grips: Array, barrels: Array) -> list[Array]:
         parts, sides = np.array([look.parts for look in looks]), unit(crossed(UPWARD, barrels))
