@@ -9,6 +9,7 @@ import fishtail as ft
 from fishtail.play.devices import Input
 from fishtail.play.gallery import sheet
 from fishtail.play.game import Game
+from fishtail.view.arrays import UPWARD
 from fishtail.view.cameras import Shot
 from fishtail.view.media import resized, write_picture
 from fishtail.view.scene import Scene
@@ -46,6 +47,56 @@ def drift(stage: Stage) -> np.ndarray:
     return picture
 
 
+def city(stage: Stage) -> np.ndarray:
+    """A stand-off in the plaza, as a taxi goes up."""
+    town = ft.City("town", seed=2, rules={"infinite_health": True})
+    town.populate(traffic=48, pedestrians=200)
+    ahead, left = np.array([0.45, 0.89, 0.0]), np.array([-0.89, 0.45, 0.0])
+    origin, facing = np.array([-9.0, 6.0, 0.0]), math.atan2(0.89, 0.45)
+
+    def at(far: float, aside: float) -> np.ndarray:
+        return (origin + ahead * far + left * aside)[:2]
+
+    scene, reader = Scene(stage.scene, town.level, town.gravity), WorldReader(town)
+    scene.shows_blood = False
+    eye, target = origin + UPWARD * 2.3, origin + ahead * 20 + UPWARD * 2.0
+    scene.aim(stage.camera, Shot(eye, target, UPWARD, 36, 0.3))
+
+    def run(ticks: int) -> None:
+        for _ in range(ticks):
+            events = town.advance(1 / 60)
+            scene.show(reader.read(), 1 / 60, events, town._picture())
+
+    town.spawn("sports", at(11.5, 5.2), facing - 2.2)
+    town.spawn("police-car", at(18, -5.6), facing + 2.0)
+    wreck, doomed = town.spawn("van", at(36, 10), 0.2), town.spawn("taxi", at(28, 0.0), 2.6)
+    player, officer = town.spawn_person(at(9.2, 2.2)), town.spawn_person(at(15.5, -2.6), "police")
+    officer.control()
+    wreck.damage(100)
+    run(330)
+    x, y, _ = officer.position - player.position
+    for person, weapon, aim in (
+        (player, "rifle", math.atan2(y, x) - 0.2),
+        (officer, "pistol", math.atan2(-y, -x)),
+    ):
+        person.give(weapon)
+        person.control(aim=aim)
+    doomed.ignite()
+    town.explode(doomed.position - (0.8, 1, 0.4), radius=4)
+    while not doomed.exploded:
+        run(1)
+    runners = {(11.5, -4.0): -2.3, (17, 6.5): 2.0}
+    for (far, aside), turn in runners.items():
+        runner = town.spawn_person(at(far, aside), "pedestrian")
+        runner.control(move=(0.7 * math.cos(facing + turn), 0.7 * math.sin(facing + turn)), sprint=True)
+    run(25)
+    player.control(aim=player.heading, fire=True)
+    run(1)
+    picture = stage.picture()
+    scene.node.remove_node()
+    return picture
+
+
 def tuning(stage: Stage) -> np.ndarray:
     game = Game(stage, ft.City("town"), "sports")
     game.car.place((-28, -22), math.pi / 8, speed=18)
@@ -58,6 +109,7 @@ def tuning(stage: Stage) -> np.ndarray:
 def main() -> None:
     with Stage.offscreen((2 * SIZE[0], 2 * SIZE[1])) as stage:
         write_picture(FOLDER / "drive.jpg", resized(drift(stage), SIZE))
+        write_picture(FOLDER / "city.jpg", resized(city(stage), SIZE))
         write_picture(FOLDER / "tuning.jpg", resized(tuning(stage), SIZE))
     classes = sheet([ft.load_vehicle(name) for name in ft.vehicle_names()], lambda: None)
     write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))

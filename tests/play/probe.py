@@ -45,13 +45,22 @@ def of_screen(screen, heard):
     }
 
 
+def of_player(game):
+    facts = {name: getattr(game.player, name) for name in ("act", "weapon", "ammo", "ground_speed")}
+    return facts | {"facing": game.player.heading, "prompt": game.screen.city_hud.prompt.text}
+
+
 if program == "fishtail":
     from fishtail.cli.main import main
     from fishtail.play.gallery import Gallery
     from fishtail.play.game import Game
     from fishtail.play.replaying import Replay
 
-    after(Game, "frame", lambda game, heard: of_world(game.city) | of_screen(game.screen, heard))
+    after(
+        Game,
+        "frame",
+        lambda game, heard: of_world(game.city) | of_screen(game.screen, heard) | of_player(game),
+    )
     after(Replay, "frame", lambda replay, heard: {"time": replay.time} | of_screen(replay.screen, heard))
     after(Gallery, "frame", lambda gallery, _: {"title": gallery.title})
     sys.argv = [program, *arguments]

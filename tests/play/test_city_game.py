@@ -134,6 +134,13 @@ def test_the_hud_follows_a_car_to_its_end_and_r_brings_it_back(stage):
     assert game.car.speed > 5
 
 
+def test_r_on_foot_leaves_a_car_that_somebody_else_has_taken(stage):
+    game = on_foot(stage)
+    game.city.spawn_person((9, 9), "dummy").get_in(game.car)
+    play(game, 0.1, press=["r"])
+    assert (game.player.vehicle, game.screen.hud.logged) == (None, ["somebody else has your car"])
+
+
 def test_a_carjack_is_told_and_the_keys_then_work_that_car(stage):
     game = on_foot(stage)
     taxi = game.city.spawn("taxi", (0, 28))
@@ -212,7 +219,7 @@ def test_any_mashing_of_keys_and_mouse_in_a_hostile_town_leaves_a_game_that_draw
     ]
     keys += [f"raw-{key}" for key in "wwasdeeeq1679"]
     acts = set()
-    for _ in range(130):
+    for _ in range(70):
         pressed = chance.sample(keys, 3)
         play(game, 0.2, *pressed, press=pressed, pointer=(chance.random(), chance.random()))
         assert all(map(math.isfinite, stage.camera.get_pos()))

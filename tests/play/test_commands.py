@@ -82,6 +82,10 @@ def test_the_sheet_has_a_different_picture_for_each_class(fishtail, tmp_path):
     [
         ("drive musle", "did you mean 'muscle'"),
         ("drive --level twon", "did you mean 'town'"),
+        ("drive --traffic -1", "--traffic"),
+        ("drive --armed", "--police"),
+        ("drive --level flat --traffic 5 --video a.mp4", "no streets"),
+        ("drive --level trail --director scripted --police 1", "--police"),
         ("drive --size 12", "--size"),
         ("drive --camera side", "camera"),
         ("drive --video a.mp4 --seconds nan", "--seconds"),

@@ -43,6 +43,20 @@ def test_a_first_minute_at_the_wheel(tmp_path):
     assert (tmp_path / "fishtail.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_getting_out_shooting_at_the_pointer_and_getting_back_in(tmp_path):
+    with window_of(tmp_path, "fishtail", "drive", "--level", "flat", "--record", "run.ftr", *SMALL) as game:
+        game.send("key e")
+        game.until(lambda s: s["act"] == "stand" and s["prompt"] == "E  Get in")
+        game.send("key 4 mousemove 220 200")
+        rounds = game.until(lambda s: s["weapon"] == "rifle" and 0.3 < s["facing"] < 1.2)["ammo"]
+        game.send("mousedown 1")
+        game.until(lambda s: s["ammo"] < rounds - 2)
+        game.send("mouseup 1 key e")
+        game.until(lambda s: s["act"] == "sit")
+        game.quit()
+    assert ft.Recording(tmp_path / "run.ftr").verify() > 60
+
+
 def test_saving_the_file_tunes_the_car_and_the_engine_is_heard(tmp_path):
     car, settings, sound = tmp_path / "mine.toml", tmp_path / "alsoft.conf", tmp_path / "speakers.wav"
     car.write_text('base = "police-car"\nmass = 1500\n')

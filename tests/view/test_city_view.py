@@ -84,8 +84,9 @@ def test_the_dead_lie_on_the_ground_and_low_cover_hides_a_figure():
     seen.run(0.5)
     assert height_of(seen.body())[1] > 1.7
     seen.player.place((-9, 0))
-    seen.player.damage(100)
-    seen.run(3)
+    seen.player.control()
+    seen.city.explode((-9, 1, 0.5), damage=500)  # It falls sideways.
+    seen.run(4)
     low, high = height_of(seen.body())
     assert -0.12 < low < 0.05
     assert high < 0.45
@@ -250,6 +251,28 @@ def test_a_drive_by_cracks_a_window_until_the_car_is_repaired_or_rewound():
         undo()
         seen.run(0.1)
         assert not seen.root.find("**/crack")
+
+
+def test_a_thrown_strip_unrolls_and_a_tyre_that_crosses_it_pops():
+    seen = Seen()
+    seen.city.throw_nail_strip((12, -4), math.pi / 2, 8)
+    for length in (4, 8):
+        seen.run(0.5)
+        assert np.ptp(points_of(seen.drawn.hardware.boxes.pool)[..., 1]) == pytest.approx(length, abs=0.3)
+    seen.city.spawn("sedan", (9.5, 0), speed=3.8)
+    while not any(isinstance(event, ft.TyreBurst) for event in seen.run(FRAME)):
+        assert seen.city.time < 3
+    assert points_of(seen.scene.traces.sparks.pool)[..., 0].mean() == pytest.approx(12, abs=0.5)
+
+
+@pytest.mark.parametrize(("direction", "speed"), [("up", 0.7), ("down", -0.7)])
+def test_an_escalators_steps_run_as_fast_as_it_carries(direction, speed):
+    city = ft.City(ft.Level([ft.Plane(), ft.Escalator((0, 0), (4, 2, 3), direction=direction)]))
+    view, tops = WorldView(city, p3d.NodePath("root")), []
+    for _ in range(3):
+        view.update(FRAME, city.advance(FRAME))
+        tops.append(points_of(view._scene.city.hardware.boxes.pool)[7, :, 2].max())
+    assert np.diff(tops) / FRAME == pytest.approx(speed * 3 / 5, abs=1e-3)
 
 
 def test_a_rocket_is_drawn_in_flight_with_its_trail():

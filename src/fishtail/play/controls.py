@@ -24,7 +24,7 @@ class Controls:
     def __init__(self, screen: Screen, assist: float = 1.0) -> None:
         self._screen, self._pedals, self.assist = screen, bindings.Pedals(), assist
         self._siren, self._target = False, 0
-        self._uses_pad = False
+        self._uses_pad, screen.scene.rig.is_steered = False, True
         self.cursor: tuple[float, float] | None = None  # while it aims
         self.horn = False
 
@@ -87,7 +87,9 @@ class Controls:
         intent.fire = now.holds(*bindings.FIRE) or pulls
         intent.pop_up |= on_foot and now.triggers < -_TRIGGER
         is_armed = city.weapons[player.weapon].kind != "melee"
-        is_aiming = is_armed or (on_foot and (intent.fire or intent.pop_up or intent.cover))
+        is_aiming = player.health > 0 and (
+            is_armed or (on_foot and (intent.fire or intent.pop_up or intent.cover))
+        )
         self.cursor = now.pointer if is_aiming and not self._uses_pad else None
         if not is_aiming:
             return

@@ -7,7 +7,7 @@ from pathlib import Path
 from fishtail.city.city import City
 from fishtail.city.intent import Intent, arm
 from fishtail.city.person import Person
-from fishtail.common.errors import FishtailError
+from fishtail.common.errors import FishtailError, InputError
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.pilot.race import Race
@@ -34,7 +34,7 @@ _FALL = 30.0  # m under the level's lowest point, where a car is given up for lo
 
 
 class Game(Player):
-    overturned_hint = "R  reset     Backspace  rewind"
+    overturned_hint, dead_hint = "R  reset     Backspace  rewind", "Backspace  rewind"
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Game(Player):
             RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
         )
         for racer in self.racing.race.state[:-1] if self.racing else ():
-            self._driver_for(racer.id, "dummy")
+            self._driver_for(racer.id, "pedestrian").control()  # It only sits there; a pilot drives.
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
         self.paused, self.belted_in = False, bool(race)  # Whoever is belted in cannot get out.
@@ -126,7 +126,7 @@ class Game(Player):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.
                 show(self.racing.hud.corner, self.tuning.node.is_hidden())
-        if now.pressed(*bindings.RESET) and (self.player.vehicle is None or self.player.health <= 0):
+        if now.pressed(*bindings.RESET) and self.player.vehicle is None:
             self._back_to_the_car()
         if (spec := self.next_class(now)) and (car := self.player.vehicle):
             self._prepare_for(spec)
@@ -139,11 +139,15 @@ class Game(Player):
 
     def _back_to_the_car(self) -> None:
         """Its own, as new and at a spawn point, so that nobody is ever stranded on foot."""
-        if self.player.health <= 0 or self.player.act != "stand" or self.car.driver:
+        if self.player.act != "stand":
             return
         self.car.repair()
+        try:
+            self.player.get_in(self.car)
+        except InputError:
+            self.screen.hud.log("somebody else has your car")
+            return
         self.car.reset()
-        self.player.get_in(self.car)
 
     def _prepare_for(self, spec: VehicleSpec) -> None:
         """The first `sim` car may have to be compiled, and the window must go on answering meanwhile."""

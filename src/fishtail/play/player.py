@@ -27,7 +27,7 @@ _HINT_SECONDS = 12.0  # of moving, at a wheel and then again on foot
 
 
 class Player:
-    overturned_hint = "R  reset"
+    overturned_hint, dead_hint = "R  reset", ""
 
     def __init__(
         self, stage: Stage, session: Session, looks: Looks | None = None, assist: float = 1.0
@@ -113,6 +113,8 @@ class Player:
 
     def _hint(self, player: Person) -> str:
         car = player.vehicle
+        if player.health <= 0:
+            return self.dead_hint
         if car and (car.wrecked or (car.ground_speed < 2 and max(abs(car.roll), abs(car.pitch)) > 1.1)):
             return self.overturned_hint
         if player.cover:

@@ -96,7 +96,7 @@ class Replay:
             self.paused = self.time >= self.length
         self.time = min(max(self.time if sought is None else sought, 0.0), self.length)
         self._timeline = self._timeline or Bar(
-            self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.885, -0.868), palette.YELLOW
+            self.screen.hud.node, (-_TIMELINE, _TIMELINE), (-0.85, -0.825), palette.YELLOW
         )
         self._timeline.set(self.time / self.length)
         self.screen.hud.hint.set(
@@ -104,6 +104,8 @@ class Replay:
             "Space  pause     Left, Right  scrub     H  help"
         )
         heard = self._present(seconds, playing, now.pressed(*bindings.NEXT_CLASS))
+        if self.screen.city_hud:  # Clear of the timeline.
+            self.screen.city_hud.panel.set_z(0.06)
         return heard if playing else Heard()
 
     def watch(self, seconds: float) -> Heard:

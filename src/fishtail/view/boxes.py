@@ -61,7 +61,7 @@ class Boxes:
         facing[..., 0] *= sun
         light = np.maximum(_OUTWARD @ facing.reshape(3, -1), 0).reshape(-1, 2) @ _TINTS + _AMBIENT
         shown = light.reshape(8, -1, 4) * (colours * 255).astype(np.float32)
-        self.pool.show(points.transpose(1, 0, 2), np.minimum(shown, 255, out=shown).transpose(1, 0, 2))
+        self.pool.show(points, np.minimum(shown, 255, out=shown), by_point=True)
 
     def clear(self) -> None:
         self.pool.clear()

@@ -51,7 +51,8 @@ class Walker:
     position: Array
     velocity: Array
     heading: float
-    leads: bool  # The camera swings in behind it.
+    is_up: bool
+    is_aiming: bool  # or in cover
 
 
 def _eased(value: float, goal: float, seconds: float, lag: float) -> float:
@@ -67,6 +68,7 @@ class Rig:
         self._ground, self.mode = ground, mode
         self._last = ("", UPWARD)
         self._stance = 0
+        self.is_steered = False  # by a player, whose aim a camera that turned by itself would spoil
         self.yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
         self._was_walking, self._target = False, UPWARD
         self._pivot_at, self._slack = UPWARD, np.zeros((2, 3))
@@ -76,7 +78,9 @@ class Rig:
         turn = _turn_between(self.yaw, walker.heading)
         if seconds == math.inf:
             self.yaw = walker.heading
-        elif walker.leads:  # One who walks at the camera is let come.
+        elif walker.is_up and walker.is_aiming and not self.is_steered:
+            self.yaw += turn * -math.expm1(-seconds / 0.9)
+        elif walker.is_up and not walker.is_aiming:  # One who walks at the camera is let come.
             self.yaw += math.sin(turn) * min(speed / 4, 1.5) * 0.7 * seconds
         self._pace = _eased(self._pace, 0.0, seconds, 0.5)
         self._height = _eased(self._height, walker.position[2], seconds, 0.15)

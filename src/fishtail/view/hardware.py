@@ -1,5 +1,6 @@
 """A city's small moving things: nail strips, rockets and grenades, and the steps of its escalators."""
 
+import functools
 import math
 from collections.abc import Iterator
 
@@ -17,7 +18,8 @@ from fishtail.view.sight import Sight, in_sight
 
 MOST_BOXES = 1024
 
-_RANGE, _MOST_OF_A_KIND = 120.0, 16
+_MISSILE_RANGE, _STRIP_RANGE, _STEP_RANGE = 240.0, 120.0, 50.0  # m
+_MOST_OF_A_KIND = 16
 _RISE, _LINK = 0.2, 0.4  # m, of a step and of a link of a strip
 _OLIVE = p.rgb(0x5E7038)
 
@@ -33,12 +35,13 @@ class Hardware:
 
     def show(self, time: float, picture: Picture, sight: Sight | None) -> None:
         batches: list[_Batch] = []
-        for row in in_sight(sight, picture.missiles["position"], 2 * _RANGE, 2 * _MOST_OF_A_KIND):
+        for row in in_sight(sight, picture.missiles["position"], _MISSILE_RANGE, 2 * _MOST_OF_A_KIND):
             missile = picture.missiles[row]
             batches += _missile(time, missile, picture.facts.weapons[missile["weapon"]][1])
-        for row in in_sight(sight, picture.strips["start"], _RANGE, _MOST_OF_A_KIND, 30.0):
-            batches += _strip(picture.strips[row])
-        for row in in_sight(sight, self._flight_places, _RANGE, _MOST_OF_A_KIND, 15.0):
+        for row in in_sight(sight, picture.strips["start"], _STRIP_RANGE, _MOST_OF_A_KIND, 30.0):
+            strip = picture.strips[row]
+            batches += _strip(tuple(strip["start"]), float(strip["heading"]), float(strip["length"]))
+        for row in in_sight(sight, self._flight_places, _STEP_RANGE, _MOST_OF_A_KIND, 15.0):
             batches += _steps(self._flights[row], time * picture.facts.escalator_speed)
         if not batches:
             self.boxes.clear()
@@ -79,15 +82,17 @@ def _missile(time: float, missile: Array, kind: str) -> Iterator[_Batch]:
         )
 
 
-def _strip(strip: Array) -> Iterator[_Batch]:
-    (way, side), length = _across(float(strip["heading"])), float(strip["length"])
+@functools.lru_cache(maxsize=2 * _MOST_OF_A_KIND)
+def _strip(start: tuple[float, ...], heading: float, length: float) -> list[_Batch]:
+    way, side = _across(heading)
     edges = np.linspace(0, length, min(max(round(length / _LINK), 1), 60) + 1)
-    points = strip["start"] + np.outer(edges, way) + UPWARD * 0.025
+    points = start + np.outer(edges, way) + UPWARD * 0.025
     stripes = np.where(np.arange(len(edges) - 1)[:, None] % 2, p.BLACK, p.YELLOW)
-    yield points[:-1], points[1:], side, (0.25, 0.025, 1.0), stripes
+    batches: list[_Batch] = [(points[:-1], points[1:], side, (0.25, 0.025, 1.0), stripes)]
     for offset, share in ((0.12, 0.25), (-0.12, 0.75)):
         feet = points[:-1] + (points[1:] - points[:-1]) * share + side * offset
-        yield feet, feet + UPWARD * 0.18, side, (0.035, 0.035, 0.05), p.CHROME
+        batches.append((feet, feet + UPWARD * 0.18, side, (0.035, 0.035, 0.05), p.CHROME))
+    return batches
 
 
 def _steps(flight: Escalator, travelled: float) -> Iterator[_Batch]:

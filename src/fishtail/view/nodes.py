@@ -101,15 +101,16 @@ class Pool:
         if self.count:
             self.show(np.zeros((0, 1, 3)), np.zeros((0, 1, 4)))
 
-    def show(self, points: Array, colours: Array) -> None:
-        """Both have a row for each copy. Colours run from 0 to 255."""
-        count = len(points)
+    def show(self, points: Array, colours: Array, by_point: bool = False) -> None:
+        """Both have a row for each copy, or `by_point` for each point of the shape. Colours run to 255."""
+        count = points.shape[by_point]
         if count == self.count == 0:
             return
         vertices = self._vertices[:count]
         # As whole items, which NumPy copies much faster than fields of three or four numbers.
-        vertices["point"] = np.ascontiguousarray(points, np.float32).view("V12")[..., 0]
-        vertices["colour"] = colours.astype(np.uint8, order="C").view(np.uint32)[..., 0]
+        target = vertices.T if by_point else vertices
+        target["point"] = np.ascontiguousarray(points, np.float32).view("V12")[..., 0]
+        target["colour"] = colours.astype(np.uint8, order="C").view(np.uint32)[..., 0]
         geom = self.node.node().modify_geom(0)
         if count != self.count:
             indices = geom.modify_primitive(0).modify_vertices()

@@ -7,7 +7,7 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.city.picture import Picture
-from fishtail.city.tables import SIT, STAND
+from fishtail.city.tables import CLIMB, DOWN, SIT
 from fishtail.level.fixtures import Lift
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
@@ -105,9 +105,12 @@ class Scene:
         if (row := drawing.layout.row_of(self._followed)) is None:
             if figure is not None:
                 forward = rotation_matrices(figure["orientation"][None])[0, :, 0]
-                leads = figure["act"] == STAND and not figure["aiming"] and not figure["covered"]
+                stance = (
+                    figure["act"] != DOWN,
+                    figure["aiming"] or figure["covered"] or figure["act"] == CLIMB,
+                )
                 walker = Walker(
-                    figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), leads
+                    figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), *stance
                 )
                 self.aim(camera, self.shake.applied(self.rig.shoot_walker(walker, seconds), seconds))
             return

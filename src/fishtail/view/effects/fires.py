@@ -18,7 +18,12 @@ from fishtail.world.drawing import Drawing
 from fishtail.world.world import World
 
 PLUME = Kind("plume", 384, 4.0, lift=0.4, drag=0.3, billows=True)
-FLAMES = Kind("flames", 320, 0.7, lift=4.5, drag=3.0, swell=0.25, shaded=False, cools_to=(0.9, 0.16, 0.04))
+FLAMES = Kind(
+    "flames", 256, 0.7, lift=4.5, drag=3.0, swell=0.25, shaded=False, stretch=2.3, cools_to=(0.9, 0.16, 0.04)
+)
+FIREBALLS = Kind(
+    "fireballs", 256, 0.75, lift=5.0, drag=3.5, swell=0.25, shaded=False, cools_to=(0.75, 0.1, 0.03)
+)
 FLASHES = Kind("flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.9, 0.5))
 MOST_SCORCHES, SCORCH_SECONDS = 32, 45.0
 MOST_FIRES = 12  # the nearest
@@ -35,7 +40,8 @@ _ROUND = np.array([(x, y, 0.0) for x, y in circle(1.0, _WAVE_SIDES)])
 
 class Fires:
     def __init__(self, parent: nodes.NodePath, traces: Traces, ground: World) -> None:
-        self.plume, self.flames, self.flashes = (Puffs(parent, kind) for kind in (PLUME, FLAMES, FLASHES))
+        self._puffs = [Puffs(parent, kind) for kind in (PLUME, FLAMES, FIREBALLS, FLASHES)]
+        self.plume, self.flames, self.fireballs, self.flashes = self._puffs
         blots = Blots(parent, "scorches", MOST_SCORCHES, order=0, core=0.45, ragged=0.16)
         self.scorches = Stains(blots, (14, 12, 12, 205), SCORCH_SECONDS - 10, SCORCH_SECONDS)
         band = [(i, (i + 1) % _WAVE_SIDES) for i in range(_WAVE_SIDES)]
@@ -47,7 +53,7 @@ class Fires:
             nodes.Pool(parent, "shockwaves", np.array(shape), _MOST_WAVES),
         )
         nodes.on_the_ground(self._wave_pool.node, order=4)
-        self.rings = (self.plume.ring, self.flames.ring, self.flashes.ring, self.scorches.ring, self._waves)
+        self.rings = (*(puffs.ring for puffs in self._puffs), self.scorches.ring, self._waves)
         self._traces, self._ground, self._random = traces, ground, np.random.default_rng(2)
 
     def burn(
@@ -106,13 +112,13 @@ class Fires:
     def explode(self, time: float, blast: Exploded) -> None:
         random, reach, point = self._random, min(blast.radius, 40.0), np.array(blast.point)
         self.flashes.add(time, point[None], np.zeros(3), np.array([reach * 0.6]), np.array([1, 1, 1, 1.0]))
-        ways = unit(random.normal((0, 0, 0.55), 1, (44, 3))) * random.uniform(0.25, 1, (44, 1))
+        ways = unit(random.normal((0, 0, 0.55), 1, (60, 3))) * random.uniform(0.2, 1, (60, 1))
         ways[:, 2] = np.abs(ways[:, 2])
-        radii = random.uniform(0.09, 0.2, len(ways)) * reach
-        self.flames.add(
+        radii = random.uniform(0.1, 0.24, len(ways)) * reach * (1.25 - np.linalg.norm(ways, axis=1))
+        self.fireballs.add(
             time + random.uniform(0, 0.3, len(ways)) ** 2 * 3,
             point + ways * reach * 0.12,
-            ways * reach * 1.9,
+            ways * reach * 2.4,
             radii,
             self._flame_colours(len(ways)),
         )
@@ -138,7 +144,7 @@ class Fires:
         self.flashes.add(time, at[:1], flown * 0, np.array([0.3]), np.array([1, 0.9, 0.5, 1]))
 
     def draw(self, time: float, eye: Array | None) -> None:
-        for puffs in (self.plume, self.flames, self.flashes):
+        for puffs in self._puffs:
             puffs.draw(time, eye)
         self.scorches.draw(time)
         rows, ages = self._waves.alive(time, _WAVE_SECONDS)

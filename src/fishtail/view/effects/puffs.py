@@ -32,6 +32,7 @@ class Kind:
     swell: float = 0.35  # the share of its life in which it grows
     shaded: bool = True
     billows: bool = False  # It grows to four times its first size and fades, where others shrink away.
+    stretch: float = 1.0  # upward, to a point
     cools_to: tuple[float, float, float] | None = None
 
 
@@ -69,6 +70,9 @@ class Puffs:
             self._shading[..., :3] *= (0.88 + 0.12 * self._shapes[..., 2])[..., None] ** (
                 1 if kind.shaded else (0, 1, 1)
             )
+        rise = np.maximum(self._shapes[..., 2], 0) ** 2 * (kind.stretch - 1)
+        self._shapes[..., 2] += rise
+        self._shapes[..., :2] /= 1 + rise[..., None]
         self.ring = Ring(_PUFF, kind.capacity)
         self.table = self.ring.table
 

@@ -86,9 +86,9 @@ class Traces:
             self.spark(time, at, back * 2.5 + UPWARD * 1.5, 7, 2.0, 0.7)
 
     def burst(self, drawing: Drawing, axes: Array, body_id: int, wheel: int) -> None:
-        layout, row = drawing.layout, drawing.layout.row_of(body_id)
-        if row is not None and 0 <= (index := layout.first_wheels[row] + wheel) < len(layout.radii):
-            at, drift = contact_patches(drawing, axes)[index], drawing.poses["velocity"][row] * _DRIFT_SHARE
+        for index in np.flatnonzero(drawing.wheels["id"] == body_id)[wheel : wheel + 1]:
+            at = contact_patches(drawing, axes)[index]
+            drift = drawing.poses["velocity"][drawing.layout.wheel_bodies[index]] * _DRIFT_SHARE
             self._puff(drawing.time, at + UPWARD * 0.3, drift, 5, 0.5, np.array(_RUBBER_SMOKE))
             self.spark(drawing.time, at, drift + UPWARD * 3, 10, 2.5)
 

@@ -65,7 +65,7 @@ _LOOKS = {
             (-0.24, 0.46, 0.065, 0.028, 0.042),
             (0.12, 0.2, -0.05, 0.02, 0.09),
         ],
-        [p.STEEL, _GUNMETAL, p.BLACK],
+        [p.BLACK, _GUNMETAL, p.BLACK],
         "rifle",
     )._replace(tracer=Tracer(4.0, 0.07, 320.0, p.rgb(0xFFF8E6)), flash=0.65),
     "launcher": _look(

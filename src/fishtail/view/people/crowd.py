@@ -170,7 +170,10 @@ class Crowd:
         heights, spines = hits.distance, frames.axes[:, :, 2]
         # A body is thinner than the capsule that it collides as.
         gaps = np.interp(heights, (0.0, _HALF_THICKNESS, 0.5, 0.9), (0.0, 0.0, 0.5 - _HALF_THICKNESS, 0.0))
-        frames.origins[:, 2] -= gaps * (figures["act"] == DOWN) * (1 - np.abs(spines[:, 2]))
+        flatness = (figures["act"] == DOWN) * (1 - np.abs(spines[:, 2]))
+        frames.origins[:, 2] -= gaps * flatness
+        if flatness.any():
+            _roll_flat(frames.axes, flatness * np.interp(heights, (0.5, 0.9), (1.0, 0.0)))
         rows = np.flatnonzero(hits.hit & (figures["act"] != SIT))
         slant, spines = sun[rows, None] * _SHADOW_WAY, spines[rows]
         reach = (spines * (1, 1, 0) + slant * spines[:, 2:]) * 0.9
@@ -194,6 +197,14 @@ class Crowd:
             sizes.reshape(-1, 3),
             colours,
         ]
+
+
+def _roll_flat(axes: Array, shares: Array) -> None:
+    """Onto the back or the face, since one who lay on a side would have limbs in the ground."""
+    chests, spines = axes[:, :, 0], axes[:, :, 2]
+    upright = (UPWARD - spines * spines[:, 2:]) * np.where(chests[:, 2:] > 0.05, 1, -1)
+    axes[:, :, 0] = unit(chests + (upright - chests) * shares[:, None])
+    axes[:, :, 1] = crossed(spines, axes[:, :, 0])
 
 
 def _take_up_arms(
