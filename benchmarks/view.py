@@ -119,7 +119,7 @@ def main() -> None:
     for result in results:
         print("{:7}  {:4}  {:9}  {:5}  {:5}  {:17.2f}  {:15.1f}".format(*result.values()))
     print(
-        f"Targets: under {MOST_PYTHON_MS:g} ms, and {LEAST_FPS:g} frames a second with physics and drawing."
+        f"The target for cars: under {MOST_PYTHON_MS:g} ms, and {LEAST_FPS:g} frames a second with physics."
     )
 
 
