@@ -24,7 +24,7 @@ class Controls:
     def __init__(self, screen: Screen, assist: float = 1.0) -> None:
         self._screen, self._pedals, self.assist = screen, bindings.Pedals(), assist
         self._siren, self._target = False, 0
-        self._uses_pad = False
+        self._uses_pad, screen.scene.rig.is_steered = False, True
         self.cursor: tuple[float, float] | None = None  # while it aims
         self.horn = False
 
@@ -64,7 +64,8 @@ class Controls:
         left = now.holds(*bindings.STEP_LEFT) - now.holds(*bindings.STEP_RIGHT) + now.stick
         yaw, size = player.heading if player.act == "climb" else rig.yaw, max(math.hypot(ahead, left), 1.0)
         cos, sin = math.cos(yaw) / size, math.sin(yaw) / size
-        intent.move = (ahead * cos - left * sin, ahead * sin + left * cos)
+        if not intent.interact or player.act == "climb":  # A step away would let go of a ladder at once.
+            intent.move = (ahead * cos - left * sin, ahead * sin + left * cos)
         intent.jump, intent.sprint = now.holds(*bindings.HANDBRAKE), now.holds(*bindings.BOOST)
         intent.cover, intent.pop_up = now.holds(*bindings.COVER), now.holds(*bindings.POP_UP)
 
@@ -86,7 +87,9 @@ class Controls:
         intent.fire = now.holds(*bindings.FIRE) or pulls
         intent.pop_up |= on_foot and now.triggers < -_TRIGGER
         is_armed = city.weapons[player.weapon].kind != "melee"
-        is_aiming = is_armed or (on_foot and (intent.fire or intent.pop_up or intent.cover))
+        is_aiming = player.health > 0 and (
+            is_armed or (on_foot and (intent.fire or intent.pop_up or intent.cover))
+        )
         self.cursor = now.pointer if is_aiming and not self._uses_pad else None
         if not is_aiming:
             return
