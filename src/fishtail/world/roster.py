@@ -101,6 +101,7 @@ class Roster:
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
         self.revision = 0  # rises whenever rows may have moved
+        self._rows_found: dict[int, int] = {}  # by id, until rows next move
         self._free_indices: list[int] = []
         self._frozen: tuple[int, tuple[Entry, ...]] = (0, ())
         self._digest = (-1, b"")
@@ -123,8 +124,12 @@ class Roster:
         return self._free_indices[0] if self._free_indices else len(self.tunes.rows)
 
     def row_of(self, body_id: int) -> int:
-        owner = self.trailer_owners.get(body_id, body_id)
-        return bisect.bisect_left(self.builds.rows["owner"], owner) + (owner != body_id)
+        row = self._rows_found.get(body_id)
+        if row is None:
+            owner = self.trailer_owners.get(body_id, body_id)
+            row = bisect.bisect_left(self.builds.rows["owner"], owner) + (owner != body_id)
+            self._rows_found[body_id] = row
+        return row
 
     def rows_of(self, entry: Entry) -> slice:
         """The entry's body, and its trailer's."""
@@ -140,15 +145,19 @@ class Roster:
         return blueprint_for(self.entries[build["owner"]].spec).shapes[int(build["id"] != build["owner"])]
 
     def add(self, entry: Entry) -> None:
-        """Its id must be the highest, and its index `next_index()`. Its state starts as zeros."""
+        """Its id must be new, and its index `next_index()`. Its state starts as zeros."""
         if entry.index == len(self.tunes.rows):
             self._resize_vehicles(entry.index + 1)
         elif entry.index >= 0:
             heapq.heappop(self._free_indices)
         if entry.index >= 0:
             self._clear_vehicle(entry.index)
-        body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
-        self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
+        is_last = entry.id > next(reversed(self.entries), 0)
+        row = len(self.bodies.rows) if is_last else self.row_of(entry.id)
+        wheel = len(self.wheels.rows) if is_last else int(self.builds.rows["first_wheel"][row])
+        self._splice(slice(row, row), slice(wheel, wheel), entry)
+        if not is_last:
+            self.entries = dict(sorted(self.entries.items()))
 
     def replace(self, entry: Entry) -> None:
         """Give the entry of this id a new spec. Its bodies and wheels start as zeros."""
@@ -173,7 +182,7 @@ class Roster:
         self._resize_vehicles(vehicle_slots)
         self.tunes.rows["body"] = NO_BODY
         self.entries, self.trailer_owners = {}, {}
-        self.revision += 1
+        self.revision, self._rows_found = self.revision + 1, {}
         for entry in entries:
             body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
             self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
@@ -226,7 +235,7 @@ class Roster:
             table.splice(rows.start, rows.stop - rows.start, body_count)
         for table in (self.wheels, self.mounts):
             table.splice(wheels.start, wheels.stop - wheels.start, wheel_count)
-        self.revision += 1
+        self.revision, self._rows_found = self.revision + 1, {}
         if entry is None or blueprint is None:
             return
 
