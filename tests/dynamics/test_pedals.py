@@ -123,6 +123,7 @@ def test_boost_always_accelerates_harder(name):
     [
         ("compact", "front"),
         ("suv", "front"),
+        ("pickup", "front"),
         *((name, "rear") for name in ("sedan", "sports", "muscle", "buggy")),
     ],
 )

@@ -105,5 +105,6 @@ def _check_links(
         and all(0 <= seat < seats.get(vehicle, 0) for vehicle, seat in people[["vehicle", "seat"]].tolist())
         and (len(layout.lanes) or not cars["on_lane"].any())
         and np.abs(people["velocity"]).max(initial=0.0) < 1e4
+        and np.abs(rows["strips"]["length"]).max(initial=0.0) <= 1e3
     ):
         raise FileError(f"{source}: its people and vehicles do not match")

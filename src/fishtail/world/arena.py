@@ -7,7 +7,6 @@ gravity to all that stands on wheels, so it only moves a car at its velocity and
 import functools
 import math
 import operator
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -34,10 +33,6 @@ _HARD_BLOW = 2.0  # m/s
 _FEW = 15  # members; in a greater pile no blow is square, and passes are dear
 _MOST_PASSES, _PASS_BUDGET = 40, 120  # over the contacts in a hard blow; the members share the budget
 _UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
-_LOOP_COUNTS = (
-    *("num_solver_iterations", "num_internal_pgs_iterations"),
-    *("num_internal_stabilization_iterations", "max_ccd_substeps"),
-)
 _PIECE_MARK = 1 << 62  # in a collider's user data, beside a piece's number; a body's holds its id
 
 
@@ -119,13 +114,6 @@ class Arena:
     @classmethod
     def from_state(cls, state: ArenaState) -> "Arena":
         return cls(state.number, state.group, state.origin, rapier.PhysicsWorld.restore(state.solver))
-
-    def is_sound(self, body_ids: Iterable[int]) -> bool:
-        """Whether, made from a file's bytes, it has only what the world has, and a usual amount of work."""
-        given, usual = self._solver.integration_parameters, rapier.IntegrationParameters()
-        return set(self.ids.values()) <= {LEVEL_ID, *body_ids} and all(
-            getattr(given, name) == getattr(usual, name) for name in _LOOP_COUNTS
-        )
 
     def state(self) -> ArenaState:
         x, y, z = self.origin.tolist()

@@ -1,6 +1,5 @@
 """Checks on state that came from a file. Kernels and the contact solver trust what they are given."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,8 +17,6 @@ from fishtail.world.entries import Entry
 
 LARGEST_NUMBER = 1e12
 LARGEST_COUNT = 2**53
-
-_TRIAL_STEP = 1 / 240  # s
 
 
 def check_tables(tables: Mapping[str, Rows], level: Level, source: str) -> None:
@@ -52,7 +49,7 @@ def check_values(value: Any) -> None:
 def check_arenas(
     states: Sequence[ArenaState], entries: Sequence[Entry], handovers: Rows, source: str
 ) -> None:
-    """Only the solver can read its own bytes, so a copy is made from them and tried."""
+    """The solver must hold just the bodies that the tables say are handed to it."""
     ids = [body_id for entry in entries for body_id in (entry.id, entry.trailer_id) if body_id]
     trailers = {entry.trailer_id for entry in entries}
     homes, numbers = handovers["arena"].tolist(), [state.number for state in states]
@@ -65,14 +62,8 @@ def check_arenas(
     for state in states:
         members = {body_id for body_id, home in zip(ids, homes, strict=True) if home == state.number}
         try:
-            arena = Arena.from_state(state)
-            is_sound = set(arena.members) == members and set(arena.guests) <= set(ids)
-            if not is_sound or not math.hypot(*state.origin) < LARGEST_NUMBER or not arena.is_sound(ids):
+            if set(Arena.from_state(state).members) != members:
                 raise damaged
-            arena.step(_TRIAL_STEP, 0.0)
-            for body_id in members:
-                arena.remove(body_id)
-            arena.step(_TRIAL_STEP, 0.0)
         except BaseException as error:
             if is_solver_fault(error):
                 raise damaged from None
