@@ -1,6 +1,6 @@
 """Sixteen bots in the town with its traffic, on one server core: `python benchmarks/net.py`. Needs Linux.
 
-The server is this process, held to one core. The bots are `fishtail join --bot`, on the other cores.
+The server is this process, held to one core. The bots are `fishtail join --bot`, at a low priority.
 """
 
 import json
@@ -22,13 +22,11 @@ PATIENCE = 600  # s for all to join
 def main() -> None:
     city = ft.City("town", seed=1)
     city.populate(TRAFFIC, PEDESTRIANS)
-    first, *others = sorted(os.sched_getaffinity(0))
     with ft.Server(city) as server:
-        os.sched_setaffinity(0, others or [first])
         join = [sys.executable, "-m", "fishtail", "join", server.code, "--bot", "--json", "--seconds", "1e5"]
         quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        bots = [subprocess.Popen([*join, "--seed", str(seed)], **quiet) for seed in range(BOTS)]
-        os.sched_setaffinity(0, [first])
+        bots = [subprocess.Popen(["nice", *join, "--seed", str(seed)], **quiet) for seed in range(BOTS)]
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         try:
             while len(server.players) < BOTS:
                 if city.time > PATIENCE or any(bot.poll() is not None for bot in bots):
@@ -59,6 +57,7 @@ def measure(server: ft.Server) -> None:
     def sent() -> np.ndarray:
         return np.array([link.sent_bytes + HEADERS * link.sent_packets for link in links])
 
+    heard = sum(link.received_packets for link in links)
     before, costs, start = sent(), [], time.perf_counter()
     for _ in range(round(SECONDS * 60)):
         busy = time.process_time()
@@ -72,6 +71,8 @@ def measure(server: ft.Server) -> None:
     print(f"ticks a second      {len(costs) / elapsed:.2f}")
     print(f"server core         {sum(costs) / elapsed:.0%} busy")
     print(f"a tick              {costs_ms.mean():.1f} ms of processor time, and 99 % within {slow:.1f}")
+    heard = sum(link.received_packets for link in links) - heard
+    print(f"heard from a client {heard / elapsed / len(links):.0f} packets a second")
     print(f"sent to a client    {rates.mean():.1f} kB/s, and {rates.max():.1f} at most")
 
 

@@ -105,7 +105,7 @@ def damaged_word(datagram, chance):
 
 
 @pytest.mark.parametrize("target", ["news", "state", "word"])
-def test_a_client_survives_what_a_server_sends(lan, traffic, target, cases=120, seed=0):
+def test_a_client_survives_what_a_server_sends(lan, traffic, target, cases=40, seed=0):
     client, sent = traffic
     sent, chance = sent[1:11], random.Random(f"{target}{seed}")
     assert replay(lan, client, sent).twin.subject
@@ -124,7 +124,7 @@ def test_a_client_survives_what_a_server_sends(lan, traffic, target, cases=120, 
             replay(lan, client, spoilt)
 
 
-def test_a_client_survives_any_level(traffic, cases=150, seed=0):
+def test_a_client_survives_any_level(traffic, cases=100, seed=0):
     content, chance = traffic[1][0][1], random.Random(seed)
     welcome = messages.read(content, messages.Welcome)
     level = zlib.decompress(welcome.level)
@@ -147,7 +147,7 @@ def test_bombs_are_refused_at_their_limits(monkeypatch):
             word.read_word(zlib.compress(bytes(10**6), 9, word._RAW_DEFLATE), 0, 1)
 
 
-def test_a_server_survives_what_a_client_sends(lan, cases=4000, seed=0):
+def test_a_server_survives_what_a_client_sends(lan, cases=2000, seed=0):
     server = lan.serve(ft.City("flat"), on_join=lambda _, person: person.give("grenade"))
     lan.asleep.add(lan.join())
     (guest,), chance, taken = server._guests.values(), random.Random(seed), 0

@@ -12,7 +12,7 @@ from fishtail.common.vectors import clamp
 from fishtail.net.client import Client
 from fishtail.world.events import Collision
 
-_THINKING = 0.05  # s between two decisions
+_THINKING = 0.1  # s between two decisions
 _PACE = 14.0  # m/s
 _WHISKERS = np.radians(np.arange(-90.0, 91.0, 15.0))
 _SIGHT = 35.0  # m

@@ -92,7 +92,7 @@ class Link:
         self.closed_here = False
         self.ending: tuple[int, str] | None = None
         self.heard_at = clock.now()
-        self.sent_bytes = self.sent_packets = self.received_bytes = 0
+        self.sent_bytes = self.sent_packets = self.received_bytes = self.received_packets = 0
         self.new_ids: list[bytes] = []  # by which the peer may address it
         self._messages: list[bytes] = []
         self._datagrams: list[bytes] = []
@@ -113,12 +113,19 @@ class Link:
         return len(stream.sender._buffer) if stream else 0
 
     def receive(self, packet: bytes, address: Any) -> None:
-        self.received_bytes += len(packet)
+        self.received_bytes, self.received_packets = (
+            self.received_bytes + len(packet),
+            self.received_packets + 1,
+        )
         try:
             self.quic.receive_datagram(packet, address, clock.now())
-        except Exception:  # Whatever a stranger's bytes provoke must end this connection alone.
-            self.ending = self.ending or (REFUSED, "it sent a packet that could not be read")
+        except Exception:
+            self._fail()
         self._take_events()
+        # The event for this would come three round trips later.
+        if not self.ending and (closing := self.quic._close_event):
+            self.flush()
+            self.ending = (closing.error_code, closing.reason_phrase)
 
     def read(self) -> tuple[list[bytes], list[bytes]]:
         """The messages and the datagrams since the last call."""
@@ -144,9 +151,12 @@ class Link:
         if self.ending:
             return
         moment, timer = clock.now(), self.quic.get_timer()
-        if timer is not None and timer <= moment:
-            self.quic.handle_timer(moment)
-        self._transmit(self.quic.datagrams_to_send(moment))
+        try:
+            if timer is not None and timer <= moment:
+                self.quic.handle_timer(moment)
+            self._transmit(self.quic.datagrams_to_send(moment))
+        except Exception:
+            self._fail()
         self._take_events()
 
     def close(self, code: int, reason: str) -> None:
@@ -159,6 +169,11 @@ class Link:
 
     def repeat_farewell(self) -> None:
         self._transmit(self._farewell)
+
+    def _fail(self) -> None:
+        """Whatever a stranger's bytes provoke in QUIC must end this connection alone."""
+        logging.getLogger("fishtail.net").debug("a connection failed", exc_info=True)
+        self.ending, self.closed_here = (REFUSED, "it sent packets that could not be followed"), True
 
     def _transmit(self, packets: list[tuple[bytes, Any]]) -> None:
         for packet, address in packets:

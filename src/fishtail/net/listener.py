@@ -59,7 +59,7 @@ class Listener:
                 link.receive(packet, address)
                 self._file(line)
                 heard[link] = None
-        return list(heard)
+        return [link for link in heard if link in self._lines]
 
     def admit(self, link: Link) -> None:
         """From now on its owner flushes it."""

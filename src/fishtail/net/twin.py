@@ -121,10 +121,12 @@ class Twin:
     def _run(self, last: int) -> list[AnyEvent]:
         city, events, changes = self.mirror.city, [], iter(self._changes)
         person, (_, orders), coming = city.get(self.person_id), next(changes), next(changes, None)
+        obeyed = None
         for tick in range(self.tick + 1, last + 1):
             while coming and coming[0] <= tick:
                 orders, coming = coming[1], next(changes, None)
-            obey(person, orders)
+            if orders is not obeyed:
+                obey(person, obeyed := orders)
             events += city.step()
         return events
 

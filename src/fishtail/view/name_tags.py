@@ -15,7 +15,7 @@ from fishtail.world.drawing import Drawing
 
 _RANGE = 120.0  # m
 _OVERHEAD = 0.45
-_SIZE = 0.04
+_SIZE = 0.05
 
 
 class NameTags:
