@@ -133,6 +133,28 @@ def test_what_it_hits_gives_way_in_the_prediction_too(lan, thing):
     assert client.city.get(other.id).position[0] > 26
 
 
+def test_two_players_who_meet_head_on_both_feel_it_and_end_in_agreement(lan):
+    lan.serve(ft.City("flat", rules={"damage": False}))
+    clients = [lan.join(name, lan.relay(**BAD).code) for name in ("ann", "bob")]
+    cars = [person.vehicle for person in lan.server.players.values()]
+    cars[1].place((40, 0.3), math.pi)
+    lan.run(1)
+    settled, gaps = [len(client.corrections) for client in clients], []
+    for client in clients:
+        client.drive(throttle=1)
+    lan.until(lambda: all(of_kind(lan.events[client], ft.Collision) for client in clients))
+    assert not of_kind(lan.server_events, ft.Collision)
+    for client in clients:
+        gaps.append(math.dist(*(client.city.get(car.id).position for car in cars)))
+        client.drive(brake=1)
+    assert gaps == pytest.approx([cars[0].spec.length] * 2, abs=1.5)  # Each sees what it has hit.
+    lan.run(2.5)
+    for client, start in zip(clients, settled, strict=True):
+        assert client.corrections[start:].max() < 0.5
+        for car in cars:
+            assert client.city.get(car.id).position == pytest.approx(car.position, abs=0.03)
+
+
 def test_a_vehicle_too_long_for_one_datagram_is_predicted(lan):
     bus = ft.load_vehicle("bus")
     axles = [msgspec.structs.replace(bus.axles[-1], x=-0.2 * i) for i in range(1, 21)]

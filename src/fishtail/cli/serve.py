@@ -14,6 +14,7 @@ from fishtail.cli import crowding, directing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, on_interrupt, print_json
 from fishtail.cli.paths import check_distinct, check_writable
+from fishtail.common.errors import FileError
 
 if TYPE_CHECKING:
     from fishtail.city.city import City
@@ -73,7 +74,10 @@ def serve(
     options |= {"save_every": save_every, "on_join": lambda _, person: arm(person)}
 
     if is_resumed := bool(save and os.path.lexists(save)):
-        server = Server.resume(save or "", directors, **options)
+        try:
+            server = Server.resume(save or "", directors, **options)
+        except FileError as error:
+            raise FileError(f"{error}{'; give --director again' * ('director-' in str(error))}") from None
     else:
         city = City(load_level(level, **level_options), hz, rules={"damage": not peaceful})
         crowd.add_to(city, by_default=provider is None)

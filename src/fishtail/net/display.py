@@ -5,7 +5,7 @@ import numpy as np
 from fishtail.city.mirror import Mirror
 from fishtail.city.tables import SIT, STAND, MissileState, PersonState
 from fishtail.common.records import Floats, Ints, Rows
-from fishtail.common.vectors import Quat, compose
+from fishtail.common.vectors import Quat, clamp, compose
 from fishtail.dynamics.tables import PLATFORM, Body, Vehicle, Wheel
 from fishtail.net.codec import Codec
 from fishtail.net.feed import period_of
@@ -21,7 +21,7 @@ _MOST_LAG = 0.5  # s
 _LAG_SLEW = 0.15
 _MOST_GUESS = 0.25  # s for which a thing flies on without a sample
 _TELEPORT = 5.0  # m between two samples, past what its speed explains
-_NEARING = 1.5  # a second: how fast a body passes from its samples to its prediction
+_NEARING, _PARTING = 2.5, 1.0  # a second: how fast a body passes from its samples to its prediction, and back
 _TOUCHING = 1.5  # m of gap, within which it is all prediction
 _TICKS = ("since", "shot_tick", "fuse_tick", "ghost_until")
 
@@ -135,42 +135,31 @@ class Display:
     def _show_predicted(self, seconds: float) -> None:
         """What the player may touch is drawn where it is predicted, so that it hits what it sees."""
         twin, roster = self._twin, self._mirror.roster
-        theirs, bodies, share = twin.mirror.roster, roster.bodies.rows, self._mirror.city._blend
         if twin.word is None:
             return
-        own = theirs.entries.get(twin.word.vehicle_id)
-        if own and own.id in roster.entries and roster.entries[own.id].spec is own.spec:
-            self._show_own_vehicle(own.id)
-        here, reach = twin.mirror.core.people["position"][0], theirs.builds.rows["radius"]
-        own_reach = reach[theirs.rows_of(own)].sum() if own else 0.0
-        goals, most = dict.fromkeys(self._nearness, 0.0), _NEARING * seconds
+        theirs, bodies, own_id = twin.mirror.roster, roster.bodies.rows, twin.word.vehicle_id
+        if own_id in roster.entries and roster.entries[own_id].spec is theirs.entries[own_id].spec:
+            self._show_own_vehicle(own_id)
+        goals = dict.fromkeys(self._nearness, 0.0)
         for row, (each, owner, kind) in enumerate(theirs.builds.rows[["id", "owner", "kind"]].tolist()):
-            if owner == twin.word.vehicle_id or each not in self._rows:
-                continue
-            body, shown, offset = (
-                theirs.bodies.rows[row],
-                bodies[self._rows[each]],
-                twin.offsets.get(each, Offset()),
-            )
-            leader = theirs.row_of(owner)
-            gap = float(np.linalg.norm(theirs.bodies.rows["position"][leader] - here)) - own_reach
-            gap -= reach[theirs.rows_of(theirs.entries[owner])].sum()
-            goals[each] = (
-                1.0 if kind == PLATFORM else min(max((COMPANY_GAP - gap) / (COMPANY_GAP - _TOUCHING), 0), 1)
-            )
-            weight = self._nearness.get(each, (0.0,))[0]
-            place = blend(body["previous_position"], body["position"], share) + offset.shift
-            self._nearness[each] = (weight, place - shown["position"])
-            turn = np.array([compose(offset.turn, Quat(*body["orientation"].tolist()))])
-            shown["orientation"] = shown["previous_orientation"] = blend_turns(
-                shown["orientation"][None], turn, weight
-            )[0]
+            if owner != own_id and each in self._rows:
+                nearness = (COMPANY_GAP - twin.gap_to(owner)) / (COMPANY_GAP - _TOUCHING)
+                goals[each] = 1.0 if kind == PLATFORM else clamp(nearness, 0.0, 1.0)
+                self._note_prediction(each, theirs.bodies.rows[row], bodies[self._rows[each]])
         for each, goal in goals.items():
             weight, way = self._nearness.pop(each)
-            weight += min(max(goal - weight, -most), most)
+            weight += clamp(goal - weight, -_PARTING * seconds, _NEARING * seconds)
             if weight > 0.0 and each in self._rows:
                 self._nearness[each], shown = (weight, way), bodies[self._rows[each]]
                 shown["position"] = shown["previous_position"] = shown["position"] + way * weight
+
+    def _note_prediction(self, body_id: int, predicted: np.void, shown: np.void) -> None:
+        offset, weight = self._twin.offsets.get(body_id, Offset()), self._nearness.get(body_id, (0.0,))[0]
+        place = blend(predicted["previous_position"], predicted["position"], self._mirror.city._blend)
+        self._nearness[body_id] = (weight, place + offset.shift - shown["position"])
+        turn = np.array([compose(offset.turn, Quat(*predicted["orientation"].tolist()))])
+        shown["orientation"] = blend_turns(shown["orientation"][None], turn, weight)[0]
+        shown["previous_orientation"] = shown["orientation"]
 
     def _show_own_vehicle(self, vehicle_id: int) -> None:
         sides = []

@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.city.mirror import Mirror
 from fishtail.city.tables import BOARD, CARJACK, ENTER, EXIT, SIT, CarState, PersonState
 from fishtail.common.records import Floats, Rows
-from fishtail.common.vectors import ZERO, Quat, Vec3, blend, compose, length
+from fishtail.common.vectors import ZERO, Quat, Vec3, blend, clamp, compose, dot, length, vec
 from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
 from fishtail.net.orders import MOST_CHANGES, Change, Orders, obey
 from fishtail.net.samples import BODY, WHEEL
@@ -113,6 +113,17 @@ class Twin:
             key: Offset(shift * kept, blend(_NO_TURN, turn, kept))
             for key, (shift, turn) in self.offsets.items()
         }
+
+    def gap_to(self, body_id: int) -> float:
+        """Between the player's bounding ball and a body's, at their closest in the next moments."""
+        roster, person = self.mirror.roster, self.mirror.core.person_at(0)
+        body, _ = self.mirror.core.body_at(roster.row_of(body_id))
+        way, drift = vec(body.position) - vec(person.position), vec(body.velocity) - vec(person.velocity)
+        soonest = clamp(-dot(way, drift) / (dot(drift, drift) + 1e-9), 0.0, _FORESIGHT)
+        members = (*members_of(roster.entries[body_id]), *self._own_members())
+        return length(way + drift * soonest) - sum(
+            float(roster.builds.rows["radius"][roster.row_of(each)]) for each in members
+        )
 
     def _own_members(self) -> tuple[int, ...]:
         entry = self.mirror.roster.entries.get(self.subject)
