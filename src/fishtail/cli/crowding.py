@@ -9,14 +9,14 @@ from fishtail.common.errors import InputError
 if TYPE_CHECKING:
     from fishtail.city.city import City
 
-_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 24, 80, 5000
+_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 32, 120, 5000
 _CITY = "The city"
 
 TrafficOption = Annotated[
-    int | None, typer.Option(help="Cars of traffic: 24 where there are streets.", rich_help_panel=_CITY)
+    int | None, typer.Option(help="Cars of traffic: 32 where there are streets.", rich_help_panel=_CITY)
 ]
 PedestriansOption = Annotated[
-    int | None, typer.Option(help="People on foot: 80 where there are streets.", rich_help_panel=_CITY)
+    int | None, typer.Option(help="People on foot: 120 where there are streets.", rich_help_panel=_CITY)
 ]
 ChasersOption = Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)]
 PoliceOption = Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)]
