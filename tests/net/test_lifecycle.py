@@ -153,7 +153,7 @@ def test_a_tick_that_fails_is_not_saved(lan, tmp_path):
     ):
         server.run(2)
     server._saver._writer.join()
-    assert ft.City.load(tmp_path / "game.save").tick == 30
+    assert ft.City.load(tmp_path / "game.save", [Faulty()]).tick == 30
 
 
 def test_a_damaged_key_is_named_and_a_missing_one_is_made_anew(lan, tmp_path):
