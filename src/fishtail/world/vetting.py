@@ -55,7 +55,8 @@ def check_arenas(
     homes, numbers = handovers["arena"].tolist(), [state.number for state in states]
     damaged = FileError(f"{source}: its contacts are not valid")
     # A trailer is handed over with its tractor, which is in the row before it.
-    if any(homes[row - 1] != homes[row] for row, body_id in enumerate(ids) if body_id in trailers):
+    standings = list(zip(homes, handovers["linger"].clip(1).tolist(), strict=True))
+    if any(standings[row - 1] != standings[row] for row, body_id in enumerate(ids) if body_id in trailers):
         raise damaged
     if len(set(numbers)) < len(numbers) or set(numbers) != set(homes) - {0}:
         raise damaged
