@@ -261,7 +261,7 @@ def test_handling_is_the_same_from_30_to_240_hz(name):
 
 @pytest.mark.parametrize("steer", [0.2, 0.5, 1])
 @pytest.mark.parametrize("share", [0.35, 0.6, 0.85])
-@pytest.mark.parametrize("name", ["pickup", "van", "ambulance"])
+@pytest.mark.parametrize("name", ["suv", "pickup", "van", "ambulance"])
 def test_a_tall_car_keeps_its_tail_in_under_full_brakes_and_steering(name, share, steer):
     world, car = start(name, speed=share * ft.load_vehicle(name).top_speed)
     car.drive(throttle=0.4, steer=steer)

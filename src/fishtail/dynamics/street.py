@@ -92,6 +92,7 @@ def _read_driver(
     )
     free_speed = top_speed * controls.throttle / max(abs(controls.throttle), 1.0)
     braking = brake > tune.coast_deceleration * chassis.build.mass
+    motion.pitch_influence *= 1.0 - tune.anti_dive * braking
     return demand, Treads(vehicle.wheelspin_front, vehicle.wheelspin_rear, free_speed, braking), brake
 
 

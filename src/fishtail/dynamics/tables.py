@@ -162,6 +162,7 @@ class Tune(Record):
     wheelspin_grip: float
     grip_recovery: float
     plough: float
+    anti_dive: float
     scrub_friction: float
     landing_stun: float
     landing_control: float

@@ -8,7 +8,7 @@ OWN_KEYS = {
     "street": (
         *("engine_force", "reverse_force", "coast_deceleration", "boost_factor", "side_stiffness"),
         *("grip_front", "grip_rear", "handbrake_grip", "drift_grip", "drift_threshold", "wheelspin_grip"),
-        *("grip_recovery", "plough", "scrub_friction", "trailer"),
+        *("grip_recovery", "plough", "anti_dive", "scrub_friction", "trailer"),
     ),
     "sim": (
         *("engine", "gearbox", "differentials", "front_tyre", "rear_tyre", "wheel_inertia"),

@@ -79,6 +79,9 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     plough: Annotated[
         float, quantity("", 0, 0.9, "Share of front friction lost to far too much lock; it keeps the tail in")
     ] = 0.25
+    anti_dive: Annotated[
+        float, quantity("", 0, 1, "Share of `pitch_influence` taken away under braking; it keeps the tail in")
+    ] = 0.0
     scrub_friction: Annotated[
         float, quantity("", 0, 20, "Friction when shoved sideways, so that it slides and does not trip")
     ] = 1.0
