@@ -125,6 +125,14 @@ def test_a_resumed_server_has_the_same_code_and_players(lan, tmp_path):
     assert os.name == "nt" or (tmp_path / "game.save.key").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.parametrize("level", ft.level_names())
+def test_a_resumed_level_is_the_one_that_clients_have(lan, tmp_path, level):
+    with ft.Server(ft.City(level), save=tmp_path / "game.save") as first:
+        pass
+    with ft.Server.resume(tmp_path / "game.save") as second:
+        assert second._welcome == first._welcome
+
+
 def test_a_failed_save_keeps_the_last_and_the_game_goes_on(lan, tmp_path, monkeypatch, caplog):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -63,7 +63,7 @@ class Bot:
                 collisions += sum(isinstance(event, Collision) and car.id in event.ids for event in events)
             progress(min(ticks / hz / seconds, 1.0))
         moved = client.corrections
-        tail = np.quantile(moved, (0.99, 1.0)).round(5).tolist() if len(moved) else [0.0, 0.0]
+        tail = np.quantile(moved, (0.99, 1.0)).round(9).tolist() if len(moved) else [0.0, 0.0]
         rate = (client._dialler.received_bytes - received) * hz / max(ticks, 1)
         figures: Any = (*tail, collisions, round(client.round_trip * 1000, 1), round(rate))
         return Report(client.name, round(ticks / hz, 2), round(distance, 2), len(moved), *figures)

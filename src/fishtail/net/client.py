@@ -92,7 +92,7 @@ class Client:
     @property
     def person(self) -> Person | None:
         """None for a spectator."""
-        person_id = self.players.get(self.name, 0) if not self._watches else 0
+        person_id = self._told.twin.person_id
         person: Person | None = self.city.get(person_id) if self._shown.core.person(person_id) else None
         return person
 

@@ -135,4 +135,5 @@ def inflated(packed: bytes) -> bytes:
 
 def plain(text: str, longest: int = MAX_NAME) -> str:
     """Without what a terminal or a label would act on: control codes, line breaks, changes of direction."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split())[:longest]
+    words = "".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split()
+    return " ".join(words)[:longest].rstrip()

@@ -122,7 +122,7 @@ class Players:
         taken, number = {each.name for each in self.all}, 1
         while name in taken:
             number += 1
-            name = f"{first[: messages.MAX_NAME - 4]} {number}"
+            name = f"{messages.plain(first, messages.MAX_NAME - 4)} {number}"
         return name
 
 
