@@ -18,6 +18,7 @@ from fishtail.world.query_kernels import Targets
 
 class Keeper:
     name = "city"
+    _is_vital = True  # A snapshot without it would leave people in vehicles that are gone.
 
     def __init__(self, core: Core) -> None:
         self._core, self._store = core, core.store
@@ -104,5 +105,6 @@ def _check_links(
         and all(0 <= seat < seats.get(vehicle, 0) for vehicle, seat in people[["vehicle", "seat"]].tolist())
         and (len(layout.lanes) or not cars["on_lane"].any())
         and np.abs(people["velocity"]).max(initial=0.0) < 1e4
+        and np.abs(rows["strips"]["length"]).max(initial=0.0) <= 1e3
     ):
         raise FileError(f"{source}: its people and vehicles do not match")

@@ -4,13 +4,16 @@ import re
 import tomllib
 from typing import Any
 
-from fishtail.common.errors import FileError
+from fishtail.common.errors import FileError, brief
 from fishtail.common.files import PathLike, read_text
 
 MAX_TOML_BYTES = 2**20
 MAX_NESTING = 16
 
-_TOO_DEEP = re.compile(rf"(?:[\[{{]\s*){{{MAX_NESTING}}}|(?:\.[\w\"' -]+){{{MAX_NESTING}}}\s*[=\]]")
+# The parser's time and memory grow with the square of a dotted key's length, so that is caught before it.
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{2 * MAX_NESTING}}}"""
+)
 
 
 def plain_key(key: str) -> str:
@@ -22,14 +25,21 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     """Parse a TOML file. Keys stay as typed; `with_plain_keys` evens them out."""
     text = read_text(path, MAX_TOML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     too_deep = FileError(f"{path}: nested more than {MAX_NESTING} levels deep")
-    if any(_TOO_DEEP.search(line[:1000]) for line in text.splitlines() if not line.lstrip().startswith("#")):
+    if any(_LONG_KEY.search(line) for line in text.split("\n") if not line.lstrip().startswith("#")):
         raise too_deep
     try:
-        return tomllib.loads(text)
+        table = tomllib.loads(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
         raise FileError(f"{path}: not valid TOML: {error}{_hint(text, str(error))}") from None
+    level: list[Any] = [table]
+    for _ in range(MAX_NESTING):
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    if level:
+        raise too_deep
+    return table
 
 
 def with_plain_keys(value: Any, source: PathLike) -> Any:
@@ -50,7 +60,8 @@ def check_version(table: dict[str, Any], newest: int, source: PathLike) -> int:
     """Take the format's `version` out of `table`. A file without one is of the first version."""
     version = table.pop("version", 1)
     if type(version) is not int or version < 1:
-        raise FileError(f"{source}: version must be a whole number from 1, got {version!r}")
+        hint = "; leave out the quotes" * isinstance(version, str)
+        raise FileError(f"{source}: version must be a whole number from 1, got {brief(version)}{hint}")
     if version > newest:
         raise FileError(f"{source}: format version {version} needs a newer Fishtail; this one reads {newest}")
     return version
@@ -61,6 +72,8 @@ def _hint(text: str, message: str) -> str:
     place = re.search(r"line (\d+)", message)
     lines = text.rstrip("\n").split("\n")
     line = lines[min(int(place[1]), len(lines)) - 1] if place else lines[-1]
+    if line.startswith("```"):
+        return "; remove the lines of backticks"
     if re.search("[\u2018\u2019\u201c\u201d]", line):
         return "; use straight quotes"
     if re.search(r"=\s*-?\d+,\d+\s*(#|$)", line):
