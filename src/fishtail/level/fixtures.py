@@ -28,7 +28,7 @@ class Fixture:
         for name, value in fields.items():
             object.__setattr__(self, name, value)
 
-    def moved(self, place: Any, heading: float) -> "Fixture":
+    def _moved(self, place: Any, heading: float) -> "Fixture":
         """With `place` applied to its points, and turned by `heading`."""
         return dataclasses.replace(self, at=tuple(place(self.at)), heading=self.heading + heading)
 
@@ -125,7 +125,7 @@ class Street(Fixture):
         if (self.at[0] - self.to[0]) ** 2 + (self.at[1] - self.to[1]) ** 2 < SHORTEST_STREET**2:
             raise LevelError(f"a street must be at least {SHORTEST_STREET:g} m long")
 
-    def moved(self, place: Any, heading: float) -> "Street":
+    def _moved(self, place: Any, heading: float) -> "Street":
         return Street(tuple(place(self.at)), tuple(place(self.to)))
 
 

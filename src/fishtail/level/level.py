@@ -115,7 +115,7 @@ class Level:
         """The planes of each solid. One with fewer faces than a box repeats them."""
         solids = [part for part in colliding(self.parts) if isinstance(part, Solid)]
         shape = (_BOX_TRIANGLES, 4)
-        return np.array([np.resize(solid.planes(), shape) for solid in solids]).reshape(-1, *shape)
+        return np.array([np.resize(solid._planes(), shape) for solid in solids]).reshape(-1, *shape)
 
     def _compile(self) -> Terrain:
         vertices, triangles, surfaces = (

@@ -66,7 +66,7 @@ class Solid:
         turned = np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
         return turned + self.at, np.array(triangles, dtype=np.int32)
 
-    def planes(self) -> NDArray[np.float64]:
+    def _planes(self) -> NDArray[np.float64]:
         """A row for each face: a point is inside where its dot with the first three is under the fourth."""
         corners, triangles = self.geometry()
         a, b, c = (corners[triangles[:, corner]] for corner in range(3))

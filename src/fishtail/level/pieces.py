@@ -80,7 +80,7 @@ class Piece:
                 dataclasses.replace(prop, at=tuple(move.points(prop.at)), heading=prop.heading + heading)
                 for prop in self.props
             ],
-            fixtures=[fixture.moved(move.points, heading) for fixture in self.fixtures],
+            fixtures=[fixture._moved(move.points, heading) for fixture in self.fixtures],
         )
 
 

@@ -42,7 +42,7 @@ class Pilot:
     `overtake` it passes slower traffic where there is room, and otherwise it keeps its distance.
     """
 
-    recipe_type = _Recipe
+    _recipe_type = _Recipe
 
     def __init__(
         self,
@@ -133,14 +133,14 @@ class Pilot:
                 raise FileError(f"{source}: the {name} of {self.name} is not valid")
 
     def before(self, world: World) -> None:
-        self.gather([self])(world)
+        self._gather([self])(world)
 
     @staticmethod
-    def gather(pilots: list["Pilot"]) -> Callable[[World], None]:
+    def _gather(pilots: list["Pilot"]) -> Callable[[World], None]:
         """One call that does `before` for them all."""
         return _Crew(pilots).drive
 
-    def recipe(self) -> _Recipe:
+    def _recipe(self) -> _Recipe:
         names = (name for name, route in self._world.level.routes.items() if route is self._route)
         return _Recipe(
             self._vehicle_id,
@@ -151,7 +151,7 @@ class Pilot:
         )
 
     @classmethod
-    def from_recipe(cls, world: World, recipe: _Recipe) -> "Pilot":
+    def _from_recipe(cls, world: World, recipe: _Recipe) -> "Pilot":
         pilot = cls.__new__(cls)
         route = recipe.route if isinstance(recipe.route, str) else Route(**recipe.route)
         pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake)

@@ -56,7 +56,7 @@ def attach(system: Any, name: str | None, server_only: bool) -> Attached:
 def hooks_of(attached: Iterable[Attached], authoritative: bool) -> tuple[list[Any], list[Any]]:
     """The calls to make before and after a tick.
 
-    Systems of a class with `gather` share one `before`, at the place of the first of them. That is how
+    Systems of a class with `_gather` share one `before`, at the place of the first of them. That is how
     hundreds of pilots cost one call.
     """
     active = [each for each in attached if authoritative or not each.server_only]
@@ -70,7 +70,7 @@ def hooks_of(attached: Iterable[Attached], authoritative: bool) -> tuple[list[An
         if crew is None and each.before:
             befores.append(each.before)
         elif crew and crew[0] is each.system:
-            befores.append(each.system.gather(crew))
+            befores.append(each.system._gather(crew))
     return befores, [each.after for each in active if each.after]
 
 
@@ -79,7 +79,7 @@ def is_built_in(system: Any) -> bool:
 
 
 def with_recipe(stored: StoredSystem, attached: Attached) -> StoredSystem:
-    recipe = encode(attached.system.recipe()) if is_built_in(attached.system) else None
+    recipe = encode(attached.system._recipe()) if is_built_in(attached.system) else None
     return msgspec.structs.replace(stored, recipe=recipe)
 
 
@@ -89,7 +89,7 @@ def _revive(stored: StoredSystem, world: Any, source: str) -> Any:
         return None
     kind = getattr(importlib.import_module("fishtail"), stored.class_name)
     try:
-        return kind.from_recipe(world, decode(stored.recipe, kind.recipe_type, source))
+        return kind._from_recipe(world, decode(stored.recipe, kind._recipe_type, source))
     except (InputError, TypeError) as error:
         raise FileError(f"{source}: system {stored.name!r} is not valid: {error}") from None
 
