@@ -33,12 +33,12 @@ def fishtail(monkeypatch, capsys, tmp_path):
 
 
 def test_a_scripted_run_is_labelled_and_replays(fishtail):
-    code, text, _ = fishtail(f"run {TRAIL} --pilot --director scripted --record trail.ftr")
+    code, text, _ = fishtail(f"run {TRAIL} --pilot --director scripted --record trail.rec")
     assert (code, "scripted, not a model" in text) == (0, True)
     report = json.loads(fishtail(f"run {TRAIL} --pilot --director scripted --json")[1])
     assert report["finished"] and report["director"]["scripted"] and len(report["lap_times_s"]) == 1
     assert report["state_hash"] in text
-    assert fishtail("replay trail.ftr --verify")[0] == 0
+    assert fishtail("replay trail.rec --verify")[0] == 0
 
 
 def test_a_remote_run_keeps_to_real_time(fishtail):
@@ -56,9 +56,9 @@ def test_a_remote_run_keeps_to_real_time(fishtail):
 def test_a_function_that_fails_the_run_exits_with_1_and_keeps_its_files(fishtail, tmp_path, monkeypatch):
     monkeypatch.setattr("fishtail.pilot.directing.director.STILL_SECONDS", 1.0)
     (tmp_path / "mine.py").write_text("def decide(observation):\n    return 1 / 0\n")
-    code, text, _ = fishtail(f"run {TRAIL} --pilot --director mine.py:decide --record failed.ftr")
+    code, text, _ = fishtail(f"run {TRAIL} --pilot --director mine.py:decide --record failed.rec")
     assert (code, "failure: stood still" in text, "ZeroDivisionError at mine.py:2" in text) == (1, True, True)
-    assert len(ft.Recording("failed.ftr")) >= 60
+    assert len(ft.Recording("failed.rec")) >= 60
 
 
 @pytest.mark.parametrize("command", [f"run {TRAIL} --pilot", f"drive {TRAIL}"])
@@ -73,10 +73,10 @@ def test_a_replay_shows_each_intent_and_its_expiry(tmp_path, monkeypatch):
     world, answers = ft.World("trail"), iter(["cautious"])
     pilot = world.add_system(ft.Pilot(world.spawn("offroader")))
     world.add_system(ft.Director(pilot, lambda _: next(answers, "?"), wait=True))
-    with world.recording(tmp_path / "a.ftr"):
+    with world.recording(tmp_path / "a.rec"):
         world.step(120)
     with Stage.offscreen((160, 90)) as stage:
-        replay, shown = Replay(stage, ft.Recording(tmp_path / "a.ftr")), []
+        replay, shown = Replay(stage, ft.Recording(tmp_path / "a.rec")), []
         panel = replay.screen.directing
         for _ in range(10):
             replay.watch(0.19)

@@ -245,7 +245,7 @@ def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tm
     caplog.set_level(logging.DEBUG)
     with serving(None) as server:
         world, car, _, director = directed(protocol, url=server.url, wait=True)
-        with world.recording(tmp_path / "faults.ftr"):
+        with world.recording(tmp_path / "faults.rec"):
             for server.behave, reason in faults:
                 (decision,) = decisions(run(world, 0.5))
                 assert (decision.outcome, car.controls.brake) == ("failed", 1)
@@ -254,7 +254,7 @@ def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tm
             run(world, 2)
     assert car.speed > 1
     assert len(server.requests) == director.summary().requests == len(faults) + 4
-    recorded = [frame.events for frame in ft.Recording(tmp_path / "faults.ftr")]
+    recorded = [frame.events for frame in ft.Recording(tmp_path / "faults.rec")]
     assert KEY not in f"{caplog.text}{recorded}{director.summary()}{director.state}"
 
 
@@ -287,7 +287,7 @@ def test_when_the_model_falls_silent_on_the_ridge_the_car_holds_and_the_run_repl
     with serving(choose("cruise")) as server:
         world, car, pilot, director = directed(protocol, gravity=18, url=server.url, wait=True)
         ridge = pilot.route.locate(world.level.markers["ridge"].at).distance
-        with world.recording(tmp_path / "ridge.ftr"):
+        with world.recording(tmp_path / "ridge.rec"):
             while pilot.progress < ridge - 4:
                 world.step()
             server.behave = stay_silent
@@ -298,7 +298,7 @@ def test_when_the_model_falls_silent_on_the_ridge_the_car_holds_and_the_run_repl
             summary = director.drive(world)
     assert (summary.ending, summary.failures["no reply in 700 ms"]) == ("stood still", 1)
     assert abs(pilot.progress - ridge) < 4 and math.dist(held, car.position) < 0.05
-    recording = ft.Recording(tmp_path / "ridge.ftr")
+    recording = ft.Recording(tmp_path / "ridge.rec")
     accepted = [(frame.tick, each) for frame in recording for each in decisions(frame.events) if each.intent]
     assert len(accepted) == summary.accepted > 10
     assert all(each.tick == tick == each.observed_tick + 1 for tick, each in accepted)

@@ -185,15 +185,15 @@ def test_a_replay_of_a_firefight_verifies_and_shows_what_the_player_saw(stage, t
     game = on_foot(stage)
     game.city.spawn_person((6, 30), "dummy")
     game.city.spawn("van", (16, 30))
-    with game.city.recording(tmp_path / "run.ftr"):
+    with game.city.recording(tmp_path / "run.rec"):
         play(game, 1, "mouse1", press=["raw-4"])
         play(game, 1.5, "mouse1", "raw-a", press=["raw-6"])
     live = game.screen
     seen = stage.picture().astype(int)
     for node in (live.scene.node, live.hud.node):
         node.remove_node()
-    assert ft.Recording(tmp_path / "run.ftr").verify() == 150
-    replay = Replay(stage, ft.Recording(tmp_path / "run.ftr"))
+    assert ft.Recording(tmp_path / "run.rec").verify() == 150
+    replay = Replay(stage, ft.Recording(tmp_path / "run.rec"))
     for _ in range(75):
         replay.watch(FRAME)
     shown = replay.screen

@@ -53,10 +53,10 @@ def test_with_no_display_drive_says_so_and_films_without_overwriting(tmp_path):
 
 def test_a_video_keeps_simulated_time_has_sound_and_matches_its_replay(fishtail, tmp_path):
     assert (
-        fishtail("drive", "--video", "a.mp4", "--seconds", "2", "--hz", "100", "--record", "a.ftr", *SMALL)[0]
+        fishtail("drive", "--video", "a.mp4", "--seconds", "2", "--hz", "100", "--record", "a.rec", *SMALL)[0]
         == 0
     )
-    code, out, _ = fishtail("replay", "a.ftr", "--verify", "--video", "b.mp4", "--json", *SMALL)
+    code, out, _ = fishtail("replay", "a.rec", "--verify", "--video", "b.mp4", "--json", *SMALL)
     assert (code, json.loads(out)) == (0, {"ticks": 200, "time_s": 2.0, "verified": True, "video": "b.mp4"})
     (times, driven), (_, replayed) = decoded(tmp_path / "a.mp4"), decoded(tmp_path / "b.mp4")
     assert times == pytest.approx(np.arange(60) / 30)
@@ -92,20 +92,20 @@ def test_the_sheet_has_a_different_picture_for_each_class(fishtail, tmp_path):
         ("drive --level flat --video a.txt", ".mp4"),
         ("drive --level flat --video nowhere/a.mp4", "cannot write"),
         ("drive --video a.mp4 --record a.mp4", "overwrite"),
-        ("replay lost.ftr", "lost.ftr"),
-        ("replay damaged.ftr --verify", "damaged.ftr"),
-        ("replay run.ftr", "--video"),
-        ("replay empty.ftr --video a.mp4", "no ticks"),
+        ("replay lost.rec", "lost.rec"),
+        ("replay damaged.rec --verify", "damaged.rec"),
+        ("replay run.rec", "--video"),
+        ("replay empty.rec --video a.mp4", "no ticks"),
         ("gallery", "--out"),
         ("gallery bus --out sheet.doc", ".png"),
     ],
 )
 def test_bad_input_is_one_line_and_leaves_no_file(fishtail, tmp_path, arguments, cause):
     world = ft.World()
-    for name, ticks in (("empty.ftr", 0), ("run.ftr", 5)):
+    for name, ticks in (("empty.rec", 0), ("run.rec", 5)):
         with world.recording(name):
             world.step(ticks)
-    (tmp_path / "damaged.ftr").write_bytes((tmp_path / "run.ftr").read_bytes()[:-9])
+    (tmp_path / "damaged.rec").write_bytes((tmp_path / "run.rec").read_bytes()[:-9])
     code, out, error = fishtail(*arguments.split())
     assert (code, out) == (2, "")
     assert cause in error.splitlines()[-1]

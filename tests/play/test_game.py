@@ -225,13 +225,13 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
     world, places = ft.World(), []
     car = world.spawn("sports")
     car.drive(throttle=1, steer=0.1)
-    with world.recording(tmp_path / "run.ftr"):
+    with world.recording(tmp_path / "run.rec"):
         for tick in range(120):
             if tick == 60:
                 car.change_class("semi")
             world.step()
             places.append(car.position)
-    recording = ft.Recording(tmp_path / "run.ftr")
+    recording = ft.Recording(tmp_path / "run.rec")
     replay, small = Replay(stage, recording), Reel(recording, kept_bytes=10_000)
     replay.paused = True
     for tick in random.Random(2).sample(range(120), 20):

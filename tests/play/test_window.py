@@ -12,7 +12,7 @@ SMALL = ("--size", "320x240")
 
 def test_a_first_minute_at_the_wheel(tmp_path):
     with window_of(
-        tmp_path, "fishtail", "drive", "limo", "--level", "flat", "--record", "run.ftr", *SMALL
+        tmp_path, "fishtail", "drive", "limo", "--level", "flat", "--record", "run.rec", *SMALL
     ) as game:
         game.send("keydown w")
         assert not game.until(lambda s: s["speed"] > 8)["boosting"]
@@ -37,14 +37,14 @@ def test_a_first_minute_at_the_wheel(tmp_path):
         game.send("key c key h key t key F12")
         game.until(lambda s: s["camera"] == "top-down" and s["help"] and "saved fishtail.png" in s["log"])
         game.quit()
-        assert game.output.splitlines()[-1] == "Wrote run.ftr"
+        assert game.output.splitlines()[-1] == "Wrote run.rec"
         assert "error" not in game.output.lower()
-    assert ft.Recording(tmp_path / "run.ftr").verify() > 60
+    assert ft.Recording(tmp_path / "run.rec").verify() > 60
     assert (tmp_path / "fishtail.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_getting_out_shooting_at_the_pointer_and_getting_back_in(tmp_path):
-    with window_of(tmp_path, "fishtail", "drive", "--level", "flat", "--record", "run.ftr", *SMALL) as game:
+    with window_of(tmp_path, "fishtail", "drive", "--level", "flat", "--record", "run.rec", *SMALL) as game:
         game.send("key e")
         game.until(lambda s: s["act"] == "stand" and s["prompt"] == "E  Get in")
         game.send("key 4 mousemove 220 200")
@@ -54,7 +54,7 @@ def test_getting_out_shooting_at_the_pointer_and_getting_back_in(tmp_path):
         game.send("mouseup 1 key e")
         game.until(lambda s: s["act"] == "sit")
         game.quit()
-    assert ft.Recording(tmp_path / "run.ftr").verify() > 60
+    assert ft.Recording(tmp_path / "run.rec").verify() > 60
 
 
 def test_saving_the_file_tunes_the_car_and_the_engine_is_heard(tmp_path):
@@ -82,9 +82,9 @@ def test_saving_the_file_tunes_the_car_and_the_engine_is_heard(tmp_path):
 def test_a_replay_pauses_and_scrubs(tmp_path):
     world = ft.World()
     world.spawn().drive(throttle=1, steer=0.2)
-    with world.recording(tmp_path / "run.ftr"):
+    with world.recording(tmp_path / "run.rec"):
         world.step(1200)
-    with window_of(tmp_path, "fishtail", "replay", "run.ftr", *SMALL) as replay:
+    with window_of(tmp_path, "fishtail", "replay", "run.rec", *SMALL) as replay:
         replay.send("key Home key space")
         start = replay.until(lambda s: s["banner"] == "PAUSED")["time"]
         replay.send("keydown Right")

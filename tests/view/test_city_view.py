@@ -331,5 +331,5 @@ def test_shots_blasts_and_fires_are_heard_and_fade_with_distance():
 def test_a_picture_with_damaged_tables_is_refused():
     tables = Seen().city._picture().to_tables()
     for damage in ({"figures": b"x"}, {"facts": b""}, {"figures": b"\x7f" * len(tables["figures"])}):
-        with pytest.raises(ft.FishtailError, match=r"run\.ftr"):
-            Picture.from_tables(tables | damage, "run.ftr")
+        with pytest.raises(ft.FishtailError, match=r"run\.rec"):
+            Picture.from_tables(tables | damage, "run.rec")

@@ -112,7 +112,7 @@ def recorded(
     if video.is_dir() or not os.access(video.parent, os.W_OK):
         raise FileError(f"{video}: cannot write it: it must be a file in a folder that can be written to")
     with TemporaryDirectory() as folder:
-        path = record or Path(folder, "drive.ftr")
+        path = record or Path(folder, "drive.rec")
         with world.recording(path):
             yield
         recording = Recording(path)

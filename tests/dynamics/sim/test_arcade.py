@@ -183,14 +183,14 @@ def test_a_snapshot_and_a_save_go_on_exactly_here_and_in_a_new_process(tmp_path)
 
 def test_a_recording_repeats_the_dial_the_gears_and_a_change_of_model(tmp_path):
     world, car = start("sedan", 20)
-    with world.recording(tmp_path / "run.ftr"):
+    with world.recording(tmp_path / "run.rec"):
         run(world, 0.2)
         car.set_spec("gt")
         car.set_assist(0.7)
         car.drive(throttle=1, steer=0.5, gear=2, drift=True)
         run(world, 1)
         assert (car.gear, car.drifting) == (2, True)
-    ft.Recording(tmp_path / "run.ftr").verify()
+    ft.Recording(tmp_path / "run.rec").verify()
 
 
 def test_a_world_of_street_vehicles_never_loads_the_sim_kernel():
