@@ -69,6 +69,18 @@ def test_a_wall_is_solid(name, kmh, heading):
     assert not car.trailer or hitch_gap(car) < 0.01
 
 
+@pytest.mark.parametrize("ledge", [0.05, 0.3])
+@pytest.mark.parametrize("kmh", [30, 70, 150])
+def test_a_car_that_skims_a_wall_does_not_sink_into_a_ledge_on_it(kmh, ledge):
+    walls = [ft.Box((0, 3), (80, 4, 5)), ft.Box((20, 3 - ledge), (10, 4, 5))]
+    world, car = start("sedan", speed=kmh * KMH, level=ft.Level([ft.Plane(), *walls]), heading=0.03)
+    car.drive(throttle=0.5, steer=0.05)
+    shapes = [wall.geometry()[0] for wall in walls]
+    depths = watch(world, 2.5, lambda: max(overlap(hull_points(car), shape) for shape in shapes))
+    assert car.position[0] > 12
+    assert depths.max() < 0.05
+
+
 @pytest.mark.parametrize("winding", [[[0, 1, 2], [0, 2, 3]], [[2, 1, 0], [3, 2, 0]]])
 def test_a_sheet_of_triangles_stops_a_car_from_either_side(winding):
     sheet = ft.Mesh([(20, -20, 0), (20, 20, 0), (20, 20, 9), (20, -20, 9)], winding)

@@ -2,7 +2,7 @@
 
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Table
-from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, to_local, vec
+from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, vec
 from fishtail.level.rays import OrientedBox
 from fishtail.level.terrain import Face, Node, Terrain, jump_cell
 
@@ -33,6 +33,23 @@ def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
             if _meets_subtree(terrain, terrain.jumps[row * extent.cells + column], box, reach):
                 return True
     return False
+
+
+@outlined_kernel
+def fastest_approach(terrain: Terrain, box: OrientedBox, velocity: Vec3) -> float:
+    """The most of `velocity` that is along the normal of the plane, or of any face that the box meets."""
+    fastest, reach = abs(velocity.z), box_reach(box)
+    end = terrain.nodes[0].after if terrain.extent[0].cells else 0
+    at = next_leaf_near(terrain.nodes, 0, end, box, reach)
+    while at != end:
+        leaf = terrain.nodes[at]
+        for slot in range(leaf.first, leaf.first + leaf.count):
+            face = terrain.faces[terrain.leaf_faces[slot]]
+            approach = abs(dot(velocity, vec(face.normal))) / length(vec(face.normal))
+            if approach > fastest and box_meets_face(box, face):
+                fastest = approach
+        at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
+    return fastest
 
 
 @kernel

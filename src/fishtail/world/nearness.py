@@ -6,7 +6,7 @@ from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.vectors import Vec3, absolute, cross, dot, length, to_local, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import Body, Build
-from fishtail.level.overlap import box_meets_level, reach_along
+from fishtail.level.overlap import box_meets_level, fastest_approach, reach_along
 from fishtail.level.rays import OrientedBox
 from fishtail.level.terrain import Terrain
 
@@ -14,10 +14,12 @@ from fishtail.level.terrain import Terrain
 TICKS_AHEAD = 2
 PREDICTION_DISTANCE = 0.1  # m: the solver finds contacts this far before the touch
 GROUND_MARGIN = 0.03  # m; any more, and a car that dives under braking would be handed over
+_GLANCING = 0.4  # of its speed, the least that counts for a body that skims a face, and may catch an edge
 
 
 @kernel
-def is_near_level(terrain: Terrain, body: Body, build: Build, horizon: float) -> bool:
+def closing_on_level(terrain: Terrain, body: Body, build: Build, horizon: float) -> float:
+    """How fast a body may close on the level, or -1 if it stays clear of it."""
     box = box_of(body, build)
     halfway = vec(body.velocity) * (horizon / 2)
     turn = absolute(to_local(box.axes, vec(body.angular_velocity))) * horizon
@@ -25,7 +27,11 @@ def is_near_level(terrain: Terrain, body: Body, build: Build, horizon: float) ->
     swing = Vec3(turn.y * z + turn.z * y, turn.x * z + turn.z * x, turn.x * y + turn.y * x)
     margin = Vec3(GROUND_MARGIN, GROUND_MARGIN, GROUND_MARGIN)
     swept = box.half + absolute(to_local(box.axes, halfway)) + swing + margin
-    return box_meets_level(terrain, OrientedBox(box.centre + halfway, box.axes, swept))
+    path, velocity = OrientedBox(box.centre + halfway, box.axes, swept), vec(body.velocity)
+    if not box_meets_level(terrain, path):
+        return -1.0
+    head_on = max(fastest_approach(terrain, path, velocity), _GLANCING * length(velocity))
+    return head_on + length(vec(body.angular_velocity)) * build.radius
 
 
 @outlined_kernel

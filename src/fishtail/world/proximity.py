@@ -14,7 +14,13 @@ from fishtail.common.vectors import dot, length, vec
 from fishtail.dynamics.tables import PLATFORM, PROP, TRAILER, Body, Build, Fleet
 from fishtail.level.terrain import Terrain
 from fishtail.world.broad_phase import Grid, find_neighbours, is_filed, reach_of, refile
-from fishtail.world.nearness import GROUND_MARGIN, PREDICTION_DISTANCE, TICKS_AHEAD, approach, is_near_level
+from fishtail.world.nearness import (
+    GROUND_MARGIN,
+    PREDICTION_DISTANCE,
+    TICKS_AHEAD,
+    approach,
+    closing_on_level,
+)
 
 SLEEP_TIME = 0.5  # s of lying still, after which a prop costs nothing until it is disturbed
 SCENERY_REACH = 16.0  # m round a body's anchor, in which the solver is given the level
@@ -76,14 +82,12 @@ def find_near(fleet: Fleet, terrain: Terrain, grid: Grid, proximity: Proximity) 
     for row in range(len(bodies)):
         body, build, nearness = bodies[row], builds[row], proximity.nearness[row]
         free = not (is_placed(body, build) or is_asleep(body, build))
-        nearness.near = free and is_near_level(terrain, body, build, horizon)
+        closing = closing_on_level(terrain, body, build, horizon) if free else -1.0
+        nearness.near = closing >= 0.0
         nearness.island, nearness.closing_speed, nearness.queued, nearness.handed = row, 0.0, False, False
         nearness.jolt = 0
         if nearness.near:
-            nearness.jolt = _jolt(length(vec(body.velocity)), dt)
-            nearness.closing_speed = (
-                length(vec(body.velocity)) + length(vec(body.angular_velocity)) * build.radius
-            )
+            nearness.jolt, nearness.closing_speed = _jolt(length(vec(body.velocity)), dt), closing
         involved |= nearness.near or proximity.handovers[row].linger > 0
         filed &= build.kind == PLATFORM or is_filed(grid.filings[row], body, reach_of(body, build, horizon))
     if not filed:
