@@ -219,6 +219,10 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from fishtail.common.release import release
+
+        return release()
     for module, names in _MODULES.items():
         if name in names:
             globals()[name] = getattr(importlib.import_module(f"fishtail.{module}"), name)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tomllib
 
 import pytest
 
@@ -13,6 +14,12 @@ CONTROLS = "time,throttle,steer,handbrake\n0,1,0,0\n1.5,0.5,-0.25,0\n2.5,0,1,1\n
 def drive_by(fishtail, tmp_path, text, encoding="utf-8"):
     (tmp_path / "in.csv").write_bytes(text.encode(encoding))
     return fishtail("run sedan --seconds 3 --inputs in.csv --json")
+
+
+def test_the_release_is_the_projects(fishtail, pytestconfig):
+    release = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"]["version"]
+    assert fishtail("--version") == (0, f"fishtail {release}\n", "")
+    assert ft.__version__ == release
 
 
 def test_list_names_every_class_and_level(fishtail):

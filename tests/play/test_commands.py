@@ -86,6 +86,7 @@ def test_the_sheet_has_a_different_picture_for_each_class(fishtail, tmp_path):
         ("drive --armed", "--police"),
         ("drive --level flat --traffic 5 --video a.mp4", "no streets"),
         ("drive --level trail --director scripted --police 1", "--police"),
+        ("drive --rivals 3 --video a.mp4", "no route"),
         ("drive --size 12", "--size"),
         ("drive --camera side", "camera"),
         ("drive --video a.mp4 --seconds nan", "--seconds"),

@@ -20,7 +20,7 @@ _LABEL_WIDTH, _LEAST_COLUMN = 41, 8
 
 
 def bench(
-    vehicles: Annotated[list[str], typer.Argument(metavar="VEHICLE...", help=VEHICLE_HELP)],
+    vehicles: Annotated[list[str], typer.Argument(metavar="VEHICLE", help=VEHICLE_HELP)],
     assist: AssistOption = 0.0,
     surface: SurfaceOption = "tarmac",
     report: Annotated[Path | None, typer.Option(help="Write a page with plots to this HTML file.")] = None,

@@ -86,8 +86,11 @@ def drive(
 
     def prepared_level(with_city: bool = True) -> "Level":
         from fishtail.level.loading import load_level
+        from fishtail.pilot.pilot import route_of
 
         loaded = load_level(level, **level_options)
+        if with_pilots:
+            route_of(loaded)  # so that a first start does not compile only to refuse
         loop.prepare(loaded, with_pilots=with_pilots, with_sim=is_sim, with_city=with_city)
         return loaded
 

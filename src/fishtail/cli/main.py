@@ -1,6 +1,7 @@
 """The entry point: gathers the subcommands and turns Fishtail's errors into one line."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,6 +21,7 @@ from fishtail.cli import (
     sweep,
 )
 from fishtail.common.errors import FishtailError
+from fishtail.common.release import release
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(drive.drive)
@@ -37,8 +39,18 @@ app.command()(join.join)
 app.add_typer(retro.retro_app, name="retro")
 
 
+def _print_release(is_asked: bool) -> None:
+    if is_asked:
+        print(f"fishtail {release()}")
+        raise typer.Exit
+
+
 @app.callback()
-def _about() -> None:
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_release, help="Show the release and exit.")
+    ] = False,
+) -> None:
     """Vehicle physics for Python games and driving agents."""
 
 

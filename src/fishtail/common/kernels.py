@@ -47,7 +47,7 @@ def kernel_sources_digest(package: str) -> str:
 
 @functools.cache
 def _announce_compiling() -> None:
-    print("Fishtail is compiling its physics. This happens once, in under a minute.", file=sys.stderr)
+    print("Fishtail is compiling. Each part does so on its first use, in under a minute.", file=sys.stderr)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import importlib.metadata
 import zlib
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ import msgspec
 from fishtail.city.tables import StripState
 from fishtail.common.errors import FileError, NetError
 from fishtail.common.packing import decode
+from fishtail.common.release import release
 from fishtail.net import orders, samples, word
 from fishtail.world.events import AnyEvent
 from fishtail.world.stored_state import StoredSpec
@@ -100,11 +100,7 @@ def version() -> Version:
     """The protocol follows from the layouts, so that no change to a table can go unannounced."""
     fields = [field[1:4] for codec in (*samples.CODECS, *word.CODECS) for field in codec.fields]
     layouts = (fields, samples.HEADER.format, orders.ORDERS.format, StripState.dtype)
-    try:
-        release = importlib.metadata.version("fishtail")
-    except importlib.metadata.PackageNotFoundError:
-        release = "from source"
-    return Version(release, f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
+    return Version(release(), f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
 
 
 def read(content: bytes, kind: Any) -> Any:

@@ -11,6 +11,7 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
 from fishtail.common.kernels import bind_types
 from fishtail.common.records import Rows
+from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
 from fishtail.pilot.driving import drive_crew
 from fishtail.pilot.planning import Plan, plan_for
@@ -23,6 +24,13 @@ from fishtail.world.world import World
 Intent = Literal["cruise", "cautious", "stop"]
 
 _INTENTS = get_args(Intent)
+
+
+def route_of(level: Level, name: str | None = None) -> Route:
+    """The level's route of that name, or its first."""
+    if name is None and not level.routes:
+        raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
+    return level.routes[0 if name is None else name]
 
 
 class _Recipe(msgspec.Struct):
@@ -62,9 +70,7 @@ class Pilot:
         if not isinstance(route, Route | str | None):
             raise InputError(f"a pilot's route is a Route or the name of one, got {brief(route)}")
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
-        if route is None and not world.level.routes:
-            raise LevelError(f"the level {world.level.name!r} has no route for a pilot; try circuit or trail")
-        self._route = route if isinstance(route, Route) else world.level.routes[0 if route is None else route]
+        self._route = route if isinstance(route, Route) else route_of(world.level, route)
         self._pace, self._overtake = checks.number("pace", pace, 0.01, 2), bool(overtake)
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
         self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, LevelError
-from fishtail.pilot.pilot import Pilot
+from fishtail.common.errors import InputError
+from fishtail.pilot.pilot import Pilot, route_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.events import AnyEvent, VehicleReset
 from fishtail.world.vehicle import Vehicle
@@ -38,10 +38,7 @@ class Race:
     state: list[Racer]
 
     def __init__(self, world: World, car: Vehicle, rivals: int, laps: int) -> None:
-        level = world.level
-        if not level.routes:
-            raise LevelError(f"the level {level.name!r} has no route to race on; try --level circuit")
-        self.route, self._world, self._start = level.routes[0], world, world.time + COUNTDOWN
+        self.route, self._world, self._start = route_of(world.level), world, world.time + COUNTDOWN
         self.laps = checks.whole_number("laps", laps, 1, 1000) if self.route.closed else 1
         grid = _grid_for(world, car.spec, checks.whole_number("rivals", rivals, 0) + 1)
         car.place(*grid[-1])

@@ -121,7 +121,7 @@ def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_c
     warm_up()
     if with_sim:
         warm_up_sim()
-    if with_pilots and level.routes:
+    if with_pilots:
         rehearsal = World(level)
         rehearsal.add_system(Pilot(rehearsal.spawn()))
         rehearsal.step()
