@@ -1,11 +1,15 @@
 """The cache of compiled code."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
 
-from fishtail.common.kernels import PACKAGE_ROOT
+import numba
+import pytest
+
+from fishtail.common.kernels import PACKAGE_ROOT, entry_kernel
 
 CALLEE = "from fishtail.common.kernels import kernel\n@kernel\ndef answer():\n    return {}\n"
 CALLER = (
@@ -28,3 +32,13 @@ def test_it_compiles_once_says_so_and_notices_an_edit_to_a_callee(tmp_path):
         )
         results.append((done.stdout.strip(), "compiling" in done.stderr))
     assert results == [("1", True), ("1", False), ("22", True)]
+
+
+def test_a_compile_that_fails_leaves_the_garbage_collector_on():
+    @entry_kernel
+    def untypeable():
+        return object()
+
+    with pytest.raises(numba.TypingError):
+        untypeable()
+    assert gc.isenabled()

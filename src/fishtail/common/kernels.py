@@ -19,6 +19,8 @@ from numba.core.caching import FunctionCache
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, register_jitable
 
+from fishtail.common.compiler import EntryCompiler, InnerCompiler
+
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
@@ -75,7 +77,7 @@ def threaded_kernel(function: F) -> F:
 
 
 def _cached(function: F, nogil: bool) -> F:
-    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=nogil, pipeline_class=EntryCompiler, **_OPTIONS)(function)
     dispatcher._cache = _KernelCache(function)
     return cast(F, dispatcher)
 
@@ -87,12 +89,12 @@ def is_cached(entry: Callable[..., Any]) -> bool:
 
 def kernel(function: F) -> F:
     """Let kernels call `function`, which is inlined into them. From Python it runs uncompiled."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, pipeline_class=InnerCompiler, **_OPTIONS)(function))
 
 
 def outlined_kernel(function: F) -> F:
     """As `kernel`, for long functions with several callers, where copies would slow the compile."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return cast(F, register_jitable(pipeline_class=InnerCompiler, **_OPTIONS)(function))
 
 
 def pasted_kernel(function: F) -> F:

@@ -1,0 +1,45 @@
+"""Spares Numba the work that our kernels do not need, which is a fifth of the wait at a first start.
+
+Should Numba rename a method that is overridden here, it does that work again, and nothing breaks.
+"""
+
+import gc
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+    """Numba optimises each function and makes its machine code, then does both again in every caller."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps the copy that callers are given
+        for function in self.get_defined_functions():
+            function.linkage = "available_externally"  # for which LLVM makes no machine code
+        super()._finalize_final_module()
+
+
+class InnerCompiler(Compiler):  # type: ignore[misc]
+    """For a function that only kernels call. It is optimised as a part of each entry that reaches it."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class EntryCompiler(Compiler):  # type: ignore[misc]
+    """Holds off the garbage collector, which would walk the compiler's growing graphs again and again."""
+
+    def compile_extra(self, function: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
