@@ -134,6 +134,15 @@ def test_the_hud_follows_a_car_to_its_end_and_r_brings_it_back(stage):
     assert game.car.speed > 5
 
 
+def test_r_on_foot_resets_the_car_once(stage):
+    game = on_foot(stage)
+    play(game, 0.4, "raw-w", press=["r"])
+    speed = game.car.speed
+    play(game, 0.2, "raw-w")
+    assert game.car.speed > speed > 1
+    assert game.screen.hud.logged == ["reset"]
+
+
 def test_r_on_foot_leaves_a_car_that_somebody_else_has_taken(stage):
     game = on_foot(stage)
     game.city.spawn_person((9, 9), "dummy").get_in(game.car)

@@ -75,6 +75,9 @@ class Game(Player):
             self._reload(self._watcher.path)
         intent, rewinding = self.intent(now, seconds), now.holds(*bindings.REWIND)
         intent.interact &= not self.belted_in
+        # After the intent is read, or that would take the same press for a second reset at the wheel.
+        if now.pressed(*bindings.RESET) and self.player.vehicle is None:
+            self._back_to_the_car()
         events: list[AnyEvent] = []
         if rewinding:
             self._history.rewind(seconds)
@@ -126,8 +129,6 @@ class Game(Player):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.
                 show(self.racing.hud.corner, self.tuning.node.is_hidden())
-        if now.pressed(*bindings.RESET) and self.player.vehicle is None:
-            self._back_to_the_car()
         if (spec := self.next_class(now)) and (car := self.player.vehicle):
             self._prepare_for(spec)
             car.change_class(spec)
