@@ -1,5 +1,7 @@
 """Levels from heights, meshes and solids."""
 
+import pickle
+
 import numpy as np
 import pytest
 from proving_ground import hashes, hills, run, start
@@ -94,3 +96,14 @@ def test_the_faces_that_wheels_remember_never_change_a_result(seed):
 def test_a_bad_level_is_refused_by_name(message, make):
     with pytest.raises(ft.FishtailError, match=message):
         make()
+
+
+@pytest.mark.parametrize("name", ["town", "circuit", "trail"])
+def test_a_level_can_be_sent_to_a_worker_process(name):
+    level = ft.load_level(name)
+    worlds = [ft.World(each) for each in (level, pickle.loads(pickle.dumps(level)))]
+    for world in worlds:
+        world.spawn("buggy").drive(throttle=1, steer=0.1)
+    assert worlds[0].compatibility_id == worlds[1].compatibility_id
+    assert hashes(worlds[0], 60) == hashes(worlds[1], 60)
+    assert dict(worlds[1].level.markers) == dict(level.markers)

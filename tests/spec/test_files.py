@@ -84,6 +84,7 @@ def test_a_spec_cannot_be_changed():
     ("text", "message"),
     [
         ("mas = 900", "unknown key 'mas'; did you mean 'mass'"),
+        ("weight = 900", "did you mean 'mass'"),
         ("[cabin]\nheigth = 1", "did you mean 'cabin.height'"),
         ("mass = -5", "mass must be from 1 to 1000000 kg, got -5"),
         ("mass = nan", "mass must be from"),

@@ -1,5 +1,6 @@
 """Snapshots, saves and recordings: exact, and safe against damage."""
 
+import copy
 import dataclasses
 import math
 import subprocess
@@ -446,3 +447,9 @@ def test_a_world_rebuilt_from_bytes_at_any_moment_keeps_in_step(seed):
         rebuilt.restore(content)
         assert rebuilt.step(7) == steady.step(7)
         assert rebuilt.state_hash() == steady.state_hash()
+
+
+@pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy])
+def test_copying_a_world_points_to_snapshots(copier):
+    with pytest.raises(TypeError, match="use snapshot"):
+        copier(ft.World())

@@ -97,6 +97,12 @@ class Level:
         """It never changes. Gymnasium copies the arguments of an environment."""
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For another process, such as a worker of a pool, which builds its own index."""
+        options = {key: getattr(self, key) for key in ("name", "gravity", "spawns", "props", "surfaces")}
+        options |= {"markers": dict(self.markers), "routes": dict(self.routes), "fixtures": self.fixtures}
+        return functools.partial(Level, **options), (self.parts,)
+
     def surface_id(self, name: object) -> int:
         names = [surface.name for surface in self.surfaces]
         if not isinstance(name, str) or name not in names:

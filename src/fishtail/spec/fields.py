@@ -118,6 +118,8 @@ def _checked_table(kind: inspect.StructType, value: Any, path: str) -> Any:
     prefix = f"{path}." if path else ""
     fields = {field.name: field for field in kind.fields}
     for key in value:
+        if key == "weight" and "mass" in fields:  # The nearest spelling would be 'height'.
+            raise SpecError(f"unknown key '{prefix}weight'; did you mean '{prefix}mass'?")
         if key not in fields:
             raise SpecError(unknown_name("key", f"{prefix}{key}", (prefix + name for name in fields)))
     for name, field in fields.items():

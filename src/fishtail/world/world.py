@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -88,6 +88,9 @@ class World:
 
     def __repr__(self) -> str:
         return f"<{self._kind} on {self.level.name!r} at tick {self.tick}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a world is not copied or pickled; use snapshot and restore, or save and load")
 
     @property
     def level(self) -> Level:
