@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, register_jitable
+from numba.np.numpy_support import as_dtype
 
 from fishtail.common.compiler import EntryCompiler, InnerCompiler
 
@@ -121,19 +122,21 @@ def instruction(
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, record: Any) -> Any:
+def _prefetch(context: Any, table: Any, row: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word, start = ir.IntType(32), builder.bitcast(arguments[0], ir.IntType(8).as_pointer())
+        rows = context.make_array(table)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(rows, [arguments[1]]), ir.IntType(8).as_pointer())
+        word, size = ir.IntType(32), as_dtype(table.dtype).itemsize
         kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
-        for offset in (*range(0, record.size, CACHE_LINE), record.size - 1):
+        for offset in sorted({*range(0, size, CACHE_LINE), size - 1}):
             builder.call(function, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
 
-    return numba.void(record), lower
+    return numba.void(table, numba.int64), lower
 
 
-prefetch: Callable[[Any], None] = _prefetch
-"""In a kernel, start to load a record that will be read soon."""
+prefetch: Callable[[Any, int], None] = _prefetch
+"""In a kernel, start to load `table[row]`, which will be read soon. A row out of range does no harm."""
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -93,7 +93,7 @@ def _cast_at_level(
     hinted, smooth, sharp = float(NO_FACE), 0.0, False
     for i in range(rays):
         # A large level is far out of the cache, so fetch the next car's ground meanwhile.
-        prefetch(terrain.faces[max(hints[min(row + i + LANES, len(hints) - 1)], 0)])
+        prefetch(terrain.faces, hints[min(row + i + LANES, len(hints) - 1)])
         if is_near_sharp_edge(terrain, lane(top, i), lane(radius, i)):
             sharp = True
         else:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel, prefetch
 from fishtail.common.records import Table
 from fishtail.common.vectors import Axes, Vec3, clamp, cross, dot, length, to_local, to_world, unit, vec
 from fishtail.level.overlap import box_reach, next_leaf_near
@@ -46,6 +46,16 @@ def is_near_sharp_edge(terrain: Terrain, point: Vec3, radius: float) -> bool:
     extent = terrain.extent[0]
     row, column = _map_cell(extent, point.x - extent.low_x), _map_cell(extent, point.y - extent.low_y)
     return bool(terrain.sharp_edges[row * extent.map_cells + column]) or radius > _MAPPED_REACH / 2
+
+
+@kernel
+def fetch_sharp_edges(terrain: Terrain, middle: Vec3) -> None:
+    """Start to load the map under a car's wheels. A cache line holds all the columns that it spans."""
+    extent = terrain.extent[0]
+    column = _map_cell(extent, middle.y - extent.low_y)
+    for aside in (-1.5, -0.5, 0.5, 1.5):
+        row = _map_cell(extent, middle.x + aside - extent.low_x)
+        prefetch(terrain.sharp_edges, row * extent.map_cells + column)
 
 
 @outlined_kernel

@@ -1,6 +1,6 @@
 """Whether a box reaches the level."""
 
-from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.kernels import kernel, outlined_kernel, prefetch
 from fishtail.common.records import Table
 from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, vec
 from fishtail.level.rays import OrientedBox
@@ -33,6 +33,16 @@ def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
             if _meets_subtree(terrain, terrain.jumps[row * extent.cells + column], box, reach):
                 return True
     return False
+
+
+@kernel
+def fetch_nodes(terrain: Terrain, centre: Vec3, reach: float) -> None:
+    """Start to load the nodes that `box_meets_level` will try first."""
+    extent = terrain.extent[0]
+    x, y = centre.x - extent.low_x, centre.y - extent.low_y
+    for row in (jump_cell(extent, x - reach), jump_cell(extent, x + reach)):
+        for column in (jump_cell(extent, y - reach), jump_cell(extent, y + reach)):
+            prefetch(terrain.nodes, terrain.jumps[row * extent.cells + column])
 
 
 @outlined_kernel

@@ -49,7 +49,7 @@ def walk_to_face(
             if at != hint:
                 # A large level is far out of the cache, and the wheel will be on one of these next.
                 for neighbour in (face.across_0, face.across_1, face.across_2):
-                    prefetch(faces[max(neighbour, 0)])
+                    prefetch(faces, neighbour)
             return at, distance
         at = _neighbour(face, Vec3(_leaves(start.x, end.x), _leaves(start.y, end.y), _leaves(start.z, end.z)))
     return NO_FACE, reach

@@ -29,7 +29,7 @@ from fishtail.world.batch.arguments import (
 )
 from fishtail.world.batch.rack import Rack
 from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, Share
-from fishtail.world.batch.threads import MAX_THREADS, run_together, usable_cores
+from fishtail.world.batch.threads import MAX_THREADS, even_spans, run_together, usable_cores
 from fishtail.world.bulk import Controls, State
 from fishtail.world.commands import MAX_SPEED
 from fishtail.world.footing import Ground, no_ground_at
@@ -75,7 +75,8 @@ class Batch:
         self._setting["dt"], self._setting["gravity"] = 1 / self._hz, self._gravity
 
         self._rack, self._specs = Rack(count), np.empty(count, object)
-        self._status, self._cursor = np.zeros(count, np.uint8), np.zeros(1, np.int64)
+        self._status, self._fresh_spans = np.zeros(count, np.uint8), even_spans(count, self._threads)
+        self._spans = self._fresh_spans.copy()
         self._controls, self._state = Controls(self._rack), State(self._rack, self._gravity)
         self._site, self._queries = Ground(self._level, Roster(), 0, 0).site, Queries(self._level, Roster())
         self._bound: dict[Any, Callable[..., Any]] = {}
@@ -186,7 +187,7 @@ class Batch:
         `work` is what it spends on a row, in ticks.
         """
         threads = int(min(self._threads, len(self), len(self) * work // _THREAD_WORTH))
-        self._cursor[0] = 0
+        self._spans[:] = self._fresh_spans
         if threads <= 1:
             self._call(kernel, self._shares[0], *arguments)
             return
@@ -210,8 +211,8 @@ class Batch:
             fleet = fleet._replace(face_hints=self._shares[0].fleet.face_hints)
         chunk = min(max(len(self) // (16 * self._threads), 1), _LARGEST_CHUNK)
         differences = np.zeros((3 * MAX_HULL_POINTS, 3))
-        tables: Any = (self._status, rack.outlines.rows, rack.hulls.rows, differences, self._cursor, chunk)
-        return Share(fleet, self._level.terrain, *tables)
+        tables: Any = (self._status, rack.outlines.rows, rack.hulls.rows, differences, self._spans)
+        return Share(fleet, self._level.terrain, *(*tables, len(self._shares), chunk))
 
     def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
         self._rack.fit(rows, specs, kinds)

@@ -11,7 +11,6 @@ from fishtail.common.kernels import (
     entry_kernel,
     kernel,
     outlined_kernel,
-    prefetch,
     threaded_kernel,
     window,
 )
@@ -22,6 +21,7 @@ from fishtail.dynamics.hitch import close_hitch
 from fishtail.dynamics.step import drive_vehicle
 from fishtail.dynamics.tables import Fleet
 from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.world.batch.fetching import fetch_after
 from fishtail.world.batch.touching import UNTOUCHED, HullPoint, Outline, touch_share
 from fishtail.world.footing import SKY, Site, floor_below, footing_at
 from fishtail.world.placing import Placeable, set_down
@@ -39,15 +39,23 @@ class Share(NamedTuple):
     outlines: Table[Outline]
     hulls: Table[HullPoint]
     differences: Floats  # scratch, for a hull against a face
-    cursor: Ints  # the first row that no thread has taken yet
+    spans: Ints  # for each thread, a run of rows: the first that none has taken yet, and its end
+    thread: int
     chunk: int  # how many it takes at a time
 
 
 @kernel
 def next_rows(share: Share) -> tuple[int, int]:
-    """The start and the end of some rows that are now this thread's. They are equal when none is left."""
-    first, count = claim(share.cursor, share.chunk), len(share.status)
-    return min(first, count), min(first + share.chunk, count)
+    """The start and the end of some rows that are now this thread's. They are equal when none is left.
+
+    It takes from its own span first, so that a row stays in one core's cache from tick to tick.
+    """
+    for turn in range(len(share.spans)):
+        span = share.spans[(share.thread + turn) % len(share.spans)]
+        first = claim(span, share.chunk) if span[0] < span[1] else span[1]
+        if first < span[1]:
+            return first, min(first + share.chunk, span[1])
+    return 0, 0
 
 
 @threaded_kernel
@@ -56,8 +64,10 @@ def step_rows(share: Share, ticks: int) -> None:
         first, end = next_rows(share)
         if first == end:
             return
-        for _ in range(ticks):
+        for tick in range(ticks):
             for row in range(first, end):
+                if not tick:
+                    fetch_after(share.fleet, share.terrain, row)
                 tick_row(share, row)
 
 
@@ -67,8 +77,6 @@ def tick_row(share: Share, row: int) -> None:
     fleet, status = share.fleet, share.status[row]
     if status >= STOPPED:
         return
-    if share.terrain.extent[0].cells and row + 1 < len(share.status):
-        _fetch_ground(share, row + 1)
     tune, dt = fleet.tunes[row], fleet.setting[0].dt
     first, end = tune.body, tune.body + 1 + tune.towing
     for member in range(first, end):
@@ -94,14 +102,6 @@ def tick_row(share: Share, row: int) -> None:
         touch = max(touch, touch_share(share.terrain, body, build, hull, share.differences))
     if touch != UNTOUCHED:
         _stop(share, row, TOUCHED, touch)
-
-
-@kernel
-def _fetch_ground(share: Share, row: int) -> None:
-    """Thousands of rows push one another's faces out of the cache, so start to load them a row early."""
-    build = share.fleet.builds[share.fleet.tunes[row].body]
-    for wheel in range(build.first_wheel, build.first_wheel + build.wheel_count):
-        prefetch(share.terrain.faces[max(share.fleet.face_hints[wheel], 0)])
 
 
 @outlined_kernel

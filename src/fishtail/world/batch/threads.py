@@ -10,6 +10,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
+import numpy as np
+
+from fishtail.common.kernels import CACHE_LINE
+from fishtail.common.records import Ints
 
 MAX_THREADS = 1024
 
@@ -21,6 +25,14 @@ def usable_cores() -> int:
     """Those that this process may run on, or fewer if `NUMBA_NUM_THREADS` says so."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MAX_THREADS
     return int(min(allowed, numba.config.NUMBA_NUM_THREADS))
+
+
+def even_spans(rows: int, threads: int) -> Ints:
+    """The start and the end of each thread's rows, padded so that no two threads write to one cache line."""
+    bounds = np.linspace(0, rows, min(threads, rows) + 1).astype(np.int64)
+    spans = np.zeros((len(bounds) - 1, 2 * CACHE_LINE // bounds.itemsize), np.int64)
+    spans[:, 0], spans[:, 1] = bounds[:-1], bounds[1:]
+    return spans
 
 
 def run_together(work: Callable[[int], object], threads: int) -> None:
