@@ -40,7 +40,7 @@ from fishtail.world.simulation import HZ_RANGE
 
 Vehicles = VehicleLike | Iterable[VehicleLike]
 
-_THREAD_WORTH = 250  # ticks of one row: less work than this is done before a thread wakes
+_THREAD_WORTH = 400  # ticks of one row: less work than this is done before a thread wakes
 _LONGEST_RUN = 200_000  # ticks of one row in one call of the kernel, so that Ctrl-C is heard
 _LARGEST_CHUNK = 32
 
