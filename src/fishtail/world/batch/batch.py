@@ -212,7 +212,8 @@ class Batch:
         chunk = min(max(len(self) // (16 * self._threads), 1), _LARGEST_CHUNK)
         differences = np.zeros((3 * MAX_HULL_POINTS, 3))
         tables: Any = (self._status, rack.outlines.rows, rack.hulls.rows, differences, self._spans)
-        return Share(fleet, self._level.terrain, *(*tables, len(self._shares), chunk))
+        tables += (len(self._shares), chunk)
+        return Share(fleet, self._level.terrain, *tables)
 
     def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
         self._rack.fit(rows, specs, kinds)
