@@ -2,7 +2,9 @@
 
 import math
 import multiprocessing
+import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from proving_ground import CLASSES, hills, in_solver, rotate
 
 import fishtail as ft
 from fishtail.spec.shapes import hull_of
+from fishtail.world.batch.threads import run_together
 
 READINGS = ("position", "orientation", "velocity", "angular_velocity", "steering", "boost_meter", "grip_rear")
 HILLS = ft.Level.from_heights(hills(161), 2.0)
@@ -83,6 +86,27 @@ def test_every_class_matches_a_world_bit_for_bit_until_the_hand_over(level, hz):
 
 def test_the_thread_count_changes_nothing():
     assert driven(1) == driven(2) == driven(7)
+
+
+def test_batches_in_several_threads_share_the_helpers():
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(driven, (2, 3, 2))) == [driven(1)] * 3
+
+
+def test_a_helper_s_error_reaches_the_caller_and_the_helper_lives_on():
+    begun = threading.Event()
+
+    def work(thread):
+        if not thread:
+            assert begun.wait(60)
+        else:
+            begun.set()
+            raise OverflowError
+
+    for _ in range(2):
+        begun.clear()
+        with pytest.raises(OverflowError):
+            run_together(work, 2)
 
 
 def test_a_forked_child_steps_on_threads_of_its_own():

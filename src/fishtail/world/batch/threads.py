@@ -4,21 +4,76 @@ They are Python's own, running kernels that let go of its lock. Numba's pool wou
 and with OpenMP it ends a process that has forked.
 """
 
+import atexit
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import numba
 import numpy as np
 
-from fishtail.common.kernels import CACHE_LINE
+from fishtail.common.kernels import CACHE_LINE, bound_on_first_call, claim, threaded_kernel
 from fishtail.common.records import Ints
 
 MAX_THREADS = 1024
 
+_PATIENCE = 40_000  # looks at a bell, in about a quarter of a millisecond
+
+
+@bound_on_first_call
+@threaded_kernel
+def _ring_and_listen(rung: Ints, awaited: Ints) -> None:
+    """Spin for a moment before sleeping, since to wake a core takes a tenth of a large batch's tick.
+
+    Bells are only hints; locks keep the order. Ringing from here leaves the interpreter free for who hears.
+    """
+    claim(rung, 1)
+    for _ in range(_PATIENCE):
+        if claim(awaited, 0):
+            return
+
+
+class _Job:
+    def __init__(self, work: Callable[[int], object]) -> None:
+        self.work, self.taken = work, threading.Lock()
+        self.error: BaseException | None = None
+
+
+class _Helper(threading.Thread):
+    def __init__(self, number: int) -> None:
+        super().__init__(name=f"fishtail-{number}", daemon=True)
+        self._number = number
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._called, self._finished, self._unheard = np.ones((3, 2 * CACHE_LINE), np.int64)
+        _ring_and_listen(self._unheard, self._called)  # so that the caller's thread compiles it
+        self.start()
+
+    def give(self, job: _Job | None) -> None:
+        self._jobs.put(job)
+        self._called[0], self._finished[0] = 1, 0
+
+    def take_back(self, job: _Job) -> None:
+        """Wait for a job that it has begun, and keep it from beginning one that it has not."""
+        if not job.taken.acquire(blocking=False):
+            _ring_and_listen(self._unheard, self._finished)
+            job.taken.acquire()
+
+    def run(self) -> None:
+        while job := self._jobs.get():
+            if job.taken.acquire(blocking=False):
+                try:
+                    job.work(self._number)
+                except BaseException as error:
+                    job.error = error
+                job.taken.release()
+            del job  # It holds a whole batch.
+            self._called[0] = not self._jobs.empty()
+            _ring_and_listen(self._finished, self._called)
+
+
 _lock = threading.Lock()
-_pool: ThreadPoolExecutor | None = None
+_helpers: list[_Helper] = []
 
 
 def usable_cores() -> int:
@@ -37,26 +92,35 @@ def even_spans(rows: int, threads: int) -> Ints:
 
 def run_together(work: Callable[[int], object], threads: int) -> None:
     """Call `work(0)` here, and `work(1)` and so on beside it. Any one of them must be able to do it all."""
-    global _pool
     with _lock:
-        _pool = _pool or ThreadPoolExecutor(MAX_THREADS, "fishtail")
-        helpers = [_pool.submit(work, thread) for thread in range(1, threads)]
+        while len(_helpers) < threads - 1:
+            _helpers.append(_Helper(len(_helpers) + 1))
+        given = [(helper, _Job(work)) for helper in _helpers[: threads - 1]]
+        for helper, job in given:
+            helper.give(job)
     try:
         work(0)
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for helper, job in given:
+            helper.take_back(job)
+    for _, job in given:
+        if job.error:
+            raise job.error
 
 
-def _end_threads() -> None:
+def _end_helpers() -> None:
+    while _helpers:
+        helper = _helpers.pop()
+        helper.give(None)
+        helper.join()
+
+
+def _prepare_to_fork() -> None:
     """A forked child has none of its parent's threads, so both start new ones when they need them."""
-    global _pool
     _lock.acquire()
-    if _pool:
-        _pool.shutdown()
-    _pool = None
+    _end_helpers()
 
 
+atexit.register(_end_helpers)  # so that none is in compiled code when that is freed
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_end_threads, after_in_parent=_lock.release, after_in_child=_lock.release)
+    os.register_at_fork(before=_prepare_to_fork, after_in_parent=_lock.release, after_in_child=_lock.release)
