@@ -75,9 +75,9 @@ def blocks(count: int) -> ft.Level:
 
 
 class Scene:
-    def __init__(self, level: ft.Level | str, chaos: bool = False, times: int = 1) -> None:
-        city = self.city = ft.City(level, seed=1, rules={"infinite_health": True})
-        self.fugitives = [Fugitive(city, number, chaos) for number in range(times)]
+    def __init__(self, level: ft.Level | str, chaos: bool = False, times: int = 1, seed: int = 1) -> None:
+        city = self.city = ft.City(level, seed=seed, rules={"infinite_health": True})
+        self.fugitives = [Fugitive(city, seed - 1 + number, chaos) for number in range(times)]
         police = PURSUERS // 3 * chaos
         city.populate(TRAFFIC * times, PEDESTRIANS * times, PURSUERS * times - police, police, armed=chaos)
         self.times: list[float] = []
@@ -94,15 +94,17 @@ class Scene:
 
 
 def compare(seconds: float) -> None:
-    # Sixteen blocks a side are 10.2 times the area of five.
-    scenes = {
-        "peaceful": Scene("town"),
-        "chaos": Scene("town", chaos=True),
-        "5 x 5 blocks": Scene(blocks(5)),
-        "16 x 16 blocks": Scene(blocks(16), times=10),
+    # Sixteen blocks a side are 10.2 times the area of five. One chase may be calm or wild, so each has ten.
+    small = blocks(5)
+    groups = {
+        "peaceful": [Scene("town")],
+        "chaos": [Scene("town", chaos=True)],
+        "5 x 5 blocks": [Scene(small, seed=seed) for seed in range(1, 11)],
+        "16 x 16 blocks": [Scene(blocks(16), times=10)],
     }
+    scenes = [scene for group in groups.values() for scene in group]
     peer, peer_times = Rapier(circling(TRAFFIC + PURSUERS, "flat")), []
-    for each in (peer, *scenes.values()):
+    for each in (peer, *scenes):
         for _ in range(WARM_UP_TICKS):
             each.tick()
     gc.collect()
@@ -112,14 +114,15 @@ def compare(seconds: float) -> None:
         for _ in range(ROUND_TICKS):
             peer.tick()
         peer_times.append((time.perf_counter() - start) / ROUND_TICKS)
-        for scene in scenes.values():
+        for scene in scenes:
             for _ in range(ROUND_TICKS):
                 scene.tick()
 
     unit, means = float(np.median(peer_times)), {}
     print(f"82 bare cars on Rapier's controller: {unit * 1e6:.0f} us a tick")
-    for name, scene in scenes.items():
-        times, steps = np.array(scene.times[WARM_UP_TICKS:]), np.array(scene.substeps[WARM_UP_TICKS:])
+    for name, group in groups.items():
+        times = np.array([scene.times[WARM_UP_TICKS:] for scene in group])
+        steps = np.array([scene.substeps[WARM_UP_TICKS:] for scene in group])
         mean, worst = means.setdefault(name, times.mean()), np.percentile(times, 99)
         print(
             f"  {name:15} mean {mean * 1e6:5.0f} us, {mean / unit:4.1f} x;  99th percentile"

@@ -87,6 +87,15 @@ def leaf_at(terrain: Terrain, x: float, y: float) -> Node:
 
 
 @kernel
+def subtree_round(nodes: Table[Node], x: float, y: float, reach: float) -> tuple[int, int]:
+    """Where to start and end a walk of the smallest subtree that holds all within `reach` of a place."""
+    at = 0
+    while nodes[at].children and min(abs(x - nodes[at].x), abs(y - nodes[at].y)) > reach:
+        at = nodes[at].children + (x >= nodes[at].x) + 2 * (y >= nodes[at].y)
+    return at, nodes[at].after
+
+
+@kernel
 def span_in_slab(start: float, step: float, half: float) -> tuple[float, float]:
     """The distances between which `start + step * distance` is within `half` of zero."""
     if step == 0.0:

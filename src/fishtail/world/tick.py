@@ -15,6 +15,7 @@ from fishtail.dynamics.step import drive_vehicle
 from fishtail.dynamics.tables import NO_BODY, PROP, TRAILER, Body, Build, Fleet, Setting
 from fishtail.level.terrain import Terrain
 from fishtail.world.broad_phase import Grid
+from fishtail.world.fetching import fetch_after
 from fishtail.world.proximity import Nearness, Proximity, find_near, is_asleep, is_placed
 
 BAD_CONTROL, NOT_FINITE, LANDED, REGROUP = 1, 2, 4, 8
@@ -93,6 +94,7 @@ def _drive(fleet: Fleet, terrain: Terrain, proximity: Proximity) -> int:
         row = fleet.tunes[index].body
         if row == NO_BODY or fleet.bodies[row].proxy:
             continue
+        fetch_after(fleet, terrain, index)
         drive_vehicle(fleet, terrain, index, proximity.handovers[row].linger > 0)
         for member in range(row, row + 1 + fleet.tunes[index].towing):
             motion = vec(fleet.bodies[member].velocity) + vec(fleet.bodies[member].angular_velocity)

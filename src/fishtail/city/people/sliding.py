@@ -8,10 +8,12 @@ from fishtail.city.rules import Rules
 from fishtail.city.tables import DOWN, PersonState
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.records import Floats
-from fishtail.common.vectors import UP, Vec3, dot, length, put, unit, vec
+from fishtail.common.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
 from fishtail.level.convex import Capsule, offset_to_hull
-from fishtail.level.terrain import Terrain
-from fishtail.world.query_kernels import copy_corners, next_leaf
+from fishtail.level.overlap import next_leaf_near
+from fishtail.level.rays import OrientedBox
+from fishtail.level.terrain import Terrain, subtree_round
+from fishtail.world.query_kernels import copy_corners
 
 FLOOR = 0.7  # the least upright part of a normal that a body rests on
 
@@ -74,9 +76,12 @@ def _push_out(terrain: Terrain, corners: Floats, shape: Capsule, contact: Contac
     depth = terrain.extent[0].plane_height - (contact.centre.z - abs(axis.z) - radius)
     if depth > 0.0:
         contact = _pushed(contact, UP, depth, upright)
-    bounds = Capsule(contact.centre, UP * abs(axis.z), radius + length(flat(axis)))
-    at = next_leaf(terrain, 0, bounds, UP, 0.0)
-    while at >= 0:
+    bounds = OrientedBox(contact.centre, WORLD_AXES, absolute(axis) + Vec3(radius, radius, radius))
+    top, end = subtree_round(
+        terrain.nodes, bounds.centre.x, bounds.centre.y, max(bounds.half.x, bounds.half.y)
+    )
+    at = next_leaf_near(terrain.nodes, top, end, bounds, bounds.half)
+    while at != end:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
             face = terrain.faces[terrain.leaf_faces[slot]]
@@ -90,7 +95,7 @@ def _push_out(terrain: Terrain, corners: Floats, shape: Capsule, contact: Contac
             if gap < radius:
                 way = offset * (-1.0 / gap) if gap > 0.0 else unit(normal) * math.copysign(1.0, height)
                 contact = _pushed(contact, way, radius - gap, upright)
-        at = next_leaf(terrain, leaf.after, bounds, UP, 0.0)
+        at = next_leaf_near(terrain.nodes, leaf.after, end, bounds, bounds.half)
     return contact
 
 

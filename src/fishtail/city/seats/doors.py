@@ -132,14 +132,11 @@ class Outline:
         paths = [(start, a, goal) for a in corners] + [
             (start, *ab, goal) for ab in itertools.permutations(corners, 2)
         ]
-        open_paths = [
-            path for path in paths if all(itertools.starmap(self._is_clear, itertools.pairwise(path)))
-        ]
-        lengths = [sum(itertools.starmap(math.dist, itertools.pairwise(path))) for path in open_paths]
-        if not lengths:
-            return goal, math.dist(start, goal)
-        best = open_paths[lengths.index(min(lengths))]
-        return best[1 + (math.dist(start, best[1]) < _CORNER_ROOM)], min(lengths)
+        lengths = {path: sum(itertools.starmap(math.dist, itertools.pairwise(path))) for path in paths}
+        for path in sorted(paths, key=lengths.__getitem__):
+            if all(itertools.starmap(self._is_clear, itertools.pairwise(path))):
+                return path[1 + (math.dist(start, path[1]) < _CORNER_ROOM)], lengths[path]
+        return goal, math.dist(start, goal)
 
     def _tail(self) -> float:
         return max(self.half_length, tail_reach(self._car.spec))

@@ -21,8 +21,8 @@ from fishtail.dynamics.hitch import close_hitch
 from fishtail.dynamics.step import drive_vehicle
 from fishtail.dynamics.tables import Fleet
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.world.batch.fetching import fetch_after
 from fishtail.world.batch.touching import UNTOUCHED, HullPoint, Outline, touch_share
+from fishtail.world.fetching import fetch_after
 from fishtail.world.footing import SKY, Site, floor_below, footing_at
 from fishtail.world.placing import Placeable, set_down
 

@@ -1,4 +1,4 @@
-"""Starts to load what the next rows will read, since thousands of them push one another out of the cache.
+"""Starts to load what the next vehicles will read, since thousands of them push one another out of the cache.
 
 On a large level this saves a third of a tick. It changes no result.
 """
@@ -13,19 +13,19 @@ from fishtail.level.terrain import Terrain
 
 
 @kernel
-def fetch_after(fleet: Fleet, terrain: Terrain, row: int) -> None:
-    """A row's own tables come first, and a row later, once they say where it is, the level round it."""
-    if not terrain.extent[0].cells or row + 2 >= len(fleet.tunes):
+def fetch_after(fleet: Fleet, terrain: Terrain, index: int) -> None:
+    """A vehicle's own rows come first, and a turn later, once they say where it is, the level round it."""
+    if not terrain.extent[0].cells or index + 2 >= len(fleet.tunes):
         return
-    own, next_one = fleet.tunes[row].body, fleet.tunes[row + 1].body
+    own, next_one = fleet.tunes[index].body, fleet.tunes[index + 1].body
     body, build = fleet.bodies[next_one], fleet.builds[next_one]
     fetch_nodes(terrain, vec(body.position), build.radius)
     fetch_sharp_edges(terrain, vec(body.position))
 
-    # Rows are evenly spaced in every table.
+    # A guess that vehicles are evenly spaced in the tables. In a batch they are.
     later, later_wheel = 2 * next_one - own, 2 * build.first_wheel - fleet.builds[own].first_wheel
-    prefetch(fleet.tunes, row + 2)
-    prefetch(fleet.vehicles, row + 2)
+    prefetch(fleet.tunes, index + 2)
+    prefetch(fleet.vehicles, index + 2)
     prefetch(fleet.bodies, later)
     prefetch(fleet.builds, later)
     for wheel in range(later_wheel, later_wheel + LANES):
