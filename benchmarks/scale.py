@@ -93,7 +93,8 @@ def pilots() -> None:
     unpiloted = ft.World()
     for car in world.vehicles:
         unpiloted.spawn().import_state(car.export_state())
-    both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=12, rounds=15).values()
+    both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=60, rounds=15).values()
+    assert not unpiloted._simulation.contacts.arenas, "a crash would flatter the pilots"
     own = both - physics
     print(f"512 pilots: each costs {own / 512e-6:.2f} us, {own / physics:.2f} x its car's physics")
 
@@ -109,6 +110,6 @@ def starts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cars, triangles, pilots, starts, ticks)}
+    parts = {part.__name__: part for part in (triangles, cars, pilots, starts, ticks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

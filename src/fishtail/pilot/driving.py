@@ -9,7 +9,18 @@ from fishtail.dynamics.pedals import PURSUIT_ENGINE, top_speed_of
 from fishtail.dynamics.steering import steer_for
 from fishtail.dynamics.tables import AUTOMATIC_GEAR, Body, Build, Controls, Fleet, Tune, Wheel
 from fishtail.level.terrain import Terrain
-from fishtail.pilot.tables import CAUTIOUS, STOP, Brief, Crew, Mind, Station, follow, from_line, station_at
+from fishtail.pilot.tables import (
+    CAUTIOUS,
+    STOP,
+    Brief,
+    Crew,
+    Mind,
+    Station,
+    follow,
+    from_line,
+    span,
+    station_at,
+)
 from fishtail.pilot.terrain_pace import CRAWL, look_at_ground
 from fishtail.pilot.traffic import on_the_road, watch_traffic
 from fishtail.world.broad_phase import Grid, keep_filed
@@ -122,7 +133,7 @@ def _locate(brief: Brief, mind: Mind, stations: Table[Station], rear: Vec3, cent
     """Update its station, progress and lane error. Return whether it had to search the whole route."""
     number = mind.station
     near = stations[station_at(brief, number)]
-    is_fresh = mind.looked_at == -math.inf or math.hypot(rear.x - near.line_x, rear.y - near.line_y) > _LOST
+    is_fresh = mind.looked_at == -math.inf or span(rear.x - near.line_x, rear.y - near.line_y) > _LOST
     if is_fresh:
         # It keeps the count of laps that is nearest to what it had.
         nearest = _nearest_station(stations, rear, axes.forward)
@@ -146,7 +157,7 @@ def _nearest_station(stations: Table[Station], point: Vec3, forward: Vec3) -> in
     for i in range(len(stations)):
         station = stations[i]
         facing = forward.x * station.ahead_x + forward.y * station.ahead_y
-        cost = math.hypot(point.x - station.x, point.y - station.y) + 3.0 * (1.0 - facing)
+        cost = span(point.x - station.x, point.y - station.y) + 3.0 * (1.0 - facing)
         if cost < least:
             nearest, least = i, cost
     return nearest

@@ -1,5 +1,6 @@
 """The arrays that pilots drive by."""
 
+import math
 from typing import NamedTuple
 
 from fishtail.common.kernels import kernel
@@ -66,6 +67,12 @@ class Crew(NamedTuple):
     briefs: Table[Brief]
     minds: Table[Mind]
     stations: Table[Station]
+
+
+@kernel
+def span(x: float, y: float) -> float:
+    """`math.hypot` is a call to the C library, and several times as slow."""
+    return math.sqrt(x * x + y * y)
 
 
 @kernel

@@ -9,7 +9,7 @@ from fishtail.common.vectors import Vec3, clamp, dot, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import PROP, Body, Build, Fleet
 from fishtail.level.overlap import reach_along
-from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, station_at
+from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, span, station_at
 from fishtail.world.broad_phase import Grid, find_neighbours
 
 _STANDING_GAP = 2.5  # m
@@ -43,7 +43,7 @@ def watch_traffic(
 ) -> None:
     """Set the speed that others leave it, and its dodge. Neither depends on the order of finding them."""
     body, build = fleet.bodies[row], fleet.builds[row]
-    speed = math.hypot(body.velocity[0], body.velocity[1])
+    speed = span(body.velocity[0], body.velocity[1])
     sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + build.radius + 4.0
     own = follow(brief, stations, mind.station, vec(body.position))
     own_ahead, own_left = from_line(stations[station_at(brief, own)], vec(body.position))
@@ -86,10 +86,10 @@ def watch_traffic(
 @kernel
 def _matters(body: Body, build: Build, other: Body, shape: Build, middle: Station, reach: float) -> bool:
     # The grid offers more than was asked for, and how much more must not count.
-    distance = math.hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
+    distance = span(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
     x, y, z = vec(other.position) - vec(body.position)
     is_debris = shape.kind == PROP and shape.mass < _DEBRIS * build.mass
-    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * math.hypot(x, y) and not is_debris
+    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * span(x, y) and not is_debris
 
 
 @kernel
@@ -103,7 +103,11 @@ def _sight(
     shape: Build,
 ) -> Sighting:
     box = box_of(other, shape)
-    number = follow(brief, stations, own, box.centre)
+    # The line is no shorter than the straight way, so the search can skip that much of it.
+    guess = own + int(from_line(stations[station_at(brief, own)], box.centre)[0] / brief.spacing)
+    number = follow(
+        brief, stations, guess if brief.closed else min(max(guess, 0), brief.count - 2), box.centre
+    )
     station = stations[station_at(brief, number)]
     ahead, left = from_line(station, box.centre)
     ahead += (number - own) * brief.spacing - own_ahead
