@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from fishtail.common.lane_rows import either, gathered, packed, packed_row, packed_table
+from fishtail.common.lane_rows import aligned_table, either, gathered, packed, packed_row
 from fishtail.common.lanes import greatest, lane_numbers, total, where
 from fishtail.common.records import Record, Vector
 from fishtail.common.vectors import UP, cross, vec
@@ -46,7 +46,7 @@ def test_four_rows_at_once_come_out_as_one_at_a_time(count):
         (2, 3),
     )
     rows, old, beyond = table[:count], table[:count].copy(), table[count].copy()
-    sums = mix(rows, packed_table(Sample, 8), ends)
+    sums = mix(rows, aligned_table(Sample, 8), ends)
     sizes = np.where(old["chosen"], np.sqrt(np.abs(old["size"])) * 2, np.minimum(-old["size"], 0.5) * 3)
     assert rows["size"].tolist() == (sizes + np.arange(count) % 4).tolist()
     assert sums == pytest.approx(rows["size"].sum() + count - 1 + 3 * (count > 4))

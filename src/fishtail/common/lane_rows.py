@@ -51,7 +51,7 @@ def packed_row(table: Table[R], row: int) -> R:
     return table[row]
 
 
-def packed_table(record: type[Record], rows: int) -> Rows:
+def aligned_table(record: type[Record], rows: int) -> Rows:
     """It starts on a cache line, so that no field straddles two."""
     size = rows * record.dtype.itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)

@@ -12,8 +12,9 @@ Rows = NDArray[Any]
 
 Vector = Annotated[Floats, 3]
 Quaternion = Annotated[Floats, 4]
+SmallInt = Annotated[int, "32 bits"]
 
-_SCALARS: dict[object, str] = {float: "<f8", int: "<i8", bool: "?"}
+_SCALARS: dict[object, str] = {float: "<f8", int: "<i8", SmallInt: "<i4", bool: "?"}
 
 
 def _format(hint: Any) -> tuple[Any, ...]:

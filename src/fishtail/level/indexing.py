@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.common.kernels import entry_kernel, kernel
+from fishtail.common.lane_rows import aligned_table
 from fishtail.common.records import Floats, Rows, Table
 from fishtail.common.vectors import Vec3, dot, length, vec
 from fishtail.level.discs import map_sharp_edges
@@ -27,14 +28,14 @@ _QUADRANT_Y = np.array([-1.0, -1.0, 1.0, 1.0])
 
 def face_table(vertices: Floats, triangles: Indices, surfaces: Indices) -> Rows:
     """The triangles that have any area."""
-    faces = Face.table(len(triangles))
+    faces = aligned_table(Face, len(triangles))
     faces["corner"] = vertices[triangles[:, 0]]
     faces["edge_1"] = vertices[triangles[:, 1]] - faces["corner"]
     faces["edge_2"] = vertices[triangles[:, 2]] - faces["corner"]
     faces["normal"] = np.cross(faces["edge_1"], faces["edge_2"])
     faces["surface"] = surfaces
     has_area = np.abs(faces["normal"]).max(axis=1, initial=0.0) > 1e-14
-    return faces if has_area.all() else faces[has_area]
+    return faces if has_area.all() else face_table(vertices, triangles[has_area], surfaces[has_area])
 
 
 def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:

@@ -12,21 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.common.kernels import kernel
-from fishtail.common.records import Record, Table, Vector
+from fishtail.common.records import Record, SmallInt, Table, Vector
 from fishtail.common.vectors import clamp
 
 NO_SURFACE = -1
 
 
 class Face(Record):
+    """Just two cache lines, since a wheel on fine ground waits for a new face on most ticks."""
+
     corner: Vector
     edge_1: Vector
     edge_2: Vector
     normal: Vector  # edge_1 x edge_2, so not of unit length
     surface: int
-    across_0: int  # the faces over the edges opposite its three vertices
-    across_1: int
-    across_2: int
+    across_0: SmallInt  # the faces over the edges opposite its three vertices
+    across_1: SmallInt
+    across_2: SmallInt
+    spare: SmallInt
     exposed: bool  # it is no wall, and nothing is above it
 
 

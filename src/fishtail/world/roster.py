@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.common.lane_rows import packed_table
+from fishtail.common.lane_rows import aligned_table
 from fishtail.common.packing import encode
 from fishtail.common.records import Floats, Record, Rows
 from fishtail.dynamics.parameters import Shape
@@ -200,9 +200,9 @@ class Roster:
             decks[~is_platform],
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
-            packed_table(Patch, 2 * MOST_WHEELS),
+            aligned_table(Patch, 2 * MOST_WHEELS),
             self.setups.rows,
-            packed_table(Corner, MOST_WHEELS),
+            aligned_table(Corner, MOST_WHEELS),
         )
         return Fleet(*tables)
 
