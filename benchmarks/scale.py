@@ -110,6 +110,9 @@ def starts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (triangles, cars, pilots, starts, ticks)}
-    for name in sys.argv[1:] or parts:
+    parts = {part.__name__: part for part in (cars, triangles, pilots, starts, ticks)}
+    for name in sys.argv[1:]:
         parts[name]()
+    # Each in a process of its own, so that none inherits another's memory.
+    for name in () if sys.argv[1:] else parts:
+        subprocess.run([sys.executable, __file__, name], check=True)

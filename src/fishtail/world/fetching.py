@@ -11,16 +11,19 @@ from fishtail.level.discs import fetch_sharp_edges
 from fishtail.level.overlap import fetch_nodes
 from fishtail.level.terrain import Terrain
 
+_CROWD = 256  # vehicles; fewer stay in the cache
+
 
 @kernel
 def fetch_after(fleet: Fleet, terrain: Terrain, index: int) -> None:
     """A vehicle's own rows come first, and a turn later, once they say where it is, the level round it."""
-    if not terrain.extent[0].cells or index + 2 >= len(fleet.tunes):
+    if len(fleet.tunes) < _CROWD or index + 2 >= len(fleet.tunes):
         return
     own, next_one = fleet.tunes[index].body, fleet.tunes[index + 1].body
     body, build = fleet.bodies[next_one], fleet.builds[next_one]
-    fetch_nodes(terrain, vec(body.position), build.radius)
-    fetch_sharp_edges(terrain, vec(body.position))
+    if terrain.extent[0].cells:
+        fetch_nodes(terrain, vec(body.position), build.radius)
+        fetch_sharp_edges(terrain, vec(body.position))
 
     # A guess that vehicles are evenly spaced in the tables. In a batch they are.
     later, later_wheel = 2 * next_one - own, 2 * build.first_wheel - fleet.builds[own].first_wheel
