@@ -28,6 +28,7 @@ benchmark: $(VENV)/.bench $(VENV)/.net $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/city.py
 	$(BIN)/python benchmarks/net.py
 	$(BIN)/python benchmarks/view.py
+	$(BIN)/python benchmarks/retro.py
 
 pictures: $(VENV)/.bench $(VENV)/.view
 	$(BIN)/python docs/images/render.py
