@@ -1,10 +1,12 @@
 """Whether a box reaches the level."""
 
+import math
+
 from fishtail.common.kernels import kernel, outlined_kernel, prefetch
 from fishtail.common.records import Table
-from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, vec
+from fishtail.common.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, unit, vec
 from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Face, Node, Terrain, jump_cell
+from fishtail.level.terrain import Face, Node, Terrain, jump_cell, subtree_round
 
 
 @kernel
@@ -22,15 +24,21 @@ def box_reach(box: OrientedBox) -> Vec3:
 
 @kernel
 def box_meets_level(terrain: Terrain, box: OrientedBox) -> bool:
-    extent, reach = terrain.extent[0], box_reach(box)
-    if box.centre.z - reach.z < extent.plane_height:
+    if box.centre.z - box_reach(box).z < terrain.extent[0].plane_height:
         return True
+    return box_meets_faces(terrain, box, math.inf)
+
+
+@kernel
+def box_meets_faces(terrain: Terrain, box: OrientedBox, upright: float) -> bool:
+    """Only faces whose unit normal has less z than `upright` count, which is all of them at infinity."""
+    extent, reach = terrain.extent[0], box_reach(box)
     if not extent.cells:
         return False
     x, y = box.centre.x - extent.low_x, box.centre.y - extent.low_y
     for row in range(jump_cell(extent, x - reach.x), jump_cell(extent, x + reach.x) + 1):
         for column in range(jump_cell(extent, y - reach.y), jump_cell(extent, y + reach.y) + 1):
-            if _meets_subtree(terrain, terrain.jumps[row * extent.cells + column], box, reach):
+            if _meets_subtree(terrain, terrain.jumps[row * extent.cells + column], box, reach, upright):
                 return True
     return False
 
@@ -49,8 +57,8 @@ def fetch_nodes(terrain: Terrain, centre: Vec3, reach: float) -> None:
 def fastest_approach(terrain: Terrain, box: OrientedBox, velocity: Vec3) -> float:
     """The most of `velocity` that is along the normal of the plane, or of any face that the box meets."""
     fastest, reach = abs(velocity.z), box_reach(box)
-    end = terrain.nodes[0].after if terrain.extent[0].cells else 0
-    at = next_leaf_near(terrain.nodes, 0, end, box, reach)
+    top, end = subtree_round(terrain.nodes, box.centre, reach)
+    at = next_leaf_near(terrain.nodes, top, end, box, reach)
     while at != end:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
@@ -63,13 +71,15 @@ def fastest_approach(terrain: Terrain, box: OrientedBox, velocity: Vec3) -> floa
 
 
 @kernel
-def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3) -> bool:
+def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3, upright: float) -> bool:
     end = terrain.nodes[top].after
     at = next_leaf_near(terrain.nodes, top, end, box, reach)
     while at != end:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
-            if box_meets_face(box, terrain.faces[terrain.leaf_faces[slot]]):
+            face = terrain.faces[terrain.leaf_faces[slot]]
+            counts = upright == math.inf or abs(unit(vec(face.normal)).z) < upright
+            if counts and box_meets_face(box, face):
                 return True
         at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
     return False

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fishtail.common.kernels import kernel
 from fishtail.common.records import Record, SmallInt, Table, Vector
-from fishtail.common.vectors import clamp
+from fishtail.common.vectors import Vec3, clamp
 
 NO_SURFACE = -1
 
@@ -90,9 +90,9 @@ def leaf_at(terrain: Terrain, x: float, y: float) -> Node:
 
 
 @kernel
-def subtree_round(nodes: Table[Node], x: float, y: float, reach: float) -> tuple[int, int]:
-    """Where to start and end a walk of the smallest subtree that holds all within `reach` of a place."""
-    at = 0
+def subtree_round(nodes: Table[Node], centre: Vec3, half: Vec3) -> tuple[int, int]:
+    """Where to start and end a walk of the smallest subtree that holds all of an upright box."""
+    at, x, y, reach = 0, centre.x, centre.y, max(half.x, half.y)
     while nodes[at].children and min(abs(x - nodes[at].x), abs(y - nodes[at].y)) > reach:
         at = nodes[at].children + (x >= nodes[at].x) + 2 * (y >= nodes[at].y)
     return at, nodes[at].after

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.common.kernels import entry_kernel, outlined_kernel
 from fishtail.common.records import Floats, Rows, Table
-from fishtail.common.vectors import Axes, Vec3, clamp, cross, unit, vec
-from fishtail.level.overlap import box_meets_face, box_reach, next_leaf_near
+from fishtail.common.vectors import Axes, Vec3, clamp, cross, unit
+from fishtail.level.overlap import box_meets_faces
 from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Terrain, jump_cell
+from fishtail.level.terrain import Terrain
 from fishtail.pilot.tables import Station
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
 
@@ -146,24 +146,4 @@ def _find_walls(
 
 @outlined_kernel
 def _meets_wall(terrain: Terrain, box: OrientedBox) -> bool:
-    extent, reach = terrain.extent[0], box_reach(box)
-    x, y = box.centre.x - extent.low_x, box.centre.y - extent.low_y
-    for row in range(jump_cell(extent, x - reach.x), jump_cell(extent, x + reach.x) + 1):
-        for column in range(jump_cell(extent, y - reach.y), jump_cell(extent, y + reach.y) + 1):
-            if _has_wall(terrain, terrain.jumps[row * extent.cells + column], box, reach):
-                return True
-    return False
-
-
-@kernel
-def _has_wall(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3) -> bool:
-    end = terrain.nodes[top].after
-    at = next_leaf_near(terrain.nodes, top, end, box, reach)
-    while at != end:
-        leaf = terrain.nodes[at]
-        for slot in range(leaf.first, leaf.first + leaf.count):
-            face = terrain.faces[terrain.leaf_faces[slot]]
-            if abs(unit(vec(face.normal)).z) < _STEEP and box_meets_face(box, face):
-                return True
-        at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
-    return False
+    return box_meets_faces(terrain, box, _STEEP)

@@ -77,9 +77,7 @@ def _push_out(terrain: Terrain, corners: Floats, shape: Capsule, contact: Contac
     if depth > 0.0:
         contact = _pushed(contact, UP, depth, upright)
     bounds = OrientedBox(contact.centre, WORLD_AXES, absolute(axis) + Vec3(radius, radius, radius))
-    top, end = subtree_round(
-        terrain.nodes, bounds.centre.x, bounds.centre.y, max(bounds.half.x, bounds.half.y)
-    )
+    top, end = subtree_round(terrain.nodes, bounds.centre, bounds.half)
     at = next_leaf_near(terrain.nodes, top, end, bounds, bounds.half)
     while at != end:
         leaf = terrain.nodes[at]

@@ -10,7 +10,7 @@ from fishtail.dynamics.tables import Body, Build
 from fishtail.level.convex import Capsule, offset_to_hull
 from fishtail.level.overlap import box_meets_face, box_meets_level, box_reach, next_leaf_near
 from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Face, Terrain
+from fishtail.level.terrain import Face, Terrain, subtree_round
 
 UNTOUCHED = -1.0
 
@@ -50,10 +50,9 @@ def _hull_meets_level(terrain: Terrain, box: OrientedBox, hull: Table[HullPoint]
     for i in range(len(hull)):
         if box.centre.z + to_world(box.axes, vec(hull[i].at)).z <= terrain.extent[0].plane_height:
             return True
-    if not terrain.extent[0].cells:
-        return False
-    reach, end = box_reach(box), terrain.nodes[0].after
-    at = next_leaf_near(terrain.nodes, 0, end, box, reach)
+    reach = box_reach(box)
+    top, end = subtree_round(terrain.nodes, box.centre, reach)
+    at = next_leaf_near(terrain.nodes, top, end, box, reach)
     while at != end:
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
