@@ -13,7 +13,6 @@ from fishtail.common.packing import decode
 from fishtail.common.records import Rows
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.storing import restore_level
-from fishtail.level.terrain import NO_SURFACE
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.commands import AddPlatform, AddProp, AnyCommand
 from fishtail.world.entries import AnySpec, Entry, blueprint_for
@@ -22,7 +21,7 @@ from fishtail.world.recorder import DRIVING, FORMAT_VERSION, POSE, WHEEL, Headin
 from fishtail.world.saves import world_class
 from fishtail.world.simulation import HZ_RANGE
 from fishtail.world.stored_state import build_id, checked_shape, restore_entries
-from fishtail.world.vetting import check_values, is_in_range
+from fishtail.world.vetting import are_orientations, are_surfaces_of, check_values, is_in_range
 
 
 @dataclass(frozen=True)
@@ -142,6 +141,6 @@ def _is_drawable(poses: Rows, wheels: Rows, driving: Rows, ids: tuple[list[int],
     return (
         (poses["id"].tolist(), wheels["id"].tolist(), sorted(driving["id"].tolist())) == ids
         and all(map(is_in_range, (poses, wheels, driving)))
-        and bool((np.abs(np.square(poses["orientation"]).sum(axis=1) - 1) < 0.01).all())
-        and bool(((wheels["surface"] >= NO_SURFACE) & (wheels["surface"] < len(level.surfaces))).all())
+        and are_orientations(poses["orientation"])
+        and are_surfaces_of(level, wheels["surface"])
     )

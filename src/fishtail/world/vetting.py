@@ -21,13 +21,21 @@ LARGEST_COUNT = 2**53
 
 def check_tables(tables: Mapping[str, Rows], level: Level, source: str) -> None:
     bodies, surfaces, gears = tables["bodies"], tables["wheels"]["surface"], tables["vehicles"]["gear"]
-    if not ((surfaces >= NO_SURFACE) & (surfaces < len(level.surfaces))).all():
+    if not are_surfaces_of(level, surfaces):
         raise FileError(f"{source}: a wheel is on a surface that this level does not have")
     if not ((gears >= -1) & (gears <= GEAR_SLOTS)).all():
         raise FileError(f"{source}: a vehicle's gear is not valid")
     for name in ("orientation", "previous_orientation"):
-        if (np.abs(np.square(bodies[name]).sum(axis=1) - 1) > 0.01).any():
+        if not are_orientations(bodies[name]):
             raise FileError(f"{source}: a body's {name} is not valid")
+
+
+def are_surfaces_of(level: Level, surfaces: Rows) -> bool:
+    return bool(((surfaces >= NO_SURFACE) & (surfaces < len(level.surfaces))).all())
+
+
+def are_orientations(quaternions: Rows) -> bool:
+    return bool((np.abs(np.square(quaternions).sum(axis=1) - 1) < 0.01).all())
 
 
 def is_in_range(rows: Rows) -> bool:
