@@ -7,29 +7,14 @@ import msgspec
 import numpy as np
 import pytest
 from panda3d import core as p3d
+from play.keys import FRAME, play
 
 import fishtail as ft
 from fishtail.city.intent import Intent, apply_intent
-from fishtail.play.devices import Input
 from fishtail.play.game import Game
 from fishtail.play.player import Player
 from fishtail.play.replaying import Replay
 from fishtail.play.session import LocalSession
-from fishtail.view.stage import Stage
-
-FRAME = 1 / 30
-
-
-@pytest.fixture
-def stage(monkeypatch):
-    monkeypatch.setenv("FISHTAIL_NO_GL", "1")
-    with Stage.offscreen((160, 90)) as stage:
-        yield stage
-
-
-def play(game, seconds, *held, press=(), pointer=None):
-    for frame in range(round(seconds / FRAME)):
-        game.frame(Input(set(held), [(name, 0.0) for name in press if frame == 0], pointer=pointer), FRAME)
 
 
 def on_foot(stage, level="flat", at=(0, 30), heading=0.0):

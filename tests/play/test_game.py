@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from panda3d import core as p3d
+from play.keys import FRAME, play
 
 import fishtail as ft
 from fishtail.play import bindings
@@ -13,21 +14,6 @@ from fishtail.play.demonstration import demonstrate
 from fishtail.play.devices import Input, read_devices
 from fishtail.play.game import Game
 from fishtail.play.replaying import Reel, Replay
-from fishtail.view.stage import Stage
-
-FRAME = 1 / 30
-
-
-@pytest.fixture
-def stage(monkeypatch):
-    monkeypatch.setenv("FISHTAIL_NO_GL", "1")
-    with Stage.offscreen((160, 90)) as stage:
-        yield stage
-
-
-def play(game, seconds, *held, press=()):
-    for frame in range(round(seconds / FRAME)):
-        game.frame(Input(set(held), [(name, 0.0) for name in press if frame == 0]), FRAME)
 
 
 @pytest.mark.parametrize(("gap", "boosts"), [(0.2, True), (0.6, False)])
