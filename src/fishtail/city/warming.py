@@ -4,7 +4,6 @@ Run as a module, this fills the cache on disk with the kernels that a plain worl
 """
 
 import contextlib
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, run_systems
 from fishtail.city.tables import PEDESTRIAN
 from fishtail.common.kernels import is_cached
 from fishtail.common.vectors import ZERO
+from fishtail.world.batch.threads import usable_cores
 from fishtail.world.world import World
 
 
@@ -33,7 +33,7 @@ def warm_up_city() -> None:
 
 @contextlib.contextmanager
 def _compiling_alongside() -> Iterator[None]:
-    if is_cached(move_people) or (os.cpu_count() or 1) < 2 or getattr(sys, "frozen", False):
+    if is_cached(move_people) or usable_cores() < 2 or getattr(sys, "frozen", False):
         yield
         return
     # If it fails, this process compiles what is missing, and so shows the error.
