@@ -12,7 +12,6 @@ from fishtail.common.vectors import UP, Vec3, axes_of, length, quat, to_world, v
 from fishtail.dynamics.tables import Body, Build
 from fishtail.level.rays import Hit, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 
 _CELL = 12.0
 _WIDEST = 8.0  # m: anything wider is in the last bucket, which every search looks in
@@ -121,7 +120,7 @@ def chance(seed: int, tick: int, who: int, draw: int) -> float:
 
 @outlined_kernel
 def level_ray(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
-    return cast_at_level(terrain, origin, direction, reach, NO_FACE)[0]
+    return cast_at_level(terrain, origin, direction, reach)
 
 
 @kernel

@@ -26,9 +26,9 @@ from fishtail.dynamics.decks import coupling, deck_velocity, lower_onto_decks, p
 from fishtail.dynamics.steering import pointing_of
 from fishtail.dynamics.tables import NO_BODY, PROP, Fleet, Mount, Patch, Wheel
 from fishtail.level.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
-from fishtail.level.rays import Hit, cast_at_level
+from fishtail.level.rays import Hit, first_face, hit_on
 from fishtail.level.terrain import NO_SURFACE, Extent, Terrain
-from fishtail.level.walking import NO_FACE, stays_on_face
+from fishtail.level.walking import NO_FACE, fetch_neighbours, walk_to_faces
 
 FLAT_TYRE_RADIUS = 0.7
 
@@ -55,7 +55,7 @@ def find_ground(
         hit = _cast_at_plane(terrain.extent[0], top, down, reach)
         if terrain.extent[0].cells:
             row, rays = chassis.build.first_wheel + first, min(count - first, LANES)
-            hit, sharp = _cast_at_level(terrain, fleet.face_hints, row, rays, top, down, reach, radius, hit)
+            hit, sharp = _cast_at_level(terrain, fleet.face_hints, row, rays, top, down, radius, hit)
         _rest_on_plane(patch, hit, axes, mount.length)
         if sharp or has_decks:
             for i in range(first, min(first + LANES, count)):
@@ -85,7 +85,6 @@ def _cast_at_level(
     rays: int,
     top: Vec3,
     down: Vec3,
-    reach: float,
     radius: float,
     on_plane: Hit,
 ) -> tuple[Hit, bool]:
@@ -100,21 +99,19 @@ def _cast_at_level(
             own = lane_numbers() == i
             hinted, smooth = where(own, hints[row + i], hinted), where(own, 1.0, smooth)
 
-    # Most wheels are still on the face that they were on.
-    face = gathered_at(terrain.faces, max(hinted, 0.0))
-    stays, distance = stays_on_face(face, top, down, on_plane.distance)
-    stays &= hinted != NO_FACE
-    hits, normal = stays & (distance <= on_plane.distance), unit(vec(face.normal))
-    normal = where(hits, normal * math.copysign(1.0, -dot(normal, down)), on_plane.normal)
-    distance, surface = where(hits, distance, on_plane.distance), where(hits, face.surface, on_plane.surface)
-    lost = where(stays, 0.0, smooth)
-    for i in range(rays if any_of(lost > 0.0) else 0):
-        if lane(lost, i):
-            hit, hints[row + i] = cast_at_level(terrain, lane(top, i), down, lane(reach, i), hints[row + i])
-            own = lane_numbers() == i
-            distance, normal = where(own, hit.distance, distance), where(own, hit.normal, normal)
-            surface = where(own, hit.surface, surface)
-    return Hit(distance, normal, surface), sharp
+    found, distance = walk_to_faces(terrain.faces, hinted, top, down, on_plane.distance)
+    moved = where((found != hinted) | (found == NO_FACE), smooth, 0.0)
+    for i in range(rays if any_of(moved > 0.0) else 0):
+        if lane(smooth, i):
+            face = int(lane(found, i))
+            if face == NO_FACE:
+                face, own_distance = first_face(terrain, lane(top, i), down, lane(on_plane.distance, i))
+                own = lane_numbers() == i
+                found, distance = where(own, face, found), where(own, own_distance, distance)
+            hints[row + i] = face
+            fetch_neighbours(terrain.faces, max(face, 0))
+    on_face = hit_on(gathered_at(terrain.faces, max(found, 0.0)), down, distance)
+    return where((found != NO_FACE) & (distance <= on_plane.distance), on_face, on_plane), sharp
 
 
 @kernel

@@ -14,7 +14,6 @@ from fishtail.envs.course import across_road, offset_from, range_to_edge, spot_a
 from fishtail.envs.tables import Course, Episode
 from fishtail.level.rays import Hit, cast_at_box, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 
 Numbers = NDArray[np.float32]
 
@@ -109,7 +108,7 @@ def _ground(terrain: Terrain, car: Car, out: Numbers) -> None:
 
 @outlined_kernel
 def _cast(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
-    return cast_at_level(terrain, origin, direction, reach, NO_FACE)[0]
+    return cast_at_level(terrain, origin, direction, reach)
 
 
 @kernel

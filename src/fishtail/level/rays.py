@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fishtail.common.kernels import kernel, outlined_kernel
 from fishtail.common.vectors import UP, Axes, Vec3, cross, dot, to_local, unit, vec
 from fishtail.level.terrain import NO_SURFACE, Extent, Face, Terrain, leaf_at, span_in_slab
-from fishtail.level.walking import NO_FACE, walk_to_face
+from fishtail.level.walking import NO_FACE
 
 _EDGE_SLACK = 1e-9  # in barycentric units; it closes the seams between triangles
 _BORDER_STEP = 1e-6
@@ -27,25 +27,20 @@ class OrientedBox(NamedTuple):
 
 
 @kernel
-def cast_at_level(
-    terrain: Terrain, origin: Vec3, direction: Vec3, reach: float, hint: int
-) -> tuple[Hit, int]:
-    """The first surface along a unit `direction`, with its normal turned toward the ray.
-
-    `hint` is `NO_FACE`, or what the last call returned beside its hit. It changes only the speed.
-    """
+def cast_at_level(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
+    """The first surface along a unit `direction`, with its normal turned toward the ray."""
     extent = terrain.extent[0]
     hit = cast_at_plane(extent, origin, direction, reach)
     if not extent.cells:
-        return hit, NO_FACE
-    struck, distance = walk_to_face(terrain.faces, hint, origin, direction, hit.distance)
-    if struck == NO_FACE:
-        struck, distance = _march(terrain, origin, direction, hit.distance)
-    if struck == NO_FACE or distance > hit.distance:
-        return hit, struck
-    face = terrain.faces[struck]
+        return hit
+    struck, distance = first_face(terrain, origin, direction, hit.distance)
+    return hit if struck == NO_FACE else hit_on(terrain.faces[struck], direction, distance)
+
+
+@kernel
+def hit_on(face: Face, direction: Vec3, distance: float) -> Hit:
     normal = unit(vec(face.normal))
-    return Hit(distance, normal * math.copysign(1.0, -dot(normal, direction)), face.surface), struck
+    return Hit(distance, normal * math.copysign(1.0, -dot(normal, direction)), face.surface)
 
 
 @kernel
@@ -57,7 +52,7 @@ def cast_at_plane(extent: Extent, origin: Vec3, direction: Vec3, reach: float) -
 
 
 @kernel
-def _march(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> tuple[int, float]:
+def first_face(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> tuple[int, float]:
     """Go through the leaves under the ray, for the nearest face and its distance."""
     root = terrain.nodes[0]
     travelled, nearest, struck = 0.0, reach, NO_FACE

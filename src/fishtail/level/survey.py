@@ -12,7 +12,6 @@ from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Plane
 from fishtail.level.rays import cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 
 _CANDIDATES = 41  # along each side of the level
 _FOOTPRINT = np.indices((5, 5)).reshape(2, -1).T * 1.25 - 2.5  # m round a place: room for a car
@@ -102,9 +101,7 @@ def _look_down(
     terrain: Terrain, places: Floats, sky: float, heights: Floats, normals: Floats, surfaces: Ints
 ) -> None:
     for i in range(len(places)):
-        hit, _ = cast_at_level(
-            terrain, Vec3(places[i, 0], places[i, 1], sky), Vec3(0.0, 0.0, -1.0), 4e7, NO_FACE
-        )
+        hit = cast_at_level(terrain, Vec3(places[i, 0], places[i, 1], sky), Vec3(0.0, 0.0, -1.0), 4e7)
         heights[i] = math.nan if hit.surface == NO_SURFACE else sky - hit.distance
         normals[i, 0], normals[i, 1], normals[i, 2] = hit.normal.x, hit.normal.y, hit.normal.z
         surfaces[i] = hit.surface

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.common.kernels import entry_kernel, kernel, prefetch
+from fishtail.common.lane_rows import gathered_at
+from fishtail.common.lanes import any_of, is_not, where
 from fishtail.common.records import Table
 from fishtail.common.vectors import Vec3, absolute, dot, vec
 from fishtail.level.terrain import Face, Node
@@ -25,45 +27,39 @@ _MOST_COMPARED = 64  # faces in a leaf
 
 
 @kernel
-def walk_to_face(
-    faces: Table[Face], hint: int, origin: Vec3, direction: Vec3, reach: float
-) -> tuple[int, float]:
-    """The face under the ray's end and the distance to its plane, which may be past `reach`. Or `NO_FACE`."""
-    at, under_ray = hint, False
+def walk_to_faces(
+    faces: Table[Face], hints: float, origin: Vec3, direction: Vec3, reach: float
+) -> tuple[float, float]:
+    """In each lane, the face under the ray's end, or `NO_FACE`, and how far its plane is, even past `reach`.
+
+    A ray walks to the face under its start, and then along itself. All four step together, so on fine ground
+    they wait for memory once between them.
+    """
+    at, distance = hints, reach
+    started = walking = hints < NO_FACE  # False in each lane
     for _ in range(_MOST_STEPS):
-        if at == NO_FACE or not faces[at].exposed:
-            break
-        face = faces[at]
+        face = gathered_at(faces, max(at, 0.0))
         normal, offset = vec(face.normal), origin - vec(face.corner)
-        start = _weights(face, offset)
-        if not under_ray and min(start.x, start.y, start.z) < _INSIDE:
-            at = _neighbour(face, start)
-            continue
-        under_ray = True
         facing = -dot(direction, normal)
         distance = dot(offset, normal) / facing
-        if not (distance > 0.0 and facing * normal.z > 0.0):
+        start, end = _weights(face, offset), _weights(face, offset + direction * min(distance, reach))
+        started |= _least(start) >= _INSIDE
+        from_above = (distance > 0.0) & (facing * normal.z > 0.0)
+        at = where(face.exposed & (from_above | is_not(started)), at, NO_FACE)
+        walking = (at != NO_FACE) & is_not(started & (_least(end) > _INSIDE))
+        if not any_of(walking):
             break
-        end = _weights(face, offset + direction * min(distance, reach))
-        if min(end.x, end.y, end.z) > _INSIDE:
-            if at != hint:
-                # A large level is far out of the cache, and the wheel will be on one of these next.
-                for neighbour in (face.across_0, face.across_1, face.across_2):
-                    prefetch(faces, neighbour)
-            return at, distance
-        at = _neighbour(face, Vec3(_leaves(start.x, end.x), _leaves(start.y, end.y), _leaves(start.z, end.z)))
-    return NO_FACE, reach
+        leaves = Vec3(_leaves(start.x, end.x), _leaves(start.y, end.y), _leaves(start.z, end.z))
+        at = where(walking, _neighbour(face, where(started, leaves, start)), at)
+    return where(walking, NO_FACE, at), distance
 
 
 @kernel
-def stays_on_face(face: Face, origin: Vec3, direction: Vec3, reach: float) -> tuple[bool, float]:
-    """Whether `walk_to_face` would end where it starts, and the distance then. It works on lanes."""
-    normal, offset = vec(face.normal), origin - vec(face.corner)
-    facing = -dot(direction, normal)
-    distance = dot(offset, normal) / facing
-    start, end = _weights(face, offset), _weights(face, offset + direction * min(distance, reach))
-    inside = min(min(min(start.x, start.y), min(start.z, end.x)), min(end.y, end.z)) > _INSIDE
-    return face.exposed & inside & (distance > 0.0) & (facing * normal.z > 0.0), distance
+def fetch_neighbours(faces: Table[Face], row: int) -> None:
+    """A large level is far out of the cache, and a wheel on this face will be on one of these next."""
+    face = faces[row]
+    for neighbour in (face.across_0, face.across_1, face.across_2):
+        prefetch(faces, neighbour)
 
 
 @kernel
@@ -76,17 +72,22 @@ def _weights(face: Face, offset: Vec3) -> Vec3:
 
 
 @kernel
-def _leaves(start: float, end: float) -> float:
-    """The share of the way at which a weight runs out."""
-    return start / (start - end) if end <= _INSIDE and end < start else math.inf
+def _least(weights: Vec3) -> float:
+    return min(min(weights.x, weights.y), weights.z)
 
 
 @kernel
-def _neighbour(face: Face, ranks: Vec3) -> int:
+def _leaves(start: float, end: float) -> float:
+    """The share of the way at which a weight runs out."""
+    return where((end <= _INSIDE) & (end < start), start / (start - end), math.inf)
+
+
+@kernel
+def _neighbour(face: Face, ranks: Vec3) -> float:
     """The face across from the vertex of the lowest rank."""
-    if ranks.x <= min(ranks.y, ranks.z):
-        return face.across_0 if ranks.x < math.inf else NO_FACE
-    return face.across_1 if ranks.y <= ranks.z else face.across_2
+    first = where(ranks.x < math.inf, face.across_0, NO_FACE)
+    other = where(ranks.y <= ranks.z, face.across_1, face.across_2)
+    return where(ranks.x <= min(ranks.y, ranks.z), first, other)
 
 
 @entry_kernel

@@ -17,7 +17,6 @@ from fishtail.level.level import Level
 from fishtail.level.rays import cast_at_level
 from fishtail.level.routes import Route
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 from fishtail.pilot.line import COARSEST_STEP, relax_line
 from fishtail.pilot.tables import Brief, Station
 from fishtail.pilot.terrain_pace import look_at_ground
@@ -195,10 +194,10 @@ def _survey(
     grips: Floats,
 ) -> float:
     """Find the ground's height and grip along the line, and the lowest speed that its shape allows."""
-    slowest, hint = math.inf, NO_FACE
+    slowest = math.inf
     for i in range(len(stations)):
         top = Vec3(stations[i].line_x, stations[i].line_y, z + 2.5)
-        hit, hint = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), 50.0, hint)
+        hit = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), 50.0)
         z = z if hit.surface == NO_SURFACE else top.z - hit.distance
         heights[i], grips[i] = z, 1.0 if hit.surface == NO_SURFACE else terrain.materials[hit.surface].grip
         if i % 4 == 0:

@@ -8,7 +8,6 @@ from fishtail.common.records import Table
 from fishtail.common.vectors import Vec3
 from fishtail.level.rays import cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 from fishtail.pilot.tables import Brief, Station, station_at
 
 CRAWL = 1.5  # m/s: no ground is taken slower
@@ -25,7 +24,6 @@ class Strip(NamedTuple):
     height: float
     camber: float
     lumpiness: float
-    hint: int
 
 
 @outlined_kernel
@@ -39,7 +37,7 @@ def look_at_ground(
     gravity: float,
 ) -> float:
     """The speed now from which it can still brake to each limit ahead."""
-    speed, last, last_grade = math.inf, Strip(z, 0.0, 0.0, NO_FACE), 0.0
+    speed, last, last_grade = math.inf, Strip(z, 0.0, 0.0), 0.0
     stride = max(round(_ROW_SPACING / brief.spacing), 1)
     run = stride * brief.spacing
     for row in range(_ROWS):
@@ -62,13 +60,13 @@ def look_at_ground(
 
 @kernel
 def _strip_at(terrain: Terrain, station: Station, last: Strip, half_track: float) -> Strip:
-    hint, left, middle, right = last.hint, 0.0, 0.0, 0.0
+    left, middle, right = 0.0, 0.0, 0.0
     for side in (1.0, 0.0, -1.0):
         x, y = (
             station.line_x - station.ahead_y * side * half_track,
             station.line_y + station.ahead_x * side * half_track,
         )
         top = Vec3(x, y, last.height + _HEADROOM)
-        hit, hint = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), _DEPTH, hint)
+        hit = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), _DEPTH)
         left, middle, right = middle, right, top.z - (_DEPTH if hit.surface == NO_SURFACE else hit.distance)
-    return Strip(middle, (left - right) / (2.0 * half_track), abs(left + right - 2.0 * middle), hint)
+    return Strip(middle, (left - right) / (2.0 * half_track), abs(left + right - 2.0 * middle))

@@ -19,7 +19,6 @@ from fishtail.dynamics.tables import NO_BODY, PLATFORM, Body, Build, Mount
 from fishtail.level.level import STANDARD_GRAVITY, Level
 from fishtail.level.rays import Hit, cast_at_box, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Terrain
-from fishtail.level.walking import NO_FACE
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.roster import Roster
 
@@ -115,7 +114,7 @@ def _find_footing(
 def floor_below(site: Site, x: float, y: float, z: float, reach: float) -> Floor:
     down = Vec3(0.0, 0.0, -1.0)
     while True:
-        hit, _ = cast_at_level(site.terrain, Vec3(x, y, z), down, reach, NO_FACE)
+        hit = cast_at_level(site.terrain, Vec3(x, y, z), down, reach)
         deck = NO_BODY
         for row in site.decks:
             distance, normal = cast_at_box(box_of(site.bodies[row], site.builds[row]), Vec3(x, y, z), down)

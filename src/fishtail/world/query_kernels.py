@@ -23,7 +23,6 @@ from fishtail.dynamics.tables import LEVEL_ID, Body, Build
 from fishtail.level.convex import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.level.rays import Hit, cast_at_level
 from fishtail.level.terrain import NO_SURFACE, Face, Terrain, span_in_slab
-from fishtail.level.walking import NO_FACE
 
 NOTHING = -1
 
@@ -69,7 +68,7 @@ def cast_probes(
         capsule, direction = Capsule(vec(probe.origin), UP * half_axis, radius), vec(probe.direction)
         hit = Hit(probe.distance, vec(probe.normal), probe.surface)
         if with_level and radius == 0.0:
-            hit, _ = cast_at_level(terrain, capsule.centre, direction, hit.distance, NO_FACE)
+            hit = cast_at_level(terrain, capsule.centre, direction, hit.distance)
         elif with_level:
             hit = _sweep_level(terrain, capsule, direction, hit, corners)
         if with_level and hit.surface != NO_SURFACE:
