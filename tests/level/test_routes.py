@@ -28,6 +28,19 @@ def test_locating_undoes_sampling():
     assert offset == pytest.approx(50 - radius, abs=0.001)
 
 
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_place_on_a_tangled_and_uneven_route_is_nearer_than_the_one_located(seed, closed):
+    random = np.random.default_rng(seed)
+    turn = np.sort(random.uniform(0, math.tau, 1500))
+    route = ft.Route(40 * np.column_stack([np.sin(3 * turn), np.sin(4 * turn + seed)]), closed=closed)
+    places = random.uniform(-60, 60, (200, 2))
+    distance, offset = route.locate(places)
+    assert np.linalg.norm(route.sample(distance)[:, :2] - places, axis=1) == pytest.approx(np.abs(offset))
+    everywhere = route.sample(np.linspace(0, route.length, 10_000))[:, :2]
+    assert (np.abs(offset) <= np.linalg.norm(everywhere - places[:, None], axis=2).min(axis=1) + 1e-9).all()
+
+
 def test_a_height_picks_the_deck_at_a_crossing():
     flyover = ft.Route([(-10, 0, 0), (10, 0, 0), (10, 10, 3), (0, 10, 6), (0, -10, 6)])
     assert flyover.locate((0.5, 0.2, 0.6)).distance == pytest.approx(10.5)

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.records import Floats
+from fishtail.level.locating import locate_on_line
 
 MAX_ROUTE_POINTS = 1_000_000
 
 _SAME_POINT = 1e-6  # m
-_PAIRS_AT_ONCE = 2_000_000
 
 
 class Location(NamedTuple):
@@ -53,7 +53,9 @@ class Route:
         self.points, self.left, self.right = line[moves], widths[0][moves], widths[1][moves]
         self._line = self._looped(self.points)
         self._steps = np.diff(self._line, axis=0)
-        self._distances = np.concatenate([[0.0], np.cumsum(np.linalg.norm(self._steps, axis=1))])
+        lengths = np.linalg.norm(self._steps, axis=1)
+        self._distances = np.concatenate([[0.0], np.cumsum(lengths)])
+        self._longest_step = float(lengths.max())
         for array in (self.points, self.left, self.right):
             array.flags.writeable = False
 
@@ -89,25 +91,9 @@ class Route:
         if places.shape[-1:] not in ((2,), (3,)):
             raise LevelError(f"points must have 2 or 3 coordinates each, got the shape {places.shape}")
         flat = places.reshape(-1, places.shape[-1])
-        batch = max(_PAIRS_AT_ONCE // len(self._steps), 1)
-        found = [np.zeros((2, 0)), *(self._locate(flat[i : i + batch]) for i in range(0, len(flat), batch))]
-        distance, offset = np.concatenate(found, axis=1).reshape(2, *places.shape[:-1])
-        return Location(distance, offset)
-
-    def _locate(self, places: Floats) -> Floats:
-        steps, rows = self._steps, np.arange(len(places))
-        dx, dy = (places[:, axis, None] - self._line[:-1, axis] for axis in range(2))
-        level_squared = steps[:, 0] ** 2 + steps[:, 1] ** 2
-        share = np.clip((dx * steps[:, 0] + dy * steps[:, 1]) / level_squared, 0, 1)
-        squared = (dx - share * steps[:, 0]) ** 2 + (dy - share * steps[:, 1]) ** 2
-        step = squared.argmin(axis=1)
-        if places.shape[1] == 3:
-            # Height picks the deck, but on a slope it must not slide the answer along the road.
-            rise = np.abs(places[:, 2, None] - self._line[:-1, 2] - share * steps[:, 2])
-            step = (squared + np.maximum(rise - 2.5, 0) ** 2 * 100).argmin(axis=1)
-        across = steps[step, 0] * dy[rows, step] - steps[step, 1] * dx[rows, step]
-        distance = self._distances[step] + share[rows, step] * np.diff(self._distances)[step]
-        return np.array([distance, np.copysign(np.sqrt(squared[rows, step]), across)])
+        found = np.empty((2, len(flat)))
+        locate_on_line(self._line, self._distances, self._longest_step, flat, found)
+        return Location(*found.reshape(2, *places.shape[:-1]))
 
     def _wrapped(self, distances: ArrayLike) -> Floats:
         along = checks.finite_array("distances", distances, 1e12)
