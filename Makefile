@@ -11,7 +11,7 @@ run: $(VENV)/.core
 	$(BIN)/fishtail run muscle --level town
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
