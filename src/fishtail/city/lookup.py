@@ -10,7 +10,7 @@ from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.common.records import Table
 from fishtail.common.vectors import UP, Vec3, axes_of, length, quat, to_world, vec
 from fishtail.dynamics.tables import Body, Build
-from fishtail.level.rays import Hit, cast_at_level
+from fishtail.level.rays import Hit, level_ray
 from fishtail.level.terrain import NO_SURFACE, Terrain
 
 _CELL = 12.0
@@ -116,11 +116,6 @@ def chance(seed: int, tick: int, who: int, draw: int) -> float:
         mixed = ((mixed ^ (mixed >> 16)) * 0x45D9F3B) & _WORD
         mixed = ((mixed ^ (mixed >> 15)) * 0x2C1B3C6D) & _WORD
     return (mixed ^ (mixed >> 16)) / (_WORD + 1.0)
-
-
-@outlined_kernel
-def level_ray(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
-    return cast_at_level(terrain, origin, direction, reach)
 
 
 @kernel

@@ -5,14 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import kernel, outlined_kernel
+from fishtail.common.kernels import kernel
 from fishtail.common.vectors import Vec3, clamp, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.tables import NO_BODY, Fleet
 from fishtail.envs.car import Car, ahead_and_left
 from fishtail.envs.course import across_road, offset_from, range_to_edge, spot_at
 from fishtail.envs.tables import Course, Episode
-from fishtail.level.rays import Hit, cast_at_box, cast_at_level
+from fishtail.level.rays import cast_at_box, level_ray
 from fishtail.level.terrain import NO_SURFACE, Terrain
 
 Numbers = NDArray[np.float32]
@@ -45,7 +45,7 @@ def observe(
         x, y, z = car.centre
         clear = range_to_edge(course, episode.distance, x, y, way.x, way.y) if is_on_road else 0.0
         if z <= rules.skyline:
-            clear = _cast(terrain, car.centre, way, clear).distance
+            clear = level_ray(terrain, car.centre, way, clear).distance
         out[RAYS + ray] = clear / rules.reach
     _ground(terrain, car, out)
     for i in range(SIZE):
@@ -92,7 +92,7 @@ def _ray_direction(car: Car, ray: int) -> Vec3:
 @kernel
 def _ground(terrain: Terrain, car: Car, out: Numbers) -> None:
     down = Vec3(0.0, 0.0, -1.0)
-    below = _cast(terrain, car.centre, down, _DEPTH)
+    below = level_ray(terrain, car.centre, down, _DEPTH)
     out[GROUND] = 0.0 if below.surface == NO_SURFACE else terrain.materials[below.surface].grip
     for column in range(len(_GROUND_LEFT)):
         left = _GROUND_LEFT[column]
@@ -102,13 +102,8 @@ def _ground(terrain: Terrain, car: Car, out: Numbers) -> None:
             x = car.centre.x + ahead * car.cos - left * car.sin
             y = car.centre.y + ahead * car.sin + left * car.cos
             top = Vec3(x, y, height + _HEADROOM)
-            height = top.z - _cast(terrain, top, down, _HEADROOM + _DEPTH).distance
+            height = top.z - level_ray(terrain, top, down, _HEADROOM + _DEPTH).distance
             out[GROUND + 1 + len(_GROUND_LEFT) * i + column] = (height - start) / ahead
-
-
-@outlined_kernel
-def _cast(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
-    return cast_at_level(terrain, origin, direction, reach)
 
 
 @kernel

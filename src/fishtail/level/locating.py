@@ -4,6 +4,7 @@ import math
 
 from fishtail.common.kernels import entry_kernel, kernel
 from fishtail.common.records import Floats
+from fishtail.common.vectors import clamp
 
 _SAME_DECK = 2.5  # m of height
 _HEIGHT_WEIGHT = 10.0  # beyond that
@@ -32,7 +33,7 @@ def _nearest_step(line: Floats, longest_step: float, place: Floats) -> int:
         if remoteness < least:
             nearest, least, bound = step, remoteness, min(bound, remoteness)
         # A step comes no nearer than by its own length, so from far off many cannot beat the bound.
-        step += int(max(min((abs(offset) - bound) / longest_step, count), 1.0))
+        step += int(clamp((abs(offset) - bound) / longest_step, 1.0, count))
     return nearest
 
 
@@ -41,7 +42,7 @@ def _beside_step(line: Floats, step: int, place: Floats) -> tuple[float, float, 
     """The share of the step at which it passes `place`, the offset to its left, and how remote that is."""
     start, end = line[step], line[step + 1]
     along_x, along_y, x, y = end[0] - start[0], end[1] - start[1], place[0] - start[0], place[1] - start[1]
-    share = min(max((x * along_x + y * along_y) / (along_x**2 + along_y**2), 0.0), 1.0)
+    share = clamp((x * along_x + y * along_y) / (along_x**2 + along_y**2), 0.0, 1.0)
     squared = (x - share * along_x) ** 2 + (y - share * along_y) ** 2
     # Height picks the deck, but on a slope it must not slide the answer along the road.
     rise = abs(place[2] - start[2] - share * (end[2] - start[2])) if len(place) == 3 else 0.0

@@ -37,6 +37,12 @@ def cast_at_level(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float)
     return hit if struck == NO_FACE else hit_on(terrain.faces[struck], direction, distance)
 
 
+@outlined_kernel
+def level_ray(terrain: Terrain, origin: Vec3, direction: Vec3, reach: float) -> Hit:
+    """`cast_at_level` as a call, for kernels that cast in many places."""
+    return cast_at_level(terrain, origin, direction, reach)
+
+
 @kernel
 def hit_on(face: Face, direction: Vec3, distance: float) -> Hit:
     normal = unit(vec(face.normal))

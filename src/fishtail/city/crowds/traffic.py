@@ -13,12 +13,13 @@ from fishtail.city.crowds.lookout import (
     has_room_beyond,
     must_give_way,
 )
-from fishtail.city.lookup import body_row, chance, flat, is_turn_of, level_ray
+from fishtail.city.lookup import body_row, chance, flat, is_turn_of
 from fishtail.city.tables import DRIVER, NOBODY, SIT, CarState, PersonState, Scene
 from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.common.vectors import UP, Vec3, clamp, cross, dot, length, put, vec
 from fishtail.dynamics.decks import box_of
 from fishtail.dynamics.steering import steer_for
+from fishtail.level.rays import level_ray
 from fishtail.level.terrain import NO_SURFACE, Terrain
 
 THINKING = 0.05  # s between two thoughts of a driver
