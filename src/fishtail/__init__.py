@@ -24,7 +24,6 @@ if TYPE_CHECKING:
         SimulationError,
         SpecError,
     )
-    from fishtail.dynamics.tables import LEVEL_ID
     from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from fishtail.spec.tyre import Tyre
     from fishtail.spec.tyre_files import load_tyre
     from fishtail.spec.vehicle import VehicleSpec
+    from fishtail.vehicle.tables import LEVEL_ID
     from fishtail.world.batch.batch import Batch
     from fishtail.world.city_events import (
         Carjacked,
@@ -65,9 +65,9 @@ if TYPE_CHECKING:
         ZoneEntered,
         ZoneLeft,
     )
+    from fishtail.world.files.recording import Recording
+    from fishtail.world.files.snapshot import Snapshot
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
-    from fishtail.world.recording import Recording
-    from fishtail.world.snapshot import Snapshot
     from fishtail.world.vehicle import Vehicle
     from fishtail.world.world import World
 
@@ -199,7 +199,7 @@ _MODULES = {
     "net.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
-    "dynamics.tables": ["LEVEL_ID"],
+    "vehicle.tables": ["LEVEL_ID"],
     "world.batch.batch": ["Batch"],
     "world.events": [
         "ClassChanged",
@@ -211,8 +211,8 @@ _MODULES = {
         "ZoneLeft",
     ],
     "world.handles": ["Platform", "Prop", "Trailer", "Wheel"],
-    "world.recording": ["Recording"],
-    "world.snapshot": ["Snapshot"],
+    "world.files.recording": ["Recording"],
+    "world.files.snapshot": ["Snapshot"],
     "world.vehicle": ["Vehicle"],
     "world.world": ["World"],
 }

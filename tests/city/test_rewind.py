@@ -10,7 +10,7 @@ from city_ground import NORTH, TOWN, WEST, lot, of_kind, seated
 import fishtail as ft
 from fishtail.city.picture import Picture
 from fishtail.common.packing import decode, encode
-from fishtail.world.saves import read_save, write_save
+from fishtail.world.files.saves import read_save, write_save
 
 
 def carjack():

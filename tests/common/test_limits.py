@@ -3,7 +3,7 @@
 import pytest
 
 import fishtail as ft
-from fishtail.world.scripts import read_script
+from fishtail.world.files.control_scripts import read_script
 
 CASES = {
     "dotted key": ("a.toml", "a." * 20_000 + "b = 1", ft.load_vehicle, "16 levels"),

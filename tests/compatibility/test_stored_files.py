@@ -11,7 +11,7 @@ import fishtail as ft
 from fishtail import retro
 from fishtail.bench import check, measure_all
 from fishtail.city.picture import Picture
-from fishtail.world.scripts import read_script
+from fishtail.world.files.control_scripts import read_script
 
 FILES = Path(__file__).with_name("files")
 

@@ -7,7 +7,7 @@ import pytest
 from proving_ground import hashes, hills, run, start
 
 import fishtail as ft
-from fishtail.level.walking import NO_FACE
+from fishtail.collision.cached_rays import NO_FACE
 
 SQUARE = np.array([(-9, -9, 0), (9, -9, 0), (9, 9, 0), (-9, 9, 0)], float)
 HALVES = [(0, 1, 2), (0, 2, 3)]
@@ -72,7 +72,7 @@ def test_the_faces_that_wheels_remember_never_change_a_result(seed):
         runs.append([])
         for _ in range(500):
             if forgetful:
-                world._simulation.fleet().face_hints[:] = NO_FACE
+                world._simulation.tables()[2].face_hints[:] = NO_FACE
             runs[-1] += hashes(world, 1)
     assert runs[0] == runs[1]
 

@@ -7,9 +7,9 @@ import pytest
 from loopback import BAD
 
 import fishtail as ft
-from fishtail.dynamics.tables import Body, Build, Wheel
 from fishtail.net import samples
 from fishtail.net.samples import BODY, WHEEL
+from fishtail.vehicle.tables import BodyParams, BodyState, WheelState
 from fishtail.world.drawing import WorldReader
 
 
@@ -193,11 +193,11 @@ def test_the_level_and_the_specs_come_from_the_server_but_no_path_does(lan):
     ("fault", "codec", "field", "value"),
     [
         ("stale", None, None, None),
-        ("unknown", BODY, (Build, "id"), 999),
+        ("unknown", BODY, (BodyParams, "id"), 999),
         ("unknown", BODY, (None, "mark"), 7),
-        ("malformed", BODY, (Body, "orientation"), 0),
-        ("malformed", WHEEL, (Wheel, "surface"), 100),
-        ("malformed", WHEEL, (Wheel, "suspension_length"), math.nan),
+        ("malformed", BODY, (BodyState, "orientation"), 0),
+        ("malformed", WHEEL, (WheelState, "surface"), 100),
+        ("malformed", WHEEL, (WheelState, "suspension_length"), math.nan),
         (None, None, None, None),
     ],
 )
@@ -209,13 +209,15 @@ def test_bad_samples_are_dropped(lan, fault, codec, field, value):
     census, sightings = lan.server._census, client._visit.sightings
     tables = census.samples([census.row_of[car.id]])
     rows = {BODY: BODY.unpack(tables[0]), WHEEL: WHEEL.unpack(tables[1])}
-    rows[BODY][:, BODY.column(Body, "position")] += 3
+    rows[BODY][:, BODY.column(BodyState, "position")] += 3
     if codec:
         rows[codec][0, codec.column(*field)] = value
     tick = int(sightings.bodies.newest_tick(car.id)) + (fault != "stale")
     packed = [BODY.pack(rows[BODY]), WHEEL.pack(rows[WHEEL]), b"", b""]
     sightings.dropped.clear()
     client._visit.take_state(samples.write_state(samples.Stamp(tick, 0, 0, 0, 0, 0), b"", packed), lan.time)
-    newest = sightings.bodies.newest(sightings.bodies.slots([car.id]))[1][0, BODY.column(Body, "position")]
+    newest = sightings.bodies.newest(sightings.bodies.slots([car.id]))[1][
+        0, BODY.column(BodyState, "position")
+    ]
     assert dict(sightings.dropped) == ({fault: 1} if fault else {})
     assert newest[1] == pytest.approx(0 if fault else 3, abs=0.01)

@@ -11,8 +11,8 @@ import pytest
 from proving_ground import CLASSES, hills, in_solver, rotate
 
 import fishtail as ft
+from fishtail.compute.threads import run_together
 from fishtail.spec.shapes import hull_of
-from fishtail.world.batch.threads import run_together
 
 READINGS = ("position", "orientation", "velocity", "angular_velocity", "steering", "boost_meter", "grip_rear")
 HILLS = ft.Level.from_heights(hills(161), 2.0)

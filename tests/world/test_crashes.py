@@ -296,6 +296,6 @@ def test_a_hull_with_many_corners_to_a_face_lies_on_that_face():
     angles = np.arange(12) * math.tau / 12
     hull = [(2 * math.cos(angle), 0.9 * math.sin(angle), z) for angle in angles for z in (-0.3, 0.6)]
     world, car = start(ft.load_vehicle("sedan").replace(hull=hull), at=(0, 0, 3))
-    world._simulation.roster.bodies.rows["orientation"][0] = (1, 0, 0, 0)  # on its roof
+    world._simulation.body_store.bodies.rows["orientation"][0] = (1, 0, 0, 0)  # on its roof
     assert watch(world, 3, lambda: hull_points(car)[:, 2].min()).min() > -0.02
     assert abs(car.roll) == pytest.approx(math.pi, abs=0.02)

@@ -15,7 +15,7 @@ from proving_ground import CLASSES, collisions, hashes, hills, hull_points, in_s
 import fishtail as ft
 from fishtail.common import container
 from fishtail.common.packing import encode
-from fishtail.world.saves import read_save, write_save
+from fishtail.world.files.saves import read_save, write_save
 
 
 def mayhem():
@@ -377,7 +377,7 @@ def test_verifying_finds_a_change_that_was_no_command(tmp_path):
     world, _ = start()
     with world.recording(tmp_path / "run.rec"):
         world.step(5)
-        world._simulation.roster.bodies.rows["velocity"][0, 0] = 1e-9
+        world._simulation.body_store.bodies.rows["velocity"][0, 0] = 1e-9
         world.step(5)
     with pytest.raises(ft.FileError, match="different state at tick 6"):
         ft.Recording(tmp_path / "run.rec").verify()
@@ -387,7 +387,7 @@ def test_another_build_plays_a_recording_but_does_not_verify_it(tmp_path, monkey
     world, _ = start()
     with world.recording(tmp_path / "run.rec"):
         world.step(5)
-    monkeypatch.setattr("fishtail.world.recording.build_id", lambda: "later")
+    monkeypatch.setattr("fishtail.world.files.recording.build_id", lambda: "later")
     recording = ft.Recording(tmp_path / "run.rec")
     assert [frame.tick for frame in recording] == [1, 2, 3, 4, 5]
     with pytest.raises(ft.FileError, match="another build"):

@@ -396,6 +396,6 @@ def test_a_nan_written_in_bulk_is_refused_by_the_next_step_and_taken_back():
 def test_a_numerical_failure_names_the_vehicle_and_the_stage():
     world, _ = start()
     world.spawn("taxi", (0, 10))
-    world._simulation.roster.bodies.rows["velocity"][1] = NAN
+    world._simulation.body_store.bodies.rows["velocity"][1] = NAN
     with pytest.raises(ft.SimulationError, match=r"vehicle 2 \(taxi\).*suspension and tyres"):
         world.step()

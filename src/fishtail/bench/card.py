@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.bench.track import Log
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
 
 KMH = 1 / 3.6

@@ -3,10 +3,10 @@
 import math
 
 from fishtail.bench.tables import Run
-from fishtail.common.kernels import kernel
-from fishtail.common.records import Floats
-from fishtail.common.vectors import Vec3
-from fishtail.level.rays import OrientedBox
+from fishtail.collision.rays import OrientedBox
+from fishtail.compute.kernels import kernel
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import Vec3
 
 ENTRY = 15.0  # m from where a run starts to the first cones
 THROTTLE_OFF = ENTRY + 2.0

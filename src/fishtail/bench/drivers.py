@@ -17,13 +17,13 @@ from fishtail.bench.tables import (
     Run,
     Sample,
 )
-from fishtail.common.kernels import kernel, outlined_kernel, threaded_kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import axes_of, clamp, cross, dot, quat, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.steering import lock_at, steer_for
-from fishtail.dynamics.tables import Fleet
-from fishtail.world.batch.stepping import STOPPED, Share, next_rows, tick_row
+from fishtail.compute.kernels import kernel, outlined_kernel, threaded_kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import axes_of, clamp, cross, dot, quat, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.steering import lock_at, steer_for
+from fishtail.vehicle.tables import Model, State
+from fishtail.world.batch.stepping import STOPPED, WorkerContext, next_rows, tick_row
 
 _DT = 1 / HZ
 _SPEED_RATE = 2.0  # rad/s, of the loop that holds a speed
@@ -40,27 +40,33 @@ _STEADY_ERROR, _STEADY_TIME = 0.002, 0.75
 
 
 @threaded_kernel
-def drive_runs(share: Share, runs: Table[Run], samples: Table[Sample]) -> None:
+def drive_runs(worker: WorkerContext, runs: Table[Run], samples: Table[Sample]) -> None:
     while True:
-        first, end = next_rows(share)
+        first, end = next_rows(worker)
         if first == end:
             return
         for row in range(first, end):
             run = runs[row]
-            while run.samples < run.most_samples and share.status[row] < STOPPED:
+            while run.samples < run.most_samples and worker.status[row] < STOPPED:
                 at, time = run.first_sample + run.samples, run.samples * _DT
-                _observe(share.fleet, row, samples[at - 1].heading if run.samples else 0.0, samples[at])
+                _observe(
+                    worker.model,
+                    worker.state,
+                    row,
+                    samples[at - 1].heading if run.samples else 0.0,
+                    samples[at],
+                )
                 run.samples += 1
-                if _drive(share.fleet, row, run, samples[at], time):
+                if _drive(worker.model, worker.state, row, run, samples[at], time):
                     run.settled = True
                     break
-                tick_row(share, row)
+                tick_row(worker, row)
 
 
 @kernel
-def _observe(fleet: Fleet, row: int, last_heading: float, now: Sample) -> None:
-    tune = fleet.tunes[row]
-    body = fleet.bodies[tune.body]
+def _observe(model: Model, state: State, row: int, last_heading: float, now: Sample) -> None:
+    tune = model.vehicles[row]
+    body = state.bodies[tune.body]
     axes, velocity = axes_of(quat(body.orientation)), vec(body.velocity)
     heading = math.atan2(axes.forward.y, axes.forward.x)
     cos, sin = math.cos(heading), math.sin(heading)
@@ -70,20 +76,20 @@ def _observe(fleet: Fleet, row: int, last_heading: float, now: Sample) -> None:
     now.yaw_rate = body.angular_velocity[2]
     turn = cross(vec(body.previous_velocity), velocity).z
     now.lateral = turn * HZ / max(math.sqrt(dot(velocity, velocity)), _AT_REST)
-    now.steer_angle = math.atan(fleet.vehicles[row].curvature * tune.steer_base)
+    now.steer_angle = math.atan(state.vehicles[row].curvature * tune.steer_base)
 
 
 @outlined_kernel
-def _drive(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool:
+def _drive(model: Model, state: State, row: int, run: Run, now: Sample, time: float) -> bool:
     """Set the controls for a tick, or return True to end the run."""
-    controls = fleet.controls[row]
+    controls = state.controls[row]
     # A control holds for a whole tick, so it takes the value that is due halfway through.
     since = time + _DT / 2 - run.lead_in
     if run.driver in (ACCELERATE, BRAKE):
-        controls.steer = _follow(fleet, row, now, 0.0, 0.0, 0.0)
+        controls.steer = _follow(model, state, row, now, 0.0, 0.0, 0.0)
         controls.throttle, controls.brake = (1.0, 0.0) if run.driver == ACCELERATE else (0.0, 1.0)
         return _is_flat_out(run, now, time) if run.driver == ACCELERATE else now.speed < _AT_REST
-    controls.throttle = _hold_speed(fleet, row, run, run.speed - now.speed)
+    controls.throttle = _hold_speed(model, state, row, run, run.speed - now.speed)
     if since < 0.0:
         return False
     if run.driver == STEP:
@@ -92,13 +98,13 @@ def _drive(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool:
             controls.throttle, controls.handbrake = 0.0, 1.0
     elif run.driver == SINE:
         angle = run.amount * _sine_with_dwell(since)
-        controls.throttle, controls.steer = 0.0, angle / max(lock_at(fleet.tunes[row], now.speed), 1e-9)
+        controls.throttle, controls.steer = 0.0, angle / max(lock_at(model.vehicles[row], now.speed), 1e-9)
     elif run.driver == CIRCLE:
-        return _find_circle(fleet, row, run, now, since)
+        return _find_circle(model, state, row, run, now, since)
     elif run.driver == SPIRAL:
-        return _tighten(fleet, row, run, now, since)
+        return _tighten(model, state, row, run, now, since)
     else:
-        return _change_lanes(fleet, row, run, now)
+        return _change_lanes(model, state, row, run, now)
     return False
 
 
@@ -110,23 +116,25 @@ def _is_flat_out(run: Run, now: Sample, time: float) -> bool:
 
 
 @kernel
-def _hold_speed(fleet: Fleet, row: int, run: Run, shortfall: float) -> float:
-    tune = fleet.tunes[row]
-    pull = max(fleet.vehicles[row].pull, 0.1 * tune.engine_force) if tune.sim else tune.engine_force
-    mass = fleet.builds[tune.body].mass + tune.towing * fleet.builds[tune.body + tune.towing].mass
+def _hold_speed(model: Model, state: State, row: int, run: Run, shortfall: float) -> float:
+    tune = model.vehicles[row]
+    pull = max(state.vehicles[row].pull, 0.1 * tune.engine_force) if tune.sim else tune.engine_force
+    mass = model.bodies[tune.body].mass + tune.towing * model.bodies[tune.body + tune.towing].mass
     demand = shortfall * mass / max(pull, 1.0)
     run.throttle = clamp(run.throttle + _SPEED_RATE**2 * demand * _DT, 0.0, 1.0)
     return clamp(run.throttle + 2 * _SPEED_RATE * demand, _FEATHER, 1.0)
 
 
 @kernel
-def _follow(fleet: Fleet, row: int, now: Sample, y: float, slope: float, curvature: float) -> float:
+def _follow(
+    model: Model, state: State, row: int, now: Sample, y: float, slope: float, curvature: float
+) -> float:
     """The steer control that brings a vehicle onto a line along x."""
     speed = max(now.speed, _CRAWL)
     rate, bearing = min(_LINE_RATE / speed, 0.3), now.heading + math.atan(now.side_speed / speed)
     curvature += rate**2 * (y - now.y) + 1.6 * rate * (slope - bearing)
     curvature += _YAW_GAIN * (curvature - now.yaw_rate / speed)
-    return steer_for(fleet.tunes[row], fleet.vehicles[row], curvature, now.speed)
+    return steer_for(model.vehicles[row], state.vehicles[row], curvature, now.speed)
 
 
 @kernel
@@ -137,26 +145,26 @@ def _sine_with_dwell(time: float) -> float:
 
 
 @kernel
-def _find_circle(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool:
+def _find_circle(model: Model, state: State, row: int, run: Run, now: Sample, time: float) -> bool:
     """Correcting by a share of the steering gives the loop the same gain in every vehicle."""
     error = 1.0 - now.yaw_rate * now.speed / run.amount
     if time < 1.0:
-        run.steer = steer_for(fleet.tunes[row], fleet.vehicles[row], run.amount / run.speed**2, run.speed)
+        run.steer = steer_for(model.vehicles[row], state.vehicles[row], run.amount / run.speed**2, run.speed)
     else:
         run.steer = clamp(run.steer * (1.0 + _CIRCLE_RATE * clamp(error, -1.0, 1.0) * _DT), -1.0, 1.0)
-    fleet.controls[row].steer = run.steer * min(2.0 * time, 1.0)
+    state.controls[row].steer = run.steer * min(2.0 * time, 1.0)
     if max(abs(error), abs(now.speed / run.speed - 1.0)) > _STEADY_ERROR:
         run.best_time = time
     return time - run.best_time > _STEADY_TIME
 
 
 @kernel
-def _tighten(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool:
+def _tighten(model: Model, state: State, row: int, run: Run, now: Sample, time: float) -> bool:
     """Wind on lock until the vehicle spins, runs wide, cannot keep its speed or has no more."""
-    tune = fleet.tunes[row]
-    scale = steer_for(tune, fleet.vehicles[row], run.amount / run.speed**2, run.speed)
-    fleet.controls[row].steer = min(scale * math.expm1(time / _SPIRAL_TIME), 1.0)
-    if fleet.controls[row].steer < 1.0:
+    tune = model.vehicles[row]
+    scale = steer_for(tune, state.vehicles[row], run.amount / run.speed**2, run.speed)
+    state.controls[row].steer = min(scale * math.expm1(time / _SPIRAL_TIME), 1.0)
+    if state.controls[row].steer < 1.0:
         run.best_time = time
     run.best = max(run.best, now.lateral)
     spun = abs(now.side_speed + now.yaw_rate * tune.rear_x) > _SPUN * now.speed
@@ -165,16 +173,16 @@ def _tighten(fleet: Fleet, row: int, run: Run, now: Sample, time: float) -> bool
 
 
 @kernel
-def _change_lanes(fleet: Fleet, row: int, run: Run, now: Sample) -> bool:
-    tune, controls = fleet.tunes[row], fleet.controls[row]
+def _change_lanes(model: Model, state: State, row: int, run: Run, now: Sample) -> bool:
+    tune, controls = model.vehicles[row], state.controls[row]
     if now.x > course.THROTTLE_OFF:
         controls.throttle = 0.3 if now.speed < _CRAWL else 0.0
     here = course.line_at(run.line, now.x)
     # The change of slope over a short stretch is a curvature with no jump in it.
     ahead, stretch = now.x + now.speed * run.line[course.FORESIGHT], 1.0 + 0.1 * abs(now.speed)
     bend = course.line_at(run.line, ahead + stretch).y - course.line_at(run.line, ahead - stretch).y
-    controls.steer = _follow(fleet, row, now, here.x, here.y, bend / (2 * stretch))
+    controls.steer = _follow(model, state, row, now, here.x, here.y, bend / (2 * stretch))
     last = tune.body + tune.towing
     for member in range(tune.body, last + 1):
-        course.note_clearances(run, box_of(fleet.bodies[member], fleet.builds[member]), run.amount)
-    return course.has_left_course(box_of(fleet.bodies[last], fleet.builds[last]))
+        course.note_clearances(run, box_of(state.bodies[member], model.bodies[member]), run.amount)
+    return course.has_left_course(box_of(state.bodies[last], model.bodies[last]))

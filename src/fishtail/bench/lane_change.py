@@ -12,7 +12,7 @@ from fishtail.bench import course
 from fishtail.bench.card import KMH, CannotError, Card
 from fishtail.bench.tables import LANE_CHANGE
 from fishtail.bench.track import Log, Manoeuvre, Trial
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.level import STANDARD_GRAVITY
 
 _ROUNDS = 14

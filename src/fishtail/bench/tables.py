@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fishtail.common.records import Floats, Record
+from fishtail.compute.records import Floats, Record
 
 HZ = 120
 

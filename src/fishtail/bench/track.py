@@ -13,7 +13,7 @@ import numpy as np
 
 from fishtail.bench.drivers import drive_runs
 from fishtail.bench.tables import HZ, LINE_NUMBERS, Run, Sample
-from fishtail.common.records import Floats, Rows
+from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
 from fishtail.spec.vehicle import VehicleSpec

@@ -8,9 +8,9 @@ from fishtail.bench.card import KMH, CannotError, Card, crossing, intact
 from fishtail.bench.tables import DWELL, HZ, SINE, SINE_FREQUENCY, STEP
 from fishtail.bench.track import Log, Manoeuvre, Trial
 from fishtail.bench.turns import circle, steady
-from fishtail.dynamics.parameters import blueprint_of
-from fishtail.dynamics.steering import lock_at
 from fishtail.level.level import STANDARD_GRAVITY
+from fishtail.vehicle.parameters import blueprint_of
+from fishtail.vehicle.steering import lock_at
 
 # What FMVSS 126 allows of each figure, from the least to the most.
 SINE_DWELL_LIMITS = {

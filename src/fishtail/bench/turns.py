@@ -7,8 +7,8 @@ import numpy as np
 from fishtail.bench.card import KMH, CannotError, Card, intact, running_mean
 from fishtail.bench.tables import CIRCLE, HZ, SPIRAL, STEP
 from fishtail.bench.track import Log, Manoeuvre, Trial
-from fishtail.dynamics.parameters import blueprint_of
 from fishtail.level.level import STANDARD_GRAVITY
+from fishtail.vehicle.parameters import blueprint_of
 
 _WALKING_SPEED = 1.5  # m/s
 _SKIDPAD_SPEED = 80 * KMH
@@ -27,7 +27,7 @@ def turning_circle(card: Card) -> Manoeuvre:
     )
     if yaw_rate < 1e-4:
         raise CannotError("it does not steer")
-    wheels = blueprint_of(card.spec).mounts["position"][: card.spec.wheel_count, :2]
+    wheels = blueprint_of(card.spec).wheel_params["position"][: card.spec.wheel_count, :2]
     centre = np.array([-side_speed, speed]) / yaw_rate
     card.figures["turning_circle_m"] = 2 * float(np.linalg.norm(wheels - centre, axis=1).max())
 

@@ -26,7 +26,7 @@ from fishtail.city.vehicle import CityVehicle
 from fishtail.city.weapons.arsenal import Weapon, WeaponsLike, arsenal_with, place_in
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
-from fishtail.common.vectors import Vec3
+from fishtail.compute.vectors import Vec3
 from fishtail.level.loading import LevelLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
@@ -260,7 +260,7 @@ class City(World):
             command.apply(simulation)
 
         if isinstance(command, commands.Spawn):
-            index = core.roster.entries[next_id].index
+            index = core.body_store.entries[next_id].index
             core.store.add_rows("cars", max(index + 1 - len(core.cars), 0))
             core.cars["id"][index], core.cars["health"][index] = next_id, core.rules.vehicle_health
         elif isinstance(command, commands.Remove) and car:

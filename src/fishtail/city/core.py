@@ -23,16 +23,16 @@ from fishtail.city.tables import (
     Shapes,
 )
 from fishtail.city.weapons.arsenal import Weapon
-from fishtail.common.kernels import bound_on_first_call
-from fishtail.common.records import Ints, Rows
-from fishtail.common.vectors import Vec3, axes_of, quat, to_world, vec
-from fishtail.dynamics.tables import NO_BODY, Body, Build
+from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.records import Ints, Rows
+from fishtail.compute.vectors import Vec3, axes_of, quat, to_world, vec
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.tables import NO_BODY, BodyParams, BodyState
 from fishtail.world.commands import Command, Report
-from fishtail.world.entries import Entry
 from fishtail.world.events import AnyEvent
 from fishtail.world.queries import Queries
 from fishtail.world.simulation import Simulation
+from fishtail.world.storage.entries import Entry
 
 _refile = bound_on_first_call(lookup.refile)
 
@@ -40,20 +40,20 @@ _refile = bound_on_first_call(lookup.refile)
 class Car:
     """A vehicle as the rules see it. It is good until a body or a person comes or goes."""
 
-    __slots__ = ("body", "build", "entry", "id", "index", "row", "spec", "state")
+    __slots__ = ("body", "entry", "id", "index", "params", "row", "spec", "state")
 
     def __init__(self, core: "Core", entry: Entry) -> None:
         assert isinstance(entry.spec, VehicleSpec)
-        roster = core.roster
+        body_store = core.body_store
         self.entry, self.id, self.index, self.spec = entry, entry.id, entry.index, entry.spec
-        self.row = int(roster.tunes.rows["body"][entry.index])
-        self.body, self.build = core.body_at(self.row)
+        self.row = int(body_store.vehicle_params.rows["body"][entry.index])
+        self.body, self.params = core.body_at(self.row)
         self.state = row_at(CarState, core.store.cars, entry.index)
 
     @property
     def centre(self) -> Vec3:
         """Of its chassis."""
-        return self.point(vec(self.build.centre))
+        return self.point(vec(self.params.centre))
 
     @property
     def forward(self) -> Vec3:
@@ -71,7 +71,7 @@ class Core:
     def __init__(
         self, simulation: Simulation, queries: Queries, store: Store, submit: Callable[[Command], None]
     ) -> None:
-        self.simulation, self.roster, self.queries = simulation, simulation.roster, queries
+        self.simulation, self.body_store, self.queries = simulation, simulation.body_store, queries
         self.level, self.layout = simulation.level, Layout(simulation.level)
         self.store, self.submit = store, submit
         self.hz, self.dt = simulation.hz, 1 / simulation.hz
@@ -145,22 +145,28 @@ class Core:
     def driver(self, vehicle_id: int) -> PersonState | None:
         return next((person for person in self.occupants(vehicle_id) if person.seat == 0), None)
 
-    def body_at(self, row: int) -> tuple[Body, Build]:
-        return row_at(Body, self.roster.bodies, row), row_at(Build, self.roster.builds, row)
+    def body_at(self, row: int) -> tuple[BodyState, BodyParams]:
+        return row_at(BodyState, self.body_store.bodies, row), row_at(
+            BodyParams, self.body_store.body_params, row
+        )
 
     def car(self, body_id: int) -> Car | None:
         """For a trailer's id, its tractor."""
-        entry = self.roster.entries.get(self.roster.trailer_owners.get(body_id, body_id))
+        entry = self.body_store.entries.get(self.body_store.trailer_owners.get(body_id, body_id))
         return Car(self, entry) if entry and entry.index >= 0 else None
 
     def cars_where(self, chosen: Rows) -> list[Car]:
         ids = self.cars["id"][chosen].tolist()
-        return [Car(self, self.roster.entries[car_id]) for car_id in sorted(ids) if car_id]
+        return [Car(self, self.body_store.entries[car_id]) for car_id in sorted(ids) if car_id]
 
     def car_positions(self) -> Rows:
         """Of the centres of mass, by index. An unused index has any."""
-        positions = self.roster.bodies.rows["position"]
-        return positions[self.roster.tunes.rows["body"]] if len(positions) else np.zeros((len(self.cars), 3))
+        positions = self.body_store.bodies.rows["position"]
+        return (
+            positions[self.body_store.vehicle_params.rows["body"]]
+            if len(positions)
+            else np.zeros((len(self.cars), 3))
+        )
 
     # For kernels, and good until a body or a person comes or goes
 
@@ -200,25 +206,31 @@ class Core:
         _refile(self.scene)
 
     def _current(self) -> dict[str, Any]:
-        if self._revisions != (self.roster.revision, self.store.revision):
-            self._revisions = (self.roster.revision, self.store.revision)
+        if self._revisions != (self.body_store.revision, self.store.revision):
+            self._revisions = (self.body_store.revision, self.store.revision)
             self._arrays = self._gather()
             _refile(self._arrays["scene"])
         return self._arrays
 
     def _gather(self) -> dict[str, Any]:
-        people, bodies, tunes = self.people, self.roster.bodies.rows, self.roster.tunes.rows
+        people, bodies, vehicle_params = (
+            self.people,
+            self.body_store.bodies.rows,
+            self.body_store.vehicle_params.rows,
+        )
         tables: Any = (
-            self.simulation._setting,
+            self.simulation._options,
             self.store.rules_row,
             people,
             bodies,
-            self.roster.builds.rows,
+            self.body_store.body_params.rows,
         )
         hulls = self.queries.bodies((), None)
         regions: Any = (self.layout.escalators, self.layout.pools)
-        used, car_indices = np.flatnonzero(tunes["body"] != NO_BODY), np.full(len(bodies), -1)
-        car_indices[tunes["body"][used]] = car_indices[(tunes["body"] + tunes["towing"])[used]] = used
+        used, car_indices = np.flatnonzero(vehicle_params["body"] != NO_BODY), np.full(len(bodies), -1)
+        car_indices[vehicle_params["body"][used]] = car_indices[
+            (vehicle_params["body"] + vehicle_params["towing"])[used]
+        ] = used
         return {
             "scene": Scene._make((*tables, lookup.new_index(len(people)), lookup.new_index(len(bodies)))),
             "shapes": Shapes(hulls.hulls, hulls.points, np.zeros((3, 3)), regions[0], regions[1]),

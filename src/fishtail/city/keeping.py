@@ -10,10 +10,10 @@ from fishtail.city.picture import picture_of
 from fishtail.city.probing import people_targets
 from fishtail.city.store import Setup, StoredCity, check_numbers
 from fishtail.common.errors import FileError
-from fishtail.common.records import Floats, Rows
+from fishtail.compute.records import Floats, Rows
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world.entries import Entry
 from fishtail.world.query_kernels import Targets
+from fishtail.world.storage.entries import Entry
 
 
 class Keeper:
@@ -40,7 +40,7 @@ class Keeper:
     def _check_state(self, stored: StoredCity, source: str, physics: Any) -> None:
         setup, unpacked = self._store.unpack(stored, source)
         if physics is not None:
-            slots = len(physics.tables["controls"]) // self._core.roster.controls.rows.itemsize
+            slots = len(physics.tables["controls"]) // self._core.body_store.controls.rows.itemsize
             _check_links(self._core, setup, unpacked, physics.entries, slots, source)
         self._unpacked = (stored, setup, unpacked)
 
@@ -49,7 +49,12 @@ class Keeper:
         rows = {name: table.rows for name, table in self._store.tables.items()}
         check_numbers(rows, source)
         _check_links(
-            core, self._store.setup, rows, core.roster.frozen_entries(), len(core.roster.tunes.rows), source
+            core,
+            self._store.setup,
+            rows,
+            core.body_store.frozen_entries(),
+            len(core.body_store.vehicle_params.rows),
+            source,
         )
         self.is_patched = False
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from fishtail.city.crowds.lanes import lanes_of
 from fishtail.city.rows import row_at
 from fishtail.city.tables import Region
-from fishtail.common.vectors import Vec3, put
+from fishtail.compute.vectors import Vec3, put
 from fishtail.level import fixtures
 from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
-from fishtail.world.roster import GrowingTable
+from fishtail.world.storage.body_store import GrowingTable
 
 F = TypeVar("F", bound=fixtures.Fixture)
 

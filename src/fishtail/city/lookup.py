@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fishtail.city.tables import SIT, Index, PersonState, Region, Scene, Spot
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import UP, Vec3, axes_of, length, quat, to_world, vec
-from fishtail.dynamics.tables import Body, Build
-from fishtail.level.rays import Hit, level_ray
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.rays import Hit, level_ray
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import UP, Vec3, axes_of, length, quat, to_world, vec
+from fishtail.vehicle.tables import BodyParams, BodyState
 
 _CELL = 12.0
 _WIDEST = 8.0  # m: anything wider is in the last bucket, which every search looks in
@@ -30,7 +30,7 @@ def refile(scene: Scene) -> None:
     for row in range(len(scene.bodies)):
         body, spot = scene.bodies[row], scene.body_index.spots[row]
         spot.x, spot.y = body.position[0], body.position[1]
-        spot.radius = scene.builds[row].radius + length(vec(body.position) - vec(body.previous_position))
+        spot.radius = scene.body_params[row].radius + length(vec(body.position) - vec(body.previous_position))
     for row in range(len(scene.people)):
         person, spot = scene.people[row], scene.people_index.spots[row]
         spot.x, spot.y = person.position[0], person.position[1]
@@ -89,13 +89,13 @@ def _bucket(index: Index, column: int, row: int) -> int:
 
 
 @outlined_kernel
-def body_row(builds: Table[Build], body_id: int) -> int:
+def body_row(body_params: Table[BodyParams], body_id: int) -> int:
     """Of a vehicle, a prop or a platform; -1 if there is none."""
-    low, high = 0, len(builds)
+    low, high = 0, len(body_params)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if builds[middle].owner < body_id else (low, middle)
-    return low if low < len(builds) and builds[low].id == body_id else -1
+        low, high = (middle + 1, high) if body_params[middle].owner < body_id else (low, middle)
+    return low if low < len(body_params) and body_params[low].id == body_id else -1
 
 
 @outlined_kernel
@@ -152,12 +152,12 @@ def is_inside(region: Region, point: Vec3, below: float) -> bool:
 
 
 @kernel
-def is_in_pool(pool: Region, body: Body, build: Build) -> bool:
+def is_in_pool(pool: Region, body: BodyState, params: BodyParams) -> bool:
     """Whether its surface is over the bottom of a body."""
-    if length(flat(vec(body.position) - vec(pool.base))) > pool.size[0] + pool.size[1] + build.radius:
+    if length(flat(vec(body.position) - vec(pool.base))) > pool.size[0] + pool.size[1] + params.radius:
         return False
-    centre = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(build.centre))
-    half_height = build.centre[2] - build.box_centre[2] + build.box_half[2]
+    centre = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(params.centre))
+    half_height = params.centre[2] - params.box_centre[2] + params.box_half[2]
     return is_inside(pool, centre - UP * half_height, 2 * half_height)
 
 

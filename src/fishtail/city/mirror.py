@@ -9,7 +9,7 @@ from fishtail.city.city import City
 from fishtail.city.store import Setup
 from fishtail.level.level import Level
 from fishtail.world.commands import Remove
-from fishtail.world.entries import Entry
+from fishtail.world.storage.entries import Entry
 
 _OWN_IDS = 2**40  # past any of the original's
 
@@ -21,7 +21,7 @@ class Mirror:
         self.city = City(level, hz, gravity=gravity)
         self.city.authoritative = False
         self.core, self.simulation = self.city._core, self.city._simulation
-        self.roster, self.store = self.core.roster, self.core.store
+        self.body_store, self.store = self.core.body_store, self.core.store
         self.hold_bodies(())
         self.simulation.next_id = _OWN_IDS
 
@@ -30,8 +30,8 @@ class Mirror:
 
     def hold_bodies(self, entries: Sequence[Entry]) -> None:
         """Keep these and no others. Their `index` is chosen here."""
-        roster, wanted = self.roster, {entry.id: entry for entry in entries}
-        for own in list(roster.entries.values()):
+        body_store, wanted = self.body_store, {entry.id: entry for entry in entries}
+        for own in list(body_store.entries.values()):
             entry = wanted.get(own.id)
             if entry and entry.spec is own.spec and entry.trailer_id == own.trailer_id:
                 del wanted[own.id]
@@ -40,8 +40,8 @@ class Mirror:
             if own.index >= 0:
                 self.core.cars[own.index : own.index + 1].view(np.uint8)[:] = 0
         for entry in wanted.values():
-            index = roster.next_index() if entry.index >= 0 else -1
-            roster.add(msgspec.structs.replace(entry, index=index))
+            index = body_store.next_index() if entry.index >= 0 else -1
+            body_store.add(msgspec.structs.replace(entry, index=index))
             if index >= 0:
                 self.store.add_rows("cars", max(index + 1 - len(self.core.cars), 0))
                 self.core.cars["id"][index] = entry.id
@@ -64,4 +64,4 @@ class Mirror:
         """After rows were written, since the solver keeps poses of its own."""
         if self.simulation.contacts.arenas:
             self.simulation.contacts.load(())
-        self.roster.handovers.rows[:] = (0, 1, 0.0)
+        self.body_store.handovers.rows[:] = (0, 1, 0.0)

@@ -18,8 +18,8 @@ from fishtail.city.weapons.arsenal import place_in
 from fishtail.city.weapons.shooting import select
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError
-from fishtail.common.records import Floats
-from fishtail.common.vectors import blend, clamp, quat, vec
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import blend, clamp, quat, vec
 from fishtail.world.handles import Coordinates, Pose
 from fishtail.world.vehicle import Vehicle
 

@@ -14,9 +14,9 @@ from fishtail.city.seats.doors import ways_to
 from fishtail.city.tables import ACTS, CARJACK, ENTER, KINDS, StripState
 from fishtail.common.errors import FileError
 from fishtail.common.packing import decode, encode
-from fishtail.common.records import Rows, copied
+from fishtail.compute.records import Rows, copied
 from fishtail.world.drawing import blend, blend_turns
-from fishtail.world.vetting import is_in_range
+from fishtail.world.files.validation import is_in_range
 
 HATCH_SPEED = 0.2  # m/s, under which a van stands
 

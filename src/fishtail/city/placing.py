@@ -6,7 +6,7 @@ from fishtail.city.core import Core
 from fishtail.city.probing import LEVEL, cast, is_in_level, ray_between
 from fishtail.common import checks
 from fishtail.common.errors import InputError
-from fishtail.common.vectors import Vec3, axes_of
+from fishtail.compute.vectors import Vec3, axes_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.query_kernels import NOTHING
 
@@ -27,7 +27,7 @@ def ground_for_person(core: Core, at: Any, group: int) -> Vec3:
 
 def check_room_for(core: Core, spec: VehicleSpec, at: tuple[float, ...], heading: float, group: int) -> None:
     _open_floor(core, at, group, spec.roof_height)
-    footing = core.simulation.ground(group).footing(spec, at, heading)
+    footing = core.simulation.ground(group).spawn_pose(spec, at, heading)
     forward, left, _ = axes_of(footing.orientation)
     ends = [
         forward * (x * spec.length / 2) + left * (y * spec.width / 2) for x in (-1, 0, 1) for y in (-1, 0, 1)

@@ -11,10 +11,10 @@ from fishtail.city.core import Core
 from fishtail.city.lookup import toward
 from fishtail.city.people.sliding import FALLEN_GIRTH
 from fishtail.city.tables import DOWN, NOBODY, SIT
-from fishtail.common.records import Rows
-from fishtail.common.vectors import UP, Vec3, length
-from fishtail.dynamics.tables import Body, Build
-from fishtail.level.terrain import NO_SURFACE
+from fishtail.collision.terrain import NO_SURFACE
+from fishtail.compute.records import Rows
+from fishtail.compute.vectors import UP, Vec3, length
+from fishtail.vehicle.tables import BodyParams, BodyState
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets
 
 LEVEL: tuple[str, ...] = ()
@@ -87,12 +87,12 @@ def are_hidden(people: Rows) -> Rows:
 def people_bodies(core: Core) -> tuple[Rows, Rows]:
     """People as rows of the world's own tables, for what is written for those."""
     people = core.people
-    bodies, builds = Body.table(len(people)), Build.table(len(people))
+    bodies, body_params = BodyState.table(len(people)), BodyParams.table(len(people))
     for name in ("position", "orientation", "previous_position", "previous_orientation"):
         bodies[name] = people[name]
-    builds["id"] = builds["owner"] = people["id"]
-    builds["radius"] = core.rules.person_height / 2
-    return bodies, builds
+    body_params["id"] = body_params["owner"] = people["id"]
+    body_params["radius"] = core.rules.person_height / 2
+    return bodies, body_params
 
 
 def people_targets(core: Core, group: int | None, hidden: bool = True) -> Targets:

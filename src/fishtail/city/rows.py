@@ -3,8 +3,8 @@
 import functools
 from typing import Any, TypeVar
 
-from fishtail.common.records import Record
-from fishtail.world.roster import GrowingTable
+from fishtail.compute.records import Record
+from fishtail.world.storage.body_store import GrowingTable
 
 R = TypeVar("R", bound=Record)
 

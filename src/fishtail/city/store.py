@@ -12,10 +12,10 @@ from fishtail.city.rules import Rules, checked_rules, rules_table
 from fishtail.city.weapons.arsenal import Weapon, checked_arsenal
 from fishtail.common.errors import FileError, InputError
 from fishtail.common.packing import decode, encode
-from fishtail.common.records import Record, Rows
+from fishtail.compute.records import Record, Rows
 from fishtail.spec.fields import build
-from fishtail.world.roster import GrowingTable
-from fishtail.world.stored_state import conform
+from fishtail.world.files.stored_state import conform
+from fishtail.world.storage.body_store import GrowingTable
 
 RECORDS: dict[str, type[Record]] = {
     "people": tables.PersonState,

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from fishtail.city.rules import Rules
-from fishtail.common.records import Floats, Ints, Quaternion, Record, Table, Vector
-from fishtail.dynamics.tables import Body, Build, Setting
+from fishtail.compute.records import Floats, Ints, Quaternion, Record, Table, Vector
+from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions
 from fishtail.world.query_kernels import HullRange
 
 MAX_WEAPONS = 24
@@ -233,11 +233,11 @@ class Index(NamedTuple):
 class Scene(NamedTuple):
     """What most of a city's kernels take."""
 
-    setting: Table[Setting]
+    setting: Table[StepOptions]
     rules: Sequence[Rules]
     people: Table[PersonState]
-    bodies: Table[Body]
-    builds: Table[Build]
+    bodies: Table[BodyState]
+    body_params: Table[BodyParams]
     people_index: Index
     body_index: Index
 

@@ -15,9 +15,9 @@ from fishtail.city.people.moving import move_people
 from fishtail.city.probing import is_in_level
 from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, run_systems
 from fishtail.city.tables import PEDESTRIAN
-from fishtail.common.kernels import is_cached
-from fishtail.common.vectors import ZERO
-from fishtail.world.batch.threads import usable_cores
+from fishtail.compute.kernels import is_cached
+from fishtail.compute.threads import usable_cores
+from fishtail.compute.vectors import ZERO
 from fishtail.world.world import World
 
 

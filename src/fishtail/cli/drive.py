@@ -173,7 +173,7 @@ class _Session(NamedTuple):
 
     def _film_directed(self, level: "Level", video: Path) -> "Summary | None":
         from fishtail.pilot.trials import Trial
-        from fishtail.world.runs import Run
+        from fishtail.world.telemetry import Run
         from fishtail.world.world import World
 
         world = World(level, self.hz)

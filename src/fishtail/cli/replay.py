@@ -13,7 +13,7 @@ from fishtail.common.errors import FileError, InputError
 
 if TYPE_CHECKING:
     from fishtail.view.looks import Looks
-    from fishtail.world.recording import Recording
+    from fishtail.world.files.recording import Recording
 
 
 def replay(
@@ -32,7 +32,7 @@ def replay(
 ) -> None:
     """Play a recording back, film it, or verify it."""
     from fishtail.common import checks
-    from fishtail.world.recording import Recording
+    from fishtail.world.files.recording import Recording
 
     check_distinct({"the recording": file, "--video": video})
     sides, looks = showing.parsed_size(size), showing.chosen_looks(camera, no_blood, reduced_motion)

@@ -17,7 +17,7 @@ from fishtail.common.files import atomic_writer, writing
 
 if TYPE_CHECKING:
     from fishtail.pilot.trials import Trial
-    from fishtail.world.runs import Run
+    from fishtail.world.telemetry import Run
 
 MAX_SECONDS = 86_400
 _DEFAULT_SECONDS = 10.0
@@ -76,8 +76,8 @@ def run(
     from fishtail.level.loading import load_level
     from fishtail.pilot.plots import plot_trial
     from fishtail.pilot.trials import Trial
-    from fishtail.world.runs import Run
-    from fishtail.world.scripts import DEMONSTRATION, read_script
+    from fishtail.world.files.control_scripts import DEMONSTRATION, read_script
+    from fishtail.world.telemetry import Run
     from fishtail.world.world import World
 
     _check_flags(pilot, inputs, laps, plot, director, video)
@@ -125,7 +125,7 @@ def run(
 
 
 def drive_trial(drive: "Run", trial: "Trial", ticks: int, hz: float) -> None:
-    from fishtail.world.runs import Pacer
+    from fishtail.world.telemetry import Pacer
 
     shown, pacer = 0, Pacer(hz) if trial.director and trial.director.needs_real_time else None
     title = "Driving in real time" if pacer else "Driving"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fishtail.view.looks import Looks
     from fishtail.view.sound.soundscape import Heard
     from fishtail.view.stage import Size, Stage
-    from fishtail.world.recording import Recording
+    from fishtail.world.files.recording import Recording
     from fishtail.world.world import World
 
 MAX_VIDEO_SECONDS = 3600
@@ -106,7 +106,7 @@ def recorded(
             yield
         return
     from fishtail.view.media import check_video_name
-    from fishtail.world.recording import Recording
+    from fishtail.world.files.recording import Recording
 
     check_video_name(video)
     if video.is_dir() or not os.access(video.parent, os.W_OK):

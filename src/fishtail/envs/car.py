@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import Axes, Vec3, axes_of, quat, to_local, to_world, vec
-from fishtail.dynamics.tables import Fleet
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import Axes, Vec3, axes_of, quat, to_local, to_world, vec
+from fishtail.vehicle.tables import Model, State
 
 _CREEPING = 1.0  # m/s, below which the direction of travel means little
 
@@ -24,27 +24,27 @@ class Car(NamedTuple):
 
 
 @kernel
-def car_at(fleet: Fleet, row: int) -> Car:
-    body, build = fleet.bodies[fleet.tunes[row].body], fleet.builds[fleet.tunes[row].body]
+def car_at(model: Model, state: State, row: int) -> Car:
+    body, params = state.bodies[model.vehicles[row].body], model.bodies[model.vehicles[row].body]
     axes = axes_of(quat(body.orientation))
     velocity, spin = to_local(axes, vec(body.velocity)), to_local(axes, vec(body.angular_velocity))
     level = math.hypot(axes.forward.x, axes.forward.y)
     cos, sin = (axes.forward.x / level, axes.forward.y / level) if level > 1e-9 else (1.0, 0.0)
     is_moving = velocity.x**2 + velocity.y**2 > _CREEPING**2
     contacts, slip = 0, 0.0
-    for wheel in range(build.first_wheel, build.first_wheel + build.wheel_count):
-        contacts += fleet.wheels[wheel].contact
-        slip = max(slip, fleet.wheels[wheel].slip)
+    for wheel in range(params.first_wheel, params.first_wheel + params.wheel_count):
+        contacts += state.wheels[wheel].contact
+        slip = max(slip, state.wheels[wheel].slip)
     return Car(
-        vec(body.position) + to_world(axes, vec(build.centre)),
+        vec(body.position) + to_world(axes, vec(params.centre)),
         axes,
         cos,
         sin,
         velocity,
         spin,
         math.atan2(velocity.y, velocity.x) if is_moving else 0.0,
-        build.box_half[1],
-        contacts / build.wheel_count,
+        params.box_half[1],
+        contacts / params.wheel_count,
         slip,
     )
 

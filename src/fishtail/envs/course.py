@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import clamp
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import clamp
 from fishtail.envs.tables import Course, Gate
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 from fishtail.envs.assessing import assess_batch
 from fishtail.envs.sensing import SIZE
 from fishtail.envs.starts import Starts, fixed_start, random_starts

@@ -6,7 +6,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, SpecError
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
 
 # A new spec takes as long as a thousand ticks, so each range has only this many values.

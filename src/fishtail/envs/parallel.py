@@ -12,7 +12,7 @@ from pettingzoo import ParallelEnv
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.envs.assessing import assess_world
 from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.sensing import SIZE_WITH_RIVALS, Numbers
@@ -141,8 +141,8 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
 
     def _assess(self, hits: Counter[int]) -> tuple[dict[str, Numbers], Each]:
         episodes: Any = self._episodes
-        fleet = self.world._simulation.fleet()
-        assess_world(fleet, self._task.level.terrain, self._task.course, episodes, self._observations)
+        model, state, _ = self.world._simulation.tables()
+        assess_world(model, state, self._task.level.terrain, self._task.course, episodes, self._observations)
         finish_times = np.where(episodes["ending"] == FINISHED, episodes["lap_began"], np.inf)
         places = np.lexsort((-episodes["distance"], finish_times)).argsort() + 1
         facts = {name: column.tolist() for name, column in (facts_of(episodes) | {"place": places}).items()}

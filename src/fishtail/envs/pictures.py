@@ -46,7 +46,10 @@ class Renderer:
             self._takes[row] = self._new_take(world)
         take = self._takes[row]
         for name in _DRAWN_TABLES:
-            rows, table = getattr(batch._rack, name).rows, getattr(take.world._simulation.roster, name).rows
+            rows, table = (
+                getattr(batch._store, name).rows,
+                getattr(take.world._simulation.body_store, name).rows,
+            )
             table[:] = rows.reshape(len(batch), -1)[row, : len(table)]
         return self._picture(take, take.world.vehicles[0].id, batch.time)
 

@@ -2,8 +2,8 @@
 
 import math
 
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import clamp, length
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import clamp, length
 from fishtail.envs.car import Car
 from fishtail.envs.course import across_road, locate, offset_from, spot_at
 from fishtail.envs.tables import CRASHED, DRIFT, FINISHED, OFF_COURSE, RACE, RUNNING, Course, Episode, Rules

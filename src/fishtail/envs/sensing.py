@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import Vec3, clamp, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import NO_BODY, Fleet
+from fishtail.collision.rays import cast_at_box, level_ray
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import Vec3, clamp, vec
 from fishtail.envs.car import Car, ahead_and_left
 from fishtail.envs.course import across_road, offset_from, range_to_edge, spot_at
 from fishtail.envs.tables import Course, Episode
-from fishtail.level.rays import cast_at_box, level_ray
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import NO_BODY, Model, State
 
 Numbers = NDArray[np.float32]
 
@@ -34,9 +34,16 @@ _HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the 
 
 @kernel
 def observe(
-    fleet: Fleet, terrain: Terrain, course: Course, episode: Episode, row: int, car: Car, out: Numbers
+    model: Model,
+    state: State,
+    terrain: Terrain,
+    course: Course,
+    episode: Episode,
+    row: int,
+    car: Car,
+    out: Numbers,
 ) -> None:
-    _motion(course, car, fleet.vehicles[row].steering, out)
+    _motion(course, car, state.vehicles[row].steering, out)
     is_on_road = _place(course, episode, car, out)
     _route_ahead(course, episode, car, out)
     rules = course.rules[0]
@@ -107,13 +114,13 @@ def _ground(terrain: Terrain, car: Car, out: Numbers) -> None:
 
 
 @kernel
-def observe_rivals(fleet: Fleet, course: Course, row: int, car: Car, out: Numbers) -> None:
+def observe_rivals(model: Model, state: State, course: Course, row: int, car: Car, out: Numbers) -> None:
     """In a world: shorten the rays that meet another body, and add the nearest vehicles."""
-    rules, own = course.rules[0], fleet.tunes[row].body
-    for other in range(len(fleet.bodies)):
-        if fleet.builds[other].owner == fleet.builds[own].owner:
+    rules, own = course.rules[0], model.vehicles[row].body
+    for other in range(len(state.bodies)):
+        if model.bodies[other].owner == model.bodies[own].owner:
             continue
-        box = box_of(fleet.bodies[other], fleet.builds[other])
+        box = box_of(state.bodies[other], model.bodies[other])
         for ray in range(len(_RAY_COS)):
             found = cast_at_box(box, car.centre, _ray_direction(car, ray))[0]
             out[RAYS + ray] = min(out[RAYS + ray], found / rules.reach)
@@ -122,12 +129,12 @@ def observe_rivals(fleet: Fleet, course: Course, row: int, car: Car, out: Number
         out[i] = 0.0
     last = (-1.0, NO_BODY)
     for at in range(SIZE, SIZE_WITH_RIVALS, 5):
-        last = _next_nearest(fleet, own, last)
+        last = _next_nearest(model, state, own, last)
         if last[0] > _RIVAL_UNIT * LIMIT:
             return
-        body = fleet.bodies[last[1]]
-        gap = vec(body.position) - vec(fleet.bodies[own].position)
-        closing = vec(body.velocity) - vec(fleet.bodies[own].velocity)
+        body = state.bodies[last[1]]
+        gap = vec(body.position) - vec(state.bodies[own].position)
+        closing = vec(body.velocity) - vec(state.bodies[own].velocity)
         seen = ahead_and_left(car, gap.x / _RIVAL_UNIT, gap.y / _RIVAL_UNIT)
         moving = ahead_and_left(car, closing.x / rules.speed_unit, closing.y / rules.speed_unit)
         out[at] = 1.0
@@ -136,13 +143,13 @@ def observe_rivals(fleet: Fleet, course: Course, row: int, car: Car, out: Number
 
 
 @kernel
-def _next_nearest(fleet: Fleet, own: int, last: tuple[float, int]) -> tuple[float, int]:
+def _next_nearest(model: Model, state: State, own: int, last: tuple[float, int]) -> tuple[float, int]:
     """The distance and the body of the nearest vehicle that comes after `last`."""
     nearest = (math.inf, NO_BODY)
-    for row in range(len(fleet.tunes)):
-        other = fleet.tunes[row].body
+    for row in range(len(model.vehicles)):
+        other = model.vehicles[row].body
         if other != NO_BODY and other != own:
-            gap = vec(fleet.bodies[other].position) - vec(fleet.bodies[own].position)
+            gap = vec(state.bodies[other].position) - vec(state.bodies[own].position)
             found = (math.hypot(gap.x, gap.y), other)
             if last < found < nearest:
                 nearest = found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.errors import InputError
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.envs.tasks import Task
 from fishtail.spec.vehicle import tail_reach
 

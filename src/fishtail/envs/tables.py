@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fishtail.common.records import Record, Table
+from fishtail.compute.records import Record, Table
 
 RACE, DRIFT, TRAIL = range(3)
 RUNNING, CRASHED, OFF_COURSE, FINISHED = range(4)

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, LevelError, brief, unknown_name
-from fishtail.common.records import Floats, Rows
+from fishtail.compute.records import Floats, Rows
 from fishtail.envs import tables
 from fishtail.envs.garage import Garage
 from fishtail.envs.sensing import LIMIT

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, unknown_name
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 from fishtail.envs.episodes import Episodes
 from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.sensing import SIZE, Numbers
 from fishtail.envs.tables import RUNNING
 from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
-from fishtail.world.roster import MAX_BODIES
+from fishtail.world.storage.body_store import MAX_BODIES
 
 Flags = NDArray[np.bool_]
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.level import Level
 from fishtail.level.roads.centre_line import CentreLine
 from fishtail.level.roads.road import road

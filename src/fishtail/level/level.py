@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fishtail.collision.quadtree import build_index, face_table
+from fishtail.collision.terrain import Material, Terrain
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.level.fixtures import MAX_FIXTURES, Fixture
-from fishtail.level.indexing import build_index, face_table
 from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles, colliding
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, Routes
 from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
-from fishtail.level.terrain import Material, Terrain
 
 STANDARD_GRAVITY = 9.81
 MAX_GRAVITY = 100.0

@@ -2,9 +2,9 @@
 
 import math
 
-from fishtail.common.kernels import entry_kernel, kernel
-from fishtail.common.records import Floats
-from fishtail.common.vectors import clamp
+from fishtail.compute.kernels import entry_kernel, kernel
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import clamp
 
 _SAME_DECK = 2.5  # m of height
 _HEIGHT_WEIGHT = 10.0  # beyond that

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common.extras import require_extra
 from fishtail.common.files import PathLike, write_bytes
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Solid
 from fishtail.level.survey import bounds, tops

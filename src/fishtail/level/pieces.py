@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.fixtures import Fixture
 from fishtail.level.level import STANDARD_GRAVITY, Level, Marker
 from fishtail.level.parts import Heights, Mesh, Part, Plane

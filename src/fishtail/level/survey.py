@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.common.kernels import entry_kernel
-from fishtail.common.records import Floats, Ints
-from fishtail.common.vectors import Vec3
+from fishtail.collision.rays import cast_at_level
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import entry_kernel
+from fishtail.compute.records import Floats, Ints
+from fishtail.compute.vectors import Vec3
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Plane
-from fishtail.level.rays import cast_at_level
-from fishtail.level.terrain import NO_SURFACE, Terrain
 
 _CANDIDATES = 41  # along each side of the level
 _FOOTPRINT = np.indices((5, 5)).reshape(2, -1).T * 1.25 - 2.5  # m round a place: room for a car

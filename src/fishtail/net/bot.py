@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fishtail.city.vehicle import CityVehicle
-from fishtail.common.vectors import clamp
+from fishtail.compute.vectors import clamp
 from fishtail.net.client import Client
 from fishtail.world.events import Collision
 
@@ -157,16 +157,19 @@ class Bot:
             .min(axis=0)
         )
 
-        builds, bodies, people = (
-            city._core.roster.builds.rows,
-            city._core.roster.bodies.rows,
+        body_params, bodies, people = (
+            city._core.body_store.body_params.rows,
+            city._core.body_store.bodies.rows,
             city._core.people,
         )
-        others, walks = (builds["owner"] != car.id) & (builds["wheel_count"] > 0), people["vehicle"] == 0
+        others, walks = (
+            (body_params["owner"] != car.id) & (body_params["wheel_count"] > 0),
+            people["vehicle"] == 0,
+        )
         places = np.concatenate([bodies["position"][others], people["position"][walks]]) - car.position
         paces = np.concatenate([bodies["velocity"][others], people["velocity"][walks]])
         widths = np.tile(
-            np.append(builds["radius"][others], np.full(walks.sum(), 0.5)) + half, len(_FORESIGHT)
+            np.append(body_params["radius"][others], np.full(walks.sum(), 0.5)) + half, len(_FORESIGHT)
         )
         soon = (places + paces * _FORESIGHT[:, None, None]).reshape(-1, 3)
         along = ways @ soon.T

@@ -4,24 +4,24 @@ import numpy as np
 
 from fishtail.city.core import Core
 from fishtail.city.tables import SIT, CarState, MissileState, PersonState
-from fishtail.common.records import Floats, Rows
-from fishtail.dynamics.tables import (
+from fishtail.compute.records import Floats, Rows
+from fishtail.net.samples import BODY, MISSILE, PERSON, WHEEL, mark_of
+from fishtail.vehicle.tables import (
     NO_BODY,
     PLATFORM,
     TRAILER,
     VEHICLE,
-    Body,
-    Build,
+    BodyParams,
+    BodyState,
     Controls,
-    Vehicle,
-    Wheel,
+    VehicleState,
+    WheelState,
 )
-from fishtail.net.samples import BODY, MISSILE, PERSON, WHEEL, mark_of
 
 A_PERSON, A_MISSILE = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
 
 _STILL = 0.01  # m/s and rad/s, under which motion is sent as none
-_MOTION = [BODY.column(Body, name) for name in ("velocity", "angular_velocity")]
+_MOTION = [BODY.column(BodyState, name) for name in ("velocity", "angular_velocity")]
 _SIZES = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}  # by their places in a datagram
 _WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)
 _MARK = BODY.column(None, "mark")
@@ -44,12 +44,12 @@ class Census:
         core = self.core
         people, missiles = core.people, core.store.missiles.rows
         self.tick = core.tick
-        key = (core.roster.revision, core.store.revision, missiles["id"].tobytes())
+        key = (core.body_store.revision, core.store.revision, missiles["id"].tobytes())
         if key != self._key:
             self._key, self.edition = key, self.edition + 1
             self._lay_out()
         self._tables = (self._bodies(), self._wheels(), self._people(), self._missiles())
-        places = (core.roster.bodies.rows["position"], people["position"], missiles["position"])
+        places = (core.body_store.bodies.rows["position"], people["position"], missiles["position"])
         self.positions: Floats = np.concatenate(places)
         digests = np.concatenate([_digests_of(self._tables[table], size) for table, size in _SIZES.items()])
         self.stirred_at[digests != self._digests] = self.tick
@@ -64,28 +64,34 @@ class Census:
         return [b"".join(part) for part in parts]
 
     def _lay_out(self) -> None:
-        core, builds = self.core, self.core.roster.builds.rows
+        core, body_params = self.core, self.core.body_store.body_params.rows
         people, missiles = core.people, core.store.missiles.rows
         stirred, before = (
             dict(zip(self.ids.tolist(), column.tolist(), strict=True))
             for column in (self.stirred_at, self._digests)
         )
-        self.ids = np.concatenate([builds["id"], people["id"], missiles["id"]])
+        self.ids = np.concatenate([body_params["id"], people["id"], missiles["id"]])
         ids, others = self.ids.tolist(), len(people) + len(missiles)
         self.row_of = {each: row for row, each in enumerate(ids)}
-        self.first_person = len(builds)
-        self.kinds = np.concatenate([builds["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)])
-        self.radii = np.concatenate([builds["radius"] * (builds["kind"] == PLATFORM), np.zeros(others)])
+        self.first_person = len(body_params)
+        self.kinds = np.concatenate(
+            [body_params["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)]
+        )
+        self.radii = np.concatenate(
+            [body_params["radius"] * (body_params["kind"] == PLATFORM), np.zeros(others)]
+        )
         self.leaders = np.arange(len(ids)) - (self.kinds == TRAILER)
         self.stirred_at = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
         self._digests = np.array([before.get(each, 0) for each in ids], np.int64)
-        self._marks = [mark_of(core.roster.entries[owner].spec) for owner in builds["owner"].tolist()]
+        self._marks = [
+            mark_of(core.body_store.entries[owner].spec) for owner in body_params["owner"].tolist()
+        ]
         self._spans = [
             (
                 (0, row * BODY.size, (row + 1) * BODY.size),
                 (1, first * WHEEL.size, (first + count) * WHEEL.size),
             )
-            for row, (first, count) in enumerate(builds[["first_wheel", "wheel_count"]].tolist())
+            for row, (first, count) in enumerate(body_params[["first_wheel", "wheel_count"]].tolist())
         ] + [
             ((table, row * size, (row + 1) * size),)
             for table, size, count in ((2, PERSON.size, len(people)), (3, MISSILE.size, len(missiles)))
@@ -93,24 +99,26 @@ class Census:
         ]
         self.sizes = [sum(end - start for _, start, end in spans) for spans in self._spans]
         self.vehicle_rows = np.flatnonzero(self.kinds == VEHICLE)
-        self._indices = np.flatnonzero(core.roster.tunes.rows["body"] != NO_BODY)
+        self._indices = np.flatnonzero(core.body_store.vehicle_params.rows["body"] != NO_BODY)
 
     def _bodies(self) -> bytes:
-        roster = self.core.roster
-        driving, matrix = BODY.blank(len(roster.tunes.rows)), BODY.blank(self.first_person)
-        BODY.gather(driving, Vehicle, roster.vehicles.rows)
-        BODY.gather(driving, Controls, roster.controls.rows)
+        body_store = self.core.body_store
+        driving, matrix = BODY.blank(len(body_store.vehicle_params.rows)), BODY.blank(self.first_person)
+        BODY.gather(driving, VehicleState, body_store.vehicles.rows)
+        BODY.gather(driving, Controls, body_store.controls.rows)
         BODY.gather(driving, CarState, self.core.cars)
-        matrix[roster.tunes.rows["body"][self._indices]] = driving[self._indices]
-        BODY.gather(BODY.gather(matrix, Body, roster.bodies.rows), Build, roster.builds.rows)
+        matrix[body_store.vehicle_params.rows["body"][self._indices]] = driving[self._indices]
+        BODY.gather(
+            BODY.gather(matrix, BodyState, body_store.bodies.rows), BodyParams, body_store.body_params.rows
+        )
         matrix[:, _MARK] = self._marks
         for columns in _MOTION:
             matrix[:, columns][np.abs(matrix[:, columns]) < _STILL] = 0.0
         return BODY.pack(matrix)
 
     def _wheels(self) -> bytes:
-        wheels = self.core.roster.wheels.rows
-        return WHEEL.pack(WHEEL.gather(WHEEL.blank(len(wheels)), Wheel, wheels))
+        wheels = self.core.body_store.wheels.rows
+        return WHEEL.pack(WHEEL.gather(WHEEL.blank(len(wheels)), WheelState, wheels))
 
     def _people(self) -> bytes:
         people = self.core.people

@@ -15,9 +15,8 @@ from fishtail.city.weapons.arsenal import place_in
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, NetError
 from fishtail.common.packing import encode
-from fishtail.common.records import Floats
-from fishtail.common.vectors import clamp
-from fishtail.dynamics.tables import AUTOMATIC_GEAR
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import clamp
 from fishtail.level.storing import StoredLevel, restore_level
 from fishtail.net import clock, messages
 from fishtail.net.codes import read_code
@@ -25,6 +24,7 @@ from fishtail.net.dialling import Dialler
 from fishtail.net.orders import FURTHEST_THROW, MOST_GEARS, MOST_TARGETS, Orders, as_sent
 from fishtail.net.rehearsal import rehearse
 from fishtail.net.visit import Visit
+from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world.events import AnyEvent
 from fishtail.world.handles import Coordinates
 

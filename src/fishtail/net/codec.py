@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.records import Floats, Ints, Record, Rows
+from fishtail.compute.records import Floats, Ints, Record, Rows
 
 FLAG = "?"
 

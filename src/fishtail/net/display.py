@@ -4,9 +4,8 @@ import numpy as np
 
 from fishtail.city.mirror import Mirror
 from fishtail.city.tables import SIT, STAND, MissileState, PersonState
-from fishtail.common.records import Floats, Ints, Rows
-from fishtail.common.vectors import Quat, clamp, compose
-from fishtail.dynamics.tables import PLATFORM, Body, Vehicle, Wheel
+from fishtail.compute.records import Floats, Ints, Rows
+from fishtail.compute.vectors import Quat, clamp, compose
 from fishtail.net.codec import Codec
 from fishtail.net.feed import period_of
 from fishtail.net.samples import BODY, MISSILE, PERSON, WHEEL
@@ -14,6 +13,7 @@ from fishtail.net.sightings import Sightings, wheel_keys
 from fishtail.net.tracks import Between, Tracks
 from fishtail.net.twin import COMPANY_GAP, Offset, Twin, stand_still, write_driving
 from fishtail.net.word import OWN_PERSON
+from fishtail.vehicle.tables import PLATFORM, BodyState, VehicleState, WheelState
 from fishtail.world.drawing import blend, blend_turns, rotation_matrices
 
 _SLACK, _GAPS_BEHIND = 0.04, 1.5  # a thing is shown this many s, and gaps between its samples, in the past
@@ -34,9 +34,17 @@ class _Smooth:
         self.columns = np.r_[(self.position, self.velocity, *(codec.column(*each) for each in others))]
 
 
-_BODY = _Smooth(BODY, Body, (Body, "angular_velocity"), (Vehicle, "curvature"), (Vehicle, "engine_speed"))
+_BODY = _Smooth(
+    BODY,
+    BodyState,
+    (BodyState, "angular_velocity"),
+    (VehicleState, "curvature"),
+    (VehicleState, "engine_speed"),
+)
 _PERSON, _MISSILE = _Smooth(PERSON, PersonState), _Smooth(MISSILE, MissileState)
-_WHEEL_COLUMNS = [WHEEL.column(Wheel, name) for name in ("suspension_length", "spin_rate", "load", "slip")]
+_WHEEL_COLUMNS = [
+    WHEEL.column(WheelState, name) for name in ("suspension_length", "spin_rate", "load", "slip")
+]
 
 
 class Display:
@@ -71,14 +79,14 @@ class Display:
         mirror.store.strips.load(sightings.strips.tobytes())
 
     def _lay_out(self) -> None:
-        sightings, roster = self._sightings, self._mirror.roster
+        sightings, body_store = self._sightings, self._mirror.body_store
         self._edition = sightings.edition
         self._mirror.hold_bodies(list(sightings.seen.values()))
-        builds = roster.builds.rows
-        self._ids, counts = builds["id"].tolist(), builds["wheel_count"].tolist()
+        body_params = body_store.body_params.rows
+        self._ids, counts = body_params["id"].tolist(), body_params["wheel_count"].tolist()
         self._rows = {each: row for row, each in enumerate(self._ids)}
-        self._leaders = np.arange(len(builds)) - (builds["id"] != builds["owner"])
-        self._wheel_bodies = np.repeat(np.arange(len(builds)), builds["wheel_count"])
+        self._leaders = np.arange(len(body_params)) - (body_params["id"] != body_params["owner"])
+        self._wheel_bodies = np.repeat(np.arange(len(body_params)), body_params["wheel_count"])
         self._slots = sightings.bodies.slots(self._ids)
         keys = [key for each, count in zip(self._ids, counts, strict=True) for key in wheel_keys(each, count)]
         self._wheel_slots = sightings.wheels.slots(keys)
@@ -116,10 +124,12 @@ class Display:
         return rows
 
     def _show_bodies(self, times: Floats, ticks: int) -> None:
-        roster, sightings = self._mirror.roster, self._sightings
-        bodies, wheels, vehicles = roster.bodies.rows, roster.wheels.rows, roster.vehicles.rows
-        rows = self._blended(sightings.bodies.at(self._slots, times), _BODY, BODY.column(Body, "orientation"))
-        BODY.scatter(rows, Body, bodies)
+        body_store, sightings = self._mirror.body_store, self._sightings
+        bodies, wheels, vehicles = body_store.bodies.rows, body_store.wheels.rows, body_store.vehicles.rows
+        rows = self._blended(
+            sightings.bodies.at(self._slots, times), _BODY, BODY.column(BodyState, "orientation")
+        )
+        BODY.scatter(rows, BodyState, bodies)
         write_driving(self._mirror, self._ids, rows)
         stand_still(bodies)
         bodies["previous_velocity"], vehicles["previous_curvature"] = (
@@ -128,20 +138,20 @@ class Display:
         )
         before, after, _, share, _ = sightings.wheels.at(self._wheel_slots, times[self._wheel_bodies])
         before[:, _WHEEL_COLUMNS] = blend(before[:, _WHEEL_COLUMNS], after[:, _WHEEL_COLUMNS], share[:, None])
-        WHEEL.scatter(before, Wheel, wheels)
+        WHEEL.scatter(before, WheelState, wheels)
         wheels["previous_length"] = wheels["suspension_length"]
         wheels["spin_angle"] += wheels["spin_rate"] * (ticks / self._hz)
 
     def _show_predicted(self, seconds: float) -> None:
         """What the player may touch is drawn where it is predicted, so that it hits what it sees."""
-        twin, roster = self._twin, self._mirror.roster
+        twin, body_store = self._twin, self._mirror.body_store
         if twin.word is None:
             return
-        theirs, bodies, own_id = twin.mirror.roster, roster.bodies.rows, twin.word.vehicle_id
-        if own_id in roster.entries and roster.entries[own_id].spec is theirs.entries[own_id].spec:
+        theirs, bodies, own_id = twin.mirror.body_store, body_store.bodies.rows, twin.word.vehicle_id
+        if own_id in body_store.entries and body_store.entries[own_id].spec is theirs.entries[own_id].spec:
             self._show_own_vehicle(own_id)
         goals = dict.fromkeys(self._nearness, 0.0)
-        for row, (each, owner, kind) in enumerate(theirs.builds.rows[["id", "owner", "kind"]].tolist()):
+        for row, (each, owner, kind) in enumerate(theirs.body_params.rows[["id", "owner", "kind"]].tolist()):
             if owner != own_id and each in self._rows:
                 nearness = (COMPANY_GAP - twin.gap_to(owner)) / (COMPANY_GAP - _TOUCHING)
                 goals[each] = 1.0 if kind == PLATFORM else clamp(nearness, 0.0, 1.0)
@@ -163,20 +173,20 @@ class Display:
 
     def _show_own_vehicle(self, vehicle_id: int) -> None:
         sides = []
-        for roster in (self._mirror.roster, self._twin.mirror.roster):
-            entry = roster.entries[vehicle_id]
-            rows, index = roster.rows_of(entry), slice(entry.index, entry.index + 1)
-            tables = (roster.bodies, roster.wheels, roster.vehicles, roster.controls)
-            places = (rows, roster.wheels_of(rows), index, index)
+        for body_store in (self._mirror.body_store, self._twin.mirror.body_store):
+            entry = body_store.entries[vehicle_id]
+            rows, index = body_store.rows_of(entry), slice(entry.index, entry.index + 1)
+            tables = (body_store.bodies, body_store.wheels, body_store.vehicles, body_store.controls)
+            places = (rows, body_store.wheels_of(rows), index, index)
             sides.append(
                 [table.rows[place].view(np.uint8) for table, place in zip(tables, places, strict=True)]
             )
         for shown, predicted in zip(*sides, strict=True):
             shown[:] = predicted
-        roster = self._mirror.roster
-        rows = roster.rows_of(roster.entries[vehicle_id])
+        body_store = self._mirror.body_store
+        rows = body_store.rows_of(body_store.entries[vehicle_id])
         for row in range(rows.start, rows.stop):
-            self._offset(roster.bodies.rows[row], self._ids[row])
+            self._offset(body_store.bodies.rows[row], self._ids[row])
 
     def _offset(self, row: np.void, key: int) -> None:
         shift, turn = self._twin.offsets.get(key, Offset())
@@ -233,7 +243,7 @@ class Display:
         seated: Ints = np.flatnonzero(people["act"] == SIT)
         if len(seated):
             bodies, rows = (
-                self._mirror.roster.bodies.rows,
+                self._mirror.body_store.bodies.rows,
                 [self._rows[each] for each in people["vehicle"][seated].tolist()],
             )
             axes = rotation_matrices(bodies["orientation"][rows])

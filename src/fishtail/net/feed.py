@@ -8,15 +8,15 @@ import numpy as np
 
 from fishtail.city.tables import SIT
 from fishtail.common.packing import encode
-from fishtail.common.records import Floats, Ints
-from fishtail.dynamics.tables import PLATFORM, PROP, TRAILER, VEHICLE
+from fishtail.compute.records import Floats, Ints
 from fishtail.net import messages, samples
 from fishtail.net.census import A_MISSILE, A_PERSON, Census
 from fishtail.net.link import MAX_DATAGRAM
 from fishtail.net.messages import News
-from fishtail.world.entries import Entry, spec_digest
+from fishtail.vehicle.tables import PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.world.events import AnyEvent, Decision
-from fishtail.world.stored_state import store_entries
+from fishtail.world.files.stored_state import store_entries
+from fishtail.world.storage.entries import Entry, spec_digest
 
 RATE = 20.0  # states a second
 BUDGET = 54_000  # bytes a second, with every header
@@ -145,7 +145,7 @@ class Feed:
 
     def _announce(self, news: News, ids: list[int]) -> Iterable[int]:
         """Tell of what comes, goes or changes its spec, and give the ids that now need a sample."""
-        entries, before = self._core.roster.entries, self._known
+        entries, before = self._core.body_store.entries, self._known
         self._known = {each: entries.get(each) for each in ids}
         news.gone = [each for each in before if each not in self._known]
         fresh = [

@@ -13,7 +13,7 @@ from fishtail.common.packing import decode
 from fishtail.common.release import release
 from fishtail.net import orders, samples, word
 from fishtail.world.events import AnyEvent
-from fishtail.world.stored_state import StoredSpec
+from fishtail.world.files.stored_state import StoredSpec
 
 MAX_NAME = 32
 MAX_LEVEL_BYTES = 2**28

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fishtail.city.person import Person
 from fishtail.common.errors import NetError
-from fishtail.dynamics.tables import AUTOMATIC_GEAR
+from fishtail.vehicle.tables import AUTOMATIC_GEAR
 
 MOST_CHANGES = 6  # in one datagram, so that a lost one costs nothing
 MOST_GEARS = 32

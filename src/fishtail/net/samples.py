@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from fishtail.city.tables import ACTS, KINDS, MAX_WEAPONS, CarState, MissileState, PersonState
 from fishtail.common.errors import NetError
-from fishtail.common.records import Floats, Record
-from fishtail.dynamics.tables import Body, Build, Controls, Vehicle, Wheel
+from fishtail.compute.records import Floats, Record
 from fishtail.net.codec import Codec, Field
 from fishtail.spec.chassis import MAX_AXLES
 from fishtail.spec.sim_parts import MAX_GEARS
+from fishtail.vehicle.tables import BodyParams, BodyState, Controls, VehicleState, WheelState
 from fishtail.world.commands import MAX_SPEED
-from fishtail.world.entries import AnySpec, spec_digest
+from fishtail.world.storage.entries import AnySpec, spec_digest
 
 MOST_WHEELS = 2 * MAX_AXLES  # of one body
 SPEEDS = (-MAX_SPEED, MAX_SPEED)
@@ -39,20 +39,20 @@ def _each(record: type[Record], names: str, *form: object) -> list[Field]:
 
 BODY = Codec(
     [
-        Field(Build, "id", "<i4", 1, _COUNT),
-        Field(Build, "wheel_count", "u1", 1, (0, MOST_WHEELS)),
+        Field(BodyParams, "id", "<i4", 1, _COUNT),
+        Field(BodyParams, "wheel_count", "u1", 1, (0, MOST_WHEELS)),
         Field(None, "mark", "<i2"),
-        Field(Body, "position", "<i4", _METRE),
-        Field(Body, "orientation", "<i2", _UNIT),
-        Field(Body, "still_time", "u1", 2, (0, 0.5)),
-        *_each(Body, "velocity angular_velocity", "<f2", 1, SPEEDS),
-        *_each(Vehicle, "curvature engine_speed grip_front grip_rear", "<f2"),
-        *_each(Vehicle, "boost_meter assist drift", "u1", 255),
-        Field(Vehicle, "steering", "i1", 127),
-        Field(Vehicle, "stun_time", "u1", 50),
-        Field(Vehicle, "gear", "i1", 1, GEARS),
-        *_each(Vehicle, "drifting abs_active traction_control_active stability_control_active"),
-        *_each(Vehicle, "boosting parked pursuit siren"),
+        Field(BodyState, "position", "<i4", _METRE),
+        Field(BodyState, "orientation", "<i2", _UNIT),
+        Field(BodyState, "still_time", "u1", 2, (0, 0.5)),
+        *_each(BodyState, "velocity angular_velocity", "<f2", 1, SPEEDS),
+        *_each(VehicleState, "curvature engine_speed grip_front grip_rear", "<f2"),
+        *_each(VehicleState, "boost_meter assist drift", "u1", 255),
+        Field(VehicleState, "steering", "i1", 127),
+        Field(VehicleState, "stun_time", "u1", 50),
+        Field(VehicleState, "gear", "i1", 1, GEARS),
+        *_each(VehicleState, "drifting abs_active traction_control_active stability_control_active"),
+        *_each(VehicleState, "boosting parked pursuit siren"),
         *_each(Controls, "throttle steer brake", "i1", 127),
         *_each(Controls, "handbrake boost drift siren"),
         Field(CarState, "health", "<f2"),
@@ -64,11 +64,11 @@ BODY = Codec(
 
 WHEEL = Codec(
     [
-        *_each(Wheel, "suspension_length spin_rate", "<f2"),
-        Field(Wheel, "load", "<f2", 1 / 1024, (0, math.inf)),
-        Field(Wheel, "slip", "u1", 255),
-        Field(Wheel, "surface", "i1", 1, (-1, math.inf)),
-        *_each(Wheel, "contact flat"),
+        *_each(WheelState, "suspension_length spin_rate", "<f2"),
+        Field(WheelState, "load", "<f2", 1 / 1024, (0, math.inf)),
+        Field(WheelState, "slip", "u1", 255),
+        Field(WheelState, "surface", "i1", 1, (-1, math.inf)),
+        *_each(WheelState, "contact flat"),
     ]
 )
 
@@ -145,7 +145,7 @@ def read_state(datagram: bytes) -> State:
     for codec, size in zip(CODECS, sizes, strict=True):
         tables.append(codec.unpack(datagram[start : start + size]) if size else codec.blank(0))
         start += size
-    if tables[0][:, BODY.column(Build, "wheel_count")].sum() != wheels:
+    if tables[0][:, BODY.column(BodyParams, "wheel_count")].sum() != wheels:
         raise NetError("a datagram of state has wheels that do not match its bodies")
     return State(stamp, word, *tables)
 

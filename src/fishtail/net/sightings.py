@@ -10,17 +10,21 @@ import numpy as np
 from fishtail.city.store import Setup, Store, check_numbers
 from fishtail.city.tables import MissileState, PersonState, StripState
 from fishtail.common.errors import FishtailError, NetError
-from fishtail.common.records import Floats, Rows
-from fishtail.dynamics.tables import Body, Build, Wheel
+from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import Level
 from fishtail.net import messages
 from fishtail.net.samples import BODY, MISSILE, MOST_WHEELS, PERSON, WHEEL, State, are_turns
 from fishtail.net.tracks import Tracks
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world.entries import AnySpec, Entry, blueprint_for
-from fishtail.world.stored_state import StoredEntries, restore_entries
+from fishtail.vehicle.tables import BodyParams, BodyState, WheelState
+from fishtail.world.files.stored_state import StoredEntries, restore_entries
+from fishtail.world.storage.entries import AnySpec, Entry, blueprint_for
 
-_BODY_FACTS = [BODY.column(Build, "id"), BODY.column(None, "mark"), BODY.column(Build, "wheel_count")]
+_BODY_FACTS = [
+    BODY.column(BodyParams, "id"),
+    BODY.column(None, "mark"),
+    BODY.column(BodyParams, "wheel_count"),
+]
 _MISSILE_MEMORY = 1.0  # s
 
 
@@ -104,8 +108,8 @@ class Sightings:
     def _take_bodies(self, tick: int, bodies: Floats, wheels: Floats) -> None:
         ids, marks, counts = bodies[:, _BODY_FACTS].astype(np.int64).T.tolist()
         owners = np.repeat(np.arange(len(ids)), counts)
-        sound = BODY.are_sound(bodies) & are_turns(bodies[:, BODY.column(Body, "orientation")])
-        has_surface = wheels[:, WHEEL.column(Wheel, "surface")] < len(self._level.surfaces)
+        sound = BODY.are_sound(bodies) & are_turns(bodies[:, BODY.column(BodyState, "orientation")])
+        has_surface = wheels[:, WHEEL.column(WheelState, "surface")] < len(self._level.surfaces)
         sound[owners[~(WHEEL.are_sound(wheels) & has_surface)]] = False
         since = [
             notice.tick if (notice := self._notices.get(each)) and notice[1:3] == (mark, count) else None
@@ -179,7 +183,7 @@ class Sightings:
         if (spec := self._specs.get(digest)) is None:
             raise NetError("it named a spec that it has not sent")
         entry = Entry(body_id, 0, spec, group, 0 if isinstance(spec, VehicleSpec) else -1, trailer_id)
-        counts, members = blueprint_for(spec).builds["wheel_count"].tolist(), members_of(entry)
+        counts, members = blueprint_for(spec).body_params["wheel_count"].tolist(), members_of(entry)
         if len(counts) != len(set(members) - {0} - self._notices.keys()) or len(counts) != len(members):
             raise NetError("it sent a body whose ids are not valid")
         for member, count in zip(members, counts, strict=True):

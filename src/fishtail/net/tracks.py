@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 
 _KEPT = 14  # samples of each
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from fishtail.city.mirror import Mirror
 from fishtail.city.tables import BOARD, CARJACK, ENTER, EXIT, SIT, CarState, PersonState
-from fishtail.common.records import Floats, Rows
-from fishtail.common.vectors import ZERO, Quat, Vec3, blend, clamp, compose, dot, length, vec
-from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
+from fishtail.compute.records import Floats, Rows
+from fishtail.compute.vectors import ZERO, Quat, Vec3, blend, clamp, compose, dot, length, vec
 from fishtail.net.orders import MOST_CHANGES, Change, Orders, obey
 from fishtail.net.samples import BODY, WHEEL
 from fishtail.net.sightings import Sightings, members_of, wheel_keys
 from fishtail.net.word import OWN_BODY, OWN_PERSON, OWN_VEHICLE, OWN_WHEEL, Word
-from fishtail.world.entries import Entry, blueprint_for
+from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
 from fishtail.world.events import AnyEvent, Collision, Landed
+from fishtail.world.storage.entries import Entry, blueprint_for
 
 COMPANY_GAP = 8.0  # m between two bodies' bounding balls, within which the other is simulated too
 
@@ -27,7 +27,7 @@ _TELEPORT = 5.0  # m, past which a correction is not smoothed
 _SERVERS_ACTS = (BOARD, CARJACK, ENTER, EXIT)
 _NO_TURN = Quat(0.0, 0.0, 0.0, 1.0)
 _POSITION, _VELOCITY, _ORIENTATION = (
-    BODY.column(Body, name) for name in ("position", "velocity", "orientation")
+    BODY.column(BodyState, name) for name in ("position", "velocity", "orientation")
 )
 
 
@@ -71,7 +71,7 @@ class Twin:
         if not vehicle or entry is None:
             return word.about("act") != SIT
         blueprint = blueprint_for(entry.spec)
-        is_same = (sightings.marks[vehicle], len(blueprint.builds), len(blueprint.mounts))
+        is_same = (sightings.marks[vehicle], len(blueprint.body_params), len(blueprint.wheel_params))
         return entry.index >= 0 and (
             not word.vehicle_id or is_same == (word.mark, len(word.bodies), len(word.wheels))
         )
@@ -116,17 +116,17 @@ class Twin:
 
     def gap_to(self, body_id: int) -> float:
         """Between the player's bounding ball and a body's, at their closest in the next moments."""
-        roster, person = self.mirror.roster, self.mirror.core.person_at(0)
-        body, _ = self.mirror.core.body_at(roster.row_of(body_id))
+        body_store, person = self.mirror.body_store, self.mirror.core.person_at(0)
+        body, _ = self.mirror.core.body_at(body_store.row_of(body_id))
         way, drift = vec(body.position) - vec(person.position), vec(body.velocity) - vec(person.velocity)
         soonest = clamp(-dot(way, drift) / (dot(drift, drift) + 1e-9), 0.0, _FORESIGHT)
-        members = (*members_of(roster.entries[body_id]), *self._own_members())
+        members = (*members_of(body_store.entries[body_id]), *self._own_members())
         return length(way + drift * soonest) - sum(
-            float(roster.builds.rows["radius"][roster.row_of(each)]) for each in members
+            float(body_store.body_params.rows["radius"][body_store.row_of(each)]) for each in members
         )
 
     def _own_members(self) -> tuple[int, ...]:
-        entry = self.mirror.roster.entries.get(self.subject)
+        entry = self.mirror.body_store.entries.get(self.subject)
         return members_of(entry) if entry else ()
 
     def _run(self, last: int) -> list[AnyEvent]:
@@ -142,16 +142,19 @@ class Twin:
         return events
 
     def _poses(self) -> dict[int, Offset]:
-        roster, people = self.mirror.roster, self.mirror.core.people
+        body_store, people = self.mirror.body_store, self.mirror.core.people
         poses: dict[int, Offset] = {}
-        for ids, rows in ((roster.builds.rows["id"], roster.bodies.rows), (people["id"], people)):
+        for ids, rows in (
+            (body_store.body_params.rows["id"], body_store.bodies.rows),
+            (people["id"], people),
+        ):
             columns = (ids.tolist(), rows["position"].tolist(), rows["orientation"].tolist())
             poses |= {key: Offset(Vec3(*at), Quat(*turn)) for key, at, turn in zip(*columns, strict=True)}
         return poses
 
     def _adopt(self, word: Word) -> None:
         mirror, sightings = self.mirror, self._sightings
-        roster, own = mirror.roster, sightings.seen.get(word.vehicle_id)
+        body_store, own = mirror.body_store, sightings.seen.get(word.vehicle_id)
         if mirror.store.setup.rules is not sightings.setup.rules:
             mirror.set_up(sightings.setup)
         company = self._company(word) if self.subject else []
@@ -166,17 +169,17 @@ class Twin:
         if company:
             self._place(company, word.tick)
         if own:
-            rows, index = roster.rows_of(own), roster.entries[own.id].index
-            OWN_BODY.scatter(word.bodies, Body, roster.bodies.rows[rows])
-            OWN_WHEEL.scatter(word.wheels, Wheel, roster.wheels.rows[roster.wheels_of(rows)])
+            rows, index = body_store.rows_of(own), body_store.entries[own.id].index
+            OWN_BODY.scatter(word.bodies, BodyState, body_store.bodies.rows[rows])
+            OWN_WHEEL.scatter(word.wheels, WheelState, body_store.wheels.rows[body_store.wheels_of(rows)])
             for record, table in (
-                (Vehicle, roster.vehicles),
-                (Controls, roster.controls),
+                (VehicleState, body_store.vehicles),
+                (Controls, body_store.controls),
                 (CarState, mirror.store.cars),
             ):
                 OWN_VEHICLE.scatter(word.vehicle, record, table.rows[index : index + 1])
         stand_still(people)
-        stand_still(roster.bodies.rows)
+        stand_still(body_store.bodies.rows)
         mirror.forget_contacts()
 
     def _company(self, word: Word) -> list[Entry]:
@@ -184,7 +187,7 @@ class Twin:
         sightings = self._sightings
         if self._listed[0] != sightings.edition:
             entries = list(sightings.seen.values())
-            radii = [blueprint_for(entry.spec).builds["radius"] for entry in entries]
+            radii = [blueprint_for(entry.spec).body_params["radius"] for entry in entries]
             self._listed = (
                 sightings.edition,
                 entries,
@@ -204,30 +207,35 @@ class Twin:
         return [entries[i] for i in np.argsort(gaps)[:_MOST_COMPANY].tolist() if gaps[i] < COMPANY_GAP]
 
     def _place(self, company: list[Entry], tick: int) -> None:
-        roster, sightings = self.mirror.roster, self._sightings
+        body_store, sightings = self.mirror.body_store, self._sightings
         ids = [member for entry in company for member in members_of(entry)]
-        at = np.array([roster.row_of(each) for each in ids])
+        at = np.array([body_store.row_of(each) for each in ids])
         ticks, rows = sightings.bodies.newest(sightings.bodies.slots(ids))
         rows[:, _POSITION] += rows[:, _VELOCITY] * np.clip((tick - ticks) / self._hz, -0.5, 0.5)[:, None]
         rows[:, _ORIENTATION] /= np.linalg.norm(rows[:, _ORIENTATION], axis=1, keepdims=True)
-        BODY.scatter(rows, Body, roster.bodies.rows, at)
+        BODY.scatter(rows, BodyState, body_store.bodies.rows, at)
         write_driving(self.mirror, ids, rows)
-        spans = roster.builds.rows[["first_wheel", "wheel_count"]][at].tolist()
+        spans = body_store.body_params.rows[["first_wheel", "wheel_count"]][at].tolist()
         keys = [key for each, (_, count) in zip(ids, spans, strict=True) for key in wheel_keys(each, count)]
         places = np.array([first + i for first, count in spans for i in range(count)], np.int64)
         WHEEL.scatter(
-            sightings.wheels.newest(sightings.wheels.slots(keys))[1], Wheel, roster.wheels.rows, places
+            sightings.wheels.newest(sightings.wheels.slots(keys))[1],
+            WheelState,
+            body_store.wheels.rows,
+            places,
         )
 
 
 def write_driving(mirror: Mirror, ids: list[int], samples: Floats) -> None:
     """The controls and the condition of those that are vehicles."""
-    roster = mirror.roster
-    indices = np.array([entry.index if (entry := roster.entries.get(each)) else -1 for each in ids], np.int64)
+    body_store = mirror.body_store
+    indices = np.array(
+        [entry.index if (entry := body_store.entries.get(each)) else -1 for each in ids], np.int64
+    )
     driven, at = samples[indices >= 0], indices[indices >= 0]
     for record, table in (
-        (Vehicle, roster.vehicles),
-        (Controls, roster.controls),
+        (VehicleState, body_store.vehicles),
+        (Controls, body_store.controls),
         (CarState, mirror.store.cars),
     ):
         BODY.scatter(driven, record, table.rows, at)

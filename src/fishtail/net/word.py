@@ -8,10 +8,10 @@ from fishtail.city.core import Core
 from fishtail.city.tables import SIT, CarState, PersonState
 from fishtail.common.checks import MAX_COORDINATE
 from fishtail.common.errors import NetError
-from fishtail.common.records import Floats, Record
-from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
+from fishtail.compute.records import Floats, Record
 from fishtail.net.codec import FLAG, Codec, Field
 from fishtail.net.samples import GEARS, MOST_WHEELS, PERSON_BOUNDS, SPEEDS, are_turns, mark_of
+from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
 
 _HEADER = struct.Struct("<IhBB")
 _RAW_DEFLATE = -12
@@ -35,9 +35,11 @@ def _all_of(record: type[Record], **bounds: tuple[float, float]) -> list[Field]:
 
 
 OWN_PERSON = Codec(_all_of(PersonState))
-OWN_VEHICLE = Codec([*_all_of(Vehicle, gear=GEARS), *_all_of(Controls), Field(CarState, "health", "<f4")])
-OWN_BODY = Codec(_all_of(Body))
-OWN_WHEEL = Codec(_all_of(Wheel))
+OWN_VEHICLE = Codec(
+    [*_all_of(VehicleState, gear=GEARS), *_all_of(Controls), Field(CarState, "health", "<f4")]
+)
+OWN_BODY = Codec(_all_of(BodyState))
+OWN_WHEEL = Codec(_all_of(WheelState))
 CODECS = (OWN_PERSON, OWN_VEHICLE, OWN_BODY, OWN_WHEEL)
 
 _LONGEST = _HEADER.size + sum(
@@ -61,22 +63,22 @@ class Word(NamedTuple):
 def write_word(core: Core, person_id: int) -> bytes:
     row = core.person_row(person_id)
     assert row is not None
-    person, roster = core.person_at(row), core.roster
+    person, body_store = core.person_at(row), core.body_store
     tables = [OWN_PERSON.gather(OWN_PERSON.blank(1), PersonState, core.people[row : row + 1])]
     header = _HEADER.pack(0, 0, 0, 0)
     if person.act == SIT and person.seat == 0:
-        entry = roster.entries[person.vehicle]
+        entry = body_store.entries[person.vehicle]
         rows, index, vehicle = (
-            roster.rows_of(entry),
+            body_store.rows_of(entry),
             slice(entry.index, entry.index + 1),
             OWN_VEHICLE.blank(1),
         )
-        bodies, wheels = roster.bodies.rows[rows], roster.wheels.rows[roster.wheels_of(rows)]
-        OWN_VEHICLE.gather(vehicle, Vehicle, roster.vehicles.rows[index])
-        OWN_VEHICLE.gather(vehicle, Controls, roster.controls.rows[index])
+        bodies, wheels = body_store.bodies.rows[rows], body_store.wheels.rows[body_store.wheels_of(rows)]
+        OWN_VEHICLE.gather(vehicle, VehicleState, body_store.vehicles.rows[index])
+        OWN_VEHICLE.gather(vehicle, Controls, body_store.controls.rows[index])
         tables.append(OWN_VEHICLE.gather(vehicle, CarState, core.cars[index]))
-        tables.append(OWN_BODY.gather(OWN_BODY.blank(len(bodies)), Body, bodies))
-        tables.append(OWN_WHEEL.gather(OWN_WHEEL.blank(len(wheels)), Wheel, wheels))
+        tables.append(OWN_BODY.gather(OWN_BODY.blank(len(bodies)), BodyState, bodies))
+        tables.append(OWN_WHEEL.gather(OWN_WHEEL.blank(len(wheels)), WheelState, wheels))
         header = _HEADER.pack(entry.id, mark_of(entry.spec), len(bodies), len(wheels))
     return zlib.compress(header + b"".join(map(Codec.pack, CODECS, tables)), 1, _RAW_DEFLATE)
 
@@ -100,8 +102,8 @@ def read_word(packed: bytes, tick: int, surfaces: int) -> Word:
     if not (
         all(codec.are_sound(table).all() for codec, table in zip(CODECS, tables, strict=True))
         and are_turns(word.person[:, OWN_PERSON.column(PersonState, "orientation")]).all()
-        and are_turns(word.bodies[:, OWN_BODY.column(Body, "orientation")]).all()
-        and (word.wheels[:, OWN_WHEEL.column(Wheel, "surface")] < surfaces).all()
+        and are_turns(word.bodies[:, OWN_BODY.column(BodyState, "orientation")]).all()
+        and (word.wheels[:, OWN_WHEEL.column(WheelState, "surface")] < surfaces).all()
         and vehicle_id
         == (word.about("vehicle") if (word.about("act"), word.about("seat")) == (SIT, 0) else 0)
     ):

@@ -2,13 +2,10 @@
 
 import math
 
-from fishtail.common.kernels import entry_kernel, kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
-from fishtail.dynamics.pedals import PURSUIT_ENGINE, top_speed_of
-from fishtail.dynamics.steering import steer_for
-from fishtail.dynamics.tables import AUTOMATIC_GEAR, Body, Build, Controls, Fleet, Tune, Wheel
-from fishtail.level.terrain import Terrain
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import entry_kernel, kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
 from fishtail.pilot.tables import (
     CAUTIOUS,
     STOP,
@@ -23,6 +20,18 @@ from fishtail.pilot.tables import (
 )
 from fishtail.pilot.terrain_pace import CRAWL, look_at_ground
 from fishtail.pilot.traffic import on_the_road, watch_traffic
+from fishtail.vehicle.pedals import PURSUIT_ENGINE, top_speed_of
+from fishtail.vehicle.steering import steer_for
+from fishtail.vehicle.tables import (
+    AUTOMATIC_GEAR,
+    BodyParams,
+    BodyState,
+    Controls,
+    Model,
+    State,
+    VehicleParams,
+    WheelState,
+)
 from fishtail.world.broad_phase import Grid, keep_filed
 
 _LOST = 30.0  # m from its last station, past which it must have been placed elsewhere
@@ -48,13 +57,14 @@ _STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
 
 
 @entry_kernel
-def drive_crew(fleet: Fleet, terrain: Terrain, grid: Grid, crew: Crew, tick: int) -> None:
-    keep_filed(grid, fleet.bodies, fleet.builds)
+def drive_crew(model: Model, state: State, terrain: Terrain, grid: Grid, crew: Crew, tick: int) -> None:
+    keep_filed(grid, state.bodies, model.bodies)
     for i in range(len(crew.briefs)):
         brief, mind = crew.briefs[i], crew.minds[i]
         if brief.vehicle >= 0:
             _drive(
-                fleet,
+                model,
+                state,
                 terrain,
                 grid,
                 brief,
@@ -66,21 +76,37 @@ def drive_crew(fleet: Fleet, terrain: Terrain, grid: Grid, crew: Crew, tick: int
 
 @kernel
 def _drive(
-    fleet: Fleet, terrain: Terrain, grid: Grid, brief: Brief, mind: Mind, stations: Table[Station], tick: int
+    model: Model,
+    state: State,
+    terrain: Terrain,
+    grid: Grid,
+    brief: Brief,
+    mind: Mind,
+    stations: Table[Station],
+    tick: int,
 ) -> None:
-    tune, controls, setting = fleet.tunes[brief.vehicle], fleet.controls[brief.vehicle], fleet.setting[0]
-    body, build = fleet.bodies[tune.body], fleet.builds[tune.body]
+    tune, controls, setting = model.vehicles[brief.vehicle], state.controls[brief.vehicle], model.options[0]
+    body, params = state.bodies[tune.body], model.bodies[tune.body]
     axes = axes_of(quat(body.orientation))
     speed, rear = dot(axes.forward, vec(body.velocity)), vec(body.position) + axes.forward * tune.rear_x
-    wheels = fleet.wheels[build.first_wheel : build.first_wheel + build.wheel_count]
+    wheels = state.wheels[params.first_wheel : params.first_wheel + params.wheel_count]
 
-    is_fresh = _locate(brief, mind, stations, rear, vec(body.position) + axes.forward * build.centre[0], axes)
-    if is_fresh or (tick + build.id) % max(round(_TRAFFIC_PERIOD / setting.dt), 1) == 0:
+    is_fresh = _locate(
+        brief, mind, stations, rear, vec(body.position) + axes.forward * params.centre[0], axes
+    )
+    if is_fresh or (tick + params.id) % max(round(_TRAFFIC_PERIOD / setting.dt), 1) == 0:
         watch_traffic(
-            fleet, grid, brief, mind, stations, tune.body, _sure_braking(tune, build, wheels, setting.gravity)
+            model,
+            state,
+            grid,
+            brief,
+            mind,
+            stations,
+            tune.body,
+            _sure_braking(tune, params, wheels, setting.gravity),
         )
     if brief.rough and (is_fresh or abs(mind.progress - mind.looked_at) >= _GROUND_PERIOD):
-        half_track, mind.looked_at = max(build.box_half[1] - 0.1, 0.5), mind.progress
+        half_track, mind.looked_at = max(params.box_half[1] - 0.1, 0.5), mind.progress
         mind.terrain_speed = look_at_ground(
             terrain, brief, stations, mind.station, rear.z, half_track, setting.gravity
         )
@@ -89,12 +115,12 @@ def _drive(
         tune.sim
         * _SIM_LAG
         * abs(speed)
-        * (1.0 - tune.turn_assisted * fleet.vehicles[brief.vehicle].assist / 2)
+        * (1.0 - tune.turn_assisted * state.vehicles[brief.vehicle].assist / 2)
     )
     curvature, off_course = _curvature_to_line(
         brief, mind, stations, body, axes, rear, speed, lag, setting.dt
     )
-    top_speed = top_speed_of(fleet.vehicles[brief.vehicle], tune, 0)
+    top_speed = top_speed_of(state.vehicles[brief.vehicle], tune, 0)
     target, trend = _target_speed(brief, mind, stations, speed, off_course, top_speed, setting.gravity)
     if brief.rough and _is_unstable(body, axes, wheels):
         target, trend = min(target, CRAWL / 2), 0.0
@@ -108,7 +134,7 @@ def _drive(
 
     controls.handbrake = controls.boost = controls.drift = 0.0
     controls.gear = AUTOMATIC_GEAR
-    controls.steer = steer_for(tune, fleet.vehicles[brief.vehicle], curvature, speed)
+    controls.steer = steer_for(tune, state.vehicles[brief.vehicle], curvature, speed)
     if tick >= mind.expiry or mind.finished or (target == 0.0 and abs(speed) < 0.5):
         controls.throttle, controls.brake, mind.stuck_time = 0.0, 1.0, 0.0
         return
@@ -116,16 +142,16 @@ def _drive(
     wanted = (
         _SPEED_GAIN * (target - speed)
         + trend
-        + build.linear_damping * speed
+        + params.linear_damping * speed
         + setting.gravity * axes.forward.z
     )
     if (
         tune.sim and speed > _EASING_FROM
     ):  # Real tyres run wide under power, so it waits for steering to spare.
         wanted = min(wanted, _EASING * (1.0 - abs(controls.steer)))
-    mass = build.mass + (fleet.builds[tune.body + 1].mass if tune.towing else 0.0)
-    drag = fleet.setups[brief.vehicle].drag_factor * speed * abs(speed) if tune.sim else 0.0
-    _work_pedals(fleet, brief.vehicle, controls, wanted * mass + drag, speed, target < 0.0)
+    mass = params.mass + (model.bodies[tune.body + 1].mass if tune.towing else 0.0)
+    drag = model.sims[brief.vehicle].drag_factor * speed * abs(speed) if tune.sim else 0.0
+    _work_pedals(model, state, brief.vehicle, controls, wanted * mass + drag, speed, target < 0.0)
 
 
 @kernel
@@ -168,7 +194,7 @@ def _curvature_to_line(
     brief: Brief,
     mind: Mind,
     stations: Table[Station],
-    body: Body,
+    body: BodyState,
     axes: Axes,
     rear: Vec3,
     speed: float,
@@ -238,20 +264,22 @@ def _target_speed(
 
 
 @kernel
-def _sure_braking(tune: Tune, build: Build, wheels: Table[Wheel], gravity: float) -> float:
+def _sure_braking(
+    tune: VehicleParams, params: BodyParams, wheels: Table[WheelState], gravity: float
+) -> float:
     """A deceleration that it can count on, whatever else it is doing."""
     grip = 0.0
     for i in range(len(wheels)):
         grip += wheels[i].force_limit
     return max(
-        0.35 * min(tune.brake_force, grip) * build.inverse_mass * (0.6 if tune.towing else 1.0),
+        0.35 * min(tune.brake_force, grip) * params.inverse_mass * (0.6 if tune.towing else 1.0),
         0.1 * gravity,
         0.1,
     )
 
 
 @kernel
-def _is_unstable(body: Body, axes: Axes, wheels: Table[Wheel]) -> bool:
+def _is_unstable(body: BodyState, axes: Axes, wheels: Table[WheelState]) -> bool:
     airborne = 0
     for i in range(len(wheels)):
         airborne += not wheels[i].contact
@@ -276,10 +304,10 @@ def _backs_out(mind: Mind, speed: float, target: float, dt: float) -> bool:
 
 @kernel
 def _work_pedals(
-    fleet: Fleet, index: int, controls: Controls, force: float, speed: float, reversing: bool
+    model: Model, state: State, index: int, controls: Controls, force: float, speed: float, reversing: bool
 ) -> None:
     """A throttle of exactly 0 would bring on the coasting brake, so it is never quite let go."""
-    tune, vehicle = fleet.tunes[index], fleet.vehicles[index]
+    tune, vehicle = model.vehicles[index], state.vehicles[index]
     direction = -1.0 if reversing else 1.0
     controls.throttle, controls.brake = direction * 1e-6, 0.0
     if force * direction <= 0.0 or speed * direction < -0.5:
@@ -288,22 +316,22 @@ def _work_pedals(
     engine = tune.engine_force * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
     engine *= max(1.0 - (speed / top_speed_of(vehicle, tune, 0)) ** 2, 0.01)
     engine = vehicle.pull if tune.sim else tune.reverse_force if reversing else engine
-    usable = min(abs(force), _traction(fleet, tune))
+    usable = min(abs(force), _traction(model, state, tune))
     controls.throttle = direction * clamp(usable / max(engine, 1.0), 1e-6, 1.0)
 
 
 @kernel
-def _traction(fleet: Fleet, tune: Tune) -> float:
+def _traction(model: Model, state: State, tune: VehicleParams) -> float:
     """The engine force that neither axle would spin under."""
-    build, most = fleet.builds[tune.body], math.inf
+    params, most = model.bodies[tune.body], math.inf
     for front in (True, False):
         share = tune.front_drive_share if front else 1.0 - tune.front_drive_share
         circle = cornering = 0.0
-        for i in range(build.first_wheel, build.first_wheel + build.wheel_count if share else 0):
-            if fleet.mounts[i].front == front:
+        for i in range(params.first_wheel, params.first_wheel + params.wheel_count if share else 0):
+            if model.wheels[i].front == front:
                 circle, cornering = (
-                    circle + fleet.wheels[i].force_limit,
-                    cornering + fleet.wheels[i].side_force,
+                    circle + state.wheels[i].force_limit,
+                    cornering + state.wheels[i].side_force,
                 )
         if circle:
             most = min(

@@ -6,9 +6,9 @@ apart points and then among ever closer ones. This is Coulom's K1999 method.
 
 import math
 
-from fishtail.common.kernels import entry_kernel, kernel
-from fishtail.common.records import Floats, Table
-from fishtail.common.vectors import clamp
+from fishtail.compute.kernels import entry_kernel, kernel
+from fishtail.compute.records import Floats, Table
+from fishtail.compute.vectors import clamp
 from fishtail.pilot.tables import Station
 
 COARSEST_STEP = 32  # stations; a plan has a multiple of it

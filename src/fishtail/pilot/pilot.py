@@ -9,16 +9,16 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
-from fishtail.common.kernels import bind_types
-from fishtail.common.records import Rows
+from fishtail.compute.kernels import bind_types
+from fishtail.compute.records import Rows
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
 from fishtail.pilot.driving import drive_crew
 from fishtail.pilot.planning import Plan, plan_for
 from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
 from fishtail.world.broad_phase import new_grid
+from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
-from fishtail.world.vetting import LARGEST_NUMBER
 from fishtail.world.world import World
 
 Intent = Literal["cruise", "cautious", "stop"]
@@ -165,7 +165,7 @@ class Pilot:
 
     def _vehicle(self) -> Vehicle | None:
         """None while it is removed. A restore may bring it back."""
-        if self._car is None and self._vehicle_id in self._world._simulation.roster.entries:
+        if self._car is None and self._vehicle_id in self._world._simulation.body_store.entries:
             found = self._world.get(self._vehicle_id)
             self._car = found if isinstance(found, Vehicle) else None
         return self._car if self._car and self._car.exists else None
@@ -190,17 +190,17 @@ class _Crew:
 
     def drive(self, world: World) -> None:
         simulation = world._simulation
-        if self._revision != simulation.roster.revision:
+        if self._revision != simulation.body_store.revision:
             tables: Any = self._briefs(world)
-            grid = new_grid(len(simulation.roster.bodies.rows))
+            grid = new_grid(len(simulation.body_store.bodies.rows))
             self._arguments = (
-                simulation.fleet(),
+                *simulation.tables()[:2],
                 world.level.terrain,
                 grid,
                 Crew(tables[0], self._minds, tables[1]),
             )
             self._drive = self._drive or bind_types(drive_crew, *self._arguments, 0)
-            self._revision = simulation.roster.revision
+            self._revision = simulation.body_store.revision
         self._drive(*self._arguments, simulation.tick)
 
     def _briefs(self, world: World) -> tuple[Rows, Rows]:

@@ -6,24 +6,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fishtail.common.kernels import entry_kernel
-from fishtail.common.records import Floats, Rows, Table
-from fishtail.common.vectors import Vec3
-from fishtail.dynamics.parameters import blueprint_of
-from fishtail.dynamics.pedals import PURSUIT_TOP_SPEED
-from fishtail.dynamics.steering import lock_at
-from fishtail.dynamics.tables import Tune
+from fishtail.collision.rays import cast_at_level
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import entry_kernel
+from fishtail.compute.records import Floats, Rows, Table
+from fishtail.compute.vectors import Vec3
 from fishtail.level.level import Level
-from fishtail.level.rays import cast_at_level
 from fishtail.level.routes import Route
-from fishtail.level.terrain import NO_SURFACE, Terrain
 from fishtail.pilot.line import COARSEST_STEP, relax_line
 from fishtail.pilot.tables import Brief, Station
 from fishtail.pilot.terrain_pace import look_at_ground
 from fishtail.pilot.walls import Passage, passage_for
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world.footing import Ground
-from fishtail.world.roster import Roster
+from fishtail.vehicle.parameters import blueprint_of
+from fishtail.vehicle.pedals import PURSUIT_TOP_SPEED
+from fishtail.vehicle.steering import lock_at
+from fishtail.vehicle.tables import VehicleParams
+from fishtail.world.storage.body_store import BodyStore
+from fishtail.world.storage.spawn_pose import Ground
 
 CORNERING_SHARE = 0.5  # of the friction, which leaves the rest for corrections
 BRAKING_SHARE = 0.45  # of the brakes or of the friction, whichever is less
@@ -61,7 +61,7 @@ def plan_for(level: Level, route: Route, spec: VehicleSpec, gravity: float) -> P
 
     brief: Any = Brief.table(1)
     brief["count"], brief["spacing"], brief["closed"] = len(stations), spacing, route.closed
-    floor = Ground(level, Roster(), 0, 0).floor_at(tuple(route.points[0]), spec.roof_height)
+    floor = Ground(level, BodyStore(), 0, 0).floor_at(tuple(route.points[0]), spec.roof_height)
     start = floor.height if floor else float(route.points[0, 2])
     half_track = max(axle.track for axle in spec.axles) / 2
     heights, grips = np.zeros((2, len(along)))
@@ -173,7 +173,7 @@ def _speeds(
     return np.array(plan)
 
 
-def _steerable_speeds(tune: Tune, bend: Floats) -> Floats:
+def _steerable_speeds(tune: VehicleParams, bend: Floats) -> Floats:
     """For a `sim` car, whose steering limit and understeer both widen its path as it gains speed."""
     speeds = np.geomspace(2 * tune.top_speed, 2.0, 60)
     locks = np.array([lock_at(tune, speed) for speed in speeds])

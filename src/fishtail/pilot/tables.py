@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel
-from fishtail.common.records import Record, Table
-from fishtail.common.vectors import Vec3
+from fishtail.compute.kernels import kernel
+from fishtail.compute.records import Record, Table
+from fishtail.compute.vectors import Vec3
 
 CRUISE, CAUTIOUS, STOP = range(3)
 NEVER = 2**62

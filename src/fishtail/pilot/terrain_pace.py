@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import Vec3
-from fishtail.level.rays import cast_at_level
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.rays import cast_at_level
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import Vec3
 from fishtail.pilot.tables import Brief, Station, station_at
 
 CRAWL = 1.5  # m/s: no ground is taken slower

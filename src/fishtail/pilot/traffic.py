@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import Vec3, clamp, dot, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import PROP, Body, Build, Fleet
-from fishtail.level.overlap import reach_along
+from fishtail.collision.box_overlap import reach_along
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import Vec3, clamp, dot, vec
 from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, span, station_at
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import PROP, BodyParams, BodyState, Model, State
 from fishtail.world.broad_phase import Grid, find_neighbours
 
 _STANDING_GAP = 2.5  # m
@@ -39,12 +39,19 @@ class Sighting(NamedTuple):
 
 @outlined_kernel
 def watch_traffic(
-    fleet: Fleet, grid: Grid, brief: Brief, mind: Mind, stations: Table[Station], row: int, braking: float
+    model: Model,
+    state: State,
+    grid: Grid,
+    brief: Brief,
+    mind: Mind,
+    stations: Table[Station],
+    row: int,
+    braking: float,
 ) -> None:
     """Set the speed that others leave it, and its dodge. Neither depends on the order of finding them."""
-    body, build = fleet.bodies[row], fleet.builds[row]
+    body, params = state.bodies[row], model.bodies[row]
     speed = span(body.velocity[0], body.velocity[1])
-    sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + build.radius + 4.0
+    sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + params.radius + 4.0
     own = follow(brief, stations, mind.station, vec(body.position))
     own_ahead, own_left = from_line(stations[station_at(brief, own)], vec(body.position))
     middle = stations[station_at(brief, own + int(sight / 2.0 / brief.spacing))]
@@ -52,12 +59,12 @@ def watch_traffic(
 
     mind.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
     to_pass = Sighting(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
-    for slot in range(find_neighbours(grid, fleet.builds, row, middle.line_x, middle.line_y, reach)):
-        other, shape = fleet.bodies[grid.found[slot]], fleet.builds[grid.found[slot]]
-        if not _matters(body, build, other, shape, middle, reach):
+    for slot in range(find_neighbours(grid, model.bodies, row, middle.line_x, middle.line_y, reach)):
+        other, shape = state.bodies[grid.found[slot]], model.bodies[grid.found[slot]]
+        if not _matters(body, params, other, shape, middle, reach):
             continue
-        seen = _sight(brief, stations, own, own_ahead, build, other, shape)
-        is_alongside = abs(seen.ahead) < shape.radius + build.radius + _STANDING_GAP
+        seen = _sight(brief, stations, own, own_ahead, params, other, shape)
+        is_alongside = abs(seen.ahead) < shape.radius + params.radius + _STANDING_GAP
         if is_alongside and seen.left > own_left + seen.width / 2:
             leftmost = min(leftmost, seen.left - seen.width - _PASSING_GAP)
         elif is_alongside and seen.left < own_left - seen.width / 2:
@@ -66,7 +73,7 @@ def watch_traffic(
             continue
         room = seen.gap - _STANDING_GAP - _HEADWAY * min(speed, max(seen.along, 0.0) + 5.0)
         allowed = math.sqrt(max(max(seen.along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
-        if _is_in_way(brief, stations, mind, seen, own_left, speed, shape.owner < build.owner):
+        if _is_in_way(brief, stations, mind, seen, own_left, speed, shape.owner < params.owner):
             mind.traffic_speed = min(mind.traffic_speed, allowed)
         holds_it_up = (
             allowed < speed + _EAGERNESS
@@ -84,11 +91,13 @@ def watch_traffic(
 
 
 @kernel
-def _matters(body: Body, build: Build, other: Body, shape: Build, middle: Station, reach: float) -> bool:
+def _matters(
+    body: BodyState, params: BodyParams, other: BodyState, shape: BodyParams, middle: Station, reach: float
+) -> bool:
     # The grid offers more than was asked for, and how much more must not count.
     distance = span(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
     x, y, z = vec(other.position) - vec(body.position)
-    is_debris = shape.kind == PROP and shape.mass < _DEBRIS * build.mass
+    is_debris = shape.kind == PROP and shape.mass < _DEBRIS * params.mass
     return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * span(x, y) and not is_debris
 
 
@@ -98,9 +107,9 @@ def _sight(
     stations: Table[Station],
     own: int,
     own_ahead: float,
-    build: Build,
-    other: Body,
-    shape: Build,
+    params: BodyParams,
+    other: BodyState,
+    shape: BodyParams,
 ) -> Sighting:
     box = box_of(other, shape)
     # The line is no shorter than the straight way, so the search can skip that much of it.
@@ -112,8 +121,8 @@ def _sight(
     ahead, left = from_line(station, box.centre)
     ahead += (number - own) * brief.spacing - own_ahead
     along, across = Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
-    gap = ahead - reach_along(box, along) - build.box_half[0] - build.box_centre[0]
-    width = reach_along(box, across) + build.box_half[1] + _SIDE_GAP
+    gap = ahead - reach_along(box, along) - params.box_half[0] - params.box_centre[0]
+    width = reach_along(box, across) + params.box_half[1] + _SIDE_GAP
     return Sighting(
         number, ahead, gap, left, width, dot(vec(other.velocity), along), dot(vec(other.velocity), across)
     )

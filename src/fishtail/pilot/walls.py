@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.kernels import entry_kernel, outlined_kernel
-from fishtail.common.records import Floats, Rows, Table
-from fishtail.common.vectors import Axes, Vec3, clamp, cross, unit
-from fishtail.level.overlap import box_meets_faces
-from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Terrain
+from fishtail.collision.box_overlap import box_meets_faces
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import entry_kernel, outlined_kernel
+from fishtail.compute.records import Floats, Rows, Table
+from fishtail.compute.vectors import Axes, Vec3, clamp, cross, unit
 from fishtail.pilot.tables import Station
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
 

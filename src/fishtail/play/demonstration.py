@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fishtail.pilot.pilot import Pilot
-from fishtail.world.scripts import DEMONSTRATION
+from fishtail.world.files.control_scripts import DEMONSTRATION
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 

@@ -16,7 +16,7 @@ from fishtail.view.stage import Stage
 from fishtail.view.widgets import Bar
 from fishtail.world.drawing import Drawing, FrameReader
 from fishtail.world.events import AnyEvent
-from fishtail.world.recording import Frame, Recording
+from fishtail.world.files.recording import Frame, Recording
 
 SCRUB_SPEED = 4.0
 SPEEDS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from fishtail.world.snapshot import Snapshot
+from fishtail.world.files.snapshot import Snapshot
 from fishtail.world.world import World
 
 SECONDS = 10.0

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.spec.chassis import Part
 from fishtail.spec.fields import about, quantity
 

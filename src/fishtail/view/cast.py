@@ -6,9 +6,9 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.city.picture import HATCH_SPEED
-from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
 from fishtail.view import nodes
 from fishtail.view.actors import Actor, model_of
 from fishtail.view.arrays import Array
@@ -47,7 +47,7 @@ class Cast:
         """Tables by row, which last as long as the layout."""
         self._drivers = np.array(drivers, int)
         self._wheels = [holder for actor in self.actors for holder in actor.wheels]
-        self._mounts = layout.mounts + np.concatenate(
+        self._mounts = layout.wheel_params + np.concatenate(
             [np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)]
         )
         # Neither on nor off, so that the next frame sets them all.

@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 import rapier3d as rapier
 
-from fishtail.common.records import Floats
-from fishtail.dynamics.parameters import LEVEL_FRICTION, Shape
-from fishtail.dynamics.tables import LEVEL_ID, PROP, VEHICLE
+from fishtail.compute.records import Floats
 from fishtail.spec.shapes import Point, face_pyramids
+from fishtail.vehicle.parameters import LEVEL_FRICTION, Shape
+from fishtail.vehicle.tables import LEVEL_ID, PROP, VEHICLE
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.scenery import Scenery
 
@@ -119,15 +119,15 @@ class Arena:
         x, y, z = self.origin.tolist()
         return ArenaState(self.number, self.group, (x, y, z), self._solver.snapshot())
 
-    def insert(self, body: np.void, build: np.void, shape: Shape, *, guest: bool = False) -> None:
+    def insert(self, body: np.void, params: np.void, shape: Shape, *, guest: bool = False) -> None:
         """Add a member, which the solver moves, or a guest, which moves as it is told."""
-        body_id, (roll, pitch, yaw) = int(build["id"]), build["inertia"].tolist()
-        inertia = (roll * _UPRIGHT_INERTIA if build["single_track"] else roll, pitch, yaw)
-        bounce = 2 * _BALL_BOUNCE if shape.rounding else _PROP_BOUNCE * (build["kind"] == PROP)
+        body_id, (roll, pitch, yaw) = int(params["id"]), params["inertia"].tolist()
+        inertia = (roll * _UPRIGHT_INERTIA if params["single_track"] else roll, pitch, yaw)
+        bounce = 2 * _BALL_BOUNCE if shape.rounding else _PROP_BOUNCE * (params["kind"] == PROP)
         collider = (
             rapier.Collider.new(_solver_shape(shape))
-            .mass_properties(rapier.MassProperties((0.0, 0.0, 0.0), float(build["mass"]), inertia))
-            .friction(float(build["friction"]))
+            .mass_properties(rapier.MassProperties((0.0, 0.0, 0.0), float(params["mass"]), inertia))
+            .friction(float(params["friction"]))
             .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
             .restitution(float(bounce))
             .active_events(rapier.ActiveEvents.CONTACT_FORCE_EVENTS)
@@ -137,7 +137,7 @@ class Arena:
         if not guest:
             builder = rapier.RigidBody.dynamic().soft_ccd_prediction(SOFT_CCD_REACH).ccd_enabled(True)
         builder = (
-            builder.can_sleep(False).gyroscopic_forces(False).allow_fast_rotation(build["kind"] != VEHICLE)
+            builder.can_sleep(False).gyroscopic_forces(False).allow_fast_rotation(params["kind"] != VEHICLE)
         )
         pose = self._pose(body["previous_position"], body["previous_orientation"])
         handle = self._solver.add_body(builder.position(pose).user_data(body_id), [collider])

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Ints, Record, Table
-from fishtail.common.vectors import vec
-from fishtail.dynamics.tables import PLATFORM, Body, Build
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Ints, Record, Table
+from fishtail.compute.vectors import vec
+from fishtail.vehicle.tables import PLATFORM, BodyParams, BodyState
 
 SLACK = 1.0  # m: two bodies are never near unless their reaches, which each include this, meet
 _SKIN = 4.0
@@ -49,65 +49,69 @@ def new_grid(body_count: int) -> Grid:
 
 
 @kernel
-def reach_of(body: Body, build: Build, horizon: float) -> float:
+def reach_of(body: BodyState, params: BodyParams, horizon: float) -> float:
     velocity = vec(body.velocity)
-    return build.radius + SLACK + (abs(velocity.x) + abs(velocity.y)) * horizon
+    return params.radius + SLACK + (abs(velocity.x) + abs(velocity.y)) * horizon
 
 
 @kernel
-def is_filed(filing: Filing, body: Body, reach: float) -> bool:
+def is_filed(filing: Filing, body: BodyState, reach: float) -> bool:
     room = filing.radius - reach
     return room > 0.0 and (body.position[0] - filing.x) ** 2 + (body.position[1] - filing.y) ** 2 < room**2
 
 
 @kernel
-def keep_filed(grid: Grid, bodies: Table[Body], builds: Table[Build]) -> None:
+def keep_filed(grid: Grid, bodies: Table[BodyState], body_params: Table[BodyParams]) -> None:
     """For a grid that only answers where bodies are now."""
     filed = grid.summary[0].current
     for row in range(len(bodies)):
-        filed &= builds[row].kind == PLATFORM or is_filed(grid.filings[row], bodies[row], builds[row].radius)
+        filed &= body_params[row].kind == PLATFORM or is_filed(
+            grid.filings[row], bodies[row], body_params[row].radius
+        )
     if not filed:
-        refile(grid, bodies, builds, 0.0)
+        refile(grid, bodies, body_params, 0.0)
 
 
 @outlined_kernel
-def refile(grid: Grid, bodies: Table[Body], builds: Table[Build], horizon: float) -> None:
+def refile(grid: Grid, bodies: Table[BodyState], body_params: Table[BodyParams], horizon: float) -> None:
     summary = grid.summary[0]
     summary.widest, summary.current = 0.0, True
     for bucket in range(len(grid.buckets)):
         grid.buckets[bucket] = -1
     for row in range(len(bodies)):
-        if builds[row].kind == PLATFORM:
+        if body_params[row].kind == PLATFORM:
             continue
         filing = grid.filings[row]
         filing.x, filing.y = bodies[row].position[0], bodies[row].position[1]
-        filing.radius = reach_of(bodies[row], builds[row], horizon) + _SKIN
+        filing.radius = reach_of(bodies[row], body_params[row], horizon) + _SKIN
         filing.column, filing.row = _cell(filing.x), _cell(filing.y)
-        bucket = _bucket(grid, filing.column, filing.row, builds[row].group)
+        bucket = _bucket(grid, filing.column, filing.row, body_params[row].group)
         filing.next, grid.buckets[bucket] = grid.buckets[bucket], row
         summary.widest = max(summary.widest, filing.radius)
     for row in range(len(bodies)):
         filing = grid.filings[row]
-        if builds[row].kind != PLATFORM:
-            filing.crowded = find_neighbours(grid, builds, row, filing.x, filing.y, filing.radius) > 0
+        if body_params[row].kind != PLATFORM:
+            filing.crowded = find_neighbours(grid, body_params, row, filing.x, filing.y, filing.radius) > 0
 
 
 @outlined_kernel
-def find_neighbours(grid: Grid, builds: Table[Build], row: int, x: float, y: float, reach: float) -> int:
+def find_neighbours(
+    grid: Grid, body_params: Table[BodyParams], row: int, x: float, y: float, reach: float
+) -> int:
     """List in `grid.found` the others of a body's group whose circles meet this one, and count them."""
     count, span = 0, reach + grid.summary[0].widest
-    if (2.0 * span / _CELL) ** 2 > len(builds):
-        for other in range(len(builds)):
-            if builds[other].kind != PLATFORM and _meets(grid.filings[other], x, y, reach):
-                count = _listed(grid.found, count, builds[row], builds[other], other)
+    if (2.0 * span / _CELL) ** 2 > len(body_params):
+        for other in range(len(body_params)):
+            if body_params[other].kind != PLATFORM and _meets(grid.filings[other], x, y, reach):
+                count = _listed(grid.found, count, body_params[row], body_params[other], other)
         return count
     for column in range(_cell(x - span), _cell(x + span) + 1):
         for grid_row in range(_cell(y - span), _cell(y + span) + 1):
-            other = grid.buckets[_bucket(grid, column, grid_row, builds[row].group)]
+            other = grid.buckets[_bucket(grid, column, grid_row, body_params[row].group)]
             while other >= 0:
                 filing = grid.filings[other]
                 if _meets(filing, x, y, reach) and filing.column == column and filing.row == grid_row:
-                    count = _listed(grid.found, count, builds[row], builds[other], other)
+                    count = _listed(grid.found, count, body_params[row], body_params[other], other)
                 other = filing.next
     return count
 
@@ -118,7 +122,7 @@ def _meets(filing: Filing, x: float, y: float, reach: float) -> bool:
 
 
 @kernel
-def _listed(found: Ints, count: int, own: Build, other: Build, other_row: int) -> int:
+def _listed(found: Ints, count: int, own: BodyParams, other: BodyParams, other_row: int) -> int:
     if own.group != other.group or own.owner == other.owner:
         return count
     found[count] = other_row

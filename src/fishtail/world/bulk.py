@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError
-from fishtail.common.records import Floats, Ints, Rows
-from fishtail.dynamics.tables import NO_BODY
-from fishtail.level.terrain import NO_SURFACE
+from fishtail.compute.records import Floats, Ints, Rows
+from fishtail.vehicle.tables import NO_BODY
 from fishtail.world.readings import VehicleReadings, WheelReadings
-from fishtail.world.roster import Roster
+from fishtail.world.storage.body_store import BodyStore
 
 Flags = NDArray[np.bool_]
 
@@ -42,7 +42,7 @@ class _Control:
             return self
         views = controls._views
         if self._name not in views:
-            views[self._name] = controls._roster.controls.rows[self._name].view(_ControlArray)
+            views[self._name] = controls._body_store.controls.rows[self._name].view(_ControlArray)
         return views[self._name]
 
     def __set__(self, controls: "Controls", value: ArrayLike) -> None:
@@ -60,7 +60,7 @@ class _Control:
 class Controls:
     """Each control as an array to write into. Buttons are down from 0.5, and `gear` is -2 for automatic."""
 
-    __slots__ = ("_roster", "_views")
+    __slots__ = ("_body_store", "_views")
 
     throttle = _Control()
     steer = _Control()
@@ -71,8 +71,8 @@ class Controls:
     siren = _Control()
     gear = _Control()
 
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, body_store: BodyStore) -> None:
+        self._body_store = body_store
         self._views: dict[str, Floats] = {}
 
     def _outdate(self) -> None:
@@ -82,16 +82,16 @@ class Controls:
         self._views = {}
 
 
-def check_controls(roster: Roster) -> None:
+def check_controls(body_store: BodyStore) -> None:
     """Refuse a control that was written in bulk and is not finite, and take it back."""
-    controls = roster.controls.as_floats()
+    controls = body_store.controls.as_floats()
     if not np.isfinite(controls).all():
         wrong = ~np.isfinite(controls)
-        names = roster.controls.rows.dtype.names or ()
+        names = body_store.controls.rows.dtype.names or ()
         first = int(wrong.argmax())
         index, field = divmod(first, len(names))
         message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
-        controls[wrong] = roster.accepted_controls.as_floats()[wrong]
+        controls[wrong] = body_store.accepted_controls.as_floats()[wrong]
         raise InputError(f"{message}; it keeps its earlier value")
 
 
@@ -106,24 +106,31 @@ def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
     return np.moveaxis(values, -1, 0) if column.ndim > 1 else values
 
 
-class State(VehicleReadings[Floats, Flags, Ints]):
+class BulkState(VehicleReadings[Floats, Flags, Ints]):
     """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
 
-    def __init__(self, roster: Roster, gravity: float) -> None:
-        self._roster, self._world_gravity = roster, gravity
+    def __init__(self, body_store: BodyStore, gravity: float) -> None:
+        self._body_store, self._world_gravity = body_store, gravity
 
     @property
     def id(self) -> Ints:
-        ids: Ints = self._read("builds", "id")
+        ids: Ints = self._read("body_params", "id")
         return ids
 
     @property
-    def wheels(self) -> "WheelState":
-        return WheelState(self._roster)
+    def wheels(self) -> "BulkWheelState":
+        return BulkWheelState(self._body_store)
 
     def _read(self, table: str, field: str) -> Any:
-        column, rows = getattr(self._roster, table).rows[field], self._roster.tunes.rows["body"]
-        return column.copy() if table in ("vehicles", "tunes") else _gathered(column, rows, rows != NO_BODY)
+        column, rows = (
+            getattr(self._body_store, table).rows[field],
+            self._body_store.vehicle_params.rows["body"],
+        )
+        return (
+            column.copy()
+            if table in ("vehicles", "vehicle_params")
+            else _gathered(column, rows, rows != NO_BODY)
+        )
 
     def _plain(self, value: Any) -> Floats:
         return np.asarray(value)
@@ -132,11 +139,11 @@ class State(VehicleReadings[Floats, Flags, Ints]):
         return self._world_gravity
 
 
-class WheelState(WheelReadings[Floats, Flags]):
+class BulkWheelState(WheelReadings[Floats, Flags]):
     """What a `Wheel` shows, by vehicle and then by wheel. One with fewer than the most ends in zeros."""
 
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
+    def __init__(self, body_store: BodyStore) -> None:
+        self._body_store = body_store
 
     @property
     def surface(self) -> Ints:
@@ -144,16 +151,16 @@ class WheelState(WheelReadings[Floats, Flags]):
         return np.where(self.contact, self._read("wheels", "surface"), NO_SURFACE)
 
     def _read(self, table: str, field: str) -> Any:
-        roster = self._roster
-        bodies = roster.tunes.rows["body"]
+        body_store = self._body_store
+        bodies = body_store.vehicle_params.rows["body"]
         first, counts = (
-            _gathered(roster.builds.rows[name], bodies, bodies != NO_BODY)
+            _gathered(body_store.body_params.rows[name], bodies, bodies != NO_BODY)
             for name in ("first_wheel", "wheel_count")
         )
         numbers = np.arange(counts.max(initial=0))
         starts = {"bodies": bodies, "vehicles": np.arange(len(bodies))}.get(table, first)
-        rows = starts[:, None] + numbers * (table in ("wheels", "mounts"))
-        return _gathered(getattr(roster, table).rows[field], rows, numbers < counts[:, None])
+        rows = starts[:, None] + numbers * (table in ("wheels", "wheel_params"))
+        return _gathered(getattr(body_store, table).rows[field], rows, numbers < counts[:, None])
 
     def _plain(self, value: Any) -> Floats:
         return np.asarray(value)

@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from fishtail.common.records import Floats
-from fishtail.dynamics.tables import LEVEL_ID, PLATFORM
+from fishtail.compute.records import Floats
 from fishtail.spec.shapes import Point
+from fishtail.vehicle.tables import LEVEL_ID, PLATFORM
 from fishtail.world.arena import Arena, Touch
 from fishtail.world.events import Collision
-from fishtail.world.roster import Roster
+from fishtail.world.storage.body_store import BodyStore
 
 Pair = tuple[int, int]
 
@@ -19,8 +19,8 @@ _BLOW = 1.5  # m/s of the lighter body's velocity; leaning and shoving change it
 
 
 class CollisionLog:
-    def __init__(self, roster: Roster, hz: float) -> None:
-        self._roster = roster
+    def __init__(self, body_store: BodyStore, hz: float) -> None:
+        self._body_store = body_store
         self._parting_ticks = math.ceil(_PARTING_TIME * hz)
         self.last_pushes: dict[Pair, int] = {}  # the tick of each; it outlives a tick, so it is state
         self._impulses: dict[Pair, float] = {}
@@ -30,8 +30,8 @@ class CollisionLog:
 
     def note(self, arena: Arena, pushes: list[Any], dt: float, tick: int) -> None:
         """Take in the force events of one substep."""
-        if self._revision != self._roster.revision or len(self._pairs) > _MOST_PAIRS_KEPT:
-            self._pairs, self._revision = {}, self._roster.revision
+        if self._revision != self._body_store.revision or len(self._pairs) > _MOST_PAIRS_KEPT:
+            self._pairs, self._revision = {}, self._body_store.revision
         ids, impulses, pairs, last_pushes = arena.ids, self._impulses, self._pairs, self.last_pushes
         parted = tick - self._parting_ticks - 1
         for event in pushes:
@@ -64,27 +64,31 @@ class CollisionLog:
 
     def _balanced_impulse(self, pair: Pair, pushed: dict[int, float], momentum_changes: Floats) -> float:
         """The solver counts a blow again as it carries it to the next step, so check it by momentum."""
-        roster, impulse = self._roster, self._impulses[pair]
+        body_store, impulse = self._body_store, self._impulses[pair]
         bounds = [impulse]
         for body_id in pair:
-            entry = roster.entries.get(body_id)
+            entry = body_store.entries.get(body_id)
             if (
                 entry
                 and not entry.trailer_id
-                and roster.handovers.rows["arena"][row := roster.row_of(body_id)]
+                and body_store.handovers.rows["arena"][row := body_store.row_of(body_id)]
             ):
                 bounds.append(float(momentum_changes[row]) + pushed[body_id] - impulse)
         return min(bounds)
 
     def _learn(self, given: Pair) -> tuple[Pair, float]:
         first, second = sorted(given, key=lambda body_id: body_id or math.inf)
-        builds = [self._roster.builds.rows[self._roster.row_of(body_id)] for body_id in given if body_id]
-        lighter = min(float(build["mass"]) for build in builds if build["kind"] != PLATFORM)
+        body_params = [
+            self._body_store.body_params.rows[self._body_store.row_of(body_id)]
+            for body_id in given
+            if body_id
+        ]
+        lighter = min(float(params["mass"]) for params in body_params if params["kind"] != PLATFORM)
         self._pairs[given] = (first, second), _BLOW * lighter
         return self._pairs[given]
 
     def _velocity(self, body_id: int) -> Point:
         if body_id == LEVEL_ID:
             return (0.0, 0.0, 0.0)
-        x, y, z = self._roster.bodies.rows["previous_velocity"][self._roster.row_of(body_id)].tolist()
+        x, y, z = self._body_store.bodies.rows["previous_velocity"][self._body_store.row_of(body_id)].tolist()
         return x, y, z

@@ -10,26 +10,26 @@ import numpy as np
 
 from fishtail.common.errors import InputError
 from fishtail.common.packing import decode, encode
-from fishtail.common.vectors import (
+from fishtail.compute.vectors import (
     ZERO,
     Vec3,
     axes_of,
     from_angles,
     vec,
 )
-from fishtail.dynamics.tables import Body, Controls, Vehicle, Wheel
 from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world import refitting
-from fishtail.world.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
+from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
 from fishtail.world.events import AnyEvent
-from fishtail.world.footing import Footing, Ground
-from fishtail.world.physics_state import reinstate
-from fishtail.world.placing import set_body, set_vehicle_down, velocities_after
-from fishtail.world.roster import MAX_BODIES
+from fishtail.world.files.physics_state import reinstate
+from fishtail.world.files.stored_state import StoredPhysics, conform, restore_physics
+from fishtail.world.files.validation import check_tables
 from fishtail.world.simulation import Simulation
-from fishtail.world.stored_state import StoredPhysics, conform, restore_physics
-from fishtail.world.vetting import check_tables
+from fishtail.world.storage import spec_changes
+from fishtail.world.storage.body_store import MAX_BODIES
+from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
+from fishtail.world.storage.placement import set_body, set_vehicle_down, velocities_after
+from fishtail.world.storage.spawn_pose import Ground, SpawnPose
 from fishtail.world.zones import Zone, Zones
 
 MAX_SPEED = 400.0  # m/s, which is the contact solver's own limit
@@ -41,41 +41,45 @@ class Command(msgspec.Struct, frozen=True, tag=True):
 
 
 def _add(simulation: Simulation, spec: AnySpec, group: int) -> Entry:
-    roster = simulation.roster
-    if len(roster.bodies.rows) >= MAX_BODIES:
+    body_store = simulation.body_store
+    if len(body_store.bodies.rows) >= MAX_BODIES:
         raise InputError(f"a world holds at most {MAX_BODIES:,} bodies")
     entry = Entry(simulation.new_id(), simulation.birth, spec, group)
     if isinstance(spec, VehicleSpec):
         trailer_id = simulation.new_id() if spec.trailer else 0
-        entry = msgspec.structs.replace(entry, index=roster.next_index(), trailer_id=trailer_id)
-    roster.add(entry)
+        entry = msgspec.structs.replace(entry, index=body_store.next_index(), trailer_id=trailer_id)
+    body_store.add(entry)
     return entry
 
 
-def _footing_for(ground: Ground, spec: AnySpec, at: tuple[float, ...], heading: float) -> Footing:
+def _spawn_pose_for(ground: Ground, spec: AnySpec, at: tuple[float, ...], heading: float) -> SpawnPose:
     """A platform goes just where it is told. A prop, like a vehicle, is lifted out of the ground."""
     if isinstance(spec, VehicleSpec):
-        return ground.footing(spec, at, heading)
+        return ground.spawn_pose(spec, at, heading)
     if isinstance(spec, PlatformSpec) and len(at) == 3:
-        return Footing(Vec3(*at), from_angles(heading))
+        return SpawnPose(Vec3(*at), from_angles(heading))
     floor, height = ground.floor_at(at, spec.size[2]), at[2] if len(at) == 3 else -math.inf
     if floor is None:
-        return Footing(Vec3(*at), from_angles(heading))
+        return SpawnPose(Vec3(*at), from_angles(heading))
     overhang = (
         math.hypot(floor.normal.x, floor.normal.y) / max(floor.normal.z, 0.5) * math.hypot(*spec.size[:2]) / 2
     )
     centre = Vec3(at[0], at[1], max(height, floor.height + spec.size[2] / 2 + overhang))
-    return Footing(centre, from_angles(heading), floor.surface, *ground.motion_of(floor, centre))
+    return SpawnPose(centre, from_angles(heading), floor.surface, *ground.motion_of(floor, centre))
 
 
-def _set_down(simulation: Simulation, entry: Entry, footing: Footing, speed: float) -> None:
-    roster = simulation.roster
+def _set_down(simulation: Simulation, entry: Entry, spawn_pose: SpawnPose, speed: float) -> None:
+    body_store = simulation.body_store
     if isinstance(entry.spec, VehicleSpec):
-        set_vehicle_down(roster, simulation.ground(entry.group), entry, footing, speed, simulation.gravity)
+        set_vehicle_down(
+            body_store, simulation.ground(entry.group), entry, spawn_pose, speed, simulation.gravity
+        )
     else:
-        velocity = axes_of(footing.orientation).forward * speed
-        velocity += footing.ground_velocity if isinstance(entry.spec, PropSpec) else ZERO
-        set_body(roster, roster.row_of(entry.id), footing.centre, footing.orientation, velocity, ZERO)
+        velocity = axes_of(spawn_pose.orientation).forward * speed
+        velocity += spawn_pose.ground_velocity if isinstance(entry.spec, PropSpec) else ZERO
+        set_body(
+            body_store, body_store.row_of(entry.id), spawn_pose.centre, spawn_pose.orientation, velocity, ZERO
+        )
 
 
 class Spawn(Command, frozen=True):
@@ -88,10 +92,10 @@ class Spawn(Command, frozen=True):
     assist: float = 0.0
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation.ground(self.group), self.spec, self.at, self.heading)
+        spawn_pose = _spawn_pose_for(simulation.ground(self.group), self.spec, self.at, self.heading)
         entry = _add(simulation, self.spec, self.group)
-        _set_down(simulation, entry, footing, self.speed)
-        vehicle = simulation.roster.vehicles.rows[entry.index]
+        _set_down(simulation, entry, spawn_pose, self.speed)
+        vehicle = simulation.body_store.vehicles.rows[entry.index]
         vehicle["boost_meter"], vehicle["parked"], vehicle["pursuit"] = 1.0, True, self.pursuit
         vehicle["assist"] = self.assist
 
@@ -103,8 +107,8 @@ class AddProp(Command, frozen=True):
     group: int
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation.ground(self.group), self.spec, self.at, self.heading)
-        _set_down(simulation, _add(simulation, self.spec, self.group), footing, 0.0)
+        spawn_pose = _spawn_pose_for(simulation.ground(self.group), self.spec, self.at, self.heading)
+        _set_down(simulation, _add(simulation, self.spec, self.group), spawn_pose, 0.0)
 
 
 class AddPlatform(Command, frozen=True):
@@ -113,17 +117,17 @@ class AddPlatform(Command, frozen=True):
     heading: float
 
     def apply(self, simulation: Simulation) -> None:
-        footing = _footing_for(simulation.ground(0), self.spec, self.at, self.heading)
-        _set_down(simulation, _add(simulation, self.spec, 0), footing, 0.0)
+        spawn_pose = _spawn_pose_for(simulation.ground(0), self.spec, self.at, self.heading)
+        _set_down(simulation, _add(simulation, self.spec, 0), spawn_pose, 0.0)
 
 
 class Remove(Command, frozen=True):
     id: int
 
     def apply(self, simulation: Simulation) -> None:
-        entry = simulation.roster.entries[self.id]
+        entry = simulation.body_store.entries[self.id]
         simulation.disturb(entry)
-        simulation.roster.remove(entry)
+        simulation.body_store.remove(entry)
         simulation.requests.pop(self.id, None)
         simulation.ready_ticks.pop(self.id, None)
 
@@ -135,10 +139,12 @@ class Place(Command, frozen=True):
     speed: float
 
     def apply(self, simulation: Simulation) -> None:
-        entry = simulation.roster.entries[self.id]
-        footing = _footing_for(simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading)
+        entry = simulation.body_store.entries[self.id]
+        spawn_pose = _spawn_pose_for(
+            simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading
+        )
         simulation.disturb(entry)
-        _set_down(simulation, entry, footing, self.speed)
+        _set_down(simulation, entry, spawn_pose, self.speed)
 
 
 class ApplyImpulse(Command, frozen=True):
@@ -147,10 +153,10 @@ class ApplyImpulse(Command, frozen=True):
     at: Point | None
 
     def apply(self, simulation: Simulation) -> None:
-        row = simulation.roster.row_of(self.id)
-        body, build = simulation.roster.bodies.rows[row], simulation.roster.builds.rows[row]
+        row = simulation.body_store.row_of(self.id)
+        body, params = simulation.body_store.bodies.rows[row], simulation.body_store.body_params.rows[row]
         arm = Vec3(*self.at) - vec(body["position"]) if self.at else ZERO
-        velocity, spin = velocities_after(body, build, Vec3(*self.impulse), arm)
+        velocity, spin = velocities_after(body, params, Vec3(*self.impulse), arm)
         if (fastest := max(map(abs, (*velocity, *spin)))) > MAX_SPEED:
             raise InputError(
                 f"the impulse would give a speed or spin of {fastest:.0f}, past the limit of {MAX_SPEED:g}"
@@ -164,9 +170,9 @@ class SetVelocity(Command, frozen=True):
     angular_velocity: Point
 
     def apply(self, simulation: Simulation) -> None:
-        roster = simulation.roster
-        rows = roster.rows_of(roster.entries[self.id])
-        bodies = roster.bodies.rows[rows]
+        body_store = simulation.body_store
+        rows = body_store.rows_of(body_store.entries[self.id])
+        bodies = body_store.bodies.rows[rows]
         arms = bodies["position"] - bodies["position"][0]
         bodies["velocity"] = np.cross(self.angular_velocity, arms) + self.velocity
         bodies["angular_velocity"], bodies["still_time"] = self.angular_velocity, 0.0
@@ -177,15 +183,15 @@ class SetSpec(Command, frozen=True):
     spec: VehicleSpec
 
     def apply(self, simulation: Simulation) -> None:
-        refitting.set_spec(simulation, simulation.roster.entries[self.id], self.spec)
+        spec_changes.set_spec(simulation, simulation.body_store.entries[self.id], self.spec)
 
 
 class AskFor(Command, frozen=True):
     id: int
-    request: refitting.Request
+    request: spec_changes.Request
 
     def apply(self, simulation: Simulation) -> None:
-        refitting.request(simulation, self.id, self.request)
+        spec_changes.request(simulation, self.id, self.request)
 
 
 class SetFlag(Command, frozen=True):
@@ -194,7 +200,7 @@ class SetFlag(Command, frozen=True):
     value: bool
 
     def apply(self, simulation: Simulation) -> None:
-        simulation.roster.vehicles.rows[self.flag][self.index] = self.value
+        simulation.body_store.vehicles.rows[self.flag][self.index] = self.value
 
 
 class SetAssist(Command, frozen=True):
@@ -202,7 +208,7 @@ class SetAssist(Command, frozen=True):
     assist: float
 
     def apply(self, simulation: Simulation) -> None:
-        simulation.roster.vehicles.rows["assist"][self.index] = self.assist
+        simulation.body_store.vehicles.rows["assist"][self.index] = self.assist
 
 
 class SetFlat(Command, frozen=True):
@@ -211,10 +217,10 @@ class SetFlat(Command, frozen=True):
     flat: bool
 
     def apply(self, simulation: Simulation) -> None:
-        roster = simulation.roster
-        roster.wheels.rows["flat"][roster.builds.rows["first_wheel"][roster.row_of(self.id)] + self.wheel] = (
-            self.flat
-        )
+        body_store = simulation.body_store
+        body_store.wheels.rows["flat"][
+            body_store.body_params.rows["first_wheel"][body_store.row_of(self.id)] + self.wheel
+        ] = self.flat
 
 
 class SetProxy(Command, frozen=True):
@@ -222,9 +228,9 @@ class SetProxy(Command, frozen=True):
     proxy: bool
 
     def apply(self, simulation: Simulation) -> None:
-        entry = simulation.roster.entries[self.id]
+        entry = simulation.body_store.entries[self.id]
         simulation.disturb(entry)
-        simulation.roster.bodies.rows["proxy"][simulation.roster.rows_of(entry)] = self.proxy
+        simulation.body_store.bodies.rows["proxy"][simulation.body_store.rows_of(entry)] = self.proxy
 
 
 class _BodyState(msgspec.Struct):
@@ -234,13 +240,13 @@ class _BodyState(msgspec.Struct):
 
 
 def _state_rows(simulation: Simulation, entry: Entry) -> dict[str, np.ndarray]:
-    roster = simulation.roster
-    rows, index = roster.rows_of(entry), slice(max(entry.index, 0), entry.index + 1)
+    body_store = simulation.body_store
+    rows, index = body_store.rows_of(entry), slice(max(entry.index, 0), entry.index + 1)
     return {
-        "bodies": roster.bodies.rows[rows],
-        "wheels": roster.wheels.rows[roster.wheels_of(rows)],
-        "vehicles": roster.vehicles.rows[index],
-        "controls": roster.controls.rows[index],
+        "bodies": body_store.bodies.rows[rows],
+        "wheels": body_store.wheels.rows[body_store.wheels_of(rows)],
+        "vehicles": body_store.vehicles.rows[index],
+        "controls": body_store.controls.rows[index],
     }
 
 
@@ -254,10 +260,10 @@ class ImportState(Command, frozen=True):
     state: bytes
 
     def apply(self, simulation: Simulation) -> None:
-        entry, source = simulation.roster.entries[self.id], "the body's state"
+        entry, source = simulation.body_store.entries[self.id], "the body's state"
         state: _BodyState = decode(self.state, _BodyState, source)
         own = _state_rows(simulation, entry)
-        records = {"bodies": Body, "wheels": Wheel, "vehicles": Vehicle, "controls": Controls}
+        records = {"bodies": BodyState, "wheels": WheelState, "vehicles": VehicleState, "controls": Controls}
         tables = {name: conform(state.tables.get(name), record, source) for name, record in records.items()}
         if state.spec != spec_digest(entry.spec) or any(len(tables[name]) != len(own[name]) for name in own):
             raise InputError(f"{source} is of a body with another spec; give this one that spec first")
@@ -282,7 +288,7 @@ class SetControls(Command, frozen=True):
     controls: bytes
 
     def apply(self, simulation: Simulation) -> None:
-        simulation.roster.controls.rows[self.indices] = np.frombuffer(self.controls, Controls.dtype)
+        simulation.body_store.controls.rows[self.indices] = np.frombuffer(self.controls, Controls.dtype)
 
 
 class Restore(Command, frozen=True):

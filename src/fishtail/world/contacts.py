@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from fishtail.common.errors import SimulationError
-from fishtail.common.records import Ints, Rows
-from fishtail.dynamics.tables import PLATFORM, TRAILER
+from fishtail.compute.records import Ints, Rows
+from fishtail.vehicle.tables import PLATFORM, TRAILER
 from fishtail.world.arena import Arena, ArenaState, launch, read_out
 from fishtail.world.collisions import CollisionLog
 from fishtail.world.events import Collision
 from fishtail.world.nearness import PREDICTION_DISTANCE
 from fishtail.world.proximity import ROAMING, SCENERY_REACH
-from fishtail.world.roster import Roster
 from fishtail.world.scenery import Scenery
+from fishtail.world.storage.body_store import BodyStore
 from fishtail.world.tick import take_back
 
 SUBSTEP_RATE = 240  # Hz, at most: four substeps of a 60 Hz tick
@@ -26,12 +26,12 @@ _LEAVING_RANGE = 256.0  # where single precision is down to 0.03 mm
 
 
 class Contacts:
-    def __init__(self, roster: Roster, scenery: Scenery, hz: float, setting: Any) -> None:
+    def __init__(self, body_store: BodyStore, scenery: Scenery, hz: float, setting: Any) -> None:
         self._setting, self._gravity = setting, float(setting["gravity"][0])
-        self._roster, self._scenery, self._dt = roster, scenery, 1 / hz
+        self._body_store, self._scenery, self._dt = body_store, scenery, 1 / hz
         self._most_substeps = math.ceil(SUBSTEP_RATE / hz)
         self.arenas: dict[int, Arena] = {}
-        self.log = CollisionLog(roster, hz)
+        self.log = CollisionLog(body_store, hz)
         self.substeps = 0  # the most that an arena took on the last tick with any contact
         self._pieces: dict[int, list[int]] = {}  # near each member's anchor
 
@@ -43,16 +43,16 @@ class Contacts:
 
     def evict(self, rows: slice) -> None:
         """Forget what the solver knows of some bodies, because they are about to change."""
-        for body_id in self._roster.builds.rows["id"][rows].tolist():
+        for body_id in self._body_store.body_params.rows["id"][rows].tolist():
             self._pieces.pop(body_id, None)
             for arena in self.arenas.values():
                 arena.remove(body_id)
-        self._roster.handovers.rows[rows] = (0, 1, 0.0)
+        self._body_store.handovers.rows[rows] = (0, 1, 0.0)
         self.arenas = {number: arena for number, arena in self.arenas.items() if arena.members}
 
     def regroup(self, rows: Ints, nearness: Rows) -> None:
         """Make the arenas hold just the bodies at `rows`, with each island in one of them."""
-        handovers, ids = self._roster.handovers.rows, self._roster.builds.rows["id"]
+        handovers, ids = self._body_store.handovers.rows, self._body_store.body_params.rows["id"]
         for row in np.flatnonzero((handovers["arena"] != 0) & ~nearness["handed"]).tolist():
             self.arenas[handovers["arena"][row]].remove(ids[row])
             self._pieces.pop(ids[row], None)
@@ -70,7 +70,7 @@ class Contacts:
     def solve(self, rows: Ints, nearness: Rows, tick: int) -> list[Collision]:
         """Move the bodies at `rows` through the tick."""
         guests = np.flatnonzero(nearness["near"] & ~nearness["handed"])
-        homes = self._roster.handovers.rows["arena"][rows]
+        homes = self._body_store.handovers.rows["arena"][rows]
         self.substeps = 0
         for arena in self.arenas.values():
             if len(guests) or arena.guests:
@@ -79,9 +79,9 @@ class Contacts:
         return self.log.report(tick, nearness["momentum_change"])
 
     def _solve_arena(self, arena: Arena, rows: Ints, nearness: Any, tick: int) -> None:
-        bodies: Any = self._roster.bodies.rows
-        builds: Any = self._roster.builds.rows
-        ids = builds["id"][rows]
+        bodies: Any = self._body_store.bodies.rows
+        body_params: Any = self._body_store.body_params.rows
+        ids = body_params["id"][rows]
         members = list(map(arena.members.__getitem__, ids.tolist()))
         launch(members, bodies["velocity"][rows], bodies["angular_velocity"][rows])
         arena.let_fall(set(ids[nearness["unsprung"][rows]].tolist()))
@@ -92,33 +92,35 @@ class Contacts:
         for _ in range(substeps):
             self.log.note(arena, arena.step(dt, closing_speed), dt, tick)
         self.substeps = max(self.substeps, substeps)
-        failed = take_back(bodies, builds, nearness, self._setting, rows, read_out(members), arena.origin)
+        failed = take_back(
+            bodies, body_params, nearness, self._setting, rows, read_out(members), arena.origin
+        )
         if failed >= 0:
             raise SimulationError(
-                f"body {builds['id'][failed]} is not finite after its contacts, at tick {tick}"
+                f"body {body_params['id'][failed]} is not finite after its contacts, at tick {tick}"
             )
 
     def _settle(self, rows: list[int]) -> None:
-        bodies, builds, handovers = (
-            self._roster.bodies.rows,
-            self._roster.builds.rows,
-            self._roster.handovers.rows,
+        bodies, body_params, handovers = (
+            self._body_store.bodies.rows,
+            self._body_store.body_params.rows,
+            self._body_store.handovers.rows,
         )
         numbers = handovers["arena"][rows].tolist()
-        arena = self._home(bodies["position"][rows[0]], int(builds["group"][rows[0]]), numbers)
+        arena = self._home(bodies["position"][rows[0]], int(body_params["group"][rows[0]]), numbers)
         roamed = np.linalg.norm(bodies["position"][rows] - handovers["anchor"][rows], axis=1) > ROAMING
         for row, number, has_roamed in zip(rows, numbers, roamed.tolist(), strict=True):
             if number == arena.number and not has_roamed:
                 continue
-            body, build = bodies[row], builds[row]
+            body, params = bodies[row], body_params[row]
             if number != arena.number:
                 if number:
-                    self.arenas[number].remove(build["id"])
-                arena.insert(body, build, self._roster.shape_at(row))
-                if build["kind"] == TRAILER:
-                    arena.hitch(builds[row - 1], build)
+                    self.arenas[number].remove(params["id"])
+                arena.insert(body, params, self._body_store.shape_at(row))
+                if params["kind"] == TRAILER:
+                    arena.hitch(body_params[row - 1], params)
             handovers["arena"][row], handovers["anchor"][row] = arena.number, body["position"]
-            self._pieces.pop(build["id"], None)
+            self._pieces.pop(params["id"], None)
 
     def _home(self, position: Any, group: int, present: list[int]) -> Arena:
         """The arena that already holds some of an island, or one close by, or a new one."""
@@ -137,23 +139,23 @@ class Contacts:
 
     def _pieces_near(self, body_id: int) -> list[int]:
         if body_id not in self._pieces:
-            row = self._roster.row_of(body_id)
-            reach = self._roster.builds.rows["radius"][row] + SCENERY_REACH
+            row = self._body_store.row_of(body_id)
+            reach = self._body_store.body_params.rows["radius"][row] + SCENERY_REACH
             self._pieces[body_id] = self._scenery.pieces_near(
-                self._roster.handovers.rows["anchor"][row], reach
+                self._body_store.handovers.rows["anchor"][row], reach
             )
         return self._pieces[body_id]
 
     def _receive_guests(self, arena: Arena, rows: Ints) -> None:
         """Platforms and proxies can be in several arenas at once, since none of those moves them."""
-        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
-        welcome = (builds["kind"][rows] == PLATFORM) | (builds["group"][rows] == arena.group)
-        distance = np.abs(bodies["position"][rows] - arena.origin).max(axis=1) - builds["radius"][rows]
+        bodies, body_params = self._body_store.bodies.rows, self._body_store.body_params.rows
+        welcome = (body_params["kind"][rows] == PLATFORM) | (body_params["group"][rows] == arena.group)
+        distance = np.abs(bodies["position"][rows] - arena.origin).max(axis=1) - body_params["radius"][rows]
         rows = rows[welcome & (distance < 2 * _LEAVING_RANGE)]
-        ids = builds["id"][rows].tolist()
+        ids = body_params["id"][rows].tolist()
         for body_id in sorted(arena.guests.keys() - set(ids)):
             arena.remove(body_id)
         for row, body_id in zip(rows.tolist(), ids, strict=True):
             if body_id not in arena.guests:
-                arena.insert(bodies[row], builds[row], self._roster.shape_at(row), guest=True)
+                arena.insert(bodies[row], body_params[row], self._body_store.shape_at(row), guest=True)
             arena.steer_guest(body_id, bodies[row])

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.common.vectors import Quat, axes_of
+from fishtail.compute.vectors import Quat, axes_of
 from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world.entries import AnySpec, blueprint_for
+from fishtail.world.files.recorder import DRIVING, POSE, WHEEL
+from fishtail.world.files.recording import Frame
 from fishtail.world.readings import wheel_steer
-from fishtail.world.recorder import DRIVING, POSE, WHEEL
-from fishtail.world.recording import Frame
+from fishtail.world.storage.entries import AnySpec, blueprint_for
 from fishtail.world.world import World
 
 Array = NDArray[Any]
@@ -30,18 +30,18 @@ class Layout:
     def __init__(self, specs: Mapping[int, AnySpec]) -> None:
         self.specs: list[BodySpec] = []
         self.owners: list[int] = []  # a trailer's is its tractor's id
-        mounts, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
+        wheel_params, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
         for body_id, spec in sorted(specs.items()):
             trailer = spec.trailer if isinstance(spec, VehicleSpec) else None
             members: list[BodySpec] = [spec, trailer] if trailer else [spec]
             self.specs += members
             self.owners += [body_id] * len(members)
             blueprint = blueprint_for(spec)
-            centres = np.repeat(blueprint.builds["centre"], blueprint.builds["wheel_count"], axis=0)
-            mounts.append(blueprint.mounts["position"] - centres)
-            radii.append(blueprint.mounts["radius"])
-            counts += blueprint.builds["wheel_count"].tolist()
-        self.mounts, self.radii = np.concatenate(mounts), np.concatenate(radii)
+            centres = np.repeat(blueprint.body_params["centre"], blueprint.body_params["wheel_count"], axis=0)
+            wheel_params.append(blueprint.wheel_params["position"] - centres)
+            radii.append(blueprint.wheel_params["radius"])
+            counts += blueprint.body_params["wheel_count"].tolist()
+        self.wheel_params, self.radii = np.concatenate(wheel_params), np.concatenate(radii)
         self.first_wheels = np.cumsum([0, *counts])
         self.wheel_bodies = np.repeat(np.arange(len(counts)), counts)
         self.vehicle_rows = np.flatnonzero([isinstance(spec, VehicleSpec) for spec in self.specs])
@@ -69,55 +69,59 @@ class WorldReader:
     """Reads a world as `render_pose` does, between its last two ticks."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._roster = world, world._simulation.roster
+        self._world, self._body_store = world, world._simulation.body_store
         self._revision, self._layout = -1, Layout({})
         self._indices: Array = np.zeros(0, int)
 
     def read(self) -> Drawing:
-        roster, share = self._roster, self._world._blend
-        if self._revision != roster.revision:
-            entries = sorted(roster.entries.items())
+        body_store, share = self._body_store, self._world._blend
+        if self._revision != body_store.revision:
+            entries = sorted(body_store.entries.items())
             self._layout = Layout({body_id: entry.spec for body_id, entry in entries})
             self._indices = np.array([entry.index for _, entry in entries if entry.index >= 0], int)
-            self._revision = roster.revision
+            self._revision = body_store.revision
         time = (self._world.tick - 1 + share) / self._world.hz
         return Drawing(time, self._layout, self._poses(share), self._wheels(share), self._driving())
 
     def _poses(self, share: float) -> Array:
-        bodies, builds = self._roster.bodies.rows, self._roster.builds.rows
+        bodies, body_params = self._body_store.bodies.rows, self._body_store.body_params.rows
         poses = np.zeros(len(bodies), POSE)
         turns = blend_turns(bodies["previous_orientation"], bodies["orientation"], share)
-        centres = np.einsum("nij,nj->ni", rotation_matrices(turns), builds["centre"])
+        centres = np.einsum("nij,nj->ni", rotation_matrices(turns), body_params["centre"])
         poses["position"] = blend(bodies["previous_position"], bodies["position"], share) + centres
         poses["velocity"] = blend(bodies["previous_velocity"], bodies["velocity"], share)
-        poses["id"], poses["orientation"] = builds["id"], turns
+        poses["id"], poses["orientation"] = body_params["id"], turns
         poses["angular_velocity"] = bodies["angular_velocity"]
         return poses
 
     def _wheels(self, share: float) -> Array:
-        state, mounts, layout = self._roster.wheels.rows, self._roster.mounts.rows, self._layout
-        vehicles = self._roster.vehicles.rows
+        state, wheel_params, layout = (
+            self._body_store.wheels.rows,
+            self._body_store.wheel_params.rows,
+            self._layout,
+        )
+        vehicles = self._body_store.vehicles.rows
         wheels = np.zeros(len(state), WHEEL)
         for name in ("spin_rate", "load", "slip", "surface", "contact", "flat"):
             wheels[name] = state[name]
-        wheels["id"] = self._roster.builds.rows["id"][layout.wheel_bodies]
+        wheels["id"] = self._body_store.body_params.rows["id"][layout.wheel_bodies]
         wheels["suspension_length"] = blend(state["previous_length"], state["suspension_length"], share)
         wheels["spin_angle"] = state["spin_angle"] - state["spin_rate"] * ((1 - share) / self._world.hz)
         curvatures = np.zeros(len(layout.specs))
         blended = blend(vehicles["previous_curvature"], vehicles["curvature"], share)
         curvatures[layout.vehicle_rows] = blended[self._indices]
         wheels["steer"] = wheel_steer(
-            curvatures[layout.wheel_bodies], mounts["steer_arm"], mounts["position"][:, 1]
+            curvatures[layout.wheel_bodies], wheel_params["steer_arm"], wheel_params["position"][:, 1]
         )
         return wheels
 
     def _driving(self) -> Array:
         driving, rows = np.zeros(len(self._layout.specs), DRIVING), self._layout.vehicle_rows
         for name in _CONTROLS:
-            driving[name][rows] = self._roster.controls.rows[name][self._indices]
+            driving[name][rows] = self._body_store.controls.rows[name][self._indices]
         for name in _STATES:
-            driving[name][rows] = self._roster.vehicles.rows[name][self._indices]
-        driving["id"] = self._roster.builds.rows["id"]
+            driving[name][rows] = self._body_store.vehicles.rows[name][self._indices]
+        driving["id"] = self._body_store.body_params.rows["id"]
         return driving
 
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.world.query_kernels import Targets
 
 

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError
-from fishtail.common.records import Floats
-from fishtail.common.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
-from fishtail.level.terrain import NO_SURFACE
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
 from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands
-from fishtail.world.entries import Entry, PlatformSpec, PropSpec
 from fishtail.world.readings import BodyReadings, WheelReadings
+from fishtail.world.storage.entries import Entry, PlatformSpec, PropSpec
 
 if TYPE_CHECKING:
     from fishtail.world.world import World
@@ -30,10 +30,10 @@ class Pose(NamedTuple):
 class Body(BodyReadings[float]):
     """Anything in a world that has a pose."""
 
-    __slots__ = ("__weakref__", "_birth", "_entry", "_id", "_revision", "_roster", "_row", "_world")
+    __slots__ = ("__weakref__", "_birth", "_body_store", "_entry", "_id", "_revision", "_row", "_world")
 
     def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
-        self._world, self._roster, self._id = world, world._simulation.roster, body_id
+        self._world, self._body_store, self._id = world, world._simulation.body_store, body_id
         self._entry, self._birth, self._revision, self._row = entry, entry.birth, -1, 0
 
     def __repr__(self) -> str:
@@ -47,7 +47,7 @@ class Body(BodyReadings[float]):
     @property
     def exists(self) -> bool:
         """False once it is removed, or the world is restored to before it."""
-        entry = self._roster.entries.get(self._entry.id)
+        entry = self._body_store.entries.get(self._entry.id)
         return entry is not None and entry.birth == self._birth and self._id in (entry.id, entry.trailer_id)
 
     @property
@@ -58,7 +58,7 @@ class Body(BodyReadings[float]):
     def render_pose(self) -> Pose:
         """Where to draw it: between the last two ticks, by how far `world.advance` has got."""
         position, orientation = self._blended_pose()
-        centre = position + to_world(axes_of(orientation), Vec3(*self._read("builds", "centre")))
+        centre = position + to_world(axes_of(orientation), Vec3(*self._read("body_params", "centre")))
         return Pose(np.array(centre), np.array(orientation))
 
     def _blended_pose(self) -> tuple[Vec3, Quat]:
@@ -68,21 +68,24 @@ class Body(BodyReadings[float]):
         return now + (before - now) * (1.0 - share), blend(next(turns), next(turns), share)
 
     def _current(self) -> Entry:
-        if self._revision != self._roster.revision:
+        if self._revision != self._body_store.revision:
             if not self.exists:
                 raise HandleError(
                     f"{type(self).__name__.lower()} {self._id} is no longer in its world: "
                     "it was removed, or the world was restored to before it"
                 )
-            self._entry, self._row = self._roster.entries[self._entry.id], self._roster.row_of(self._id)
-            self._revision = self._roster.revision
+            self._entry, self._row = (
+                self._body_store.entries[self._entry.id],
+                self._body_store.row_of(self._id),
+            )
+            self._revision = self._body_store.revision
         return self._entry
 
     def _read(self, table: str, field: str) -> Any:
         index = self._current().index
         return (
-            getattr(self._roster, table)
-            .rows[field][index if table in ("vehicles", "tunes") else self._row]
+            getattr(self._body_store, table)
+            .rows[field][index if table in ("vehicles", "vehicle_params") else self._row]
             .tolist()
         )
 
@@ -142,11 +145,11 @@ class Wheeled(Pushable):
     @property
     def wheels(self) -> tuple["Wheel", ...]:
         """Left before right, and front to rear."""
-        return tuple(Wheel(self, number) for number in range(self._read("builds", "wheel_count")))
+        return tuple(Wheel(self, number) for number in range(self._read("body_params", "wheel_count")))
 
     def set_flat(self, wheel: int, flat: bool = True) -> None:
         """Puncture the tyre of `wheels[wheel]`, or mend it."""
-        number = checks.whole_number("wheel", wheel, 0, self._read("builds", "wheel_count") - 1)
+        number = checks.whole_number("wheel", wheel, 0, self._read("body_params", "wheel_count") - 1)
         self._submit(commands.SetFlat(self._id, number, bool(flat)))
 
 
@@ -203,7 +206,7 @@ class Wheel(WheelReadings[float, bool]):
     @property
     def tyres(self) -> int:
         """Two on a dual wheel."""
-        return 2 if self._read("mounts", "dual") else 1
+        return 2 if self._read("wheel_params", "dual") else 1
 
     @property
     def render_pose(self) -> Pose:
@@ -219,13 +222,13 @@ class Wheel(WheelReadings[float, bool]):
 
     def _read(self, table: str, field: str) -> Any:
         body = self._body
-        if table not in ("wheels", "mounts"):
+        if table not in ("wheels", "wheel_params"):
             return body._read(table, field)
-        if self._number >= body._read("builds", "wheel_count"):
+        if self._number >= body._read("body_params", "wheel_count"):
             raise HandleError(f"{body!r} no longer has a wheel {self._number}; read its `wheels` again")
         return (
-            getattr(body._roster, table)
-            .rows[field][body._read("builds", "first_wheel") + self._number]
+            getattr(body._body_store, table)
+            .rows[field][body._read("body_params", "first_wheel") + self._number]
             .tolist()
         )
 

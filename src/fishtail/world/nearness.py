@@ -2,13 +2,13 @@
 
 import math
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.vectors import Vec3, absolute, cross, dot, length, to_local, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import Body, Build
-from fishtail.level.overlap import box_meets_level, fastest_approach, reach_along
-from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Terrain
+from fishtail.collision.box_overlap import box_meets_level, fastest_approach, reach_along
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.vectors import Vec3, absolute, cross, dot, length, to_local, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import BodyParams, BodyState
 
 # The solver needs one tick with a body before the blow, to have the whole contact ready.
 TICKS_AHEAD = 2
@@ -18,12 +18,12 @@ _GLANCING = 0.4  # of its speed, the least that counts for a body that skims a f
 
 
 @kernel
-def closing_on_level(terrain: Terrain, body: Body, build: Build, horizon: float) -> float:
+def closing_on_level(terrain: Terrain, body: BodyState, params: BodyParams, horizon: float) -> float:
     """How fast a body may close on the level, or -1 if it stays clear of it."""
-    box = box_of(body, build)
+    box = box_of(body, params)
     halfway = vec(body.velocity) * (horizon / 2)
     turn = absolute(to_local(box.axes, vec(body.angular_velocity))) * horizon
-    x, y, z = absolute(vec(build.box_centre)) + box.half
+    x, y, z = absolute(vec(params.box_centre)) + box.half
     swing = Vec3(turn.y * z + turn.z * y, turn.x * z + turn.z * x, turn.x * y + turn.y * x)
     margin = Vec3(GROUND_MARGIN, GROUND_MARGIN, GROUND_MARGIN)
     swept = box.half + absolute(to_local(box.axes, halfway)) + swing + margin
@@ -31,12 +31,12 @@ def closing_on_level(terrain: Terrain, body: Body, build: Build, horizon: float)
     if not box_meets_level(terrain, path):
         return -1.0
     head_on = max(fastest_approach(terrain, path, velocity), _GLANCING * length(velocity))
-    return head_on + length(vec(body.angular_velocity)) * build.radius
+    return head_on + length(vec(body.angular_velocity)) * params.radius
 
 
 @outlined_kernel
 def approach(
-    a: Body, a_build: Build, b: Body, b_build: Build, margin: float, horizon: float
+    a: BodyState, a_build: BodyParams, b: BodyState, b_build: BodyParams, margin: float, horizon: float
 ) -> tuple[float, float]:
     """The gap between two bodies' boxes, and how fast it may shrink. Infinite if they stay `margin` apart."""
     a_box, b_box = box_of(a, a_build), box_of(b, b_build)

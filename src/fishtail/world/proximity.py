@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Ints, Record, Table, Vector
-from fishtail.common.vectors import dot, length, vec
-from fishtail.dynamics.tables import PLATFORM, PROP, TRAILER, Body, Build, Fleet
-from fishtail.level.terrain import Terrain
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Ints, Record, Table, Vector
+from fishtail.compute.vectors import dot, length, vec
+from fishtail.vehicle.tables import PLATFORM, PROP, TRAILER, BodyParams, BodyState, Model, Scratch, State
 from fishtail.world.broad_phase import Grid, find_neighbours, is_filed, reach_of, refile
 from fishtail.world.nearness import (
     GROUND_MARGIN,
@@ -63,37 +63,39 @@ def new_proximity(handovers: Any) -> Proximity:
 
 
 @kernel
-def is_placed(body: Body, build: Build) -> bool:
+def is_placed(body: BodyState, params: BodyParams) -> bool:
     """Whether it moves at its own velocity, whatever it meets."""
-    return build.kind == PLATFORM or body.proxy
+    return params.kind == PLATFORM or body.proxy
 
 
 @kernel
-def is_asleep(body: Body, build: Build) -> bool:
-    return build.kind == PROP and body.still_time >= SLEEP_TIME
+def is_asleep(body: BodyState, params: BodyParams) -> bool:
+    return params.kind == PROP and body.still_time >= SLEEP_TIME
 
 
 @kernel
-def find_near(fleet: Fleet, terrain: Terrain, grid: Grid, proximity: Proximity) -> tuple[int, bool]:
+def find_near(
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, grid: Grid, proximity: Proximity
+) -> tuple[int, bool]:
     """Mark the bodies to hand over. Return how many, and whether the solver's cast must change."""
-    bodies, builds, dt = fleet.bodies, fleet.builds, fleet.setting[0].dt
+    bodies, body_params, dt = state.bodies, model.bodies, model.options[0].dt
     horizon = TICKS_AHEAD * dt
     filed, involved = grid.summary[0].current, False
     for row in range(len(bodies)):
-        body, build, nearness = bodies[row], builds[row], proximity.nearness[row]
-        free = not (is_placed(body, build) or is_asleep(body, build))
-        closing = closing_on_level(terrain, body, build, horizon) if free else -1.0
+        body, params, nearness = bodies[row], body_params[row], proximity.nearness[row]
+        free = not (is_placed(body, params) or is_asleep(body, params))
+        closing = closing_on_level(terrain, body, params, horizon) if free else -1.0
         nearness.near = closing >= 0.0
         nearness.island, nearness.closing_speed, nearness.queued, nearness.handed = row, 0.0, False, False
         nearness.jolt = 0
         if nearness.near:
             nearness.jolt, nearness.closing_speed = _jolt(length(vec(body.velocity)), dt), closing
         involved |= nearness.near or proximity.handovers[row].linger > 0
-        filed &= build.kind == PLATFORM or is_filed(grid.filings[row], body, reach_of(body, build, horizon))
+        filed &= params.kind == PLATFORM or is_filed(grid.filings[row], body, reach_of(body, params, horizon))
     if not filed:
-        refile(grid, bodies, builds, horizon)
-    involved |= _find_pairs(bodies, builds, fleet.platforms, grid, proximity, dt)
-    return _hand_over(bodies, builds, proximity, dt) if involved else (0, False)
+        refile(grid, bodies, body_params, horizon)
+    involved |= _find_pairs(bodies, body_params, scratch.platforms, grid, proximity, dt)
+    return _hand_over(bodies, body_params, proximity, dt) if involved else (0, False)
 
 
 @kernel
@@ -103,28 +105,33 @@ def _jolt(speed: float, dt: float) -> int:
 
 @outlined_kernel
 def _find_pairs(
-    bodies: Table[Body], builds: Table[Build], platforms: Ints, grid: Grid, proximity: Proximity, dt: float
+    bodies: Table[BodyState],
+    body_params: Table[BodyParams],
+    platforms: Ints,
+    grid: Grid,
+    proximity: Proximity,
+    dt: float,
 ) -> bool:
     """Spread from the bodies that are awake. One that may be struck is tried again, with more margin."""
     nearness, queue, horizon = proximity.nearness, proximity.queue, TICKS_AHEAD * dt
     waiting, any_near = 0, False
     for row in range(len(bodies)):
-        if (grid.filings[row].crowded or len(platforms)) and not is_asleep(bodies[row], builds[row]):
+        if (grid.filings[row].crowded or len(platforms)) and not is_asleep(bodies[row], body_params[row]):
             queue[waiting], nearness[row].queued = row, True
             waiting += 1
     while waiting:
         waiting -= 1
         row = queue[waiting]
         nearness[row].queued = False
-        for slot in range(_candidates(bodies, builds, platforms, grid, row, horizon)):
+        for slot in range(_candidates(bodies, body_params, platforms, grid, row, horizon)):
             other = grid.found[slot]
-            if nearness[other].queued and builds[other].kind != PLATFORM:
+            if nearness[other].queued and body_params[other].kind != PLATFORM:
                 continue  # It will find this body in its turn.
             was_near, own_jolt, other_jolt = nearness[other].near, nearness[row].jolt, nearness[other].jolt
-            if not _meet(bodies, builds, nearness, row, other, dt):
+            if not _meet(bodies, body_params, nearness, row, other, dt):
                 continue
             any_near = True
-            woken = not was_near and is_asleep(bodies[other], builds[other])
+            woken = not was_near and is_asleep(bodies[other], body_params[other])
             for changed in (row, other):
                 again = (
                     woken or nearness[other].jolt > other_jolt
@@ -139,20 +146,25 @@ def _find_pairs(
 
 @kernel
 def _candidates(
-    bodies: Table[Body], builds: Table[Build], platforms: Ints, grid: Grid, row: int, horizon: float
+    bodies: Table[BodyState],
+    body_params: Table[BodyParams],
+    platforms: Ints,
+    grid: Grid,
+    row: int,
+    horizon: float,
 ) -> int:
     """List in `grid.found` what a body may meet. Platforms are too large for the grid, and few."""
-    body, build, count = bodies[row], builds[row], 0
-    if build.kind == PLATFORM:
+    body, params, count = bodies[row], body_params[row], 0
+    if params.kind == PLATFORM:
         # Bodies that are awake find it themselves.
         if dot(vec(body.velocity), vec(body.velocity)) + length(vec(body.angular_velocity)) > 0.0:
             for other in range(len(bodies)):
                 grid.found[count] = other
-                count += is_asleep(bodies[other], builds[other])
+                count += is_asleep(bodies[other], body_params[other])
         return count
     if grid.filings[row].crowded:
         count = find_neighbours(
-            grid, builds, row, body.position[0], body.position[1], reach_of(body, build, horizon)
+            grid, body_params, row, body.position[0], body.position[1], reach_of(body, params, horizon)
         )
     for platform in platforms:
         grid.found[count] = platform
@@ -162,29 +174,34 @@ def _candidates(
 
 @kernel
 def _meet(
-    bodies: Table[Body], builds: Table[Build], nearness: Table[Nearness], a: int, b: int, dt: float
+    bodies: Table[BodyState],
+    body_params: Table[BodyParams],
+    nearness: Table[Nearness],
+    a: int,
+    b: int,
+    dt: float,
 ) -> bool:
     """If two bodies are near, note it on both."""
     a, b, horizon = min(a, b), max(a, b), TICKS_AHEAD * dt
-    a_placed, b_placed = is_placed(bodies[a], builds[a]), is_placed(bodies[b], builds[b])
+    a_placed, b_placed = is_placed(bodies[a], body_params[a]), is_placed(bodies[b], body_params[b])
     offset = vec(bodies[b].position) - vec(bodies[a].position)
-    reach = reach_of(bodies[a], builds[a], horizon) + reach_of(bodies[b], builds[b], horizon)
+    reach = reach_of(bodies[a], body_params[a], horizon) + reach_of(bodies[b], body_params[b], horizon)
     if (a_placed and b_placed) or offset.x**2 + offset.y**2 >= reach**2:
         return False
     jolt = max(nearness[a].jolt, nearness[b].jolt)
     margin = PREDICTION_DISTANCE + jolt * _JOLT_STEP
-    if PLATFORM in (builds[a].kind, builds[b].kind):
+    if PLATFORM in (body_params[a].kind, body_params[b].kind):
         margin += GROUND_MARGIN - PREDICTION_DISTANCE
-    elif (builds[a].kind == PROP) != (builds[b].kind == PROP):
+    elif (body_params[a].kind == PROP) != (body_params[b].kind == PROP):
         margin = max(margin, _UNDER_THE_FLOOR)
-    gap, closing = approach(bodies[a], builds[a], bodies[b], builds[b], margin, horizon)
+    gap, closing = approach(bodies[a], body_params[a], bodies[b], body_params[b], margin, horizon)
     if gap == math.inf:
         return False
 
     jolt = max(jolt, _jolt(length(vec(bodies[b].velocity) - vec(bodies[a].velocity)), dt))
     for row in (a, b):
         nearness[row].near = True
-        if not is_placed(bodies[row], builds[row]):
+        if not is_placed(bodies[row], body_params[row]):
             nearness[row].jolt = jolt
         if gap < PREDICTION_DISTANCE + closing * dt:
             nearness[row].closing_speed = max(nearness[row].closing_speed, closing)
@@ -209,21 +226,21 @@ def _join(nearness: Table[Nearness], a: int, b: int) -> None:
 
 @outlined_kernel
 def _hand_over(
-    bodies: Table[Body], builds: Table[Build], proximity: Proximity, dt: float
+    bodies: Table[BodyState], body_params: Table[BodyParams], proximity: Proximity, dt: float
 ) -> tuple[int, bool]:
     """List the handed rows in the queue."""
     nearness, handovers = proximity.nearness, proximity.handovers
     for row in range(len(bodies)):
-        if builds[row].kind == TRAILER and not bodies[row].proxy:
+        if body_params[row].kind == TRAILER and not bodies[row].proxy:
             nearness[row].near = nearness[row - 1].near = nearness[row].near or nearness[row - 1].near
             _join(nearness, row - 1, row)
     count, regroup = 0, False
     for row in range(len(bodies)):
         body, handover = bodies[row], handovers[row]
-        if is_placed(body, builds[row]):
+        if is_placed(body, body_params[row]):
             handover.linger = 0
             continue
-        lingers = 0 if is_asleep(body, builds[row]) else max(handover.linger - 1, 0)
+        lingers = 0 if is_asleep(body, body_params[row]) else max(handover.linger - 1, 0)
         handover.linger = math.ceil(_LINGER_TIME / dt) if nearness[row].near else lingers
         if not handover.linger:
             regroup |= handover.arena != 0

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
-from fishtail.common.kernels import bound_on_first_call
-from fishtail.common.records import Floats, Ints, Rows
-from fishtail.dynamics.parameters import Shape
-from fishtail.dynamics.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
+from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.level.level import Level
-from fishtail.level.terrain import NO_SURFACE
-from fishtail.world.entries import AnySpec, blueprint_for
+from fishtail.vehicle.parameters import Shape
+from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.world.game import Game
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
-from fishtail.world.roster import Roster
+from fishtail.world.storage.body_store import BodyStore
+from fishtail.world.storage.entries import AnySpec, blueprint_for
 
 EVERYTHING = ("level", "vehicles", "props", "platforms", "people")
 
@@ -50,8 +50,8 @@ class Filter:
 
 
 class Queries:
-    def __init__(self, level: Level, roster: Roster) -> None:
-        self._level, self._roster = level, roster
+    def __init__(self, level: Level, body_store: BodyStore) -> None:
+        self._level, self._body_store = level, body_store
         self._revision = -1
         self._hulls, self._points = HullRange.table(0), np.zeros((0, 3))
         self._ranges: dict[AnySpec, list[tuple[int, int, float]]] = {}
@@ -91,8 +91,8 @@ class Queries:
         ids: list[int] = []
         for with_level, targets in self._passes(only):
             meets_face, rows = self.touching(targets, centre, size)
-            builds = np.asarray(targets.builds)[rows]
-            ids += builds["id"][~np.isin(builds["owner"], ignored)].tolist()
+            body_params = np.asarray(targets.body_params)[rows]
+            ids += body_params["id"][~np.isin(body_params["owner"], ignored)].tolist()
             ids += [LEVEL_ID] if with_level and (meets_face or self._level.is_solid_at(centre)) else []
         return sorted(ids)
 
@@ -115,7 +115,7 @@ class Queries:
         if isinstance(ignore, Iterable) and not isinstance(ignore, np.ndarray | str):
             ignore = [getattr(item, "id", item) for item in ignore]
         ids = checks.finite_array("ignore", getattr(ignore, "id", ignore), 2**53)
-        for trailer, owner in self._roster.trailer_owners.items():
+        for trailer, owner in self._body_store.trailer_owners.items():
             ids[ids == trailer] = owner
         return ids.astype(np.int64)
 
@@ -132,19 +132,19 @@ class Queries:
         return [("level" in names, self.bodies(names, group)), *people]
 
     def bodies(self, names: tuple[str, ...], group: int | None) -> Targets:
-        if self._revision != self._roster.revision or len(self._filtered) > _MOST_FILTERS_KEPT:
+        if self._revision != self._body_store.revision or len(self._filtered) > _MOST_FILTERS_KEPT:
             self._hulls = self._gather_hulls()
-            self._revision, self._filtered = self._roster.revision, {}
+            self._revision, self._filtered = self._body_store.revision, {}
         if (names, group) not in self._filtered:
-            builds = self._roster.builds.rows
+            body_params = self._body_store.body_params.rows
             wanted = {kind for name in names for kind in _KINDS.get(name, ())}
-            passes = np.array([kind in wanted for kind in range(PLATFORM + 1)])[builds["kind"]]
+            passes = np.array([kind in wanted for kind in range(PLATFORM + 1)])[body_params["kind"]]
             if group is not None:
-                passes &= (builds["group"] == group) | (builds["kind"] == PLATFORM)
+                passes &= (body_params["group"] == group) | (body_params["kind"] == PLATFORM)
             tables: Any = (
                 np.flatnonzero(passes),
-                self._roster.bodies.rows,
-                builds,
+                self._body_store.bodies.rows,
+                body_params,
                 self._hulls,
                 self._points,
             )
@@ -153,7 +153,7 @@ class Queries:
 
     def _gather_hulls(self) -> Rows:
         """Bodies of one spec share its points."""
-        specs = [entry.spec for entry in self._roster.entries.values()]
+        specs = [entry.spec for entry in self._body_store.entries.values()]
         if len(self._ranges) > len(specs) + _MOST_FILTERS_KEPT:
             self._ranges, self._points = {}, np.zeros((0, 3))
         for spec in specs:

@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.common.records import Floats, Ints, Record, Table, Vector
-from fishtail.common.vectors import (
+from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
+from fishtail.collision.rays import Hit, cast_at_level
+from fishtail.collision.terrain import NO_SURFACE, Face, Terrain, span_in_slab
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.records import Floats, Ints, Record, Table, Vector
+from fishtail.compute.vectors import (
     UP,
     Vec3,
     absolute,
@@ -19,10 +22,7 @@ from fishtail.common.vectors import (
     to_world,
     vec,
 )
-from fishtail.dynamics.tables import LEVEL_ID, Body, Build
-from fishtail.level.convex import Capsule, offset_to_hull, sweep_at_hull
-from fishtail.level.rays import Hit, cast_at_level
-from fishtail.level.terrain import NO_SURFACE, Face, Terrain, span_in_slab
+from fishtail.vehicle.tables import LEVEL_ID, BodyParams, BodyState
 
 NOTHING = -1
 
@@ -37,8 +37,8 @@ class Targets(NamedTuple):
     """The bodies that pass a query's filter."""
 
     rows: Ints
-    bodies: Table[Body]
-    builds: Table[Build]
+    bodies: Table[BodyState]
+    body_params: Table[BodyParams]
     hulls: Table[HullRange]
     points: Floats
 
@@ -74,10 +74,13 @@ def cast_probes(
         if with_level and hit.surface != NO_SURFACE:
             probe.id = LEVEL_ID
         for target in targets.rows:
-            body, build, hull = targets.bodies[target], targets.builds[target], targets.hulls[target]
+            body, params, hull = targets.bodies[target], targets.body_params[target], targets.hulls[target]
             offset = vec(body.position) - capsule.centre
             beside = offset - direction * clamp(dot(offset, direction), 0.0, hit.distance)
-            if dot(beside, beside) > (build.radius + radius + half_axis) ** 2 or build.owner == probe.ignored:
+            if (
+                dot(beside, beside) > (params.radius + radius + half_axis) ** 2
+                or params.owner == probe.ignored
+            ):
                 continue
             axes, points = axes_of(quat(body.orientation)), targets.points[hull.first : hull.end]
             local = seen_from(body, capsule, hull.rounding)
@@ -85,7 +88,7 @@ def cast_probes(
                 continue
             distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance)
             if distance <= hit.distance:
-                hit, probe.id = Hit(distance, to_world(axes, normal), NO_SURFACE), build.id
+                hit, probe.id = Hit(distance, to_world(axes, normal), NO_SURFACE), params.id
         probe.distance, probe.surface = hit.distance, hit.surface
         put(probe.normal, hit.normal)
 
@@ -105,7 +108,10 @@ def find_overlaps(
     for slot in range(len(targets.rows)):
         row = targets.rows[slot]
         body, hull = targets.bodies[row], targets.hulls[row]
-        if length(vec(body.position) - capsule.centre) <= targets.builds[row].radius + radius + half_axis:
+        if (
+            length(vec(body.position) - capsule.centre)
+            <= targets.body_params[row].radius + radius + half_axis
+        ):
             local = seen_from(body, capsule, hull.rounding)
             touched[slot] = (
                 length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
@@ -124,7 +130,7 @@ def find_overlaps(
 
 
 @kernel
-def seen_from(body: Body, capsule: Capsule, rounding: float) -> Capsule:
+def seen_from(body: BodyState, capsule: Capsule, rounding: float) -> Capsule:
     axes = axes_of(quat(body.orientation))
     centre = to_local(axes, capsule.centre - vec(body.position))
     return Capsule(centre, to_local(axes, capsule.half_axis), capsule.radius + rounding)

@@ -7,9 +7,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fishtail.common.records import Floats
-from fishtail.common.vectors import Axes, Quat, Vec3, axes_of, dot, to_world
-from fishtail.dynamics.ground import FLAT_TYRE_RADIUS
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import Axes, Quat, Vec3, axes_of, dot, to_world
+from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
 
 Number = TypeVar("Number")
 Flag = TypeVar("Flag")
@@ -39,7 +39,7 @@ class BodyReadings(Generic[Number]):
     @property
     def position(self) -> Floats:
         """The centre of the chassis, in m."""
-        centre = to_world(self._axes(), Vec3(*self._read("builds", "centre")))
+        centre = to_world(self._axes(), Vec3(*self._read("body_params", "centre")))
         return np.array(Vec3(*self._read("bodies", "position")) + centre).T
 
     @property
@@ -109,7 +109,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
     @property
     def steer_angle(self) -> Number:
         """Of a wheel on the centre line of the front axle, in rad."""
-        return self._plain(np.arctan(self._state("curvature") * self._read("tunes", "steer_base")))
+        return self._plain(np.arctan(self._state("curvature") * self._read("vehicle_params", "steer_base")))
 
     @property
     def grip_front(self) -> Number:
@@ -124,7 +124,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
     def rear_slip(self) -> Number:
         """How fast the rear axle slides to the left, in m/s."""
         sideways = dot(self._axes().left, Vec3(*self._read("bodies", "velocity")))
-        return self._plain(sideways + self.yaw_rate * self._read("tunes", "rear_x"))
+        return self._plain(sideways + self.yaw_rate * self._read("vehicle_params", "rear_x"))
 
     @property
     def wheelspin(self) -> Number:
@@ -146,7 +146,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
         """The angle to draw a two-wheeler at, positive to the left. Its body stays upright. 0 for others."""
         speed: Any = self.speed
         return self._plain(
-            np.arctan2(speed * self.yaw_rate, self._gravity()) * self._read("builds", "single_track")
+            np.arctan2(speed * self.yaw_rate, self._gravity()) * self._read("body_params", "single_track")
         )
 
     @property
@@ -227,11 +227,13 @@ class WheelReadings(Generic[Number, Flag]):
         raise NotImplementedError
 
     def _hub(self, suspension_length: Any) -> Vec3:
-        x, y, z = self._read("mounts", "position")
+        x, y, z = self._read("wheel_params", "position")
         return Vec3(x, y, z - suspension_length)
 
     def _steer_at(self, curvature: Any) -> Any:
-        return wheel_steer(curvature, self._read("mounts", "steer_arm"), self._read("mounts", "position")[1])
+        return wheel_steer(
+            curvature, self._read("wheel_params", "steer_arm"), self._read("wheel_params", "position")[1]
+        )
 
     @property
     def position(self) -> Floats:
@@ -244,7 +246,8 @@ class WheelReadings(Generic[Number, Flag]):
     def radius(self) -> Number:
         """Less when the tyre is flat."""
         return self._plain(
-            self._read("mounts", "radius") * np.where(self._read("wheels", "flat"), FLAT_TYRE_RADIUS, 1.0)
+            self._read("wheel_params", "radius")
+            * np.where(self._read("wheels", "flat"), FLAT_TYRE_RADIUS, 1.0)
         )
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import rapier3d as rapier
 
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.level import Level
 from fishtail.level.parts import Solid, Triangles, colliding
 

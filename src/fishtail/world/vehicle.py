@@ -5,14 +5,14 @@ import struct
 from typing import TYPE_CHECKING, NamedTuple
 
 from fishtail.common import checks
-from fishtail.dynamics.tables import AUTOMATIC_GEAR
 from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world import commands
-from fishtail.world.entries import Entry
 from fishtail.world.handles import Placeable, Trailer, Wheeled
 from fishtail.world.readings import VehicleReadings
-from fishtail.world.refitting import Request
+from fishtail.world.storage.entries import Entry
+from fishtail.world.storage.spec_changes import Request
 
 if TYPE_CHECKING:
     from fishtail.world.world import World
@@ -65,8 +65,8 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         `gear` is None for automatic, -1 for reverse, 0 for neutral or a forward gear, in which a negative
         throttle only brakes. A `street` vehicle has no gears, and takes no notice.
         """
-        roster = self._roster
-        if self._driven_at != roster.revision:
+        body_store = self._body_store
+        if self._driven_at != body_store.revision:
             self._find_controls()
         chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, -1, _MOST_GEARS)
         try:
@@ -82,16 +82,16 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         self._held[:] = self._accepted[:] = row
 
     def _find_controls(self) -> None:
-        roster, start = self._roster, self._current().index * _CONTROLS.size
-        self._held = roster.controls.memory[start : start + _CONTROLS.size]
-        self._accepted = roster.accepted_controls.memory[start : start + _CONTROLS.size]
-        self._driven_at = roster.revision
+        body_store, start = self._body_store, self._current().index * _CONTROLS.size
+        self._held = body_store.controls.memory[start : start + _CONTROLS.size]
+        self._accepted = body_store.accepted_controls.memory[start : start + _CONTROLS.size]
+        self._driven_at = body_store.revision
 
     @property
     def controls(self) -> HeldControls:
         index = self._current().index
         self._world._simulation.check_controls()
-        throttle, steer, brake, *buttons, gear = self._roster.controls.rows[index].tolist()
+        throttle, steer, brake, *buttons, gear = self._body_store.controls.rows[index].tolist()
         handbrake, boost, drift, siren = (button >= 0.5 for button in buttons)
         chosen = None if gear == AUTOMATIC_GEAR else int(gear)
         return HeldControls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)

@@ -5,8 +5,8 @@ import hashlib
 import math
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, HandleError, InputError, brief, unknown_name
-from fishtail.common.files import PathLike, atomic_writer
+from fishtail.common.files import PathLike
 from fishtail.common.packing import encode
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
@@ -23,17 +23,23 @@ from fishtail.level.storing import level_digest, restore_level, store_level
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
-from fishtail.world.bulk import Controls, State
-from fishtail.world.entries import PlatformSpec, PropSpec
+from fishtail.world.bulk import BulkState, Controls
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.physics_state import capture, physics_digest, reinstate
+from fishtail.world.files.recorder import Recorder, record
+from fishtail.world.files.saves import Save, read_save, world_class, write_save
+from fishtail.world.files.snapshot import (
+    RandomState,
+    Snapshot,
+    restore_snapshot,
+    store_snapshot,
+    stored_from_bytes,
+)
+from fishtail.world.files.stored_state import build_id
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
-from fishtail.world.physics_state import capture, physics_digest, reinstate
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
-from fishtail.world.recorder import Recorder
-from fishtail.world.saves import Save, read_save, world_class, write_save
 from fishtail.world.simulation import HZ_RANGE, Simulation
-from fishtail.world.snapshot import RandomState, Snapshot, restore_snapshot, store_snapshot, stored_from_bytes
-from fishtail.world.stored_state import build_id
+from fishtail.world.storage.entries import PlatformSpec, PropSpec
 from fishtail.world.systems import systems_for
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.zones import Zone
@@ -64,11 +70,11 @@ class World:
         self._simulation = Simulation(ground, checks.number("hz", hz, *HZ_RANGE), pull)
         self._seed = checks.whole_number("seed", seed, 0)
         self._random = np.random.Generator(np.random.PCG64(self._seed))
-        roster = self._simulation.roster
+        body_store = self._simulation.body_store
         self._controls, self._state, self._queries = (
-            Controls(roster),
-            State(roster, pull),
-            Queries(ground, roster),
+            Controls(body_store),
+            BulkState(body_store, pull),
+            Queries(ground, body_store),
         )
         self._handles: weakref.WeakValueDictionary[tuple[int, int], Body] = weakref.WeakValueDictionary()
         self._systems: tuple[systems.Attached, ...] = ()
@@ -128,7 +134,7 @@ class World:
         return self._controls
 
     @property
-    def state(self) -> State:
+    def state(self) -> BulkState:
         return self._state
 
     # Bodies
@@ -209,8 +215,8 @@ class World:
 
     def get(self, id: int) -> Any:
         """The `Vehicle`, `Trailer`, `Prop` or `Platform` with this id."""
-        roster, body_id = self._simulation.roster, checks.whole_number("id", id)
-        entry = roster.entries.get(roster.trailer_owners.get(body_id, body_id))
+        body_store, body_id = self._simulation.body_store, checks.whole_number("id", id)
+        entry = body_store.entries.get(body_store.trailer_owners.get(body_id, body_id))
         if entry is None:
             raise HandleError(f"this world has no body with the id {body_id}")
         handle = self._handles.get((body_id, entry.birth))
@@ -443,23 +449,9 @@ class World:
             )
         return world
 
-    @contextmanager
-    def recording(self, path: PathLike) -> Iterator[None]:
-        """Record the ticks of a `with` block. If an error ends it, a file already at `path` is kept."""
-        if self._recorder:
-            raise InputError("this world is already being recorded")
-        interruption = None
-        with atomic_writer(path) as file:
-            recorder = self._recorder = Recorder(file, path, self._simulation, self._kind)
-            try:
-                yield
-            except (KeyboardInterrupt, SystemExit) as stop:  # These are how games end.
-                interruption = stop
-            finally:
-                self._recorder = None
-            recorder.close()
-        if interruption:
-            raise interruption
+    def recording(self, path: PathLike) -> AbstractContextManager[None]:
+        """Record the ticks of a `with` block to a file, which `Recording` opens."""
+        return record(self, path)
 
     def _restore(self, snapshot: Snapshot, source: str) -> None:
         is_own = snapshot._systems is not None and snapshot._origin is self._random
@@ -470,13 +462,13 @@ class World:
             source,
             None if is_own else snapshot._physics,
         )
-        slots = len(self._simulation.roster.controls.rows)
+        slots = len(self._simulation.body_store.controls.rows)
         reinstate(self._simulation, snapshot._physics)
         snapshot._random.apply_to(self._random)
         self._systems, self._due, self._blend = attached, 0.0, 1.0
         for system, state in states:
             system.state = state
-        if slots != len(self._simulation.roster.controls.rows):
+        if slots != len(self._simulation.body_store.controls.rows):
             self._controls._outdate()
         if self._recorder:
             self._recorder.note_restore()
@@ -496,7 +488,7 @@ class World:
     def _all(self, kind: type) -> list[Any]:
         return [
             self.get(entry.id)
-            for entry in self._simulation.roster.entries.values()
+            for entry in self._simulation.body_store.entries.values()
             if isinstance(entry.spec, kind)
         ]
 

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from fishtail.common.kernels import entry_kernel
-from fishtail.common.records import Record, Rows, Table, Vector
-from fishtail.common.vectors import axes_of, quat, to_world, vec
-from fishtail.dynamics.tables import PROP, VEHICLE, Body, Build
-from fishtail.level.terrain import span_in_slab
+from fishtail.collision.terrain import span_in_slab
+from fishtail.compute.kernels import entry_kernel
+from fishtail.compute.records import Record, Rows, Table, Vector
+from fishtail.compute.vectors import axes_of, quat, to_world, vec
 from fishtail.spec.shapes import Point
+from fishtail.vehicle.tables import PROP, VEHICLE, BodyParams, BodyState
 from fishtail.world.events import ZoneEntered, ZoneLeft
 
 
@@ -46,9 +46,9 @@ class Zones:
         self._boxes = np.array(boxes, ZoneBox.dtype)
         self._visits = Visit.table(16)
 
-    def update(self, bodies: Rows, builds: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
+    def update(self, bodies: Rows, body_params: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
         """The crossings of the last tick, in the order that they happened."""
-        tables: Any = (self._boxes, bodies, builds)
+        tables: Any = (self._boxes, bodies, body_params)
         visits: Any = self._visits
         while (count := _find_visits(tables[0], tables[1], tables[2], visits)) > len(visits):
             visits = self._visits = Visit.table(2 * count)
@@ -66,7 +66,9 @@ class Zones:
             else:
                 self.inside.add(key)
         # Whatever is left was placed elsewhere, or removed.
-        crossings += [(-1.0, 1, body_id, name) for name, body_id in was_inside if body_id in builds["id"]]
+        crossings += [
+            (-1.0, 1, body_id, name) for name, body_id in was_inside if body_id in body_params["id"]
+        ]
         return [
             (ZoneEntered, ZoneLeft)[kind](tick, body_id, name) for _, kind, body_id, name in sorted(crossings)
         ]
@@ -74,18 +76,18 @@ class Zones:
 
 @entry_kernel
 def _find_visits(
-    zones: Table[ZoneBox], bodies: Table[Body], builds: Table[Build], visits: Table[Visit]
+    zones: Table[ZoneBox], bodies: Table[BodyState], body_params: Table[BodyParams], visits: Table[Visit]
 ) -> int:
     """Count the paths that met a zone, and list as many as there is room for."""
     count = 0
     for row in range(len(bodies)):
-        body, build = bodies[row], builds[row]
-        if build.kind != VEHICLE and build.kind != PROP:
+        body, params = bodies[row], body_params[row]
+        if params.kind != VEHICLE and params.kind != PROP:
             continue
         start = vec(body.previous_position) + to_world(
-            axes_of(quat(body.previous_orientation)), vec(build.centre)
+            axes_of(quat(body.previous_orientation)), vec(params.centre)
         )
-        step = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(build.centre)) - start
+        step = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(params.centre)) - start
         for number in range(len(zones)):
             zone = zones[number]
             x, y, z = start - vec(zone.centre)
@@ -103,6 +105,6 @@ def _find_visits(
             if enters < leaves:
                 if count < len(visits):
                     visit = visits[count]
-                    visit.zone, visit.id, visit.enters, visit.leaves = number, build.id, enters, leaves
+                    visit.zone, visit.id, visit.enters, visit.leaves = number, params.id, enters, leaves
                 count += 1
     return count

@@ -16,7 +16,7 @@ from fishtail.bench.fitting.targets import MISSING, TOLERANCE, Target
 from fishtail.bench.keys import with_values
 from fishtail.bench.measuring import Bench, Result
 from fishtail.common.errors import SpecError
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
 
 Settings = dict[str, float]

@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.bench.figures import FIGURES, VERDICTS
 from fishtail.bench.plots import style_of
 from fishtail.bench.sweeping.grid import Row, Value
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 
 PLOT_MARK = "Fishtail sweep"
 

@@ -11,7 +11,7 @@ from fishtail.bench.sweeping.grid import Grid, Job, Point, Row, build_digest, me
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, brief
 from fishtail.common.extras import require_extra
-from fishtail.world.batch.threads import usable_cores
+from fishtail.compute.threads import usable_cores
 
 Measured = Generator[dict[Point, Row], None, None]
 

@@ -6,7 +6,7 @@ from fishtail.city.core import Core
 from fishtail.city.lookup import heading_of
 from fishtail.city.people.posture import is_bystander
 from fishtail.city.tables import DRIVER, PEDESTRIAN, STAND, PersonState
-from fishtail.common.vectors import Vec3, vec
+from fishtail.compute.vectors import Vec3, vec
 
 
 def scare(core: Core, person: PersonState, source: Vec3) -> None:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.city.lookup import flat
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Record, Rows, Table, Vector
-from fishtail.common.vectors import UP, Vec3, clamp, cross, dot, length, vec
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Record, Rows, Table, Vector
+from fishtail.compute.vectors import UP, Vec3, clamp, cross, dot, length, vec
 from fishtail.level.fixtures import Street
 
 LANE_OFFSET = 2.3  # m from the middle of the street

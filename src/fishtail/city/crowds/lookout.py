@@ -6,12 +6,12 @@ from typing import NamedTuple
 from fishtail.city.crowds.lanes import CROSSING, Lane, turn_of
 from fishtail.city.lookup import flat, gather
 from fishtail.city.tables import NOBODY, CarState, Scene
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Floats, Ints, Table
-from fishtail.common.vectors import UP, ZERO, Vec3, cross, dot, length, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import PLATFORM, PROP, Controls, Tune, Vehicle
-from fishtail.level.overlap import reach_along
+from fishtail.collision.box_overlap import reach_along
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Floats, Ints, Table
+from fishtail.compute.vectors import UP, ZERO, Vec3, cross, dot, length, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import PLATFORM, PROP, Controls, VehicleParams, VehicleState
 
 SPACING = 1.2  # m between the points of a trail
 MOST_POINTS = 48
@@ -30,8 +30,8 @@ class Roads(NamedTuple):
     lanes: Table[Lane]
     cars: Table[CarState]
     car_indices: Ints
-    tunes: Table[Tune]
-    vehicles: Table[Vehicle]
+    vehicle_params: Table[VehicleParams]
+    vehicles: Table[VehicleState]
     controls: Table[Controls]
     trail: Floats  # scratch: where the nose of the car that is thinking will pass, from where it is now
 
@@ -51,8 +51,8 @@ def is_driven(car: CarState, tick: int, dt: float) -> bool:
 
 @outlined_kernel
 def first_obstacle(scene: Scene, roads: Roads, row: int, points: int, ignored: int, tick: int) -> Obstacle:
-    own, build, trail = scene.bodies[row], scene.builds[row], roads.trail
-    mine, dt, reach = box_of(own, build), scene.setting[0].dt, build.box_half[1] + _ELBOW_ROOM
+    own, params, trail = scene.bodies[row], scene.body_params[row], roads.trail
+    mine, dt, reach = box_of(own, params), scene.setting[0].dt, params.box_half[1] + _ELBOW_ROOM
     middle, span = points // 2, points * SPACING / 2 + 2 * reach
     way = Vec3(trail[points - 1, 0] - trail[0, 0], trail[points - 1, 1] - trail[0, 1], 0.0)
     ahead = math.copysign(1.0, dot(mine.axes.forward, Vec3(trail[0, 0], trail[0, 1], 0.0) - mine.centre))
@@ -60,9 +60,9 @@ def first_obstacle(scene: Scene, roads: Roads, row: int, points: int, ignored: i
     first = Obstacle(math.inf, 0.0, 0.0, False, False)
     for slot in range(gather(scene.body_index, trail[middle, 0], trail[middle, 1], span)):
         other = scene.body_index.found[slot]
-        body, theirs = scene.bodies[other], scene.builds[other]
+        body, theirs = scene.bodies[other], scene.body_params[other]
         is_trifle = theirs.kind == PLATFORM or (theirs.kind == PROP and theirs.mass < _LIGHT_PROP)
-        if is_trifle or theirs.owner in (build.id, ignored) or theirs.group != build.group:
+        if is_trifle or theirs.owner in (params.id, ignored) or theirs.group != params.group:
             continue
         box = box_of(body, theirs)
         offset, velocity = box.centre - mine.centre, flat(vec(body.velocity))
@@ -87,7 +87,7 @@ def first_obstacle(scene: Scene, roads: Roads, row: int, points: int, ignored: i
         person = scene.people[scene.people_index.found[slot]]
         offset = vec(person.position) - mine.centre
         if (
-            person.group == build.group
+            person.group == params.group
             and abs(offset.z) < _OTHER_FLOOR
             and dot(offset, nose) > mine.half.x / 2
         ):
@@ -113,18 +113,18 @@ def _gap_to(trail: Floats, points: int, centre: Vec3, forward: Vec3, half: Vec3,
 @kernel
 def has_room_beyond(scene: Scene, onward: Lane, row: int) -> bool:
     """Whether a car that entered the crossing could leave it again."""
-    own = scene.builds[row]
+    own = scene.body_params[row]
     for step in range(2):
         place = vec(onward.start) + vec(onward.direction) * (1.0 + step * 2 * own.box_half[0])
         for slot in range(gather(scene.body_index, place.x, place.y, 0.0)):
             other = scene.body_index.found[slot]
-            body, build = scene.bodies[other], scene.builds[other]
+            body, params = scene.bodies[other], scene.body_params[other]
             beside = abs(cross(vec(onward.direction), vec(body.position) - place).z)
             is_still = length(vec(body.velocity)) < _CRAWL
             if (
-                build.kind < PROP
-                and build.owner != own.id
-                and build.group == own.group
+                params.kind < PROP
+                and params.owner != own.id
+                and params.group == own.group
                 and is_still
                 and beside < 2.5
             ):
@@ -142,9 +142,9 @@ def must_give_way(scene: Scene, roads: Roads, car: CarState, group: int, tick: i
         row = scene.body_index.found[slot]
         other = roads.cars[max(roads.car_indices[row], 0)]
         if (
-            other.id != scene.builds[row].id
+            other.id != scene.body_params[row].id
             or other.id in (car.id, NOBODY)
-            or scene.builds[row].group != group
+            or scene.body_params[row].group != group
         ):
             continue
         if not (other.on_lane and is_driven(other, tick, scene.setting[0].dt)):

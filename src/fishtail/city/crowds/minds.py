@@ -16,8 +16,8 @@ from fishtail.city.seats.boarding import start_boarding
 from fishtail.city.seats.interaction import is_in_reach, refusal
 from fishtail.city.seats.seating import put_out, seat_holders
 from fishtail.city.tables import CHASER, NOBODY, PLAYER, SIT, STAND, PersonState
-from fishtail.common.kernels import bound_on_first_call
-from fishtail.common.vectors import axes_of, quat
+from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.vectors import axes_of, quat
 
 _DECIDING = 0.25  # s between two decisions to get in or out
 _OVERTURNED = 0.5  # the upright part of its roof's normal
@@ -37,10 +37,16 @@ def move_crowds(core: Core) -> None:
 def move_traffic(core: Core) -> None:
     if not core.has_crowd:
         return
-    roster, cars = core.roster, core.cars
-    tables: Any = (core.layout.lanes, cars, core.car_indices, roster.tunes.rows, roster.vehicles.rows)
+    body_store, cars = core.body_store, core.cars
+    tables: Any = (
+        core.layout.lanes,
+        cars,
+        core.car_indices,
+        body_store.vehicle_params.rows,
+        body_store.vehicles.rows,
+    )
     core.refile()
-    roads = Roads._make((*tables, roster.controls.rows, np.zeros((MOST_POINTS, 2))))
+    roads = Roads._make((*tables, body_store.controls.rows, np.zeros((MOST_POINTS, 2))))
     _drive_traffic(core.scene, roads, core.level.terrain, core.ledger.seed, core.tick)
     if core.is_due(_DECIDING):
         _abandon_cars(core)
@@ -54,9 +60,9 @@ def is_usable(car: Car) -> bool:
 
 def _abandon_cars(core: Core) -> None:
     people, cars = core.people, core.cars
-    if not len(core.roster.bodies.rows):
+    if not len(core.body_store.bodies.rows):
         return
-    x, y, _, _ = core.roster.bodies.rows["orientation"][core.roster.tunes.rows["body"]].T
+    x, y, _, _ = core.body_store.bodies.rows["orientation"][core.body_store.vehicle_params.rows["body"]].T
     lost = cars["burning"] | (cars["health"] <= 0.0) | (1 - 2 * (x * x + y * y) <= _OVERTURNED)
     aboard = (
         (people["act"] == SIT) & (people["kind"] != PLAYER) & ~people["manual"] & (people["health"] > 0.0)

@@ -10,8 +10,8 @@ from fishtail.city.lookup import heading_of, toward
 from fishtail.city.people.lives import free_spawn_point
 from fishtail.city.probing import LEVEL, floor_under, has_room
 from fishtail.city.tables import NOBODY
-from fishtail.common.records import Floats, Rows
-from fishtail.common.vectors import UP, Vec3, vec
+from fishtail.compute.records import Floats, Rows
+from fishtail.compute.vectors import UP, Vec3, vec
 
 Place = tuple[Vec3, float]  # a point on the ground, and a heading
 
@@ -39,7 +39,7 @@ def are_in_sight(core: Core, points: Floats) -> Rows:
 
 def is_clear(core: Core, point: Vec3, reach: float) -> bool:
     """Of bodies and people."""
-    bodies, radii = core.roster.bodies.rows["position"], core.roster.builds.rows["radius"]
+    bodies, radii = core.body_store.bodies.rows["position"], core.body_store.body_params.rows["radius"]
     by_body = np.linalg.norm(bodies - point, axis=1) < reach + radii
     return (
         not by_body.any()

@@ -32,8 +32,8 @@ from fishtail.city.tables import (
     PostState,
 )
 from fishtail.common.errors import InputError
-from fishtail.common.records import Rows
-from fishtail.common.vectors import Vec3
+from fishtail.compute.records import Rows
+from fishtail.compute.vectors import Vec3
 from fishtail.spec.loading import load_vehicle
 from fishtail.world import commands
 

@@ -15,12 +15,12 @@ from fishtail.city.crowds.lookout import (
 )
 from fishtail.city.lookup import body_row, chance, flat, is_turn_of
 from fishtail.city.tables import DRIVER, NOBODY, SIT, CarState, PersonState, Scene
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.common.vectors import UP, Vec3, clamp, cross, dot, length, put, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.steering import steer_for
-from fishtail.level.rays import level_ray
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.rays import level_ray
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.vectors import UP, Vec3, clamp, cross, dot, length, put, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.steering import steer_for
 
 THINKING = 0.05  # s between two thoughts of a driver
 
@@ -70,8 +70,8 @@ def drive_traffic(scene: Scene, roads: Roads, terrain: Terrain, seed: int, tick:
         at_wheel = person.act == SIT and person.seat == 0 and person.kind >= DRIVER and person.health > 0.0
         if not at_wheel or person.manual or not is_turn_of(person.id, tick, THINKING, dt):
             continue
-        row = body_row(scene.builds, person.vehicle)
-        box, index = box_of(scene.bodies[row], scene.builds[row]), roads.car_indices[row]
+        row = body_row(scene.body_params, person.vehicle)
+        box, index = box_of(scene.bodies[row], scene.body_params[row]), roads.car_indices[row]
         forward = flat(box.axes.forward) * (1.0 / max(length(flat(box.axes.forward)), 1e-6))
         speed, haste = dot(vec(scene.bodies[row].velocity), forward), _HASTE if person.hunting else 1.0
         seen = Seen(row, index, box.centre, forward, box.half.x, speed, haste, tick, seed, max(THINKING, dt))
@@ -243,7 +243,7 @@ def _at_crossing(
         is_first = obstacle.gap > to_line + 1.0 or (obstacle.has_way and obstacle.speed > 2.0)
         has_room = is_first and has_room_beyond(scene, roads.lanes[car.next_lane], seen.row)
         car.has_way = has_room and not must_give_way(
-            scene, roads, car, scene.builds[seen.row].group, seen.tick
+            scene, roads, car, scene.body_params[seen.row].group, seen.tick
         )
         car.waited = car.waited + seen.dt if has_room and not car.has_way else 0.0
         if is_first and not has_room and car.stood > 2 * _PATIENCE:
@@ -300,7 +300,11 @@ def _back_up(scene: Scene, car: CarState, seen: Seen, steer: float) -> None:
 @kernel
 def _work_controls(scene: Scene, roads: Roads, seen: Seen, plan: Plan) -> None:
     car, controls = roads.cars[seen.car], roads.controls[seen.car]
-    tune, vehicle, mass = roads.tunes[seen.car], roads.vehicles[seen.car], scene.builds[seen.row].mass
+    tune, vehicle, mass = (
+        roads.vehicle_params[seen.car],
+        roads.vehicles[seen.car],
+        scene.body_params[seen.row].mass,
+    )
     offset = flat(plan.goal - seen.position)
     left, squared = cross(seen.forward, offset).z, max(dot(offset, offset), 1.0)
     is_behind = dot(offset, seen.forward) < 0.0

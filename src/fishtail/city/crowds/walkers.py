@@ -26,10 +26,10 @@ from fishtail.city.tables import (
     PersonState,
     Scene,
 )
-from fishtail.common.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.common.records import Ints
-from fishtail.common.vectors import UP, ZERO, Vec3, cross, length, put, vec
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.records import Ints
+from fishtail.compute.vectors import UP, ZERO, Vec3, cross, length, put, vec
 
 _THINKING = 0.1  # s between two thoughts
 _LOOK_AHEAD = 0.7  # m
@@ -146,7 +146,7 @@ def _watch(person: PersonState, scene: Scene, terrain: Terrain, players: Ints) -
 @kernel
 def _pursue(person: PersonState, scene: Scene, seed: int, tick: int) -> None:
     rules, offset, stand_off = scene.rules[0], ZERO, _ARMS_LENGTH
-    own_car = body_row(scene.builds, person.own_car)
+    own_car = body_row(scene.body_params, person.own_car)
     if person.returning and own_car >= 0:
         offset = vec(scene.bodies[own_car].position) - vec(person.position)
     elif person.hunting:

@@ -10,8 +10,8 @@ from fishtail.city.damage.harm import hurt_person, hurt_vehicle
 from fishtail.city.lookup import flat, is_in_pool, toward
 from fishtail.city.people.posture import begin, shove
 from fishtail.city.tables import CLIMB, NOBODY, SIT, STAND
-from fishtail.common.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
-from fishtail.dynamics.tables import PROP, Body, Build
+from fishtail.compute.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
+from fishtail.vehicle.tables import PROP, BodyParams, BodyState
 from fishtail.world.city_events import CaughtFire, Exploded
 from fishtail.world.commands import ApplyImpulse
 
@@ -27,7 +27,7 @@ def light(core: Core, car: Car, owner: int, fuse: float | None = None) -> None:
     if (
         not can_burn
         or state.exploded
-        or any(is_in_pool(pool, car.body, car.build) for pool in core.layout.water)
+        or any(is_in_pool(pool, car.body, car.params) for pool in core.layout.water)
     ):
         return
     if state.burning:
@@ -65,21 +65,21 @@ def blast(
 def _blast_bodies(
     core: Core, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
 ) -> None:
-    bodies, builds, rules = core.roster.bodies.rows, core.roster.builds.rows, core.rules
-    near = np.linalg.norm(bodies["position"] - point, axis=1) < radius + builds["radius"]
-    near &= (builds["group"] == group) & (builds["kind"] <= PROP) & (builds["owner"] != source)
+    bodies, body_params, rules = core.body_store.bodies.rows, core.body_store.body_params.rows, core.rules
+    near = np.linalg.norm(bodies["position"] - point, axis=1) < radius + body_params["radius"]
+    near &= (body_params["group"] == group) & (body_params["kind"] <= PROP) & (body_params["owner"] != source)
     nearest: dict[int, tuple[float, Vec3]] = {}
     for row in near.nonzero()[0].tolist():
-        body, build = core.body_at(row)
-        offset = _nearest_on_spine(body, build, point) - point
+        body, params = core.body_at(row)
+        offset = _nearest_on_spine(body, params, point) - point
         if (distance := length(offset)) >= radius:
             continue
-        way = _away(offset, core.chance(build.id))
-        shoved = rules.blast_person_shove if build.kind == PROP else rules.blast_vehicle_shove
+        way = _away(offset, core.chance(params.id))
+        shoved = rules.blast_person_shove if params.kind == PROP else rules.blast_vehicle_shove
         if not body.proxy:
-            strength = shoved * (1.0 - distance / radius) * min(build.mass, _SHOVED_MASS)
-            core.submit(ApplyImpulse(build.id, way * strength, None))
-        nearest[build.owner] = min(nearest.get(build.owner, (math.inf, way)), (distance, way))
+            strength = shoved * (1.0 - distance / radius) * min(params.mass, _SHOVED_MASS)
+            core.submit(ApplyImpulse(params.id, way * strength, None))
+        nearest[params.owner] = min(nearest.get(params.owner, (math.inf, way)), (distance, way))
     for owner, (distance, way) in nearest.items():
         if car := core.car(owner):
             hurt_vehicle(core, car, damage * (1.0 - distance / radius), "blast", by, None, unit(way))
@@ -94,11 +94,11 @@ def _blast_bodies(
                 light(core, car, by)
 
 
-def _nearest_on_spine(body: Body, build: Build, point: Vec3) -> Vec3:
+def _nearest_on_spine(body: BodyState, params: BodyParams, point: Vec3) -> Vec3:
     axes = axes_of(quat(body.orientation))
     centre, spare = (
-        vec(body.position) + to_world(axes, vec(build.centre)),
-        max(build.box_half[0] - _CAR_HALF_LENGTH, 0.0),
+        vec(body.position) + to_world(axes, vec(params.centre)),
+        max(params.box_half[0] - _CAR_HALF_LENGTH, 0.0),
     )
     return centre + axes.forward * clamp(dot(point - centre, axes.forward), -spare, spare)
 

@@ -7,9 +7,9 @@ from fishtail.city.damage.harm import hurt_person, may_hurt, speed_damage
 from fishtail.city.lookup import flat, heading_of
 from fishtail.city.people.posture import down_time, knock_down
 from fishtail.city.tables import NOBODY, Brush, PersonState
-from fishtail.common.vectors import UP, Vec3, clamp, dot, put, to_local, to_world, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.level.rays import OrientedBox
+from fishtail.collision.rays import OrientedBox
+from fishtail.compute.vectors import UP, Vec3, clamp, dot, put, to_local, to_world, vec
+from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.world.commands import ApplyImpulse
 
 
@@ -17,7 +17,7 @@ def hit_people(core: Core) -> None:
     brushes, rules = core.brushes, core.rules
     for row in (brushes["closing_speed"] > rules.knockdown_speed).nonzero()[0].tolist():
         brush: Brush = brushes.view(np.recarray)[row]
-        body_id = int(core.roster.builds.rows["id"][brush.body])
+        body_id = int(core.body_store.body_params.rows["id"][brush.body])
         if car := core.car(body_id):
             _hit(core, core.person_at(row), brush, car, body_id)
 
@@ -39,7 +39,7 @@ def _hit(core: Core, person: PersonState, brush: Brush, car: Car, body_id: int) 
     put(person.velocity, vec(person.velocity) + normal * gain + UP * (rules.hit_lift * closing))
     if not car.body.proxy:
         # A light machine cannot hand on more than it has.
-        handed = gain * min(rules.person_mass, car.build.mass * closing / max(gain, 1e-9))
+        handed = gain * min(rules.person_mass, car.params.mass * closing / max(gain, 1e-9))
         core.submit(
             ApplyImpulse(
                 body_id, normal * -handed, _nearest_in(box_of(*core.body_at(int(brush.body))), point)

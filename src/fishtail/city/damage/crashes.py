@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.city.core import Car, Core
 from fishtail.city.damage.harm import hurt_person, hurt_vehicle, speed_damage
 from fishtail.city.tables import NOBODY
-from fishtail.common.vectors import ZERO, Vec3, dot, length, put, unit, vec
+from fishtail.compute.vectors import ZERO, Vec3, dot, length, put, unit, vec
 from fishtail.world.city_events import Crashed
 from fishtail.world.events import Collision
 
@@ -19,7 +19,7 @@ _BEYOND_TYRES = 70.0  # m/s^2: the hardest braking is well under this
 
 
 def feel_crashes(core: Core) -> None:
-    bodies, indices = core.roster.bodies.rows, core.car_indices
+    bodies, indices = core.body_store.bodies.rows, core.car_indices
     changes = bodies["velocity"] - bodies["previous_velocity"]
     sizes = np.einsum("ij,ij->i", changes, changes)
     jolted = core.cars["jolt_ticks"] > 0
@@ -28,7 +28,7 @@ def feel_crashes(core: Core) -> None:
     for event in core.events:
         if isinstance(event, Collision):
             for own, other in (event.ids, event.ids[::-1]):
-                entry = core.roster.entries.get(core.roster.trailer_owners.get(own, own))
+                entry = core.body_store.entries.get(core.body_store.trailer_owners.get(own, own))
                 if entry and entry.index >= 0:
                     partners[entry.id] = max(
                         partners.get(entry.id, (0.0, other)), (event.closing_speed, other)

@@ -11,10 +11,10 @@ from fishtail.city.damage.harm import hurt_person, hurt_vehicle
 from fishtail.city.lookup import is_in_pool, toward
 from fishtail.city.seats.seating import put_out
 from fishtail.city.tables import NOBODY, CarState, Region, Scene
-from fishtail.common.kernels import bound_on_first_call, entry_kernel
-from fishtail.common.records import Ints, Table
-from fishtail.common.vectors import UP, put, vec
-from fishtail.dynamics.tables import Tune
+from fishtail.compute.kernels import bound_on_first_call, entry_kernel
+from fishtail.compute.records import Ints, Table
+from fishtail.compute.vectors import UP, put, vec
+from fishtail.vehicle.tables import VehicleParams
 from fishtail.world.commands import SetVelocity
 
 _TUMBLE = 3.0  # rad/s, of a car-sized wreck that is thrown up
@@ -24,7 +24,9 @@ _IN_LAVA, _BURNS_ON, _IS_LOW = 1, 2, 3
 
 def burn(core: Core) -> None:
     news = np.zeros(len(core.cars), np.int64)
-    if not _watch_fires(core.scene, core.cars, core.roster.tunes.rows, core.layout.pools, core.tick, news):
+    if not _watch_fires(
+        core.scene, core.cars, core.body_store.vehicle_params.rows, core.layout.pools, core.tick, news
+    ):
         return
     for car in core.cars_where(news > 0):
         if news[car.index] == _IN_LAVA:
@@ -37,17 +39,22 @@ def burn(core: Core) -> None:
 
 @entry_kernel
 def watch_fires(
-    scene: Scene, cars: Table[CarState], tunes: Table[Tune], pools: Table[Region], tick: int, news: Ints
+    scene: Scene,
+    cars: Table[CarState],
+    vehicle_params: Table[VehicleParams],
+    pools: Table[Region],
+    tick: int,
+    news: Ints,
 ) -> bool:
     """Put out what is in water, and note in `news` the vehicles that need more. Return whether any do."""
     rules, second, has_news = scene.rules[0], max(int(1.0 / scene.setting[0].dt + 0.5), 1), False
     for index in range(len(cars)):
-        car, row = cars[index], tunes[index].body
+        car, row = cars[index], vehicle_params[index].body
         if car.id == NOBODY:
             continue
         car.in_water, in_lava = False, False
         for pool in pools:
-            if is_in_pool(pool, scene.bodies[row], scene.builds[row]):
+            if is_in_pool(pool, scene.bodies[row], scene.body_params[row]):
                 car.in_water, in_lava = car.in_water or not pool.lava, in_lava or pool.lava
         may_burn = rules.damage and rules.vehicle_fire and not car.in_water
         car.burning &= may_burn
@@ -92,7 +99,7 @@ def _blow_up(core: Core, car: Car) -> None:
     radius = min(rules.blast_radius + rules.blast_radius_per_metre * car.spec.length / 2, rules.largest_blast)
     blast(core, car.centre, radius, rules.blast_damage, owner, car.entry.group, car.id)
     if not car.body.proxy:
-        size = max(car.build.radius / _CAR_RADIUS, 1.0)
+        size = max(car.params.radius / _CAR_RADIUS, 1.0)
         spin = toward(math.tau * core.chance(car.id)) * (0.0 if car.entry.trailer_id else _TUMBLE / size**2)
         rise = UP * (rules.blast_throw / math.sqrt(size))
         core.submit(SetVelocity(car.id, vec(car.body.velocity) + rise, vec(car.body.angular_velocity) + spin))

@@ -4,7 +4,7 @@ from fishtail.city.core import Car, Core
 from fishtail.city.lookup import heading_of, is_inside
 from fishtail.city.people.posture import down_time, is_bystander, knock_down
 from fishtail.city.tables import NOBODY, PLAYER, SIT, PersonState
-from fishtail.common.vectors import ZERO, Vec3, put, vec
+from fishtail.compute.vectors import ZERO, Vec3, put, vec
 from fishtail.world.city_events import Cause, Died, Hurt, Wrecked
 
 _NOBODYS_DOING = ("fall", "lava", "bail", "other")  # which a safe zone does not stop

@@ -8,11 +8,11 @@ from fishtail.city.core import Core
 from fishtail.city.lookup import gather, toward
 from fishtail.city.rows import row_at
 from fishtail.city.tables import NOBODY, Scene, StripState
-from fishtail.common.kernels import bound_on_first_call, entry_kernel, kernel
-from fishtail.common.records import Floats, Ints, Table
-from fishtail.common.vectors import UP, Vec3, axes_of, clamp, cross, dot, put, quat, to_world, vec
-from fishtail.dynamics.tables import Mount, Wheel
-from fishtail.level.terrain import span_in_slab
+from fishtail.collision.terrain import span_in_slab
+from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel
+from fishtail.compute.records import Floats, Ints, Table
+from fishtail.compute.vectors import UP, Vec3, axes_of, clamp, cross, dot, put, quat, to_world, vec
+from fishtail.vehicle.tables import WheelParams, WheelState
 from fishtail.world.city_events import TyreBurst
 
 MAX_STRIPS = 10_000
@@ -34,12 +34,14 @@ def add_level_strips(core: Core) -> None:
 
 
 def burst_tyres(core: Core) -> None:
-    strips, roster = core.store.strips, core.roster
+    strips, body_store = core.store.strips, core.body_store
     if not len(strips.rows):
         return
     found, count = np.zeros(2 * _MOST_AT_ONCE, np.int64), _MOST_AT_ONCE
     while count == _MOST_AT_ONCE:
-        count = _sweep(core.scene, strips.rows, roster.wheels.rows, roster.mounts.rows, core.tick, found)
+        count = _sweep(
+            core.scene, strips.rows, body_store.wheels.rows, body_store.wheel_params.rows, core.tick, found
+        )
         for body_id, wheel in found[: 2 * count].reshape(-1, 2).tolist():
             core.report(TyreBurst(core.tick, body_id, wheel))
     gone = core.tick - core.ticks(core.rules.strip_unroll_time)
@@ -62,8 +64,8 @@ def unrolled(strip: StripState, tick: int, unroll_ticks: float) -> float:
 def sweep_tyres(
     scene: Scene,
     strips: Table[StripState],
-    wheels: Table[Wheel],
-    mounts: Table[Mount],
+    wheels: Table[WheelState],
+    wheel_params: Table[WheelParams],
     tick: int,
     found: Ints,
 ) -> int:
@@ -78,12 +80,12 @@ def sweep_tyres(
         for slot in range(
             gather(scene.body_index, middle.x, middle.y, half + rules.strip_width) if half else 0
         ):
-            body, build = (
+            body, params = (
                 scene.bodies[scene.body_index.found[slot]],
-                scene.builds[scene.body_index.found[slot]],
+                scene.body_params[scene.body_index.found[slot]],
             )
-            for number in range(0 if body.proxy else build.wheel_count):
-                wheel, mount = wheels[build.first_wheel + number], mounts[build.first_wheel + number]
+            for number in range(0 if body.proxy else params.wheel_count):
+                wheel, mount = wheels[params.first_wheel + number], wheel_params[params.first_wheel + number]
                 tread = vec(mount.position) - UP * (wheel.suspension_length + mount.radius)
                 start = _placed(body.previous_position, body.previous_orientation, tread) - middle
                 step = _placed(body.position, body.orientation, tread) - middle - start
@@ -91,7 +93,7 @@ def sweep_tyres(
                 y = span_in_slab(dot(start, across), dot(step, across), rules.strip_width / 2)
                 crosses = max(x[0], y[0], 0.0) <= min(x[1], y[1], 1.0) and abs(start.z) <= rules.strip_height
                 if crosses and wheel.contact and not wheel.flat and 2 * count < len(found):
-                    wheel.flat, found[2 * count], found[2 * count + 1] = True, build.id, number
+                    wheel.flat, found[2 * count], found[2 * count + 1] = True, params.id, number
                     count += 1
     return count
 

@@ -8,9 +8,12 @@ from fishtail.city.people.tumbling import come_to_rest
 from fishtail.city.people.walking import velocity_at
 from fishtail.city.rules import Rules
 from fishtail.city.tables import DOWN, Brush, PersonState, Scene, Shapes
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Floats
-from fishtail.common.vectors import (
+from fishtail.collision.box_overlap import reach_along
+from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import (
     UP,
     ZERO,
     Vec3,
@@ -25,11 +28,8 @@ from fishtail.common.vectors import (
     unit,
     vec,
 )
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import PLATFORM, PROP, Body, Build, Setting
-from fishtail.level.convex import Capsule, offset_to_hull, sweep_at_hull
-from fishtail.level.overlap import reach_along
-from fishtail.level.terrain import Terrain
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState, StepOptions
 from fishtail.world.query_kernels import seen_from
 
 _PASSES = 3
@@ -50,12 +50,12 @@ def jostle(
         deepest = 0.0
         for slot in range(near):
             row = scene.body_index.found[slot]
-            body, build, hull = scene.bodies[row], scene.builds[row], shapes.hulls[row]
-            driven_over = person.act == DOWN and person.lying and build.kind < PROP
-            if driven_over or (build.kind != PLATFORM and build.group != person.group):
+            body, params, hull = scene.bodies[row], scene.body_params[row], shapes.hulls[row]
+            driven_over = person.act == DOWN and person.lying and params.kind < PROP
+            if driven_over or (params.kind != PLATFORM and params.group != person.group):
                 continue
             capsule = whole_capsule(person, rules)
-            if build.kind == PLATFORM and person.act != DOWN:
+            if params.kind == PLATFORM and person.act != DOWN:
                 capsule = without_legs(capsule, rules)
             travel = vec(person.position) - vec(person.previous_position)
             points = shapes.points[hull.first : hull.end]
@@ -63,8 +63,8 @@ def jostle(
             if depth <= 0.0:
                 continue
             deepest = max(deepest, depth)
-            if build.kind == PLATFORM and body.velocity[2] < 0.0 and normal.z < -FLOOR:
-                _set_on_top(person, body, build, rules)
+            if params.kind == PLATFORM and body.velocity[2] < 0.0 and normal.z < -FLOOR:
+                _set_on_top(person, body, params, rules)
             elif depth == math.inf or (turn == _PASSES and depth > _SQUEEZE):
                 brush.squeezed, brush.body = True, row
             elif turn < _PASSES:
@@ -79,7 +79,7 @@ def jostle(
 
 @outlined_kernel
 def _overlap(
-    body: Body, points: Floats, rounding: float, capsule: Capsule, travel: Vec3, swept: bool
+    body: BodyState, points: Floats, rounding: float, capsule: Capsule, travel: Vec3, swept: bool
 ) -> tuple[float, Vec3]:
     """How far into a hull a capsule has got, and the way out. It is swept in the hull's own frame."""
     axes, end = axes_of(quat(body.orientation)), seen_from(body, capsule, rounding)
@@ -100,32 +100,32 @@ def _overlap(
 
 
 @kernel
-def _set_on_top(person: PersonState, body: Body, build: Build, rules: Rules) -> None:
+def _set_on_top(person: PersonState, body: BodyState, params: BodyParams, rules: Rules) -> None:
     """A lift coming down would press it through the floor."""
-    person.position[2] = body.position[2] + build.box_half[2] + rules.person_height / 2
+    person.position[2] = body.position[2] + params.box_half[2] + rules.person_height / 2
     put(person.previous_position, vec(person.position))
 
 
 @kernel
 def _answer(person: PersonState, brush: Brush, scene: Scene, row: int, normal: Vec3) -> None:
     """What a touch does to a person's velocity. A hit is only noted, since whom it may hurt is a rule."""
-    rules, setting, body, build = scene.rules[0], scene.setting[0], scene.bodies[row], scene.builds[row]
+    rules, setting, body, params = scene.rules[0], scene.setting[0], scene.bodies[row], scene.body_params[row]
     velocity, point = vec(person.velocity), vec(person.position) - normal * rules.person_radius
     surface = velocity_at(body, point) + (vec(body.previous_velocity) - vec(body.velocity))
-    pace, is_vehicle = length(flat(surface)), build.kind < PROP
+    pace, is_vehicle = length(flat(surface)), params.kind < PROP
     if person.act == DOWN:
         in_its_way = normal.z > FLOOR or dot(normal, flat(surface)) > _HEAD_ON * pace
         if is_vehicle and pace > rules.vault_speed and in_its_way:
             if dot(velocity - surface, normal) < 0.0:
-                _vault(person, body, build, rules, setting, flat(surface))
+                _vault(person, body, params, rules, setting, flat(surface))
             return
         put(person.velocity, velocity - normal * min(dot(velocity - surface, normal), 0.0))
         if normal.z > FLOOR:
             come_to_rest(person, rules.body_friction * setting.gravity * setting.dt, setting.dt)
         return
 
-    if build.kind == PROP and not body.proxy:
-        _nudge(body, build, rules, velocity, normal)
+    if params.kind == PROP and not body.proxy:
+        _nudge(body, params, rules, velocity, normal)
     closing = dot(surface, normal) - max(dot(velocity, normal), 0.0)
     if is_vehicle and closing > brush.closing_speed:
         brush.closing_speed, brush.body = closing, row
@@ -140,9 +140,11 @@ def _answer(person: PersonState, brush: Brush, scene: Scene, row: int, normal: V
 
 
 @kernel
-def _vault(person: PersonState, body: Body, build: Build, rules: Rules, setting: Setting, way: Vec3) -> None:
+def _vault(
+    person: PersonState, body: BodyState, params: BodyParams, rules: Rules, setting: StepOptions, way: Vec3
+) -> None:
     """Up to clear the roof, and slower than the car, which drives on under it."""
-    box = box_of(body, build)
+    box = box_of(body, params)
     climb = box.centre.z + reach_along(box, UP) + _OVER_THE_ROOF - person.position[2]
     rise = math.sqrt(2.0 * setting.gravity * max(climb + rules.person_radius, _OVER_THE_ROOF))
     velocity = flat(vec(person.velocity))
@@ -152,10 +154,10 @@ def _vault(person: PersonState, body: Body, build: Build, rules: Rules, setting:
 
 
 @kernel
-def _nudge(body: Body, build: Build, rules: Rules, velocity: Vec3, normal: Vec3) -> None:
+def _nudge(body: BodyState, params: BodyParams, rules: Rules, velocity: Vec3, normal: Vec3) -> None:
     """Whoever walks into something lighter than itself pushes it along."""
     closing = dot(vec(body.velocity) - velocity, flat(normal))
-    if closing > 0.0 and build.mass < rules.person_mass:
-        share = rules.person_mass / (rules.person_mass + build.mass)
+    if closing > 0.0 and params.mass < rules.person_mass:
+        share = rules.person_mass / (rules.person_mass + params.mass)
         put(body.velocity, vec(body.velocity) - flat(normal) * (closing * share))
         body.still_time = 0.0

@@ -7,7 +7,7 @@ from fishtail.city.lookup import flat, toward
 from fishtail.city.people.posture import begin, feet_of, stand_at
 from fishtail.city.people.walking import stick_of
 from fishtail.city.tables import CLIMB, PersonState
-from fishtail.common.vectors import UP, ZERO, Vec3, clamp, dot, length, put
+from fishtail.compute.vectors import UP, ZERO, Vec3, clamp, dot, length, put
 from fishtail.level.fixtures import Ladder
 
 _STANDOFF = 0.1  # m between the climber and the wall

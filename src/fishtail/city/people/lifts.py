@@ -6,10 +6,10 @@ import math
 from fishtail.city.core import Core
 from fishtail.city.rows import row_at
 from fishtail.city.rules import Rules
-from fishtail.dynamics.tables import Body
 from fishtail.level.fixtures import Lift
+from fishtail.vehicle.tables import BodyState
 from fishtail.world.commands import AddPlatform
-from fishtail.world.entries import PlatformSpec
+from fishtail.world.storage.entries import PlatformSpec
 
 _DECK = 0.2  # m thick
 
@@ -25,8 +25,8 @@ def add_lifts(core: Core) -> None:
 def run_lifts(core: Core) -> None:
     platforms = core.store.tables["lifts"].rows["platform"].tolist()
     for lift, platform in zip(core.layout.lifts, platforms, strict=True):
-        if platform in core.roster.entries:
-            body = row_at(Body, core.roster.bodies, core.roster.row_of(platform))
+        if platform in core.body_store.entries:
+            body = row_at(BodyState, core.body_store.bodies, core.body_store.row_of(platform))
             start, end = (_height(lift, core.rules, tick * core.dt) for tick in (core.tick - 1, core.tick))
             body.position[2], body.velocity[2] = start, (end - start) * core.hz
 

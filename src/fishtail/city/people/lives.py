@@ -6,9 +6,9 @@ from fishtail.city.core import Core
 from fishtail.city.people.posture import feet_of, full_health, stand_at
 from fishtail.city.probing import SOLIDS, floor_under, has_room, room_near
 from fishtail.city.tables import CHASER, DOWN, NEAREST_PLAYER, PLAYER, POLICE, PersonState
+from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.errors import InputError
-from fishtail.common.vectors import UP, Vec3, put, vec
-from fishtail.level.terrain import NO_SURFACE
+from fishtail.compute.vectors import UP, Vec3, put, vec
 from fishtail.world.city_events import Respawned
 from fishtail.world.commands import TakeId
 

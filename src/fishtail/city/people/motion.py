@@ -9,8 +9,8 @@ from fishtail.city.people.posture import feet_of, forget_motion
 from fishtail.city.probing import room_near
 from fishtail.city.seats.doors import Outline, Way
 from fishtail.city.tables import DOWN, PersonState
-from fishtail.common.kernels import bound_on_first_call
-from fishtail.common.vectors import UP, ZERO, Vec3, put, vec
+from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.vectors import UP, ZERO, Vec3, put, vec
 
 _move_people: Any = bound_on_first_call(move_people)
 
@@ -20,7 +20,9 @@ def move(core: Core) -> None:
     if len(core.people) and _move_people(core.scene, core.shapes, core.level.terrain, core.brushes):
         for row in core.brushes["squeezed"].nonzero()[0].tolist():
             person = core.person_at(row)
-            if feet := _way_out(core, person, int(core.roster.builds.rows["id"][core.brushes["body"][row]])):
+            if feet := _way_out(
+                core, person, int(core.body_store.body_params.rows["id"][core.brushes["body"][row]])
+            ):
                 height = core.rules.person_radius if person.act == DOWN else core.rules.person_height / 2
                 put(person.position, feet + UP * height)
                 put(person.velocity, ZERO)

@@ -7,9 +7,10 @@ from fishtail.city.people.jostling import jostle
 from fishtail.city.people.tumbling import tumble
 from fishtail.city.people.walking import velocity_at, walk
 from fishtail.city.tables import CLIMB, DOWN, SIT, STAND, Brush, PersonState, Scene, Shapes
-from fishtail.common.kernels import entry_kernel, kernel
-from fishtail.common.records import Table
-from fishtail.common.vectors import (
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import entry_kernel, kernel
+from fishtail.compute.records import Table
+from fishtail.compute.vectors import (
     UP,
     ZERO,
     Quat,
@@ -25,8 +26,7 @@ from fishtail.common.vectors import (
     to_world,
     vec,
 )
-from fishtail.dynamics.tables import Body
-from fishtail.level.terrain import Terrain
+from fishtail.vehicle.tables import BodyState
 
 _TURNING = 14.0  # rad/s, toward the way that it walks
 
@@ -41,7 +41,7 @@ def move_people(scene: Scene, shapes: Shapes, terrain: Terrain, brushes: Table[B
         put(person.previous_position, vec(person.position))
         put_quat(person.previous_orientation, quat(person.orientation))
         if person.act == SIT:
-            ridden = body_row(scene.builds, person.vehicle)
+            ridden = body_row(scene.body_params, person.vehicle)
             if ridden >= 0:
                 ride(person, scene.bodies[ridden])
         elif person.proxy or person.act == CLIMB:
@@ -70,7 +70,7 @@ def move_people(scene: Scene, shapes: Shapes, terrain: Terrain, brushes: Table[B
 
 
 @kernel
-def ride(person: PersonState, body: Body) -> None:
+def ride(person: PersonState, body: BodyState) -> None:
     axes = axes_of(quat(body.orientation))
     put(person.position, vec(body.position) + to_world(axes, vec(person.seat_at)))
     put(person.velocity, velocity_at(body, vec(person.position)))

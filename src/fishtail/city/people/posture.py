@@ -3,7 +3,7 @@
 from fishtail.city.core import Core
 from fishtail.city.people.moving import pose_of
 from fishtail.city.tables import CHASER, DOWN, NOBODY, PLAYER, POLICE, STAND, PersonState
-from fishtail.common.vectors import UP, ZERO, Vec3, put, put_quat, quat, vec
+from fishtail.compute.vectors import UP, ZERO, Vec3, put, put_quat, quat, vec
 from fishtail.world.city_events import KnockedDown
 
 _TOPPLE_RATE = 2.0  # rad/s

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from fishtail.city.lookup import flat, toward
 from fishtail.city.rules import Rules
 from fishtail.city.tables import DOWN, PersonState
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Floats
-from fishtail.common.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
-from fishtail.level.convex import Capsule, offset_to_hull
-from fishtail.level.overlap import next_leaf_near
-from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Terrain, subtree_round
+from fishtail.collision.box_overlap import next_leaf_near
+from fishtail.collision.gjk import Capsule, offset_to_hull
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.terrain import Terrain, subtree_round
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Floats
+from fishtail.compute.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
 from fishtail.world.query_kernels import copy_corners
 
 FLOOR = 0.7  # the least upright part of a normal that a body rests on

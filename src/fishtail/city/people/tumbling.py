@@ -5,9 +5,9 @@ import math
 from fishtail.city.lookup import flat, ground_ray
 from fishtail.city.people.sliding import slide
 from fishtail.city.tables import PersonState, Scene, Shapes
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import UP, clamp, length, put, vec
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import UP, clamp, length, put, vec
 
 _SETTLING = 8.0  # 1/s: how fast a body on the ground closes on lying flat
 _FASTEST_TOPPLE = 3.5  # rad/s

@@ -7,13 +7,13 @@ from fishtail.city.lookup import flat, gather, ground_ray, within
 from fishtail.city.people.sliding import FLOOR, slide, whole_capsule
 from fishtail.city.rules import Rules
 from fishtail.city.tables import DOWN, STAND, Brush, PersonState, Scene, Shapes
-from fishtail.common.kernels import kernel
-from fishtail.common.vectors import UP, ZERO, Vec3, axes_of, cross, dot, length, put, quat, to_world, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import PLATFORM, Body
-from fishtail.level.convex import Capsule, sweep_at_hull
-from fishtail.level.rays import Hit, cast_at_box
-from fishtail.level.terrain import NO_SURFACE, Terrain
+from fishtail.collision.gjk import Capsule, sweep_at_hull
+from fishtail.collision.rays import Hit, cast_at_box
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import UP, ZERO, Vec3, axes_of, cross, dot, length, put, quat, to_world, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import PLATFORM, BodyState
 from fishtail.world.query_kernels import seen_from
 
 _FOOT = 0.6  # of its radius: how far from its middle the rim of the feet is
@@ -113,11 +113,11 @@ def _foothold(person: PersonState, scene: Scene, shapes: Shapes, terrain: Terrai
         hit, carried = ground_ray(terrain, knee + offset, reach), ZERO
         for slot in range(near):
             row = scene.body_index.found[slot]
-            body, build = scene.bodies[row], scene.builds[row]
-            if build.kind == PLATFORM:
-                distance, normal = cast_at_box(box_of(body, build), knee + offset, down)
+            body, params = scene.bodies[row], scene.body_params[row]
+            if params.kind == PLATFORM:
+                distance, normal = cast_at_box(box_of(body, params), knee + offset, down)
                 if distance < hit.distance:
-                    hit, carried = Hit(distance, normal, build.surface), velocity_at(body, knee)
+                    hit, carried = Hit(distance, normal, params.surface), velocity_at(body, knee)
         if hit.surface != NO_SURFACE and hit.normal.z >= rules.steepest_floor:
             # A slope's height is taken under the middle, so that the uphill foot does not lift the body.
             height = knee.z - hit.distance + min(dot(hit.normal, offset) / hit.normal.z, 0.0)
@@ -142,8 +142,8 @@ def _on_bodies(person: PersonState, scene: Scene, shapes: Shapes, near: int, bes
     start = Capsule(flat(capsule.centre) + UP * top, capsule.half_axis, capsule.radius)
     for slot in range(near):
         row = scene.body_index.found[slot]
-        body, build, hull = scene.bodies[row], scene.builds[row], shapes.hulls[row]
-        if build.kind == PLATFORM or build.group != person.group:
+        body, params, hull = scene.bodies[row], scene.body_params[row], shapes.hulls[row]
+        if params.kind == PLATFORM or params.group != person.group:
             continue
         axes = axes_of(quat(body.orientation))
         distance, normal = sweep_at_hull(
@@ -171,5 +171,5 @@ def _stand_on(person: PersonState, ground: Foothold, rules: Rules) -> None:
 
 
 @kernel
-def velocity_at(body: Body, point: Vec3) -> Vec3:
+def velocity_at(body: BodyState, point: Vec3) -> Vec3:
     return vec(body.velocity) + cross(vec(body.angular_velocity), point - vec(body.position))

@@ -12,7 +12,7 @@ from fishtail.city.seats.doors import Outline, ways_to
 from fishtail.city.seats.interaction import Interaction, interaction_of, is_in_reach, refusal
 from fishtail.city.seats.seating import give_up_seat, put_out, sit
 from fishtail.city.tables import BOARD, CARJACK, ENTER, EXIT, SIT, STAND, PersonState
-from fishtail.common.vectors import ZERO, length, put, vec
+from fishtail.compute.vectors import ZERO, length, put, vec
 from fishtail.world.city_events import Carjacked, GotIn
 
 _ARRIVED = 0.05  # m from the doorstep

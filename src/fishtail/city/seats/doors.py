@@ -9,11 +9,11 @@ from typing import NamedTuple
 from fishtail.city.core import Car, Core
 from fishtail.city.lookup import heading_of, toward
 from fishtail.city.probing import SOLIDS, cast, floor_under, has_room, ray_between
-from fishtail.common.vectors import UP, Vec3, axes_of, quat
-from fishtail.dynamics.decks import box_of
-from fishtail.level.overlap import reach_along
-from fishtail.level.terrain import span_in_slab
+from fishtail.collision.box_overlap import reach_along
+from fishtail.collision.terrain import span_in_slab
+from fishtail.compute.vectors import UP, Vec3, axes_of, quat
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
+from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.world.query_kernels import NOTHING
 
 Flat = tuple[float, float]
@@ -58,7 +58,7 @@ class Outline:
 
     def __init__(self, core: Core, car: Car) -> None:
         self._core, self._car = core, car
-        box, axes = box_of(car.body, car.build), axes_of(quat(car.body.orientation))
+        box, axes = box_of(car.body, car.params), axes_of(quat(car.body.orientation))
         self.heading = heading_of(axes.forward)
         self._forward, self._left = toward(self.heading), toward(self.heading + math.pi / 2)
         self._centre, self._underside = box.centre, box.centre.z - reach_along(box, UP)

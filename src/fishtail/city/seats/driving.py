@@ -4,18 +4,18 @@ import numpy as np
 
 from fishtail.city.core import Core
 from fishtail.city.tables import SIT
-from fishtail.dynamics.tables import AUTOMATIC_GEAR, Controls
+from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls
 
 _HANDBRAKE_ONLY = Controls.table(1)
 _HANDBRAKE_ONLY["handbrake"], _HANDBRAKE_ONLY["gear"] = 1.0, AUTOMATIC_GEAR
 
 
 def take_the_wheel(core: Core) -> None:
-    people, controls = core.people, core.roster.controls.rows
+    people, controls = core.people, core.body_store.controls.rows
     at_wheel = (people["act"] == SIT) & (people["seat"] == 0)
     dead = core.cars["health"] <= 0.0
     for person in core.people_where(at_wheel & (people["manual"] | (people["health"] <= 0.0))):
-        index, is_moving = core.roster.entries[person.vehicle].index, bool(person.move_x or person.move_y)
+        index, is_moving = core.body_store.entries[person.vehicle].index, bool(person.move_x or person.move_y)
         dead[index] |= person.health <= 0.0
         # A `move` of zero is sent once, so that a program may use the vehicle's own controls instead.
         if is_moving or person.forwarding:
@@ -24,12 +24,12 @@ def take_the_wheel(core: Core) -> None:
     if len(indices := np.flatnonzero(dead & (core.cars["id"] > 0))):
         core.held_controls = (indices, controls[indices])
         controls[indices] = _HANDBRAKE_ONLY
-        core.roster.vehicles.rows["parked"][indices] = True
+        core.body_store.vehicles.rows["parked"][indices] = True
 
 
 def hand_back(core: Core) -> None:
     """Controls hold until they are set again, so a repaired vehicle finds them as they were."""
     if core.held_controls:
         indices, held = core.held_controls
-        core.roster.controls.rows[indices] = core.roster.accepted_controls.rows[indices] = held
+        core.body_store.controls.rows[indices] = core.body_store.accepted_controls.rows[indices] = held
         core.held_controls = None

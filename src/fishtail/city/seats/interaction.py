@@ -12,9 +12,9 @@ from fishtail.city.probing import SOLIDS, Ray, cast
 from fishtail.city.seats.doors import Outline, ways_to
 from fishtail.city.seats.seating import free_exit, seat_holders
 from fishtail.city.tables import SIT, STAND, PersonState
-from fishtail.common.vectors import UP, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.level.overlap import reach_along
+from fishtail.collision.box_overlap import reach_along
+from fishtail.compute.vectors import UP, vec
+from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.world.query_kernels import NOTHING
 
 Action = Literal["get-in", "ride", "carjack", "get-out", "bail-out", "blocked", "climb"]
@@ -88,10 +88,10 @@ def way_in(core: Core, person: PersonState, car: Car) -> Interaction | None:
 
 
 def _cars_in_reach(core: Core, person: PersonState) -> list[Car]:
-    if not len(core.roster.bodies.rows):
+    if not len(core.body_store.bodies.rows):
         return []
     distances = np.linalg.norm(core.car_positions() - person.position, axis=1)
-    radii = core.roster.builds.rows["radius"][core.roster.tunes.rows["body"]]
+    radii = core.body_store.body_params.rows["radius"][core.body_store.vehicle_params.rows["body"]]
     cars = core.cars_where(distances < 2 * radii + core.rules.vehicle_reach)
     cars = [car for car in cars if is_in_reach(core, person, car) and not refusal(core, person, car)]
     return sorted(cars, key=lambda car: math.dist(car.centre, person.position))
@@ -121,10 +121,10 @@ def _way_out(core: Core, person: PersonState, car: Car) -> Interaction | None:
 
 
 def _is_in_the_air(core: Core, car: Car) -> bool:
-    first = car.build.first_wheel
-    if core.roster.wheels.rows["contact"][first : first + car.build.wheel_count].any():
+    first = car.params.first_wheel
+    if core.body_store.wheels.rows["contact"][first : first + car.params.wheel_count].any():
         return False
-    box = box_of(car.body, car.build)
+    box = box_of(car.body, car.params)
     down = Ray(box.centre, UP * -1.0, reach_along(box, UP) + _RESTING_GAP)
     is_wedged = math.hypot(*car.body.velocity) < core.simulation.gravity * core.dt / 2
     return not is_wedged and cast(core, [down], SOLIDS, car.entry.group, car.id)[0].id == NOTHING

@@ -8,8 +8,8 @@ from fishtail.city.people.posture import begin, forget_motion, knock_down, stand
 from fishtail.city.probing import is_in_level, room_near
 from fishtail.city.seats.doors import Outline, Spot, ways_to
 from fishtail.city.tables import EXIT, NOBODY, SIT, STAND, PersonState
-from fishtail.common.vectors import UP, Vec3, put, vec
-from fishtail.dynamics.tables import AUTOMATIC_GEAR
+from fishtail.compute.vectors import UP, Vec3, put, vec
+from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world.city_events import GotOut
 from fishtail.world.commands import SetFlag
 
@@ -29,7 +29,7 @@ def sit(core: Core, person: PersonState, car: Car, seat: int) -> None:
 
 def fit_to_seat(person: PersonState, car: Car) -> None:
     seat = car.spec.seats[person.seat]
-    put(person.seat_at, vec(car.build.centre) + Vec3(*seat.at) + UP * _OVER_THE_CUSHION)
+    put(person.seat_at, vec(car.params.centre) + Vec3(*seat.at) + UP * _OVER_THE_CUSHION)
     person.open_seat = seat.door is None
     ride(person, car.body)
     forget_motion(person)
@@ -81,7 +81,7 @@ def put_out(core: Core, person: PersonState, car: Car) -> None:
 
 def park(core: Core, car: Car) -> None:
     idle = (0.0,) * 7 + (AUTOMATIC_GEAR,)
-    core.roster.controls.rows[car.index] = core.roster.accepted_controls.rows[car.index] = idle
+    core.body_store.controls.rows[car.index] = core.body_store.accepted_controls.rows[car.index] = idle
     core.submit(SetFlag(car.index, "parked", True))
 
 

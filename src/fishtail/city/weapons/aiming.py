@@ -9,8 +9,8 @@ from fishtail.city.lookup import toward
 from fishtail.city.people.posture import feet_of
 from fishtail.city.probing import FLOORS, are_hidden, cast, ray_between
 from fishtail.city.tables import SIT, PersonState
-from fishtail.common.records import Floats, Rows
-from fishtail.common.vectors import UP, Vec3, vec
+from fishtail.compute.records import Floats, Rows
+from fishtail.compute.vectors import UP, Vec3, vec
 from fishtail.world.query_kernels import NOTHING
 
 _SEATED_MUZZLE = 0.2  # m over the middle of a seated body
@@ -42,13 +42,19 @@ def targets_of(core: Core, person: PersonState) -> list[Target]:
     found = _along(
         muzzle, way, reach, people["position"], 2 * core.rules.person_radius, on_foot, people["id"]
     )
-    if len(core.roster.bodies.rows):
-        cars, builds, rows = core.cars, core.roster.builds.rows, core.roster.tunes.rows["body"]
+    if len(core.body_store.bodies.rows):
+        cars, body_params, rows = (
+            core.cars,
+            core.body_store.body_params.rows,
+            core.body_store.vehicle_params.rows["body"],
+        )
         whole = (
-            (cars["health"] > 0.0) & (cars["id"] != person.vehicle) & (builds["group"][rows] == person.group)
+            (cars["health"] > 0.0)
+            & (cars["id"] != person.vehicle)
+            & (body_params["group"][rows] == person.group)
         )
         found += _along(
-            muzzle, way, reach, core.car_positions(), 2 * builds["box_half"][rows, 1], whole, cars["id"]
+            muzzle, way, reach, core.car_positions(), 2 * body_params["box_half"][rows, 1], whole, cars["id"]
         )
     sights = cast(core, [ray_between(muzzle, target.point) for target in found], FLOORS) if found else []
     return sorted(target for target, sight in zip(found, sights, strict=True) if sight.id == NOTHING)

@@ -9,7 +9,7 @@ from fishtail.city.people.walking import stick_of
 from fishtail.city.probing import SOLIDS, Ray, Struck, cast
 from fishtail.city.tables import STAND, PersonState
 from fishtail.city.weapons.aiming import aim_of
-from fishtail.common.vectors import UP, clamp, dot, put
+from fishtail.compute.vectors import UP, clamp, dot, put
 from fishtail.world.query_kernels import NOTHING
 
 _HIP, _HEAD = 0.33, 0.92  # of a person's height

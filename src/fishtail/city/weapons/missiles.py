@@ -10,8 +10,8 @@ from fishtail.city.probing import SOLIDS, cast, ray_between
 from fishtail.city.rows import row_at
 from fishtail.city.tables import NOBODY, SIT, MissileState, PersonState
 from fishtail.city.weapons.aiming import aim_of
-from fishtail.common.vectors import UP, ZERO, Vec3, dot, length, put, vec
-from fishtail.dynamics.tables import LEVEL_ID
+from fishtail.compute.vectors import UP, ZERO, Vec3, dot, length, put, vec
+from fishtail.vehicle.tables import LEVEL_ID
 from fishtail.world.commands import TakeId
 from fishtail.world.query_kernels import NOTHING
 

@@ -13,8 +13,8 @@ from fishtail.city.tables import DOWN, NOBODY, SIT, STAND, PersonState
 from fishtail.city.weapons.aiming import aim_of, muzzle_of, targets_of
 from fishtail.city.weapons.arsenal import FISTS, Weapon
 from fishtail.city.weapons.missiles import launch, lob
-from fishtail.common.vectors import UP, Vec3, cross, dot, length, unit, vec
-from fishtail.level.terrain import NO_SURFACE
+from fishtail.collision.terrain import NO_SURFACE
+from fishtail.compute.vectors import UP, Vec3, cross, dot, length, unit, vec
 from fishtail.world.city_events import Shot
 from fishtail.world.query_kernels import NOTHING
 

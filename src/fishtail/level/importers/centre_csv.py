@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from fishtail.common.errors import LevelError
-from fishtail.common.records import Floats
 from fishtail.common.sheets import Column, Sheet
+from fishtail.compute.records import Floats
 from fishtail.level.importers.geography import to_metres
 from fishtail.level.importers.tracks import check_count, track
 from fishtail.level.options import Options

@@ -7,7 +7,7 @@ import numpy as np
 
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.extras import require_extra
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.importers.tracks import ROAD_OPTIONS, check_count, track
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece

@@ -11,7 +11,7 @@ import numpy as np
 from fishtail.common.errors import FileError, LevelError, brief
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_text
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.importers.geography import Line, track_from_lines
 from fishtail.level.importers.tracks import check_count
 from fishtail.level.options import Options

@@ -18,7 +18,7 @@ import numpy as np
 from fishtail.common.errors import FileError, FishtailError, LevelError, brief
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_bytes, read_text
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 from fishtail.level.importers.scenes import MAX_MESH_BYTES, Empty, Shape, check_triangles, scene
 from fishtail.level.options import Options
 from fishtail.level.parts import MAX_TRIANGLES

@@ -11,7 +11,7 @@ import numpy as np
 from fishtail.common.errors import FileError, LevelError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_bytes
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.options import Options
 from fishtail.level.parts import Heights
 from fishtail.level.pieces import Piece

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.errors import LevelError, unknown_name
-from fishtail.common.records import Floats, Ints
 from fishtail.common.toml_files import plain_key
+from fishtail.compute.records import Floats, Ints
 from fishtail.level.level import Marker
 from fishtail.level.options import Options
 from fishtail.level.parts import MAX_TRIANGLES, Mesh

@@ -4,7 +4,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 from fishtail.level.roads.centre_line import CentreLine

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fishtail.common.errors import LevelError
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 
 MAX_ROAD_LENGTH = 100_000.0  # m
 MAX_STATIONS = 100_000

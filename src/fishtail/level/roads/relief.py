@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 from fishtail.level.parts import Mesh
 from fishtail.level.roads.centre_line import CentreLine
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fishtail.common.records import Floats
+from fishtail.compute.records import Floats
 from fishtail.level.level import Marker
 from fishtail.level.parts import Mesh, Part, Plane
 from fishtail.level.pieces import Piece

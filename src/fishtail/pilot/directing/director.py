@@ -16,7 +16,7 @@ from fishtail.pilot.directing.providers import Provider, find_provider, scripted
 from fishtail.pilot.directing.replies import DEADLINE, TIMED_OUT, Decider, Reply
 from fishtail.pilot.pilot import Pilot
 from fishtail.world.events import AnyEvent, Decision
-from fishtail.world.runs import Pacer
+from fishtail.world.telemetry import Pacer
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 

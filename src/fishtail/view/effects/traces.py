@@ -168,7 +168,7 @@ class Traces:
 def contact_patches(drawing: Drawing, axes: Array) -> Array:
     """The bottom of each tyre, in the world."""
     layout = drawing.layout
-    local = layout.mounts.copy()
+    local = layout.wheel_params.copy()
     local[:, 2] -= drawing.wheels["suspension_length"] + layout.radii
     offsets = (axes[layout.wheel_bodies] @ local[:, :, None])[..., 0]
     patches: Array = drawing.poses["position"][layout.wheel_bodies] + offsets

@@ -3,7 +3,7 @@
 from fishtail.view import palette as p
 from fishtail.view.mesh import Mesh, about, circle
 from fishtail.view.palette import Colour
-from fishtail.world.entries import PlatformSpec, PropSpec
+from fishtail.world.storage.entries import PlatformSpec, PropSpec
 
 # Bands of a turned shape: each runs up to a height, where it has a radius. Both are shares of the whole.
 _Band = tuple[float, float, Colour]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, SpecError, brief
-from fishtail.common.records import Floats, Ints
+from fishtail.compute.records import Floats, Ints
 from fishtail.spec.loading import load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 

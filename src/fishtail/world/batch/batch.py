@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import SimulationError
-from fishtail.common.kernels import bind_types
-from fishtail.common.records import Ints
-from fishtail.dynamics.step import ready_models
-from fishtail.dynamics.tables import Setting
+from fishtail.compute.kernels import bind_types
+from fishtail.compute.records import Ints
+from fishtail.compute.threads import MAX_THREADS, even_spans, run_together, usable_cores
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.spec.chassis import MAX_HULL_POINTS
 from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.step import ready_models
+from fishtail.vehicle.tables import StepOptions
 from fishtail.world.batch import stepping
 from fishtail.world.batch.arguments import (
     SpecSorter,
@@ -27,16 +28,15 @@ from fishtail.world.batch.arguments import (
     numbers_for,
     places_for,
 )
-from fishtail.world.batch.rack import Rack
-from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, Share
-from fishtail.world.batch.threads import MAX_THREADS, even_spans, run_together, usable_cores
-from fishtail.world.bulk import Controls, State
+from fishtail.world.batch.batch_store import BatchStore
+from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, WorkerContext
+from fishtail.world.bulk import BulkState, Controls
 from fishtail.world.commands import MAX_SPEED
-from fishtail.world.footing import Ground, no_ground_at
-from fishtail.world.placing import placeable
 from fishtail.world.queries import Filter, Hits, Queries
-from fishtail.world.roster import MAX_BODIES, Roster
 from fishtail.world.simulation import HZ_RANGE
+from fishtail.world.storage.body_store import MAX_BODIES, BodyStore
+from fishtail.world.storage.placement import placeable
+from fishtail.world.storage.spawn_pose import Ground, no_ground_at
 
 Vehicles = VehicleLike | Iterable[VehicleLike]
 
@@ -71,14 +71,17 @@ class Batch:
         self._level, self._hz = load_level(level), checks.number("hz", hz, *HZ_RANGE)
         pull = self._level.gravity if gravity is None else gravity
         self._gravity = checks.number("gravity", pull, 0, MAX_GRAVITY)
-        self._setting = Setting.table(1)
-        self._setting["dt"], self._setting["gravity"] = 1 / self._hz, self._gravity
+        self._options = StepOptions.table(1)
+        self._options["dt"], self._options["gravity"] = 1 / self._hz, self._gravity
 
-        self._rack, self._specs = Rack(count), np.empty(count, object)
+        self._store, self._specs = BatchStore(count), np.empty(count, object)
         self._status, self._fresh_spans = np.zeros(count, np.uint8), even_spans(count, self._threads)
         self._spans = self._fresh_spans.copy()
-        self._controls, self._state = Controls(self._rack), State(self._rack, self._gravity)
-        self._site, self._queries = Ground(self._level, Roster(), 0, 0).site, Queries(self._level, Roster())
+        self._controls, self._state = Controls(self._store), BulkState(self._store, self._gravity)
+        self._site, self._queries = (
+            Ground(self._level, BodyStore(), 0, 0).site,
+            Queries(self._level, BodyStore()),
+        )
         self._bound: dict[Any, Callable[..., Any]] = {}
         self._tick, self._revision = 0, -1
         self.reset(specs=vehicles, assist=assist)
@@ -115,7 +118,7 @@ class Batch:
         return self._controls
 
     @property
-    def state(self) -> State:
+    def state(self) -> BulkState:
         return self._state
 
     @property
@@ -131,7 +134,7 @@ class Batch:
         """Run some ticks, and return the rows that stopped in them."""
         if type(ticks) is not int or ticks < 0:
             ticks = checks.whole_number("ticks", ticks, 0)
-        self._rack.accept_controls()
+        self._store.accept_controls()
         while ticks:
             run = min(ticks, max(_LONGEST_RUN // len(self), 1))
             self._share(stepping.step_rows, run, work=run)
@@ -160,7 +163,7 @@ class Batch:
         headings = numbers_for("heading", heading, len(chosen), checks.MAX_COORDINATE)
         speeds = numbers_for("speed", speed, len(chosen), MAX_SPEED)
         dials = (
-            self._rack.vehicles.rows["assist"][chosen] if assist is None else dials_for(assist, len(chosen))
+            self._store.vehicles.rows["assist"][chosen] if assist is None else dials_for(assist, len(chosen))
         )
         fitting = None if specs is None else self._sorter.sort(listed_vehicles(specs), len(chosen))
         if not len(chosen):
@@ -171,8 +174,8 @@ class Batch:
 
         if fitting:
             self._fit(chosen, *fitting)
-        self._rack.clear(chosen)
-        self._status[chosen], self._rack.vehicles.rows["assist"][chosen] = JUST_SET_DOWN, dials
+        self._store.clear(chosen)
+        self._status[chosen], self._store.vehicles.rows["assist"][chosen] = JUST_SET_DOWN, dials
         self._call(
             stepping.set_rows_down, self._tables, self._site, chosen, places, headings, speeds, self._gravity
         )
@@ -182,19 +185,19 @@ class Batch:
         return self._queries.cast(origins, directions, max_distance, (0.0, 0.0), Filter("level", None, None))
 
     def _share(self, kernel: Callable[..., None], *arguments: Any, work: float = 1) -> None:
-        """Run a `threaded_kernel` that takes a `Share` first, and its rows from `next_rows`, on all threads.
+        """Run a `threaded_kernel` on all threads. It takes a `WorkerContext`, and rows from `next_rows`.
 
         `work` is what it spends on a row, in ticks.
         """
         threads = int(min(self._threads, len(self), len(self) * work // _THREAD_WORTH))
         self._spans[:] = self._fresh_spans
         if threads <= 1:
-            self._call(kernel, self._shares[0], *arguments)
+            self._call(kernel, self._workers[0], *arguments)
             return
-        while len(self._shares) < threads:
-            self._shares.append(self._new_share())
-        bound = self._bound_kernel(kernel, self._shares[0], *arguments)
-        run_together(lambda thread: bound(self._shares[thread], *arguments), threads)
+        while len(self._workers) < threads:
+            self._workers.append(self._new_worker())
+        bound = self._bound_kernel(kernel, self._workers[0], *arguments)
+        run_together(lambda thread: bound(self._workers[thread], *arguments), threads)
 
     def _call(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
         return (self._bound.get(kernel) or self._bound_kernel(kernel, *arguments))(*arguments)
@@ -204,28 +207,28 @@ class Batch:
             self._bound[kernel] = bind_types(kernel, *arguments)
         return self._bound[kernel]
 
-    def _new_share(self) -> Share:
-        rack = self._rack
-        fleet = rack.fleet(self._setting)
-        if self._shares:
-            fleet = fleet._replace(face_hints=self._shares[0].fleet.face_hints)
+    def _new_worker(self) -> WorkerContext:
+        store = self._store
+        model, state, scratch = store.tables(self._options)
+        if self._workers:
+            scratch = scratch._replace(face_hints=self._workers[0].scratch.face_hints)
         chunk = min(max(len(self) // (16 * self._threads), 1), _LARGEST_CHUNK)
         differences = np.zeros((3 * MAX_HULL_POINTS, 3))
-        tables: Any = (self._status, rack.outlines.rows, rack.hulls.rows, differences, self._spans)
-        tables += (len(self._shares), chunk)
-        return Share(fleet, self._level.terrain, *tables)
+        tables: Any = (self._status, store.outlines.rows, store.hulls.rows, differences, self._spans)
+        tables += (len(self._workers), chunk)
+        return WorkerContext(model, state, scratch, self._level.terrain, *tables)
 
     def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
-        self._rack.fit(rows, specs, kinds)
+        self._store.fit(rows, specs, kinds)
         self._specs[rows] = np.fromiter(specs, object, len(specs))[kinds]
-        if self._revision != self._rack.revision:  # Its tables have moved, to make room.
-            self._revision, rows = self._rack.revision, np.arange(len(self))
-            self._tables = placeable(self._rack)
-            self._shares: list[Share] = []
-            self._shares.append(self._new_share())
+        if self._revision != self._store.revision:  # Its tables have moved, to make room.
+            self._revision, rows = self._store.revision, np.arange(len(self))
+            self._tables = placeable(self._store)
+            self._workers: list[WorkerContext] = []
+            self._workers.append(self._new_worker())
         self._call(stepping.link_rows, self._tables, rows)
         if any(spec.model == "sim" for spec in specs):
-            ready_models(self._shares[0].fleet, self._level.terrain)
+            ready_models(*self._workers[0][:4])
 
     def _newly_stopped(self) -> Ints:
         rows = (self._status > STOPPED).nonzero()[0]

@@ -2,15 +2,15 @@
 
 import math
 
-from fishtail.common.kernels import kernel, outlined_kernel
-from fishtail.common.records import Floats, Record, Table, Vector
-from fishtail.common.vectors import ZERO, Vec3, absolute, length, put, to_local, to_world, vec
-from fishtail.dynamics.decks import box_of
-from fishtail.dynamics.tables import Body, Build
-from fishtail.level.convex import Capsule, offset_to_hull
-from fishtail.level.overlap import box_meets_face, box_meets_level, box_reach, next_leaf_near
-from fishtail.level.rays import OrientedBox
-from fishtail.level.terrain import Face, Terrain, subtree_round
+from fishtail.collision.box_overlap import box_meets_face, box_meets_level, box_reach, next_leaf_near
+from fishtail.collision.gjk import Capsule, offset_to_hull
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.terrain import Face, Terrain, subtree_round
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Floats, Record, Table, Vector
+from fishtail.compute.vectors import ZERO, Vec3, absolute, length, put, to_local, to_world, vec
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import BodyParams, BodyState
 
 UNTOUCHED = -1.0
 
@@ -27,12 +27,14 @@ class Outline(Record):
 
 
 @kernel
-def touch_share(terrain: Terrain, body: Body, build: Build, hull: Table[HullPoint], scratch: Floats) -> float:
+def touch_share(
+    terrain: Terrain, body: BodyState, params: BodyParams, hull: Table[HullPoint], scratch: Floats
+) -> float:
     """The share of its last move that the body made after it touched, or `UNTOUCHED`.
 
     A body that moved more than half its own size is also tried along the way, or it could pass a thin wall.
     """
-    box, travel = box_of(body, build), vec(body.position) - vec(body.previous_position)
+    box, travel = box_of(body, params), vec(body.position) - vec(body.previous_position)
     local, looks = absolute(to_local(box.axes, travel)), 1
     if local.x > box.half.x or local.y > box.half.y or local.z > box.half.z:
         looks = math.ceil(

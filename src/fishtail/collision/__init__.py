@@ -1,0 +1,1 @@
+"""Geometry: shapes, distances, manifolds, rays and the spatial indexes."""

@@ -1,0 +1,1 @@
+"""All that touches Numba or LLVM: decorators, the cache, SIMD, records, vectors and threads."""

@@ -1,0 +1,1 @@
+"""The tick: broad phase, contacts, solver, integration and events."""

@@ -1,0 +1,272 @@
+"""Finds the ground under each wheel: the level, platforms and crates, but never another vehicle."""
+
+import math
+
+from fishtail.collision.cached_rays import NO_FACE, prefetch_neighbours, walk_to_faces
+from fishtail.collision.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
+from fishtail.collision.rays import Hit, first_face, hit_on
+from fishtail.collision.terrain import NO_SURFACE, Extent, Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel, prefetch, window
+from fishtail.compute.records import Ints
+from fishtail.compute.simd import LANES, any_of, lane, lane_numbers, total, where
+from fishtail.compute.simd_records import gathered_at, packed_row
+from fishtail.compute.vectors import (
+    UP,
+    ZERO,
+    Axes,
+    Vec3,
+    add_scaled,
+    clamp,
+    cross,
+    dot,
+    put,
+    to_local,
+    to_world,
+    unit,
+    vec,
+)
+from fishtail.vehicle.chassis import Chassis, axes_in, four_at
+from fishtail.vehicle.dynamic_ground import coupling, deck_velocity, lower_onto_decks, push_deck
+from fishtail.vehicle.steering import pointing_of
+from fishtail.vehicle.tables import NO_BODY, PROP, Model, Patch, Scratch, State, WheelParams, WheelState
+
+FLAT_TYRE_RADIUS = 0.7
+FLAT_TYRE_GRIP = 0.5
+
+_LEAST_ADVANCE = 1e-3  # m
+_STEEPEST_SLOPE = 3.0
+_RAY_OVERSHOOT = 1.25  # radii: on a slope, a wheel touches before the point under its hub does
+
+
+@kernel
+def find_ground(
+    chassis: Chassis,
+    model: Model,
+    state: State,
+    scratch: Scratch,
+    terrain: Terrain,
+    curvature: float,
+    near_contact: bool,
+    dt: float,
+) -> None:
+    body, motion, count = chassis.body, chassis.motion, len(chassis.wheels)
+    axes, crates = axes_in(motion), window(scratch.crates, 0, len(scratch.crates) * near_contact)
+    has_decks = len(scratch.platforms) + len(crates) > 0
+    contacts, velocity_sum, normal_sum = 0.0, ZERO, ZERO
+    motion.ground_mobility = 0.0
+    for first in range(0, count, LANES):
+        wheel, mount, patch = four_at(chassis, first)
+        patch.present, patch.front, patch.flat = lane_numbers() < count - first, mount.front, wheel.flat
+        patch.radius = radius = mount.radius * where(patch.flat, FLAT_TYRE_RADIUS, 1.0)
+        top = vec(body.position) + to_world(axes, vec(mount.position))
+        down, reach, sharp = axes.up * -1.0, mount.length + radius * _RAY_OVERSHOOT, False
+        hit = _cast_at_plane(terrain.extent[0], top, down, reach)
+        if terrain.extent[0].cells:
+            row, rays = chassis.params.first_wheel + first, min(count - first, LANES)
+            hit, sharp = _cast_at_level(terrain, scratch.face_hints, row, rays, top, down, radius, hit)
+        _rest_on_plane(patch, hit, axes, mount.length)
+        if sharp or has_decks:
+            for i in range(first, min(first + LANES, count)):
+                _roll_wheel(
+                    chassis, model, state, scratch, terrain, crates, i, lane(top, i - first), curvature, dt
+                )
+            velocity_sum += total(patch.ground_velocity)
+        _touch(wheel, mount, patch, terrain, axes)
+        contacts += total(where(patch.contact, 1.0, 0.0))
+        normal_sum += total(where(patch.contact, patch.normal, ZERO))
+    motion.contacts = int(contacts)
+    put(motion.ground_velocity, velocity_sum * (1.0 / max(contacts, 1.0)))
+    put(motion.ground_normal, normal_sum * (1.0 / max(contacts, 1.0)))
+
+
+@kernel
+def _cast_at_plane(extent: Extent, top: Vec3, down: Vec3, reach: float) -> Hit:
+    height = top.z - extent.plane_height
+    hits = (height >= 0.0) & (height <= -down.z * reach) & (down.z < 0.0)
+    distance, surface = where(hits, height / -down.z, reach), where(hits, extent.plane_surface, NO_SURFACE)
+    return Hit(distance, where(hits, UP, UP), surface)
+
+
+@kernel
+def _cast_at_level(
+    terrain: Terrain,
+    hints: Ints,
+    row: int,
+    rays: int,
+    top: Vec3,
+    down: Vec3,
+    radius: float,
+    on_plane: Hit,
+) -> tuple[Hit, bool]:
+    """For the wheels from `row`. Also return whether any is near a sharp edge, where a ray will not do."""
+    hinted, smooth, sharp = float(NO_FACE), 0.0, False
+    for i in range(rays):
+        # A large level is far out of the cache, so fetch the next car's ground meanwhile.
+        prefetch(terrain.faces, hints[min(row + i + LANES, len(hints) - 1)])
+        if is_near_sharp_edge(terrain, lane(top, i), lane(radius, i)):
+            sharp = True
+        else:
+            own = lane_numbers() == i
+            hinted, smooth = where(own, hints[row + i], hinted), where(own, 1.0, smooth)
+
+    found, distance = walk_to_faces(terrain.faces, hinted, top, down, on_plane.distance)
+    moved = where((found != hinted) | (found == NO_FACE), smooth, 0.0)
+    for i in range(rays if any_of(moved > 0.0) else 0):
+        if lane(smooth, i):
+            face = int(lane(found, i))
+            if face == NO_FACE:
+                face, own_distance = first_face(terrain, lane(top, i), down, lane(on_plane.distance, i))
+                own = lane_numbers() == i
+                found, distance = where(own, face, found), where(own, own_distance, distance)
+            hints[row + i] = face
+            prefetch_neighbours(terrain.faces, max(face, 0))
+    on_face = hit_on(gathered_at(terrain.faces, max(found, 0.0)), down, distance)
+    return where((found != NO_FACE) & (distance <= on_plane.distance), on_face, on_plane), sharp
+
+
+@kernel
+def _rest_on_plane(patch: Patch, hit: Hit, axes: Axes, length: float) -> None:
+    """Where a wheel stops on the plane that the ray through its hub found, with a normal in the world."""
+    upward, sideways = dot(hit.normal, axes.up), dot(hit.normal, axes.left)
+    drop = hit.distance - patch.radius * math.sqrt(max(1.0 - sideways * sideways, 0.0)) / upward
+    rests = patch.present & (hit.surface != NO_SURFACE) & (upward > STEEPEST_GROUND) & (drop < length)
+    patch.drop, patch.normal = where(rests, drop, length), where(rests, hit.normal, UP)
+    patch.surface, patch.deck, patch.ground_velocity = where(rests, hit.surface, NO_SURFACE), NO_BODY, ZERO
+
+
+@kernel
+def _touch(wheel: WheelState, mount: WheelParams, patch: Patch, terrain: Terrain, axes: Axes) -> None:
+    contact, drop, length, earlier = (
+        patch.surface != NO_SURFACE,
+        patch.drop,
+        mount.length,
+        wheel.suspension_length,
+    )
+    normal, material = (
+        where(contact, to_local(axes, patch.normal), UP),
+        gathered_at(terrain.materials, max(patch.surface, 0)),
+    )
+    patch.contact, patch.normal, patch.arm = contact, normal, _arm(mount, patch, normal)
+    patch.grip, patch.drag = material.grip, material.drag
+    patch.compression, patch.rebounding = length - drop, drop > earlier
+    wheel.previous_length, wheel.suspension_length = earlier, max(drop, length - mount.travel)
+    wheel.surface, wheel.contact = patch.surface, contact
+
+
+@kernel
+def point_patch(mount: WheelParams, patch: Patch, curvature: float) -> None:
+    patch.across = unit(cross(patch.normal, pointing_of(mount, curvature)))
+    patch.along = cross(patch.across, patch.normal)
+
+
+@kernel
+def _arm(mount: WheelParams, patch: Patch, normal: Vec3) -> Vec3:
+    x, y, z = vec(mount.position)
+    return add_scaled(Vec3(x, y, z - patch.drop), normal, -patch.radius)
+
+
+@kernel
+def _roll_wheel(
+    chassis: Chassis,
+    model: Model,
+    state: State,
+    scratch: Scratch,
+    terrain: Terrain,
+    crates: Ints,
+    i: int,
+    top: Vec3,
+    curvature: float,
+    dt: float,
+) -> None:
+    """Lower one wheel as a disc, onto sharp edges and decks."""
+    body, params, motion = chassis.body, chassis.params, chassis.motion
+    axes, mount, patch = axes_in(motion), chassis.mounts[i], packed_row(chassis.patches, i)
+    sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, patch.radius)
+    if not (sharp or len(scratch.platforms) or len(crates)):
+        return
+    forward = to_world(axes, unit(pointing_of(mount, curvature)))
+    disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), patch.radius)
+    advance, smooth = dot(vec(body.velocity), forward) * dt, Rest(patch.drop, patch.normal, patch.surface)
+    rest, deck = _roll_disc(
+        model, state, scratch, terrain, sharp, crates, params.group, disc, advance, smooth
+    )
+    patch.drop, patch.normal, patch.surface, patch.deck = rest.drop, rest.normal, rest.surface, deck
+    if deck != NO_BODY and rest.surface != NO_SURFACE:
+        point = vec(body.position) + to_world(axes, _arm(mount, patch, to_local(axes, rest.normal)))
+        velocity = deck_velocity(state.bodies[deck], point, body, model.options[0].dt)
+        share = coupling(model.bodies[deck], params)
+        patch.ground_velocity = to_local(axes, velocity) * share
+        if model.bodies[deck].kind == PROP:
+            motion.ground_mobility = max(motion.ground_mobility, share**2 * model.bodies[deck].inverse_mass)
+
+
+@outlined_kernel
+def _roll_disc(
+    model: Model,
+    state: State,
+    scratch: Scratch,
+    terrain: Terrain,
+    sharp: bool,
+    crates: Ints,
+    group: int,
+    disc: Disc,
+    advance: float,
+    smooth: Rest,
+) -> tuple[Rest, int]:
+    """Lower the wheel here, and where it will be after `advance`, onto all that may be higher than `smooth`.
+
+    The normal is taken across the hub's path between the two. The slope at one instant would miss a kerb
+    at one speed and launch the car at another.
+    """
+    forward, up = disc.axes.forward, disc.axes.up
+    rest, deck = _lower_disc(model, state, scratch, terrain, sharp, crates, group, disc, smooth)
+    if rest.surface == NO_SURFACE or abs(advance) < _LEAST_ADVANCE:
+        return rest, deck
+    if smooth.surface != NO_SURFACE:
+        fall = advance * dot(smooth.normal, forward) / dot(smooth.normal, up)
+        smooth = Rest(smooth.drop + fall, smooth.normal, smooth.surface)
+    moved = Disc(disc.top + forward * advance, disc.axes, disc.radius)
+    later, _ = _lower_disc(model, state, scratch, terrain, sharp, crates, group, moved, smooth)
+    normal = to_local(disc.axes, rest.normal)
+    rise, rise_now = rest.drop - later.drop, -advance * normal.x / normal.z
+    # Going down, the wheel may leave the ground, so it cannot count on being pushed by what comes after.
+    slope = clamp(max(rise, min(rise_now, 0.0)) / advance, -_STEEPEST_SLOPE, _STEEPEST_SLOPE)
+    return Rest(
+        rest.drop, to_world(disc.axes, unit(Vec3(-slope, normal.y / normal.z, 1.0))), rest.surface
+    ), deck
+
+
+@outlined_kernel
+def _lower_disc(
+    model: Model,
+    state: State,
+    scratch: Scratch,
+    terrain: Terrain,
+    sharp: bool,
+    crates: Ints,
+    group: int,
+    disc: Disc,
+    rest: Rest,
+) -> tuple[Rest, int]:
+    rest, deck = lower_onto_faces(terrain, disc, rest) if sharp else rest, NO_BODY
+    for rows in (scratch.platforms, crates):
+        rest, found = lower_onto_decks(state.bodies, model.bodies, rows, group, disc, rest)
+        deck = deck if found == NO_BODY else found
+    return rest, deck
+
+
+@kernel
+def push_back(chassis: Chassis, model: Model, state: State, scratch: Scratch, dt: float) -> None:
+    """Give each crate under a wheel the reaction to that wheel's forces."""
+    axes = axes_in(chassis.motion)
+    for i in range(len(chassis.wheels)):
+        wheel, patch = chassis.wheels[i], packed_row(chassis.patches, i)
+        if wheel.load > 0.0 and patch.deck != NO_BODY:
+            deck, params = state.bodies[patch.deck], model.bodies[patch.deck]
+            if params.kind == PROP and not deck.proxy:
+                force = patch.normal * wheel.load + patch.along * wheel.forward_force
+                force += patch.across * wheel.side_force
+                point = vec(chassis.body.position) + to_world(axes, patch.arm)
+                push_deck(
+                    deck, params, point, to_world(axes, force) * (-dt * coupling(params, chassis.params))
+                )

@@ -1,0 +1,166 @@
+"""Turns a spec into rows of the parameter tables."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fishtail.compute.records import Floats, Rows
+from fishtail.level.level import STANDARD_GRAVITY
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.shapes import Hull, Point, hull_of
+from fishtail.spec.vehicle import VehicleSpec, balance_point
+from fishtail.vehicle.sim.parameters import describe_in_tune, setup_row
+from fishtail.vehicle.sim.tables import SimParams
+from fishtail.vehicle.tables import TRAILER, VEHICLE, BodyParams, VehicleParams, WheelParams
+
+LEVEL_FRICTION = 0.9
+
+_HULL_FRICTION = 0.35
+_MID_ENGINE_YAW_INERTIA = 0.8
+_LEAST_AXLE_SHARE = 0.02
+
+
+class Shape(NamedTuple):
+    """What a body collides with: the hull of `points`, from its centre of mass, grown by `rounding`."""
+
+    points: Hull
+    rounding: float = 0.0
+    form: str = "hull"  # or a round form, which the contact solver has a true shape for
+
+
+class Blueprint(NamedTuple):
+    """The parameter rows of one vehicle with its trailer, or of one prop or platform."""
+
+    body_params: Rows
+    wheel_params: Rows
+    tune: Rows
+    shapes: tuple[Shape, ...]
+    setup: Rows = SimParams.table(0)
+
+
+@functools.lru_cache(maxsize=256)
+def blueprint_of(spec: VehicleSpec) -> Blueprint:
+    trailer, balance = spec.trailer, balance_point(spec)
+    if trailer is None:
+        members = [_member(spec, VEHICLE, _axle_masses(spec, spec.mass, balance))]
+    else:
+        # The trailer rests on the hitch and on its axles, like a beam on two supports.
+        axles_x = float(np.mean([axle.x for axle in trailer.axles]))
+        on_hitch = trailer.mass * (balance_point(trailer) - axles_x) / (trailer.kingpin_x - axles_x)
+        on_hitch = min(max(on_hitch, 0.0), trailer.mass * (1 - _LEAST_AXLE_SHARE))
+        laden = spec.mass + on_hitch
+        laden_balance = (spec.mass * balance + on_hitch * trailer.hitch_x) / laden
+        trailer_axles = np.full(len(trailer.axles), (trailer.mass - on_hitch) / len(trailer.axles))
+        members = [
+            _member(spec, VEHICLE, _axle_masses(spec, laden, laden_balance)),
+            _member(trailer, TRAILER, trailer_axles),
+        ]
+        _set_hitch(spec, trailer, members[0][0], members[1][0])
+    body_params, wheel_params, shapes = zip(*members, strict=True)
+    tune, setup = _tune(spec, wheel_params[0]), setup_row(spec, body_params[0], wheel_params[0])
+    return Blueprint(np.concatenate(body_params), np.concatenate(wheel_params), tune, shapes, setup)
+
+
+def params_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
+    params, points = BodyParams.table(1), np.array(shape.points)
+    low, high = points.min(axis=0) - shape.rounding, points.max(axis=0) + shape.rounding
+    params["friction"] = _HULL_FRICTION if kind in (VEHICLE, TRAILER) else LEVEL_FRICTION
+    params["kind"], params["mass"], params["inertia"] = kind, mass, inertia
+    params["inverse_mass"], params["inverse_inertia"] = 1 / mass, np.reciprocal(inertia)
+    params["box_centre"], params["box_half"] = (low + high) / 2, (high - low) / 2
+    params["radius"] = np.linalg.norm(np.maximum(np.abs(low), np.abs(high)))
+    return params
+
+
+def box_inertia(mass: float, size: Point) -> Point:
+    x, y, z = (mass * side**2 / 12 for side in size)
+    return y + z, x + z, x + y
+
+
+def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows, Rows, Shape]:
+    x, z = balance_point(chassis), chassis.centre_of_mass_height - chassis.ride_height
+    shape = Shape(tuple((px - x, py, pz - z) for px, py, pz in hull_of(chassis)))
+    params = params_row(kind, chassis.mass, _inertia(chassis), shape)
+    params["centre"] = (-x, 0.0, -z)
+    params["wheel_count"], params["single_track"] = chassis.wheel_count, chassis.single_track
+    params["linear_damping"], params["angular_damping"] = chassis.linear_damping, chassis.angular_damping
+    params["roll_influence"], params["pitch_influence"] = chassis.roll_influence, chassis.pitch_influence
+    params["steadier_frequency"] = chassis.roll_steadier_frequency
+    params["steadier_limit"] = chassis.roll_steadier_limit
+    return params, _mounts(chassis, axle_masses), shape
+
+
+def _inertia(chassis: ChassisSpec) -> Point:
+    if chassis.inertia:
+        return chassis.inertia
+    size = (chassis.length, chassis.width, chassis.roof_height - chassis.clearance)
+    roll, pitch, yaw = box_inertia(chassis.mass, size)
+    is_mid = isinstance(chassis, VehicleSpec) and chassis.engine_placement == "mid"
+    return roll, pitch, yaw * _MID_ENGINE_YAW_INERTIA if is_mid else yaw
+
+
+def _axle_masses(chassis: ChassisSpec, mass: float, balance: float) -> Floats:
+    """The most even shares that balance about the centre of mass, which equal springs would find."""
+    x = np.array([axle.x for axle in chassis.axles])
+    spread = x - x.mean()
+    shares = np.maximum(
+        1 / len(x) + spread * (balance - x.mean()) / (spread @ spread), _LEAST_AXLE_SHARE / len(x)
+    )
+    masses: Floats = mass * shares / shares.sum()
+    return masses
+
+
+def _mounts(chassis: ChassisSpec, axle_masses: Floats) -> Rows:
+    """Left before right, front to rear, each at the height that makes the body rest level."""
+    wheel_params, rear_x = WheelParams.table(chassis.wheel_count), _unsteered_x(chassis)
+    wheels = [
+        (axle, y, axle_mass / (2 if axle.track else 1))
+        for axle, axle_mass in zip(chassis.axles, axle_masses, strict=True)
+        for y in ((axle.track / 2, -axle.track / 2) if axle.track else (0.0,))
+    ]
+    for mount, (axle, y, mass) in zip(wheel_params, wheels, strict=True):
+        spring = chassis.spring_rate or mass * (math.tau * chassis.spring_frequency) ** 2
+        damper = chassis.damper_rate
+        if damper is None:
+            damper = 2 * chassis.damping_ratio * math.sqrt(spring * mass)
+        radius = axle.wheel_radius or chassis.wheel_radius
+        sag = min(mass * STANDARD_GRAVITY / spring, chassis.suspension_travel)
+        z = radius + chassis.suspension_length - sag - chassis.centre_of_mass_height
+        steered = axle.steered and isinstance(chassis, VehicleSpec)
+        mount["position"] = (axle.x - balance_point(chassis), y, z)
+        mount["front"], mount["dual"], mount["steer_arm"] = steered, axle.dual, steered * (axle.x - rear_x)
+        mount["radius"], mount["rest_load"] = radius, mass * STANDARD_GRAVITY
+        mount["length"], mount["travel"] = chassis.suspension_length, chassis.suspension_travel
+        mount["spring_rate"], mount["bump_rate"] = spring, damper
+        mount["rebound_rate"] = damper * chassis.rebound_ratio
+        if isinstance(chassis, VehicleSpec) and chassis.model == "sim" and axle.track:
+            mount["bar_rate"] = spring / 2 * (chassis.anti_roll_front if steered else chassis.anti_roll_rear)
+    return wheel_params
+
+
+def _unsteered_x(chassis: ChassisSpec) -> float:
+    return float(np.mean([axle.x for axle in chassis.axles if not axle.steered] or [0.0]))
+
+
+def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_build: Rows, trailer_build: Rows) -> None:
+    """At the height of the tractor's centre of mass, so that the trailer's push cannot roll the cab."""
+    tractor_build["hitch"] = (trailer.hitch_x - balance_point(spec), 0.0, 0.0)
+    height = spec.centre_of_mass_height - trailer.centre_of_mass_height
+    trailer_build["hitch"] = (trailer.kingpin_x - balance_point(trailer), 0.0, height)
+
+
+def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
+    tune = VehicleParams.table(1)
+    for name in VehicleParams.dtype.names or ():
+        if name in spec.__struct_fields__:
+            tune[name] = getattr(spec, name)
+    tune["steer_base"] = max(np.abs(wheel_params["steer_arm"]).max(), 0.1)
+    tune["rear_x"] = _unsteered_x(spec) - balance_point(spec)
+    tune["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
+    tune["towing"], tune["has_siren"] = spec.trailer is not None, "siren" in spec.features
+    tune["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
+    if spec.model == "sim":
+        describe_in_tune(tune, spec, wheel_params)
+    return tune

@@ -1,0 +1,155 @@
+"""One tick of a `sim` vehicle, in steps of at most 1/120 s: from controls to new velocities."""
+
+import math
+
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import entry_kernel, kernel, window
+from fishtail.compute.records import Table
+from fishtail.compute.simd import LANES
+from fishtail.compute.simd_records import gathered, packed
+from fishtail.compute.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
+from fishtail.vehicle.balance import balance
+from fishtail.vehicle.chassis import (
+    Chassis,
+    axes_in,
+    begin_motion,
+    chassis_at,
+    end_motion,
+    fall_and_damp,
+    push,
+)
+from fishtail.vehicle.ground import find_ground, push_back
+from fishtail.vehicle.integration import integrate_position
+from fishtail.vehicle.landing import track_landing
+from fishtail.vehicle.pedals import is_down, top_speed_of
+from fishtail.vehicle.sim.aerodynamics import apply_aerodynamics
+from fishtail.vehicle.sim.aids import stabilising_yaw
+from fishtail.vehicle.sim.arcade import assist, ground_grip, update_drift
+from fishtail.vehicle.sim.contact import load_tyres, measure_speeds, push_body
+from fishtail.vehicle.sim.differentials import is_limited
+from fishtail.vehicle.sim.driveline import SUBSTEPS, offer_drive, set_brakes, spin_wheels
+from fishtail.vehicle.sim.driver import DriverInput, update_steering, work_pedals
+from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.suspension import suspend
+from fishtail.vehicle.tables import Controls, Model, Scratch, State, VehicleParams, VehicleState
+
+STEP_RATE = 120.0  # Hz
+
+_PRESSING_SPEED = 2.0  # m/s: a slower body near another may be pressed against it, and not moving at all
+_SHIFTING_SLIP = 0.6
+
+
+@entry_kernel
+def drive_sim_vehicle(
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, index: int, near_contact: bool
+) -> None:
+    """The body moves between the steps. It is left where one tick at its last velocity ends that path."""
+    vehicle, tune, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
+    chassis = chassis_at(model, state, scratch, tune.body, 0)
+    body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
+    steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)
+    dt, position, orientation, carried = tick / steps, vec(body.position), quat(body.orientation), ZERO
+
+    vehicle.previous_curvature = vehicle.curvature
+    vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
+    vehicle.siren = tune.has_siren and is_down(state.controls[index].siren)
+    for first in range(0, len(corners), LANES):
+        packed(corners, first).first_length = gathered(chassis.wheels, first).suspension_length
+    for step in range(steps):
+        if step:
+            # A deck stays where it is until the tick ends, so meanwhile its rider is not carried either.
+            ride = to_world(axes_in(chassis.motion), vec(chassis.motion.ground_velocity)) * dt
+            integrate_position(body, dt)
+            put(body.position, vec(body.position) - ride)
+            carried += ride
+        _step(model, state, scratch, terrain, chassis, corners, index, near_contact, dt)
+    for first in range(0, len(corners), LANES):
+        gathered(chassis.wheels, first).previous_length = packed(corners, first).first_length
+
+    is_slow = dot(vec(body.velocity), vec(body.velocity)) < _PRESSING_SPEED**2
+    if near_contact and (is_slow or not chassis.motion.contacts):
+        put(body.position, position)
+        put_quat(body.orientation, orientation)
+    elif steps > 1:
+        put(body.position, vec(body.position) + carried)
+        integrate_position(body, dt - tick)
+
+
+@kernel
+def _step(
+    model: Model,
+    state: State,
+    scratch: Scratch,
+    terrain: Terrain,
+    chassis: Chassis,
+    corners: Table[Corner],
+    index: int,
+    near_contact: bool,
+    dt: float,
+) -> None:
+    vehicle, tune, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
+    body, params, motion = chassis.body, chassis.params, chassis.motion
+    begin_motion(body, params, motion)
+    find_ground(chassis, model, state, scratch, terrain, vehicle.curvature, near_contact, dt)
+    earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
+    velocity = earlier - vec(motion.ground_velocity)
+    driver = _read_driver(chassis, state.controls[index], vehicle, tune, setup, velocity, dt)
+    measure_speeds(chassis, corners, setup, vehicle.curvature, dt)
+
+    fall_and_damp(params, motion, model.options[0].gravity, dt)
+    apply_aerodynamics(setup, params, motion, dt)
+    if params.steadier_frequency:
+        balance(params, motion, near_contact, dt)
+    push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
+    suspend(chassis, False, True, dt)
+
+    rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, dt / SUBSTEPS)
+    correction = 0.0
+    if setup.stability_control and not driver.handbrake and vehicle.drift == 0.0:
+        grip = most_force * params.inverse_mass
+        correction = stabilising_yaw(vehicle, tune, velocity.x, yaw_rate, rear_use, grip)
+        vehicle.stability_control_active |= correction != 0.0
+    set_brakes(chassis, corners, tune, setup, driver, correction)
+    drive = offer_drive(chassis, corners, vehicle, tune, setup, driver, correction)
+    centre = is_limited(setup.centre_coupling) and not driver.handbrake
+    for _ in range(SUBSTEPS):
+        spin_wheels(chassis, corners, vehicle, setup, drive, centre, dt / SUBSTEPS)
+    push_body(chassis, corners, vehicle, SUBSTEPS, dt)
+
+    if vehicle.assist > 0.0:
+        assist(
+            body, params, motion, vehicle, tune, setup, driver, ground_grip(chassis), earlier, yaw_rate, dt
+        )
+    if motion.ground_mobility:
+        push_back(chassis, model, state, scratch, dt)
+    end_motion(body, motion)
+
+
+@kernel
+def _read_driver(
+    chassis: Chassis,
+    controls: Controls,
+    vehicle: VehicleState,
+    tune: VehicleParams,
+    setup: SimParams,
+    velocity: Vec3,
+    dt: float,
+) -> DriverInput:
+    flats = 0
+    for i in range(len(chassis.wheels)):
+        flats += chassis.wheels[i].flat
+    track_landing(vehicle, tune, chassis.motion.contacts > 0, chassis.body.velocity[2], dt)
+    update_steering(controls, vehicle, tune, velocity, chassis.motion.spin[2], dt)
+    update_drift(controls, vehicle, setup, velocity, dt)
+    top_speed = top_speed_of(vehicle, tune, flats)
+    return work_pedals(
+        controls, vehicle, tune, setup, velocity.x, _wheel_rate(chassis, tune, velocity.x), top_speed, dt
+    )
+
+
+@kernel
+def _wheel_rate(chassis: Chassis, tune: VehicleParams, speed: float) -> float:
+    """Of a driven wheel, without a lock or the wheelspin that would make the gearbox hunt."""
+    i = 0 if tune.front_drive_share > 0.5 else len(chassis.wheels) - 1
+    rolling = speed / chassis.mounts[i].radius
+    return min(max(chassis.wheels[i].spin_rate, rolling), rolling + _SHIFTING_SLIP * abs(rolling))

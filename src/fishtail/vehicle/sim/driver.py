@@ -1,0 +1,99 @@
+"""From the controls to the steering, the pedals and the gear."""
+
+import math
+from typing import NamedTuple
+
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import Vec3, clamp
+from fishtail.vehicle.pedals import PARKING_SPEED, TURNAROUND_SPEED, is_down, update_boost
+from fishtail.vehicle.sim.gearbox import automatic_gear, manual_gear, shift_to, start_engine
+from fishtail.vehicle.sim.tables import NEUTRAL, SimParams
+from fishtail.vehicle.steering import assisted_curvature, lock_at, point_wheels, slew_steering
+from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls, VehicleParams, VehicleState
+
+_LIMITER_FADE = 0.01  # the share of the top speed over which the throttle closes
+_SLIDE_FROM = 0.1  # rad: in a greater slide, the steering limit gives way to let the driver catch it
+_OPPOSITE_LOCK = 0.6  # of a drift's angle
+_BRAKING_EAGERNESS = 0.7
+
+
+class DriverInput(NamedTuple):
+    throttle: float  # from 0 to 1, in whatever gear
+    brake: float
+    handbrake: bool
+
+
+@kernel
+def update_steering(
+    controls: Controls, vehicle: VehicleState, tune: VehicleParams, velocity: Vec3, yaw_rate: float, dt: float
+) -> None:
+    slew_steering(controls, vehicle, tune, dt)
+    lock, rear_sideways = lock_at(tune, velocity.x), velocity.y + yaw_rate * tune.rear_x
+    if rear_sideways * vehicle.steering > 0.0 and abs(rear_sideways) > _SLIDE_FROM * velocity.x > 0.0:
+        lock = min(
+            lock + math.atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock)
+        )
+    angle = vehicle.steering * lock
+    if vehicle.assist > 0.0:
+        angle = _assisted_angle(vehicle, tune, velocity, lock)
+    point_wheels(vehicle, tune, angle * authority_of(vehicle, tune))
+
+
+@kernel
+def _assisted_angle(vehicle: VehicleState, tune: VehicleParams, velocity: Vec3, lock: float) -> float:
+    """The front wheels follow the path that the arcade layer makes, or they would scrub against it."""
+    if tune.turn_assisted:
+        lock = max(
+            lock, math.atan(tune.steer_base * assisted_curvature(tune, vehicle.assist, velocity.x, 1.0))
+        )
+    angle = vehicle.steering * lock
+    if vehicle.drift > 0.0 and velocity.x > 0.0:
+        opposite = clamp(
+            _OPPOSITE_LOCK * math.atan(velocity.y / velocity.x), -tune.steer_lock, tune.steer_lock
+        )
+        angle += (opposite - angle) * vehicle.drift * vehicle.assist
+    return angle
+
+
+@kernel
+def authority_of(vehicle: VehicleState, tune: VehicleParams) -> float:
+    return tune.landing_control if vehicle.stun_time > 0.0 else 1.0
+
+
+@kernel
+def work_pedals(
+    controls: Controls,
+    vehicle: VehicleState,
+    tune: VehicleParams,
+    setup: SimParams,
+    speed: float,
+    wheel_rate: float,
+    top_speed: float,
+    dt: float,
+) -> DriverInput:
+    """`wheel_rate` is how fast the driven wheels would turn if they did not slip."""
+    axis, brake = clamp(controls.throttle, -1.0, 1.0), clamp(controls.brake, 0.0, 1.0)
+    if vehicle.engine_speed <= 0.0:
+        start_engine(setup, vehicle, axis, wheel_rate)
+    vehicle.gear = min(vehicle.gear, setup.gear_count)
+
+    if controls.gear <= AUTOMATIC_GEAR + 0.5:
+        slowing = axis * speed < 0.0 and abs(speed) > TURNAROUND_SPEED
+        gear = automatic_gear(setup, vehicle, 0.0 if slowing else axis, slowing or brake > 0.0, wheel_rate)
+    else:
+        gear = manual_gear(setup, vehicle, controls.gear, speed, wheel_rate)
+        slowing = axis < 0.0 and gear >= NEUTRAL
+    throttle, brake = (0.0, max(brake, abs(axis))) if slowing else (abs(axis), brake)
+    shift_to(setup, vehicle, gear, max(throttle, _BRAKING_EAGERNESS * brake * (speed > PARKING_SPEED)), dt)
+
+    can_boost = vehicle.assist * setup.nitro_acceleration > 0.0 and brake == 0.0 and axis >= 0.0
+    update_boost(vehicle, tune, is_down(controls.boost), can_boost and gear >= NEUTRAL, dt)
+    vehicle.parked &= axis == 0.0 and not vehicle.boosting
+    if vehicle.parked and abs(speed) < PARKING_SPEED:
+        brake = 1.0
+    if gear != NEUTRAL:
+        headroom = 1.0 - (
+            speed / top_speed if gear > NEUTRAL else -speed / min(tune.reverse_speed, top_speed)
+        )
+        throttle *= clamp(headroom * (1.0 / _LIMITER_FADE), 0.0, 1.0)
+    return DriverInput(throttle * authority_of(vehicle, tune), brake, is_down(controls.handbrake))

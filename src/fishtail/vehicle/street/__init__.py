@@ -1,0 +1,1 @@
+"""The `street` handling model."""

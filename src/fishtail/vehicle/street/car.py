@@ -1,0 +1,130 @@
+"""One tick of a `street` vehicle and its trailer: from controls to new velocities."""
+
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import put, vec
+from fishtail.vehicle.balance import balance
+from fishtail.vehicle.chassis import Chassis, begin_motion, chassis_at, end_motion, fall_and_damp, push
+from fishtail.vehicle.ground import find_ground, push_back
+from fishtail.vehicle.hitch import hitch_correction, pull_hitch, stop_jackknife
+from fishtail.vehicle.landing import track_landing
+from fishtail.vehicle.pedals import PURSUIT_FRICTION, Pedals, is_down, read_pedals, top_speed_of
+from fishtail.vehicle.steering import steer
+from fishtail.vehicle.street.drivetrain import drive_axles
+from fishtail.vehicle.street.grip import is_scrubbing, update_grip
+from fishtail.vehicle.street.tyres import AxleDemand, Demand, solve_tyres
+from fishtail.vehicle.street.wheels import Treads, update_wheel_spin
+from fishtail.vehicle.suspension import suspend
+from fishtail.vehicle.tables import Controls, Model, Scratch, State, VehicleParams, VehicleState
+
+_RIG_PASSES = 4  # over the hitch, the suspension and the tyres, for each to feel the others
+_FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
+
+
+@kernel
+def drive_street_vehicle(
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, index: int, near_contact: bool
+) -> None:
+    vehicle, tune, setting = state.vehicles[index], model.vehicles[index], model.options[0]
+    row, members, dt = tune.body, 1 + tune.towing, setting.dt
+
+    for member in range(members):
+        chassis = chassis_at(model, state, scratch, row, member)
+        begin_motion(chassis.body, chassis.params, chassis.motion)
+        find_ground(chassis, model, state, scratch, terrain, vehicle.curvature, near_contact, dt)
+    demand, treads, brake = _read_driver(
+        chassis_at(model, state, scratch, row, 0), state.controls[index], vehicle, tune, dt
+    )
+    for member in range(members):
+        body, params, motion = state.bodies[row + member], model.bodies[row + member], scratch.motions[member]
+        fall_and_damp(params, motion, setting.gravity, dt)
+        balance(params, motion, near_contact, dt)
+        push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
+
+    for turn in range(_RIG_PASSES if tune.towing else 1):
+        if tune.towing:
+            _hold_hitch(model, state, scratch, tune, turn == 0, dt)
+        for member in range(members):
+            chassis = chassis_at(model, state, scratch, row, member)
+            suspend(chassis, turn > 0, False, dt)
+            solve_tyres(chassis, _demand_on(model, state, scratch, demand, brake, member), dt)
+
+    for member in range(members):
+        chassis = chassis_at(model, state, scratch, row, member)
+        own_treads = treads if member == 0 else Treads(0.0, 0.0, 0.0, treads.braking)
+        update_wheel_spin(chassis, _demand_on(model, state, scratch, demand, brake, member), own_treads, dt)
+        if chassis.motion.ground_mobility:
+            push_back(chassis, model, state, scratch, dt)
+        end_motion(chassis.body, chassis.motion)
+
+
+@kernel
+def _read_driver(
+    chassis: Chassis, controls: Controls, vehicle: VehicleState, tune: VehicleParams, dt: float
+) -> tuple[Demand, Treads, float]:
+    motion = chassis.motion
+    velocity = vec(motion.velocity) - vec(motion.ground_velocity)
+    flats = 0
+    for i in range(len(chassis.wheels)):
+        flats += chassis.wheels[i].flat
+    top_speed = top_speed_of(vehicle, tune, flats)
+
+    authority = track_landing(vehicle, tune, motion.contacts > 0, chassis.body.velocity[2], dt)
+    steer(controls, vehicle, tune, velocity.x, authority, dt)
+    engine, brake, handbrake = read_pedals(
+        controls, vehicle, tune, velocity.x, top_speed, chassis.params.mass, dt
+    )
+    vehicle.siren = tune.has_siren and is_down(controls.siren)
+
+    friction = tune.friction * PURSUIT_FRICTION if vehicle.pursuit else tune.friction
+    plough = tune.plough
+    if is_scrubbing(velocity) and not chassis.params.single_track:
+        friction, plough, motion.roll_influence = min(friction, tune.scrub_friction), 0.0, 1.0
+    front, rear = drive_axles(chassis, vehicle, tune, Pedals(engine * authority, brake, handbrake), dt)
+    update_grip(
+        vehicle, tune, handbrake, is_down(controls.drift), velocity.y + motion.spin[2] * tune.rear_x, dt
+    )
+
+    demand = Demand(
+        AxleDemand(front, 0.0, vehicle.grip_front, plough),
+        AxleDemand(rear, tune.handbrake_force if handbrake else 0.0, vehicle.grip_rear, 0.0),
+        0.0,
+        _FLAT_TYRE_BRAKING * tune.brake_force / len(chassis.wheels),
+        friction,
+        tune.side_stiffness,
+        vehicle.curvature,
+    )
+    free_speed = top_speed * controls.throttle / max(abs(controls.throttle), 1.0)
+    braking = brake > tune.coast_deceleration * chassis.params.mass
+    motion.pitch_influence *= 1.0 - tune.anti_dive * braking
+    return demand, Treads(vehicle.wheelspin_front, vehicle.wheelspin_rear, free_speed, braking), brake
+
+
+@kernel
+def _demand_on(
+    model: Model, state: State, scratch: Scratch, demand: Demand, brake: float, member: int
+) -> Demand:
+    """Brakes follow the loads, so no axle locks first. A trailer brakes as hard, and otherwise only rolls."""
+    front, rear, _, flat_drag, friction, side_stiffness, curvature = demand
+    if member:
+        rear = AxleDemand(0.0, 0.0, 1.0, 0.0)
+    ratio = brake / max(scratch.motions[0].front_load + scratch.motions[0].rear_load, 1.0)
+    return Demand(front, rear, ratio, flat_drag, friction, side_stiffness, curvature)
+
+
+@kernel
+def _hold_hitch(
+    model: Model, state: State, scratch: Scratch, tune: VehicleParams, first_pass: bool, dt: float
+) -> None:
+    trailer = state.bodies[tune.body + 1]
+    body_params, motions = (
+        (model.bodies[tune.body], model.bodies[tune.body + 1]),
+        (scratch.motions[0], scratch.motions[1]),
+    )
+    # The first pass starts from the last tick's force, since nothing yet holds the bodies up.
+    force = vec(trailer.hitch_force)
+    if not first_pass:
+        stop_jackknife(body_params, motions, tune.max_trailer_angle, dt)
+        force = hitch_correction(body_params, motions, dt)
+        put(trailer.hitch_force, vec(trailer.hitch_force) + force)
+    pull_hitch(body_params, motions, force, dt)

@@ -1,0 +1,291 @@
+"""The arrays that hold a simulation.
+
+Each state table has a parameter table with the same rows, as `BodyState` has `BodyParams`. State is all that
+outlives a tick. Parameters come from specs, and no tick writes them. Saves store state by field name, so a
+change to a state's fields needs a migration.
+"""
+
+from typing import Annotated, NamedTuple
+
+from fishtail.compute.records import Ints, Quaternion, Record, Table, Vector
+from fishtail.compute.vectors import Vec3
+from fishtail.vehicle.sim.tables import Corner, SimParams
+
+VEHICLE, TRAILER, PROP, PLATFORM = range(4)
+LEVEL_ID = 0  # bodies' ids start at 1
+NO_BODY = -1
+AUTOMATIC_GEAR = -2
+MOST_WHEELS = 64  # on one body
+
+PackedVector = Annotated[Vec3, 3]
+
+
+class StepOptions(Record):
+    dt: float
+    gravity: float
+    sim_step: int  # the address of that model's kernel, once `ready_models` has compiled it
+
+
+class BodyState(Record):
+    position: Vector  # of the centre of mass
+    orientation: Quaternion
+    velocity: Vector
+    angular_velocity: Vector
+    previous_position: Vector  # as the last tick began
+    previous_orientation: Quaternion
+    previous_velocity: Vector
+    tyre_force: Vector  # of the last tick, in the body's frame; the solver's first guess
+    tyre_torque: Vector
+    hitch_force: Vector  # on a trailer, in the world's frame
+    still_time: float  # how long a prop has lain still
+    proxy: bool  # moves at its velocity, whatever it meets
+
+
+class BodyParams(Record):
+    """Vectors are in the body's frame, from its centre of mass."""
+
+    id: int
+    owner: int  # a trailer's tractor; otherwise the body's own id
+    kind: int
+    group: int
+    first_wheel: int
+    wheel_count: int
+    mass: float
+    inertia: Vector
+    inverse_mass: float
+    inverse_inertia: Vector
+    centre: Vector  # of the chassis, which is the position that users see
+    box_centre: Vector  # of the box round the hull
+    box_half: Vector
+    radius: float  # of the ball round that box
+    linear_damping: float
+    angular_damping: float
+    roll_influence: float
+    pitch_influence: float
+    steadier_frequency: float
+    steadier_limit: float
+    hitch: Vector
+    friction: float  # of its hull; a pair has the lesser
+    surface: int  # what a wheel finds when it stands on this body, if it can
+    single_track: bool
+
+
+class WheelState(Record):
+    suspension_length: float
+    previous_length: float
+    load: float
+    force_limit: float  # the radius of its friction circle
+    forward_force: float
+    side_force: float
+    spin_angle: float
+    spin_rate: float
+    slip: float
+    held_forward: float  # by the spring of a `sim` tyre's carcass
+    held_side: float
+    surface: int
+    contact: bool
+    flat: bool
+
+
+class WheelParams(Record):
+    position: Vector
+    steer_arm: float  # how far a steered wheel is ahead of the unsteered axles; otherwise 0
+    radius: float
+    length: float
+    travel: float
+    spring_rate: float
+    bump_rate: float
+    rebound_rate: float
+    bar_rate: float  # of the anti-roll bar, for each metre that it is shorter than the wheel opposite
+    rest_load: float  # under standard gravity
+    front: bool
+    dual: bool
+
+
+class VehicleState(Record):
+    steering: float  # the control, after its slew
+    curvature: float  # of the path that the wheels point along
+    previous_curvature: float
+    grip_front: float
+    grip_rear: float
+    wheelspin_front: float
+    wheelspin_rear: float
+    boost_meter: float
+    fall_speed: float
+    stun_time: float
+    landing_speed: float  # of a touchdown that no event has reported yet
+    assist: float  # the dial; it and the numbers after it matter only to the `sim` model
+    engine_speed: float  # 0 until it is started
+    gear: int
+    shift_time: float  # left of a shift; it runs on below 0
+    eagerness: float  # the gearbox's memory of the pedals
+    pull: float  # N that full throttle would give now
+    drift: float  # from 0 to 1, as the drift mode comes and goes
+    drifting: bool
+    abs_active: bool
+    traction_control_active: bool
+    stability_control_active: bool
+    boosting: bool
+    boost_spent: bool
+    parked: bool
+    pursuit: bool
+    siren: bool
+
+
+class VehicleParams(Record):
+    """The fields that a `VehicleSpec` also has mean the same here."""
+
+    body: int  # its row, or NO_BODY for an unused index; a trailer's row is the next
+    steer_base: float  # the longest steer arm
+    rear_x: float  # of the unsteered axles, from the centre of mass
+    front_drive_share: float
+    engine_force: float
+    top_speed: float
+    reverse_force: float
+    reverse_speed: float
+    brake_force: float
+    handbrake_force: float
+    coast_deceleration: float
+    boost_factor: float
+    boost_seconds: float
+    boost_recharge: float
+    steer_lock: float
+    steer_lock_high_speed: float
+    steer_rate: float
+    friction: float
+    side_stiffness: float
+    grip_front: float
+    grip_rear: float
+    handbrake_grip: float
+    drift_grip: float
+    drift_threshold: float
+    wheelspin_grip: float
+    grip_recovery: float
+    plough: float
+    anti_dive: float
+    scrub_friction: float
+    landing_stun: float
+    landing_control: float
+    max_trailer_angle: float
+    town_speed: float
+    town_lock: float
+    fast_speed: float
+    understeer: float  # rad more steering for each m/s^2 of cornering
+    turn_acceleration: float
+    sim: bool
+    steering_limit: bool
+    turn_assisted: bool
+    towing: bool
+    has_siren: bool
+
+
+class Controls(Record):
+    """All floats, so that a NaN written in bulk is noticed. A button is down from 0.5."""
+
+    throttle: float
+    steer: float
+    brake: float
+    handbrake: float
+    boost: float
+    drift: float
+    siren: float
+    gear: float
+
+
+class Motion(Record):
+    """Scratch: one wheeled body during its step, in its own frame."""
+
+    forward: Vector
+    left: Vector
+    up: Vector
+    velocity: Vector
+    spin: Vector
+    ground_velocity: Vector  # the mean under its wheels
+    ground_normal: Vector
+    spring_force: Vector
+    spring_torque: Vector
+    roll_influence: float
+    pitch_influence: float
+    ground_mobility: float  # the inverse mass of a crate under it
+    front_load: float
+    rear_load: float
+    contacts: int
+
+
+class Patch(Record):
+    """Scratch, and packed: where one wheel meets the ground, in its body's frame.
+
+    One with no wheel, or whose wheel is in the air, has no load and finite numbers.
+    """
+
+    drop: float  # of the hub from its mount; it may be past the bump stop
+    surface: int
+    deck: int
+    radius: float
+    arm: PackedVector
+    normal: PackedVector
+    along: PackedVector
+    across: PackedVector
+    ground_velocity: PackedVector
+    grip: float
+    drag: float
+    present: bool  # whether there is a wheel in this lane
+    front: bool
+    flat: bool
+    contact: bool
+
+    compression: float
+    rebounding: bool
+    spring_torque: PackedVector  # for each newton of load
+    closing_speed: float
+    spring_force: float
+    damper_rate: float
+    stop_speed: float  # the closing speed that would just reach the bump stop
+    bearing: bool
+    on_stop: bool
+    load: float
+
+    along_yaw: float  # the yaw torque for each newton along the wheel
+    across_yaw: float
+    roll_speed: float
+    side_speed: float
+    limit: float
+    drive: float
+    brake: float
+    stiffness: float
+    side_memory: float
+    forward_force: float
+    side_force: float
+    forward_slope: float
+    side_slope: float
+    locked: bool
+
+
+class Model(NamedTuple):
+    """What follows from the specs. No tick writes it."""
+
+    options: Table[StepOptions]
+    bodies: Table[BodyParams]
+    wheels: Table[WheelParams]
+    vehicles: Table[VehicleParams]
+    sims: Table[SimParams]  # with the rows of `vehicles`
+
+
+class State(NamedTuple):
+    """What outlives a tick."""
+
+    bodies: Table[BodyState]
+    wheels: Table[WheelState]
+    vehicles: Table[VehicleState]
+    controls: Table[Controls]
+
+
+class Scratch(NamedTuple):
+    """Working memory and caches, which change no result."""
+
+    platforms: Ints  # rows of bodies that wheels can stand on
+    crates: Ints
+    face_hints: Ints  # the face that each wheel last found
+    motions: Table[Motion]  # two: a vehicle's and its trailer's
+    patches: Table[Patch]
+    corners: Table[Corner]

@@ -1,0 +1,97 @@
+"""A roster in which every vehicle has the same room, so that any row can take any spec."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.compute.records import Ints, Rows
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.parameters import blueprint_of
+from fishtail.vehicle.tables import AUTOMATIC_GEAR
+from fishtail.world.batch.touching import HullPoint, Outline
+from fishtail.world.bulk import check_controls
+from fishtail.world.storage.body_store import BodyStore, GrowingTable
+from fishtail.world.storage.entries import Entry
+
+_TEMPLATES_KEPT = 4096
+
+
+class StridedTable(GrowingTable):
+    """A table with the same number of records for each row of the batch."""
+
+    def __init__(self, dtype: np.dtype[np.void], count: int, records: int = 1) -> None:
+        self._dtype = dtype
+        self.by_row: NDArray[np.uint8] = np.zeros((count, 0), np.uint8)
+        self.widen(records * dtype.itemsize)
+
+    def widen(self, size: int) -> None:
+        """Make room for `size` bytes a row."""
+        old, self.by_row = self.by_row, np.zeros((len(self.by_row), size), np.uint8)
+        self.by_row[:, : old.shape[1]] = old
+        self._bytes = self.by_row.reshape(-1, self._dtype.itemsize)
+        self.rows = self._typed(len(self._bytes))
+
+
+class BatchStore(BodyStore):
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.hulls, self.outlines = StridedTable(HullPoint.dtype, count), StridedTable(Outline.dtype, count)
+        # A setup is over a third of a row, so there is no room for one until a `sim` vehicle comes.
+        self._strided = {
+            name: StridedTable(rows.dtype, count, int(name != "sim_params"))
+            for name, rows in _tables_of(self).items()
+        }
+        vars(self).update(self._strided)
+        self.state_tables = {name: self._strided[name] for name in self.state_tables}
+        self._state = [self._strided[name] for name in (*self.state_tables, "accepted_controls")]
+
+    def deck_rows(self) -> Rows:
+        return np.zeros(0, np.int64)
+
+    def accept_controls(self) -> None:
+        """Refuse a control that is not finite, or else keep a copy of them all to go back to."""
+        check_controls(self)
+        self.accepted_controls.as_floats()[:] = self.controls.as_floats()
+
+    def clear(self, rows: Ints) -> None:
+        for strided in self._state:
+            strided.by_row[rows] = 0
+        self.controls.rows["gear"][rows] = self.accepted_controls.rows["gear"][rows] = AUTOMATIC_GEAR
+
+    def fit(self, rows: Ints, specs: Sequence[VehicleSpec], kinds: Ints) -> None:
+        """Give `rows[i]` the parameters of `specs[kinds[i]]`. Rows must then be linked to their tables."""
+        templates = [_template_of(spec) for spec in specs]
+        for name, strided in self._strided.items():
+            contents = [template[name] for template in templates]
+            if (size := max(map(len, contents))) > strided.by_row.shape[1]:
+                strided.widen(size)
+                self.revision += 1
+            if strided in self._state or not (size := strided.by_row.shape[1]):
+                continue
+            filled = b"".join([content.ljust(size, b"\0") for content in contents])
+            table = np.frombuffer(filled, np.uint8).reshape(-1, size)
+            strided.by_row[rows] = table if len(specs) == 1 else table[kinds]
+
+
+def _tables_of(body_store: BodyStore) -> dict[str, Rows]:
+    return {name: table.rows for name, table in vars(body_store).items() if isinstance(table, GrowingTable)}
+
+
+@functools.lru_cache(maxsize=_TEMPLATES_KEPT)
+def _template_of(spec: VehicleSpec) -> dict[str, bytes]:
+    """The tables of a world that holds only this vehicle."""
+    body_store, blueprint = BodyStore(), blueprint_of(spec)
+    body_store.add(Entry(1, 0, spec, 0, 0, 2 if spec.trailer else 0))
+    most = max(len(shape.points) for shape in blueprint.shapes)
+    hulls = [
+        np.resize(np.array(shape.points) - centre, (most, 3))
+        for shape, centre in zip(blueprint.shapes, blueprint.body_params["box_centre"], strict=True)
+    ]
+    template = {name: rows.tobytes() for name, rows in _tables_of(body_store).items()}
+    return template | {
+        "sim_params": template["sim_params"] if spec.model == "sim" else b"",
+        "hulls": np.array(hulls).tobytes(),
+        "outlines": np.array([(most,)], Outline.dtype).tobytes(),
+    }

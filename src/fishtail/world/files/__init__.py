@@ -1,0 +1,1 @@
+"""Snapshots, saves and recordings."""

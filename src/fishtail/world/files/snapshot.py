@@ -1,0 +1,97 @@
+"""A moment of a world, to go back to."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from fishtail.common import container
+from fishtail.common.errors import FileError
+from fishtail.common.packing import decode, encode
+from fishtail.level.level import Level
+from fishtail.world.files.physics_state import PhysicsState
+from fishtail.world.files.stored_state import StoredPhysics, restore_physics, store_physics
+from fishtail.world.systems import Attached, StoredSystem
+
+_FORMAT_VERSION = 1
+
+
+class RandomState(msgspec.Struct, frozen=True):
+    """A PCG64 generator's. Its numbers are too wide for MessagePack, so they are kept as text."""
+
+    state: str
+    increment: str
+    has_half: int
+    half: int
+
+    @classmethod
+    def of(cls, generator: np.random.Generator) -> "RandomState":
+        fields: Any = generator.bit_generator.state
+        return cls(
+            hex(fields["state"]["state"]),
+            hex(fields["state"]["inc"]),
+            fields["has_uint32"],
+            fields["uinteger"],
+        )
+
+    def apply_to(self, generator: np.random.Generator) -> None:
+        generator.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": {"state": int(self.state, 16), "inc": int(self.increment, 16)},
+            "has_uint32": self.has_half,
+            "uinteger": self.half,
+        }
+
+
+class StoredSnapshot(msgspec.Struct):
+    compatibility_id: str
+    physics: StoredPhysics
+    random: RandomState
+    systems: tuple[StoredSystem, ...]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Snapshot:
+    """It never changes, so it can be restored any number of times. `bytes(snapshot)` can travel."""
+
+    compatibility_id: str
+    _physics: PhysicsState
+    _random: RandomState
+    _system_states: tuple[StoredSystem, ...]
+    _systems: tuple[Attached, ...] | None = None  # the objects themselves, unless it came from bytes
+    _origin: object = None  # stands for the world that they belong to
+
+    @property
+    def tick(self) -> int:
+        return self._physics.ledger.tick
+
+    def __repr__(self) -> str:
+        return f"<Snapshot of tick {self.tick}>"
+
+    def __bytes__(self) -> bytes:
+        return container.pack(encode(store_snapshot(self)), "snapshot", _FORMAT_VERSION)
+
+
+def store_snapshot(snapshot: Snapshot) -> StoredSnapshot:
+    return StoredSnapshot(
+        snapshot.compatibility_id, store_physics(snapshot._physics), snapshot._random, snapshot._system_states
+    )
+
+
+def restore_snapshot(stored: StoredSnapshot, level: Level, source: str) -> Snapshot:
+    try:
+        stored.random.apply_to(np.random.default_rng(0))
+    except (ValueError, OverflowError, TypeError):
+        raise FileError(f"{source}: its random state is not valid") from None
+    return Snapshot(
+        stored.compatibility_id, restore_physics(stored.physics, level, source), stored.random, stored.systems
+    )
+
+
+def stored_from_bytes(content: bytes) -> StoredSnapshot:
+    source = "the snapshot"
+    block = container.unpack(io.BytesIO(content), "snapshot", _FORMAT_VERSION, source)
+    stored: StoredSnapshot = decode(block, StoredSnapshot, source)
+    return stored

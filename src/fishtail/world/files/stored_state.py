@@ -1,0 +1,185 @@
+"""A simulation's state in the form that files hold.
+
+Tables are stored with their field names, so a later release can add a field or drop one. The contact
+solver's own bytes are used only by the build that wrote them; any other finds the contacts afresh.
+"""
+
+import functools
+import hashlib
+import importlib.metadata
+import platform
+from typing import Any
+
+import llvmlite.binding
+import msgspec
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import FileError, FishtailError, InputError
+from fishtail.common.packing import encode
+from fishtail.compute.kernels import PACKAGE_ROOT
+from fishtail.compute.records import Record, Rows
+from fishtail.level.level import Level
+from fishtail.spec.vehicle import VehicleSpec, checked
+from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
+from fishtail.world.arena import ArenaState
+from fishtail.world.files.physics_state import PhysicsState, WorldMetadata
+from fishtail.world.files.validation import LARGEST_NUMBER, check_arenas, check_tables, check_values
+from fishtail.world.proximity import Handover
+from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, blueprint_for
+
+_RECORDS: dict[str, type[Record]] = {
+    "bodies": BodyState,
+    "handovers": Handover,
+    "wheels": WheelState,
+    "vehicles": VehicleState,
+    "controls": Controls,
+}
+_PHYSICS_PACKAGES = ("common", "compute", "spec", "collision", "level", "vehicle", "engine", "world", "city")
+
+
+class StoredSpec(msgspec.Struct, omit_defaults=True):
+    vehicle: VehicleSpec | None = None
+    prop: PropSpec | None = None
+    platform: PlatformSpec | None = None
+
+
+class StoredEntries(msgspec.Struct):
+    specs: list[StoredSpec]
+    entries: list[
+        tuple[int, int, int, int, int, int]
+    ]  # an `Entry`'s fields, with the spec by its place above
+
+
+class StoredPhysics(msgspec.Struct):
+    build: str
+    ledger: WorldMetadata
+    entries: StoredEntries
+    tables: dict[str, np.ndarray]
+    arenas: tuple[ArenaState, ...]
+    arenas_digest: bytes = b""
+
+
+@functools.cache
+def build_id() -> str:
+    """Equal where simulations agree bit for bit: the same code, compiler, solver and kind of processor."""
+    digest = hashlib.sha256()
+    for package in _PHYSICS_PACKAGES:
+        for path in sorted((PACKAGE_ROOT / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    versions = [importlib.metadata.version(name) for name in ("numba", "llvmlite", "numpy", "rapier3d")]
+    digest.update(repr([*versions, platform.system(), llvmlite.binding.get_host_cpu_name()]).encode())
+    return digest.hexdigest()[:16]
+
+
+def store_entries(entries: tuple[Entry, ...]) -> StoredEntries:
+    places = {spec: place for place, spec in enumerate(dict.fromkeys(entry.spec for entry in entries))}
+    kinds: dict[Any, str] = {VehicleSpec: "vehicle", PropSpec: "prop", PlatformSpec: "platform"}
+    specs: list[Any] = list(places)
+    return StoredEntries(
+        [StoredSpec(**{kinds[type(spec)]: spec}) for spec in specs],
+        [(e.id, e.birth, places[e.spec], e.group, e.index, e.trailer_id) for e in entries],
+    )
+
+
+def restore_entries(stored: StoredEntries, level: Level, source: str) -> tuple[Entry, ...]:
+    try:
+        specs = [_checked_spec(spec, level) for spec in stored.specs]
+        return tuple(Entry(id_, birth, specs[spec], *rest) for id_, birth, spec, *rest in stored.entries)
+    except (FishtailError, IndexError) as error:
+        raise FileError(f"{source}: one of its bodies is not valid: {error}") from None
+
+
+def store_physics(state: PhysicsState) -> StoredPhysics:
+    tables = {name: np.frombuffer(content, _RECORDS[name].dtype) for name, content in state.tables.items()}
+    entries = store_entries(state.entries)
+    return StoredPhysics(build_id(), state.ledger, entries, tables, state.arenas, _digest_of(state.arenas))
+
+
+def _digest_of(arenas: tuple[ArenaState, ...]) -> bytes:
+    """A tool that edits a file cannot edit these rightly, and wrong ones can crash or hang the solver."""
+    return hashlib.blake2b(encode(arenas), digest_size=16).digest()
+
+
+def restore_physics(stored: StoredPhysics, level: Level, source: str) -> PhysicsState:
+    """Kernels trust their tables, so all that they index by is checked here."""
+    entries = restore_entries(stored.entries, level, source)
+    tables = {
+        name: conform(stored.tables.get(name), record, f"{source}: {name}")
+        for name, record in _RECORDS.items()
+    }
+    if not _fits(entries, tables, stored.ledger, level):
+        raise FileError(f"{source}: its state does not match its bodies")
+    check_tables(tables, level, source)
+    try:
+        check_values((stored.ledger, [entry.birth for entry in entries]))
+    except InputError as error:
+        raise FileError(f"{source}: its state is not valid: {error}") from None
+    arenas = stored.arenas
+    if stored.build != build_id():
+        tables["handovers"], arenas = Handover.table(len(tables["bodies"])), ()
+    elif stored.arenas_digest != _digest_of(arenas):
+        raise FileError(f"{source}: its contacts have been changed since they were written")
+    check_arenas(arenas, entries, tables["handovers"], source)
+    return PhysicsState(
+        stored.ledger, entries, {name: table.tobytes() for name, table in tables.items()}, arenas
+    )
+
+
+def conform(stored: Rows | None, record: type[Record], source: str) -> Rows:
+    """A stored table in today's layout. A field that it lacks is zero."""
+    if stored is None or stored.ndim != 1 or stored.dtype.names is None:
+        raise FileError(f"{source}: the table is missing")
+    table, largest = record.table(len(stored)), np.inf if record is Controls else LARGEST_NUMBER
+    for name in record.dtype.names or ():
+        if name == "padding" or name not in stored.dtype.names:
+            continue
+        column = stored[name]
+        if (
+            column.shape != table[name].shape
+            or column.dtype.kind not in "fib"
+            or not (np.abs(column) < (largest if column.dtype.kind == "f" else np.inf)).all()
+        ):
+            raise FileError(f"{source}: the field {name} is not valid")
+        table[name] = column
+    return table
+
+
+def _checked_spec(stored: StoredSpec, level: Level) -> AnySpec:
+    if stored.vehicle:
+        return checked(stored.vehicle)
+    spec = stored.prop or stored.platform
+    if spec is None:
+        raise FileError("it is of no known kind")
+    return checked_shape(spec, level)
+
+
+def checked_shape(spec: PropSpec | PlatformSpec, level: Level) -> AnySpec:
+    checks.number("friction", getattr(spec, "friction", 1.0), 0, 100)
+    checks.numbers("size", spec.size, (3,), 0.001, 1e5)
+    checks.number("mass", getattr(spec, "mass", 1.0), 1e-3, 1e9)
+    checks.whole_number("surface", spec.surface, 0, len(level.surfaces) - 1)
+    return spec
+
+
+def _fits(entries: tuple[Entry, ...], tables: dict[str, Rows], ledger: WorldMetadata, level: Level) -> bool:
+    blueprints = [blueprint_for(entry.spec) for entry in entries]
+    vehicles = [entry for entry in entries if isinstance(entry.spec, VehicleSpec)]
+    ids, indices = [entry.id for entry in entries], {entry.index for entry in vehicles}
+    every_id = ids + [entry.trailer_id for entry in entries if entry.trailer_id]
+    return (
+        ids == sorted(ids)
+        and len(set(every_id)) == len(every_id)
+        and all(0 < body_id < ledger.next_id < 2**60 for body_id in every_id)
+        and all(
+            len(b.body_params) == 1 + bool(e.trailer_id) for e, b in zip(entries, blueprints, strict=True)
+        )
+        and all((e.index >= 0) == isinstance(e.spec, VehicleSpec) and abs(e.group) < 2**31 for e in entries)
+        and len(indices) == len(vehicles)
+        and max(indices, default=-1) < len(tables["vehicles"]) == len(tables["controls"])
+        and len(tables["bodies"]) == len(tables["handovers"]) == len(every_id)
+        and len(tables["wheels"]) == sum(len(blueprint.wheel_params) for blueprint in blueprints)
+        and ledger.tick >= 0
+        and ledger.next_id > 0
+        and {vehicle_id for vehicle_id, _ in ledger.requests} <= {entry.id for entry in vehicles}
+    )

@@ -1,0 +1,1 @@
+"""The rows of a world's bodies: adding, placing, changing and removing them."""

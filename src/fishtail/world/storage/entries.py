@@ -1,0 +1,73 @@
+"""What is in a world: an entry for each vehicle, prop and platform. Its parameter rows follow from it."""
+
+import functools
+import hashlib
+
+import msgspec
+
+from fishtail.collision.terrain import NO_SURFACE
+from fishtail.common.packing import encode
+from fishtail.level.props import PropShape
+from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.parameters import Blueprint, Shape, blueprint_of, box_inertia, params_row
+from fishtail.vehicle.tables import PLATFORM, PROP, VehicleParams, WheelParams
+
+_PROP_DRAG = 0.05  # 1/s
+_PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball
+
+
+class PropSpec(msgspec.Struct, frozen=True):
+    shape: PropShape
+    size: Point
+    mass: float
+    surface: int
+    friction: float
+
+
+class PlatformSpec(msgspec.Struct, frozen=True):
+    size: Point
+    surface: int
+
+
+AnySpec = VehicleSpec | PropSpec | PlatformSpec
+
+
+class Entry(msgspec.Struct, frozen=True):
+    id: int
+    birth: int  # tells apart the bodies that had this id before and after a rewind
+    spec: AnySpec
+    group: int = 0
+    index: int = -1  # a vehicle's
+    trailer_id: int = 0
+
+
+@functools.lru_cache(maxsize=256)
+def spec_digest(spec: AnySpec) -> bytes:
+    return hashlib.sha256(encode(spec)).digest()
+
+
+def blueprint_for(spec: AnySpec) -> Blueprint:
+    return blueprint_of(spec) if isinstance(spec, VehicleSpec) else _wheelless_blueprint(spec)
+
+
+@functools.lru_cache(maxsize=256)
+def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
+    if isinstance(spec, PlatformSpec):
+        shape = Shape(box_hull(spec.size))
+        params = params_row(PLATFORM, 1.0, (1.0, 1.0, 1.0), shape)
+    else:
+        inertia = box_inertia(spec.mass, spec.size)
+        if spec.shape == "ball":
+            moment = spec.mass * spec.size[0] ** 2 / 10
+            shape, inertia = Shape(((0.0, 0.0, 0.0),), spec.size[0] / 2), (moment, moment, moment)
+        else:
+            shape = Shape({"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size))
+        # A cone's weight is low: a quarter of the way up.
+        rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
+        shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points), form=spec.shape)
+        params = params_row(PROP, spec.mass, inertia, shape)
+        params["centre"], params["friction"] = (0.0, 0.0, rise), spec.friction
+        params["linear_damping"], params["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
+    params["surface"] = spec.surface if getattr(spec, "shape", "box") == "box" else NO_SURFACE
+    return Blueprint(params, WheelParams.table(0), VehicleParams.table(0), (shape,))

@@ -1,0 +1,44 @@
+"""The cache of compiled code."""
+
+import gc
+import os
+import shutil
+import subprocess
+import sys
+
+import numba
+import pytest
+
+from fishtail.compute.kernels import PACKAGE_ROOT, entry_kernel
+
+CALLEE = "from fishtail.compute.kernels import kernel\n@kernel\ndef answer():\n    return {}\n"
+CALLER = (
+    "from fishtail.callee import answer\nfrom fishtail.compute.kernels import entry_kernel\n"
+    "@entry_kernel\ndef ask():\n    return answer()\n"
+)
+
+
+def test_it_compiles_once_says_so_and_notices_an_edit_to_a_callee(tmp_path):
+    package = tmp_path / "fishtail"
+    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
+    (package / "__init__.py").touch()
+    (package / "caller.py").write_text(CALLER)
+    results = []
+    for value in (1, 1, 22):
+        (package / "callee.py").write_text(CALLEE.format(value))
+        command = [sys.executable, "-c", "from fishtail.caller import ask; print(ask())"]
+        done = subprocess.run(
+            command, env={**os.environ, "PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
+        )
+        results.append((done.stdout.strip(), "compiling" in done.stderr))
+    assert results == [("1", True), ("1", False), ("22", True)]
+
+
+def test_a_compile_that_fails_leaves_the_garbage_collector_on():
+    @entry_kernel
+    def untypeable():
+        return object()
+
+    with pytest.raises(numba.TypingError):
+        untypeable()
+    assert gc.isenabled()
