@@ -1,9 +1,8 @@
 """The cones of the ISO 3888-2 lane change, and a family of lines through them."""
 
-import math
-
 from fishtail.bench.tables import Run
 from fishtail.collision.rays import OrientedBox
+from fishtail.compute.elementary import cos
 from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Vec3
@@ -65,4 +64,4 @@ def note_clearances(run: Run, box: OrientedBox, width: float) -> None:
 @kernel
 def has_left_course(box: OrientedBox) -> bool:
     """Past the last cones, or too far round to get there."""
-    return box.centre.x - box.half.x > EXIT or box.axes.forward.x < math.cos(1.2)
+    return box.centre.x - box.half.x > EXIT or box.axes.forward.x < cos(1.2)

@@ -17,6 +17,7 @@ from fishtail.bench.tables import (
     Run,
     Sample,
 )
+from fishtail.compute.elementary import atan, atan2, cos, expm1, sin
 from fishtail.compute.kernels import kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import axes_of, clamp, cross, dot, quat, vec
@@ -68,15 +69,18 @@ def _observe(model: Model, state: State, row: int, last_heading: float, now: Sam
     tune = model.vehicles[row]
     body = state.bodies[tune.body]
     axes, velocity = axes_of(quat(body.orientation)), vec(body.velocity)
-    heading = math.atan2(axes.forward.y, axes.forward.x)
-    cos, sin = math.cos(heading), math.sin(heading)
+    heading = atan2(axes.forward.y, axes.forward.x)
+    cosine, sine = cos(heading), sin(heading)
     now.x, now.y = body.position[0], body.position[1]
     now.heading = heading + math.tau * round((last_heading - heading) / math.tau)
-    now.speed, now.side_speed = velocity.x * cos + velocity.y * sin, velocity.y * cos - velocity.x * sin
+    now.speed, now.side_speed = (
+        velocity.x * cosine + velocity.y * sine,
+        velocity.y * cosine - velocity.x * sine,
+    )
     now.yaw_rate = body.angular_velocity[2]
     turn = cross(vec(body.previous_velocity), velocity).z
     now.lateral = turn * HZ / max(math.sqrt(dot(velocity, velocity)), _AT_REST)
-    now.steer_angle = math.atan(state.vehicles[row].curvature * tune.steer_base)
+    now.steer_angle = atan(state.vehicles[row].curvature * tune.steer_base)
 
 
 @outlined_kernel
@@ -131,7 +135,7 @@ def _follow(
 ) -> float:
     """The steer control that brings a vehicle onto a line along x."""
     speed = max(now.speed, _CRAWL)
-    rate, bearing = min(_LINE_RATE / speed, 0.3), now.heading + math.atan(now.side_speed / speed)
+    rate, bearing = min(_LINE_RATE / speed, 0.3), now.heading + atan(now.side_speed / speed)
     curvature += rate**2 * (y - now.y) + 1.6 * rate * (slope - bearing)
     curvature += _YAW_GAIN * (curvature - now.yaw_rate / speed)
     return steer_for(model.vehicles[row], state.vehicles[row], curvature, now.speed)
@@ -141,7 +145,7 @@ def _follow(
 def _sine_with_dwell(time: float) -> float:
     second_peak = 0.75 / SINE_FREQUENCY
     time -= clamp(time - second_peak, 0.0, DWELL)
-    return math.sin(math.tau * SINE_FREQUENCY * time) if time < 1 / SINE_FREQUENCY else 0.0
+    return sin(math.tau * SINE_FREQUENCY * time) if time < 1 / SINE_FREQUENCY else 0.0
 
 
 @kernel
@@ -163,7 +167,7 @@ def _tighten(model: Model, state: State, row: int, run: Run, now: Sample, time: 
     """Wind on lock until the vehicle spins, runs wide, cannot keep its speed or has no more."""
     tune = model.vehicles[row]
     scale = steer_for(tune, state.vehicles[row], run.amount / run.speed**2, run.speed)
-    state.controls[row].steer = min(scale * math.expm1(time / _SPIRAL_TIME), 1.0)
+    state.controls[row].steer = min(scale * expm1(time / _SPIRAL_TIME), 1.0)
     if state.controls[row].steer < 1.0:
         run.best_time = time
     run.best = max(run.best, now.lateral)

@@ -8,6 +8,7 @@ import numpy as np
 from fishtail.city.tables import SIT, Index, PersonState, Region, Scene, Spot
 from fishtail.collision.rays import Hit, level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.elementary import atan2, cos, sin
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import UP, Vec3, axes_of, length, quat, to_world, vec
@@ -64,7 +65,7 @@ def gather(index: Index, x: float, y: float, reach: float) -> int:
                     index.found[count] = other
                     count += 1
                 other = spot.next
-    other = index.buckets[-1]
+    other = index.buckets[len(index.buckets) - 1]
     while other >= 0:
         if _meets(index.spots[other], x, y, reach):
             index.found[count] = other
@@ -173,9 +174,9 @@ def wrapped(angle: float) -> float:
 
 @kernel
 def heading_of(vector: Vec3) -> float:
-    return math.atan2(vector.y, vector.x)
+    return atan2(vector.y, vector.x)
 
 
 @kernel
 def toward(heading: float) -> Vec3:
-    return Vec3(math.cos(heading), math.sin(heading), 0.0)
+    return Vec3(cos(heading), sin(heading), 0.0)

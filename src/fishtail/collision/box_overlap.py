@@ -4,8 +4,9 @@ import math
 
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Face, Node, Terrain, jump_cell, subtree_round
-from fishtail.compute.kernels import kernel, outlined_kernel, prefetch
+from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
+from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, unit, vec
 
 

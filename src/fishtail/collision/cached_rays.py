@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.collision.terrain import Face, Node
-from fishtail.compute.kernels import entry_kernel, kernel, prefetch
+from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd import any_of, is_not, where
 from fishtail.compute.simd_records import gathered_at
+from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import Vec3, absolute, dot, vec
 
 NO_FACE = -1

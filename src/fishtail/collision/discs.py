@@ -14,14 +14,16 @@ from fishtail.collision.box_overlap import box_reach, next_leaf_near
 from fishtail.collision.cached_rays import NO_FACE
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Extent, Face, Terrain, jump_cell
-from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel, prefetch
+from fishtail.compute.elementary import cos, hypot
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Table
+from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import Axes, Vec3, clamp, cross, dot, length, to_local, to_world, unit, vec
 
 # The cosine between the suspension and a face, below which the face is a wall.
 STEEPEST_GROUND = 0.3
 
-_SHARP_CREASE = math.cos(0.12)  # at a gentler one, a ray is within 3 mm of a car's wheel
+_SHARP_CREASE = cos(0.12)  # at a gentler one, a ray is within 3 mm of a car's wheel
 _MAPPED_REACH = 1.5  # m round a sharp edge: a large wheel, and how far it rolls in a tick
 
 
@@ -97,7 +99,7 @@ def lower_onto_triangle(
     elif (a.y > 0.0) == (c.y > 0.0):
         a, b = b, a
     first, second = a + (b - a) * (a.y / (a.y - b.y)), a + (c - a) * (a.y / (a.y - c.y))
-    tangent_x = -disc.radius * normal.x / math.hypot(normal.x, normal.z)
+    tangent_x = -disc.radius * normal.x / hypot(normal.x, normal.z)
     x = clamp(tangent_x, min(first.x, second.x), max(first.x, second.x))
     if abs(x) >= disc.radius:
         return rest

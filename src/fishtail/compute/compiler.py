@@ -4,10 +4,14 @@ Should Numba rename a method that is overridden here, it does that work again, a
 """
 
 import gc
+from collections.abc import Callable
 from typing import Any
 
+from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 
 class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
@@ -43,3 +47,21 @@ class EntryCompiler(Compiler):  # type: ignore[misc]
         finally:
             if was_enabled:
                 gc.enable()
+
+
+def instruction(
+    function: Any, signature: Callable[..., Any], takes: list[Any], lower: Callable[..., Any]
+) -> None:
+    """Let kernels call `function` as machine code that `lower` writes in place, with nothing to compile.
+
+    `signature` is given the arguments' types, and returns None for those that it leaves to others.
+    """
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            return signature(*arguments)
+
+    infer_global(function, types.Function(Typing))
+    lower_builtin(function, *takes)(lower)

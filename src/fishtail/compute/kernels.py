@@ -1,11 +1,12 @@
 """How functions are compiled, and how the compiled code is cached.
 
-A kernel's cache is keyed on every module that imports this one or declares a `Record`, but for those in
-layers above its own. A constant that a kernel reads must live in such a module, since it is compiled in.
+An entry kernel's cache is keyed on its module and on all of this package that the module imports, since any
+function or constant among those may be compiled in.
 """
 
 import functools
 import hashlib
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -13,22 +14,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, register_jitable
-from numba.np.numpy_support import as_dtype
+from numba.extending import intrinsic, register_jitable
 
 from fishtail.compute.compiler import EntryCompiler, InnerCompiler
+from fishtail.compute.spans import address_in, with_spans
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 PACKAGE_ROOT = Path(__file__).parent.parent
-CACHE_LINE = 64
-_KERNEL_MARKS = (b"fishtail.compute.kernels import", b"(Record):", b"class Record:")
-_UPPER_LAYERS = ("pilot", "city", "bench", "envs")
+_IMPORT = re.compile(rb"^from fishtail([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 # Kernels never allocate. Without Numba's runtime they count no references, which is most of the cost
 # of passing an array. NumPy's error model drops the test before each division.
@@ -38,14 +34,26 @@ _signatures: dict[Any, tuple[Any, ...]] = {}
 
 
 @functools.cache
-def kernel_sources_digest(package: str) -> str:
-    above = _UPPER_LAYERS[_UPPER_LAYERS.index(package) + 1 :] if package in _UPPER_LAYERS else _UPPER_LAYERS
-    digest = hashlib.sha256()
-    for path in sorted(PACKAGE_ROOT.rglob("*.py")):
-        source = b"" if path.relative_to(PACKAGE_ROOT).parts[0] in above else path.read_bytes()
-        if any(name in source for name in _KERNEL_MARKS):
-            digest.update(source)
-    return digest.hexdigest()
+def _read_module(path: Path) -> tuple[bytes, tuple[Path, ...]]:
+    """Its digest, and the modules of this package that it imports."""
+    source, imported = path.read_bytes(), []
+    for module, names in _IMPORT.findall(source):
+        stem = PACKAGE_ROOT.joinpath(*module.decode().split("."))
+        if stem.is_dir():
+            imported += [stem / f"{name.decode()}.py" for name in re.findall(rb"\w+", names)]
+        else:
+            imported.append(stem.with_suffix(".py"))
+    return hashlib.sha256(source).digest(), tuple(each for each in imported if each.is_file())
+
+
+@functools.cache
+def _sources_digest(module: Path) -> str:
+    reached, waiting = {module}, [module]
+    while waiting:
+        new = set(_read_module(waiting.pop())[1]) - reached
+        reached |= new
+        waiting += new
+    return hashlib.sha256(b"".join(sorted(_read_module(path)[0] for path in reached))).hexdigest()
 
 
 @functools.cache
@@ -58,7 +66,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = kernel_sources_digest(f"{function.__module__}.".split(".")[1])
+        self._cache_file._source_stamp = _sources_digest(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)
@@ -103,61 +111,10 @@ def inline_kernel(function: F) -> F:
     return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-def instruction(
-    function: Any, signature: Callable[..., Any], takes: list[Any], lower: Callable[..., Any]
-) -> None:
-    """Let kernels call `function` as machine code that `lower` writes in place, with nothing to compile.
-
-    `signature` is given the arguments' types, and returns None for those that it leaves to others.
-    """
-
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        key = function
-
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            return signature(*arguments)
-
-    infer_global(function, numba.types.Function(Typing))
-    lower_builtin(function, *takes)(lower)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(context: Any, table: Any, row: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        rows = context.make_array(table)(context, builder, arguments[0]).data
-        start = builder.bitcast(builder.gep(rows, [arguments[1]]), ir.IntType(8).as_pointer())
-        word, size = ir.IntType(32), as_dtype(table.dtype).itemsize
-        kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
-        for offset in sorted({*range(0, size, CACHE_LINE), size - 1}):
-            builder.call(function, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
-
-    return numba.void(table, numba.int64), lower
-
-
-prefetch: Callable[[Any, int], None] = _prefetch
-"""In a kernel, start to load `table[row]`, which will be read soon. A row out of range does no harm."""
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _window(context: Any, table: Any, first: Any, count: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(table)(context, builder, arguments[0])
-        view.data, view.nitems = builder.gep(view.data, [arguments[1]]), arguments[2]
-        view.shape = builder.insert_value(view.shape, arguments[2], 0)
-        return view._getvalue()
-
-    return table(table, numba.int64, numba.int64), lower
-
-
-window: Callable[[T, int, int], T] = _window
-"""In a kernel, `table[first : first + count]` with none of a slice's checks."""
-
-
 @intrinsic  # type: ignore[untyped-decorator]
 def _atomic_add(context: Any, counter: Any, count: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cell = context.make_array(counter)(context, builder, arguments[0]).data
+        cell = address_in(context, builder, counter, arguments[0])[0]
         return builder.atomic_rmw("add", cell, arguments[1], "monotonic")
 
     return numba.int64(counter, numba.int64), lower
@@ -190,7 +147,7 @@ def _layout_of(argument: Any) -> Any:
 def _signature_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     """Numba takes some milliseconds to type a tuple of tables, which a new batch or world would feel."""
     if (layout := _layout_of(arguments)) not in _signatures:
-        _signatures[layout] = tuple(numba.typeof(argument) for argument in arguments)
+        _signatures[layout] = tuple(with_spans(numba.typeof(argument)) for argument in arguments)
     return _signatures[layout]
 
 

@@ -6,12 +6,16 @@ from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_type_hints, 
 import numpy as np
 from numpy.typing import NDArray
 
+CACHE_LINE = 64
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Rows = NDArray[Any]
 
 Vector = Annotated[Floats, 3]
 Quaternion = Annotated[Floats, 4]
+Wide = Annotated[Floats, 4]  # four numbers, which `simd.load` makes lanes of
+WideVector = Annotated[Floats, 3, 4]  # four vectors, axis by axis
 SmallInt = Annotated[int, "32 bits"]
 
 _SCALARS: dict[object, str] = {float: "<f8", int: "<i8", SmallInt: "<i4", bool: "?"}

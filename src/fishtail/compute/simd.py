@@ -17,7 +17,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_cast, models, register_model
 
-from fishtail.compute.kernels import instruction
+from fishtail.compute.compiler import instruction
+from fishtail.compute.records import Floats
+from fishtail.compute.spans import address_in
 
 T = TypeVar("T")
 
@@ -74,6 +76,10 @@ def _greater(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", b, a), b, a)
 
 
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", b, a), b, a)
+
+
 def _widen_python() -> None:
     for name, emitted in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
         for function in (getattr(operator, name), getattr(operator, f"i{name}")):
@@ -94,7 +100,7 @@ def _widen_python() -> None:
             lambda at, *values, name=name: call_intrinsic(at, name, *values),
         )
     _widen(operator.neg, 1, NUMBERS, NUMBERS, ir.IRBuilder.fneg)
-    _widen(min, 2, NUMBERS, NUMBERS, lambda at, a, b: at.select(at.fcmp_ordered("<", b, a), b, a))
+    _widen(min, 2, NUMBERS, NUMBERS, _lesser)
     _widen(max, 2, NUMBERS, NUMBERS, _greater)
 
 
@@ -131,6 +137,24 @@ def greatest(lanes: float) -> float:
 def lane(lanes: T, number: int) -> T:
     """One of them, or of each in a tuple."""
     return lanes
+
+
+def least(lanes: float) -> float:
+    return lanes
+
+
+def first_of(mask: bool) -> int:
+    """The number of the first lane that is set, or 4."""
+    return 0 if mask else LANES
+
+
+def load(field: Floats) -> float:
+    """A `Wide` field, as lanes."""
+    return float(field[0])
+
+
+def store(field: Floats, lanes: float) -> None:
+    field[:] = lanes
 
 
 def _reshaped(kind: Any, leaf: Any) -> Any:
@@ -184,6 +208,25 @@ def _emit_any(builder: Any, mask: Any) -> Any:
     return cgutils.is_not_null(builder, builder.bitcast(mask, ir.IntType(LANES)))
 
 
+def _emit_first(builder: Any, mask: Any) -> Any:
+    word = ir.IntType(64)
+    bits = builder.or_(builder.zext(builder.bitcast(mask, ir.IntType(LANES)), word), word(1 << LANES))
+    return builder.cttz(bits, ir.IntType(1)(1))
+
+
+def _lanes_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first = address_in(context, builder, signature.args[0], values[0])[0]
+    return builder.bitcast(first, NUMBERS.vector.as_pointer())
+
+
+def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_lanes_at(context, builder, signature, values), align=8)
+
+
+def _lower_store(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    builder.store(values[1], _lanes_at(context, builder, signature, values), align=8)
+
+
 def _type_narrowed(kind: Any, *number: Any) -> Any:
     return _reshaped(kind, types.float64)(_reshaped(kind, NUMBERS), *number)
 
@@ -195,3 +238,7 @@ instruction(lane, _type_narrowed, [types.Any] * 2, _lower_lane)
 _widen(any_of, 1, MASK, types.boolean, _emit_any)
 _widen(is_not, 1, MASK, MASK, lambda at, mask: at.xor(mask, MASK.vector([True] * LANES)))
 _widen(greatest, 1, NUMBERS, types.float64, lambda at, lanes: _reduced(at, _greater, lanes))
+_widen(least, 1, NUMBERS, types.float64, lambda at, lanes: _reduced(at, _lesser, lanes))
+_widen(first_of, 1, MASK, types.int64, _emit_first)
+instruction(load, lambda field: NUMBERS(field), [types.Any], _lower_load)
+instruction(store, lambda field, _: types.void(field, NUMBERS), [types.Any] * 2, _lower_store)

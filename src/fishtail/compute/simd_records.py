@@ -15,9 +15,10 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
-from fishtail.compute.kernels import CACHE_LINE, instruction
-from fishtail.compute.records import Record, Rows, Table
+from fishtail.compute.compiler import instruction
+from fishtail.compute.records import CACHE_LINE, Record, Rows, Table
 from fishtail.compute.simd import LANES, MASK, NUMBERS
+from fishtail.compute.spans import address_in
 from fishtail.compute.vectors import Vec3
 
 R = TypeVar("R", bound=Record)
@@ -179,8 +180,8 @@ def _compile_view(function: Any, layout: str, index: Any, rows_of: Any) -> None:
     """`rows_of(builder, index, count)` gives the rows that the view starts at."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        table = context.make_array(signature.args[0])(context, builder, values[0])
-        starts = [builder.gep(table.data, [row]) for row in rows_of(builder, values[1], table.nitems)]
+        data, count = address_in(context, builder, signature.args[0], values[0])
+        starts = [builder.gep(data, [row]) for row in rows_of(builder, values[1], count)]
         lane = builder.and_(values[1], _WORD(LANES - 1)) if layout == _PACKED_ROW else None
         return _new_view(context, builder, signature.return_type, starts, lane=lane)
 

@@ -13,8 +13,8 @@ from queue import SimpleQueue
 import numba
 import numpy as np
 
-from fishtail.compute.kernels import CACHE_LINE, atomic_add, bound_on_first_call, threaded_kernel
-from fishtail.compute.records import Ints
+from fishtail.compute.kernels import atomic_add, bound_on_first_call, threaded_kernel
+from fishtail.compute.records import CACHE_LINE, Ints
 
 MAX_THREADS = 1024
 

@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import lower_builtin, lower_cast
 
-from fishtail.compute.kernels import instruction, kernel
+from fishtail.compute.compiler import instruction
+from fishtail.compute.elementary import cos, sin
+from fishtail.compute.expressions import expression, multiply_add
+from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Floats
-from fishtail.compute.simd import NUMBERS, call_intrinsic
+from fishtail.compute.simd import NUMBERS
+from fishtail.compute.spans import address_in
 
 
 class Vec3(NamedTuple):
@@ -92,25 +96,7 @@ _compile_operator(operator.isub, "fsub")
 _compile_operator(operator.mul, "fmul", scales=True)
 
 
-def multiply_add(a: float, b: float, c: float) -> float:
-    """`a * b + c`, which kernels fuse where the processor can. Unlike `fastmath`, it reorders nothing."""
-    return a * b + c
-
-
-def _type_multiply_add(*given: Any) -> Any:
-    kind = NUMBERS if NUMBERS in given else types.float64
-    return kind(kind, kind, kind)
-
-
-instruction(
-    multiply_add,
-    _type_multiply_add,
-    [types.Any] * 3,
-    lambda context, builder, signature, values: call_intrinsic(builder, "fmuladd", *values),
-)
-
-
-@kernel
+@expression
 def add_scaled(base: Vec3, step: Vec3, factor: float) -> Vec3:
     """`base + step * factor`"""
     x, y, z = step
@@ -119,24 +105,52 @@ def add_scaled(base: Vec3, step: Vec3, factor: float) -> Vec3:
     )
 
 
-@kernel
 def vec(field: Floats) -> Vec3:
+    """The value of a `Vector` field. A `WideVector` gives lanes."""
     return Vec3(field[0], field[1], field[2])
 
 
-@kernel
 def put(field: Floats, value: Vec3) -> None:
     field[0], field[1], field[2] = value
 
 
-@kernel
 def quat(field: Floats) -> Quat:
     return Quat(field[0], field[1], field[2], field[3])
 
 
-@kernel
 def put_quat(field: Floats, value: Quat) -> None:
     field[0], field[1], field[2], field[3] = value
+
+
+def _compile_access(read: Callable[..., Any], write: Callable[..., Any], kind: Any) -> None:
+    def value_type(field: Any) -> Any:
+        if _is_vec3(field):  # a field of four gathered rows
+            return field
+        return types.NamedUniTuple(
+            NUMBERS if getattr(field, "ndim", 1) == 2 else types.float64, len(kind._fields), kind
+        )
+
+    def places(context: Any, builder: Any, field: Any, value: Any) -> list[Any]:
+        element = context.get_value_type(value_type(field).dtype)
+        first = builder.bitcast(address_in(context, builder, field, value)[0], element.as_pointer())
+        return [builder.gep(first, [context.get_constant(types.int64, i)]) for i in range(len(kind._fields))]
+
+    def lower_read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if _is_vec3(signature.args[0]):
+            return values[0]
+        parts = [builder.load(place, align=8) for place in places(context, builder, *signature.args, *values)]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    def lower_write(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for i, place in enumerate(places(context, builder, signature.args[0], values[0])):
+            builder.store(builder.extract_value(values[1], i), place, align=8)
+
+    instruction(read, lambda field: value_type(field)(field), [types.Any], lower_read)
+    instruction(write, lambda field, _: types.void(field, value_type(field)), [types.Any] * 2, lower_write)
+
+
+_compile_access(vec, put, Vec3)
+_compile_access(quat, put_quat, Quat)
 
 
 @kernel
@@ -144,12 +158,12 @@ def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-@kernel
+@expression
 def dot(a: Vec3, b: Vec3) -> float:
     return multiply_add(a.z, b.z, multiply_add(a.y, b.y, a.x * b.x))
 
 
-@kernel
+@expression
 def cross(a: Vec3, b: Vec3) -> Vec3:
     return Vec3(
         multiply_add(a.y, b.z, -a.z * b.y),
@@ -158,13 +172,13 @@ def cross(a: Vec3, b: Vec3) -> Vec3:
     )
 
 
-@kernel
+@expression
 def times(a: Vec3, b: Vec3) -> Vec3:
     """The product, component by component."""
     return Vec3(a.x * b.x, a.y * b.y, a.z * b.z)
 
 
-@kernel
+@expression
 def absolute(a: Vec3) -> Vec3:
     return Vec3(abs(a.x), abs(a.y), abs(a.z))
 
@@ -179,7 +193,7 @@ def unit(a: Vec3) -> Vec3:
     return a * (1.0 / length(a))
 
 
-@kernel
+@expression
 def axes_of(q: Quat) -> Axes:
     x, y, z, w = q
     return Axes(
@@ -189,17 +203,17 @@ def axes_of(q: Quat) -> Axes:
     )
 
 
-@kernel
+@expression
 def to_world(axes: Axes, local: Vec3) -> Vec3:
     return add_scaled(add_scaled(axes.forward * local.x, axes.left, local.y), axes.up, local.z)
 
 
-@kernel
+@expression
 def to_local(axes: Axes, world: Vec3) -> Vec3:
     return Vec3(dot(axes.forward, world), dot(axes.left, world), dot(axes.up, world))
 
 
-@kernel
+@expression
 def compose(a: Quat, b: Quat) -> Quat:
     """The rotation `b`, then `a`."""
     return Quat(
@@ -226,8 +240,8 @@ def rotation_by(turn: Vec3) -> Quat:
         cosine = 1.0 - half_squared * (1 / 2 - half_squared * (1 / 24 - half_squared * (1 / 720)))
     else:
         half = math.sqrt(half_squared)
-        scale = 0.5 * math.sin(half) / half
-        cosine = math.cos(half)
+        scale = 0.5 * sin(half) / half
+        cosine = cos(half)
     return Quat(turn.x * scale, turn.y * scale, turn.z * scale, cosine)
 
 

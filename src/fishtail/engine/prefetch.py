@@ -6,8 +6,9 @@ On a large level this saves a third of a tick. It changes no result.
 from fishtail.collision.box_overlap import prefetch_nodes
 from fishtail.collision.discs import prefetch_sharp_edges
 from fishtail.collision.terrain import Terrain
-from fishtail.compute.kernels import kernel, prefetch
+from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import LANES
+from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import vec
 from fishtail.vehicle.tables import Model, Scratch, State
 

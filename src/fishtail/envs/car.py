@@ -1,8 +1,8 @@
 """What both the reward and the observation need to know of a vehicle."""
 
-import math
 from typing import NamedTuple
 
+from fishtail.compute.elementary import atan2, hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Axes, Vec3, axes_of, quat, to_local, to_world, vec
 from fishtail.vehicle.tables import Model, State
@@ -13,8 +13,8 @@ _CREEPING = 1.0  # m/s, below which the direction of travel means little
 class Car(NamedTuple):
     centre: Vec3  # of the chassis
     axes: Axes
-    cos: float  # of its heading
-    sin: float
+    cosine: float  # of its heading
+    sine: float
     velocity: Vec3  # in its own frame
     spin: Vec3
     slip_angle: float  # of its travel, to the left of its nose
@@ -28,8 +28,8 @@ def car_at(model: Model, state: State, row: int) -> Car:
     body, params = state.bodies[model.vehicles[row].body], model.bodies[model.vehicles[row].body]
     axes = axes_of(quat(body.orientation))
     velocity, spin = to_local(axes, vec(body.velocity)), to_local(axes, vec(body.angular_velocity))
-    level = math.hypot(axes.forward.x, axes.forward.y)
-    cos, sin = (axes.forward.x / level, axes.forward.y / level) if level > 1e-9 else (1.0, 0.0)
+    level = hypot(axes.forward.x, axes.forward.y)
+    cosine, sine = (axes.forward.x / level, axes.forward.y / level) if level > 1e-9 else (1.0, 0.0)
     is_moving = velocity.x**2 + velocity.y**2 > _CREEPING**2
     contacts, slip = 0, 0.0
     for wheel in range(params.first_wheel, params.first_wheel + params.wheel_count):
@@ -38,11 +38,11 @@ def car_at(model: Model, state: State, row: int) -> Car:
     return Car(
         vec(body.position) + to_world(axes, vec(params.centre)),
         axes,
-        cos,
-        sin,
+        cosine,
+        sine,
         velocity,
         spin,
-        math.atan2(velocity.y, velocity.x) if is_moving else 0.0,
+        atan2(velocity.y, velocity.x) if is_moving else 0.0,
         params.box_half[1],
         contacts / params.wheel_count,
         slip,
@@ -52,4 +52,4 @@ def car_at(model: Model, state: State, row: int) -> Car:
 @kernel
 def ahead_and_left(car: Car, x: float, y: float) -> tuple[float, float]:
     """A level vector of the world, as the car's heading sees it."""
-    return x * car.cos + y * car.sin, y * car.cos - x * car.sin
+    return x * car.cosine + y * car.sine, y * car.cosine - x * car.sine

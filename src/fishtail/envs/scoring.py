@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import clamp, length
 from fishtail.envs.car import Car
@@ -55,7 +56,7 @@ def score(course: Course, episode: Episode, car: Car, is_stopped: bool) -> None:
 def _follow(course: Course, episode: Episode, car: Car) -> float:
     """Find the car on the route, and return the metres that it has driven along it."""
     rules, speed, before = course.rules[0], length(car.velocity), episode.distance
-    moved = 0.0 if episode.fresh else math.hypot(car.centre.x - episode.x, car.centre.y - episode.y)
+    moved = 0.0 if episode.fresh else hypot(car.centre.x - episode.x, car.centre.y - episode.y)
     was_placed = moved > 2 * max(speed, episode.speed) * rules.seconds + _LEEWAY
     spot = spot_at(course, before)
     within = rules.length if was_placed else 2 * moved + spot.left + spot.right

@@ -3,6 +3,7 @@
 import math
 
 from fishtail.collision.terrain import Terrain
+from fishtail.compute.elementary import atan2, hypot, sin
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
@@ -15,7 +16,6 @@ from fishtail.pilot.tables import (
     Station,
     follow,
     from_line,
-    span,
     station_at,
 )
 from fishtail.pilot.terrain_pace import CRAWL, look_at_ground
@@ -52,7 +52,7 @@ _SPEED_GAIN = 4.0  # 1/s
 _TRACTION_SHARE = 0.85
 _EASING_FROM, _EASING = 8.0, 15.0  # m/s, and m/s^2 for each share of the steering that is left
 
-_UNSTABLE_ROLL, _UNSTABLE_PITCH, _UNSTABLE_SPIN = math.sin(0.4), math.sin(0.6), 1.0
+_UNSTABLE_ROLL, _UNSTABLE_PITCH, _UNSTABLE_SPIN = sin(0.4), sin(0.6), 1.0
 _STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
 
 
@@ -159,7 +159,7 @@ def _locate(brief: Brief, mind: Mind, stations: Table[Station], rear: Vec3, cent
     """Update its station, progress and lane error. Return whether it had to search the whole route."""
     number = mind.station
     near = stations[station_at(brief, number)]
-    is_fresh = mind.looked_at == -math.inf or span(rear.x - near.line_x, rear.y - near.line_y) > _LOST
+    is_fresh = mind.looked_at == -math.inf or hypot(rear.x - near.line_x, rear.y - near.line_y) > _LOST
     if is_fresh:
         # It keeps the count of laps that is nearest to what it had.
         nearest = _nearest_station(stations, rear, axes.forward)
@@ -183,7 +183,7 @@ def _nearest_station(stations: Table[Station], point: Vec3, forward: Vec3) -> in
     for i in range(len(stations)):
         station = stations[i]
         facing = forward.x * station.ahead_x + forward.y * station.ahead_y
-        cost = span(point.x - station.x, point.y - station.y) + 3.0 * (1.0 - facing)
+        cost = hypot(point.x - station.x, point.y - station.y) + 3.0 * (1.0 - facing)
         if cost < least:
             nearest, least = i, cost
     return nearest
@@ -222,7 +222,7 @@ def _curvature_to_line(
         course.y * station.ahead_x - course.x * station.ahead_y,
         course.x * station.ahead_x + course.y * station.ahead_y,
     )
-    angle = math.atan2(sine, cosine) - station.curvature * ahead
+    angle = atan2(sine, cosine) - station.curvature * ahead
     distance = max(
         (_CLOSING_TIME + lag) * abs(speed), _LEAST_CLOSING_DISTANCE, math.sqrt(abs(brief.inset)) * 2.0
     )

@@ -6,6 +6,7 @@ apart points and then among ever closer ones. This is Coulom's K1999 method.
 
 import math
 
+from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Floats, Table
 from fishtail.compute.vectors import clamp
@@ -26,7 +27,7 @@ def relax_line(
     count = len(stations)
     for i in range(count):
         _move(stations[i], 0.0, x, y, i)
-    spacing, step = math.hypot(x[1] - x[0], y[1] - y[0]), COARSEST_STEP
+    spacing, step = hypot(x[1] - x[0], y[1] - y[0]), COARSEST_STEP
     while step:
         safety = margin + (step * spacing) ** 2 * _STEP_SAFETY
         for _ in range(_ROUNDS):

@@ -1,6 +1,5 @@
 """The arrays that pilots drive by."""
 
-import math
 from typing import NamedTuple
 
 from fishtail.compute.kernels import kernel
@@ -67,12 +66,6 @@ class Crew(NamedTuple):
     briefs: Table[Brief]
     minds: Table[Mind]
     stations: Table[Station]
-
-
-@kernel
-def span(x: float, y: float) -> float:
-    """`math.hypot` is a call to the C library, and several times as slow."""
-    return math.sqrt(x * x + y * y)
 
 
 @kernel

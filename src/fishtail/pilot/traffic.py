@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.box_overlap import reach_along
+from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import Vec3, clamp, dot, vec
-from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, span, station_at
+from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, station_at
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import PROP, BodyParams, BodyState, Model, State
 from fishtail.world.broad_phase import Grid, find_neighbours
@@ -50,7 +51,7 @@ def watch_traffic(
 ) -> None:
     """Set the speed that others leave it, and its dodge. Neither depends on the order of finding them."""
     body, params = state.bodies[row], model.bodies[row]
-    speed = span(body.velocity[0], body.velocity[1])
+    speed = hypot(body.velocity[0], body.velocity[1])
     sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + params.radius + 4.0
     own = follow(brief, stations, mind.station, vec(body.position))
     own_ahead, own_left = from_line(stations[station_at(brief, own)], vec(body.position))
@@ -95,10 +96,10 @@ def _matters(
     body: BodyState, params: BodyParams, other: BodyState, shape: BodyParams, middle: Station, reach: float
 ) -> bool:
     # The grid offers more than was asked for, and how much more must not count.
-    distance = span(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
+    distance = hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
     x, y, z = vec(other.position) - vec(body.position)
     is_debris = shape.kind == PROP and shape.mass < _DEBRIS * params.mass
-    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * span(x, y) and not is_debris
+    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * hypot(x, y) and not is_debris
 
 
 @kernel

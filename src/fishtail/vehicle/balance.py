@@ -2,13 +2,14 @@
 
 import math
 
+from fishtail.compute.elementary import atan2, cos, tan
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, vec
 from fishtail.vehicle.tables import BodyParams, Motion
 
-_TIPPED = math.tan(math.radians(60))
+_TIPPED = tan(math.radians(60))
 _CRUMPLING = 15.0  # 1/s
-_UPSIDE_DOWN = math.cos(math.radians(160))
+_UPSIDE_DOWN = cos(math.radians(160))
 
 
 @kernel
@@ -18,7 +19,7 @@ def balance(params: BodyParams, motion: Motion, near_contact: bool, dt: float) -
     if params.single_track:
         # Turning on a slope changes the roll angle even with no spin about the forward axis.
         rate = spin.x - spin.z * sky.x * sky.z
-        motion.spin[0] += _spring(math.atan2(sky.y, sky.z), rate, frequency, dt) * dt
+        motion.spin[0] += _spring(atan2(sky.y, sky.z), rate, frequency, dt) * dt
         return
     up = vec(motion.ground_normal) if motion.contacts else sky
     if abs(up.y) <= _TIPPED * up.z:

@@ -6,21 +6,12 @@ roll and pitch for the suspension, and surge, sway and yaw for the tyres.
 
 from typing import NamedTuple
 
-from fishtail.compute.kernels import inline_kernel, kernel, window
+from fishtail.compute.expressions import multiply_add
+from fishtail.compute.kernels import inline_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd_records import gathered, packed
-from fishtail.compute.vectors import (
-    Axes,
-    Vec3,
-    axes_of,
-    multiply_add,
-    put,
-    quat,
-    times,
-    to_local,
-    to_world,
-    vec,
-)
+from fishtail.compute.spans import window
+from fishtail.compute.vectors import Axes, Vec3, axes_of, put, quat, times, to_local, to_world, vec
 from fishtail.vehicle.tables import (
     MOST_WHEELS,
     BodyParams,

@@ -6,10 +6,11 @@ from fishtail.collision.cached_rays import NO_FACE, prefetch_neighbours, walk_to
 from fishtail.collision.discs import STEEPEST_GROUND, Disc, Rest, is_near_sharp_edge, lower_onto_faces
 from fishtail.collision.rays import Hit, first_face, hit_on
 from fishtail.collision.terrain import NO_SURFACE, Extent, Terrain
-from fishtail.compute.kernels import kernel, outlined_kernel, prefetch, window
+from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Ints
 from fishtail.compute.simd import LANES, any_of, lane, lane_numbers, total, where
 from fishtail.compute.simd_records import gathered_at, packed_row
+from fishtail.compute.spans import prefetch, window
 from fishtail.compute.vectors import (
     UP,
     ZERO,

@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.compute.elementary import atan2
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.vectors import Vec3, axes_of, cross, dot, put, quat, to_local, to_world, vec
 from fishtail.vehicle.chassis import axes_in, push
@@ -55,7 +56,7 @@ def stop_jackknife(
     """The two bodies have no contacts with each other, so this keeps the trailer out of the cab."""
     tractor, trailer = motions
     pointing = vec(trailer.forward)
-    angle = math.atan2(dot(pointing, vec(tractor.left)), dot(pointing, vec(tractor.forward)))
+    angle = atan2(dot(pointing, vec(tractor.left)), dot(pointing, vec(tractor.forward)))
     side, room = math.copysign(1.0, angle), limit - abs(angle)
     excess = side * (trailer.spin[2] - tractor.spin[2]) - (room / dt if room > 0.0 else room * _STOP_RECOVERY)
     if excess > 0.0:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import total
-from fishtail.compute.vectors import ZERO, Vec3, add_scaled, cross, dot, multiply_add
+from fishtail.compute.vectors import ZERO, Vec3, add_scaled, cross, dot
 
 
 class Equations(NamedTuple):

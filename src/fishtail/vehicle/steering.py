@@ -1,7 +1,6 @@
 """Steering: the slew that gives the wheel weight, and a lock that shrinks with speed."""
 
-import math
-
+from fishtail.compute.elementary import atan, tan
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import where
 from fishtail.compute.vectors import Vec3, clamp
@@ -52,7 +51,7 @@ def steer_for(tune: VehicleParams, vehicle: VehicleState, curvature: float, spee
     """The steer control that holds a steady path, as far as the tyres allow."""
     if tune.turn_assisted and vehicle.assist > 0.0:
         return clamp(curvature / max(assisted_curvature(tune, vehicle.assist, speed, 1.0), 1e-6), -1.0, 1.0)
-    angle = math.atan(curvature * tune.steer_base) + tune.understeer * curvature * speed * speed
+    angle = atan(curvature * tune.steer_base) + tune.understeer * curvature * speed * speed
     return clamp(angle / max(lock_at(tune, speed), 1e-3), -1.0, 1.0)
 
 
@@ -60,9 +59,9 @@ def steer_for(tune: VehicleParams, vehicle: VehicleState, curvature: float, spee
 def assisted_curvature(tune: VehicleParams, assist: float, speed: float, grip: float) -> float:
     """Of the path at full steering. The dial takes it from the bare car's to the turn assist's."""
     squared = max(speed * speed, 1e-6)
-    bare = math.tan(lock_at(tune, speed)) / (tune.steer_base + tune.understeer * squared)
+    bare = tan(lock_at(tune, speed)) / (tune.steer_base + tune.understeer * squared)
     bare = min(bare, tune.friction * grip * _GRAVITY / squared)
-    assisted = min(math.tan(tune.steer_lock) / tune.steer_base, tune.turn_acceleration * grip / squared)
+    assisted = min(tan(tune.steer_lock) / tune.steer_base, tune.turn_acceleration * grip / squared)
     return bare + (assisted - bare) * assist
 
 

@@ -1,6 +1,5 @@
 """Zones: boxes that report what enters and leaves them, swept so that no speed steps over one."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ import msgspec
 import numpy as np
 
 from fishtail.collision.terrain import span_in_slab
+from fishtail.compute.elementary import cos, sin
 from fishtail.compute.kernels import entry_kernel
 from fishtail.compute.records import Record, Rows, Table, Vector
 from fishtail.compute.vectors import axes_of, quat, to_world, vec
@@ -42,7 +42,7 @@ class Zones:
         self.all = tuple(zones)
         names = {zone.name for zone in self.all}
         self.inside = {(name, body_id) for name, body_id in inside if name in names}
-        boxes = [(z.at, np.divide(z.size, 2), math.cos(z.heading), math.sin(z.heading)) for z in self.all]
+        boxes = [(z.at, np.divide(z.size, 2), cos(z.heading), sin(z.heading)) for z in self.all]
         self._boxes = np.array(boxes, ZoneBox.dtype)
         self._visits = Visit.table(16)
 

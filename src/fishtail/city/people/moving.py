@@ -1,13 +1,12 @@
 """One tick of everybody's motion, after the vehicles have made theirs."""
 
-import math
-
 from fishtail.city.lookup import body_row, gather, is_inside, toward, wrapped
 from fishtail.city.people.jostling import jostle
 from fishtail.city.people.tumbling import tumble
 from fishtail.city.people.walking import velocity_at, walk
 from fishtail.city.tables import CLIMB, DOWN, SIT, STAND, Brush, PersonState, Scene, Shapes
 from fishtail.collision.terrain import Terrain
+from fishtail.compute.elementary import atan2
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import (
@@ -75,7 +74,7 @@ def ride(person: PersonState, body: BodyState) -> None:
     put(person.position, vec(body.position) + to_world(axes, vec(person.seat_at)))
     put(person.velocity, velocity_at(body, vec(person.position)))
     put_quat(person.orientation, quat(body.orientation))
-    person.heading = math.atan2(axes.forward.y, axes.forward.x)
+    person.heading = atan2(axes.forward.y, axes.forward.x)
 
 
 @kernel
@@ -91,5 +90,5 @@ def _face(person: PersonState, dt: float) -> None:
     if person.aiming:
         person.heading = person.aim
     elif person.move_x != 0.0 or person.move_y != 0.0:
-        turn = wrapped(math.atan2(person.move_y, person.move_x) - person.heading)
+        turn = wrapped(atan2(person.move_y, person.move_x) - person.heading)
         person.heading = wrapped(person.heading + min(max(turn, -_TURNING * dt), _TURNING * dt))

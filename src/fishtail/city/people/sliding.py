@@ -10,6 +10,7 @@ from fishtail.collision.box_overlap import next_leaf_near
 from fishtail.collision.gjk import Capsule, offset_to_hull
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Terrain, subtree_round
+from fishtail.compute.elementary import cos, sin
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
@@ -37,7 +38,7 @@ def whole_capsule(person: PersonState, rules: Rules) -> Capsule:
         radius = rules.person_radius
         return Capsule(vec(person.position), UP * (rules.person_height / 2 - radius), radius)
     radius = rules.person_radius * FALLEN_GIRTH
-    spine = toward(person.topple) * math.sin(person.tilt) + UP * math.cos(person.tilt)
+    spine = toward(person.topple) * sin(person.tilt) + UP * cos(person.tilt)
     return Capsule(vec(person.position), spine * (rules.person_height / 2 - radius), radius)
 
 

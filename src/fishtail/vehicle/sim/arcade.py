@@ -6,6 +6,7 @@ a push that bends the path leaves the speed alone.
 
 import math
 
+from fishtail.compute.elementary import atan2
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.simd import LANES, total, where
 from fishtail.compute.simd_records import packed
@@ -140,7 +141,7 @@ def _drift(
     slowing = setup.drift_slowing * (1.0 - driver.throttle)
     # No tighter than the steering turns it at the speed where drifts begin.
     arc = vehicle.steering * setup.drift_acceleration * grip * min(speed / (2.0 * setup.drift_speed), 1.0)
-    angle = -math.atan2(velocity.y, velocity.x)
+    angle = -atan2(velocity.y, velocity.x)
     target = arc / speed + setup.drift_response * (vehicle.steering * setup.drift_angle - angle)
     yaw = _DRIFT_YAW_RESPONSE * (target - yaw_rate) - body.tyre_torque[2] * params.inverse_inertia[2]
     most = 2.0 * _MOST_YAW_ACCELERATION

@@ -3,10 +3,11 @@
 import math
 
 from fishtail.collision.terrain import Terrain
-from fishtail.compute.kernels import entry_kernel, kernel, window
+from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd import LANES
 from fishtail.compute.simd_records import gathered, packed
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
 from fishtail.vehicle.balance import balance
 from fishtail.vehicle.chassis import (

@@ -2,9 +2,9 @@
 
 import math
 
+from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import where
-from fishtail.compute.vectors import multiply_add
 
 _LEAST_SLIDING_FORCE = 0.05  # of the peak; a formula with a shape over 2 would turn negative
 

@@ -1,8 +1,8 @@
 """From the controls to the steering, the pedals and the gear."""
 
-import math
 from typing import NamedTuple
 
+from fishtail.compute.elementary import atan
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp
 from fishtail.vehicle.pedals import PARKING_SPEED, TURNAROUND_SPEED, is_down, update_boost
@@ -30,9 +30,7 @@ def update_steering(
     slew_steering(controls, vehicle, tune, dt)
     lock, rear_sideways = lock_at(tune, velocity.x), velocity.y + yaw_rate * tune.rear_x
     if rear_sideways * vehicle.steering > 0.0 and abs(rear_sideways) > _SLIDE_FROM * velocity.x > 0.0:
-        lock = min(
-            lock + math.atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock)
-        )
+        lock = min(lock + atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock))
     angle = vehicle.steering * lock
     if vehicle.assist > 0.0:
         angle = _assisted_angle(vehicle, tune, velocity, lock)
@@ -43,14 +41,10 @@ def update_steering(
 def _assisted_angle(vehicle: VehicleState, tune: VehicleParams, velocity: Vec3, lock: float) -> float:
     """The front wheels follow the path that the arcade layer makes, or they would scrub against it."""
     if tune.turn_assisted:
-        lock = max(
-            lock, math.atan(tune.steer_base * assisted_curvature(tune, vehicle.assist, velocity.x, 1.0))
-        )
+        lock = max(lock, atan(tune.steer_base * assisted_curvature(tune, vehicle.assist, velocity.x, 1.0)))
     angle = vehicle.steering * lock
     if vehicle.drift > 0.0 and velocity.x > 0.0:
-        opposite = clamp(
-            _OPPOSITE_LOCK * math.atan(velocity.y / velocity.x), -tune.steer_lock, tune.steer_lock
-        )
+        opposite = clamp(_OPPOSITE_LOCK * atan(velocity.y / velocity.x), -tune.steer_lock, tune.steer_lock)
         angle += (opposite - angle) * vehicle.drift * vehicle.assist
     return angle
 

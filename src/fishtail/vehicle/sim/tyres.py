@@ -10,9 +10,11 @@ demands along and across add as a vector, and each direction gets its share of t
 
 import math
 
+from fishtail.compute.elementary import atan, exp, sin
+from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.simd import any_of, where
-from fishtail.compute.vectors import clamp, multiply_add
+from fishtail.compute.vectors import clamp
 from fishtail.vehicle.sim.curves import normalised_force
 from fishtail.vehicle.sim.tables import Contact, Corner, Direction, Tread
 
@@ -61,8 +63,8 @@ def load_measured(tread: Tread, load: float, side: float, corner: Corner) -> Non
     _shift(tread.along, corner.along, borne, excess, corner.roll_speed, 1.0)
     _shift(tread.across, corner.across, borne, excess, corner.roll_speed, -1.0 if side < 0.0 else 1.0)
     along, across = tread.along.stiffness, tread.across.stiffness
-    slip = (along[0] + along[1] * excess) * math.exp(min(along[2] * excess, 20.0))
-    cornering = across[0] * math.sin(across[2] * math.atan((1.0 + excess) / across[1])) / (1.0 + excess)
+    slip = (along[0] + along[1] * excess) * exp(min(along[2] * excess, 20.0))
+    cornering = across[0] * sin(across[2] * atan((1.0 + excess) / across[1])) / (1.0 + excess)
     corner.along.stiffness, corner.across.stiffness = (
         max(abs(slip), 0.1) * borne,
         max(abs(cornering), 0.1) * borne,

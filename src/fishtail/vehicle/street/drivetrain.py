@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from fishtail.compute.elementary import exp
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import clamp
 from fishtail.vehicle.chassis import Chassis
@@ -63,7 +64,7 @@ def _drive_axle(
         return 0.0, demand
     budget = math.sqrt(squared_budget)
     target = clamp((abs(demand) / budget - 1.0) / _FULL_SPIN_EXCESS, 0.0, 1.0)
-    wheelspin += (target - wheelspin) * (1.0 - math.exp(-dt / _SPIN_TIME))
+    wheelspin += (target - wheelspin) * (1.0 - exp(-dt / _SPIN_TIME))
     # Boost costs side grip but never pace.
     usable = budget if boosting else budget * (1.0 - (1.0 - _SPINNING_TRACTION) * wheelspin)
     return wheelspin, clamp(demand, -usable, usable)

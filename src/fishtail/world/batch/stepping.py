@@ -7,15 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.collision.terrain import NO_SURFACE, Terrain
-from fishtail.compute.kernels import (
-    atomic_add,
-    entry_kernel,
-    kernel,
-    outlined_kernel,
-    threaded_kernel,
-    window,
-)
+from fishtail.compute.kernels import atomic_add, entry_kernel, kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Floats, Ints, Table
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, dot, put, vec
 from fishtail.engine.prefetch import prefetch_after
 from fishtail.vehicle.hitch import close_hitch

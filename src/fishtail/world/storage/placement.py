@@ -1,13 +1,14 @@
 """Writes the state of a body that has just been set down, or has changed its spec."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fishtail.collision.terrain import NO_SURFACE
-from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel, window
+from fishtail.compute.elementary import atan2
+from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Rows, Table
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import (
     ZERO,
     Quat,
@@ -104,6 +105,7 @@ def _records(rows: Rows) -> Any:
     return rows.view(np.recarray)
 
 
+@bound_on_first_call
 @entry_kernel
 def _set_one_down(
     tables: Placeable, site: Site, index: int, spawn_pose: SpawnPose, speed: float, gravity: float
@@ -111,6 +113,7 @@ def _set_one_down(
     set_down(tables, site, index, spawn_pose, speed, gravity)
 
 
+@bound_on_first_call
 @entry_kernel
 def _hitch_one(tables: Placeable, site: Site, row: int, grounded: bool) -> None:
     _hitch(tables, site, row, grounded)
@@ -189,7 +192,7 @@ def _hitch(tables: Placeable, site: Site, row: int, grounded: bool) -> None:
     tread = ball + to_world(axes_of(orientation), ball_to_tread)
     floor = floor_below(site, tread.x, tread.y, tread.z + _TRAILER_LEEWAY, 2 * _TRAILER_LEEWAY)
     if grounded and floor.surface != NO_SURFACE:
-        pitch = math.atan2(floor.height - tread.z, -ball_to_tread.x)
+        pitch = atan2(floor.height - tread.z, -ball_to_tread.x)
         orientation = compose(orientation, rotation_by(Vec3(0.0, pitch, 0.0)))
     centre = ball + to_world(axes_of(orientation), vec(params.centre) - vec(params.hitch))
     velocity = vec(tractor.velocity) + cross(vec(tractor.angular_velocity), ball - vec(tractor.position))

@@ -11,7 +11,8 @@ import numpy as np
 from fishtail.collision.rays import Hit, cast_at_box, cast_at_level
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.common.errors import InputError
-from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.elementary import atan, cos, hypot, sin
+from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Floats, Ints, Table
 from fishtail.compute.vectors import UP, ZERO, Quat, Vec3, cross, dot, from_angles, length, vec
 from fishtail.level.level import STANDARD_GRAVITY, Level
@@ -107,11 +108,13 @@ def no_ground_at(at: Any) -> InputError:
     )
 
 
+@bound_on_first_call
 @entry_kernel
 def _find_floor(site: Site, at: Floats, headroom: float) -> Floor:
     return _floor_at(site, at, headroom)
 
 
+@bound_on_first_call
 @entry_kernel
 def _find_spawn_pose(
     site: Site, body_params: Table[BodyParams], wheel_params: Table[WheelParams], at: Floats, heading: float
@@ -190,10 +193,10 @@ def spawn_pose_at(
     height += (rest + params.centre[2]) * length(Vec3(1.0, climb, camber))
     if floor.surface == NO_SURFACE or given_z > height + _JUST_PAST:
         return SpawnPose(Vec3(at[0], at[1], given_z), from_angles(heading, 0.0, 0.0), NO_SURFACE, ZERO, ZERO)
-    roll = 0.0 if params.single_track else math.atan(camber / math.hypot(1.0, climb))
+    roll = 0.0 if params.single_track else atan(camber / hypot(1.0, climb))
     centre = Vec3(at[0], at[1], height)
     velocity, spin = _motion_of(site.bodies, floor, centre)
-    return SpawnPose(centre, from_angles(heading, -math.atan(climb), roll), floor.surface, velocity, spin)
+    return SpawnPose(centre, from_angles(heading, -atan(climb), roll), floor.surface, velocity, spin)
 
 
 @kernel
@@ -215,15 +218,15 @@ def _slope_under(
     floor: Floor,
 ) -> Vec3:
     """The least-squares plane through the ground under the wheels: its height, climb and camber."""
-    cos, sin = math.cos(heading), math.sin(heading)
+    cosine, sine = cos(heading), sin(heading)
     normal = floor.normal if floor.normal.z * _STEEPEST_SLOPE > 1 else UP
-    climb = -(normal.x * cos + normal.y * sin) / normal.z
-    plane = Vec3(floor.height, climb, (normal.x * sin - normal.y * cos) / normal.z)
+    climb = -(normal.x * cosine + normal.y * sine) / normal.z
+    plane = Vec3(floor.height, climb, (normal.x * sine - normal.y * cosine) / normal.z)
     system = diagonal(Vec3(_SLIGHT_PULL, _SLIGHT_PULL, _SLIGHT_PULL), ZERO)
     for i in range(len(wheel_params)):
         ahead, left = wheel_params[i].position[0] - params.centre[0], wheel_params[i].position[1]
         expected, leeway = dot(plane, Vec3(1.0, ahead, left)), _STEP_UP + 0.1 * abs(ahead)
-        x, y = place.x + ahead * cos - left * sin, place.y + ahead * sin + left * cos
+        x, y = place.x + ahead * cosine - left * sine, place.y + ahead * sine + left * cosine
         found = floor_below(site, x, y, expected + leeway, 2 * leeway)
         rise = found.height - expected
         is_new = found.surface != NO_SURFACE and abs(rise) > 1e-9
