@@ -1,6 +1,6 @@
 """Vehicle physics for Python games and driving agents.
 
-Names load when first used, so that `fishtail.retro` and the command's help need neither Numba nor Rapier.
+Names load when first used, so that `fishtail.retro` and the command's help do not need Numba.
 """
 
 import importlib

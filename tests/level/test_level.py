@@ -72,7 +72,7 @@ def test_the_faces_that_wheels_remember_never_change_a_result(seed):
         runs.append([])
         for _ in range(500):
             if forgetful:
-                world._simulation.tables()[2].face_hints[:] = NO_FACE
+                world._simulation.tables()[3].face_hints[:] = NO_FACE
             runs[-1] += hashes(world, 1)
     assert runs[0] == runs[1]
 

@@ -24,7 +24,7 @@ from fishtail.compute.vectors import axes_of, clamp, cross, dot, quat, vec
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.steering import lock_at, steer_for
 from fishtail.vehicle.tables import Model, State
-from fishtail.world.batch.stepping import STOPPED, WorkerContext, next_rows, tick_row
+from fishtail.world.batch.stepping import STOPPED, WorkerContext, next_rows, tick_rows
 
 _DT = 1 / HZ
 _SPEED_RATE = 2.0  # rad/s, of the loop that holds a speed
@@ -61,7 +61,7 @@ def drive_runs(worker: WorkerContext, runs: Table[Run], samples: Table[Sample]) 
                 if _drive(worker.model, worker.state, row, run, samples[at], time):
                     run.settled = True
                     break
-                tick_row(worker, row)
+                tick_rows(worker, row, row + 1)
 
 
 @kernel

@@ -233,6 +233,7 @@ class City(World):
         core.running, core.events, simulation.outbox = simulation.tick + 1, simulation.outbox, []
         try:
             run_systems(core, BEFORE_PHYSICS, self.authoritative)
+            simulation.body_store.mark_written()  # People push props.
             try:
                 events = simulation.run(1)
             finally:

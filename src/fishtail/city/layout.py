@@ -11,7 +11,7 @@ from fishtail.compute.vectors import Vec3, put
 from fishtail.level import fixtures
 from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
-from fishtail.world.storage.body_store import GrowingTable
+from fishtail.world.storage.growing_table import GrowingTable
 
 F = TypeVar("F", bound=fixtures.Fixture)
 

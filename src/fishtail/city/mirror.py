@@ -61,7 +61,6 @@ class Mirror:
             self.store.revision += table != "missiles"
 
     def forget_contacts(self) -> None:
-        """After rows were written, since the solver keeps poses of its own."""
-        if self.simulation.contacts.arenas:
-            self.simulation.contacts.load(())
-        self.body_store.handovers.rows[:] = (0, 1, 0.0)
+        """After rows were written. The impulses that it kept are of a moment that never was."""
+        self.body_store.manifolds.load(b"")
+        self.body_store.mark_written()

@@ -12,6 +12,7 @@ from fishtail.city.lookup import toward
 from fishtail.city.people.sliding import FALLEN_GIRTH
 from fishtail.city.tables import DOWN, NOBODY, SIT
 from fishtail.collision.terrain import NO_SURFACE
+from fishtail.collision.tree import EVERY_GROUP, new_tree
 from fishtail.compute.records import Rows
 from fishtail.compute.vectors import UP, Vec3, length
 from fishtail.vehicle.tables import BodyParams, BodyState
@@ -112,7 +113,7 @@ def people_targets(core: Core, group: int | None, hidden: bool = True) -> Target
     if not hidden:
         passes &= ~are_hidden(people)
     tables: Any = (*people_bodies(core), ranges[(people["act"] == DOWN) + 2 * seated])
-    return Targets(passes.nonzero()[0], tables[0], tables[1], tables[2], points)
+    return Targets._make((passes, *tables, points, new_tree(len(people)), EVERY_GROUP))
 
 
 def is_in_level(core: Core, feet: Vec3) -> bool:

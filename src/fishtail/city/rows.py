@@ -4,7 +4,7 @@ import functools
 from typing import Any, TypeVar
 
 from fishtail.compute.records import Record
-from fishtail.world.storage.body_store import GrowingTable
+from fishtail.world.storage.growing_table import GrowingTable
 
 R = TypeVar("R", bound=Record)
 

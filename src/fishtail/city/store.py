@@ -15,7 +15,7 @@ from fishtail.common.packing import decode, encode
 from fishtail.compute.records import Record, Rows
 from fishtail.spec.fields import build
 from fishtail.world.files.stored_state import conform
-from fishtail.world.storage.body_store import GrowingTable
+from fishtail.world.storage.growing_table import GrowingTable
 
 RECORDS: dict[str, type[Record]] = {
     "people": tables.PersonState,

@@ -1,19 +1,31 @@
-"""A capsule against the convex hull of some points: distance by GJK, and sweeps by advancing on it.
+"""Distances by GJK, and sweeps by advancing on them.
 
-A ray is a capsule of no size, a ball is one point with a radius, and a triangle is three points, so
-this serves every pairing.
+Queries are a capsule against the hull of some points: a ray is a capsule of no size, a ball is one point with
+a radius, and a triangle is three points. Contacts need it only where a shape is round.
 """
 
 import math
 from typing import NamedTuple
 
+from fishtail.collision.support import Convex, Frame, core_support, point_in
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Floats
-from fishtail.compute.vectors import ZERO, Vec3, clamp, cross, dot, length
+from fishtail.compute.vectors import ZERO, Vec3, clamp, cross, dot, length, to_local
 
 _TOUCH = 1e-5
 _FLAT = 1e-9  # the sine below which a simplex has lost a dimension
 _MOST_STEPS = 48
+_CURVED_TOLERANCE = 1e-7  # of the distance; a curved shape is only ever approached
+
+
+class _Simplex(NamedTuple):
+    """A triangle of the Minkowski difference, and its point that is nearest the origin."""
+
+    a: Vec3
+    b: Vec3
+    c: Vec3
+    nearest: Vec3
+    is_final: bool
 
 
 class Capsule(NamedTuple):
@@ -25,22 +37,42 @@ class Capsule(NamedTuple):
 @outlined_kernel
 def offset_to_hull(points: Floats, capsule: Capsule) -> Vec3:
     """The shortest way from the capsule's axis to the hull; zero if they meet."""
-    a = b = c = nearest = _support(points, capsule, ZERO)
+    first = _support(points, capsule, ZERO)
+    simplex = _Simplex(first, first, first, first, False)
     for _ in range(_MOST_STEPS):
-        new = _support(points, capsule, nearest * -1.0)
-        squared = dot(nearest, nearest)
-        if squared - dot(nearest, new) <= 1e-12 * squared:
+        simplex = _improved(simplex, _support(points, capsule, simplex.nearest * -1.0), 1e-12)
+        if simplex.is_final:
             break
-        if squared < 1e-20 or _encloses_origin(a, b, c, new):
-            return ZERO
-        before = squared
-        for p, q in ((a, b), (b, c), (c, a)):
-            candidate = _nearest_on_triangle(p, q, new)
-            if dot(candidate, candidate) < squared:
-                a, b, c, nearest, squared = p, q, new, candidate, dot(candidate, candidate)
-        if squared == before:
+    return simplex.nearest
+
+
+@outlined_kernel
+def offset_between(a: Convex, b: Convex, frame: Frame, guess: Vec3) -> Vec3:
+    """The shortest way from the core of `a` to that of `b`, which is at `frame`; zero if they meet."""
+    simplex = _Simplex(guess, guess, guess, guess, False)
+    for step in range(_MOST_STEPS):
+        way = simplex.nearest
+        new = point_in(frame, core_support(b, to_local(frame.axes, way * -1.0))) - core_support(a, way)
+        simplex = _improved(simplex, new, _CURVED_TOLERANCE) if step else _Simplex(new, new, new, new, False)
+        if simplex.is_final:
             break
-    return nearest
+    return simplex.nearest
+
+
+@outlined_kernel
+def _improved(simplex: _Simplex, new: Vec3, tolerance: float) -> _Simplex:
+    """Take in the furthest point toward the origin."""
+    a, b, c, nearest, _ = simplex
+    before = squared = dot(nearest, nearest)
+    if squared - dot(nearest, new) <= tolerance * squared:
+        return _Simplex(a, b, c, nearest, True)
+    if squared < 1e-20 or _encloses_origin(a, b, c, new):
+        return _Simplex(a, b, c, ZERO, True)
+    for p, q in ((a, b), (b, c), (c, a)):
+        candidate = _nearest_on_triangle(p, q, new)
+        if dot(candidate, candidate) < squared:
+            a, b, c, nearest, squared = p, q, new, candidate, dot(candidate, candidate)
+    return _Simplex(a, b, c, nearest, squared == before)
 
 
 @outlined_kernel

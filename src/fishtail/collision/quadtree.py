@@ -26,20 +26,24 @@ _QUADRANT_X = np.array([-1.0, 1.0, -1.0, 1.0])
 _QUADRANT_Y = np.array([-1.0, -1.0, 1.0, 1.0])
 
 
-def face_table(vertices: Floats, triangles: Indices, surfaces: Indices) -> Rows:
+def face_table(vertices: Floats, triangles: Indices, surfaces: Indices, solids: Indices) -> Rows:
     """The triangles that have any area."""
     faces = aligned_table(Face, len(triangles))
     faces["corner"] = vertices[triangles[:, 0]]
     faces["edge_1"] = vertices[triangles[:, 1]] - faces["corner"]
     faces["edge_2"] = vertices[triangles[:, 2]] - faces["corner"]
     faces["normal"] = np.cross(faces["edge_1"], faces["edge_2"])
-    faces["surface"] = surfaces
+    faces["surface"], faces["solid"] = surfaces, solids
     has_area = np.abs(faces["normal"]).max(axis=1, initial=0.0) > 1e-14
-    return faces if has_area.all() else face_table(vertices, triangles[has_area], surfaces[has_area])
+    return (
+        faces
+        if has_area.all()
+        else face_table(vertices, *(each[has_area] for each in (triangles, surfaces, solids)))
+    )
 
 
 def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:
-    """The fields of a `Terrain`, but for its materials."""
+    """The fields of a `Terrain`, but for its materials and solids."""
     extent, root = Extent.table(1), Node.table(1)
     root["after"] = -1
     if not len(faces):

@@ -16,6 +16,8 @@ from fishtail.compute.records import Record, SmallInt, Table, Vector
 from fishtail.compute.vectors import Vec3, clamp
 
 NO_SURFACE = -1
+NO_SOLID = -1
+SOLID_PLANES = 6  # for each box or wedge
 
 
 class Face(Record):
@@ -29,7 +31,7 @@ class Face(Record):
     across_0: SmallInt  # the faces over the edges opposite its three vertices
     across_1: SmallInt
     across_2: SmallInt
-    spare: SmallInt
+    solid: SmallInt  # the box or wedge that it belongs to, and looks out of; `NO_SOLID` on a mesh
     exposed: bool  # it is no wall, and nothing is above it
 
 
@@ -58,6 +60,13 @@ class Extent(Record):
     plane_surface: int
 
 
+class SolidPlane(Record):
+    """A point is inside where its dot with the unit `normal` is under `offset`."""
+
+    normal: Vector
+    offset: float
+
+
 class Material(Record):
     grip: float
     drag: float
@@ -71,6 +80,7 @@ class Terrain(NamedTuple):
     faces: Table[Face]
     sharp_edges: NDArray[np.uint8]
     materials: Table[Material]
+    solids: Table[SolidPlane]
 
 
 @kernel

@@ -17,6 +17,13 @@ from numba.extending import lower_builtin
 class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
     """Numba optimises each function and makes its machine code, then does both again in every caller."""
 
+    def add_ir_module(self, module: Any) -> None:
+        # LLVM would copy even a long function into each caller, and take minutes over the result.
+        for function in module.functions:
+            if not function.is_declaration and "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 

@@ -103,7 +103,7 @@ def kernel(function: F) -> F:
 
 def outlined_kernel(function: F) -> F:
     """As `kernel`, for long functions with several callers, where copies would slow the compile."""
-    return cast(F, register_jitable(pipeline_class=InnerCompiler, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=False, pipeline_class=InnerCompiler, **_OPTIONS)(function))
 
 
 def inline_kernel(function: F) -> F:

@@ -10,13 +10,13 @@ from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import LANES
 from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import vec
-from fishtail.vehicle.tables import Model, Scratch, State
+from fishtail.vehicle.tables import Model, State
 
 _CROWD = 256  # vehicles; fewer stay in the cache
 
 
 @kernel
-def prefetch_after(model: Model, state: State, scratch: Scratch, terrain: Terrain, index: int) -> None:
+def prefetch_after(model: Model, state: State, terrain: Terrain, index: int) -> None:
     """A vehicle's own rows come first, and a turn later, once they say where it is, the level round it."""
     if len(model.vehicles) < _CROWD or index + 2 >= len(model.vehicles):
         return

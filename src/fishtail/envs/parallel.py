@@ -141,7 +141,7 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
 
     def _assess(self, hits: Counter[int]) -> tuple[dict[str, Numbers], Each]:
         episodes: Any = self._episodes
-        model, state, _ = self.world._simulation.tables()
+        model, _, state, _, _ = self.world._simulation.tables()
         assess_world(model, state, self._task.level.terrain, self._task.course, episodes, self._observations)
         finish_times = np.where(episodes["ending"] == FINISHED, episodes["lap_began"], np.inf)
         places = np.lexsort((-episodes["distance"], finish_times)).argsort() + 1

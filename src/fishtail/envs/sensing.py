@@ -28,7 +28,7 @@ SIZE_WITH_RIVALS = SIZE + 5 * RIVALS_SEEN
 _SPIN_UNIT, _WIDTH_UNIT, _RIVAL_UNIT = 2.0, 10.0, 20.0  # rad/s, m, m
 _AHEAD_SHARES = (0.05, 0.1, 0.175, 0.275, 0.4, 0.55, 0.75, 1.0)  # of the reach
 _RAY_ANGLES = np.radians([90, 45, 20, 8, 0, -8, -20, -45, -90])
-_RAY_COS, _RAY_SIN = tuple(np.cosine(_RAY_ANGLES).tolist()), tuple(np.sine(_RAY_ANGLES).tolist())
+_RAY_COS, _RAY_SIN = tuple(np.cos(_RAY_ANGLES).tolist()), tuple(np.sin(_RAY_ANGLES).tolist())
 _GROUND_AHEAD, _GROUND_LEFT = (2.0, 4.0, 7.0, 10.0), (1.0, 0.0, -1.0)  # m
 _HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the next is looked for
 
@@ -76,7 +76,7 @@ def _place(course: Course, episode: Episode, car: Car, out: Numbers) -> bool:
     spot = spot_at(course, episode.distance)
     across = across_road(spot, offset_from(spot, car.centre.x, car.centre.y))
     out[PLACE] = across
-    out[PLACE + 1], out[PLACE + 2] = ahead_and_left(car, spot.cosine, spot.sine)
+    out[PLACE + 1], out[PLACE + 2] = ahead_and_left(car, spot.cos, spot.sin)
     out[PLACE + 3] = (spot.left + spot.right) / _WIDTH_UNIT
     out[PLACE + 4] = clamp((episode.goal - episode.distance) / course.rules[0].reach, 0.0, 1.0)
     return abs(across) < 1.0
@@ -94,7 +94,7 @@ def _route_ahead(course: Course, episode: Episode, car: Car, out: Numbers) -> No
 @kernel
 def _ray_direction(car: Car, ray: int) -> Vec3:
     cosine, sine = _RAY_COS[ray], _RAY_SIN[ray]
-    return Vec3(car.cosine * cosine - car.sine * sine, car.sine * cosine + car.cosine * sine, 0.0)
+    return Vec3(car.cos * cosine - car.sin * sine, car.sin * cosine + car.cos * sine, 0.0)
 
 
 @kernel
@@ -107,8 +107,8 @@ def _ground(terrain: Terrain, car: Car, out: Numbers) -> None:
         height = start = car.centre.z - below.distance
         for i in range(len(_GROUND_AHEAD)):
             ahead = _GROUND_AHEAD[i]
-            x = car.centre.x + ahead * car.cosine - left * car.sine
-            y = car.centre.y + ahead * car.sine + left * car.cosine
+            x = car.centre.x + ahead * car.cos - left * car.sin
+            y = car.centre.y + ahead * car.sin + left * car.cos
             top = Vec3(x, y, height + _HEADROOM)
             height = top.z - level_ray(terrain, top, down, _HEADROOM + _DEPTH).distance
             out[GROUND + 1 + len(_GROUND_LEFT) * i + column] = (height - start) / ahead

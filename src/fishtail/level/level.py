@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.collision.quadtree import build_index, face_table
-from fishtail.collision.terrain import Material, Terrain
+from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Material, SolidPlane, Terrain
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.level.fixtures import MAX_FIXTURES, Fixture
@@ -22,8 +22,6 @@ from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
 
 STANDARD_GRAVITY = 9.81
 MAX_GRAVITY = 100.0
-
-_BOX_TRIANGLES = 12
 
 
 @dataclass(frozen=True)
@@ -114,38 +112,39 @@ class Level:
         place = np.asarray(point, dtype=np.float64)
         if self.plane and place[2] < self.plane.height:
             return True
-        return bool((self._solid_planes[..., :3] @ place < self._solid_planes[..., 3]).all(axis=1).any())
-
-    @functools.cached_property
-    def _solid_planes(self) -> Any:
-        """The planes of each solid. One with fewer faces than a box repeats them."""
-        solids = [part for part in colliding(self.parts) if isinstance(part, Solid)]
-        shape = (_BOX_TRIANGLES, 4)
-        return np.array([np.resize(solid._planes(), shape) for solid in solids]).reshape(-1, *shape)
+        planes = np.asarray(self.terrain.solids).reshape(-1, SOLID_PLANES)
+        return bool(((planes["normal"] * place).sum(axis=2) < planes["offset"]).all(axis=1).any())
 
     def _compile(self) -> Terrain:
-        vertices, triangles, surfaces = (
+        nothing = np.zeros(0, np.int32)
+        vertices, triangles, surfaces, owners = (
             [np.zeros((0, 3))],
-            [np.zeros((0, 3), np.int32)],
-            [np.zeros(0, np.int32)],
+            [nothing.reshape(0, 3)],
+            [nothing],
+            [nothing],
         )
+        solids: list[Any] = []
         vertex_count = triangle_count = 0
         for part in colliding(self.parts):
             corners, indices = part.geometry()
             vertices.append(corners)
             triangles.append(indices + vertex_count)
             surfaces.append(self._face_surfaces(part, len(indices)))
+            owners.append(
+                np.full(len(indices), len(solids) if isinstance(part, Solid) else NO_SOLID, np.int32)
+            )
+            if isinstance(part, Solid):
+                solids.append(np.resize(part._planes(), (SOLID_PLANES, 4)))  # A wedge repeats one.
             vertex_count, triangle_count = vertex_count + len(corners), triangle_count + len(indices)
             if triangle_count > MAX_TRIANGLES:
                 raise LevelError(f"the level passes the limit of {MAX_TRIANGLES:,} triangles")
         points = np.concatenate(vertices)
-        faces = face_table(points, np.concatenate(triangles), np.concatenate(surfaces))
+        faces = face_table(points, *(np.concatenate(each) for each in (triangles, surfaces, owners)))
         extent, *index = build_index(faces, points)
         extent["plane_height"] = self.plane.height if self.plane else -np.inf
         extent["plane_surface"] = self.surface_id(self.plane.surface) if self.plane else 0
         materials = np.array([(surface.grip, surface.drag) for surface in self.surfaces], Material.dtype)
-        tables: Any = (extent, *index, materials)
-        return Terrain(*tables)
+        return Terrain._make((extent, *index, materials, np.array(solids).reshape(-1).view(SolidPlane.dtype)))
 
     def _face_surfaces(self, part: Solid | Mesh | Heights, count: int) -> Triangles:
         if isinstance(part, Mesh) and part.face_surfaces is not None:

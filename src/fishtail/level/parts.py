@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,8 @@ class Plane:
 class Solid:
     """A convex block. `at` is the middle of its base, and `size` its length, width and height."""
 
+    _FIRST_TRIANGLES: ClassVar[tuple[int, ...]]  # of each face
+
     at: tuple[float, ...]
     size: tuple[float, ...]
     _: KW_ONLY
@@ -67,11 +69,12 @@ class Solid:
         return turned + self.at, np.array(triangles, dtype=np.int32)
 
     def _planes(self) -> NDArray[np.float64]:
-        """A row for each face: a point is inside where its dot with the first three is under the fourth."""
+        """A row for each face: a point is inside where its dot with the unit normal is under the fourth number."""
         corners, triangles = self.geometry()
-        a, b, c = (corners[triangles[:, corner]] for corner in range(3))
+        a, b, c = corners[triangles[list(self._FIRST_TRIANGLES)].T]
         normals = np.cross(b - a, c - a)
-        return np.column_stack([normals, np.einsum("ij,ij->i", normals, a)])
+        normals /= np.sqrt((normals * normals).sum(axis=1, keepdims=True))
+        return np.column_stack([normals, (normals * a).sum(axis=1)])
 
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         raise NotImplementedError
@@ -87,6 +90,8 @@ def _fan(*faces: tuple[int, ...]) -> list[tuple[int, int, int]]:
 class Box(Solid):
     """A wall, a building or a deck."""
 
+    _FIRST_TRIANGLES = (0, 2, 4, 6, 8, 10)
+
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         sides = [(i, (i + 1) % 4, (i + 1) % 4 + 4, i + 4) for i in range(4)]
         return _BASE + [(x, y, 1.0) for x, y, _ in _BASE], _fan((3, 2, 1, 0), (4, 5, 6, 7), *sides)
@@ -94,6 +99,8 @@ class Box(Solid):
 
 class Wedge(Solid):
     """A solid ramp that climbs along its heading, and ends in a wall."""
+
+    _FIRST_TRIANGLES = (0, 2, 4, 6, 7)
 
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         faces = _fan((3, 2, 1, 0), (0, 4, 5, 3), (1, 2, 5, 4), (0, 1, 4), (2, 3, 5))

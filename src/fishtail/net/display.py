@@ -130,6 +130,7 @@ class Display:
             sightings.bodies.at(self._slots, times), _BODY, BODY.column(BodyState, "orientation")
         )
         BODY.scatter(rows, BodyState, bodies)
+        body_store.mark_written()
         write_driving(self._mirror, self._ids, rows)
         stand_still(bodies)
         bodies["previous_velocity"], vehicles["previous_curvature"] = (

@@ -14,7 +14,8 @@ from fishtail.common.files import atomic_writer, read_bytes, writing
 from fishtail.common.packing import decode
 from fishtail.net.codes import Identity
 from fishtail.net.players import Player
-from fishtail.world.files.saves import FORMAT_VERSION, Save, write_save
+from fishtail.world.files.saves import Save, write_save
+from fishtail.world.files.migrations import FORMAT_VERSION
 
 _log = logging.getLogger("fishtail.net")
 

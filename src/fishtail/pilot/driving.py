@@ -3,6 +3,7 @@
 import math
 
 from fishtail.collision.terrain import Terrain
+from fishtail.collision.tree import Tree
 from fishtail.compute.elementary import atan2, hypot, sin
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
@@ -32,7 +33,6 @@ from fishtail.vehicle.tables import (
     VehicleParams,
     WheelState,
 )
-from fishtail.world.broad_phase import Grid, keep_filed
 
 _LOST = 30.0  # m from its last station, past which it must have been placed elsewhere
 _TRAFFIC_PERIOD = 0.05  # s between looks at the traffic
@@ -57,8 +57,7 @@ _STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
 
 
 @entry_kernel
-def drive_crew(model: Model, state: State, terrain: Terrain, grid: Grid, crew: Crew, tick: int) -> None:
-    keep_filed(grid, state.bodies, model.bodies)
+def drive_crew(model: Model, state: State, terrain: Terrain, crew: Crew, tree: Tree, tick: int) -> None:
     for i in range(len(crew.briefs)):
         brief, mind = crew.briefs[i], crew.minds[i]
         if brief.vehicle >= 0:
@@ -66,7 +65,7 @@ def drive_crew(model: Model, state: State, terrain: Terrain, grid: Grid, crew: C
                 model,
                 state,
                 terrain,
-                grid,
+                tree,
                 brief,
                 mind,
                 crew.stations[brief.first : brief.first + brief.count],
@@ -79,7 +78,7 @@ def _drive(
     model: Model,
     state: State,
     terrain: Terrain,
-    grid: Grid,
+    tree: Tree,
     brief: Brief,
     mind: Mind,
     stations: Table[Station],
@@ -98,7 +97,7 @@ def _drive(
         watch_traffic(
             model,
             state,
-            grid,
+            tree,
             brief,
             mind,
             stations,

@@ -9,14 +9,11 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
-from fishtail.compute.kernels import bind_types
-from fishtail.compute.records import Rows
+from fishtail.compute.kernels import bound_on_first_call
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
 from fishtail.pilot.driving import drive_crew
-from fishtail.pilot.planning import Plan, plan_for
-from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
-from fishtail.world.broad_phase import new_grid
+from fishtail.pilot.tables import NEVER, Crew, Mind
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -31,6 +28,9 @@ def route_of(level: Level, name: str | None = None) -> Route:
     if name is None and not level.routes:
         raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
     return level.routes[0 if name is None else name]
+
+
+_drive_crew: Any = bound_on_first_call(drive_crew)
 
 
 class _Recipe(msgspec.Struct):
@@ -186,22 +186,15 @@ class _Crew:
             pilot._mind = self._minds[row : row + 1]
         self._revision = -1
         self._arguments: Any = ()
-        self._drive: Any = None
 
     def drive(self, world: World) -> None:
         simulation = world._simulation
         if self._revision != simulation.body_store.revision:
             tables: Any = self._briefs(world)
-            grid = new_grid(len(simulation.body_store.bodies.rows))
-            self._arguments = (
-                *simulation.tables()[:2],
-                world.level.terrain,
-                grid,
-                Crew(tables[0], self._minds, tables[1]),
-            )
-            self._drive = self._drive or bind_types(drive_crew, *self._arguments, 0)
+            model, terrain, state, _, _ = simulation.tables()
+            self._arguments = (model, state, terrain, Crew(tables[0], self._minds, tables[1]))
             self._revision = simulation.body_store.revision
-        self._drive(*self._arguments, simulation.tick)
+        _drive_crew(*self._arguments, simulation.body_store.tree(), simulation.tick)
 
     def _briefs(self, world: World) -> tuple[Rows, Rows]:
         """Pilots of one spec on one route share a plan."""

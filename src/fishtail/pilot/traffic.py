@@ -4,14 +4,15 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.box_overlap import reach_along
+from fishtail.collision.tree import Tree, bounds_round, find_rows
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, clamp, dot, vec
 from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, station_at
 from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import PROP, BodyParams, BodyState, Model, State
-from fishtail.world.broad_phase import Grid, find_neighbours
+from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState, Model, State
 
 _STANDING_GAP = 2.5  # m
 _HEADWAY = 0.35  # s
@@ -42,7 +43,7 @@ class Sighting(NamedTuple):
 def watch_traffic(
     model: Model,
     state: State,
-    grid: Grid,
+    tree: Tree,
     brief: Brief,
     mind: Mind,
     stations: Table[Station],
@@ -60,8 +61,9 @@ def watch_traffic(
 
     mind.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
     to_pass = Sighting(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
-    for slot in range(find_neighbours(grid, model.bodies, row, middle.line_x, middle.line_y, reach)):
-        other, shape = state.bodies[grid.found[slot]], model.bodies[grid.found[slot]]
+    around = bounds_round(Vec3(middle.line_x, middle.line_y, 0.0), Vec3(reach, reach, math.inf), params.group)
+    for found in window(tree.found, 0, find_rows(tree, around)):
+        other, shape = state.bodies[found], model.bodies[found]
         if not _matters(body, params, other, shape, middle, reach):
             continue
         seen = _sight(brief, stations, own, own_ahead, params, other, shape)
@@ -95,7 +97,9 @@ def watch_traffic(
 def _matters(
     body: BodyState, params: BodyParams, other: BodyState, shape: BodyParams, middle: Station, reach: float
 ) -> bool:
-    # The grid offers more than was asked for, and how much more must not count.
+    if shape.owner == params.owner or shape.kind == PLATFORM:
+        return False
+    # The tree offers more than was asked for, and how much more must not count.
     distance = hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
     x, y, z = vec(other.position) - vec(body.position)
     is_debris = shape.kind == PROP and shape.mass < _DEBRIS * params.mass

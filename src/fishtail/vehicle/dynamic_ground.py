@@ -32,14 +32,13 @@ def box_of(body: BodyState, params: BodyParams) -> OrientedBox:
 
 @outlined_kernel
 def lower_onto_decks(
-    bodies: Table[BodyState], body_params: Table[BodyParams], rows: Ints, group: int, disc: Disc, rest: Rest
+    bodies: Table[BodyState], body_params: Table[BodyParams], rows: Ints, disc: Disc, rest: Rest
 ) -> tuple[Rest, int]:
     """The higher of `rest` and the tops of the boxes at `rows`, with that box's row or `NO_BODY`."""
     deck = NO_BODY
     for row in rows:
         params, offset = body_params[row], vec(bodies[row].position) - disc.top
-        in_reach = dot(offset, offset) < (params.radius + rest.drop + disc.radius) ** 2
-        if not in_reach or (params.kind != PLATFORM and params.group != group):
+        if dot(offset, offset) >= (params.radius + rest.drop + disc.radius) ** 2:
             continue
         box = box_of(bodies[row], params)
         lean = absolute(to_local(box.axes, disc.axes.up))
@@ -74,8 +73,9 @@ def deck_velocity(deck: BodyState, point: Vec3, rider: BodyState, dt: float) -> 
 
 
 @outlined_kernel
-def push_deck(deck: BodyState, params: BodyParams, point: Vec3, impulse: Vec3) -> None:
-    axes = axes_of(quat(deck.orientation))
-    turn = times(to_local(axes, cross(point - vec(deck.position), impulse)), vec(params.inverse_inertia))
-    put(deck.velocity, vec(deck.velocity) + impulse * params.inverse_mass)
-    put(deck.angular_velocity, vec(deck.angular_velocity) + to_world(axes, turn))
+def apply_impulse(body: BodyState, params: BodyParams, arm: Vec3, impulse: Vec3) -> None:
+    """At `arm` from its centre of mass. It wakes a prop."""
+    axes, body.still_time = axes_of(quat(body.orientation)), 0.0
+    turn = times(to_local(axes, cross(arm, impulse)), vec(params.inverse_inertia))
+    put(body.velocity, vec(body.velocity) + impulse * params.inverse_mass)
+    put(body.angular_velocity, vec(body.angular_velocity) + to_world(axes, turn))

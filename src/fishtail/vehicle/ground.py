@@ -10,7 +10,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Ints
 from fishtail.compute.simd import LANES, any_of, lane, lane_numbers, total, where
 from fishtail.compute.simd_records import gathered_at, packed_row
-from fishtail.compute.spans import prefetch, window
+from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import (
     UP,
     ZERO,
@@ -27,7 +27,7 @@ from fishtail.compute.vectors import (
     vec,
 )
 from fishtail.vehicle.chassis import Chassis, axes_in, four_at
-from fishtail.vehicle.dynamic_ground import coupling, deck_velocity, lower_onto_decks, push_deck
+from fishtail.vehicle.dynamic_ground import apply_impulse, coupling, deck_velocity, lower_onto_decks
 from fishtail.vehicle.steering import pointing_of
 from fishtail.vehicle.tables import NO_BODY, PROP, Model, Patch, Scratch, State, WheelParams, WheelState
 
@@ -46,13 +46,12 @@ def find_ground(
     state: State,
     scratch: Scratch,
     terrain: Terrain,
+    decks: Ints,
     curvature: float,
-    near_contact: bool,
     dt: float,
 ) -> None:
     body, motion, count = chassis.body, chassis.motion, len(chassis.wheels)
-    axes, crates = axes_in(motion), window(scratch.crates, 0, len(scratch.crates) * near_contact)
-    has_decks = len(scratch.platforms) + len(crates) > 0
+    axes = axes_in(motion)
     contacts, velocity_sum, normal_sum = 0.0, ZERO, ZERO
     motion.ground_mobility = 0.0
     for first in range(0, count, LANES):
@@ -66,11 +65,9 @@ def find_ground(
             row, rays = chassis.params.first_wheel + first, min(count - first, LANES)
             hit, sharp = _cast_at_level(terrain, scratch.face_hints, row, rays, top, down, radius, hit)
         _rest_on_plane(patch, hit, axes, mount.length)
-        if sharp or has_decks:
+        if sharp or len(decks):
             for i in range(first, min(first + LANES, count)):
-                _roll_wheel(
-                    chassis, model, state, scratch, terrain, crates, i, lane(top, i - first), curvature, dt
-                )
+                _roll_wheel(chassis, model, state, terrain, decks, i, lane(top, i - first), curvature, dt)
             velocity_sum += total(patch.ground_velocity)
         _touch(wheel, mount, patch, terrain, axes)
         contacts += total(where(patch.contact, 1.0, 0.0))
@@ -171,9 +168,8 @@ def _roll_wheel(
     chassis: Chassis,
     model: Model,
     state: State,
-    scratch: Scratch,
     terrain: Terrain,
-    crates: Ints,
+    decks: Ints,
     i: int,
     top: Vec3,
     curvature: float,
@@ -183,14 +179,12 @@ def _roll_wheel(
     body, params, motion = chassis.body, chassis.params, chassis.motion
     axes, mount, patch = axes_in(motion), chassis.mounts[i], packed_row(chassis.patches, i)
     sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, patch.radius)
-    if not (sharp or len(scratch.platforms) or len(crates)):
+    if not (sharp or len(decks)):
         return
     forward = to_world(axes, unit(pointing_of(mount, curvature)))
     disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), patch.radius)
     advance, smooth = dot(vec(body.velocity), forward) * dt, Rest(patch.drop, patch.normal, patch.surface)
-    rest, deck = _roll_disc(
-        model, state, scratch, terrain, sharp, crates, params.group, disc, advance, smooth
-    )
+    rest, deck = _roll_disc(model, state, terrain, sharp, decks, disc, advance, smooth)
     patch.drop, patch.normal, patch.surface, patch.deck = rest.drop, rest.normal, rest.surface, deck
     if deck != NO_BODY and rest.surface != NO_SURFACE:
         point = vec(body.position) + to_world(axes, _arm(mount, patch, to_local(axes, rest.normal)))
@@ -205,11 +199,9 @@ def _roll_wheel(
 def _roll_disc(
     model: Model,
     state: State,
-    scratch: Scratch,
     terrain: Terrain,
     sharp: bool,
-    crates: Ints,
-    group: int,
+    decks: Ints,
     disc: Disc,
     advance: float,
     smooth: Rest,
@@ -220,14 +212,14 @@ def _roll_disc(
     at one speed and launch the car at another.
     """
     forward, up = disc.axes.forward, disc.axes.up
-    rest, deck = _lower_disc(model, state, scratch, terrain, sharp, crates, group, disc, smooth)
+    rest, deck = _lower_disc(model, state, terrain, sharp, decks, disc, smooth)
     if rest.surface == NO_SURFACE or abs(advance) < _LEAST_ADVANCE:
         return rest, deck
     if smooth.surface != NO_SURFACE:
         fall = advance * dot(smooth.normal, forward) / dot(smooth.normal, up)
         smooth = Rest(smooth.drop + fall, smooth.normal, smooth.surface)
     moved = Disc(disc.top + forward * advance, disc.axes, disc.radius)
-    later, _ = _lower_disc(model, state, scratch, terrain, sharp, crates, group, moved, smooth)
+    later, _ = _lower_disc(model, state, terrain, sharp, decks, moved, smooth)
     normal = to_local(disc.axes, rest.normal)
     rise, rise_now = rest.drop - later.drop, -advance * normal.x / normal.z
     # Going down, the wheel may leave the ground, so it cannot count on being pushed by what comes after.
@@ -241,23 +233,18 @@ def _roll_disc(
 def _lower_disc(
     model: Model,
     state: State,
-    scratch: Scratch,
     terrain: Terrain,
     sharp: bool,
-    crates: Ints,
-    group: int,
+    decks: Ints,
     disc: Disc,
     rest: Rest,
 ) -> tuple[Rest, int]:
-    rest, deck = lower_onto_faces(terrain, disc, rest) if sharp else rest, NO_BODY
-    for rows in (scratch.platforms, crates):
-        rest, found = lower_onto_decks(state.bodies, model.bodies, rows, group, disc, rest)
-        deck = deck if found == NO_BODY else found
-    return rest, deck
+    rest = lower_onto_faces(terrain, disc, rest) if sharp else rest
+    return lower_onto_decks(state.bodies, model.bodies, decks, disc, rest)
 
 
 @kernel
-def push_back(chassis: Chassis, model: Model, state: State, scratch: Scratch, dt: float) -> None:
+def push_back(chassis: Chassis, model: Model, state: State, dt: float) -> None:
     """Give each crate under a wheel the reaction to that wheel's forces."""
     axes = axes_in(chassis.motion)
     for i in range(len(chassis.wheels)):
@@ -268,6 +255,9 @@ def push_back(chassis: Chassis, model: Model, state: State, scratch: Scratch, dt
                 force = patch.normal * wheel.load + patch.along * wheel.forward_force
                 force += patch.across * wheel.side_force
                 point = vec(chassis.body.position) + to_world(axes, patch.arm)
-                push_deck(
-                    deck, params, point, to_world(axes, force) * (-dt * coupling(params, chassis.params))
+                apply_impulse(
+                    deck,
+                    params,
+                    point - vec(deck.position),
+                    to_world(axes, force) * (-dt * coupling(params, chassis.params)),
                 )

@@ -1,4 +1,4 @@
-"""Moves a body that touches nothing but the ground under its wheels."""
+"""Moves a body at its velocity."""
 
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import compose, normalised, put, put_quat, quat, rotation_by, vec
@@ -14,7 +14,6 @@ def remember_pose(body: BodyState) -> None:
 
 @kernel
 def integrate_position(body: BodyState, dt: float) -> None:
-    """The same step as the contact solver takes, so that a hand-over is not felt."""
     put(body.position, vec(body.position) + vec(body.velocity) * dt)
     turned = compose(rotation_by(vec(body.angular_velocity) * dt), quat(body.orientation))
     put_quat(body.orientation, normalised(turned))

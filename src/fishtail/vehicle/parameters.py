@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fishtail.collision.shapes import Shape
 from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
-from fishtail.spec.shapes import Hull, Point, hull_of
+from fishtail.spec.shapes import Point, hull_of
 from fishtail.spec.vehicle import VehicleSpec, balance_point
 from fishtail.vehicle.sim.parameters import describe_in_tune, setup_row
 from fishtail.vehicle.sim.tables import SimParams
@@ -20,14 +21,8 @@ LEVEL_FRICTION = 0.9
 _HULL_FRICTION = 0.35
 _MID_ENGINE_YAW_INERTIA = 0.8
 _LEAST_AXLE_SHARE = 0.02
-
-
-class Shape(NamedTuple):
-    """What a body collides with: the hull of `points`, from its centre of mass, grown by `rounding`."""
-
-    points: Hull
-    rounding: float = 0.0
-    form: str = "hull"  # or a round form, which the contact solver has a true shape for
+_TOLERANCE, _TOLERANCE_SHARE = 0.02, 0.03  # m, or that share of a small body's thickness
+_WHEEL_REACH = 1.5  # radii below its hub, in which a wheel looks for the ground
 
 
 class Blueprint(NamedTuple):
@@ -70,7 +65,8 @@ def params_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
     params["kind"], params["mass"], params["inertia"] = kind, mass, inertia
     params["inverse_mass"], params["inverse_inertia"] = 1 / mass, np.reciprocal(inertia)
     params["box_centre"], params["box_half"] = (low + high) / 2, (high - low) / 2
-    params["radius"] = np.linalg.norm(np.maximum(np.abs(low), np.abs(high)))
+    params["radius"] = params["reach"] = math.hypot(*np.maximum(np.abs(low), np.abs(high)))
+    params["tolerance"] = min(_TOLERANCE, _TOLERANCE_SHARE * (high - low).min())
     return params
 
 
@@ -89,7 +85,11 @@ def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows,
     params["roll_influence"], params["pitch_influence"] = chassis.roll_influence, chassis.pitch_influence
     params["steadier_frequency"] = chassis.roll_steadier_frequency
     params["steadier_limit"] = chassis.roll_steadier_limit
-    return params, _mounts(chassis, axle_masses), shape
+    mounts = _mounts(chassis, axle_masses)
+    for mount in mounts:
+        reach = math.hypot(*mount["position"]) + mount["length"] + _WHEEL_REACH * mount["radius"]
+        params["reach"] = max(params["reach"][0], reach)
+    return params, mounts, shape
 
 
 def _inertia(chassis: ChassisSpec) -> Point:

@@ -23,7 +23,10 @@ PackedVector = Annotated[Vec3, 3]
 class StepOptions(Record):
     dt: float
     gravity: float
-    sim_step: int  # the address of that model's kernel, once `ready_models` has compiled it
+    # The addresses of kernels that are compiled apart:
+    sim_step: int  # 0 until a `sim` vehicle appears
+    vehicles_step: int
+    contacts_step: int
 
 
 class BodyState(Record):
@@ -38,6 +41,7 @@ class BodyState(Record):
     tyre_torque: Vector
     hitch_force: Vector  # on a trailer, in the world's frame
     still_time: float  # how long a prop has lain still
+    contact_time: float  # for how much longer it counts as touching something
     proxy: bool  # moves at its velocity, whatever it meets
 
 
@@ -46,8 +50,11 @@ class BodyParams(Record):
 
     id: int
     owner: int  # a trailer's tractor; otherwise the body's own id
+    key: int  # it rises with the row, and lasts when rows move: twice the owner, plus one for a trailer
     kind: int
     group: int
+    vehicle: int  # a vehicle's index
+    shape: int  # its row of the world's shapes
     first_wheel: int
     wheel_count: int
     mass: float
@@ -58,6 +65,8 @@ class BodyParams(Record):
     box_centre: Vector  # of the box round the hull
     box_half: Vector
     radius: float  # of the ball round that box
+    reach: float  # of the ball round that box and the wheels
+    tolerance: float  # the unevenness that it slides over, which is the scale of its contacts
     linear_damping: float
     angular_damping: float
     roll_influence: float
@@ -66,6 +75,7 @@ class BodyParams(Record):
     steadier_limit: float
     hitch: Vector
     friction: float  # of its hull; a pair has the lesser
+    restitution: float  # a pair has the greater
     surface: int  # what a wheel finds when it stands on this body, if it can
     single_track: bool
 
@@ -163,6 +173,7 @@ class VehicleParams(Record):
     grip_recovery: float
     plough: float
     anti_dive: float
+    ram_lift: float
     scrub_friction: float
     landing_stun: float
     landing_control: float
@@ -283,8 +294,6 @@ class State(NamedTuple):
 class Scratch(NamedTuple):
     """Working memory and caches, which change no result."""
 
-    platforms: Ints  # rows of bodies that wheels can stand on
-    crates: Ints
     face_hints: Ints  # the face that each wheel last found
     motions: Table[Motion]  # two: a vehicle's and its trailer's
     patches: Table[Patch]

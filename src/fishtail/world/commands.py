@@ -19,20 +19,22 @@ from fishtail.compute.vectors import (
 )
 from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
+from fishtail.vehicle.tables import Controls
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.physics_state import reinstate
 from fishtail.world.files.stored_state import StoredPhysics, conform, restore_physics
 from fishtail.world.files.validation import check_tables
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage import spec_changes
-from fishtail.world.storage.body_store import MAX_BODIES
+from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
 from fishtail.world.storage.placement import set_body, set_vehicle_down, velocities_after
 from fishtail.world.storage.spawn_pose import Ground, SpawnPose
 from fishtail.world.zones import Zone, Zones
 
-MAX_SPEED = 400.0  # m/s, which is the contact solver's own limit
+MAX_SPEED = 400.0  # m/s
+
+_BODY_STATE_VERSION = 1
 
 
 class Command(msgspec.Struct, frozen=True, tag=True):
@@ -125,9 +127,7 @@ class Remove(Command, frozen=True):
     id: int
 
     def apply(self, simulation: Simulation) -> None:
-        entry = simulation.body_store.entries[self.id]
-        simulation.disturb(entry)
-        simulation.body_store.remove(entry)
+        simulation.body_store.remove(simulation.body_store.entries[self.id])
         simulation.requests.pop(self.id, None)
         simulation.ready_ticks.pop(self.id, None)
 
@@ -143,7 +143,7 @@ class Place(Command, frozen=True):
         spawn_pose = _spawn_pose_for(
             simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading
         )
-        simulation.disturb(entry)
+        simulation.body_store.disturb(entry)
         _set_down(simulation, entry, spawn_pose, self.speed)
 
 
@@ -162,6 +162,7 @@ class ApplyImpulse(Command, frozen=True):
                 f"the impulse would give a speed or spin of {fastest:.0f}, past the limit of {MAX_SPEED:g}"
             )
         body["velocity"], body["angular_velocity"], body["still_time"] = velocity, spin, 0.0
+        simulation.body_store.mark_written(slice(row, row + 1))
 
 
 class SetVelocity(Command, frozen=True):
@@ -176,6 +177,7 @@ class SetVelocity(Command, frozen=True):
         arms = bodies["position"] - bodies["position"][0]
         bodies["velocity"] = np.cross(self.angular_velocity, arms) + self.velocity
         bodies["angular_velocity"], bodies["still_time"] = self.angular_velocity, 0.0
+        body_store.mark_written(rows)
 
 
 class SetSpec(Command, frozen=True):
@@ -229,7 +231,7 @@ class SetProxy(Command, frozen=True):
 
     def apply(self, simulation: Simulation) -> None:
         entry = simulation.body_store.entries[self.id]
-        simulation.disturb(entry)
+        simulation.body_store.disturb(entry)
         simulation.body_store.bodies.rows["proxy"][simulation.body_store.rows_of(entry)] = self.proxy
 
 
@@ -252,7 +254,7 @@ def _state_rows(simulation: Simulation, entry: Entry) -> dict[str, np.ndarray]:
 
 def export_state(simulation: Simulation, entry: Entry) -> bytes:
     simulation.check_controls()
-    return encode(_BodyState(1, spec_digest(entry.spec), _state_rows(simulation, entry)))
+    return encode(_BodyState(_BODY_STATE_VERSION, spec_digest(entry.spec), _state_rows(simulation, entry)))
 
 
 class ImportState(Command, frozen=True):
@@ -262,13 +264,14 @@ class ImportState(Command, frozen=True):
     def apply(self, simulation: Simulation) -> None:
         entry, source = simulation.body_store.entries[self.id], "the body's state"
         state: _BodyState = decode(self.state, _BodyState, source)
+        if state.version > _BODY_STATE_VERSION:
+            raise InputError(f"{source} is of format version {state.version}, which needs a newer Fishtail")
         own = _state_rows(simulation, entry)
-        records = {"bodies": BodyState, "wheels": WheelState, "vehicles": VehicleState, "controls": Controls}
-        tables = {name: conform(state.tables.get(name), record, source) for name, record in records.items()}
+        tables = {name: conform(state.tables.get(name), STATE_RECORDS[name], source) for name in own}
         if state.spec != spec_digest(entry.spec) or any(len(tables[name]) != len(own[name]) for name in own):
             raise InputError(f"{source} is of a body with another spec; give this one that spec first")
         check_tables(tables, simulation.level, source)
-        simulation.disturb(entry)
+        simulation.body_store.disturb(entry)
         tables["bodies"]["proxy"] = own["bodies"]["proxy"]
         for name, rows in own.items():
             rows[:] = tables[name]
@@ -278,7 +281,7 @@ class SetZones(Command, frozen=True):
     zones: tuple[Zone, ...]
 
     def apply(self, simulation: Simulation) -> None:
-        simulation.zones = Zones(self.zones, simulation.zones.inside)
+        simulation.set_zones(Zones(self.zones, simulation.zones.inside))
 
 
 class SetControls(Command, frozen=True):

@@ -67,13 +67,16 @@ class Body(BodyReadings[float]):
         turns = (Quat(*self._read("bodies", field)) for field in ("previous_orientation", "orientation"))
         return now + (before - now) * (1.0 - share), blend(next(turns), next(turns), share)
 
+    def _check_exists(self) -> None:
+        if not self.exists:
+            raise HandleError(
+                f"{type(self).__name__.lower()} {self._id} is no longer in its world: "
+                "it was removed, or the world was restored to before it"
+            )
+
     def _current(self) -> Entry:
         if self._revision != self._body_store.revision:
-            if not self.exists:
-                raise HandleError(
-                    f"{type(self).__name__.lower()} {self._id} is no longer in its world: "
-                    "it was removed, or the world was restored to before it"
-                )
+            self._check_exists()
             self._entry, self._row = (
                 self._body_store.entries[self._entry.id],
                 self._body_store.row_of(self._id),

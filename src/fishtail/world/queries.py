@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fishtail.collision.shapes import Shape
 from fishtail.collision.terrain import NO_SURFACE
+from fishtail.collision.tree import EVERY_GROUP, Tree
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.level.level import Level
-from fishtail.vehicle.parameters import Shape
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.world.game import Game
 from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.storage.body_store import BodyStore
-from fishtail.world.storage.entries import AnySpec, blueprint_for
 
 EVERYTHING = ("level", "vehicles", "props", "platforms", "people")
 
@@ -54,7 +54,9 @@ class Queries:
         self._level, self._body_store = level, body_store
         self._revision = -1
         self._hulls, self._points = HullRange.table(0), np.zeros((0, 3))
-        self._ranges: dict[AnySpec, list[tuple[int, int, float]]] = {}
+        self._shapes: tuple[Shape, ...] = ()
+        self._ranges = HullRange.table(0)  # of each of those
+        self._tree: Tree | None = None
         self._filtered: dict[tuple[Any, ...], Targets] = {}
         self._corners = np.zeros((3, 3))
         self.game: Game | None = None
@@ -104,9 +106,8 @@ class Queries:
 
     def touching(self, targets: Targets, centre: Floats, size: tuple[float, float]) -> tuple[bool, Ints]:
         """Whether a capsule meets a face of the level, and the rows of the targets that it meets."""
-        touched = np.zeros(len(targets.rows), np.int64)
-        meets_face = _overlap(self._level.terrain, targets, centre, *size, self._corners, touched)
-        return meets_face, targets.rows[touched > 0]
+        meets_face, count = _overlap(self._level.terrain, targets, centre, *size, self._corners)
+        return meets_face, np.sort(targets.tree.found[:count])
 
     def _ignored(self, ignore: Any) -> Ints:
         """Bodies or ids: one for all rays, or one for each."""
@@ -127,43 +128,47 @@ class Queries:
         for name in names:
             if name not in EVERYTHING:
                 raise InputError(unknown_name("kind of target", name, EVERYTHING))
-        group = None if only.group is None else checks.whole_number("group", only.group)
+        group = None if only.group is None else checks.whole_number("group", only.group, -(2**31), 2**31)
         people = [(False, self.game.people_targets(group))] if self.game and "people" in names else []
         return [("level" in names, self.bodies(names, group)), *people]
 
     def bodies(self, names: tuple[str, ...], group: int | None) -> Targets:
-        if self._revision != self._body_store.revision or len(self._filtered) > _MOST_FILTERS_KEPT:
-            self._hulls = self._gather_hulls()
-            self._revision, self._filtered = self._body_store.revision, {}
+        """Good until a body is next added, moved or removed."""
+        store = self._body_store
+        tree, params = store.tree(), store.body_params.rows
+        if (
+            self._revision != store.revision
+            or self._tree is not tree
+            or len(self._filtered) > _MOST_FILTERS_KEPT
+        ):
+            self._gather_hulls()
+            self._revision, self._tree, self._filtered = store.revision, tree, {}
         if (names, group) not in self._filtered:
-            body_params = self._body_store.body_params.rows
             wanted = {kind for name in names for kind in _KINDS.get(name, ())}
-            passes = np.array([kind in wanted for kind in range(PLATFORM + 1)])[body_params["kind"]]
+            passes = np.array([kind in wanted for kind in range(PLATFORM + 1)])[params["kind"]]
             if group is not None:
-                passes &= (body_params["group"] == group) | (body_params["kind"] == PLATFORM)
-            tables: Any = (
-                np.flatnonzero(passes),
-                self._body_store.bodies.rows,
-                body_params,
+                passes &= (params["group"] == group) | (params["kind"] == PLATFORM)
+            tables = (
+                passes[: len(passes) * bool(passes.any())],
+                store.bodies.rows,
+                params,
                 self._hulls,
                 self._points,
             )
-            self._filtered[names, group] = Targets(*tables)
+            self._filtered[names, group] = Targets._make(
+                (*tables, tree, EVERY_GROUP if group is None else group)
+            )
         return self._filtered[names, group]
 
-    def _gather_hulls(self) -> Rows:
-        """Bodies of one spec share its points."""
-        specs = [entry.spec for entry in self._body_store.entries.values()]
-        if len(self._ranges) > len(specs) + _MOST_FILTERS_KEPT:
-            self._ranges, self._points = {}, np.zeros((0, 3))
-        for spec in specs:
-            if spec not in self._ranges:
-                self._ranges[spec] = [self._add_shape(shape) for shape in blueprint_for(spec).shapes]
-        return np.array([row for spec in specs for row in self._ranges[spec]], HullRange.dtype)
-
-    def _add_shape(self, shape: Shape) -> tuple[int, int, float]:
-        self._points = np.concatenate([self._points, shape.points])
-        return len(self._points) - len(shape.points), len(self._points), shape.rounding
+    def _gather_hulls(self) -> None:
+        """Bodies of one shape share its points."""
+        if (shapes := self._body_store.shapes()) != self._shapes:
+            self._shapes, self._ranges = shapes, HullRange.table(len(shapes))
+            counts = np.array([len(shape.points) for shape in shapes], np.int64)
+            self._ranges["first"], self._ranges["end"] = counts.cumsum() - counts, counts.cumsum()
+            self._ranges["rounding"] = [shape.rounding for shape in shapes]
+            self._points = np.array([point for shape in shapes for point in shape.points]).reshape(-1, 3)
+        self._hulls = self._ranges[self._body_store.body_params.rows["shape"]]
 
 
 def capsule_size(radius: Any, height: Any) -> tuple[float, float]:

@@ -3,11 +3,15 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_level
 from fishtail.collision.terrain import NO_SURFACE, Face, Terrain, span_in_slab
+from fishtail.collision.tree import Tree, bounds_round, cast_of, find_rows, next_row, root_of
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
-from fishtail.compute.records import Floats, Ints, Record, Table, Vector
+from fishtail.compute.records import Floats, Record, Table, Vector
 from fishtail.compute.vectors import (
     UP,
     Vec3,
@@ -26,6 +30,8 @@ from fishtail.vehicle.tables import LEVEL_ID, BodyParams, BodyState
 
 NOTHING = -1
 
+_TIE = 1e-6  # m, so that rounding hides none of two bodies that are as near
+
 
 class HullRange(Record):
     first: int
@@ -36,11 +42,13 @@ class HullRange(Record):
 class Targets(NamedTuple):
     """The bodies that pass a query's filter."""
 
-    rows: Ints
+    passes: NDArray[np.bool_]  # for each row, or empty if none does
     bodies: Table[BodyState]
     body_params: Table[BodyParams]
     hulls: Table[HullRange]
     points: Floats
+    tree: Tree  # if it is empty, every row is tried
+    group: int
 
 
 class Probe(Record):
@@ -73,49 +81,73 @@ def cast_probes(
             hit = _sweep_level(terrain, capsule, direction, hit, corners)
         if with_level and hit.surface != NO_SURFACE:
             probe.id = LEVEL_ID
-        for target in targets.rows:
-            body, params, hull = targets.bodies[target], targets.body_params[target], targets.hulls[target]
-            offset = vec(body.position) - capsule.centre
-            beside = offset - direction * clamp(dot(offset, direction), 0.0, hit.distance)
-            if (
-                dot(beside, beside) > (params.radius + radius + half_axis) ** 2
-                or params.owner == probe.ignored
-            ):
-                continue
-            axes, points = axes_of(quat(body.orientation)), targets.points[hull.first : hull.end]
-            local = seen_from(body, capsule, hull.rounding)
-            if hull.rounding and length(local.centre) < hull.rounding:  # It began inside a ball.
-                continue
-            distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance)
-            if distance <= hit.distance:
-                hit, probe.id = Hit(distance, to_world(axes, normal), NO_SURFACE), params.id
+        if len(targets.passes):
+            hit, target = _cast_at_bodies(targets, capsule, direction, hit, probe.ignored)
+            probe.id = probe.id if target < 0 else targets.body_params[target].id
         probe.distance, probe.surface = hit.distance, hit.surface
         put(probe.normal, hit.normal)
 
 
+@kernel
+def _extent_of(capsule: Capsule) -> Vec3:
+    return absolute(capsule.half_axis) + Vec3(capsule.radius, capsule.radius, capsule.radius)
+
+
+@kernel
+def _cast_at_bodies(
+    targets: Targets, capsule: Capsule, direction: Vec3, hit: Hit, ignored: int
+) -> tuple[Hit, int]:
+    """Also return the row that it hit, or -1. Of two as near, it is the later, whichever was tried first."""
+    tree, depth, row, struck = targets.tree, 1, -1, -1
+    cast, tree.stack[0] = (
+        cast_of(bounds_round(capsule.centre, _extent_of(capsule), targets.group), direction),
+        root_of(tree),
+    )
+    while True:
+        if root_of(tree) >= 0:
+            row, depth = next_row(tree, depth, cast, hit.distance + _TIE)
+        else:
+            row += 1
+        if not 0 <= row < len(targets.passes):
+            return hit, struck
+        body, params, hull = targets.bodies[row], targets.body_params[row], targets.hulls[row]
+        if not targets.passes[row] or params.owner == ignored:
+            continue
+        offset = vec(body.position) - capsule.centre
+        beside = offset - direction * clamp(dot(offset, direction), 0.0, hit.distance)
+        if dot(beside, beside) > (params.radius + capsule.radius + capsule.half_axis.z + _TIE) ** 2:
+            continue
+        axes, points = axes_of(quat(body.orientation)), targets.points[hull.first : hull.end]
+        local = seen_from(body, capsule, hull.rounding)
+        if hull.rounding and length(local.centre) < hull.rounding:  # It began inside a ball.
+            continue
+        distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance + _TIE)
+        if distance < hit.distance or (distance == hit.distance and row > struck):
+            hit, struck = Hit(distance, to_world(axes, normal), NO_SURFACE), row
+
+
 @entry_kernel
 def find_overlaps(
-    terrain: Terrain,
-    targets: Targets,
-    centre: Floats,
-    radius: float,
-    half_axis: float,
-    corners: Floats,
-    touched: Ints,
-) -> bool:
-    """Set `touched` for each target that the capsule meets, and return whether it meets the level."""
-    capsule = Capsule(vec(centre), UP * half_axis, radius)
-    for slot in range(len(targets.rows)):
-        row = targets.rows[slot]
+    terrain: Terrain, targets: Targets, centre: Floats, radius: float, half_axis: float, corners: Floats
+) -> tuple[bool, int]:
+    """Whether a capsule meets the level, and how many targets, whose rows it leaves in `targets.tree.found`."""
+    capsule, found, count = Capsule(vec(centre), UP * half_axis, radius), targets.tree.found, 0
+    has_tree, tried = root_of(targets.tree) >= 0, len(targets.passes)
+    if has_tree and tried:
+        tried = find_rows(targets.tree, bounds_round(capsule.centre, _extent_of(capsule), targets.group))
+    for slot in range(tried):
+        row = found[slot] if has_tree else slot
         body, hull = targets.bodies[row], targets.hulls[row]
-        if (
-            length(vec(body.position) - capsule.centre)
-            <= targets.body_params[row].radius + radius + half_axis
-        ):
-            local = seen_from(body, capsule, hull.rounding)
-            touched[slot] = (
-                length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
-            )
+        reach = targets.body_params[row].radius + radius + half_axis
+        if targets.passes[row] and length(vec(body.position) - capsule.centre) <= reach:
+            local, found[count] = seen_from(body, capsule, hull.rounding), row
+            count += length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
+    return _meets_level(terrain, capsule, corners), count
+
+
+@kernel
+def _meets_level(terrain: Terrain, capsule: Capsule, corners: Floats) -> bool:
+    half_axis, radius = capsule.half_axis.z, capsule.radius
     if capsule.centre.z - half_axis - radius < terrain.extent[0].plane_height:
         return True
     at = next_leaf(terrain, 0, capsule, UP, 0.0)

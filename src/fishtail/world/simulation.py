@@ -1,41 +1,53 @@
 """The physics of a world, without its handles, its systems or its recorder."""
 
+import functools
+import itertools
+import struct
+import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from fishtail.collision.terrain import Terrain
 from fishtail.common.errors import SimulationError
+from fishtail.compute.background import compile_in_background
+from fishtail.compute.kernels import bind_types
+from fishtail.compute.records import Rows
+from fishtail.engine.islands import step_contacts
+from fishtail.engine.linking import link_contacts, link_vehicles
+from fishtail.engine.tables import COLLISION, CROSSING, Scene
+from fishtail.engine.tick import BAD_CONTROL, EVENTS, EVERY_STAGE, NOT_FINITE, STAGES, VEHICLES, run_ticks
 from fishtail.level.level import Level
-from fishtail.vehicle.step import ready_models
-from fishtail.vehicle.tables import PROP, Model, Scratch, State, StepOptions
-from fishtail.world.arena import is_solver_fault
-from fishtail.world.broad_phase import new_grid
+from fishtail.vehicle.tables import Model, Scratch, State, StepOptions
 from fishtail.world.bulk import check_controls
-from fishtail.world.contacts import Contacts
-from fishtail.world.events import AnyEvent, Landed
+from fishtail.world.events import AnyEvent, Collision, Landed
 from fishtail.world.game import Game
-from fishtail.world.proximity import new_proximity
-from fishtail.world.rams import lift_rammed
-from fishtail.world.scenery import scenery_of
+from fishtail.world.scene_memory import SceneMemory
 from fishtail.world.storage.body_store import BodyStore
-from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.spawn_pose import Ground
 from fishtail.world.storage.spec_changes import Request, grant_requests
-from fishtail.world.tick import BAD_CONTROL, LANDED, NOT_FINITE, REGROUP, bound_run_ticks
 from fishtail.world.zones import Zones
 
 HZ_RANGE = (10, 2000)
 
 _LONGEST_RUN = 1000  # ticks in one call of the kernel, so that Ctrl-C is heard
-_WAKING_RANGE = 1.0  # m round a body that is taken away, in which props may have leaned on it
+_MOST_BODY_TICKS = 2_000_000
+_EVENT = struct.Struct("4q15d")  # a row of the tick's events
+
+
+@functools.cache
+def start_compiling() -> Callable[[], object]:
+    """On a first start, have the contacts compiled on another core. Return a function that waits for them."""
+    return compile_in_background("fishtail.world.precompile", step_contacts)
 
 
 class Simulation:
     def __init__(self, level: Level, hz: float, gravity: float) -> None:
         self.level, self.hz, self.gravity = level, hz, gravity
-        self._options = np.array([(1 / hz, gravity, 0)], StepOptions.dtype)
-        self.body_store = BodyStore()
-        self.contacts = Contacts(self.body_store, scenery_of(level), hz, self._options)
+        self._options = StepOptions.table(1)
+        self._options["dt"], self._options["gravity"] = 1 / hz, gravity
+        self.body_store = BodyStore(1 / hz)
         self.zones = Zones()
         self.tick = 0
         self.next_id = 1
@@ -44,8 +56,12 @@ class Simulation:
         self.outbox: list[AnyEvent] = []  # from between ticks, for the next step to report
         self.birth = 0  # rises when a rewind frees ids for use again
         self.game: Game | None = None
-        self._revision = -1
+        self.stage_times: dict[str, float] | None = None  # while it is being profiled
+        self._memory = SceneMemory(self.body_store)
+        self._revision = -1  # of the store, when `_arguments` were gathered
         self._arguments: Any = ()
+        self._linked_revision = -1
+        self._longest_run = _LONGEST_RUN
         self._run_ticks: Any = None
 
     def new_id(self) -> int:
@@ -55,110 +71,141 @@ class Simulation:
     def ground(self, group: int, placed_id: int = 0) -> Ground:
         return Ground(self.level, self.body_store, group, placed_id)
 
-    def tables(self) -> tuple[Model, State, Scratch]:
-        self._refresh()
-        tables: tuple[Model, State, Scratch] = self._arguments[:3]
-        return tables
+    def set_zones(self, zones: Zones) -> None:
+        self.zones = zones
+        self.body_store.mark_written()
+        self.outdate()
 
-    def disturb(self, entry: Entry) -> None:
-        """Prepare to move, change or remove an entry from outside."""
-        rows, bodies, body_params = (
-            self.body_store.rows_of(entry),
-            self.body_store.bodies.rows,
-            self.body_store.body_params.rows,
-        )
-        self.contacts.evict(rows)
-        props = np.flatnonzero(body_params["kind"] == PROP)
-        for row in range(rows.start, rows.stop) if len(props) else ():
-            distance = np.linalg.norm(bodies["position"][props] - bodies["position"][row], axis=1)
-            bodies["still_time"][
-                props[distance < body_params["radius"][props] + body_params["radius"][row] + _WAKING_RANGE]
-            ] = 0
+    def outdate(self) -> None:
+        """Some table is no longer where it was."""
+        self._revision = self._linked_revision = -1
 
-    def run(self, ticks: int) -> list[AnyEvent]:
-        events: list[AnyEvent] = []
-        while ticks:
-            if self._revision != self.body_store.revision or self._run_ticks is None:
-                self._refresh()
-                self._run_ticks = self._run_ticks or bound_run_ticks(*self._arguments)
-            watched = self.zones.all or self.requests
-            done, flags, handed = self._run_ticks(
-                *self._arguments, 1 if watched else min(ticks, _LONGEST_RUN)
-            )
-            self.tick += done
-            ticks -= done
-            if flags or handed or watched or self.outbox:
-                try:
-                    self._finish_tick(flags, handed, events)
-                except BaseException as error:
-                    if not is_solver_fault(error):
-                        raise
-                    raise SimulationError(
-                        f"the contact solver failed at tick {self.tick} ({error}); restore a snapshot"
-                    ) from None
-        return events
+    def tables(self) -> tuple[Model, Terrain, State, Scratch, Scene]:
+        """As the tick takes them. They are good until the store's next revision, or the next tick."""
+        store = self.body_store
+        if self._revision != store.revision:
+            model, state, scratch = store.tables(self._options)
+            tables = (model, self.level.terrain, state, scratch, self._memory.scene(self.zones.boxes))
+            self._arguments = (*tables, store.controls.as_floats(), store.accepted_controls.as_floats())
+            self._revision = store.revision
+        gathered: tuple[Model, Terrain, State, Scratch, Scene] = self._arguments[:5]
+        return gathered
 
     def check_controls(self) -> None:
         check_controls(self.body_store)
 
-    def _refresh(self) -> None:
-        body_store = self.body_store
-        if self._revision != body_store.revision:
-            self._revision = body_store.revision
-            self._arguments = (
-                *body_store.tables(self._options),
-                self.level.terrain,
-                new_grid(len(body_store.bodies.rows)),
-                new_proximity(body_store.handovers.rows),
-                body_store.controls.as_floats(),
-                body_store.accepted_controls.as_floats(),
-            )
-            ready_models(*self._arguments[:4])
-
-    def _finish_tick(self, flags: int, handed: int, events: list[AnyEvent]) -> None:
-        """What the kernel left: the contacts, the events and the kept requests."""
-        if flags & BAD_CONTROL:
-            self.check_controls()
-        if flags & NOT_FINITE:
-            self._fail()
-        proximity = self._arguments[5]
-        rows = proximity.queue[:handed]
-        if flags & REGROUP:
-            self.contacts.regroup(rows, proximity.nearness)
-        events += self.outbox
-        self.outbox = []
-        if handed:
-            for collision in self.contacts.solve(rows, proximity.nearness, self.tick):
-                lift_rammed(self.body_store, collision)
-                events.append(collision)
-        if flags & LANDED:
-            events += self._landings()
-        if self.zones.all:
-            events += self.zones.update(
-                self.body_store.bodies.rows, self.body_store.body_params.rows, self.tick
-            )
-        if self.requests:
-            grant_requests(self)
-            events += self.outbox
-            self.outbox = []
-
-    def _landings(self) -> list[Landed]:
-        speeds = self.body_store.vehicles.rows["landing_speed"]
-        landed = np.flatnonzero(speeds)
-        ids = self.body_store.body_params.rows["id"][self.body_store.vehicle_params.rows["body"][landed]]
-        events = [
-            Landed(self.tick, *pair)
-            for pair in sorted(zip(ids.tolist(), speeds[landed].tolist(), strict=True))
-        ]
-        speeds[landed] = 0.0
+    def run(self, ticks: int) -> list[AnyEvent]:
+        """It stays in the kernel, but for the tick at which a kept request is due, since that moves rows."""
+        events: list[AnyEvent] = []
+        while ticks:
+            if self._linked_revision != self.body_store.revision:
+                self._link()
+            start, run = self.tick, min(ticks, self._longest_run)
+            if self.requests:
+                run = min(run, max(min(self.ready_ticks.get(each, 0) for each in self.requests) - start, 1))
+            if self.stage_times is not None:
+                self._run_timed(events, self.stage_times)
+            elif self.outbox or self.zones.all:
+                self._run_stages(run, EVERY_STAGE, events)
+            else:
+                done, stop, count = self._run_ticks(*self._arguments, start + 1, run, EVERY_STAGE)
+                self.tick += done
+                if stop or count:
+                    self._take_result(stop, count, EVERY_STAGE, events, None)
+            ticks -= self.tick - start
+            if self.requests:
+                grant_requests(self)
+                events += self.outbox
+                self.outbox = []
         return events
 
-    def _fail(self) -> None:
-        bodies = self.body_store.bodies.rows
+    def _link(self) -> None:
+        model, terrain, state, scratch, scene = self.tables()
+        link_vehicles(model, terrain, state, scratch, scene.broad_phase.awake)
+        if self._run_ticks is None:
+            bound = bind_types(run_ticks, *self._arguments, 0, 0, 0)
+            start_compiling()()
+            link_contacts(model, terrain, state, scene)
+            self._run_ticks = bound
+        self._longest_run = min(_LONGEST_RUN, _MOST_BODY_TICKS // (len(state.bodies) + 1))
+        self._linked_revision = self._revision
+
+    def _run_stages(self, ticks: int, stages: int, events: list[AnyEvent]) -> float:
+        """Return the seconds spent in the kernel."""
+        is_surveying = bool(self.zones.all and self.body_store.index.counts["is_surveying"][0])
+        first, began = self.tick + 1, time.perf_counter()
+        done, stop, count = self._run_ticks(*self._arguments, first, ticks, stages)
+        seconds = time.perf_counter() - began
+        if self.outbox and stop != BAD_CONTROL:
+            events += self.outbox
+            self.outbox = []
+        ended = done if stages & EVENTS else 0
+        self.tick += ended
+        self._take_result(stop, count, stages, events, first if is_surveying and ended else None)
+        return seconds
+
+    def _run_timed(self, events: list[AnyEvent], times: dict[str, float]) -> None:
+        """The clock stays outside the tick: each stage is a call, less the time of a call with none."""
+        overhead = min(self._run_stages(1, 0, events) for _ in range(2))
+        for number, name in enumerate(STAGES):
+            times[name] += max(self._run_stages(1, 1 << number, events) - overhead, 0.0)
+
+    def _take_result(
+        self, stop: int, count: int, stages: int, events: list[AnyEvent], surveyed: int | None
+    ) -> None:
+        if count or surveyed:
+            events += self._events_in(self._arguments[4].events[:count], surveyed)
+        if stop == BAD_CONTROL:
+            self.check_controls()
+        elif stop & NOT_FINITE:
+            self.tick += 1
+            self._fail("suspension and tyres" if stop & VEHICLES else "contacts")
+        elif stop:
+            stage = stop & EVERY_STAGE
+            # Events that have now been taken may have been all that filled the table.
+            if not (stage == EVENTS and count):
+                self._memory.grow(stage)
+            self.outdate()
+            self._link()
+            self._run_stages(1, stages & -stage, events)
+
+    def _events_in(self, rows: Rows, surveyed: int | None) -> list[AnyEvent]:
+        """By tick: collisions, landings, and then zones."""
+        found: list[tuple[int, int, int, int, AnyEvent]] = []
+        for kind, tick, first, second, amount, _, _, *vectors in _EVENT.iter_unpack(rows.tobytes()):
+            if kind == COLLISION:
+                point, normal, *velocities = zip(*[iter(vectors)] * 3, strict=True)
+                event = Collision(
+                    tick, (first, second), point, normal, amount, (velocities[0], velocities[1])
+                )
+                found.append((tick, kind, first, second, event))
+            elif kind != CROSSING:
+                found.append((tick, kind, first, 0, Landed(tick, first, amount)))
+        if self.zones.all:
+            crossings, store = rows[rows["kind"] == CROSSING], self.body_store
+            for tick in sorted({*crossings["tick"].tolist(), *([surveyed] if surveyed else [])}):
+                noted = self.zones.note(
+                    crossings[crossings["tick"] == tick], tick, store.entries if tick == surveyed else None
+                )
+                found += zip(
+                    *map(itertools.repeat, (tick, CROSSING, 0)), itertools.count(), noted, strict=False
+                )
+        return [item[-1] for item in sorted(found)]
+
+    def _fail(self, stage: str) -> None:
+        store = self.body_store
         with np.errstate(all="ignore"):
-            sound = np.isfinite(np.square(bodies["velocity"] + bodies["angular_velocity"]).sum(axis=1))
-        entry = self.body_store.entries[self.body_store.body_params.rows["owner"][sound.argmin()]]
+            speeds = np.square(store.bodies.rows["velocity"] + store.bodies.rows["angular_velocity"]).sum(
+                axis=1
+            )
+        entry = store.entries[store.body_params.rows["owner"][np.nan_to_num(speeds, nan=np.inf).argmax()]]
+        name = (
+            f"vehicle {entry.id} ({getattr(entry.spec, 'name', '')})"
+            if entry.index >= 0
+            else f"body {entry.id}"
+        )
+        store.index.reset()
+        self.outdate()
         raise SimulationError(
-            f"vehicle {entry.id} ({getattr(entry.spec, 'name', '')}) is not finite after its suspension "
-            f"and tyres, at tick {self.tick}; restore a snapshot, or remove it"
+            f"{name} is not finite after its {stage}, at tick {self.tick}; restore a snapshot, or remove it"
         )

@@ -16,6 +16,7 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, HandleError, InputError, brief, unknown_name
 from fishtail.common.files import PathLike
 from fishtail.common.packing import encode
+from fishtail.engine.tick import STAGES
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.props import LevelProp, PropShape
@@ -38,7 +39,7 @@ from fishtail.world.files.snapshot import (
 from fishtail.world.files.stored_state import build_id
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
-from fishtail.world.simulation import HZ_RANGE, Simulation
+from fishtail.world.simulation import HZ_RANGE, Simulation, start_compiling
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
 from fishtail.world.systems import systems_for
 from fishtail.world.vehicle import Vehicle
@@ -65,6 +66,7 @@ class World:
     def __init__(
         self, level: LevelLike = "flat", hz: float = 60, seed: int = 0, *, gravity: float | None = None
     ) -> None:
+        start_compiling()
         ground = load_level(level)
         pull = ground.gravity if gravity is None else checks.number("gravity", gravity, 0, MAX_GRAVITY)
         self._simulation = Simulation(ground, checks.number("hz", hz, *HZ_RANGE), pull)
@@ -207,11 +209,13 @@ class World:
         return platform
 
     def remove(self, body: Body) -> None:
+        """Take a vehicle, a prop or a platform out. Its handle then raises, and what lay on it falls."""
         if not isinstance(body, Body) or body._world is not self:
             raise HandleError(f"{brief(body)} is not a body of this world")
         if isinstance(body, Trailer):
             raise InputError("a trailer goes with its tractor; to drop it, set a spec with trailer=None")
-        body._submit(commands.Remove(body.id))
+        body._check_exists()
+        self._submit(commands.Remove(body.id))
 
     def get(self, id: int) -> Any:
         """The `Vehicle`, `Trailer`, `Prop` or `Platform` with this id."""
@@ -254,6 +258,18 @@ class World:
             return [event for _ in range(ticks) for event in self._run_tick()]
         finally:
             self._stepping = False
+
+    def profile(self, ticks: int = 60) -> dict[str, float]:
+        """Step, and return the seconds that each stage of the tick took in all, by its name.
+
+        The world ends as `step` would leave it. Systems run and see the events, but their time is not counted.
+        """
+        times = self._simulation.stage_times = dict.fromkeys(STAGES, 0.0)
+        try:
+            self.step(ticks)
+        finally:
+            self._simulation.stage_times = None
+        return times
 
     def advance(self, seconds: float, max_seconds: float = 0.25) -> list[AnyEvent]:
         """For a game loop: run the ticks that `seconds` of real time make due, and set `render_pose`.

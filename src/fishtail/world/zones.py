@@ -1,19 +1,20 @@
-"""Zones: boxes that report what enters and leaves them, swept so that no speed steps over one."""
+"""Zones: boxes that report what enters and leaves them."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from fishtail.collision.terrain import span_in_slab
 from fishtail.compute.elementary import cos, sin
-from fishtail.compute.kernels import entry_kernel
-from fishtail.compute.records import Record, Rows, Table, Vector
-from fishtail.compute.vectors import axes_of, quat, to_world, vec
+from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.records import Rows
+from fishtail.engine.tables import Event, ZoneBox
+from fishtail.engine.zones import survey_zones
 from fishtail.spec.shapes import Point
-from fishtail.vehicle.tables import PROP, VEHICLE, BodyParams, BodyState
 from fishtail.world.events import ZoneEntered, ZoneLeft
+
+_survey: Any = bound_on_first_call(survey_zones)
 
 
 class Zone(msgspec.Struct, frozen=True):
@@ -23,88 +24,46 @@ class Zone(msgspec.Struct, frozen=True):
     heading: float = 0.0
 
 
-class ZoneBox(Record):
-    centre: Vector
-    half: Vector
-    cos: float
-    sin: float
-
-
-class Visit(Record):
-    zone: int
-    id: int
-    enters: float  # as shares of the tick
-    leaves: float
-
-
 class Zones:
     def __init__(self, zones: Iterable[Zone] = (), inside: Iterable[tuple[str, int]] = ()) -> None:
         self.all = tuple(zones)
         names = {zone.name for zone in self.all}
         self.inside = {(name, body_id) for name, body_id in inside if name in names}
         boxes = [(z.at, np.divide(z.size, 2), cos(z.heading), sin(z.heading)) for z in self.all]
-        self._boxes = np.array(boxes, ZoneBox.dtype)
-        self._visits = Visit.table(16)
+        self.boxes = np.array(boxes, ZoneBox.dtype)
 
-    def update(self, bodies: Rows, body_params: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
-        """The crossings of the last tick, in the order that they happened."""
-        tables: Any = (self._boxes, bodies, body_params)
-        visits: Any = self._visits
-        while (count := _find_visits(tables[0], tables[1], tables[2], visits)) > len(visits):
-            visits = self._visits = Visit.table(2 * count)
-        if not count and not self.inside:
-            return []
-        crossings: list[tuple[float, int, int, str]] = []
-        was_inside, self.inside = self.inside, set()
-        for zone, body_id, enters, leaves in visits[:count].tolist():
+    def survey(self, bodies: Rows, body_params: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
+        """The crossings of the last tick, for bodies that are not the engine's."""
+        crossings = Event.table(16)
+        while (count := _survey(self.boxes, bodies, body_params, crossings)) > len(crossings):
+            crossings = Event.table(count)
+        return self.note(crossings[:count], tick, body_params["id"])
+
+    def note(
+        self, crossings: Rows, tick: int, surveyed: Container[int] | None
+    ) -> list[ZoneEntered | ZoneLeft]:
+        """Turn one tick's rows into events, in the order that they happened.
+
+        After a survey, which lists all that is in a zone, `surveyed` holds the id of every body.
+        """
+        found: list[tuple[float, int, int, str]] = []
+        unseen = set() if surveyed is None else set(self.inside)
+        for body_id, zone, enters, leaves in crossings[["first", "second", "enters", "leaves"]].tolist():
             key = (self.all[zone].name, body_id)
-            if key not in was_inside:
-                crossings.append((enters, 0, body_id, key[0]))
-            was_inside.discard(key)
-            if leaves < 1.0:
-                crossings.append((leaves, 1, body_id, key[0]))
-            else:
-                self.inside.add(key)
-        # Whatever is left was placed elsewhere, or removed.
-        crossings += [
-            (-1.0, 1, body_id, name) for name, body_id in was_inside if body_id in body_params["id"]
+            if key not in self.inside:
+                found.append((enters, 0, body_id, key[0]))
+            unseen.discard(key)
+            self.inside.add(key)
+            if leaves <= 1.0:
+                found.append((max(leaves, enters), 1, body_id, key[0]))
+                self.inside.remove(key)
+        # These were placed elsewhere, or removed.
+        self.inside -= unseen
+        found += [
+            (-1.0, 1, body_id, name)
+            for name, body_id in unseen
+            if surveyed is not None and body_id in surveyed
         ]
         return [
-            (ZoneEntered, ZoneLeft)[kind](tick, body_id, name) for _, kind, body_id, name in sorted(crossings)
+            (ZoneEntered, ZoneLeft)[kind](tick, body_id, name) for _, kind, body_id, name in sorted(found)
         ]
-
-
-@entry_kernel
-def _find_visits(
-    zones: Table[ZoneBox], bodies: Table[BodyState], body_params: Table[BodyParams], visits: Table[Visit]
-) -> int:
-    """Count the paths that met a zone, and list as many as there is room for."""
-    count = 0
-    for row in range(len(bodies)):
-        body, params = bodies[row], body_params[row]
-        if params.kind != VEHICLE and params.kind != PROP:
-            continue
-        start = vec(body.previous_position) + to_world(
-            axes_of(quat(body.previous_orientation)), vec(params.centre)
-        )
-        step = vec(body.position) + to_world(axes_of(quat(body.orientation)), vec(params.centre)) - start
-        for number in range(len(zones)):
-            zone = zones[number]
-            x, y, z = start - vec(zone.centre)
-            along = span_in_slab(
-                x * zone.cos + y * zone.sin, step.x * zone.cos + step.y * zone.sin, zone.half[0]
-            )
-            across = span_in_slab(
-                y * zone.cos - x * zone.sin, step.y * zone.cos - step.x * zone.sin, zone.half[1]
-            )
-            upward = span_in_slab(z, step.z, zone.half[2])
-            enters, leaves = (
-                max(along[0], across[0], upward[0], 0.0),
-                min(along[1], across[1], upward[1], 1.0),
-            )
-            if enters < leaves:
-                if count < len(visits):
-                    visit = visits[count]
-                    visit.zone, visit.id, visit.enters, visit.leaves = number, params.id, enters, leaves
-                count += 1
-    return count

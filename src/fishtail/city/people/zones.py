@@ -9,6 +9,6 @@ def watch_zones(core: Core) -> None:
     boxes, inside = core.simulation.zones, core.store.setup.in_zones
     if boxes.all or inside:
         zones = Zones(boxes.all, inside)
-        core.events += zones.update(*people_bodies(core), core.tick)
+        core.events += zones.survey(*people_bodies(core), core.tick)
         if (now := tuple(sorted(zones.inside))) != inside:
             core.store.change_setup(in_zones=now)

@@ -4,7 +4,7 @@ import math
 
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import entry_kernel, kernel
-from fishtail.compute.records import Table
+from fishtail.compute.records import Ints, Table
 from fishtail.compute.simd import LANES
 from fishtail.compute.simd_records import gathered, packed
 from fishtail.compute.spans import window
@@ -42,12 +42,13 @@ _SHIFTING_SLIP = 0.6
 
 @entry_kernel
 def drive_sim_vehicle(
-    model: Model, state: State, scratch: Scratch, terrain: Terrain, index: int, near_contact: bool
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
 ) -> None:
     """The body moves between the steps. It is left where one tick at its last velocity ends that path."""
     vehicle, tune, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
     chassis = chassis_at(model, state, scratch, tune.body, 0)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
+    near_contact = body.contact_time > 0.0
     steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)
     dt, position, orientation, carried = tick / steps, vec(body.position), quat(body.orientation), ZERO
 
@@ -63,7 +64,7 @@ def drive_sim_vehicle(
             integrate_position(body, dt)
             put(body.position, vec(body.position) - ride)
             carried += ride
-        _step(model, state, scratch, terrain, chassis, corners, index, near_contact, dt)
+        _step(model, state, scratch, terrain, chassis, corners, decks, index, near_contact, dt)
     for first in range(0, len(corners), LANES):
         gathered(chassis.wheels, first).previous_length = packed(corners, first).first_length
 
@@ -84,6 +85,7 @@ def _step(
     terrain: Terrain,
     chassis: Chassis,
     corners: Table[Corner],
+    decks: Ints,
     index: int,
     near_contact: bool,
     dt: float,
@@ -91,7 +93,7 @@ def _step(
     vehicle, tune, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
     body, params, motion = chassis.body, chassis.params, chassis.motion
     begin_motion(body, params, motion)
-    find_ground(chassis, model, state, scratch, terrain, vehicle.curvature, near_contact, dt)
+    find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
     velocity = earlier - vec(motion.ground_velocity)
     driver = _read_driver(chassis, state.controls[index], vehicle, tune, setup, velocity, dt)
@@ -122,7 +124,7 @@ def _step(
             body, params, motion, vehicle, tune, setup, driver, ground_grip(chassis), earlier, yaw_rate, dt
         )
     if motion.ground_mobility:
-        push_back(chassis, model, state, scratch, dt)
+        push_back(chassis, model, state, dt)
     end_motion(body, motion)
 
 

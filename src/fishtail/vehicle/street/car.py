@@ -2,6 +2,7 @@
 
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel
+from fishtail.compute.records import Ints
 from fishtail.compute.vectors import put, vec
 from fishtail.vehicle.balance import balance
 from fishtail.vehicle.chassis import Chassis, begin_motion, chassis_at, end_motion, fall_and_damp, push
@@ -23,15 +24,16 @@ _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 
 @kernel
 def drive_street_vehicle(
-    model: Model, state: State, scratch: Scratch, terrain: Terrain, index: int, near_contact: bool
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
 ) -> None:
     vehicle, tune, setting = state.vehicles[index], model.vehicles[index], model.options[0]
     row, members, dt = tune.body, 1 + tune.towing, setting.dt
+    near_contact = max(state.bodies[row].contact_time, state.bodies[row + tune.towing].contact_time) > 0.0
 
     for member in range(members):
         chassis = chassis_at(model, state, scratch, row, member)
         begin_motion(chassis.body, chassis.params, chassis.motion)
-        find_ground(chassis, model, state, scratch, terrain, vehicle.curvature, near_contact, dt)
+        find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     demand, treads, brake = _read_driver(
         chassis_at(model, state, scratch, row, 0), state.controls[index], vehicle, tune, dt
     )
@@ -54,7 +56,7 @@ def drive_street_vehicle(
         own_treads = treads if member == 0 else Treads(0.0, 0.0, 0.0, treads.braking)
         update_wheel_spin(chassis, _demand_on(model, state, scratch, demand, brake, member), own_treads, dt)
         if chassis.motion.ground_mobility:
-            push_back(chassis, model, state, scratch, dt)
+            push_back(chassis, model, state, dt)
         end_motion(chassis.body, chassis.motion)
 
 

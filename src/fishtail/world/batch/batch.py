@@ -10,14 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from fishtail.common import checks
 from fishtail.common.errors import SimulationError
 from fishtail.compute.kernels import bind_types
-from fishtail.compute.records import Ints
+from fishtail.compute.records import CACHE_LINE, Ints
+from fishtail.compute.simd_records import aligned_table
 from fishtail.compute.threads import MAX_THREADS, even_spans, run_together, usable_cores
+from fishtail.engine.linking import link_vehicles
+from fishtail.engine.tables import Awake, Counts
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.spec.chassis import MAX_HULL_POINTS
 from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.step import ready_models
 from fishtail.vehicle.tables import StepOptions
 from fishtail.world.batch import stepping
 from fishtail.world.batch.arguments import (
@@ -29,7 +31,7 @@ from fishtail.world.batch.arguments import (
     places_for,
 )
 from fishtail.world.batch.batch_store import BatchStore
-from fishtail.world.batch.stepping import JUST_SET_DOWN, NOT_FINITE, STOPPED, WorkerContext
+from fishtail.world.batch.stepping import NOT_FINITE, RUNNING, STOPPED, WorkerContext
 from fishtail.world.bulk import BulkState, Controls
 from fishtail.world.commands import MAX_SPEED
 from fishtail.world.queries import Filter, Hits, Queries
@@ -175,7 +177,7 @@ class Batch:
         if fitting:
             self._fit(chosen, *fitting)
         self._store.clear(chosen)
-        self._status[chosen], self._store.vehicles.rows["assist"][chosen] = JUST_SET_DOWN, dials
+        self._status[chosen], self._store.vehicles.rows["assist"][chosen] = RUNNING, dials
         self._call(
             stepping.set_rows_down, self._tables, self._site, chosen, places, headings, speeds, self._gravity
         )
@@ -213,10 +215,14 @@ class Batch:
         if self._workers:
             scratch = scratch._replace(face_hints=self._workers[0].scratch.face_hints)
         chunk = min(max(len(self) // (16 * self._threads), 1), _LARGEST_CHUNK)
+        none = np.zeros(0, np.int64)
+        awake = Awake._make(
+            (aligned_table(Counts, 4), np.zeros(2 * chunk + CACHE_LINE, np.int64), none, none)
+        )
         differences = np.zeros((3 * MAX_HULL_POINTS, 3))
         tables: Any = (self._status, store.outlines.rows, store.hulls.rows, differences, self._spans)
         tables += (len(self._workers), chunk)
-        return WorkerContext(model, state, scratch, self._level.terrain, *tables)
+        return WorkerContext(model, self._level.terrain, state, scratch, awake, *tables)
 
     def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
         self._store.fit(rows, specs, kinds)
@@ -227,8 +233,7 @@ class Batch:
             self._workers: list[WorkerContext] = []
             self._workers.append(self._new_worker())
         self._call(stepping.link_rows, self._tables, rows)
-        if any(spec.model == "sim" for spec in specs):
-            ready_models(*self._workers[0][:4])
+        link_vehicles(*self._workers[0][:5])
 
     def _newly_stopped(self) -> Ints:
         rows = (self._status > STOPPED).nonzero()[0]

@@ -1,4 +1,4 @@
-"""A roster in which every vehicle has the same room, so that any row can take any spec."""
+"""A store in which every vehicle has the same room, so that any row can take any spec."""
 
 import functools
 from collections.abc import Sequence
@@ -12,8 +12,9 @@ from fishtail.vehicle.parameters import blueprint_of
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world.batch.touching import HullPoint, Outline
 from fishtail.world.bulk import check_controls
-from fishtail.world.storage.body_store import BodyStore, GrowingTable
+from fishtail.world.storage.body_store import STATE_RECORDS, BodyStore
 from fishtail.world.storage.entries import Entry
+from fishtail.world.storage.growing_table import GrowingTable
 
 _TEMPLATES_KEPT = 4096
 
@@ -44,11 +45,9 @@ class BatchStore(BodyStore):
             for name, rows in _tables_of(self).items()
         }
         vars(self).update(self._strided)
-        self.state_tables = {name: self._strided[name] for name in self.state_tables}
-        self._state = [self._strided[name] for name in (*self.state_tables, "accepted_controls")]
-
-    def deck_rows(self) -> Rows:
-        return np.zeros(0, np.int64)
+        self._state = [
+            table for name, table in self._strided.items() if name in (*STATE_RECORDS, "accepted_controls")
+        ]
 
     def accept_controls(self) -> None:
         """Refuse a control that is not finite, or else keep a copy of them all to go back to."""

@@ -11,26 +11,25 @@ from fishtail.compute.kernels import atomic_add, entry_kernel, kernel, outlined_
 from fishtail.compute.records import Floats, Ints, Table
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, dot, put, vec
-from fishtail.engine.prefetch import prefetch_after
-from fishtail.vehicle.hitch import close_hitch
-from fishtail.vehicle.integration import integrate_position, remember_pose
-from fishtail.vehicle.step import drive_vehicle
+from fishtail.engine.tables import Awake
+from fishtail.engine.tick import EVERY_STAGE, INTEGRATE, tick
 from fishtail.vehicle.tables import Model, Scratch, State
 from fishtail.world.batch.touching import UNTOUCHED, HullPoint, Outline, touch_share
 from fishtail.world.storage.placement import Placeable, set_down
 from fishtail.world.storage.spawn_pose import SKY, Site, floor_below, spawn_pose_at
 
 # A row's status. It is news of the last two until Python has seen them.
-JUST_SET_DOWN, RUNNING, STOPPED, TOUCHED, NOT_FINITE = range(5)
+RUNNING, STOPPED, TOUCHED, NOT_FINITE = range(4)
 
 
 class WorkerContext(NamedTuple):
     """A batch as one thread sees it: the tables of all, with scratch of its own."""
 
     model: Model
+    terrain: Terrain
     state: State
     scratch: Scratch
-    terrain: Terrain
+    awake: Awake
     status: NDArray[np.uint8]
     outlines: Table[Outline]
     hulls: Table[HullPoint]
@@ -60,44 +59,42 @@ def step_rows(worker: WorkerContext, ticks: int) -> None:
         first, end = next_rows(worker)
         if first == end:
             return
-        for tick in range(ticks):
-            for row in range(first, end):
-                if not tick:
-                    prefetch_after(worker.model, worker.state, worker.scratch, worker.terrain, row)
-                tick_row(worker, row)
+        for _ in range(ticks):
+            tick_rows(worker, first, end)
+
+
+@outlined_kernel
+def tick_rows(worker: WorkerContext, first: int, end: int) -> None:
+    """The world's own tick, with no scene in which bodies could meet. Then the rows that touched are stopped."""
+    model, state, awake, count = worker.model, worker.state, worker.awake, 0
+    for row in range(first, end):
+        tune = model.vehicles[row]
+        for member in range((1 + tune.towing) * (worker.status[row] == RUNNING)):
+            awake.rows[count], count = tune.body + member, count + 1
+    awake.counts[0].awake = count
+    if tick(model, worker.terrain, state, worker.scratch, awake, None, 0, EVERY_STAGE):
+        _stop_broken(worker)
+        tick(model, worker.terrain, state, worker.scratch, awake, None, 0, INTEGRATE)
+    for row in range(first, end):
+        if worker.status[row] != RUNNING:
+            continue
+        tune, points, touch = model.vehicles[row], worker.outlines[row].points, UNTOUCHED
+        for member in range(1 + tune.towing):
+            hull = window(
+                worker.hulls, row * (len(worker.hulls) // len(worker.status)) + points * member, points
+            )
+            body, params = state.bodies[tune.body + member], model.bodies[tune.body + member]
+            touch = max(touch, touch_share(worker.terrain, body, params, hull, worker.differences))
+        if touch != UNTOUCHED:
+            _stop(worker, row, TOUCHED, touch)
 
 
 @kernel
-def tick_row(worker: WorkerContext, row: int) -> None:
-    """What a world's tick does to a vehicle that is near nothing."""
-    model, state, status = worker.model, worker.state, worker.status[row]
-    if status >= STOPPED:
-        return
-    tune, dt = model.vehicles[row], model.options[0].dt
-    first, end = tune.body, tune.body + 1 + tune.towing
-    for member in range(first, end):
-        remember_pose(state.bodies[member])
-    state.vehicles[row].landing_speed = 0.0
-    drive_vehicle(model, state, worker.scratch, worker.terrain, row, bool(status == JUST_SET_DOWN))
-    worker.status[row] = RUNNING
-    points, hull_start, touch = (
-        worker.outlines[row].points,
-        row * (len(worker.hulls) // len(worker.status)),
-        UNTOUCHED,
-    )
-    for member in range(first, end):
-        body, params = state.bodies[member], model.bodies[member]
-        motion = vec(body.velocity) + vec(body.angular_velocity)
+def _stop_broken(worker: WorkerContext) -> None:
+    for row in window(worker.awake.rows, 0, worker.awake.counts[0].awake):
+        motion = vec(worker.state.bodies[row].velocity) + vec(worker.state.bodies[row].angular_velocity)
         if not dot(motion, motion) < math.inf:
-            _stop(worker, row, NOT_FINITE, 0.0)
-            return
-        integrate_position(body, dt)
-        if member > first:
-            close_hitch(state.bodies[first], model.bodies[first], body, params)
-        hull = window(worker.hulls, hull_start + points * (member - first), points)
-        touch = max(touch, touch_share(worker.terrain, body, params, hull, worker.differences))
-    if touch != UNTOUCHED:
-        _stop(worker, row, TOUCHED, touch)
+            _stop(worker, worker.model.bodies[row].vehicle, NOT_FINITE, 0.0)
 
 
 @outlined_kernel
@@ -132,7 +129,7 @@ def link_rows(tables: Placeable, rows: Ints) -> None:
         for member in range(tune.body, tune.body + 1 + tune.towing):
             params = tables.body_params[member]
             params.id, params.owner, params.first_wheel = row + 1, row + 1, wheel
-            wheel += params.wheel_count
+            params.vehicle, wheel = row, wheel + params.wheel_count
 
 
 @entry_kernel

@@ -10,12 +10,11 @@ from fishtail.common.errors import FileError, brief
 from fishtail.common.files import PathLike, write_bytes
 from fishtail.common.packing import decode, encode
 from fishtail.level.storing import StoredLevel
+from fishtail.world.files.migrations import FORMAT_VERSION, read_migrated
 from fishtail.world.files.snapshot import StoredSnapshot
 
-FORMAT_VERSION = 1
 
-
-class Save(msgspec.Struct):
+class Save(msgspec.Struct, forbid_unknown_fields=True):
     level: StoredLevel
     hz: float
     gravity: float
@@ -37,5 +36,5 @@ def write_save(path: PathLike, save: Save) -> None:
 
 def read_save(path: PathLike) -> Save:
     with container.opened(path) as file:
-        save: Save = decode(container.unpack(file, "save", FORMAT_VERSION, str(path)), Save, str(path))
+        save: Save = decode(read_migrated(file, "save", str(path)), Save, str(path))
     return save

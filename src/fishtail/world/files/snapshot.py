@@ -11,11 +11,10 @@ from fishtail.common import container
 from fishtail.common.errors import FileError
 from fishtail.common.packing import decode, encode
 from fishtail.level.level import Level
+from fishtail.world.files.migrations import FORMAT_VERSION, read_migrated
 from fishtail.world.files.physics_state import PhysicsState
 from fishtail.world.files.stored_state import StoredPhysics, restore_physics, store_physics
 from fishtail.world.systems import Attached, StoredSystem
-
-_FORMAT_VERSION = 1
 
 
 class RandomState(msgspec.Struct, frozen=True):
@@ -45,7 +44,7 @@ class RandomState(msgspec.Struct, frozen=True):
         }
 
 
-class StoredSnapshot(msgspec.Struct):
+class StoredSnapshot(msgspec.Struct, forbid_unknown_fields=True):
     compatibility_id: str
     physics: StoredPhysics
     random: RandomState
@@ -65,13 +64,13 @@ class Snapshot:
 
     @property
     def tick(self) -> int:
-        return self._physics.ledger.tick
+        return self._physics.metadata.tick
 
     def __repr__(self) -> str:
         return f"<Snapshot of tick {self.tick}>"
 
     def __bytes__(self) -> bytes:
-        return container.pack(encode(store_snapshot(self)), "snapshot", _FORMAT_VERSION)
+        return container.pack(encode(store_snapshot(self)), "snapshot", FORMAT_VERSION)
 
 
 def store_snapshot(snapshot: Snapshot) -> StoredSnapshot:
@@ -92,6 +91,6 @@ def restore_snapshot(stored: StoredSnapshot, level: Level, source: str) -> Snaps
 
 def stored_from_bytes(content: bytes) -> StoredSnapshot:
     source = "the snapshot"
-    block = container.unpack(io.BytesIO(content), "snapshot", _FORMAT_VERSION, source)
+    block = read_migrated(io.BytesIO(content), "snapshot", source)
     stored: StoredSnapshot = decode(block, StoredSnapshot, source)
     return stored

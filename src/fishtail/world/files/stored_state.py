@@ -1,7 +1,7 @@
 """A simulation's state in the form that files hold.
 
-Tables are stored with their field names, so a later release can add a field or drop one. The contact
-solver's own bytes are used only by the build that wrote them; any other finds the contacts afresh.
+Tables are stored with their field names. A field that a table lacks is zero, and one that today's has not is an
+error, so a field that is renamed or dropped needs a migration.
 """
 
 import functools
@@ -15,26 +15,17 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import FileError, FishtailError, InputError
-from fishtail.common.packing import encode
+from fishtail.common.errors import FileError, FishtailError, InputError, unknown_name
 from fishtail.compute.kernels import PACKAGE_ROOT
 from fishtail.compute.records import Record, Rows
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec, checked
-from fishtail.vehicle.tables import BodyState, Controls, VehicleState, WheelState
-from fishtail.world.arena import ArenaState
+from fishtail.vehicle.tables import Controls
 from fishtail.world.files.physics_state import PhysicsState, WorldMetadata
-from fishtail.world.files.validation import LARGEST_NUMBER, check_arenas, check_tables, check_values
-from fishtail.world.proximity import Handover
+from fishtail.world.files.validation import LARGEST_NUMBER, check_contacts, check_tables, check_values
+from fishtail.world.storage.body_store import STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, blueprint_for
 
-_RECORDS: dict[str, type[Record]] = {
-    "bodies": BodyState,
-    "handovers": Handover,
-    "wheels": WheelState,
-    "vehicles": VehicleState,
-    "controls": Controls,
-}
 _PHYSICS_PACKAGES = ("common", "compute", "spec", "collision", "level", "vehicle", "engine", "world", "city")
 
 
@@ -51,23 +42,21 @@ class StoredEntries(msgspec.Struct):
     ]  # an `Entry`'s fields, with the spec by its place above
 
 
-class StoredPhysics(msgspec.Struct):
+class StoredPhysics(msgspec.Struct, forbid_unknown_fields=True):
     build: str
-    ledger: WorldMetadata
+    metadata: WorldMetadata
     entries: StoredEntries
     tables: dict[str, np.ndarray]
-    arenas: tuple[ArenaState, ...]
-    arenas_digest: bytes = b""
 
 
 @functools.cache
 def build_id() -> str:
-    """Equal where simulations agree bit for bit: the same code, compiler, solver and kind of processor."""
+    """Equal where simulations agree bit for bit: the same code, compiler and kind of processor."""
     digest = hashlib.sha256()
     for package in _PHYSICS_PACKAGES:
         for path in sorted((PACKAGE_ROOT / package).rglob("*.py")):
             digest.update(path.read_bytes())
-    versions = [importlib.metadata.version(name) for name in ("numba", "llvmlite", "numpy", "rapier3d")]
+    versions = [importlib.metadata.version(name) for name in ("numba", "llvmlite", "numpy")]
     digest.update(repr([*versions, platform.system(), llvmlite.binding.get_host_cpu_name()]).encode())
     return digest.hexdigest()[:16]
 
@@ -91,14 +80,11 @@ def restore_entries(stored: StoredEntries, level: Level, source: str) -> tuple[E
 
 
 def store_physics(state: PhysicsState) -> StoredPhysics:
-    tables = {name: np.frombuffer(content, _RECORDS[name].dtype) for name, content in state.tables.items()}
+    tables = {
+        name: np.frombuffer(content, STATE_RECORDS[name].dtype) for name, content in state.tables.items()
+    }
     entries = store_entries(state.entries)
-    return StoredPhysics(build_id(), state.ledger, entries, tables, state.arenas, _digest_of(state.arenas))
-
-
-def _digest_of(arenas: tuple[ArenaState, ...]) -> bytes:
-    """A tool that edits a file cannot edit these rightly, and wrong ones can crash or hang the solver."""
-    return hashlib.blake2b(encode(arenas), digest_size=16).digest()
+    return StoredPhysics(build_id(), state.metadata, entries, tables)
 
 
 def restore_physics(stored: StoredPhysics, level: Level, source: str) -> PhysicsState:
@@ -106,30 +92,28 @@ def restore_physics(stored: StoredPhysics, level: Level, source: str) -> Physics
     entries = restore_entries(stored.entries, level, source)
     tables = {
         name: conform(stored.tables.get(name), record, f"{source}: {name}")
-        for name, record in _RECORDS.items()
+        for name, record in STATE_RECORDS.items()
     }
-    if not _fits(entries, tables, stored.ledger, level):
+    if unknown := stored.tables.keys() - tables.keys():
+        raise FileError(f"{source}: {unknown_name('table', min(unknown), tables)}")
+    if not _fits(entries, tables, stored.metadata, level):
         raise FileError(f"{source}: its state does not match its bodies")
     check_tables(tables, level, source)
+    check_contacts(tables, source)
     try:
-        check_values((stored.ledger, [entry.birth for entry in entries]))
+        check_values((stored.metadata, [entry.birth for entry in entries]))
     except InputError as error:
         raise FileError(f"{source}: its state is not valid: {error}") from None
-    arenas = stored.arenas
-    if stored.build != build_id():
-        tables["handovers"], arenas = Handover.table(len(tables["bodies"])), ()
-    elif stored.arenas_digest != _digest_of(arenas):
-        raise FileError(f"{source}: its contacts have been changed since they were written")
-    check_arenas(arenas, entries, tables["handovers"], source)
-    return PhysicsState(
-        stored.ledger, entries, {name: table.tobytes() for name, table in tables.items()}, arenas
-    )
+    return PhysicsState(stored.metadata, entries, {name: table.tobytes() for name, table in tables.items()})
 
 
 def conform(stored: Rows | None, record: type[Record], source: str) -> Rows:
     """A stored table in today's layout. A field that it lacks is zero."""
     if stored is None or stored.ndim != 1 or stored.dtype.names is None:
         raise FileError(f"{source}: the table is missing")
+    known = (*(record.dtype.names or ()), "padding")
+    if unknown := set(stored.dtype.names) - set(known):
+        raise FileError(f"{source}: {unknown_name('field', min(unknown), known)}")
     table, largest = record.table(len(stored)), np.inf if record is Controls else LARGEST_NUMBER
     for name in record.dtype.names or ():
         if name == "padding" or name not in stored.dtype.names:
@@ -162,7 +146,7 @@ def checked_shape(spec: PropSpec | PlatformSpec, level: Level) -> AnySpec:
     return spec
 
 
-def _fits(entries: tuple[Entry, ...], tables: dict[str, Rows], ledger: WorldMetadata, level: Level) -> bool:
+def _fits(entries: tuple[Entry, ...], tables: dict[str, Rows], metadata: WorldMetadata, level: Level) -> bool:
     blueprints = [blueprint_for(entry.spec) for entry in entries]
     vehicles = [entry for entry in entries if isinstance(entry.spec, VehicleSpec)]
     ids, indices = [entry.id for entry in entries], {entry.index for entry in vehicles}
@@ -170,16 +154,16 @@ def _fits(entries: tuple[Entry, ...], tables: dict[str, Rows], ledger: WorldMeta
     return (
         ids == sorted(ids)
         and len(set(every_id)) == len(every_id)
-        and all(0 < body_id < ledger.next_id < 2**60 for body_id in every_id)
+        and all(0 < body_id < metadata.next_id < 2**60 for body_id in every_id)
         and all(
             len(b.body_params) == 1 + bool(e.trailer_id) for e, b in zip(entries, blueprints, strict=True)
         )
         and all((e.index >= 0) == isinstance(e.spec, VehicleSpec) and abs(e.group) < 2**31 for e in entries)
         and len(indices) == len(vehicles)
         and max(indices, default=-1) < len(tables["vehicles"]) == len(tables["controls"])
-        and len(tables["bodies"]) == len(tables["handovers"]) == len(every_id)
+        and len(tables["bodies"]) == len(every_id)
         and len(tables["wheels"]) == sum(len(blueprint.wheel_params) for blueprint in blueprints)
-        and ledger.tick >= 0
-        and ledger.next_id > 0
-        and {vehicle_id for vehicle_id, _ in ledger.requests} <= {entry.id for entry in vehicles}
+        and metadata.tick >= 0
+        and metadata.next_id > 0
+        and {vehicle_id for vehicle_id, _ in metadata.requests} <= {entry.id for entry in vehicles}
     )

@@ -1,6 +1,6 @@
-"""Checks on state that came from a file. Kernels and the contact solver trust what they are given."""
+"""Checks on state that came from a file. Kernels trust what they are given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -9,11 +9,10 @@ import numpy as np
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.errors import FileError, InputError
 from fishtail.compute.records import Rows
+from fishtail.compute.simd import LANES
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec, checked
 from fishtail.vehicle.sim.tables import GEAR_SLOTS
-from fishtail.world.arena import Arena, ArenaState, is_solver_fault
-from fishtail.world.storage.entries import Entry
 
 LARGEST_NUMBER = 1e12
 LARGEST_COUNT = 2**53
@@ -54,26 +53,14 @@ def check_values(value: Any) -> None:
         raise InputError(f"the number {value} is out of range")
 
 
-def check_arenas(
-    states: Sequence[ArenaState], entries: Sequence[Entry], handovers: Rows, source: str
-) -> None:
-    """The solver must hold just the bodies that the tables say are handed to it."""
-    ids = [body_id for entry in entries for body_id in (entry.id, entry.trailer_id) if body_id]
-    trailers = {entry.trailer_id for entry in entries}
-    homes, numbers = handovers["arena"].tolist(), [state.number for state in states]
-    damaged = FileError(f"{source}: its contacts are not valid")
-    # A trailer is handed over with its tractor, which is in the row before it.
-    standings = list(zip(homes, handovers["linger"].clip(1).tolist(), strict=True))
-    if any(standings[row - 1] != standings[row] for row, body_id in enumerate(ids) if body_id in trailers):
-        raise damaged
-    if len(set(numbers)) < len(numbers) or set(numbers) != set(homes) - {0}:
-        raise damaged
-    for state in states:
-        members = {body_id for body_id, home in zip(ids, homes, strict=True) if home == state.number}
-        try:
-            if set(Arena.from_state(state).members) != members:
-                raise damaged
-        except BaseException as error:
-            if is_solver_fault(error):
-                raise damaged from None
-            raise
+def check_contacts(tables: Mapping[str, Rows], source: str) -> None:
+    manifolds, touches = tables["manifolds"], tables["touches"]
+    keys = [table[["key_a", "key_b"]].tolist() for table in (manifolds, touches)]
+    if not (
+        all(pairs == sorted(pairs) for pairs in keys)
+        and ((manifolds["count"] > 0) & (manifolds["count"] <= LANES)).all()
+        and (manifolds["impulse"] >= 0).all()
+        and are_orientations(manifolds["normal"])
+        and are_orientations(manifolds["turn"])
+    ):
+        raise FileError(f"{source}: its contacts are not valid")

@@ -13,18 +13,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from fishtail.collision.cached_rays import NO_FACE
-from fishtail.collision.terrain import NO_SURFACE
+from fishtail.collision.shapes import Shape
+from fishtail.collision.tree import Tree
 from fishtail.common.packing import encode
-from fishtail.compute.records import Floats, Record, Rows
+from fishtail.compute.records import Ints, Record, Rows
 from fishtail.compute.simd_records import aligned_table
-from fishtail.vehicle.parameters import Shape
+from fishtail.engine.tables import Manifold, Touch
 from fishtail.vehicle.sim.tables import Corner, SimParams
 from fishtail.vehicle.tables import (
     AUTOMATIC_GEAR,
     MOST_WHEELS,
     NO_BODY,
-    PLATFORM,
-    PROP,
     BodyParams,
     BodyState,
     Controls,
@@ -38,74 +37,75 @@ from fishtail.vehicle.tables import (
     WheelParams,
     WheelState,
 )
-from fishtail.world.proximity import Handover
+from fishtail.world.storage.body_index import BodyIndex
 from fishtail.world.storage.entries import Entry, blueprint_for, spec_digest
+from fishtail.world.storage.growing_table import CountedTable, GrowingTable
 
 MAX_BODIES = 1_000_000
+STATE_RECORDS: dict[str, type[Record]] = {
+    "bodies": BodyState,
+    "wheels": WheelState,
+    "vehicles": VehicleState,
+    "controls": Controls,
+    "manifolds": Manifold,
+    "touches": Touch,
+}
+
+_GAPPED: dict[str, type[Record]] = {
+    "bodies": BodyState,
+    "body_params": BodyParams,
+    "wheels": WheelState,
+    "wheel_params": WheelParams,
+    "vehicle_params": VehicleParams,
+}
+_SPARE_SHAPES = 256
 
 
-class GrowingTable:
-    """An array of records, in `rows`, with room to grow."""
+class _ClosedUp:
+    """A table that removals leave gaps in. Reading it closes them, so a run of removals moves each row once."""
 
-    def __init__(self, record: type[Record]) -> None:
-        self._dtype = record.dtype
-        self._bytes = np.zeros((4, record.dtype.itemsize), np.uint8)
-        self.rows: Rows = self._typed(0)
-        self.memory = self._bytes.reshape(-1).data
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
 
-    def splice(self, start: int, removed: int, added: int) -> None:
-        """Replace `removed` rows from `start` by `added` rows of zeros."""
-        count = len(self.rows)
-        total, old = count - removed + added, self._bytes
-        if total > len(old):
-            self._bytes = np.zeros((total + total // 2, old.shape[1]), np.uint8)
-            self._bytes[:start] = old[:start]
-            self.memory = self._bytes.reshape(-1).data
-        self._bytes[start + added : total] = old[start + removed : count]
-        self._bytes[start : start + added] = 0
-        self.rows = self._typed(total)
-
-    def to_bytes(self) -> bytes:
-        return self._bytes[: len(self.rows)].tobytes()
-
-    def load(self, content: bytes) -> None:
-        self.memory[: len(content)] = content
-
-    def as_floats(self) -> Floats:
-        return self._bytes[: len(self.rows)].reshape(-1).view(np.float64)
-
-    def _typed(self, count: int) -> Rows:
-        return self._bytes[:count].reshape(-1).view(self._dtype)
+    def __get__(self, store: "BodyStore", owner: type) -> GrowingTable:
+        store.close_gaps()
+        table: GrowingTable = vars(store)[self._name]
+        return table
 
 
 class BodyStore:
-    def __init__(self) -> None:
-        self.bodies, self.body_params, self.handovers = (
-            GrowingTable(BodyState),
-            GrowingTable(BodyParams),
-            GrowingTable(Handover),
-        )
-        self.wheels, self.wheel_params = GrowingTable(WheelState), GrowingTable(WheelParams)
-        self.vehicles, self.vehicle_params, self.sim_params = (
-            GrowingTable(VehicleState),
-            GrowingTable(VehicleParams),
-            GrowingTable(SimParams),
-        )
+    # While there are no gaps, the store's own attributes hide these.
+    bodies = _ClosedUp()
+    body_params = _ClosedUp()
+    wheels = _ClosedUp()
+    wheel_params = _ClosedUp()
+    vehicle_params = _ClosedUp()
+
+    def __init__(self, dt: float = 0.0) -> None:
+        self._gapped = {name: GrowingTable(record) for name, record in _GAPPED.items()}
+        vars(self).update(self._gapped)
+        self.vehicles, self.sim_params = GrowingTable(VehicleState), GrowingTable(SimParams)
         self.controls, self.accepted_controls = GrowingTable(Controls), GrowingTable(Controls)
-        self.state_tables = {
-            "bodies": self.bodies,
-            "handovers": self.handovers,
-            "wheels": self.wheels,
-            "vehicles": self.vehicles,
-            "controls": self.controls,
-        }
+        self.manifolds, self.touches = CountedTable(Manifold), CountedTable(Touch)
+        self.index = BodyIndex(dt)
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
         self.revision = 0  # rises whenever rows may have moved
+        self._shapes: dict[Shape, int] = {}  # with the row of each
+        self._removed: list[int] = []  # the ids of those that have left gaps
         self._rows_found: dict[int, int] = {}  # by id, until rows next move
         self._free_indices: list[int] = []
         self._frozen: tuple[int, tuple[Entry, ...]] = (0, ())
         self._digest = (-1, b"")
+
+    @property
+    def state_tables(self) -> dict[str, GrowingTable | CountedTable]:
+        return {name: getattr(self, name) for name in STATE_RECORDS}
+
+    @property
+    def has_props(self) -> bool:
+        """Or platforms."""
+        return len(self.entries) > len(self.vehicles.rows) - len(self._free_indices)
 
     def frozen_entries(self) -> tuple[Entry, ...]:
         """One tuple for each revision, so that snapshots share it."""
@@ -141,9 +141,30 @@ class BodyStore:
         first, last = self.body_params.rows[rows.start], self.body_params.rows[rows.stop - 1]
         return slice(int(first["first_wheel"]), int(last["first_wheel"] + last["wheel_count"]))
 
-    def shape_at(self, row: int) -> Shape:
-        params = self.body_params.rows[row]
-        return blueprint_for(self.entries[params["owner"]].spec).shapes[int(params["id"] != params["owner"])]
+    def shapes(self) -> tuple[Shape, ...]:
+        """By the numbers that bodies give for them."""
+        column = self.body_params.rows["shape"]
+        if len(self._shapes) > 2 * len(column) + _SPARE_SHAPES:
+            known, (used, column[:]) = list(self._shapes), np.unique(column, return_inverse=True)
+            self._shapes = {known[old]: new for new, old in enumerate(used.tolist())}
+        return tuple(self._shapes)
+
+    def tree(self) -> Tree:
+        return self.index.tree(self.bodies.rows, self.body_params.rows)
+
+    def mark_written(self, rows: slice | None = None) -> None:
+        """Call for bodies whose state is written from outside a tick, or the tick may not look at them."""
+        self.index.mark(*(rows or slice(None)).indices(len(self.bodies.rows))[:2])
+
+    def disturb(self, entry: Entry) -> None:
+        """Call before an entry is moved or changed: it wakes the props that may lean on it."""
+        rows = self.rows_of(entry)
+        self._wake_round(np.arange(rows.start, rows.stop))
+        self.mark_written(rows)
+
+    def _wake_round(self, rows: Ints) -> None:
+        if self.has_props:
+            self.index.tree(self.bodies.rows, self.body_params.rows, rows)
 
     def add(self, entry: Entry) -> None:
         """Its id must be new, and its index `next_index()`. Its state starts as zeros."""
@@ -166,22 +187,42 @@ class BodyStore:
         rows = self.rows_of(old)
         self.trailer_owners.pop(old.trailer_id, None)
         self._splice(rows, self.wheels_of(rows), entry)
+        kept = self.manifolds.rows
+        self.manifolds.load(
+            kept[(kept["key_a"] // 2 != entry.id) & (kept["key_b"] // 2 != entry.id)].tobytes()
+        )
 
     def remove(self, entry: Entry) -> None:
-        rows = self.rows_of(entry)
-        self._splice(rows, self.wheels_of(rows), None)
+        for name in _GAPPED:
+            vars(self).pop(name, None)
+        self._removed.append(entry.id)
+        self.revision, self._rows_found = self.revision + 1, {}
         del self.entries[entry.id]
         self.trailer_owners.pop(entry.trailer_id, None)
         if entry.index >= 0:
             self._clear_vehicle(entry.index)
             heapq.heappush(self._free_indices, entry.index)
 
+    def close_gaps(self) -> None:
+        vars(self).update(self._gapped)
+        params, vehicle_rows = self.body_params.rows, self.vehicle_params.rows["body"]
+        kept, self._removed = ~np.isin(params["owner"], self._removed), []
+        self._wake_round(np.flatnonzero(~kept))
+        kept_wheels = np.repeat(kept, params["wheel_count"])
+        vehicle_rows[:] = np.append(kept.cumsum() - 1, NO_BODY)[vehicle_rows]
+        for table in (self.bodies, self.body_params):
+            table.keep(kept)
+        for table in (self.wheels, self.wheel_params):
+            table.keep(kept_wheels)
+        params = self.body_params.rows
+        params["first_wheel"] = params["wheel_count"].cumsum() - params["wheel_count"]
+        self.index.reset()
+
     def rebuild(self, entries: Iterable[Entry], vehicle_slots: int) -> None:
         """Lay the tables out for `entries`, ready for their state to be loaded."""
         for table in (
             self.bodies,
             self.body_params,
-            self.handovers,
             self.wheels,
             self.wheel_params,
             self.vehicle_params,
@@ -190,6 +231,7 @@ class BodyStore:
         self._resize_vehicles(vehicle_slots)
         self.vehicle_params.rows["body"] = NO_BODY
         self.entries, self.trailer_owners = {}, {}
+        self.index.reset()
         self.revision, self._rows_found = self.revision + 1, {}
         for entry in entries:
             body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
@@ -198,13 +240,9 @@ class BodyStore:
 
     def tables(self, options: Rows) -> tuple[Model, State, Scratch]:
         """The tables as kernels take them, good until the next revision."""
-        decks = self.deck_rows()
-        is_platform = self.body_params.rows["kind"][decks] == PLATFORM
         model = (self.body_params, self.wheel_params, self.vehicle_params, self.sim_params)
         state = (self.bodies, self.wheels, self.vehicles, self.controls)
         scratch = (
-            decks[is_platform],
-            decks[~is_platform],
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
             aligned_table(Patch, 2 * MOST_WHEELS),
@@ -215,13 +253,6 @@ class BodyStore:
             State._make(table.rows for table in state),
             Scratch._make(scratch),
         )
-
-    def deck_rows(self) -> Rows:
-        """The platforms and crates."""
-        if len(self.entries) == len(self.vehicle_params.rows) - len(self._free_indices):
-            return np.zeros(0, np.int64)
-        body_params = self.body_params.rows
-        return np.flatnonzero((body_params["kind"] >= PROP) & (body_params["surface"] != NO_SURFACE))
 
     def _resize_vehicles(self, slots: int) -> None:
         for table in (
@@ -235,27 +266,26 @@ class BodyStore:
             table.splice(kept, len(table.rows) - kept, slots - kept)
 
     def _clear_vehicle(self, index: int) -> None:
-        for table in (self.vehicles, self.vehicle_params, self.controls, self.accepted_controls):
+        vehicle_params = self._gapped["vehicle_params"]
+        for table in (self.vehicles, vehicle_params, self.controls, self.accepted_controls):
             table.rows[index : index + 1].view(np.uint8)[:] = 0
-        self.vehicle_params.rows["body"][index] = NO_BODY
+        vehicle_params.rows["body"][index] = NO_BODY
         self.controls.rows["gear"][index] = self.accepted_controls.rows["gear"][index] = AUTOMATIC_GEAR
 
-    def _splice(self, rows: slice, wheels: slice, entry: Entry | None) -> None:
-        blueprint = blueprint_for(entry.spec) if entry else None
-        body_count, wheel_count = (
-            (len(blueprint.body_params), len(blueprint.wheel_params)) if blueprint else (0, 0)
-        )
-        if rows.stop < len(self.bodies.rows):
+    def _splice(self, rows: slice, wheels: slice, entry: Entry) -> None:
+        blueprint = blueprint_for(entry.spec)
+        body_count, wheel_count = len(blueprint.body_params), len(blueprint.wheel_params)
+        if rows.start < len(self.bodies.rows):
+            self.index.reset()
             self.body_params.rows["first_wheel"][rows.stop :] += wheel_count - (wheels.stop - wheels.start)
             later = self.vehicle_params.rows["body"] >= rows.stop
             self.vehicle_params.rows["body"][later] += body_count - (rows.stop - rows.start)
-        for table in (self.bodies, self.body_params, self.handovers):
+        for table in (self.bodies, self.body_params):
             table.splice(rows.start, rows.stop - rows.start, body_count)
         for table in (self.wheels, self.wheel_params):
             table.splice(wheels.start, wheels.stop - wheels.start, wheel_count)
         self.revision, self._rows_found = self.revision + 1, {}
-        if entry is None or blueprint is None:
-            return
+        self.index.mark(rows.start, rows.start + body_count)
 
         self.entries[entry.id] = entry
         self.wheel_params.rows[wheels.start : wheels.start + wheel_count] = blueprint.wheel_params
@@ -267,6 +297,13 @@ class BodyStore:
             entry.group,
         )
         body_params["first_wheel"] = (wheels.start, wheels.start + body_params["wheel_count"][0])[:body_count]
+        body_params["key"], body_params["vehicle"] = (
+            (2 * entry.id, 2 * entry.id + 1)[:body_count],
+            entry.index,
+        )
+        body_params["shape"] = [
+            self._shapes.setdefault(shape, len(self._shapes)) for shape in blueprint.shapes
+        ]
         if entry.trailer_id:
             self.trailer_owners[entry.trailer_id] = entry.id
         if entry.index >= 0:

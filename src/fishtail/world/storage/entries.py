@@ -5,14 +5,17 @@ import hashlib
 
 import msgspec
 
+from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, Shape
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.packing import encode
 from fishtail.level.props import PropShape
 from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.parameters import Blueprint, Shape, blueprint_of, box_inertia, params_row
+from fishtail.vehicle.parameters import Blueprint, blueprint_of, box_inertia, params_row
 from fishtail.vehicle.tables import PLATFORM, PROP, VehicleParams, WheelParams
 
+_FORMS = {"box": HULL, "ball": BALL, "barrel": BARREL, "cone": CONE}
+_BALL_BOUNCE = 0.6
 _PROP_DRAG = 0.05  # 1/s
 _PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball
 
@@ -65,9 +68,12 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
             shape = Shape({"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size))
         # A cone's weight is low: a quarter of the way up.
         rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
-        shape = shape._replace(points=tuple((x, y, z + rise) for x, y, z in shape.points), form=spec.shape)
+        shape = shape._replace(
+            points=tuple((x, y, z + rise) for x, y, z in shape.points), form=_FORMS[spec.shape]
+        )
         params = params_row(PROP, spec.mass, inertia, shape)
         params["centre"], params["friction"] = (0.0, 0.0, rise), spec.friction
+        params["restitution"] = _BALL_BOUNCE * (spec.shape == "ball")
         params["linear_damping"], params["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
     params["surface"] = spec.surface if getattr(spec, "shape", "box") == "box" else NO_SURFACE
     return Blueprint(params, WheelParams.table(0), VehicleParams.table(0), (shape,))

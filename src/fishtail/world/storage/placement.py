@@ -37,7 +37,6 @@ from fishtail.vehicle.tables import (
     WheelParams,
     WheelState,
 )
-from fishtail.world.proximity import Handover
 from fishtail.world.storage.body_store import BodyStore
 from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.spawn_pose import Ground, Site, SpawnPose, floor_below, height_at_rest, sag_of
@@ -50,7 +49,6 @@ class Placeable(NamedTuple):
 
     bodies: Table[BodyState]
     body_params: Table[BodyParams]
-    handovers: Table[Handover]
     wheels: Table[WheelState]
     wheel_params: Table[WheelParams]
     vehicles: Table[VehicleState]
@@ -74,6 +72,7 @@ def set_body(
 ) -> None:
     body, params = _records(body_store.bodies.rows)[row], _records(body_store.body_params.rows)[row]
     _set_body(body, params, centre, orientation, velocity, spin)
+    body_store.mark_written(slice(row, row + 1))
 
 
 def velocities_after(body: np.void, params: np.void, impulse: Vec3, arm: Vec3) -> tuple[Vec3, Vec3]:
@@ -89,6 +88,7 @@ def set_vehicle_down(
     body_store: BodyStore, ground: Ground, entry: Entry, spawn_pose: SpawnPose, speed: float, gravity: float
 ) -> None:
     _set_one_down(placeable(body_store), ground.site, entry.index, spawn_pose, float(speed), float(gravity))
+    body_store.mark_written(body_store.rows_of(entry))
 
 
 def rest_wheels(wheels: Rows, wheel_params: Rows, surface: int, speed: float, gravity: float) -> None:
@@ -98,6 +98,7 @@ def rest_wheels(wheels: Rows, wheel_params: Rows, surface: int, speed: float, gr
 
 def hitch_trailer(body_store: BodyStore, ground: Ground, entry: Entry, grounded: bool) -> None:
     _hitch_one(placeable(body_store), ground.site, int(body_store.row_of(entry.id)), bool(grounded))
+    body_store.mark_written(body_store.rows_of(entry))
 
 
 def _records(rows: Rows) -> Any:
@@ -141,7 +142,6 @@ def set_down(
     if tune.towing:
         _hitch(tables, site, row, grounded)
 
-    tables.handovers[row].linger = tables.handovers[row + tune.towing].linger = 1
     vehicle.grip_front, vehicle.grip_rear = tune.grip_front, tune.grip_rear
     vehicle.steering = vehicle.curvature = vehicle.previous_curvature = 0.0
     vehicle.wheelspin_front = vehicle.wheelspin_rear = vehicle.fall_speed = vehicle.stun_time = 0.0
@@ -166,7 +166,7 @@ def _set_body(
     put(body.tyre_force, ZERO)
     put(body.tyre_torque, ZERO)
     put(body.hitch_force, ZERO)
-    body.still_time = 0.0
+    body.still_time = body.contact_time = 0.0
 
 
 @kernel

@@ -9,18 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.collision.rays import Hit, cast_at_box, cast_at_level
-from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.collision.terrain import NO_SURFACE, SOLID_PLANES, Terrain
+from fishtail.collision.tree import Tree, bounds_round, find_rows
 from fishtail.common.errors import InputError
 from fishtail.compute.elementary import atan, cos, hypot, sin
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel, outlined_kernel
-from fishtail.compute.records import Floats, Ints, Table
+from fishtail.compute.records import Floats, Table
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import UP, ZERO, Quat, Vec3, cross, dot, from_angles, length, vec
+from fishtail.engine.proxies import sort
 from fishtail.level.level import STANDARD_GRAVITY, Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.linear import diagonal, solve, with_force
 from fishtail.vehicle.parameters import blueprint_of
-from fishtail.vehicle.tables import NO_BODY, PLATFORM, BodyParams, BodyState, WheelParams
+from fishtail.vehicle.tables import NO_BODY, PROP, BodyParams, BodyState, WheelParams
 from fishtail.world.storage.body_store import BodyStore
 
 SKY = 2e7  # m: above any level
@@ -54,31 +57,19 @@ class Site(NamedTuple):
     """A `Ground`, as kernels see it."""
 
     terrain: Terrain
-    solids: Floats
     bodies: Table[BodyState]
     body_params: Table[BodyParams]
-    decks: Ints
+    tree: Tree
+    group: int
+    placed_id: int
 
 
 class Ground:
     """The level, the platforms and the crates of one group, but for the body being placed."""
 
     def __init__(self, level: Level, body_store: BodyStore, group: int, placed_id: int) -> None:
-        decks = body_store.deck_rows()
-        if len(decks):
-            body_params = body_store.body_params.rows[decks]
-            decks = decks[
-                ((body_params["kind"] == PLATFORM) | (body_params["group"] == group))
-                & (body_params["id"] != placed_id)
-            ]
-        tables: Any = (
-            level.terrain,
-            level._solid_planes,
-            body_store.bodies.rows,
-            body_store.body_params.rows,
-            decks,
-        )
-        self.site = Site(*tables)
+        tables = (body_store.bodies.rows, body_store.body_params.rows, body_store.tree())
+        self.site = Site._make((level.terrain, *tables, int(group), int(placed_id)))
 
     def floor_at(self, at: tuple[float, ...], headroom: float) -> Floor | None:
         """The floor under a point. Without a z: the street under a bridge, but never under a mesh."""
@@ -128,10 +119,14 @@ def floor_below(site: Site, x: float, y: float, z: float, reach: float) -> Floor
     while True:
         hit = cast_at_level(site.terrain, Vec3(x, y, z), down, reach)
         deck = NO_BODY
-        for row in site.decks:
-            distance, normal = cast_at_box(
-                box_of(site.bodies[row], site.body_params[row]), Vec3(x, y, z), down
-            )
+        column = bounds_round(Vec3(x, y, z - reach / 2), Vec3(0.0, 0.0, reach / 2), site.group)
+        rows = window(site.tree.found, 0, find_rows(site.tree, column))
+        sort(rows)
+        for row in rows:
+            params = site.body_params[row]
+            if params.kind < PROP or params.surface == NO_SURFACE or params.id == site.placed_id:
+                continue
+            distance, normal = cast_at_box(box_of(site.bodies[row], params), Vec3(x, y, z), down)
             if distance < hit.distance:
                 hit, deck = Hit(distance, normal, site.body_params[row].surface), row
         if hit.surface == NO_SURFACE or hit.distance <= _FAR:
@@ -162,9 +157,9 @@ def _floor_at(site: Site, at: Floats, headroom: float) -> Floor:
 
 @outlined_kernel
 def _is_solid_at(site: Site, point: Vec3) -> bool:
-    for solid in range(len(site.solids)):
-        for plane in site.solids[solid]:
-            if dot(vec(plane), point) >= plane[3]:
+    for first in range(0, len(site.terrain.solids), SOLID_PLANES):
+        for plane in window(site.terrain.solids, first, SOLID_PLANES):
+            if dot(vec(plane.normal), point) >= plane.offset:
                 break
         else:
             return True

@@ -54,7 +54,7 @@ def grant_requests(simulation: "Simulation") -> None:
             simulation.outbox.append(ClassChanged(simulation.tick, vehicle_id, wish.spec.name))
         entry = body_store.entries[vehicle_id]
         if wish.reset:
-            simulation.disturb(entry)
+            body_store.disturb(entry)
             set_vehicle_down(
                 body_store, simulation.ground(entry.group), entry, spawn_pose, 0.0, simulation.gravity
             )
@@ -68,7 +68,7 @@ def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
     """Keep the pose and the velocity, with the wheels as high over the ground as they were."""
     assert isinstance(entry.spec, VehicleSpec)
     body_store = simulation.body_store
-    simulation.disturb(entry)
+    body_store.disturb(entry)
     rows = body_store.rows_of(entry)
     old_bodies, old_wheels = (
         body_store.bodies.rows[rows].copy(),

@@ -1,0 +1,388 @@
+"""Manifolds between a shape and the level, with no ghost collisions.
+
+Walls and floors are pieced together from triangles and boxes, whose buried faces and inner edges would each
+catch a sliding body. So a triangle does not simply get its own normal. The one that the body meets first,
+and most nearly flat, founds a patch. The body lies wholly on one side of that patch's plane, so it cannot hit
+a triangle that is behind the plane: each such triangle is covered, and only adds points along the patch's
+normal. A patch whose founder is covered by a later patch is dissolved. What stands out from every plane by
+more than the tolerance, such as a post, founds a patch of its own.
+
+All is in the shape's frame, and normals point from the shape to the level.
+"""
+
+import math
+from typing import NamedTuple
+
+from fishtail.collision.box_overlap import box_reach, next_leaf_near
+from fishtail.collision.manifolds import MOST_CORNERS, Clipping, add_point, add_points, reduce_points
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.sat import (
+    FACE_OF_A,
+    FACE_OF_B,
+    NO_WITNESS,
+    Axis,
+    Sweep,
+    first_touch,
+    least_separation,
+)
+from fishtail.collision.shapes import HULL, Corner, Edges, Faces, ShapeRange, Shapes, Vertices
+from fishtail.collision.support import Convex, Frame, advanced, convex_at, reach_of, support_polygon
+from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Face, Terrain, jump_cell
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Record, Table, Vector, Wide, WideVector
+from fishtail.compute.simd import LANES, lane, lane_numbers, store, where
+from fishtail.compute.spans import window
+from fishtail.compute.vectors import (
+    UP,
+    WORLD_AXES,
+    ZERO,
+    Vec3,
+    absolute,
+    cross,
+    dot,
+    length,
+    put,
+    to_local,
+    to_world,
+    unit,
+    vec,
+)
+
+MOST_PATCHES = 6  # the least urgent of any more are left to a later step
+
+_MOST_TRIANGLES = 128  # at a time
+_WAITING, _DROPPED, _PLANE = -1, -2, -1
+_FACING = 0.7  # the cosine from which a covered triangle is the reference face
+_NOT_FLAT = 3.0  # tolerances, by which an edge or a corner counts as further away than a face
+_HERE = Frame(WORLD_AXES, ZERO)
+
+
+class Triangle(Record):
+    face: int
+    a: Vector  # anticlockwise, as the shape sees them
+    b: Vector
+    c: Vector
+    normal: Vector
+    remoteness: float  # m; the least founds the next patch
+    patch: int
+    # Once it is swept:
+    axis: Vector
+    separation: float
+    feature: int
+    witness: Vector
+    time: float
+    swept: bool
+    has_founded: bool
+    kept: bool
+
+
+class Patch(Record):
+    founder: int
+    normal: Vector
+    offset: float  # of its plane, as the step begins
+    time: float  # the share of the step at which its points are taken
+    count: int
+    at: WideVector
+    separation: Wide
+
+
+class LevelScratch(NamedTuple):
+    triangles: Table[Triangle]
+    patches: Table[Patch]
+    shape: Shapes  # one triangle
+
+
+def new_level_scratch() -> LevelScratch:
+    ranges, faces = ShapeRange.table(1), Faces.table(1)
+    ranges["vertex_rows"] = ranges["face_rows"] = ranges["edge_rows"] = 1
+    ranges["corner_rows"] = faces["corner_count"] = 3
+    shape = Shapes._make((ranges, Vertices.table(1), faces, Edges.table(1), Corner.table(3)))
+    return LevelScratch._make((Triangle.table(_MOST_TRIANGLES), Patch.table(MOST_PATCHES), shape))
+
+
+@outlined_kernel
+def find_patches(
+    terrain: Terrain,
+    shape: Convex,
+    frame: Frame,
+    bounds: OrientedBox,
+    sweep: Sweep,
+    scratch: LevelScratch,
+    clipping: Clipping,
+) -> int:
+    """Fill `scratch.patches` for a shape at `frame`, and count them. `bounds` is the box round it, in the world."""
+    extent, down = terrain.extent[0], to_local(frame.axes, UP * -1.0)
+    plane = Axis(down, frame.origin.z - extent.plane_height - reach_of(shape, down), FACE_OF_B, NO_WITNESS)
+    half = bounds.half + absolute(sweep.travel) * 0.5 + Vec3(sweep.margin, sweep.margin, sweep.margin)
+    box = OrientedBox(bounds.centre - to_world(frame.axes, sweep.travel) * 0.5, bounds.axes, half)
+    reach, x, y, count = box_reach(box), box.centre.x - extent.low_x, box.centre.y - extent.low_y, 0
+    last_row = jump_cell(extent, x + reach.x) if extent.cells else -2
+    for row in range(jump_cell(extent, x - reach.x), last_row + 1):
+        for column in range(jump_cell(extent, y - reach.y), jump_cell(extent, y + reach.y) + 1):
+            top = terrain.jumps[row * extent.cells + column]
+            end = terrain.nodes[top].after
+            at = next_leaf_near(terrain.nodes, top, end, box, reach)
+            while at != end:
+                leaf = terrain.nodes[at]
+                for face in window(terrain.leaf_faces, leaf.first, leaf.count):
+                    count += _consider(terrain, face, shape, frame, box, sweep, scratch.triangles, count)
+                    if count == len(scratch.triangles):
+                        _resolve(shape, plane, sweep, scratch, count, clipping)
+                        count = _thin_out(scratch.triangles)
+                at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
+    return _resolve(shape, plane, sweep, scratch, count, clipping)
+
+
+@kernel
+def _consider(
+    terrain: Terrain,
+    row: int,
+    shape: Convex,
+    frame: Frame,
+    box: OrientedBox,
+    sweep: Sweep,
+    triangles: Table[Triangle],
+    count: int,
+) -> int:
+    """List a face if the shape may reach it. Return 1 if so."""
+    face = terrain.faces[row]
+    offset = vec(face.corner) - frame.origin
+    is_behind = dot(offset, vec(face.normal)) > 0.0
+    if is_behind and face.solid != NO_SOLID and not _is_way_out(terrain, face, frame.origin):
+        return 0
+    a = to_local(frame.axes, offset)
+    b, c = a + to_local(frame.axes, vec(face.edge_1)), a + to_local(frame.axes, vec(face.edge_2))
+    middle = to_local(frame.axes, box.centre - frame.origin)
+    for i in range(3):
+        if min(a[i], b[i], c[i]) > middle[i] + box.half[i] or max(a[i], b[i], c[i]) < middle[i] - box.half[i]:
+            return 0
+    normal = to_local(frame.axes, unit(vec(face.normal)))
+    if is_behind and face.solid == NO_SOLID:
+        b, c = c, b
+    else:
+        normal = normal * -1.0
+    separation, closing = dot(normal, a) - reach_of(shape, normal), -dot(normal, sweep.travel)
+    if separation - max(closing, 0.0) > sweep.margin:
+        return 0
+    for earlier in window(triangles, 0, count):
+        if earlier.face == row:
+            return 0
+    triangle = triangles[count]
+    put(triangle.a, a)
+    put(triangle.b, b)
+    put(triangle.c, c)
+    put(triangle.normal, normal)
+    triangle.face, triangle.swept = row, is_behind and face.solid != NO_SOLID
+    time = separation / closing if 0.0 < separation < closing else 0.0
+    axis = Axis(normal, separation - closing * time, FACE_OF_B, NO_WITNESS)
+    _note(triangle, axis, time, separation > -sweep.tolerance, sweep)
+    return 1
+
+
+@kernel
+def _is_way_out(terrain: Terrain, face: Face, centre: Vec3) -> bool:
+    """Whether `centre` is inside the face's solid, and nearest to this face of all that do not look down."""
+    own = dot(vec(face.corner) - centre, unit(vec(face.normal)))
+    for plane in window(terrain.solids, face.solid * SOLID_PLANES, SOLID_PLANES):
+        depth = plane.offset - dot(vec(plane.normal), centre)
+        if depth < 0.0 or (depth < own - 1e-6 and plane.normal[2] >= 0.0):
+            return False
+    return bool(face.normal[2] >= 0.0)
+
+
+@kernel
+def _note(triangle: Triangle, axis: Axis, time: float, is_flat: bool, sweep: Sweep) -> None:
+    put(triangle.axis, axis.normal)
+    put(triangle.witness, axis.witness)
+    triangle.separation, triangle.feature, triangle.time = axis.separation, axis.feature, time
+    head_on = max(-dot(sweep.heading, axis.normal), 0.0) / (length(sweep.heading) + 1e-9)
+    distance = time * length(sweep.travel) + max(axis.separation, 0.0)
+    triangle.remoteness = distance + sweep.tolerance * (head_on + (0.0 if is_flat else _NOT_FLAT))
+
+
+@outlined_kernel
+def _as_convex(triangle: Triangle, tables: Shapes) -> Convex:
+    a, b, c, outward = vec(triangle.a), vec(triangle.b), vec(triangle.c), vec(triangle.normal) * -1.0
+    number, edges = lane_numbers(), tables.edges[0]
+    starts = where(number < 1, a, where(number < 2, b, c))
+    steps = where(number < 1, b, where(number < 2, c, a)) - starts
+    put(tables.vertices[0].at, starts)
+    put(tables.faces[0].normal, outward)
+    store(tables.faces[0].offset, dot(outward, a))
+    put(edges.start, starts)
+    put(edges.step, steps)
+    put(edges.into_left, cross(outward, steps))
+    put(edges.into_right, cross(outward, steps))
+    put(tables.corners[0].at, a)
+    put(tables.corners[1].at, b)
+    put(tables.corners[2].at, c)
+    return convex_at(tables, 0)
+
+
+@kernel
+def _sweep_triangle(shape: Convex, triangle: Triangle, sweep: Sweep, tables: Shapes) -> None:
+    axis, time = first_touch(shape, _as_convex(triangle, tables), _HERE, sweep)
+    triangle.swept = True
+    if least_separation(axis, sweep, time) > sweep.margin:
+        triangle.patch = _DROPPED
+        return
+    # Where a ramp or the next length of a barrier begins, its face counts, and not its leading edge.
+    normal = vec(triangle.normal)
+    separation = dot(normal, vec(triangle.a) + sweep.travel * time) - reach_of(shape, normal)
+    is_gentler = dot(sweep.heading, normal - axis.normal) > -0.05 * length(sweep.heading)
+    if is_gentler and separation > axis.separation - sweep.tolerance and dot(normal, axis.normal) > 0.0:
+        is_edge_on = (
+            separation < axis.separation - 0.1 * sweep.tolerance and dot(normal, axis.normal) > _FACING
+        )
+        axis = axis if is_edge_on else Axis(normal, separation, FACE_OF_B, axis.witness)
+    _note(triangle, axis, time, axis.feature == FACE_OF_B, sweep)
+
+
+@kernel
+def _nearest(triangle: Triangle, normal: Vec3) -> float:
+    return min(dot(normal, vec(triangle.a)), dot(normal, vec(triangle.b)), dot(normal, vec(triangle.c)))
+
+
+@kernel
+def _covers(patch: Patch, triangle: Triangle, tolerance: float) -> bool:
+    return _nearest(triangle, vec(patch.normal)) > patch.offset - tolerance
+
+
+@outlined_kernel
+def _resolve(
+    shape: Convex, plane: Axis, sweep: Sweep, scratch: LevelScratch, count: int, clipping: Clipping
+) -> int:
+    """Share the triangles out among patches, and find each patch's points. Return how many patches have any."""
+    triangles, patches, found = window(scratch.triangles, 0, count), scratch.patches, 0
+    for triangle in triangles:
+        triangle.patch, triangle.has_founded, triangle.kept = _WAITING, False, False
+    if least_separation(plane, sweep, 0.0) < sweep.margin:
+        put(patches[0].normal, plane.normal)
+        patches[0].founder, patches[0].time, found = _PLANE, 0.0, 1
+        patches[0].offset = plane.separation + reach_of(shape, plane.normal)
+    while count:
+        founder = _most_urgent(triangles, window(patches, 0, found), sweep.tolerance)
+        if founder < 0 or found == MOST_PATCHES:
+            break
+        if not triangles[founder].swept:
+            _sweep_triangle(shape, triangles[founder], sweep, scratch.shape)
+        else:
+            found = _found_patch(triangles, founder, patches, found, sweep.tolerance)
+    kept = 0
+    for number in range(found):
+        _find_points(shape, triangles, number, sweep, scratch, clipping)
+        if patches[number].count:
+            patches[kept] = patches[number]
+            kept += 1
+    return kept
+
+
+@kernel
+def _most_urgent(triangles: Table[Triangle], patches: Table[Patch], tolerance: float) -> int:
+    """Give each waiting triangle to a patch that covers it. Return the least remote of the rest, or -1."""
+    best, least = -1, math.inf
+    for row in range(len(triangles)):
+        triangle = triangles[row]
+        for number in range(len(patches) if triangle.patch == _WAITING else 0):
+            if _covers(patches[number], triangle, tolerance):
+                triangle.patch = number
+                break
+        if triangle.patch == _WAITING and not triangle.has_founded and triangle.remoteness < least:
+            best, least = row, triangle.remoteness
+    return best
+
+
+@kernel
+def _found_patch(
+    triangles: Table[Triangle], founder: int, patches: Table[Patch], found: int, tolerance: float
+) -> int:
+    """Return how many patches there are now."""
+    triangle, new, kept = triangles[founder], patches[found], 0
+    put(new.normal, vec(triangle.axis))
+    new.founder, new.time, new.offset = founder, triangle.time, _nearest(triangle, vec(triangle.axis))
+    triangle.has_founded, triangle.patch = True, found
+    for number in range(found + 1):
+        first = patches[number].founder
+        stays = number == found or first == _PLANE or not _covers(new, triangles[first], tolerance)
+        if kept != number or not stays:
+            for member in triangles:
+                if member.patch == number:
+                    member.patch = kept if stays else _WAITING
+            patches[kept] = patches[number]
+        kept += stays
+    return kept
+
+
+@kernel
+def _find_points(
+    shape: Convex,
+    triangles: Table[Triangle],
+    number: int,
+    sweep: Sweep,
+    scratch: LevelScratch,
+    clipping: Clipping,
+) -> None:
+    patch, points, count = scratch.patches[number], clipping.points, 0
+    normal, frame = vec(patch.normal), advanced(_HERE, sweep.travel, patch.time)
+    start = reach_of(shape, normal) - dot(normal, frame.origin)
+    limit = max(patch.offset - start, 0.0) + sweep.margin
+    if patch.founder == _PLANE:
+        count = _points_on_plane(shape, patch, limit, clipping)
+    for row in range(len(triangles)):
+        triangle, first = triangles[row], count
+        if triangle.patch != number or _nearest(triangle, normal) - start > limit:
+            continue
+        axis = Axis(normal, triangle.separation, triangle.feature, vec(triangle.witness))
+        if row != patch.founder:
+            axis = Axis(
+                normal,
+                0.0,
+                FACE_OF_B if dot(normal, vec(triangle.normal)) > _FACING else FACE_OF_A,
+                NO_WITNESS,
+            )
+        triangle.kept = row == patch.founder
+        spread = sweep.tolerance * (1.0 if row == patch.founder and axis.feature == FACE_OF_B else 0.05)
+        count = add_points(
+            shape, _as_convex(triangle, scratch.shape), frame, axis, limit, spread, clipping, count
+        )
+        for i in range(first, count):
+            points[i].source = row
+        if count > MOST_CORNERS // 2:
+            count = reduce_points(points, count, normal, sweep.tolerance)
+    patch.count = reduce_points(points, count, normal, sweep.tolerance)
+    for i in range(LANES if count else 0):
+        point = points[min(i, patch.count - 1)]
+        patch.at[0, i], patch.at[1, i], patch.at[2, i] = vec(point.at)
+        patch.separation[i] = point.separation
+        if point.source != _PLANE:
+            triangles[point.source].kept = True
+
+
+@kernel
+def _points_on_plane(shape: Convex, patch: Patch, limit: float, clipping: Clipping) -> int:
+    normal, count = vec(patch.normal), 0
+    corners = len(shape.vertices) * LANES
+    if shape.form != HULL:
+        corners = support_polygon(shape, normal, 0.0, clipping.corners)[0]
+    for i in range(corners):
+        at = (
+            lane(vec(shape.vertices[i // LANES].at), i % LANES)
+            if shape.form == HULL
+            else vec(clipping.corners[i].at)
+        )
+        separation = patch.offset - dot(normal, at)
+        if separation < limit:
+            clipping.points[count].source = _PLANE
+            count = add_point(clipping.points, count, at, separation)
+    return count
+
+
+@kernel
+def _thin_out(triangles: Table[Triangle]) -> int:
+    """On a fine mesh, keep only those that the patches so far rest on, to make room for more."""
+    count = 0
+    for triangle in triangles:
+        if triangle.kept:
+            triangles[count] = triangle
+            count += 1
+    return count

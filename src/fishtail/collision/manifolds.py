@@ -1,0 +1,168 @@
+"""Contact manifolds: one polygon is clipped against the other, and the four best points are kept."""
+
+import math
+from typing import NamedTuple
+
+from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis
+from fishtail.collision.shapes import BALL, HULL, Corner
+from fishtail.collision.support import Convex, Frame, point_in, support_polygon
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Record, Table, Vector
+from fishtail.compute.simd import LANES
+from fishtail.compute.spans import window
+from fishtail.compute.vectors import ZERO, Vec3, add_scaled, cross, dot, length, put, to_local, to_world, vec
+from fishtail.spec.chassis import MAX_HULL_POINTS
+
+MOST_CORNERS = 2 * MAX_HULL_POINTS + 2  # of one polygon that is clipped by another
+
+_STRIP_WIDTH = 0.03  # of a round shape's radius
+_LEAST_FACING = 0.2  # the cosine between a reference face and the normal
+_DEPTH_SCALE = 0.25  # of the tolerance: a point this much further away counts half
+
+
+class ContactPoint(Record):
+    at: Vector  # on a, in its frame
+    separation: float
+    source: int  # which triangle gave it
+
+
+class Clipping(NamedTuple):
+    """Scratch."""
+
+    corners: Table[Corner]  # three polygons
+    points: Table[ContactPoint]
+
+
+def new_clipping() -> Clipping:
+    return Clipping._make((Corner.table(3 * MOST_CORNERS), ContactPoint.table(2 * MOST_CORNERS)))
+
+
+@kernel
+def add_point(points: Table[ContactPoint], count: int, at: Vec3, separation: float) -> int:
+    put(points[count].at, at)
+    points[count].separation = separation
+    return count + 1
+
+
+@kernel
+def is_a_the_reference(a: Convex, b: Convex, axis: Axis) -> bool:
+    """Whether it is the face of `a` that the other's is clipped against."""
+    if axis.feature != NO_FACE:
+        return axis.feature == FACE_OF_A
+    return b.form == BALL or (a.form != BALL and (a.form != HULL or b.form == HULL))
+
+
+@outlined_kernel
+def add_points(
+    a: Convex,
+    b: Convex,
+    frame: Frame,
+    axis: Axis,
+    limit: float,
+    spread: float,
+    clipping: Clipping,
+    count: int,
+) -> int:
+    """Add the points that are nearer than `limit` along the axis, and return the new count.
+
+    The reference face is taken to be wider by `spread`, so that no corner slips past its edge.
+    """
+    normal, points, on_a = axis.normal, clipping.points, is_a_the_reference(a, b, axis)
+    own, other = (
+        window(clipping.corners, 0, MOST_CORNERS),
+        window(clipping.corners, MOST_CORNERS, MOST_CORNERS),
+    )
+    own_count, own_normal = support_polygon(a, normal, _STRIP_WIDTH * on_a, own)
+    other_count, other_normal = support_polygon(
+        b, to_local(frame.axes, normal * -1.0), _STRIP_WIDTH * (not on_a), other
+    )
+    for i in range(other_count):
+        put(other[i].at, point_in(frame, vec(other[i].at)))
+    reference, incident = window(own, 0, own_count), window(other, 0, other_count)
+    outward, facing = normal, own_normal
+    if not on_a:
+        reference, incident = incident, reference
+        outward, facing = normal * -1.0, to_world(frame.axes, other_normal)
+    least = math.inf
+    if len(reference) > 2 and dot(facing, outward) > _LEAST_FACING:
+        spare, slope = window(clipping.corners, 2 * MOST_CORNERS, 0), facing * (1.0 / dot(facing, outward))
+        for corner in _clip(reference, outward, spread, incident, spare):
+            at = vec(corner.at)
+            separation = dot(at - vec(reference[0].at), slope)
+            if separation < limit:
+                least = min(least, separation)
+                count = add_point(points, count, add_scaled(at, normal, -separation * on_a), separation)
+    if axis.witness.x < math.inf and axis.separation < min(limit, least - spread):
+        count = add_point(points, count, axis.witness, axis.separation)
+    return count
+
+
+@kernel
+def _clip(
+    reference: Table[Corner], outward: Vec3, spread: float, polygon: Table[Corner], spare: Table[Corner]
+) -> Table[Corner]:
+    """The part of `polygon` that lies over `reference`, by Sutherland and Hodgman's method."""
+    start = vec(reference[len(reference) - 1].at)
+    for end in reference:
+        side = cross(vec(end.at) - start, outward)
+        offset, start, count = dot(side, start) + spread * length(side), vec(end.at), 0
+        if not len(polygon):
+            break
+        before = vec(polygon[len(polygon) - 1].at)
+        was_out = dot(side, before) - offset
+        for corner in polygon:
+            at = vec(corner.at)
+            out = dot(side, at) - offset
+            # Rounding can make a sliver cross a side many times.
+            if (out > 0.0) != (was_out > 0.0) and count < MOST_CORNERS:
+                put(spare[count].at, add_scaled(before, at - before, was_out / (was_out - out)))
+                count += 1
+            if out <= 0.0 and count < MOST_CORNERS:
+                put(spare[count].at, at)
+                count += 1
+            before, was_out = at, out
+        polygon, spare = window(spare, 0, count), polygon
+    return polygon
+
+
+@outlined_kernel
+def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, tolerance: float) -> int:
+    """Bring the best four to the front: the deepest, then those that span most, and return how many there are.
+
+    The last row of `points` is used to swap two.
+    """
+    if count <= LANES:
+        return count
+    deepest, middle, scale = math.inf, ZERO, 1.0 / (_DEPTH_SCALE * tolerance)
+    for point in window(points, 0, count):
+        deepest, middle = min(deepest, point.separation), add_scaled(middle, vec(point.at), 1.0 / count)
+    for kept in range(LANES):
+        best, most = -1, 1e-6 * tolerance**2 if kept else -1.0
+        for i in range(kept, count):
+            at, excess = vec(points[i].at), (points[i].separation - deepest) * scale
+            if kept:
+                score = _gain(points, kept, at, normal) / (1.0 + excess)
+            else:
+                score = dot(at - middle, at - middle) if excess < 0.1 else -1.0
+            if score > most:
+                best, most = i, score
+        if best < 0:
+            return kept
+        last = len(points) - 1
+        points[last] = points[kept]
+        points[kept] = points[best]
+        points[best] = points[last]
+    return LANES
+
+
+@kernel
+def _gain(points: Table[ContactPoint], kept: int, at: Vec3, normal: Vec3) -> float:
+    """The length, squared, or the area that a point would add to those that are kept."""
+    a, b, c = vec(points[0].at) - at, vec(points[1].at) - at, vec(points[2].at) - at
+    if kept == 1:
+        return dot(a, a)
+    first = dot(cross(a, b), normal)
+    if kept == 2:
+        return abs(first)
+    second, third = dot(cross(b, c), normal), dot(cross(c, a), normal)
+    return abs(first) + abs(second) + abs(third) - abs(first + second + third)

@@ -1,0 +1,32 @@
+"""Fills the kernels' cache from another process, so that a first start uses a second core."""
+
+import atexit
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from fishtail.compute.kernels import is_cached
+from fishtail.compute.threads import usable_cores
+
+
+def compile_in_background(module: str, entry: Callable[..., Any]) -> Callable[[], object]:
+    """Run `module`, which compiles `entry`, unless that is cached. Return a function that waits for it.
+
+    If it fails, this process compiles what is missing, and so shows the error.
+    """
+    if is_cached(entry) or usable_cores() < 2 or getattr(sys, "frozen", False) or not sys.executable:
+        return lambda: None
+    nowhere = subprocess.DEVNULL
+    # With this process's own path, it finds the same copy of the package.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    command = [sys.executable, "-P", "-m", module]
+    helper = subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    atexit.register(_stop, helper)
+    return helper.wait
+
+
+def _stop(helper: "subprocess.Popen[bytes]") -> None:
+    helper.kill()
+    helper.wait()

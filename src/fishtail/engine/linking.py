@@ -1,0 +1,26 @@
+"""Compiles the kernels that the tick calls by their addresses, and notes those in a model's options."""
+
+from typing import Any
+
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import address_of
+from fishtail.engine.islands import step_contacts
+from fishtail.engine.tables import Awake, Scene
+from fishtail.engine.vehicles import drive_vehicles
+from fishtail.vehicle.sim.car import drive_sim_vehicle
+from fishtail.vehicle.tables import Model, Scratch, State
+
+
+def link_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake) -> None:
+    """Call before a tick, and again whenever a `sim` vehicle may have been added."""
+    tables: Any = model
+    options = tables.options[0]
+    if not options["vehicles_step"]:
+        options["vehicles_step"] = address_of(drive_vehicles, model, terrain, state, scratch, awake)
+    if not options["sim_step"] and tables.vehicles["sim"].any():
+        options["sim_step"] = address_of(drive_sim_vehicle, model, state, scratch, terrain, awake.decks, 0)
+
+
+def link_contacts(model: Model, terrain: Terrain, state: State, scene: Scene) -> None:
+    tables: Any = model
+    tables.options["contacts_step"] = address_of(step_contacts, model, terrain, state, scene, False)

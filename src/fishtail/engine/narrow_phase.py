@@ -1,0 +1,210 @@
+"""Keeps each pair's manifolds: from tick to tick, as they are while the pair hardly moves, or found anew."""
+
+from fishtail.collision.level_contacts import find_patches
+from fishtail.collision.manifolds import add_points, is_a_the_reference, reduce_points
+from fishtail.collision.rays import OrientedBox
+from fishtail.collision.sat import Sweep, first_touch, least_separation, separation_along
+from fishtail.collision.shapes import HULL, Shapes
+from fishtail.collision.support import Convex, Frame, advanced, convex_at, inverse, point_in
+from fishtail.collision.terrain import Terrain
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.records import Table
+from fishtail.compute.simd import LANES, first_of, lane, lane_numbers, least, load, store, total, where
+from fishtail.compute.simd_records import gathered
+from fishtail.compute.spans import window
+from fishtail.compute.vectors import (
+    ZERO,
+    Axes,
+    Quat,
+    Vec3,
+    add_scaled,
+    clamp,
+    compose,
+    cross,
+    dot,
+    length,
+    put,
+    put_quat,
+    quat,
+    to_local,
+    to_world,
+    vec,
+)
+from fishtail.engine.solver_bodies import axes_in, frame_of
+from fishtail.engine.tables import LEVEL_KEY, MARGIN, Contacts, Islands, Manifold, Pair, SolverBody
+from fishtail.vehicle.tables import Model
+
+_MOST_DRIFT = 0.5  # tolerances that a pair may move before its points are found anew
+_MOST_ROUND_DRIFT = 0.01  # A round shape's points do not turn with it.
+_SAME_NORMAL = 0.9
+_IMPULSE_GROWTH = 2.0  # from one tick's first guess to the next
+_RESTING_SPEED = 0.1  # m/s, beside a tick of gravity
+
+
+@kernel
+def recall_manifolds(
+    contacts: Contacts, pairs: Table[Pair], manifolds: Table[Manifold], level_room: int
+) -> None:
+    """Give each pair what it had at the end of the last tick. Both lists are in the order of their keys."""
+    stored, at = window(contacts.manifolds, 0, contacts.manifold_count[0]), 0
+    for pair in pairs:
+        pair.count, pair.carried, pair.impulse, pair.strongest = 0, 0.0, 0.0, 0.0
+        while at < len(stored) and (stored[at].key_a, stored[at].key_b) <= (pair.key_a, pair.key_b):
+            has_room = pair.count < (level_room if pair.key_b == LEVEL_KEY else 1)
+            if has_room and stored[at].key_a == pair.key_a and stored[at].key_b == pair.key_b:
+                manifolds[pair.first + pair.count] = stored[at]
+                pair.count += 1
+                pair.carried += total(load(stored[at].impulse))
+            at += 1
+
+
+@kernel
+def keep_manifolds(model: Model, islands: Islands, pairs: Table[Pair], contacts: Contacts) -> None:
+    """A blow's impulse would be a poor guess for the next tick, so a guess may only grow step by step."""
+    count, options = 0, model.options[0]
+    for pair in pairs:
+        a, b = islands.bodies[pair.a], islands.bodies[pair.b]
+        mass = 1.0 / (min(a.inverse_mass, b.inverse_mass) or a.inverse_mass + b.inverse_mass)
+        most = _IMPULSE_GROWTH * pair.carried + mass * (options.gravity * options.dt + _RESTING_SPEED)
+        for manifold in window(islands.manifolds, pair.first, pair.count):
+            if pair.impulse > most:
+                store(manifold.impulse, load(manifold.impulse) * (most / pair.impulse))
+                put(manifold.friction, vec(manifold.friction) * (most / pair.impulse))
+                manifold.twist *= most / pair.impulse
+            contacts.manifolds[count] = manifold
+            count += 1
+    contacts.manifold_count[0] = count
+
+
+@outlined_kernel
+def collide(
+    model: Model, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, horizon: float
+) -> None:
+    """Make a pair's manifolds good for the next `horizon` seconds, at the velocities that it has now."""
+    a, b, options = islands.bodies[pair.a], islands.bodies[pair.b], model.options[0]
+    is_a_smaller, offset = a.radius <= b.radius, vec(b.position) - vec(a.position)
+    small, large = (
+        islands.bodies[pair.a if is_a_smaller else pair.b],
+        islands.bodies[pair.b if is_a_smaller else pair.a],
+    )
+    tolerance, swing = (
+        min(a.tolerance, b.tolerance),
+        length(vec(b.spin) - vec(a.spin)) * horizon * small.swing,
+    )
+    travel = (vec(b.velocity) - vec(a.velocity) - cross(vec(large.spin), offset)) * horizon
+    sag = options.gravity * options.dt * horizon
+    heading = Vec3(travel.x, travel.y, travel.z - clamp(travel.z, -sag, sag))
+    shape_a, shape_b = (
+        convex_at(shapes, a.shape),
+        convex_at(shapes, a.shape if pair.key_b == LEVEL_KEY else b.shape),
+    )
+
+    x, y, z, w = quat(large.orientation)
+    turn = compose(Quat(-x, -y, -z, w), quat(small.orientation))
+    place = to_local(axes_in(large), vec(small.position) - vec(large.position))
+    if pair.count:
+        is_round = shape_a.form != HULL or shape_b.form != HULL
+        drift = _drift(islands.manifolds[pair.first], place, turn, small.radius) + length(heading) + swing
+        if drift < tolerance * (_MOST_ROUND_DRIFT if is_round else _MOST_DRIFT):
+            return
+
+    axes, earlier = axes_in(a), window(islands.earlier, 0, pair.count)
+    sweep = Sweep(to_local(axes, travel), to_local(axes, heading), MARGIN * tolerance + swing, tolerance)
+    for number in range(pair.count):
+        earlier[number] = islands.manifolds[pair.first + number]
+    if pair.key_b == LEVEL_KEY:
+        pair.count, time = _meet_level(model, terrain, shape_a, sweep, islands, pair)
+    else:
+        seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
+        pair.count, time = _meet_body(
+            shape_a, shape_b, Frame(seen, to_local(axes, offset)), sweep, islands, pair
+        )
+    place += to_local(axes_in(large), travel) * (-time if is_a_smaller else time)
+    for manifold in window(islands.manifolds, pair.first, pair.count):
+        manifold.key_a, manifold.key_b = pair.key_a, pair.key_b
+        put(manifold.offset, place)
+        put_quat(manifold.turn, turn)
+        _inherit_impulses(manifold, earlier, a, b)
+
+
+@kernel
+def _drift(manifold: Manifold, place: Vec3, turn: Quat, radius: float) -> float:
+    x, y, z, w = quat(manifold.turn)
+    x, y, z, _ = compose(Quat(-x, -y, -z, w), turn)
+    return length(place - vec(manifold.offset)) + 2.0 * length(Vec3(x, y, z)) * radius
+
+
+@kernel
+def normal_of(manifold: Manifold, a: SolverBody, b: SolverBody) -> Vec3:
+    return to_world(axes_in(a) if manifold.normal_is_on_a else axes_in(b), vec(manifold.normal))
+
+
+@kernel
+def _meet_body(
+    a: Convex, b: Convex, frame: Frame, sweep: Sweep, islands: Islands, pair: Pair
+) -> tuple[int, float]:
+    """Return the number of manifolds, and the share of the step at which their points were taken."""
+    axes = axes_in(islands.bodies[pair.a])
+    if not pair.count:
+        normal = to_local(axes, vec(pair.axis))
+        if separation_along(a, b, frame, normal) + min(dot(sweep.travel, normal), 0.0) > sweep.margin:
+            return 0, 0.0
+    axis, time = first_touch(a, b, frame, sweep)
+    put(pair.axis, to_world(axes, axis.normal))
+    if least_separation(axis, sweep, time) > sweep.margin:
+        return 0, 0.0
+    frame, points = advanced(frame, sweep.travel, time), islands.clipping.points
+    limit = max(axis.separation, 0.0) + sweep.margin
+    count = add_points(a, b, frame, axis, limit, 0.1 * sweep.tolerance, islands.clipping, 0)
+    count = reduce_points(points, count, axis.normal, sweep.tolerance)
+    if not count:
+        return 0, 0.0
+    four = gathered(window(points, 0, count), 0)
+    manifold = islands.manifolds[pair.first]
+    _set_points(manifold, count, vec(four.at), four.separation, axis.normal, inverse(frame))
+    if is_a_the_reference(a, b, axis):
+        put(manifold.normal, axis.normal)
+        manifold.normal_is_on_a = True
+    return 1, time
+
+
+@kernel
+def _meet_level(
+    model: Model, terrain: Terrain, shape: Convex, sweep: Sweep, islands: Islands, pair: Pair
+) -> tuple[int, float]:
+    frame, params, latest = frame_of(islands.bodies[pair.a]), model.bodies[pair.a], 0.0
+    bounds = OrientedBox(point_in(frame, vec(params.box_centre)), frame.axes, vec(params.box_half))
+    count = find_patches(terrain, shape, frame, bounds, sweep, islands.level, islands.clipping)
+    for number in range(count):
+        patch, manifold = islands.level.patches[number], islands.manifolds[pair.first + number]
+        then = advanced(frame, to_world(frame.axes, sweep.travel), -patch.time)
+        _set_points(manifold, patch.count, vec(patch.at), load(patch.separation), vec(patch.normal), then)
+        latest = max(latest, patch.time)
+    return count, latest
+
+
+@kernel
+def _set_points(
+    manifold: Manifold, count: int, at: Vec3, separation: float, normal: Vec3, frame: Frame
+) -> None:
+    """From points on a, which is at `frame` as b sees it."""
+    put(manifold.anchor_a, at)
+    put(manifold.anchor_b, point_in(frame, add_scaled(at, normal, separation)))
+    put(manifold.normal, to_world(frame.axes, normal))
+    manifold.count, manifold.normal_is_on_a = count, False
+
+
+@kernel
+def _inherit_impulses(manifold: Manifold, earlier: Table[Manifold], a: SolverBody, b: SolverBody) -> None:
+    """Each earlier point gives its impulse to the nearest new one, so the sum is kept whatever the features."""
+    impulse, friction, twist = 0.0 * lane_numbers(), ZERO, 0.0
+    for old in earlier:
+        if old.count and dot(normal_of(old, a, b), normal_of(manifold, a, b)) > _SAME_NORMAL:
+            for number in range(min(old.count, LANES)):
+                apart = vec(manifold.anchor_a) - lane(vec(old.anchor_a), number)
+                nearest = first_of(dot(apart, apart) == least(dot(apart, apart)))
+                impulse += where(lane_numbers() == nearest, old.impulse[number], 0.0)
+            friction, twist, old.count = friction + vec(old.friction), twist + old.twist, 0
+    store(manifold.impulse, impulse)
+    put(manifold.friction, friction)
+    manifold.twist = twist

@@ -1,0 +1,99 @@
+"""Bodies as the substeps see them."""
+
+from fishtail.collision.shapes import BALL, Shapes
+from fishtail.collision.support import Frame
+from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.vectors import (
+    ZERO,
+    Axes,
+    Quat,
+    Vec3,
+    add_scaled,
+    axes_of,
+    compose,
+    put,
+    put_quat,
+    quat,
+    rotation_by,
+    times,
+    to_world,
+    vec,
+)
+from fishtail.engine.proxies import is_kinematic
+from fishtail.engine.tables import SolverBody
+from fishtail.vehicle.parameters import LEVEL_FRICTION
+from fishtail.vehicle.tables import BodyParams, BodyState
+
+_UPRIGHT_INERTIA = 200.0  # multiplies a two-wheeler's roll inertia, so that no blow tips it
+_VAST = 1e30
+
+
+@kernel
+def axes_in(body: SolverBody) -> Axes:
+    return Axes(vec(body.forward), vec(body.left), vec(body.up))
+
+
+@kernel
+def frame_of(body: SolverBody) -> Frame:
+    return Frame(axes_in(body), vec(body.position))
+
+
+@kernel
+def inverse_inertia_of(body: SolverBody) -> Axes:
+    """The matrix's columns, so that `to_world` multiplies by it."""
+    return Axes(vec(body.inverse_inertia_x), vec(body.inverse_inertia_y), vec(body.inverse_inertia_z))
+
+
+@outlined_kernel
+def _set_pose(solved: SolverBody, position: Vec3, orientation: Quat, inverse_inertia: Vec3) -> None:
+    axes = x, y, z = axes_of(orientation)
+    put(solved.position, position)
+    put_quat(solved.orientation, orientation)
+    put(solved.forward, x)
+    put(solved.left, y)
+    put(solved.up, z)
+    put(solved.inverse_inertia_x, to_world(axes, times(inverse_inertia, Vec3(x.x, y.x, z.x))))
+    put(solved.inverse_inertia_y, to_world(axes, times(inverse_inertia, Vec3(x.y, y.y, z.y))))
+    put(solved.inverse_inertia_z, to_world(axes, times(inverse_inertia, Vec3(x.z, y.z, z.z))))
+
+
+@kernel
+def load_pose(solved: SolverBody, body: BodyState, params: BodyParams) -> None:
+    x, y, z = vec(params.inverse_inertia)
+    inverse_inertia = Vec3(x / _UPRIGHT_INERTIA if params.single_track else x, y, z)
+    _set_pose(solved, vec(body.position), quat(body.orientation), inverse_inertia)
+
+
+@outlined_kernel
+def load_kinematic(solved: SolverBody, body: BodyState, time: float) -> None:
+    """Where it is some `time` into the tick. Several islands may lean on it, each at its own pace."""
+    turned = compose(rotation_by(vec(body.angular_velocity) * time), quat(body.orientation))
+    _set_pose(solved, add_scaled(vec(body.position), vec(body.velocity), time), turned, ZERO)
+    put(solved.velocity, vec(body.velocity))
+    put(solved.spin, vec(body.angular_velocity))
+
+
+@kernel
+def load_body(solved: SolverBody, body: BodyState, params: BodyParams, shapes: Shapes) -> None:
+    solved.shape, solved.radius, solved.tolerance = params.shape, params.radius, params.tolerance
+    solved.friction, solved.restitution = params.friction, params.restitution
+    solved.swing = 0.0 if shapes.ranges[params.shape].form == BALL else params.radius
+    solved.is_parting = False
+    put(solved.first_velocity, vec(body.velocity))
+    if is_kinematic(body, params):
+        solved.inverse_mass, solved.tolerance = 0.0, _VAST
+    else:
+        solved.inverse_mass = params.inverse_mass
+        load_pose(solved, body, params)
+        put(solved.velocity, vec(body.velocity))
+        put(solved.spin, vec(body.angular_velocity))
+
+
+@kernel
+def load_level(solved: SolverBody) -> None:
+    _set_pose(solved, ZERO, Quat(0.0, 0.0, 0.0, 1.0), ZERO)
+    put(solved.velocity, ZERO)
+    put(solved.spin, ZERO)
+    put(solved.first_velocity, ZERO)
+    solved.inverse_mass, solved.radius, solved.tolerance = 0.0, _VAST, _VAST
+    solved.friction, solved.restitution = LEVEL_FRICTION, 0.0

@@ -1,0 +1,97 @@
+"""The room that a world's tick works in. It grows whenever a stage says that it is full."""
+
+from typing import Any
+
+import numpy as np
+
+from fishtail.collision.level_contacts import MOST_PATCHES, new_level_scratch
+from fishtail.collision.manifolds import new_clipping
+from fishtail.collision.shapes import Shape, shape_tables
+from fishtail.common.errors import SimulationError
+from fishtail.compute.records import Record, Rows
+from fishtail.compute.simd_records import aligned_table
+from fishtail.engine.tables import (
+    Block,
+    Closeness,
+    Constraint,
+    Contacts,
+    Event,
+    Islands,
+    Manifold,
+    Pair,
+    Scene,
+    SolverBody,
+    Touch,
+)
+from fishtail.engine.tick import EVENTS
+from fishtail.world.storage.body_store import BodyStore
+
+MAX_PAIRS = 2**24  # of bodies that are near each other; an eighth as many may touch
+
+_MANIFOLDS_EACH = 12  # to begin with, for each of the first thousand bodies
+_SPARE_EVENTS = 4096
+
+
+class SceneMemory:
+    def __init__(self, store: BodyStore) -> None:
+        self._store = store
+        self._tables: dict[str, Rows] = {}
+        self._shapes: tuple[tuple[Shape, ...], Any] = ((), shape_tables([]))
+        self._geometry = (new_clipping(), new_level_scratch())
+        self._roots = np.zeros(0, np.int64)
+        self._manifolds, self._events = 64, _SPARE_EVENTS
+
+    def scene(self, zones: Rows) -> Scene:
+        """Good until the store's next revision, or until it grows."""
+        store, sized = self._store, self._sized
+        bodies, vehicles = len(store.bodies.rows), len(store.vehicles.rows)
+        if (shapes := store.shapes()) != self._shapes[0]:
+            self._shapes = (shapes, shape_tables(list(shapes)))
+        broad_phase = store.index.broad_phase(bodies)
+        store.index.counts["has_props"] = store.has_props
+        room = self._manifolds = max(self._manifolds, _MANIFOLDS_EACH * min(bodies, 1000))
+        if len(self._roots) < room:
+            self._roots = np.zeros(room, np.int64)
+        store.manifolds.reserve(room)
+        store.touches.reserve(room + len(store.touches.rows))
+        islands = (
+            sized("closeness", Closeness, len(broad_phase.candidates)),
+            sized("pairs", Pair, room),
+            self._roots,
+            sized("bodies", SolverBody, bodies + 1),
+            sized("manifolds", Manifold, room)[:room],
+            sized("earlier", Manifold, MOST_PATCHES),
+            sized("constraints", Constraint, room),
+            sized("blocks", Block, 2 * room + vehicles),
+        )
+        return Scene._make(
+            (
+                self._shapes[1],
+                zones,
+                Contacts._make(
+                    (store.manifolds.count, store.manifolds.room, store.touches.count, store.touches.room)
+                ),
+                broad_phase,
+                Islands._make((*islands, *self._geometry)),
+                sized("touches", Touch, len(store.touches.room)),
+                sized("events", Event, self._events + room + vehicles),
+            )
+        )
+
+    def grow(self, stage: int) -> None:
+        """What earlier stages of the tick have written is kept."""
+        index = self._store.index
+        candidates = len(index.broad_phase(0).candidates)
+        if stage == EVENTS:
+            self._events *= 2
+        elif candidates >= MAX_PAIRS or self._manifolds >= MAX_PAIRS // 8:
+            raise SimulationError("too many bodies are in one place; restore a snapshot, or remove some")
+        elif index.counts["moved"][0]:
+            index.reserve_candidates(2 * candidates)
+        else:
+            self._manifolds *= 2
+
+    def _sized(self, name: str, record: type[Record], rows: int) -> Rows:
+        if name not in self._tables or len(self._tables[name]) < rows:
+            self._tables[name] = aligned_table(record, rows + rows // 2)
+        return self._tables[name]
