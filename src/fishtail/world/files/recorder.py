@@ -6,15 +6,15 @@ The starting state, the commands and the hashes let the same build run it again 
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from fishtail.common.container import BlockWriter
-from fishtail.common.errors import InputError
-from fishtail.common.files import PathLike, atomic_writer, writing
+from fishtail.common.errors import FileError, InputError
+from fishtail.common.files import GrowingFile, PathLike, writing
 from fishtail.common.packing import encode
 from fishtail.compute.records import Rows, copied
 from fishtail.compute.vectors import Quat, Vec3, axes_of, to_world
@@ -60,6 +60,7 @@ DRIVING = np.dtype(
 )
 
 _BLOCK_BYTES = 2**20
+_BLOCK_SECONDS = 1.0  # the most that a kill can lose
 
 
 def tick_hash(simulation: Simulation) -> bytes:
@@ -88,14 +89,15 @@ class StoredFrame(msgspec.Struct, array_like=True):
 
 
 class Recorder:
-    def __init__(self, file: BinaryIO, path: PathLike, simulation: Simulation, kind: str) -> None:
+    def __init__(self, output: GrowingFile, path: PathLike, simulation: Simulation, kind: str) -> None:
+        self._output = output
         self._simulation, self._path, self._game = simulation, path, simulation.game
         self._commands: list[Command] = []
         self._frames: list[msgspec.Raw] = []
         self._buffered, self._revision = 0, -1
         self._controls = simulation.body_store.controls.rows.copy()
         with writing(path):
-            self._writer = BlockWriter(file, "record", FORMAT_VERSION)
+            self._writer = BlockWriter(output.file, "record", FORMAT_VERSION, is_growing=True)
             level = store_level(simulation.level)
             self._writer.write(encode(Heading(level, simulation.hz, simulation.gravity, build_id(), kind)))
         self.note_restore()
@@ -146,7 +148,8 @@ class Recorder:
         self._commands, self._revision = [], body_store.revision
         self._frames.append(msgspec.Raw(frame))
         self._buffered += len(frame)
-        if self._buffered > _BLOCK_BYTES:
+        self._output.has_content = True
+        if self._buffered > _BLOCK_BYTES or len(self._frames) >= _BLOCK_SECONDS * simulation.hz:
             self._flush()
 
     def close(self) -> None:
@@ -158,7 +161,7 @@ class Recorder:
         if self._frames:
             with writing(self._path):
                 self._writer.write(encode(self._frames))
-        self._frames, self._buffered = [], 0
+                self._frames, self._buffered = [], 0
 
     def _poses(self) -> Rows:
         bodies, body_params = (
@@ -195,16 +198,20 @@ class Recorder:
 
 @contextmanager
 def record(world: Any, path: PathLike) -> Iterator[None]:
-    """If an error ends the block, a file already at `path` is kept."""
+    """If an error ends the block, its ticks are kept, and so is a file that was already at `path`."""
     if world._recorder:
         raise InputError("this world is already being recorded")
     interruption = None
-    with atomic_writer(path) as file:
-        recorder = world._recorder = Recorder(file, path, world._simulation, world._kind)
+    with GrowingFile(path) as output:
+        recorder = world._recorder = Recorder(output, path, world._simulation, world._kind)
         try:
             yield
         except (KeyboardInterrupt, SystemExit) as stop:  # These are how games end.
             interruption = stop
+        except BaseException:
+            with suppress(FileError):  # Its whole blocks open all the same.
+                recorder.close()
+            raise
         finally:
             world._recorder = None
         recorder.close()

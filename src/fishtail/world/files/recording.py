@@ -1,5 +1,6 @@
 """Reads recordings: frame by frame for playback, or by running them again."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -122,8 +123,8 @@ class Recording:
     def _stored_frames(self) -> Iterator[StoredFrame]:
         blocks = self._blocks()
         next(blocks)
-        for block in blocks:
-            yield from self._frames_in(block)
+        frames = (frame for block in blocks for frame in self._frames_in(block))
+        return itertools.islice(frames, self._length)  # A file that is still being written has more by now.
 
     def _table(self, content: bytes, dtype: Any) -> Rows:
         if len(content) % dtype.itemsize:
