@@ -59,6 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.behave(self)
 
     def handle(self):
+        self.server.connections += 1
+        time.sleep(self.server.connecting)  # as a handshake or a tunnel takes
         with suppress(OSError):
             super().handle()
 
@@ -70,6 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
 def serving(behave):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.behave, server.requests, server.closing = behave, [], threading.Event()
+        server.connections, server.connecting = 0, 0.0
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -1,5 +1,6 @@
 """A director on the trail: what it is told, what it may do, and what happens when it fails."""
 
+import asyncio
 import json
 import logging
 import math
@@ -7,12 +8,14 @@ import socket
 import threading
 import time
 
+import httpx
 import numpy as np
 import pytest
 from decision_server import choose, drip, hang_up, send, serving, stay_silent
 from proving_ground import run, slope, watch
 
 import fishtail as ft
+from fishtail.pilot.directing.keys import key_for
 
 KEY = "sk-0123-a-key-for-tests"
 BOTH = pytest.mark.parametrize("protocol", ["typesafe", "chat"])
@@ -22,6 +25,7 @@ BOTH = pytest.mark.parametrize("protocol", ["typesafe", "chat"])
 def keys(monkeypatch):
     for name in ("TYPESAFE", "OPENROUTER", "OPENAI"):
         monkeypatch.setenv(f"{name}_API_KEY", f"{KEY}-{name}\n")
+    monkeypatch.setenv("FISHTAIL_DIRECTOR_KEY", f"{KEY}\n")
 
 
 def directed(provider, level="trail", route=None, gravity=None, pace=1.0, **options):
@@ -176,18 +180,18 @@ def test_a_function_s_error_is_told_by_its_place_and_not_by_its_words():
 
 
 @pytest.mark.parametrize(
-    ("provider", "suffix", "path", "key"),
+    ("provider", "suffix", "path"),
     [
-        ("typesafe", "", "/v1/systemone", "TYPESAFE"),
-        ("System-One", "/v1/systemone", "/v1/systemone", "TYPESAFE"),
-        ("openrouter", "/", "/api/v1/systemone", "OPENROUTER"),
+        ("typesafe", "", "/v1/systemone"),
+        ("System-One", "/v1/systemone", "/v1/systemone"),
+        ("openrouter", "/", "/api/v1/systemone"),
     ],
 )
-def test_a_system_one_request(provider, suffix, path, key):
+def test_a_system_one_request(provider, suffix, path):
     with serving(choose("cautious")) as server:
         assert next_decision(directed(provider, url=server.url + suffix, wait=True)[0]).intent == "cautious"
     asked, headers, body = server.requests[0]
-    assert (asked, headers["Authorization"], body["model"]) == (path, f"Bearer {KEY}-{key}", "jev-latest")
+    assert (asked, headers["Authorization"], body["model"]) == (path, f"Bearer {KEY}", "jev-latest")
     assert set(body) == {"model", "state", "questions"}
     question = body["questions"]["intent"]
     assert (question["type"], list(question["criteria"])) == ("choice", ["cruise", "cautious"])
@@ -210,17 +214,86 @@ def test_a_chat_request(provider, suffix, path):
     assert schema["required"] == list(schema["properties"])
     assert schema["properties"]["intent"]["enum"] == ["cruise", "cautious"]
     assert body.get("provider") == (None if provider == "chat" else {"require_parameters": True})
+    assert not {"max_tokens", "temperature"} & set(body)  # which models that reason refuse
+    assert body["max_completion_tokens"] >= 256
+
+
+@pytest.mark.parametrize("provider", ["typesafe", "system-one", "openrouter", "chat", "openrouter-chat"])
+def test_no_provider_s_key_goes_to_another_server(provider, monkeypatch):
+    monkeypatch.delenv("FISHTAIL_DIRECTOR_KEY")
+    with serving(choose("cruise")) as server:
+        assert next_decision(directed(provider, url=server.url, model="m", wait=True)[0]).intent == "cruise"
+    _, headers, body = server.requests[0]
+    assert "Authorization" not in headers and KEY not in f"{headers}{body}"
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [
+        ("https://api.openai.com/v1", f"{KEY}-OPENAI"),
+        ("https://API.TypeSafe.ai", f"{KEY}-TYPESAFE"),
+        ("https://openrouter.ai/api/v1", f"{KEY}-OPENROUTER"),
+        ("https://api.openai.com.invalid", KEY),
+        ("https://openrouter.ai.invalid/openrouter.ai", KEY),
+    ],
+)
+def test_which_key_an_address_gets(url, key):
+    assert key_for(httpx.URL(url)) == key
+
+
+@BOTH
+def test_a_late_reply_costs_one_request_and_keeps_the_connection(protocol):
+    """Connecting and replying each fit in the deadline, and together they do not."""
+    delays = iter([0.3, 0, 0.9])
+    with serving(lambda handler: choose("cruise", next(delays, 0.3))(handler)) as server:
+        server.connecting = 0.5
+        world, *_ = directed(protocol, url=server.url, wait=True)
+        outcomes = [each.outcome for each in decisions(run(world, 2.5))]
+    assert outcomes == ["failed", "accepted", "failed", "accepted", "accepted"]
+    assert server.connections == 1
+
+
+def test_nothing_is_asked_while_a_late_request_runs():
+    seen, release = [], threading.Event()
+
+    async def decide(observation):
+        seen.append(observation)
+        while not release.is_set():
+            await asyncio.sleep(0.01)
+        return "cruise"
+
+    world, _, _, director = directed(decide)
+    assert next_decision(world).reason == "no reply in 700 ms"
+    run(world, 1)
+    assert director.state.requests == len(seen) == 1
+    release.set()
+    assert next_decision(world).outcome == "accepted"
+
+
+def test_a_setting_that_a_director_lacks_is_refused():
+    with pytest.raises(AttributeError, match="wait"):
+        directed("scripted")[3].wait = True
 
 
 def chat_reply(finish_reason="stop", **message):
     return send(200, json.dumps({"choices": [{"message": message, "finish_reason": finish_reason}]}).encode())
 
 
+def error(status, code):
+    return send(status, json.dumps({"error": {"code": code, "message": KEY}}).encode(), retry_after_ms=0)
+
+
 FAULTS = [
+    (error(402, 402), "HTTP 402, the account has no credit"),
+    (error(429, "insufficient_quota"), "HTTP 429, the account has no credit"),
+    (error(403, 403), "HTTP 403, moderation"),
+    (error(200, 502), "error 502, the model is down"),
+    (error(200, 429), "error 429, rate limited"),
+    (error(200, KEY), "the server reported an error"),
     (choose("cruise", delay=0.9), "no reply in 700 ms"),
     (drip, "no reply in 700 ms"),
     (hang_up, "the connection broke"),
-    (send(401, f"{KEY} is wrong".encode()), "HTTP 401, check"),
+    (send(401, f"{KEY} is wrong".encode()), "HTTP 401, check FISHTAIL_DIRECTOR_KEY"),
     (send(500), "HTTP 500"),
     (send(307, Location="/elsewhere"), "HTTP 307"),
     (choose(KEY), "not on the menu"),
@@ -233,6 +306,8 @@ FAULTS = [
 CHAT_FAULTS = [
     (chat_reply(content=None, refusal=KEY), "refused"),
     (chat_reply("content_filter", content=None), "refused"),
+    (chat_reply("error", content='{"intent": "cruise"}'), "failed as it answered"),
+    (send(200, b'{"choices": [{"finish_reason": "error", "error": {"code": 503}}]}'), "error 503"),
     (chat_reply("length", content='{"inte'), "ran out of tokens"),
     (chat_reply(content="I would cruise"), "does not follow the protocol"),
     (send(200, b'{"choices": []}'), "empty"),
@@ -240,7 +315,8 @@ CHAT_FAULTS = [
 
 
 @BOTH
-def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tmp_path):
+def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tmp_path, monkeypatch):
+    monkeypatch.setattr("fishtail.pilot.directing.director.STILL_SECONDS", 60)
     faults = FAULTS + CHAT_FAULTS * (protocol == "chat")
     caplog.set_level(logging.DEBUG)
     with serving(None) as server:
@@ -328,15 +404,22 @@ def test_a_bad_provider_is_refused_and_the_pilot_is_left_alone(provider, options
 
 
 @pytest.mark.parametrize(
-    ("key", "url", "words"),
+    ("name", "key", "url", "words"),
     [
-        ("", None, "needs a key"),
-        (f"{KEY}\né", "http://127.0.0.1", "characters"),
-        (KEY, "http://a.invalid", "https"),
+        ("TYPESAFE_API_KEY", "", "https://api.typesafe.ai", "needs a key"),
+        ("OPENAI_API_KEY", KEY, "http://api.openai.com", "https"),
+        ("FISHTAIL_DIRECTOR_KEY", f"{KEY}\né", "http://127.0.0.1", "characters"),
+        ("FISHTAIL_DIRECTOR_KEY", KEY, "http://a.invalid", "https"),
     ],
 )
-def test_a_key_that_is_missing_broken_or_exposed_is_refused_before_any_request(monkeypatch, key, url, words):
-    monkeypatch.setenv("TYPESAFE_API_KEY", key)
+def test_a_key_that_is_missing_broken_or_exposed_is_refused(monkeypatch, name, key, url, words):
+    monkeypatch.setenv(name, key)
     with pytest.raises(ft.InputError, match=words) as refusal:
-        ft.Director("pilot-1", "typesafe", url=url)
-    assert "TYPESAFE_API_KEY" in str(refusal.value) and KEY not in str(refusal.value)
+        key_for(httpx.URL(url))
+    assert name in str(refusal.value) and KEY not in str(refusal.value)
+
+
+def test_a_missing_key_is_refused_before_any_request(monkeypatch):
+    monkeypatch.delenv("TYPESAFE_API_KEY")
+    with pytest.raises(ft.InputError, match="TYPESAFE_API_KEY"):
+        ft.Director("pilot-1", "typesafe")

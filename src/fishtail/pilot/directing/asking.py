@@ -6,13 +6,14 @@ import time
 import traceback
 import weakref
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 from fishtail.pilot.directing.observation import Observation
-from fishtail.pilot.directing.replies import DEADLINE, TIMED_OUT, Decider, NoAnswerError, Reply
+from fishtail.pilot.directing.replies import DEADLINE, PATIENCE, TIMED_OUT, Decider, NoAnswerError, Reply
 
 _Questions = SimpleQueue[tuple[Observation, Future[Reply]] | None]
 
@@ -22,31 +23,53 @@ class Asker:
 
     def __init__(self, decide: Decider) -> None:
         self._questions: _Questions = SimpleQueue()
-        Thread(target=_serve, args=(decide, self._questions), name="director", daemon=True).start()
+        self._free = Event()
+        self._free.set()
+        Thread(
+            target=_serve, args=(decide, self._questions, self._free), name="director", daemon=True
+        ).start()
         self.close = weakref.finalize(self, self._questions.put, None)
         self.close.atexit = False
 
+    @property
+    def is_free(self) -> bool:
+        """Whether a question would be put at once, and not wait behind a late one."""
+        return self._free.is_set()
+
     def ask(self, observation: Observation) -> Future[Reply]:
         reply: Future[Reply] = Future()
+        self._free.clear()
         self._questions.put((observation, reply))
         return reply
 
 
-def _serve(decide: Decider, questions: _Questions) -> None:
+def _serve(decide: Decider, questions: _Questions, free: Event) -> None:
     with asyncio.Runner() as runner:
         while question := questions.get():
-            question[1].set_result(_reply(decide, question[0], runner))
+            late: list[asyncio.Task[Any]] = []
+            question[1].set_result(_reply(decide, question[0], runner, late))
+            # To cancel a late request would close its connection. The next would spend its own time on
+            # connecting and be late too, and so would every one after it.
+            for request in late:
+                with suppress(BaseException):
+                    runner.get_loop().run_until_complete(request)
+            free.set()
         if close := getattr(decide, "aclose", None):
             runner.run(close())
 
 
-def _reply(decide: Decider, observation: Observation, runner: asyncio.Runner) -> Reply:
+def _reply(
+    decide: Decider, observation: Observation, runner: asyncio.Runner, late: list[asyncio.Task[Any]]
+) -> Reply:
+    """A request that is still running at the deadline goes into `late`."""
     began, failure, retry_after = time.monotonic(), "", 0.0
     choice: Any = None
     try:
         choice = decide(observation)
         if inspect.isawaitable(choice):
-            choice = runner.run(asyncio.wait_for(choice, DEADLINE))
+            request = runner.get_loop().create_task(asyncio.wait_for(choice, PATIENCE))
+            late += runner.run(asyncio.wait([request], timeout=DEADLINE))[1]
+            choice, failure = (None, TIMED_OUT) if late else (request.result(), "")
     except NoAnswerError as error:
         failure, retry_after = error.reason, error.retry_after
     except TimeoutError:

@@ -69,6 +69,11 @@ class Director:
     `wait` is set: then the world stands still until each reply, and need not be paced.
     """
 
+    __slots__ = (
+        *("__weakref__", "_asker", "_failures", "_intents", "_is_scripted", "_last_tick", "_latencies"),
+        *("_outcomes", "_pending", "_pilot", "_provider", "_quiet_until", "_waits", "name", "state"),
+    )
+
     state: Schedule
 
     def __init__(
@@ -187,7 +192,8 @@ class Director:
 
     def _may_ask(self, world: World) -> bool:
         is_due = world.tick >= self.state.next_request and time.monotonic() >= self._quiet_until
-        return is_due and not self._pending and self._requests_left() > 0 and self._asker.close.alive
+        is_free = not self._pending and (self._waits or self._asker.is_free)
+        return is_due and is_free and self._requests_left() > 0 and self._asker.close.alive
 
     def _ask(self, world: World, pilot: Pilot, car: Vehicle) -> None:
         observation = observe(world, car, pilot)

@@ -10,8 +10,12 @@ from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.replies import NoAnswerError
 
 _INSTRUCTIONS = "You direct a vehicle's pilot, which steers and brakes by itself. Choose its next intent."
-_MOST_TOKENS = 64
-_CHAT_FAILURES = {"length": "the reply ran out of tokens", "content_filter": "the model refused"}
+_MOST_TOKENS = 1024  # A model's reasoning counts, beside the dozen of the answer.
+_CHAT_FAILURES = {
+    "length": "the reply ran out of tokens",
+    "content_filter": "the model refused",
+    "error": "the model failed as it answered",
+}
 
 
 class Protocol(NamedTuple):
@@ -51,7 +55,7 @@ class _Message(msgspec.Struct):
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _Message = msgspec.field(default_factory=_Message)
     finish_reason: str | None = None
 
 
@@ -64,6 +68,7 @@ class _ChatAnswer(msgspec.Struct):
 
 
 def _chat_request(model: str, observation: Observation) -> dict[str, Any]:
+    """Models that reason refuse `max_tokens`, and any temperature but their own."""
     menu = observation["menu"]
     schema = {
         "type": "object",
@@ -84,8 +89,7 @@ def _chat_request(model: str, observation: Observation) -> dict[str, Any]:
             "type": "json_schema",
             "json_schema": {"name": "intent", "strict": True, "schema": schema},
         },
-        "temperature": 0,
-        "max_tokens": _MOST_TOKENS,
+        "max_completion_tokens": _MOST_TOKENS,
     }
 
 
@@ -96,7 +100,7 @@ def _routed_chat_request(model: str, observation: Observation) -> dict[str, Any]
 
 def _chat_choice(content: bytes) -> str:
     choices = msgspec.json.decode(content, type=_ChatReply).choices
-    first = choices[0] if choices else _Choice(_Message())
+    first = choices[0] if choices else _Choice()
     if first.message.refusal:
         raise NoAnswerError("the model refused")
     if first.finish_reason in _CHAT_FAILURES or not first.message.content:

@@ -1,7 +1,6 @@
 """Who can direct: a model behind either protocol, a Python function, or the script."""
 
 import importlib
-import os
 import runpy
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.common.extras import require_extra
+from fishtail.common.inputs import note_input
 from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.protocols import CHAT, ROUTED_CHAT, SYSTEM_ONE, Protocol
 from fishtail.pilot.directing.replies import Decider
@@ -26,18 +26,17 @@ class Provider(NamedTuple):
 
 class _Service(NamedTuple):
     protocol: Protocol
-    key_name: str
     server: str | None
     base_path: str
     model: str | None
 
 
-_OPENROUTER = ("OPENROUTER_API_KEY", "https://openrouter.ai", "/api/v1")
+_OPENROUTER = ("https://openrouter.ai", "/api/v1")
 _SERVICES = {
-    "typesafe": _Service(SYSTEM_ONE, "TYPESAFE_API_KEY", "https://api.typesafe.ai", "/v1", "jev-latest"),
-    "system-one": _Service(SYSTEM_ONE, "TYPESAFE_API_KEY", None, "/v1", "jev-latest"),
+    "typesafe": _Service(SYSTEM_ONE, "https://api.typesafe.ai", "/v1", "jev-latest"),
+    "system-one": _Service(SYSTEM_ONE, None, "/v1", "jev-latest"),
     "openrouter": _Service(SYSTEM_ONE, *_OPENROUTER, "jev-latest"),
-    "chat": _Service(CHAT, "OPENAI_API_KEY", None, "/v1", "default"),
+    "chat": _Service(CHAT, None, "/v1", "default"),
     "openrouter-chat": _Service(ROUTED_CHAT, *_OPENROUTER, None),
 }
 _PROTOCOL_NAMES = {"systemone": "system-one", "chat-completions": "chat"}
@@ -80,8 +79,6 @@ def _remote(name: str, url: str | None, model: str | None) -> Provider:
     service = _SERVICES[name]
     if url is None and service.server is None:
         raise InputError(f"the director {name!r} needs its server's URL, such as http://127.0.0.1:8080")
-    if url is None and not os.environ.get(service.key_name, "").strip():
-        raise InputError(f"the director {name!r} needs a key in the environment variable {service.key_name}")
     if not isinstance(server := service.server if url is None else url, str):
         raise InputError("the director's URL must be text")
     address = endpoint(server, service.protocol, service.base_path)
@@ -90,7 +87,7 @@ def _remote(name: str, url: str | None, model: str | None) -> Provider:
     if model is None and service.model is None:
         raise InputError(f"the director {name!r} needs the name of a model")
     chosen = checks.text("the director's model", service.model if model is None else model)
-    return Provider(f"{name} {chosen}", RemoteModel(service.protocol, address, chosen, service.key_name))
+    return Provider(f"{name} {chosen}", RemoteModel(service.protocol, address, chosen))
 
 
 def _imported(reference: str) -> Decider:
@@ -99,12 +96,16 @@ def _imported(reference: str) -> Decider:
     is_file = place.endswith(".py")
     if (folder := str(Path(place).parent.resolve() if is_file else Path.cwd())) not in sys.path:
         sys.path.append(folder)
+    loaded = set(sys.modules)
     try:
         members = runpy.run_path(place) if is_file else vars(importlib.import_module(place))
     except Exception as error:
         raise InputError(
             f"cannot load the director {brief(place)}: {type(error).__name__}: {error}"
         ) from None
+    imported = [getattr(sys.modules[each], "__file__", None) for each in sys.modules.keys() - loaded]
+    for source in filter(None, [members.get("__file__"), *imported]):
+        note_input(source)
     if not callable(function := members.get(name)):
         raise InputError(f"{brief(place)} has no function named {brief(name)}")
     decide: Decider = function

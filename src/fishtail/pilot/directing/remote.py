@@ -1,7 +1,5 @@
 """Asks a model over HTTP. The key goes into one header and nowhere else."""
 
-import ipaddress
-import os
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -10,50 +8,80 @@ import httpx
 import msgspec
 
 from fishtail.common.errors import InputError
+from fishtail.pilot.directing.keys import is_loopback, key_for, key_name
 from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.protocols import Protocol
 from fishtail.pilot.directing.replies import NONSENSE, NoAnswerError
 
 MAX_REPLY_BYTES = 256 * 1024
 
+_UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _USUAL_RETRY = 1.0  # s, after a rate limit that names no time
+_NO_CREDIT = "the account has no credit"
+_MEANINGS = {
+    401: "check {key}",
+    402: _NO_CREDIT,
+    403: "moderation refused the request, or {key} may not use this model",
+    404: "check the URL and the model",
+    429: "rate limited",
+    502: "the model is down",
+    503: "the model is not available",
+}
+
+
+class _Error(msgspec.Struct):
+    """Its message is left unread, since that could repeat the key."""
+
+    code: int | str | None = None
+
+
+class _Outcome(msgspec.Struct):
+    """Of a reply, or of one of its choices. An error after the model has begun comes with status 200."""
+
+    error: _Error | str | None = None
+    choices: list["_Outcome"] | None = None
 
 
 class RemoteModel:
-    def __init__(self, protocol: Protocol, url: httpx.URL, model: str, key_name: str) -> None:
-        self._protocol, self._url, self._model, self._key_name = protocol, url, model, key_name
+    def __init__(self, protocol: Protocol, url: httpx.URL, model: str) -> None:
+        self._protocol, self._url, self._model = protocol, url, model
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        if key := _key(key_name, url):
+        if key := key_for(url):
             headers["Authorization"] = f"Bearer {key}"
         # The caller's deadline covers the whole exchange. httpx's own would start again with each byte.
-        self._client = httpx.AsyncClient(headers=headers, timeout=None, trust_env=not _is_loopback(url))
+        self._client = httpx.AsyncClient(headers=headers, timeout=None, trust_env=not is_loopback(url))
 
     async def __call__(self, observation: Observation) -> str:
         body = msgspec.json.encode(self._protocol.request(self._model, observation))
         try:
             async with self._client.stream("POST", self._url, content=body) as response:
-                self._check_status(response)
                 content = await _read(response)
         except httpx.ConnectError:
             raise NoAnswerError("cannot connect") from None
         except httpx.HTTPError:
             raise NoAnswerError("the connection broke") from None
+        self._check(response, _error_in(content))
         try:
             return self._protocol.choice_in(content)
-        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        except _UNREADABLE:
             raise NoAnswerError(NONSENSE) from None
 
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    def _check_status(self, response: httpx.Response) -> None:
-        status = response.status_code
-        if status == 429:
-            raise NoAnswerError("HTTP 429, rate limited", _retry_after(response.headers, _USUAL_RETRY))
+    def _check(self, response: httpx.Response, error: _Error | None) -> None:
         if not response.is_success:
-            remedy = {401: self._key_name, 403: self._key_name, 404: "the URL and the model"}.get(status)
-            reason = f"HTTP {status}, check {remedy}" if remedy else f"HTTP {status}"
-            raise NoAnswerError(reason, _retry_after(response.headers, 0.0))
+            code, reason = response.status_code, f"HTTP {response.status_code}"
+        elif error is None:
+            return
+        elif isinstance(error.code, int) and 400 <= error.code < 600:
+            code, reason = error.code, f"error {error.code}"
+        else:
+            code, reason = 0, "the server reported an error"
+        # OpenAI gives an empty account the status of a rate limit.
+        meaning = _NO_CREDIT if error and error.code == "insufficient_quota" else _MEANINGS.get(code)
+        reason += f", {meaning.format(key=key_name(self._url))}" if meaning else ""
+        raise NoAnswerError(reason, _retry_after(response.headers, _USUAL_RETRY if code == 429 else 0.0))
 
 
 def endpoint(url: str, protocol: Protocol, base_path: str) -> httpx.URL:
@@ -71,20 +99,13 @@ def endpoint(url: str, protocol: Protocol, base_path: str) -> httpx.URL:
     return parsed.copy_with(path=path.removesuffix(protocol.path) + protocol.path)
 
 
-def _key(name: str, url: httpx.URL) -> str:
-    key = os.environ.get(name, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{name} holds characters that no key has; set it again")
-    if key and url.scheme == "http" and not _is_loopback(url):
-        raise InputError(f"{name} would cross the network unencrypted; use an https URL, or unset it")
-    return key
-
-
-def _is_loopback(url: httpx.URL) -> bool:
+def _error_in(content: bytes) -> _Error | None:
     try:
-        return ipaddress.ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"
+        outcome = msgspec.json.decode(content, type=_Outcome)
+    except _UNREADABLE:
+        return None
+    error = next((each.error for each in (outcome, *(outcome.choices or ())[:1]) if each.error), None)
+    return _Error() if isinstance(error, str) else error
 
 
 async def _read(response: httpx.Response) -> bytes:

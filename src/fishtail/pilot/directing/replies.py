@@ -7,7 +7,8 @@ from fishtail.pilot.directing.observation import Observation
 
 Decider = Callable[[Observation], str | Awaitable[str]]
 
-DEADLINE = 0.7  # s, at which a request is given up
+DEADLINE = 0.7  # s, at which a request has failed
+PATIENCE = 3.0  # s, at which it is cancelled
 TIMED_OUT = f"no reply in {DEADLINE * 1000:.0f} ms"
 NONSENSE = "the reply does not follow the protocol"
 
