@@ -362,3 +362,50 @@ def test_rough_ground_slows_it_and_smooth_ground_does_not():
         time_until(world, lambda car=car: car.position[0] > -18, 30)
         speeds.append(car.speed)
     assert speeds[0] > max(15, 3 * speeds[1])
+
+
+def on_a_straight(pace=1.0):
+    world = ft.World()
+    car = world.spawn("compact")
+    return world, car, world.add_system(ft.Pilot(car, ft.Route([(0, 0), (5000, 0)]), pace=pace))
+
+
+def test_a_new_pace_acts_from_the_next_tick():
+    world, car, pilot = on_a_straight()
+    run(world, 1)
+    pilot.pace = 0.5
+    run(world, 30)
+    assert (pilot.pace, car.speed) == (0.5, pytest.approx(car.spec.top_speed / 2, rel=0.05))
+
+
+def test_a_pace_rewinds_and_is_saved(tmp_path):
+    world, _, pilot = on_a_straight(0.2)
+    run(world, 2)
+    pilot.pace = 0.3
+    moment = world.snapshot()
+    world.save(tmp_path / "a.save")
+    run(world, 5)
+    expected, pilot.pace = world.state_hash(), 1
+    assert world.state_hash() != expected
+    run(world, 1)
+    world.restore(moment)
+    for again in (world, ft.World.load(tmp_path / "a.save")):
+        run(again, 5)
+        assert (again.systems[pilot.name].pace, again.state_hash()) == (0.3, expected)
+
+
+def test_a_pilot_s_state_without_a_pace_keeps_the_one_it_was_made_with():
+    pilot = on_a_straight(0.7)[2]
+    pilot.state = {name: value for name, value in pilot.state.items() if name != "pace"}
+    assert pilot.pace == 0.7
+
+
+def test_a_setting_that_would_do_nothing_is_refused():
+    pilot = on_a_straight()[2]
+    for pace in (0, 3, math.nan, "fast"):
+        with pytest.raises(ft.InputError, match="pace"):
+            pilot.pace = pace
+    for name in ("laps", "overtake", "route", "intent", "pase"):
+        with pytest.raises(AttributeError, match=name):
+            setattr(pilot, name, 1)
+    assert pilot.pace == 1

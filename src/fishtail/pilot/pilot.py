@@ -24,6 +24,7 @@ from fishtail.world.world import World
 Intent = Literal["cruise", "cautious", "stop"]
 
 _INTENTS = get_args(Intent)
+_PACES = (0.01, 2.0)
 
 
 def route_of(level: Level, name: str | None = None) -> Route:
@@ -50,6 +51,11 @@ class Pilot:
     `overtake` it passes slower traffic where there is room, and otherwise it keeps its distance.
     """
 
+    __slots__ = (
+        *("__weakref__", "_car", "_crew", "_goal", "_laps", "_mind", "_overtake", "_pace", "_route"),
+        *("_vehicle_id", "_world", "name"),
+    )
+
     _recipe_type = _Recipe
 
     def __init__(
@@ -71,7 +77,8 @@ class Pilot:
             raise InputError(f"a pilot's route is a Route or the name of one, got {brief(route)}")
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
         self._route = route if isinstance(route, Route) else route_of(world.level, route)
-        self._pace, self._overtake = checks.number("pace", pace, 0.01, 2), bool(overtake)
+        self._pace, self._overtake = checks.number("pace", pace, *_PACES), bool(overtake)
+        self._crew: _Crew | None = None
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
         self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)
         self._mind = Mind.table(1)
@@ -81,6 +88,17 @@ class Pilot:
     @property
     def route(self) -> Route:
         return self._route
+
+    @property
+    def pace(self) -> float:
+        """The scale on its speeds. A new one acts from the next tick, and rewinds with the world."""
+        return self._pace
+
+    @pace.setter
+    def pace(self, pace: float) -> None:
+        before, self._pace = self._pace, checks.number("pace", pace, *_PACES)
+        if self._crew and self._pace != before:
+            self._crew._revision = -1  # so that it reads its pilots' settings again
 
     @property
     def progress(self) -> float:
@@ -122,12 +140,13 @@ class Pilot:
 
     @property
     def state(self) -> dict[str, Any]:
-        return dict(zip(_FIELDS, self._mind[0].tolist(), strict=False))
+        return dict(zip(_FIELDS, self._mind[0].tolist(), strict=False)) | {"pace": self._pace}
 
     @state.setter
     def state(self, state: dict[str, Any]) -> None:
         for name in _FIELDS:
             self._mind[name] = state.get(name, 0)
+        self.pace = state.get("pace", self._pace)  # Older saves have it only in the recipe.
 
     def _check_state(self, state: dict[Any, Any], source: str, physics: Any) -> None:
         if physics is None:
@@ -137,6 +156,9 @@ class Pilot:
             limit = _LIMITS.get(name, LARGEST_NUMBER)
             if not isinstance(value, int if whole else int | float) or not abs(value) <= limit:
                 raise FileError(f"{source}: the {name} of {self.name} is not valid")
+        pace = state.get("pace", self._pace)
+        if type(pace) is not float or not _PACES[0] <= pace <= _PACES[1]:
+            raise FileError(f"{source}: the pace of {self.name} is not valid")
 
     def before(self, world: World) -> None:
         self._gather([self])(world)
@@ -144,7 +166,10 @@ class Pilot:
     @staticmethod
     def _gather(pilots: list["Pilot"]) -> Callable[[World], None]:
         """One call that does `before` for them all."""
-        return _Crew(pilots).drive
+        crew = _Crew(pilots)
+        for pilot in pilots:
+            pilot._crew = crew
+        return crew.drive
 
     def _recipe(self) -> _Recipe:
         names = (name for name, route in self._world.level.routes.items() if route is self._route)
