@@ -9,7 +9,7 @@ from rich.table import Column, Table
 
 from fishtail.cli.bench_options import VEHICLE_HELP, AssistOption, SurfaceOption
 from fishtail.cli.output import JsonFlag, console, print_json, progress_bar
-from fishtail.cli.paths import check_distinct, check_writable
+from fishtail.cli.paths import check_writable, note_models
 from fishtail.common.extras import require_extra
 
 if TYPE_CHECKING:
@@ -33,15 +33,14 @@ def bench(
     from fishtail.bench.envelopes import Envelope
     from fishtail.bench.measuring import by_name, measure_all, rounded
     from fishtail.bench.report import write_report
-    from fishtail.spec.loading import files_behind, load_vehicle
+    from fishtail.spec.loading import load_vehicle
 
-    for file in [None, *(file for vehicle in vehicles for file in files_behind(vehicle))]:
-        check_distinct({"a vehicle": file, "--check": check, "--report": report})
     specs, envelope = [load_vehicle(vehicle) for vehicle in vehicles], Envelope(check) if check else None
     if envelope:
         envelope.check_names([spec.name for spec in specs])
     if report:
         require_extra("bench", "matplotlib")
+        note_models(*specs)
         check_writable(report)
 
     results: list[Result] = []

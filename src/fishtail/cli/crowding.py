@@ -18,8 +18,8 @@ TrafficOption = Annotated[
 PedestriansOption = Annotated[
     int | None, typer.Option(help="People on foot: 120 where there are streets.", rich_help_panel=_CITY)
 ]
-ChasersOption = Annotated[int, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)]
-PoliceOption = Annotated[int, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)]
+ChasersOption = Annotated[int | None, typer.Option(help="Pursuers in muscle cars.", rich_help_panel=_CITY)]
+PoliceOption = Annotated[int | None, typer.Option(help="Pursuers with sirens.", rich_help_panel=_CITY)]
 ArmedFlag = Annotated[bool, typer.Option("--armed", help="The pursuers shoot.", rich_help_panel=_CITY)]
 PeacefulFlag = Annotated[
     bool, typer.Option("--peaceful", help="Nothing is damaged or burns.", rich_help_panel=_CITY)
@@ -29,8 +29,8 @@ PeacefulFlag = Annotated[
 class Crowd(NamedTuple):
     traffic: int | None
     pedestrians: int | None
-    chasers: int
-    police: int
+    chasers: int | None
+    police: int | None
     armed: bool
 
     def check(self, is_alone: bool) -> None:
@@ -50,4 +50,4 @@ class Crowd(NamedTuple):
         traffic = _TRAFFIC * is_lively if self.traffic is None else self.traffic
         pedestrians = _PEDESTRIANS * is_lively if self.pedestrians is None else self.pedestrians
         if by_default or traffic or pedestrians or self.chasers or self.police:
-            city.populate(traffic, pedestrians, self.chasers, self.police, armed=self.armed)
+            city.populate(traffic, pedestrians, self.chasers or 0, self.police or 0, armed=self.armed)

@@ -10,9 +10,11 @@ import typer
 
 from fishtail.cli import crowding, directing, showing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
-from fishtail.cli.paths import check_distinct
+from fishtail.cli.paths import check_distinct, check_writable, note_models
 from fishtail.cli.run import MAX_SECONDS, drive_trial
+from fishtail.cli.signals import stopping_between_steps
 from fishtail.common.errors import InputError
+from fishtail.common.files import unused_path
 
 if TYPE_CHECKING:
     from fishtail.level.level import Level
@@ -40,8 +42,8 @@ def drive(
     ] = 1.0,
     traffic: crowding.TrafficOption = None,
     pedestrians: crowding.PedestriansOption = None,
-    chasers: crowding.ChasersOption = 0,
-    police: crowding.PoliceOption = 0,
+    chasers: crowding.ChasersOption = None,
+    police: crowding.PoliceOption = None,
     armed: crowding.ArmedFlag = False,
     peaceful: crowding.PeacefulFlag = False,
     video: showing.VideoOption = None,
@@ -68,7 +70,7 @@ def drive(
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
-    check_distinct({"the vehicle": vehicle, "--level": level, "--video": video, "--record": record})
+    check_distinct({"--video": video, "--record": record})
     if laps is not None and rivals is None:
         raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
     if director is not None and rivals is not None:
@@ -78,7 +80,7 @@ def drive(
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, showing.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
     checks.number("--assist", assist, 0, 1)
-    is_sim = load_vehicle(vehicle).model == "sim"
+    note_models(spec := load_vehicle(vehicle))
 
     crowd = crowding.Crowd(traffic, pedestrians, chasers, police, armed)
     crowd.check(is_alone=provider is not None)
@@ -89,9 +91,10 @@ def drive(
         from fishtail.pilot.pilot import route_of
 
         loaded = load_level(level, **level_options)
+        check_writable(video, record)
         if with_pilots:
             route_of(loaded)  # so that a first start does not compile only to refuse
-        loop.prepare(loaded, with_pilots=with_pilots, with_sim=is_sim, with_city=with_city)
+        loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
         return loaded
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
@@ -106,12 +109,9 @@ def drive(
         with window:
             directed = session.play(window, loop.load_behind_splash(window, prepared_level))
     else:
-        from fishtail.play.screen import unused_name
-
-        loaded, video = (
-            prepared_level(with_city=provider is None),
-            video or unused_name("fishtail-drive", ".mp4"),
-        )
+        loaded = prepared_level(with_city=provider is None)
+        video = video or unused_path(Path("fishtail-drive.mp4"))
+        check_distinct({"the video": video, "--record": record})
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
         directed = session.film(loaded, video)
@@ -142,8 +142,9 @@ class _Session(NamedTuple):
         if self.provider:
             director = game.city.add_system(Director(game.city.add_system(Pilot(game.car)), self.provider))
             game.belted_in = True
-        with self._recorded(game.city):
-            run_window(window, game, sound=not self.mute, seconds=self.seconds or math.inf)
+        with stopping_between_steps() as signals, self._recorded(game.city):
+            seconds = self.seconds or math.inf
+            run_window(window, game, sound=not self.mute, seconds=seconds, is_over=lambda: bool(signals))
         return director.summary() if director else None
 
     def film(self, level: "Level", video: Path) -> "Summary | None":

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 
 from fishtail.cli.bench_options import VEHICLE_HELP, AssistOption, SurfaceOption, names_in, pairs_in, value_of
 from fishtail.cli.output import JsonFlag, console, print_json, share_bar
-from fishtail.cli.paths import check_distinct, check_writable
+from fishtail.cli.paths import check_writable, note_models
 
 if TYPE_CHECKING:
     from fishtail.bench import Fit
@@ -33,12 +33,11 @@ def fit(
     """Tune a vehicle to target figures. Exits with 1 if one is missed by more than 2 %."""
     import fishtail.bench
     from fishtail.bench.measuring import rounded
-    from fishtail.spec.loading import files_behind
+    from fishtail.spec.loading import load_vehicle
 
     pairs = pairs_in(target, "--target", "top_speed_kmh=250")
     targets: dict[str, Any] = {name: value_of(text) for name, text in pairs.items()}
-    for file in files_behind(base):
-        check_distinct({"a base": file, "--out": out})
+    note_models(load_vehicle(base))
     check_writable(out)
     with share_bar("Fitting") as progress:
         fitted = fishtail.bench.fit(

@@ -7,6 +7,7 @@ import typer
 
 from fishtail.cli import showing
 from fishtail.cli.output import progress_bar
+from fishtail.cli.paths import check_writable, note_models
 
 
 def gallery(
@@ -37,6 +38,8 @@ def gallery(
     from fishtail.view.media import check_picture_name, write_picture
 
     check_picture_name(out)
+    note_models(*specs)
+    check_writable(out)
     with progress_bar("Drawing", len(specs)) as advance:
         write_picture(out, sheet(specs, advance))
     print(f"Wrote {out}")

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fishtail.cli import showing
-from fishtail.cli.output import JsonFlag, on_interrupt, print_json, share_bar
+from fishtail.cli.output import JsonFlag, print_json, share_bar
 from fishtail.cli.paths import check_writable
+from fishtail.cli.signals import stopping_between_steps
 from fishtail.common.errors import FileError, InputError
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_jso
 
     with connect() as client, share_bar("Driving") as progress:
         bot = Bot(client, seed)
-        with on_interrupt(bot.stop):
+        with stopping_between_steps(bot.stop):
             report = bot.drive_for(seconds, progress)
     if as_json:
         print_json(report)
@@ -128,8 +129,8 @@ def _film(
 
     check_video_name(video)
     check_writable(video)
-    with connect() as client, share_bar("Watching") as progress:
-        footage = Footage(client, seconds, progress)
+    with connect() as client, share_bar("Watching") as progress, stopping_between_steps() as signals:
+        footage = Footage(client, seconds, progress, lambda: bool(signals))
     with film_stage(size) as stage:
         showing.make_video(stage, footage.projector(stage, looks), video, size, footage.seconds, mute)
     print(f"Wrote {video}")

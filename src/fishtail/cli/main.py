@@ -1,6 +1,7 @@
 """The entry point: gathers the subcommands and turns Fishtail's errors into one line."""
 
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -20,7 +21,9 @@ from fishtail.cli import (
     serve,
     sweep,
 )
+from fishtail.cli.signals import Stopped, stopping_at_once
 from fishtail.common.errors import FishtailError
+from fishtail.common.inputs import guarding_inputs
 from fishtail.common.release import release
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -56,7 +59,10 @@ def _about(
 
 def main() -> None:
     try:
-        app(prog_name="fishtail")
-    except FishtailError as error:
-        print(f"fishtail: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        sys.exit(2)
+        with stopping_at_once(), guarding_inputs():
+            app(prog_name="fishtail")
+    except (FishtailError, Stopped) as error:
+        text = ". ".join([str(error), *getattr(error, "__notes__", ())])
+        with suppress(OSError):  # After SIGHUP there may be no terminal.
+            print(f"fishtail: {' '.join(text.splitlines())}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, Stopped) else 2)

@@ -1,7 +1,6 @@
 """What the commands share: JSON, progress bars, and users' text kept as text."""
 
 import json
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,17 +24,6 @@ def console() -> Console:
 
 def print_json(value: object) -> None:
     print(json.dumps(msgspec.to_builtins(value)), flush=True)
-
-
-@contextmanager
-def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
-    """Have Ctrl-C or a plain `kill` call `stop`, so that the work ends between two steps and can report."""
-    before = {each: signal.signal(each, lambda *_: stop()) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
 
 
 @contextmanager

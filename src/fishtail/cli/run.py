@@ -1,6 +1,8 @@
 """`fishtail run`"""
 
-from contextlib import ExitStack
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,10 +12,11 @@ import typer
 from fishtail.cli import directing, showing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
-from fishtail.cli.paths import check_distinct
+from fishtail.cli.paths import check_distinct, check_writable, note_models
+from fishtail.cli.signals import Stopped, stoppable
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
-from fishtail.common.files import atomic_writer, writing
+from fishtail.common.files import GrowingFile
 
 if TYPE_CHECKING:
     from fishtail.pilot.trials import Trial
@@ -74,15 +77,13 @@ def run(
     """Drive a vehicle without a window: by a file of controls, by the pilot, or through a demonstration."""
     from fishtail.common import checks
     from fishtail.level.loading import load_level
-    from fishtail.pilot.plots import plot_trial
     from fishtail.pilot.trials import Trial
     from fishtail.world.files.control_scripts import DEMONSTRATION, read_script
     from fishtail.world.telemetry import Run
     from fishtail.world.world import World
 
     _check_flags(pilot, inputs, laps, plot, director, video)
-    sources = {"the vehicle": vehicle, "--level": level, "--inputs": inputs}
-    check_distinct({**sources, "--out": out, "--record": record, "--plot": plot, "--video": video})
+    check_distinct({"--out": out, "--record": record, "--plot": plot, "--video": video})
     filming = showing.parsed_size(size), showing.chosen_looks(camera), mute
     provider = directing.chosen_provider(director, director_url, director_model)
     script = read_script(inputs) if inputs else DEMONSTRATION
@@ -93,25 +94,21 @@ def run(
     ticks = round(checks.number("--seconds", seconds, 0, MAX_SECONDS) * world.hz)
     car = world.spawn(vehicle)
     trial = Trial(world, car, laps=1 if laps is None else laps, provider=provider) if pilot else None
+    note_models(car.spec)
+    check_writable(out, record, plot, video)
 
-    with showing.recorded(world, record, video, *filming), ExitStack() as stack:
-        telemetry, picture = (
-            stack.enter_context(atomic_writer(path)) if path else None for path in (out, plot)
-        )
-        if path := out or plot:
-            stack.enter_context(writing(path))
-        drive = Run(world, car, telemetry)
+    with showing.recorded(world, record, video, *filming), GrowingFile(out) if out else nullcontext() as rows:
+        drive = Run(world, car, rows)
         if trial:
-            drive_trial(drive, trial, ticks, world.hz)
-            if picture:
-                by = f", directed by {provider.label}" if provider else ""
-                plot_trial(trial, f"{car.spec.name} on {world.level.name}{by}", picture)
+            by = f", directed by {provider.label}" if provider else ""
+            with _plotted(trial, f"{car.spec.name} on {world.level.name}{by}", plot):
+                drive_trial(drive, trial, ticks, world.hz)
         else:
-            advance = stack.enter_context(progress_bar("Driving", ticks))
-            for _ in range(ticks):
-                car.drive(**script.at(world.time))
-                drive.step()
-                advance()
+            with progress_bar("Driving", ticks) as advance, stoppable(ticks) as steps:
+                for _ in steps:
+                    car.drive(**script.at(world.time))
+                    drive.step()
+                    advance()
         directed = trial.director.summary() if trial and trial.director else None
 
     report = msgspec.to_builtins(drive.summary()) | (msgspec.to_builtins(trial.outcome()) if trial else {})
@@ -129,8 +126,11 @@ def drive_trial(drive: "Run", trial: "Trial", ticks: int, hz: float) -> None:
 
     shown, pacer = 0, Pacer(hz) if trial.director and trial.director.needs_real_time else None
     title = "Driving in real time" if pacer else "Driving"
-    with progress_bar(title, round(trial.goal), **({"long_from": 1} if pacer else {})) as advance:
-        for _ in range(ticks):
+    with (
+        progress_bar(title, round(trial.goal), **({"long_from": 1} if pacer else {})) as advance,
+        stoppable(ticks) as steps,
+    ):
+        for _ in steps:
             if pacer:
                 pacer.wait()
             drive.step()
@@ -140,6 +140,28 @@ def drive_trial(drive: "Run", trial: "Trial", ticks: int, hz: float) -> None:
                 advance()
             if trial.is_over:
                 break
+
+
+@contextmanager
+def _plotted(trial: "Trial", title: str, path: Path | None) -> Iterator[None]:
+    """Draw the run when it ends, even if it is cut short."""
+    from fishtail.pilot.plots import plot_trial
+
+    ending = None
+    try:
+        yield
+    except (Exception, Stopped) as error:
+        if not (path and trial.trace):
+            raise
+        ending = error
+    if path:
+        picture = io.BytesIO()
+        plot_trial(trial, title, picture)
+        with GrowingFile(path) as output:
+            output.write(picture.getvalue())
+            output.has_content = True
+            if ending:
+                raise ending
 
 
 def _print_report(report: dict[str, Any], how: str) -> None:

@@ -12,9 +12,11 @@ import typer
 
 from fishtail.cli import crowding, directing
 from fishtail.cli.level_options import LEVEL_HELP, with_level_options
-from fishtail.cli.output import JsonFlag, on_interrupt, print_json
-from fishtail.cli.paths import check_distinct, check_writable
+from fishtail.cli.output import JsonFlag, print_json
+from fishtail.cli.paths import check_distinct, check_writable, note_models
+from fishtail.cli.signals import stopping_between_steps
 from fishtail.common.errors import FileError
+from fishtail.common.files import unused_path
 
 if TYPE_CHECKING:
     from fishtail.city.city import City
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 @with_level_options
 def serve(
-    level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
+    level: Annotated[str | None, typer.Option(help=f"{LEVEL_HELP} The town, or a resumed save's.")] = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Only this machine reaches the default.")
     ] = "127.0.0.1",
@@ -39,12 +41,12 @@ def serve(
     max_players: Annotated[int, typer.Option(help="Beside 16 spectators.")] = 32,
     seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording for `fishtail replay`.")] = None,
-    hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
+    hz: Annotated[float | None, typer.Option(help="Ticks a second: 60, or a resumed save's.")] = None,
     as_json: JsonFlag = False,
     traffic: crowding.TrafficOption = None,
     pedestrians: crowding.PedestriansOption = None,
-    chasers: crowding.ChasersOption = 0,
-    police: crowding.PoliceOption = 0,
+    chasers: crowding.ChasersOption = None,
+    police: crowding.PoliceOption = None,
     armed: crowding.ArmedFlag = False,
     peaceful: crowding.PeacefulFlag = False,
     director: directing.DirectorOption = None,
@@ -56,41 +58,61 @@ def serve(
     """Run a city for others to join, and print their join code."""
     from fishtail.city.city import City
     from fishtail.city.intent import arm
+    from fishtail.cli import resuming
     from fishtail.common import checks
     from fishtail.level.loading import load_level
+    from fishtail.net.saving import key_file
     from fishtail.net.server import Server
     from fishtail.pilot.directing.director import Director
+    from fishtail.spec.loading import load_vehicle
 
-    check_distinct({"--vehicle": vehicle, "--level": level, "--save": save, "--record": record})
-    check_writable(save)
-    check_writable(record)
+    check_writable(save, record)
+    key = save and key_file(save)
+    check_distinct({"--save": save, "the save's key": key, "--record": record})
     length = math.inf if seconds is None else checks.number("--seconds", seconds, 0)
     provider = directing.chosen_provider(director, director_url, director_model)
     crowd = crowding.Crowd(traffic, pedestrians, chasers, police, armed)
     crowd.check(is_alone=provider is not None)
     directors = [Director("Pilot", provider)] if provider else []
     vehicle = vehicle or ("offroader" if provider else "muscle")
+    note_models(load_vehicle(vehicle))
     options: dict[str, Any] = {"host": host, "port": port, "vehicle": vehicle, "max_players": max_players}
     options |= {"save_every": save_every, "on_join": lambda _, person: arm(person)}
 
-    if is_resumed := bool(save and os.path.lexists(save)):
-        try:
-            server = Server.resume(save or "", directors, **options)
-        except FileError as error:
-            raise FileError(f"{error}{'; give --director again' * ('director-' in str(error))}") from None
+    resumed = save if save and os.path.lexists(save) else None
+    ground = "town" if level is None else level
+    if resumed:
+        city = _saved_city(resumed, directors)
+        if level is not None or level_options:
+            resuming.check_level(city, resumed, ground, level_options)
+        resuming.check_settings(city, resumed, hz, crowd, peaceful)
     else:
-        city = City(load_level(level, **level_options), hz, rules={"damage": not peaceful})
+        city = City(
+            load_level(ground, **level_options), 60 if hz is None else hz, rules={"damage": not peaceful}
+        )
         crowd.add_to(city, by_default=provider is None)
         _direct(city, directors, vehicle)
-        server = Server(city, save=save, **options)
-    with server, server.city.recording(record) if record else nullcontext(), on_interrupt(server.stop):
-        _direct(server.city, directors, vehicle)
-        _announce(server, as_json, save if is_resumed else None)
+    check_writable(save, key, record)
+    if resumed and record:
+        record = unused_path(record)  # The earlier part of the game is in the first.
+    server = Server._resuming(city, resumed, **options) if resumed else Server(city, save=save, **options)
+    with stopping_between_steps(server.stop), server, city.recording(record) if record else nullcontext():
+        _direct(city, directors, vehicle)
+        _announce(server, as_json, resumed)
         server.run(length)
     summary = directors[0].summary() if directors else None
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         directing.conclude(summary, (save, record))
     directing.exit_if_failed(summary)
+
+
+def _saved_city(save: Path, directors: list[Any]) -> "City":
+    from fishtail.city.city import City
+
+    try:
+        return City.load(save, directors)
+    except FileError as error:
+        raise FileError(f"{error}{'; give --director again' * ('director-' in str(error))}") from None
 
 
 def _direct(city: "City", directors: list[Any], vehicle: str) -> None:

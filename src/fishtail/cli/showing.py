@@ -1,18 +1,18 @@
 """What `drive`, `run`, `replay` and `gallery` share: their options, and making a video."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fishtail.cli.output import progress_bar
-from fishtail.common.errors import FileError, InputError, brief, unknown_name
+from fishtail.cli.paths import check_writable
+from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.common.extras import require_extra
+from fishtail.common.files import unused_path
 
 if TYPE_CHECKING:
     from fishtail.view.looks import Looks
@@ -109,14 +109,20 @@ def recorded(
     from fishtail.world.files.recording import Recording
 
     check_video_name(video)
-    if video.is_dir() or not os.access(video.parent, os.W_OK):
-        raise FileError(f"{video}: cannot write it: it must be a file in a folder that can be written to")
-    with TemporaryDirectory() as folder:
-        path = record or Path(folder, "drive.rec")
-        with world.recording(path):
-            yield
-        recording = Recording(path)
-        if not len(recording):
-            raise InputError("no tick was run, so there is nothing to film")
-        seconds = min(len(recording) / recording.hz, MAX_VIDEO_SECONDS)
-        film_recording(recording, video, size, looks, seconds, mute)
+    check_writable(video)
+    # Until the video is whole, the recording is all that there is of the run.
+    path = record or unused_path(video.with_suffix(".rec"))
+    with world.recording(path):
+        yield
+    recording = Recording(path)
+    try:
+        if len(recording):
+            seconds = min(len(recording) / recording.hz, MAX_VIDEO_SECONDS)
+            film_recording(recording, video, size, looks, seconds, mute)
+    except BaseException as error:
+        error.add_note(f"The run is recorded in {path}, which `fishtail replay` can film")
+        raise
+    if not record:
+        path.unlink()
+    if not len(recording):
+        raise InputError("no tick was run, so there is nothing to film")

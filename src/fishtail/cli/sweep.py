@@ -1,7 +1,6 @@
 """`fishtail sweep`"""
 
 import math
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,14 +8,14 @@ import typer
 
 from fishtail.cli.bench_options import VEHICLE_HELP, AssistOption, SurfaceOption, names_in, pairs_in, value_of
 from fishtail.cli.output import JsonFlag, print_json, share_bar
-from fishtail.cli.paths import check_distinct, check_writable
+from fishtail.cli.paths import check_distinct, check_writable, note_models
+from fishtail.cli.signals import Stopped
 from fishtail.common.errors import FileError, InputError, brief
 
 _VARY_HELP = (
     "A key, with FIRST:LAST:COUNT for COUNT even steps (mass=900:1500:20) or a list (drivetrain=front,rear)."
 )
 _STRONGEST_SHOWN = 4
-_INTERRUPTED = 130
 
 
 def sweep(
@@ -38,13 +37,13 @@ def sweep(
     """Bench a vehicle over a grid of values, and plot which key moves which figure."""
     import fishtail.bench
     from fishtail.bench.sweeping.sweep import plot_kind
-    from fishtail.spec.loading import files_behind
+    from fishtail.spec.loading import load_vehicle
 
     axes = {key: _values(key, text) for key, text in pairs_in(vary, "--vary", "mass=900:1500:20").items()}
+    note_models(load_vehicle(vehicle))
     check_writable(out)
     picture = plot or _picture_beside(out, force)
-    for file in [None, *files_behind(vehicle)]:
-        check_distinct({"the vehicle": file, "--out": out, "--plot": picture})
+    check_distinct({"--out": out, "--plot": picture})
     plot_kind(picture)
     check_writable(picture)
     try:
@@ -60,10 +59,10 @@ def sweep(
                 force=force,
                 progress=progress,
             )
-    except KeyboardInterrupt:
+    except Stopped as stop:
         command = "The same command without --force" if force else "The same command"
-        print(f"Stopped. {command} will carry on from the rows in {out}.", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
+        stop.add_note(f"{command} will carry on from the rows in {out}.")
+        raise
     swept.plot(picture)
 
     if as_json:

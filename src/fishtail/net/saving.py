@@ -11,6 +11,7 @@ from fishtail.city.city import City
 from fishtail.common import container
 from fishtail.common.errors import FileError
 from fishtail.common.files import atomic_writer, read_bytes, writing
+from fishtail.common.inputs import guarding_inputs
 from fishtail.common.packing import decode
 from fishtail.net.codes import Identity
 from fishtail.net.players import Player
@@ -43,7 +44,8 @@ def read_identity(save: Path) -> Identity | None:
     if not os.path.lexists(path):
         return None
     try:
-        identity = msgspec.json.decode(read_bytes(path, 2**16), type=Identity)
+        with guarding_inputs(False):
+            identity = msgspec.json.decode(read_bytes(path, 2**16), type=Identity)
         certificate, key = identity.credentials()
         is_sound = certificate.public_key() == key.public_key() and 0 <= identity.port < 2**16
     except (msgspec.MsgspecError, ValueError):

@@ -6,6 +6,7 @@ import math
 import socket
 import zlib
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
@@ -47,6 +48,12 @@ class Server:
     Each new player sits in a `vehicle`, or with None stands, and then `on_join(name, person)` is called.
     With `save`, the city is written there every `save_every` seconds, for `Server.resume`.
     """
+
+    __slots__ = (
+        *("__weakref__", "_census", "_city", "_code", "_due", "_guests", "_is_closed", "_is_mid_tick"),
+        *("_is_stopping", "_listener", "_most_guests", "_players", "_save_ticks", "_saver", "_tick"),
+        *("_timed_at", "_welcome"),
+    )
 
     def __init__(
         self,
@@ -94,8 +101,10 @@ class Server:
     @classmethod
     def resume(cls, save: PathLike, systems: Mapping[str, Any] | Iterable[Any] = (), **options: Any) -> Self:
         """Go on from a save, with the same join code and players. `systems` is as for `City.load`."""
-        path = as_path(save)
-        city = City.load(path, systems)
+        return cls._resuming(City.load(save, systems), as_path(save), **options)
+
+    @classmethod
+    def _resuming(cls, city: City, path: Path, **options: Any) -> Self:
         return cls(
             city, save=path, _resumed=(saving.read_identity(path), saving.read_players(path)), **options
         )

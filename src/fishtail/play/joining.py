@@ -118,7 +118,13 @@ class _Still(NamedTuple):
 class Footage:
     """Taken in real time and drawn afterward, so that slow drawing leaves no gaps."""
 
-    def __init__(self, client: Client, seconds: float, progress: Callable[[float], object]) -> None:
+    def __init__(
+        self,
+        client: Client,
+        seconds: float,
+        progress: Callable[[float], object],
+        is_over: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._city, self._stills = client.city, deque[_Still]()
         self.interruption: NetError | None = None
         reader, frames = WorldReader(client.city), max(round(seconds * FPS), 1)
@@ -132,6 +138,8 @@ class Footage:
                 )
                 self._stills.append(still)
                 progress(len(self._stills) / frames)
+                if is_over():
+                    break
         except NetError as error:
             if not self._stills:
                 raise

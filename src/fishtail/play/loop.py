@@ -64,7 +64,14 @@ def load_behind_splash(stage: Stage, load: Callable[[], T], shown_after: float =
     return outcome.result()
 
 
-def run_window(stage: Stage, show: Show, *, sound: bool, seconds: float = math.inf) -> None:
+def run_window(
+    stage: Stage,
+    show: Show,
+    *,
+    sound: bool,
+    seconds: float = math.inf,
+    is_over: Callable[[], bool] = lambda: False,
+) -> None:
     from fishtail.view.sound.speakers import Speakers
 
     devices, title = Devices(stage.output), ""
@@ -73,7 +80,7 @@ def run_window(stage: Stage, show: Show, *, sound: bool, seconds: float = math.i
     stage.draw()
     with closing(Speakers(enabled=sound)) as speakers:
         last = start = time.perf_counter()
-        while not stage.closed and last - start < seconds:
+        while not stage.closed and not is_over() and last - start < seconds:
             time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
             now, moment = devices.poll(), time.perf_counter()
             if now.pressed(*bindings.QUIT):

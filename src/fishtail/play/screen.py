@@ -8,6 +8,7 @@ import numpy as np
 from fishtail.city.picture import Picture
 from fishtail.city.tables import PLAYER, SIT
 from fishtail.common.errors import FishtailError
+from fishtail.common.files import unused_path
 from fishtail.level.level import Level
 from fishtail.play import bindings
 from fishtail.play.devices import Input
@@ -92,18 +93,10 @@ class Screen:
         from fishtail.view.media import write_picture
 
         try:
-            write_picture(path := unused_name("fishtail", ".png"), self.stage.picture())
+            write_picture(path := unused_path(Path("fishtail.png")), self.stage.picture())
             self.hud.log(f"saved {path}")
         except FishtailError as error:
             self.hud.log(str(error))
-
-
-def unused_name(stem: str, suffix: str) -> Path:
-    path, number = Path(stem + suffix), 1
-    while path.exists():
-        number += 1
-        path = Path(f"{stem}-{number}{suffix}")
-    return path
 
 
 def next_subject(drawing: Drawing, picture: Picture | None, followed: int, switch: bool) -> int:

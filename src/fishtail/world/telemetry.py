@@ -2,10 +2,11 @@
 
 import math
 import time
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 
+from fishtail.common.files import GrowingFile
 from fishtail.world.events import Collision
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -43,7 +44,7 @@ class Summary(msgspec.Struct):
 class Run:
     """`telemetry` gets a CSV row after each tick: the state then, and the controls that led to it."""
 
-    def __init__(self, world: World, car: Vehicle, telemetry: BinaryIO | None) -> None:
+    def __init__(self, world: World, car: Vehicle, telemetry: GrowingFile | None) -> None:
         self._world, self._car, self._telemetry = world, car, telemetry
         self._distance, self._fastest, self._collisions = 0.0, car.ground_speed, 0
         self._position = car.position.tolist()
@@ -63,6 +64,7 @@ class Run:
             readings = (getattr(car, name) for name in _READINGS)
             row: Any = (self._world.time, *self._position, *readings, *car.controls[: len(_CONTROLS)])
             self._telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
+            self._telemetry.has_content = True
 
     def summary(self) -> Summary:
         world, figures = self._world, (self._distance, self._fastest * 3.6, self._collisions)

@@ -15,6 +15,7 @@ from fishtail.bench.figures import VERDICTS
 from fishtail.bench.sweeping.grid import Grid, Point, Row
 from fishtail.common.errors import FileError
 from fishtail.common.files import PathLike, as_path, write_text, writing
+from fishtail.common.inputs import guarding_inputs
 from fishtail.common.sheets import Sheet
 
 FORMAT_VERSION = 1
@@ -35,7 +36,8 @@ class Ledger:
         if not self._path.is_file() or not self._path.stat().st_size:
             return {}
         try:
-            sheet = Sheet(self._path, lambda names: {"id", "reasons"} <= set(names), "", limit=MAX_BYTES)
+            with guarding_inputs(False):
+                sheet = Sheet(self._path, lambda names: {"id", "reasons"} <= set(names), "", limit=MAX_BYTES)
         except FileError:
             raise FileError(f"{self._path}: it exists, and cannot be read as a sweep; {_REMEDY}") from None
         names = [column.name for column in sheet.columns]
