@@ -1,13 +1,11 @@
 """The points of a sweep, and how they are measured."""
 
-import functools
 import hashlib
 import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,11 +17,10 @@ from fishtail.common import checks
 from fishtail.common.errors import InputError, SpecError, brief
 from fishtail.common.toml_files import plain_key
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.files.stored_state import build_id
 
 MAX_POINTS = 100_000
 CONDITIONS = ("assist", "surface")
-
-_MEASURING_LAYERS = ("bench", "world", "dynamics", "level", "spec")
 
 Value = float | bool | str
 Point = tuple[Value, ...]
@@ -54,7 +51,7 @@ class Grid:
         self._check_axes()
         tyres = [self._first_job(key, value).spec for key, value in self._tyre_files()]
         self._files = dict(zip(self._tyre_files(), map(msgspec.json.encode, tyres), strict=True))
-        setting = [base, self.figures, self._conditions, build_digest()]
+        setting = [base, self.figures, self._conditions, build_id()]
         self._digest = hashlib.sha256(msgspec.json.encode(setting))
 
     def identity(self, point: Point) -> str:
@@ -103,15 +100,6 @@ class Grid:
             if not isinstance((job := self.job(corner)).spec, str):
                 break
         return job
-
-
-@functools.cache
-def build_digest() -> str:
-    """Of the code that figures depend on, whatever line ends it was checked out with."""
-    root = Path(__file__).parents[2]
-    paths = (path for layer in _MEASURING_LAYERS for path in (root / layer).rglob("*.py"))
-    sources = sorted(path.read_text(encoding="utf-8") for path in paths)
-    return hashlib.sha256("".join(sources).encode()).hexdigest()
 
 
 def measure_jobs(jobs: Sequence[Job], figures: list[str], threads: int | None = None) -> list[Row]:

@@ -7,11 +7,12 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from fishtail.bench.sweeping.grid import Grid, Job, Point, Row, build_digest, measure_jobs
+from fishtail.bench.sweeping.grid import Grid, Job, Point, Row, measure_jobs
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, brief
 from fishtail.common.extras import require_extra
 from fishtail.compute.threads import usable_cores
+from fishtail.world.files.stored_state import build_id
 
 Measured = Generator[dict[Point, Row], None, None]
 
@@ -49,7 +50,7 @@ def run_on_cluster(client: Any, grid: Grid, points: Sequence[Point]) -> Measured
     """The scheduler gives a dead worker's tasks to the others."""
     from distributed import as_completed
 
-    chunks, build = _chunks(points, _POINTS_A_TASK), build_digest()
+    chunks, build = _chunks(points, _POINTS_A_TASK), build_id()
     pending, asked = as_completed(loop=client.loop), {}
 
     def submit(count: int) -> None:
@@ -75,8 +76,10 @@ def run_on_cluster(client: Any, grid: Grid, points: Sequence[Point]) -> Measured
 
 
 def _measure_on_worker(jobs: list[Job], figures: list[str], build: str) -> list[Row]:
-    if build != build_digest():
-        raise ClusterError("a worker has another build of Fishtail; install the same one on all of them")
+    if build != build_id():
+        raise ClusterError(
+            "a worker has another build of Fishtail; all need the same code, libraries and kind of processor"
+        )
     return measure_jobs(jobs, figures, threads=1)
 
 
