@@ -89,3 +89,15 @@ def test_the_picture_shows_the_rivals(monkeypatch):
         pictures.append(env.render())
         env.close()
     assert 0.001 < (pictures[0] != pictures[1]).any(axis=2).mean() < 0.1
+
+
+def test_the_state_is_every_car_s_observation():
+    env = single_file()
+    (observations, _), shapes = env.reset(seed=0), set()
+    assert np.array_equal(env.state(), np.concatenate([observations["car_0"], observations["car_1"]]))
+    while env.cars["car_0"].exists:
+        observations, *_ = env.step({"car_0": [1, 1], "car_1": [0, 0]})
+        shapes.add(env.state().shape)
+        assert env.state() in env.state_space
+    assert shapes == {(140,)}
+    assert np.array_equal(env.state(), np.concatenate([np.zeros(70), observations["car_1"]]))

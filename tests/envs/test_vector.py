@@ -1,13 +1,17 @@
 """The native vector environment, against Gymnasium's own loop over single ones."""
 
+import sys
+
 import numpy as np
 import pytest
 from env_drivers import TASKS, make, make_vec
+from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import fishtail as ft
+from fishtail.envs import parallel_env
 
 VARIED = {"mass_scale": (0.9, 1.1), "grip_scale": (0.7, 1.0)}
 
@@ -113,3 +117,37 @@ def test_each_row_is_drawn_as_its_single_environment_is_even_after_another_has_c
     single.reset(seed=1)
     assert np.array_equal(single.render(), start)
     single.close()
+
+
+def test_with_autoreset_disabled_a_row_that_has_ended_must_be_reset():
+    envs = make_vec(autoreset_mode="Disabled", max_episode_steps=10)
+    history(envs, 0, 10)
+    envs.reset(options={"reset_mask": np.array([True, True, False, True])})
+    with pytest.raises(ResetNeeded, match=r"rows \[2\]"):
+        envs.step(np.zeros((4, 2)))
+    assert envs.batch.tick == 40
+    envs.reset(options={"reset_mask": np.array([False, False, True, False])})
+    assert not envs.step(np.zeros((4, 2)))[3].any()
+
+
+def test_np_random_and_its_seed_are_what_the_episodes_come_from():
+    envs, twin, single = make_vec(), make_vec(), make()
+    assert np.array_equal(envs.reset()[0], twin.reset(seed=envs.np_random_seed)[0])
+    twin.reset(seed=99)
+    for each in (envs, twin, single):
+        each.np_random = np.random.default_rng(5)
+    observations = envs.reset()[0]
+    assert np.array_equal(observations, twin.reset()[0]) and len(np.unique(observations, axis=0)) == 4
+    assert np.array_equal(observations[0], single.reset()[0])
+    envs.reset(seed=7, options={"reset_mask": np.arange(4) > 0})
+    assert (envs.np_random_seed, envs.np_random.random()) == (-1, single.np_random.random())
+
+
+@pytest.mark.parametrize("maker", [make, make_vec, parallel_env])
+def test_only_a_picture_needs_the_view_extra(maker, monkeypatch):
+    monkeypatch.setitem(sys.modules, "panda3d", None)
+    env = maker(render_mode="rgb_array")
+    env.reset(seed=0)
+    with pytest.raises(ft.FishtailError, match="'view' extra"):
+        env.render()
+    env.close()

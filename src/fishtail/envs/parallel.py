@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
-from gymnasium.utils import EzPickle
 from pettingzoo import ParallelEnv
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
-from fishtail.compute.records import Floats
+from fishtail.compute.records import Floats, Ints
 from fishtail.envs.assessing import assess_world
+from fishtail.envs.copying import CopiedWhole
 from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.sensing import SIZE_WITH_RIVALS, Numbers
 from fishtail.envs.starts import grid
 from fishtail.envs.tables import FINISHED, RUNNING
 from fishtail.envs.tasks import HZ, Task, checked_seed, facts_of, observation_space
+from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.events import Collision
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -28,7 +29,7 @@ MAX_CARS = 64
 Each = dict[str, Any]
 
 
-class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
+class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
     """Made by `parallel_env`. Each reset makes a new `world`, in which `cars` has each agent's vehicle."""
 
     metadata = metadata_for() | {"name": "fishtail_race_v0"}
@@ -46,15 +47,13 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
         render_size: tuple[int, int] = DEFAULT_SIZE,
         **options: Any,
     ) -> None:
-        drawing = {"render_mode": render_mode, "camera": camera, "render_size": render_size}
-        EzPickle.__init__(self, cars, laps=laps, max_cycles=max_cycles, **drawing, **options)
         count = checks.whole_number("cars", cars, 1, MAX_CARS)
         self.max_cycles = checks.whole_number("max_cycles", max_cycles, 1)
         self._task = task = Task("race", laps=laps, **options)
         self._grid, self._renderer = grid(task, count), renderer_for(task, render_mode, camera, render_size)
         self._rows = {f"car_{row}": row for row in range(count)}
         self._observations = np.zeros((count, SIZE_WITH_RIVALS), np.float32)
-        self._random = np.random.default_rng()
+        self.np_random = np.random.default_rng()
 
         self.possible_agents, self.route, self.render_mode = list(self._rows), task.route, render_mode
         self.agents: list[str] = []
@@ -62,6 +61,27 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
         self.metadata = self.metadata | metadata_for(task.seconds)
         self.action_spaces = {agent: task.action_space() for agent in self._rows}
         self.observation_spaces = {agent: observation_space(SIZE_WITH_RIVALS) for agent in self._rows}
+        self.state_space = observation_space(count * SIZE_WITH_RIVALS)
+
+    def __getstate__(self) -> Each:
+        """A world is not pickled, so it goes as its snapshot and its systems, and each car as its id."""
+        if not self.cars:
+            return vars(self).copy()
+        world = bytes(self.world.snapshot()), dict(self.world.systems)
+        return vars(self) | {"world": world, "cars": {agent: car.id for agent, car in self.cars.items()}}
+
+    def __setstate__(self, state: Each) -> None:
+        self.__dict__.update(state)
+        if not self.cars:
+            return
+        (snapshot, systems), ids = state["world"], state["cars"]
+        # A car that has left the race still has a handle, which only spawning it can give.
+        self._fill_grid([self._task.garage.spec] * len(ids), np.arange(len(ids)))
+        for name, system in systems.items():
+            self.world.add_system(system, name)
+        self.world.restore(snapshot)
+        present = {car.id: car for car in self.world.vehicles}
+        self.cars = {agent: present.get(ids[agent], gone) for agent, gone in self.cars.items()}
 
     def action_space(self, agent: str) -> "Box[Any]":
         return self.action_spaces[agent]
@@ -72,18 +92,11 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Each | None = None) -> tuple[dict[str, Numbers], Each]:
         """It has no `options`, and ignores any, as PettingZoo asks."""
         if seed is not None:
-            self._random = np.random.default_rng(checked_seed(seed))
+            self.np_random = np.random.default_rng(checked_seed(seed))
         task, starts, count = self._task, self._grid, len(self._rows)
-        slots = self._random.permutation(count) if task.random_start else np.arange(count)
-        specs, world = (
-            task.garage.choose(self._random.random((count, 2))),
-            World(task.level, HZ, gravity=task.gravity),
-        )
-        self.cars = {
-            agent: world.spawn(spec, starts.at[slot], starts.heading[slot], assist=task.assist)
-            for agent, spec, slot in zip(self._rows, specs, slots, strict=True)
-        }
-        self.world, self.agents = world, list(self._rows)
+        slots = self.np_random.permutation(count) if task.random_start else np.arange(count)
+        self._fill_grid(task.garage.choose(self.np_random.random((count, 2))), slots)
+        self.agents = list(self._rows)
         self._episodes = task.begun(starts.distance[slots], starts.origin[slots])
         self._followed = self.cars[self.agents[0]].id
         if self._renderer:
@@ -112,15 +125,29 @@ class ParallelRace(ParallelEnv, EzPickle):  # type: ignore[misc]
         self.agents = [agent for agent in agents if not terminated[agent] and not truncated[agent]]
         return observations, rewards, terminated, truncated, infos
 
+    def state(self) -> Numbers:
+        """The observations of `possible_agents`, end to end. A car that has left the world is zeros."""
+        self._require_begun()
+        is_there = np.array([car.exists for car in self.cars.values()])
+        return np.where(is_there[:, None], self._observations, np.float32(0)).ravel()
+
     def render(self) -> Any:
         if not self._renderer:
             return None
         self._require_begun()
-        return self._renderer.picture_of_world(self.world, self._followed)
+        return self._renderer.opened().picture_of_world(self.world, self._followed)
 
     def close(self) -> None:
         if self._renderer:
             self._renderer.close()
+
+    def _fill_grid(self, specs: list[VehicleSpec], slots: Ints) -> None:
+        task, starts = self._task, self._grid
+        self.world = World(task.level, HZ, gravity=task.gravity)
+        self.cars = {
+            agent: self.world.spawn(spec, starts.at[slot], starts.heading[slot], assist=task.assist)
+            for agent, spec, slot in zip(self._rows, specs, slots, strict=True)
+        }
 
     def _require_begun(self) -> None:
         if not self.cars:

@@ -4,9 +4,9 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.utils import EzPickle
 
 from fishtail.common.errors import InputError, brief
+from fishtail.envs.copying import CopiedWhole
 from fishtail.envs.episodes import Episodes
 from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.sensing import SIZE, Numbers
@@ -14,7 +14,7 @@ from fishtail.envs.tables import RUNNING
 from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
 
 
-class DrivingEnv(gymnasium.Env[Numbers, Numbers], EzPickle):
+class DrivingEnv(gymnasium.Env[Numbers, Numbers], CopiedWhole):
     """Made by `gymnasium.make`. Its car is the one row of `batch`, and follows `route`."""
 
     metadata = metadata_for()
@@ -28,9 +28,6 @@ class DrivingEnv(gymnasium.Env[Numbers, Numbers], EzPickle):
         render_size: tuple[int, int] = DEFAULT_SIZE,
         **options: Any,
     ) -> None:
-        EzPickle.__init__(
-            self, task, render_mode=render_mode, camera=camera, render_size=render_size, **options
-        )
         self._task = Task(task, **options)
         self._renderer = renderer_for(self._task, render_mode, camera, render_size)
         self._episodes = Episodes(self._task, 1, threads=1)
@@ -60,7 +57,7 @@ class DrivingEnv(gymnasium.Env[Numbers, Numbers], EzPickle):
         if not self._renderer:
             return None
         self._episodes.require_begun()
-        return self._renderer.picture_of_row(self.batch, 0)
+        return self._renderer.opened().picture_of_row(self.batch, 0)
 
     def close(self) -> None:
         if self._renderer:

@@ -1,15 +1,18 @@
 """Many cars on one `Batch`, as a Gymnasium vector environment."""
 
+import copy
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, unknown_name
+from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
+from fishtail.envs.copying import CopiedWhole
 from fishtail.envs.episodes import Episodes
 from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.sensing import SIZE, Numbers
@@ -22,7 +25,7 @@ Flags = NDArray[np.bool_]
 MAX_RENDERED = 64
 
 
-class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any]):
+class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
     """Made by `gymnasium.make_vec`. With the seed `s`, row `i` is the single environment with `s + i`."""
 
     metadata = metadata_for() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -60,18 +63,25 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any]):
         self.action_space = batch_space(self.single_action_space, count)
         self.observation_space = batch_space(self.single_observation_space, count)
 
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The first row's generator. One that is assigned also seeds the other rows'."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        if not isinstance(value, np.random.Generator):
+            raise InputError(f"np_random must be a NumPy Generator, got {brief(value)}")
+        self._np_random, self._np_random_seed = value, -1
+        seeds = copy.deepcopy(value).integers(2**63, size=self.num_envs - 1).tolist()
+        self._randoms = [value, *map(np.random.default_rng, seeds)]
+
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Numbers, dict[str, Any]]:
         seeds, mask = self._checked_seeds(seed), self._checked_mask(options or {})
-        super().reset(seed=seeds[0])
         rows = np.flatnonzero(mask)
-        if not self._randoms:
-            self._randoms = [np.random.default_rng(each) for each in seeds]
-        else:
-            for row in rows.tolist():
-                if seeds[row] is not None:
-                    self._randoms[row] = np.random.default_rng(seeds[row])
+        self._seed(seeds, rows)
         self._begin(rows)
         self._ended = self._ended[~mask[self._ended]]
         return self._episodes.observations.copy(), self._info(mask)
@@ -79,6 +89,9 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any]):
     def step(self, actions: Numbers) -> tuple[Numbers, Floats, Flags, Flags, dict[str, Any]]:
         episodes, table = self._episodes, self._episodes.table
         episodes.require_begun()
+        if self._mode is AutoresetMode.DISABLED and len(self._ended):
+            ended = brief(self._ended.tolist())
+            raise ResetNeeded(f"the rows {ended} have ended; reset them with options={{'reset_mask': mask}}")
         episodes.step(self._task.checked_actions("actions", actions, self.num_envs))
         if self._mode is AutoresetMode.NEXT_STEP:
             self._begin(self._ended)
@@ -96,11 +109,25 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any]):
         if not self._renderer:
             return None
         self._episodes.require_begun()
-        return tuple(self._renderer.picture_of_row(self.batch, row) for row in range(self.num_envs))
+        return tuple(self._renderer.opened().picture_of_row(self.batch, row) for row in range(self.num_envs))
 
     def close_extras(self, **_: Any) -> None:
         if renderer := getattr(self, "_renderer", None):  # Gymnasium also closes what was never made.
             renderer.close()
+
+    def _seed(self, seeds: list[int | None], rows: Ints) -> None:
+        if len(rows) and rows[0] == 0:
+            super().reset(seed=seeds[0])
+        if not self._randoms:
+            # Rows that are given no seed follow from `np_random_seed`, so that it repeats the run.
+            first = self.np_random_seed or 0
+            others = enumerate(seeds[1:], start=first + 1)
+            self._randoms = [self.np_random]
+            self._randoms += [np.random.default_rng(usual if own is None else own) for usual, own in others]
+            return
+        for row in rows.tolist():
+            if seeds[row] is not None:
+                self._randoms[row] = np.random.default_rng(seeds[row]) if row else self.np_random
 
     def _begin(self, rows: Ints) -> None:
         if len(rows):

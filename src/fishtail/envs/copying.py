@@ -1,0 +1,11 @@
+"""What copying an environment means."""
+
+import copy
+from typing import Self
+
+
+class CopiedWhole:
+    """A shallow copy would share some of an episode with its original, so `copy.copy` is deep too."""
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
