@@ -21,6 +21,7 @@ from fishtail.retro import (
     upgrade_spec,
     with_assist,
 )
+from fishtail.retro.presets import parts
 
 MPH = 1.609344
 
@@ -136,3 +137,50 @@ def test_the_boat_is_at_home_on_water_and_aground_on_land():
         boat = automatic("spy_hunter_boat", "planar")
         drive(boat, 15, PlanarEnv(surface=surface), throttle=1)
         assert (boat.state.offroad, boat.display() < 50) == (aground, aground)
+
+
+def test_no_preset_counts_on_a_field_that_its_frame_never_reads():
+    def planar_only(spec):
+        return spec.grip.understeer, spec.grip.oversteer, spec.grip.align, spec.spin.slip
+
+    specs, plain = [preset() for preset in PRESETS.values()], parts.car("plain")
+    assert {planar_only(spec) for spec in specs[:12]} == {planar_only(plain)}
+    assert {spec.hill for spec in specs[12:]} == {plain.hill}
+
+
+def drift_after_letting_go(name):
+    """In seconds at the sideways speed that it had."""
+    vehicle, wide = flat_out(name), RoadEnv(half_width=999)
+    drive(vehicle, 2, wide, throttle=1, steer=1)
+    x, sideways = vehicle.state.x, vehicle.state.vx
+    drive(vehicle, 3, wide, throttle=1)
+    return (vehicle.state.x - x) / sideways
+
+
+def test_on_the_road_the_loose_cars_drift_on_and_the_sharp_one_does_not():
+    names = ["pole_position_car", "chase_hq_car", "sci_car", "power_drift_car"]
+    assert sorted(names, key=drift_after_letting_go) == names
+
+
+@pytest.mark.parametrize(
+    ("name", "stays_out"),
+    [("sci_car", True), ("power_drift_car", True), ("chase_hq_car", False), ("pole_position_car", False)],
+)
+def test_on_the_road_a_loose_tail_stays_out_in_a_bend_that_the_tyres_could_have_held(name, stays_out):
+    vehicle = flat_out(name)
+
+    def bend(share_of_grip):
+        curvature = share_of_grip * vehicle.params.grip.lateral / vehicle.state.speed**2
+        drive(vehicle, 0.1, RoadEnv(curvature=curvature, half_width=999), throttle=1)
+        return vehicle.state.sliding
+
+    assert [bend(0.95), bend(1.2), bend(0.95), bend(0.5)] == [False, True, stays_out, False]
+
+
+def test_a_slope_pulls_the_stadium_truck_in_full():
+    def speed_after(slope):
+        truck = automatic("super_off_road_truck", "planar", speed=15)
+        drive(truck, 0.5, PlanarEnv(surface="dirt", slope=(slope, 0)))
+        return truck.state.speed
+
+    assert speed_after(0) - speed_after(-4) == approx(4 * 0.5, rel=0.01)

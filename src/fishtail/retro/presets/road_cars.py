@@ -66,7 +66,7 @@ def sci_car() -> VehicleSpec:
         brake={"decel": 24.0},
         boost=BoostSpec(mode="timed", accel=15.0, top=kmh(100), time=5.0, charges=3, steer=0.7),
         steer=steering(13, 19, full_from=100, rate=2.5),
-        grip={"oversteer": 0.3},
+        grip={"slide_grip": 0.85},
         road={"damping": 5.0, "bounds": 10.0},
         impact={"crash": 42.0, "restitution": 0.5},
     )
@@ -83,7 +83,7 @@ def pole_position_car() -> VehicleSpec:
         gearbox=low_and_high(100 * KMH_PER_MPH, 195 * KMH_PER_MPH, 17.0),
         brake={"decel": 30.0},
         steer=steering(16, 19, full_from=90, rate=2.6),
-        grip={"skid_drag": 6.0, "understeer": 1.0, "oversteer": 0.05},
+        grip={"skid_drag": 6.0},
         road={"damping": 10.0, "slide": 2.5},
         gravity=20.0,
         air=None,
@@ -144,8 +144,8 @@ def power_drift_car() -> VehicleSpec:
         gearbox=low_and_high(130, 244, 18.0),
         hill=0.8,
         steer=steering(12, 20, full_from=80, rate=2.8),
-        grip={"understeer": 0.6, "oversteer": 0.45, "skid_floor": 0.5},
-        road={"damping": 3.8, "bank_scale": 1.5},
+        grip={"slide_grip": 0.75, "skid_floor": 0.5},
+        road={"damping": 3.8, "slide": 1.0, "bank_scale": 1.5},
         air=AirSpec(
             gravity=24.0, steer=0.5, landing=LandingSpec(bounce=0.3, bounce_min=4.0, crash_above=26.0)
         ),

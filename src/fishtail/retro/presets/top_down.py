@@ -64,7 +64,6 @@ def super_off_road_truck() -> VehicleSpec:
         brake={"decel": 16.0},
         reverse=_REVERSE,
         resist={"coast": 2.5},
-        hill=1.0,
         boost=BoostSpec(mode="timed", accel=30.0, top=kmh(50), time=0.9, charges=10, cooldown=0.2),
         steer=steering(14, 11, 40).replace(rate=by_kmh((0, 2.0), (25, 3.2), (115, 2.9))),
         grip=GripSpec(
