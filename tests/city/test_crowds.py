@@ -8,8 +8,10 @@ import pytest
 from city_ground import EAST, NORTH, RADIUS, TOWN, lot, of_kind, seated, until
 from proving_ground import run
 from pytest import approx
+from scipy.spatial import KDTree
 
 import fishtail as ft
+from fishtail.city.crowds import places
 
 ROAD = ft.Street((-300, 0), (300, 0))
 CROSSROADS = [ft.Street((0, 0), end) for end in ((200, 0), (-200, 0), (0, 200), (0, -200))]
@@ -238,3 +240,35 @@ def test_in_a_riot_nobody_ends_up_in_a_wall_or_under_the_ground(seed):
         for person in city.people:
             assert not TOWN.is_solid_at(person.position)
             assert person.act != "stand" or not city.overlap(person.position, RADIUS - 0.05, against="level")
+
+
+@pytest.fixture
+def probes(monkeypatch):
+    """Of the ground, for places to stand."""
+    made, probe = [], places.floor_under
+    monkeypatch.setattr(places, "floor_under", lambda *arguments: made.append(1) or probe(*arguments))
+    return made
+
+
+@pytest.mark.parametrize("level", [TOWN, "flat"], ids=["town", "flat"])
+def test_a_crowd_ten_times_the_size_takes_ten_times_the_search_and_nobody_overlaps(level, probes):
+    ft.City(level).populate(pedestrians=300)
+    few = len(probes)
+    city = ft.City(level)
+    city.populate(pedestrians=2700)
+    city.populate(pedestrians=300)
+    assert len(probes) - few < 2 * 10 * few
+    positions = np.array([person.position for person in city.people if person.kind == "pedestrian"])
+    assert len(positions) == 3000 and not KDTree(positions).query_pairs(1.0)
+
+
+@pytest.mark.parametrize("level", [TOWN, ft.Level([ft.Box((0, 0, -1), (50, 50, 1))])], ids=["town", "yard"])
+def test_a_level_that_is_too_small_is_searched_no_longer_for_a_greater_crowd(level, probes):
+    city, searches = ft.City(level), []
+    before = city.state_hash()
+    for count in (6000, 24_000):
+        with pytest.raises(ft.InputError, match=r"room for about [\d,]{3,} more pedestrians"):
+            city.populate(pedestrians=count)
+        searches.append(len(probes))
+        probes.clear()
+    assert searches[0] == searches[1] and city.state_hash() == before

@@ -1,5 +1,7 @@
 """Where traffic and pedestrians may appear, and what a player can see."""
 
+import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +10,7 @@ from fishtail.city.core import Core
 from fishtail.city.crowds.lanes import LANE_OFFSET
 from fishtail.city.lookup import heading_of, toward
 from fishtail.city.people.lives import free_spawn_point
-from fishtail.city.probing import LEVEL, floor_under, has_room
+from fishtail.city.probing import LEVEL, floor_under, is_in_level
 from fishtail.city.tables import NOBODY
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
@@ -22,6 +24,9 @@ _PAVEMENT = 7.0  # m from the middle of a street
 _OPEN_GROUND = 40.0  # m round the first spawn point, on a level with no streets
 _HEADROOM = 1.5
 _TRIES = 30  # for each place
+_FIRST_TRIES = 1000  # before a level that has no room to show for them is taken to be full
+_ELBOW_ROOM = 1.0  # m between pedestrians
+_PAVEMENT_SLOT = 1.05 * _ELBOW_ROOM
 
 
 def generator(core: Core) -> np.random.Generator:
@@ -39,12 +44,13 @@ def are_in_sight(core: Core, points: Floats) -> Rows:
 
 def is_clear(core: Core, point: Vec3, reach: float) -> bool:
     """Of bodies and people."""
+    by_person = np.linalg.norm(core.people["position"] - point, axis=1) < reach + _ELBOW_ROOM
+    return _is_clear_of_bodies(core, point, reach) and not by_person.any()
+
+
+def _is_clear_of_bodies(core: Core, point: Vec3, reach: float) -> bool:
     bodies, radii = core.body_store.bodies.rows["position"], core.body_store.body_params.rows["radius"]
-    by_body = np.linalg.norm(bodies - point, axis=1) < reach + radii
-    return (
-        not by_body.any()
-        and not (np.linalg.norm(core.people["position"] - point, axis=1) < reach + 1.0).any()
-    )
+    return not (np.linalg.norm(bodies - point, axis=1) < reach + radii).any()
 
 
 def lane_places(core: Core, unseen: bool) -> Iterator[Place]:
@@ -58,39 +64,76 @@ def lane_places(core: Core, unseen: bool) -> Iterator[Place]:
             yield point, heading_of(vec(lane["direction"]))
 
 
-def open_places(core: Core, count: int, room: float) -> Iterator[Place]:
-    """Round the first spawn point, each with `room` clear of the others."""
-    random, taken = generator(core), list[Vec3]()
+def open_places(core: Core, room: float) -> Iterator[Place]:
+    """Round the first spawn point, and further out as that fills, each with `room` clear of the others."""
+    random, taken = generator(core), _Taken(core, room)
     middle, _ = free_spawn_point(core, 0, None, NOBODY)
-    spread = max(_OPEN_GROUND, 2 * room * count**0.5)
-    for _ in range(_TRIES * count):
+    tries = 0
+    while tries < _FIRST_TRIES + _TRIES * taken.count:
+        tries, spread = tries + 1, max(_OPEN_GROUND, 2 * room * taken.count**0.5)
         point = middle + toward(random.uniform(0, 2 * np.pi)) * (spread * random.uniform(0.1, 1.0) ** 0.5)
         floor = floor_under(core, point + UP * 3 * _HEADROOM, 6 * _HEADROOM, LEVEL)
-        if floor and _is_free(core, floor.point, room, taken):
+        if floor and taken.claim(floor.point):
             yield floor.point, float(random.uniform(-np.pi, np.pi))
 
 
 def pavement_places(core: Core, count: int) -> Iterator[Place]:
-    """Beside the streets: on ground of another kind than the road's, for as long as there is any."""
-    lanes, random, taken = core.layout.lanes, generator(core), list[Vec3]()
-    for attempt in range(_TRIES * count if len(lanes) else 0):
-        lane = lanes[random.integers(len(lanes))]
-        way = Vec3(*lane["direction"].tolist())
-        road = Vec3(*lane["start"].tolist()) + way * float(random.uniform(0, lane["length"])) + UP * _HEADROOM
+    """Beside the streets: on ground of another kind than the road's, for as long as there is any.
+
+    Each slot along a street is tried once at most, so a full level costs no more than filling it.
+    """
+    if not len(core.layout.lanes):
+        yield from open_places(core, _ELBOW_ROOM)
+        return
+    taken, second_best = _Taken(core, _ELBOW_ROOM), list[Place]()
+    for road, way in _street_slots(core, _TRIES * count):
         side = road + Vec3(way.y, -way.x, 0.0) * (_PAVEMENT - LANE_OFFSET)
-        street, floor = (floor_under(core, point, 2 * _HEADROOM, LEVEL) for point in (road, side))
-        is_pavement = (
-            street and floor and floor.surface != street.surface and floor.point.z > street.point.z - 0.01
-        )
-        will_do = is_pavement or attempt > _TRIES * count // 2
-        if floor and will_do and _is_free(core, floor.point, 1.0, taken):
+        street, floor = (floor_under(core, at + UP * _HEADROOM, 2 * _HEADROOM, LEVEL) for at in (road, side))
+        if not floor:
+            continue
+        if not (street and floor.surface != street.surface and floor.point.z > street.point.z - 0.01):
+            second_best.append((floor.point, heading_of(way)))
+        elif taken.claim(floor.point):
             yield floor.point, heading_of(way)
-    yield from open_places(core, count, 1.0) if not len(lanes) else ()
+    yield from (place for place in second_best if taken.claim(place[0]))
 
 
-def _is_free(core: Core, feet: Vec3, room: float, taken: list[Vec3]) -> bool:
-    """And take it if so."""
-    is_apart = not taken or np.linalg.norm(np.subtract(taken, feet), axis=1).min() > room
-    is_free = bool(is_apart) and has_room(core, feet, 0) and is_clear(core, feet, room / 2)
-    taken += [feet] * is_free
-    return is_free
+def _street_slots(core: Core, most: int) -> Iterator[tuple[Vec3, Vec3]]:
+    """Points of the lanes, with their directions, in a seeded order."""
+    lanes = core.layout.lanes
+    counts = np.maximum(np.ceil(lanes["length"] / _PAVEMENT_SLOT), 1).astype(np.int64)
+    firsts, total = counts.cumsum() - counts, int(counts.sum())
+    slots = generator(core).choice(total, min(most, total), replace=False)
+    for slot, row in zip(slots.tolist(), firsts.searchsorted(slots, "right") - 1, strict=True):
+        start, way = (Vec3(*lanes[name][row].tolist()) for name in ("start", "direction"))
+        yield start + way * ((slot - int(firsts[row])) * _PAVEMENT_SLOT), way
+
+
+class _Taken:
+    """People and the places given out, by their square of a grid, so that only neighbours are compared."""
+
+    def __init__(self, core: Core, room: float) -> None:
+        self._core, self._room, self.count = core, room, 0
+        self._side = max(room, room / 2 + _ELBOW_ROOM)
+        self._squares: dict[tuple[int, int], list[tuple[Vec3, float]]] = {}
+        for position in core.people["position"].tolist():
+            self._keep_clear(Vec3(*position), room / 2 + _ELBOW_ROOM)
+
+    def claim(self, feet: Vec3) -> bool:
+        """Take the place, if it is free."""
+        x, y = self._square_of(feet)
+        around = itertools.product((x - 1, x, x + 1), (y - 1, y, y + 1))
+        neighbours = (other for square in around for other in self._squares.get(square, ()))
+        if any(math.dist(feet, point) <= reach for point, reach in neighbours):
+            return False
+        if is_in_level(self._core, feet) or not _is_clear_of_bodies(self._core, feet, self._room / 2):
+            return False
+        self._keep_clear(feet, self._room)
+        self.count += 1
+        return True
+
+    def _keep_clear(self, point: Vec3, reach: float) -> None:
+        self._squares.setdefault(self._square_of(point), []).append((point, reach))
+
+    def _square_of(self, point: Vec3) -> tuple[int, int]:
+        return math.floor(point.x / self._side), math.floor(point.y / self._side)

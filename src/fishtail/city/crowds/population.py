@@ -56,9 +56,7 @@ def populate(core: Core, traffic: int, pedestrians: int, chasers: int, police: i
         raise InputError(
             f"the level {core.level.name!r} has no streets for traffic; add some to its fixtures"
         )
-    road = _enough(
-        lane_places(core, False) if has_streets else open_places(core, motors, 9.0), motors, "vehicles"
-    )
+    road = _enough(lane_places(core, False) if has_streets else open_places(core, 9.0), motors, "vehicles")
     posts = _enough(pavement_places(core, pedestrians), pedestrians, "pedestrians")
     for place, kind in zip(road, [DRIVER] * traffic + [CHASER] * chasers + [POLICE] * police, strict=True):
         person = _add_driver(core, place, kind)
