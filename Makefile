@@ -21,6 +21,7 @@ lint: $(VENV)/.dev
 
 benchmark: $(VENV)/.bench $(VENV)/.net $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/contacts.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/tuning.py

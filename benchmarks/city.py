@@ -81,7 +81,6 @@ class Scene:
         police = PURSUERS // 3 * chaos
         city.populate(TRAFFIC * times, PEDESTRIANS * times, PURSUERS * times - police, police, armed=chaos)
         self.times: list[float] = []
-        self.substeps: list[int] = []
 
     def tick(self) -> None:
         for fugitive in self.fugitives:
@@ -89,8 +88,6 @@ class Scene:
         start = time.perf_counter()
         self.city.step()
         self.times.append(time.perf_counter() - start)
-        contacts = self.city._simulation.contacts
-        self.substeps.append(contacts.substeps if contacts.arenas else 1)
 
 
 def compare(seconds: float) -> None:
@@ -122,12 +119,10 @@ def compare(seconds: float) -> None:
     print(f"82 bare cars on Rapier's controller: {unit * 1e6:.0f} us a tick")
     for name, group in groups.items():
         times = np.array([scene.times[WARM_UP_TICKS:] for scene in group])
-        steps = np.array([scene.substeps[WARM_UP_TICKS:] for scene in group])
         mean, worst = means.setdefault(name, times.mean()), np.percentile(times, 99)
         print(
             f"  {name:15} mean {mean * 1e6:5.0f} us, {mean / unit:4.1f} x;  99th percentile"
-            f" {worst * 1e6:5.0f} us, {worst / unit:4.1f} x;"
-            f"  one physics step in {(steps == 1).mean():.1%} of ticks"
+            f" {worst * 1e6:5.0f} us, {worst / unit:4.1f} x"
         )
     print(f"Chaos costs {means['chaos'] / means['peaceful']:.2f} x peace.")
     print(f"Ten times the crowd costs {means['16 x 16 blocks'] / means['5 x 5 blocks']:.1f} x.")
@@ -141,7 +136,7 @@ def soak(hours: float, chaos: bool) -> None:
     for second in range(1, round(hours * 3600) + 1):
         for _ in range(60):
             scene.tick()
-        scene.times, scene.substeps = [], []
+        scene.times = []
         people, cars = city._core.people, city._core.cars
         places = np.concatenate([people["position"], city.state.position[cars["id"] > 0]])
         faults += sum(not np.isfinite(place).all() or city.level.is_solid_at(place) for place in places)

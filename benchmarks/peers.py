@@ -8,11 +8,10 @@ import statistics
 import time
 
 import scenes
-from engines import Fishtail, FishtailByHandle, FishtailSim, Rapier, installed_peers
-from scenes import circling, interleaved, pile_up, seconds_per_call
+from engines import Fishtail, FishtailByHandle, FishtailSim, installed_peers
+from scenes import circling, interleaved, seconds_per_call
 
 WARM_UP_TICKS = 240
-PILE_UP_TICKS = 300
 
 
 def circle(count: int, ground: str, rounds: int) -> None:
@@ -40,26 +39,6 @@ def circle(count: int, ground: str, rounds: int) -> None:
         print(f"  rewind: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} ticks of the fastest peer")
 
 
-def crash(rounds: int) -> None:
-    rehearsal, substeps = Fishtail(pile_up()), []
-    for _ in range(PILE_UP_TICKS):
-        rehearsal.tick()
-        contacts = rehearsal.world._simulation.contacts
-        substeps.append(contacts.substeps if contacts.arenas else 1)
-    pairs = [
-        [
-            seconds_per_call(engine.tick, PILE_UP_TICKS)
-            for engine in (Fishtail(pile_up()), Rapier(pile_up(), substeps))
-        ]
-        for _ in range(rounds)
-    ]
-    ours, theirs = (statistics.median(times) for times in zip(*pairs, strict=True))
-    print(f"\n64-car pile-up, with {statistics.mean(substeps):.1f} substeps a tick in both")
-    print(
-        f"  Fishtail {ours * 1e6:.0f} us a tick, Rapier {theirs * 1e6:.0f} us: {ours / theirs:.2f} x its time"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cars", type=int, nargs="*", default=[1, 64, 1024])
@@ -74,7 +53,6 @@ def main() -> None:
     for count in options.cars:
         for ground in ("flat", "rolling"):
             circle(count, ground, options.rounds)
-    crash(options.rounds)
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def pilots() -> None:
     for car in world.vehicles:
         unpiloted.spawn().import_state(car.export_state())
     both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=60, rounds=15).values()
-    assert not unpiloted._simulation.contacts.arenas, "a crash would flatter the pilots"
+    assert not len(unpiloted._simulation.body_store.touches.rows), "a crash would flatter the pilots"
     own = both - physics
     print(f"512 pilots: each costs {own / 512e-6:.2f} us, {own / physics:.2f} x its car's physics")
 

@@ -12,6 +12,9 @@ import numpy as np
 DT = 1 / 60
 SPACING = 25.0
 CELL = 2.0
+CRATE_MASS = 20.0
+PILE_SPACING = 120.0
+BARRIER_RADIUS = 150.0
 
 clock = time.perf_counter
 
@@ -24,13 +27,17 @@ class Scene:
     heights: np.ndarray | None = None
     speed: float = 0.0
     steer: float = 0.6
+    throttle: float | None = None  # if it is held
+    crates: tuple[tuple[float, float, float], ...] = ()  # the centres of 1 m boxes
+    barrier: tuple[np.ndarray, np.ndarray] | None = None  # vertices and triangles
 
     def height_at(self, x: float, y: float) -> float:
         return 0.0 if self.heights is None else float(rolling(x, y))
 
     def controls(self, tick: int) -> tuple[float, float]:
         """Throttle and steer. They vary, so that no engine can coast on the last tick's work."""
-        return 0.2 + 0.05 * math.sin(tick / 20), self.steer * (1 + 0.1 * math.sin(tick / 13))
+        throttle = 0.2 + 0.05 * math.sin(tick / 20) if self.throttle is None else self.throttle
+        return throttle, self.steer * (1 + 0.1 * math.sin(tick / 13))
 
 
 def rolling(x, y):
@@ -50,10 +57,32 @@ def circling(count: int, ground: str) -> Scene:
     return Scene(starts, rolling_heights(samples, CELL) if ground == "rolling" else None)
 
 
-def pile_up() -> Scene:
-    """Four rings of 16 cars, all heading for the middle at 54 km/h."""
+def pile_up(piles: int = 1) -> Scene:
+    """In each pile, four rings of 16 cars head for the middle at 54 km/h."""
     places = [(18 + 7 * ring, math.tau * (i + ring / 2) / 16) for ring in range(4) for i in range(16)]
-    return Scene([(r * math.cos(a), r * math.sin(a), a + math.pi) for r, a in places], speed=15.0, steer=0.0)
+    side = math.isqrt(piles)
+    middles = [(PILE_SPACING * (i // side), PILE_SPACING * (i % side)) for i in range(piles)]
+    starts = [(x + r * math.cos(a), y + r * math.sin(a), a + math.pi) for x, y in middles for r, a in places]
+    return Scene(starts, speed=15.0, steer=0.0, throttle=0.3)
+
+
+def crate_wall() -> Scene:
+    """Twenty crates wide and ten high. A car drives through its foot at 72 km/h."""
+    crates = tuple((0.0, i - 9.5, j + 0.5) for j in range(10) for i in range(20))
+    return Scene([(-12.0, 0.2, 0.0)], speed=20.0, steer=0.0, throttle=0.5, crates=crates)
+
+
+def scraping() -> Scene:
+    """Cars steer straight inside a ring of 2 m panels, so they lean on it all the way round."""
+    angles = np.linspace(0, math.tau, round(math.tau * BARRIER_RADIUS / 2), endpoint=False)
+    ring = BARRIER_RADIUS * np.column_stack([np.cos(angles), np.sin(angles)])
+    vertices = np.concatenate([np.column_stack([ring, np.full(len(ring), z)]) for z in (0.0, 2.0)])
+    low = np.arange(len(ring))
+    ahead = np.roll(low, -1)
+    triangles = np.column_stack([low, ahead, ahead + len(ring), low, ahead + len(ring), low + len(ring)])
+    places = [(BARRIER_RADIUS - 1.2, math.tau * i / 64) for i in range(64)]
+    starts = [(r * math.cos(a), r * math.sin(a), a + math.pi / 2) for r, a in places]
+    return Scene(starts, speed=20.0, steer=0.0, throttle=0.3, barrier=(vertices, triangles.reshape(-1, 3)))
 
 
 def seconds_per_call(function: Callable[[], object], calls: int) -> float:

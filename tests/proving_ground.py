@@ -109,8 +109,9 @@ def is_upright(body):
 
 
 def in_solver(world):
-    """How many bodies Rapier holds."""
-    return sum(len(arena.members) for arena in world._simulation.contacts.arenas.values())
+    """How many bodies the contact solver moved in the last tick."""
+    broad = world._simulation.tables()[4].broad_phase
+    return int(broad.proxies["in_island"][broad.awake.rows[: broad.awake.counts["awake"][0]]].sum())
 
 
 def hashes(world, ticks):

@@ -267,7 +267,8 @@ def test_the_solver_is_dropped_once_nothing_touches():
     assert watch(world, 1, lambda: in_solver(world)).max() == 2
     a.drive(throttle=-1)
     run(world, 2)
-    assert not world._simulation.contacts.arenas
+    assert not in_solver(world)
+    assert not len(world._simulation.body_store.manifolds.rows)
 
 
 @pytest.mark.parametrize("hz", [30, 60])

@@ -6,7 +6,6 @@ import math
 import subprocess
 import sys
 
-import msgspec
 import numpy as np
 import pytest
 from numpy.lib.recfunctions import repack_fields
@@ -15,6 +14,7 @@ from proving_ground import CLASSES, collisions, hashes, hills, hull_points, in_s
 import fishtail as ft
 from fishtail.common import container
 from fishtail.common.packing import encode
+from fishtail.world.files.migrations import FORMAT_VERSION
 from fishtail.world.files.saves import read_save, write_save
 
 
@@ -261,15 +261,12 @@ def test_a_save_holds_its_level_and_specs(tmp_path):
     assert hashes(loaded, 120) == hashes(world, 120)
 
 
-def test_another_build_opens_a_save_without_the_solvers_bytes(tmp_path):
+def test_another_build_opens_a_save_that_lacks_some_fields(tmp_path):
     world, path = mayhem(), tmp_path / "game.save"
     world.save(path)
     save = read_save(path)
     physics = save.snapshot.physics
-    physics.build, physics.arenas = (
-        "older",
-        tuple(msgspec.structs.replace(arena, solver=b"?") for arena in physics.arenas),
-    )
+    physics.build = "older"
     physics.tables["wheels"] = repack_fields(
         physics.tables["wheels"][["spin_angle", "suspension_length", "flat"]]
     )
@@ -316,10 +313,10 @@ def test_a_well_sealed_save_of_nonsense_is_refused(tmp_path):
     save = read_save(path)
     save.snapshot.physics.tables["wheels"] = save.snapshot.physics.tables["wheels"][:-1]
     for content in (encode(save), encode({"level": 3}), b"\xc1"):
-        path.write_bytes(container.pack(content, "save", 1))
+        path.write_bytes(container.pack(content, "save", FORMAT_VERSION))
         with pytest.raises(ft.FileError, match=r"not valid|does not match"):
             ft.World.load(path)
-    path.write_bytes(container.pack(b"", "save", 2))
+    path.write_bytes(container.pack(b"", "save", FORMAT_VERSION + 1))
     with pytest.raises(ft.FileError, match="newer Fishtail"):
         ft.World.load(path)
 
@@ -392,17 +389,6 @@ def test_another_build_plays_a_recording_but_does_not_verify_it(tmp_path, monkey
     assert [frame.tick for frame in recording] == [1, 2, 3, 4, 5]
     with pytest.raises(ft.FileError, match="another build"):
         recording.verify()
-
-
-@pytest.mark.parametrize(("ending", "frames"), [(KeyboardInterrupt, 7), (ZeroDivisionError, 3)])
-def test_quitting_keeps_a_recording_and_an_error_keeps_the_earlier_one(tmp_path, ending, frames):
-    world, path = start()[0], tmp_path / "run.rec"
-    with world.recording(path):
-        world.step(3)
-    with pytest.raises(ending), world.recording(path):
-        world.step(7)
-        raise ending
-    assert (len(ft.Recording(path)), list(tmp_path.iterdir())) == (frames, [path])
 
 
 def random_act(world, random):

@@ -113,14 +113,19 @@ def test_an_empty_world_steps_and_reads():
 def test_what_is_read_is_a_copy():
     world, car = start()
     before = world.state_hash()
-    for array in (
-        car.position,
-        car.velocity,
-        world.state.velocity,
-        world.state.boost_meter,
-        world.state.parked,
-    ):
-        array[:] = 0.5
+    car.position[:] = car.velocity[:] = 0.5
+    for state in (world.state, ft.Batch(n=2).state):
+        for array in (
+            state.velocity,
+            state.boost_meter,
+            state.parked,
+            state.speed,
+            state.id,
+            state.wheels.load,
+        ):
+            with pytest.raises(ValueError, match="read-only"):
+                array[:] = 5
+            array.copy()[:] = 5
     assert world.state_hash() == before
 
 

@@ -74,12 +74,15 @@ def pack(content: bytes, kind: Kind, version: int) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(file: BinaryIO, kind: Kind, newest: int, source: str) -> bytes:
+def unpack(file: BinaryIO, kind: Kind, newest: int, source: str) -> tuple[bytes, int]:
+    """The one block of a container, and its format version."""
+    version = _HEADER.unpack(_read_header(file, kind, newest, source)[0])[2]
+    file.seek(0)
     blocks = read_blocks(file, kind, newest, source)
     content = next(blocks, None)
     if content is None or next(blocks, None) is not None:
         raise FileError(f"{source}: damaged, as it does not hold exactly one block")
-    return content
+    return content, version
 
 
 @contextmanager

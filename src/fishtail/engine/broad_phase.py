@@ -35,6 +35,7 @@ from fishtail.vehicle.tables import PROP, TRAILER, BodyParams, BodyState, Model,
 _STIRRING = 0.06  # m/s^2: a vehicle or a platform with less speed than a tick of this wakes nothing
 _JOLT_KEPT = 0.8  # as it passes from one body to another of the same mass
 _LEAST_JOLT = 0.03  # m; the margin covers a smaller one
+_LEVEL_MARGIN = 1.5  # tolerances; any more, and a car that dives under braking would count as near
 _DEFLECTION = 0.5  # of its way, by which the level may turn a body aside
 
 
@@ -110,7 +111,7 @@ def _measure(model: Model, terrain: Terrain, state: State, broad: BroadPhase, ro
 
 @kernel
 def _may_touch_level(terrain: Terrain, body: BodyState, params: BodyParams, dt: float) -> bool:
-    box, margin = box_of(body, params), params.tolerance
+    box, margin = box_of(body, params), _LEVEL_MARGIN * params.tolerance
     halfway = vec(body.velocity) * (dt / 2)
     turn = absolute(to_local(box.axes, vec(body.angular_velocity))) * dt
     x, y, z = absolute(vec(params.box_centre)) + box.half

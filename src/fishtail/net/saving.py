@@ -15,8 +15,8 @@ from fishtail.common.inputs import guarding_inputs
 from fishtail.common.packing import decode
 from fishtail.net.codes import Identity
 from fishtail.net.players import Player
+from fishtail.world.files.migrations import read_migrated
 from fishtail.world.files.saves import Save, write_save
-from fishtail.world.files.migrations import FORMAT_VERSION
 
 _log = logging.getLogger("fishtail.net")
 
@@ -35,7 +35,7 @@ def key_file(save: Path) -> Path:
 
 def read_players(save: Path) -> list[Player]:
     with container.opened(save) as file:
-        content = container.unpack(file, "save", FORMAT_VERSION, str(save))
+        content = read_migrated(file, "save", str(save))
     players: list[Player] = decode(content, _OnlyPlayers, str(save)).players
     return players
 

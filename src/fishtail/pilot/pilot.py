@@ -10,10 +10,12 @@ import numpy as np
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
 from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.records import Rows
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
 from fishtail.pilot.driving import drive_crew
-from fishtail.pilot.tables import NEVER, Crew, Mind
+from fishtail.pilot.planning import Plan, plan_for
+from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World

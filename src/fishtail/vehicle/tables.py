@@ -7,7 +7,7 @@ change to a state's fields needs a migration.
 
 from typing import Annotated, NamedTuple
 
-from fishtail.compute.records import Ints, Quaternion, Record, Table, Vector
+from fishtail.compute.records import Ints, Quaternion, Record, SmallInt, Table, Vector
 from fishtail.compute.vectors import Vec3
 from fishtail.vehicle.sim.tables import Corner, SimParams
 
@@ -53,8 +53,8 @@ class BodyParams(Record):
     key: int  # it rises with the row, and lasts when rows move: twice the owner, plus one for a trailer
     kind: int
     group: int
-    vehicle: int  # a vehicle's index
-    shape: int  # its row of the world's shapes
+    vehicle: SmallInt  # a vehicle's index
+    shape: SmallInt  # its row of the world's shapes
     first_wheel: int
     wheel_count: int
     mass: float

@@ -1,6 +1,8 @@
 """All vehicles at once, as arrays with a row for each `vehicle.index`."""
 
-from typing import Any
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +16,7 @@ from fishtail.world.readings import VehicleReadings, WheelReadings
 from fishtail.world.storage.body_store import BodyStore
 
 Flags = NDArray[np.bool_]
+T = TypeVar("T")
 
 
 class _ControlArray(np.ndarray):
@@ -106,6 +109,24 @@ def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
     return np.moveaxis(values, -1, 0) if column.ndim > 1 else values
 
 
+def _read_only(kind: type[T]) -> type[T]:
+    """Its arrays are copies, so a write to one would change nothing. Have that raise."""
+
+    def locked(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        def get(state: Any) -> Any:
+            value = read(state)
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+            return value
+
+        return get
+
+    for name, member in inspect.getmembers(kind, lambda member: isinstance(member, property)):
+        setattr(kind, name, property(locked(member.fget), doc=member.__doc__))
+    return kind
+
+
+@_read_only
 class BulkState(VehicleReadings[Floats, Flags, Ints]):
     """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
 
@@ -139,6 +160,7 @@ class BulkState(VehicleReadings[Floats, Flags, Ints]):
         return self._world_gravity
 
 
+@_read_only
 class BulkWheelState(WheelReadings[Floats, Flags]):
     """What a `Wheel` shows, by vehicle and then by wheel. One with fewer than the most ends in zeros."""
 

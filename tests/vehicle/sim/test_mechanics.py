@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import KMH, SIM_CLASSES, G, in_solver, run, slope, start, watch
+from proving_ground import KMH, SIM_CLASSES, G, hull_points, in_solver, run, slope, start, watch
 from sim_ground import GT, PLAIN_SIM, Cruise, on, slip_angle, stopping_distance, tread_speeds
 
 import fishtail as ft
@@ -277,8 +277,15 @@ def test_no_tyre_ever_leaves_its_friction_ellipse():
 
 
 def run_in_solver(world, seconds):
+    """A proxy that rides along just over its roof keeps it in an island, and it is told that it has been pushed."""
+    car = world.vehicles[0]
+    lid = world.props[0] if world.props else world.add_prop((0, 0, 50), (20, 20, 0.1), shape="barrel")
+    lid.set_proxy()
     for _ in range(round(seconds * world.hz)):
-        world._simulation.body_store.handovers.rows["linger"] = 5
+        top = hull_points(car)[:, 2].max()
+        lid.place((*car.position[:2], top + 0.08))
+        lid.set_velocity(car.velocity)
+        world._simulation.body_store.bodies.rows["contact_time"][0] = 1.0
         world.step()
         assert in_solver(world) == 1
 

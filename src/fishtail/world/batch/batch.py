@@ -65,8 +65,15 @@ class Batch:
         assist: ArrayLike = 0.0,
         threads: int | None = None,
     ) -> None:
-        vehicles, self._sorter = listed_vehicles(spec_or_specs), SpecSorter()
+        vehicles = listed_vehicles(spec_or_specs)
         count = checks.whole_number("n", len(vehicles) if n is None else n, 1, MAX_BODIES)
+        self._set_up(count, level, hz, gravity, threads)
+        self.reset(specs=vehicles, assist=assist)
+
+    def _set_up(
+        self, count: int, level: LevelLike, hz: float, gravity: float | None, threads: int | None
+    ) -> None:
+        self._sorter = SpecSorter()
         self._threads = checks.whole_number(
             "threads", usable_cores() if threads is None else threads, 1, MAX_THREADS
         )
@@ -86,10 +93,21 @@ class Batch:
         )
         self._bound: dict[Any, Callable[..., Any]] = {}
         self._tick, self._revision = 0, -1
-        self.reset(specs=vehicles, assist=assist)
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self)} on {self.level.name!r} at tick {self.tick}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Kernels' addresses and threads' scratch are of this process, so a copy makes its own."""
+        arguments = {"level": self._level, "hz": self._hz, "gravity": self._gravity, "threads": self._threads}
+        state = (self._tick, self._status.copy(), self._store.export_state())
+        return {"specs": self.specs, "arguments": arguments, "state": state}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        self._set_up(len(stored["specs"]), **stored["arguments"])
+        self._fit(np.arange(len(self)), *self._sorter.sort(stored["specs"], len(self)))
+        self._tick, self._status[:], tables = stored["state"]
+        self._store.import_state(tables)
 
     def __len__(self) -> int:
         return len(self._status)

@@ -54,6 +54,14 @@ class BatchStore(BodyStore):
         check_controls(self)
         self.accepted_controls.as_floats()[:] = self.controls.as_floats()
 
+    def export_state(self) -> list[NDArray[np.uint8]]:
+        return [strided.by_row.copy() for strided in self._state]
+
+    def import_state(self, tables: list[NDArray[np.uint8]]) -> None:
+        """From a store with the same specs, which may have had room for larger ones."""
+        for strided, by_row in zip(self._state, tables, strict=True):
+            strided.by_row[:] = by_row[:, : strided.by_row.shape[1]]
+
     def clear(self, rows: Ints) -> None:
         for strided in self._state:
             strided.by_row[rows] = 0

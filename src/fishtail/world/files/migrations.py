@@ -40,9 +40,7 @@ FORMAT_VERSION = len(_MIGRATIONS) + 1
 
 def read_migrated(file: BinaryIO, kind: Literal["save", "snapshot"], source: str) -> bytes:
     """The content of a save or a snapshot, as today's version would hold it."""
-    content = container.unpack(file, kind, FORMAT_VERSION, source)
-    file.seek(0)
-    version = container._HEADER.unpack(file.read(container._HEADER.size))[2]
+    content, version = container.unpack(file, kind, FORMAT_VERSION, source)
     if version == FORMAT_VERSION:
         return content
     plain = decode(content, dict[str, Any], source)

@@ -26,7 +26,19 @@ from fishtail.world.files.validation import LARGEST_NUMBER, check_contacts, chec
 from fishtail.world.storage.body_store import STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, blueprint_for
 
-_PHYSICS_PACKAGES = ("common", "compute", "spec", "collision", "level", "vehicle", "engine", "world", "city")
+_PHYSICS_PACKAGES = (
+    "common",
+    "compute",
+    "spec",
+    "collision",
+    "level",
+    "vehicle",
+    "engine",
+    "world",
+    "pilot",
+    "city",
+    "bench",
+)
 
 
 class StoredSpec(msgspec.Struct, omit_defaults=True):
