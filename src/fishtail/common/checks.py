@@ -1,15 +1,20 @@
-"""Checks on the arguments that users pass. Each returns the value in its plain form."""
+"""Checks on the arguments that users pass. Each returns the value in its plain form.
+
+NumPy is imported late, because the retro model uses these and runs without it.
+"""
 
 import math
 import operator
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from fishtail.common.errors import InputError, brief
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 MAX_COORDINATE = 1e7
+LARGEST = 1e15  # far beyond any track, and small enough that no product in a step overflows
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
@@ -20,7 +25,7 @@ def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf
     if not math.isfinite(plain):
         raise InputError(f"{name} must be a finite number, got {brief(value)}")
     if not low <= plain <= high:
-        raise InputError(f"{name} must be {_between(low, high)}, got {plain:g}")
+        raise InputError(f"{name} must be {between(low, high)}, got {plain:g}")
     return plain
 
 
@@ -30,8 +35,15 @@ def whole_number(name: str, value: Any, low: float = -math.inf, high: float = ma
     except TypeError:
         raise InputError(f"{name} must be a whole number, got {brief(value)}") from None
     if not low <= plain <= high:
-        raise InputError(f"{name} must be {_between(low, high)}, got {brief(plain)}")
+        raise InputError(f"{name} must be {between(low, high)}, got {brief(plain)}")
     return plain
+
+
+def switch(name: str, value: Any) -> bool:
+    """A button or a flag. Key tables and NumPy give 0 and 1."""
+    if getattr(value, "ndim", 0) == 0 and value in (0, 1):
+        return bool(value)
+    raise InputError(f"{name} must be true or false, got {brief(value)}")
 
 
 def numbers(
@@ -49,8 +61,10 @@ def vector(name: str, value: Any, limit: float = MAX_COORDINATE) -> tuple[float,
     return x, y, z
 
 
-def finite_array(name: str, value: Any, limit: float = MAX_COORDINATE) -> NDArray[np.float64]:
+def finite_array(name: str, value: Any, limit: float = MAX_COORDINATE) -> "NDArray[np.float64]":
     """A new C-ordered array of floats."""
+    import numpy as np
+
     try:
         array = np.array(value, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):
@@ -76,5 +90,9 @@ def _size(value: Any) -> int:
         return -1
 
 
-def _between(low: float, high: float) -> str:
-    return f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+def between(low: float, high: float, is_open: bool = False) -> str:
+    """A range, in words."""
+    if is_open:
+        return f"above {low:g}" + f" and below {high:g}" * (high < math.inf)
+    least, most = (f"{end:.0f}" if 1e6 <= abs(end) < 1e10 else f"{end:g}" for end in (low, high))
+    return f"at least {least}" if high == math.inf else f"from {least} to {most}"

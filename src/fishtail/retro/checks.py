@@ -1,14 +1,13 @@
-"""Checks on the numbers and points that callers pass in."""
+"""Checks on what callers pass to every step: a plain value goes straight through, the rest to `checks`."""
 
 import math
 from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from fishtail.common import checks
+from fishtail.common.checks import LARGEST
 from fishtail.common.errors import InputError, brief
 
-# Far beyond any track, and small enough that no product in a step overflows.
-LARGEST = 1e15
 _LOWEST = -LARGEST
 
 
@@ -23,12 +22,9 @@ Point = Any
 
 def number(value: object, name: str) -> float:
     """`value` as a plain float."""
-    if type(value) is float:
-        if _LOWEST < value < LARGEST:
-            return value
-    elif (type(value) is int or isinstance(value, Real)) and abs(value) < LARGEST:  # type: ignore[operator]
-        return float(value)
-    raise InputError(f"{name} must be a finite number within ±{LARGEST:g}, got {brief(value)}")
+    if type(value) is float and _LOWEST < value < LARGEST:
+        return value
+    return checks.number(name, value, _LOWEST, LARGEST)
 
 
 def held_to(value: object, low: float, name: str) -> float:
@@ -43,10 +39,7 @@ def held_to(value: object, low: float, name: str) -> float:
 def not_negative(value: object, name: str) -> float:
     if type(value) is float and 0.0 <= value < LARGEST:
         return value
-    checked = number(value, name)
-    if checked < 0:
-        raise InputError(f"{name} must be at least 0, got {checked:g}")
-    return checked
+    return checks.number(name, number(value, name), 0)
 
 
 def positive(value: object, name: str) -> float:
@@ -57,19 +50,13 @@ def positive(value: object, name: str) -> float:
 
 
 def whole(value: object, name: str, low: int, high: float = LARGEST) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
-        return int(value)
-    span = f"from {low}" if high == LARGEST else f"from {low} to {high}"
-    raise InputError(f"{name} must be a whole number {span}, got {brief(value)}")
+    if isinstance(value, bool):
+        raise InputError(f"{name} must be a whole number, got {value}")
+    return checks.whole_number(name, value, low, high)
 
 
 def switch(value: object, name: str) -> bool:
-    """A button or a flag. Key tables and NumPy give 0 and 1."""
-    if value is False or value is True:
-        return value
-    if getattr(value, "ndim", 0) == 0 and value in (0, 1):
-        return bool(value)
-    raise InputError(f"{name} must be true or false, got {brief(value)}")
+    return value if value is False or value is True else checks.switch(name, value)
 
 
 def side_of(value: object, name: str) -> int:

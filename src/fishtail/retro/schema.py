@@ -3,43 +3,19 @@
 Checking, building from a table and changing units all read the same annotations, so none can miss a field.
 """
 
-import dataclasses
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cache
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin, get_type_hints
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields
+from typing import Annotated, Any, Self, TypeVar
 
-from fishtail.common.errors import InputError, SpecError, brief, unknown_name
+from fishtail.common import schema
+from fishtail.common.errors import SpecError, brief, unknown_name
+from fishtail.common.schema import Range as Range
+from fishtail.common.schema import fields_of, rule_of
 from fishtail.common.toml_files import plain_key
-from fishtail.retro.checks import number, switch, whole
 from fishtail.retro.curves import Curve, checked_curve, scale_curve, values_of
 
-MAX_LIST_LENGTH = 64
-
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Range:
-    """The numbers that a field takes, and the power of length in its unit."""
-
-    low: float = -math.inf
-    high: float = math.inf
-    open: bool = False
-    power: int = 0
-
-    def __call__(self, value: object, name: str) -> float:
-        if isinstance(value, bool):
-            raise SpecError(f"{name} must be a number, got {value}")
-        checked = number(value, name)
-        if (self.low < checked < self.high) if self.open else (self.low <= checked <= self.high):
-            return checked
-        wanted = f"{'above' if self.open else 'at least'} {self.low:g}"
-        if self.high < math.inf:
-            wanted += f" and {'below' if self.open else 'at most'} {self.high:g}"
-        raise SpecError(f"{name} must be {wanted}, got {checked:g}")
 
 
 @dataclass(frozen=True)
@@ -77,10 +53,14 @@ class Record:
 
     def __post_init__(self) -> None:
         kind = type(self)
-        for name in _fields(kind):
+        for name in fields_of(kind):
             checked = check_field(kind, name, getattr(self, name), f"{kind.__name__}.{name}")
             object.__setattr__(self, name, checked)
         self._check()
+
+    @classmethod
+    def _from_data(cls, value: object, name: str) -> Self:
+        return as_record(cls, value, name)
 
     def _check(self) -> None:
         """Check what depends on more than one field."""
@@ -96,19 +76,12 @@ R = TypeVar("R", bound=Record)
 def build(kind: type[R], table: Mapping[str, Any], where: str, base: R | None = None) -> R:
     """A record from a table of its fields, on top of `base`. Errors give the path from `where`."""
     prefix = f"{where}." if where else ""
-    values = {name: getattr(base, name) for name in _fields(kind)} if base else {}
+    values = {name: getattr(base, name) for name in fields_of(kind)} if base else {}
     for name, value in by_field_name(kind, table, where).items():
         inner = values.get(name)
-        if isinstance(inner, Record) and isinstance(value, Mapping):
-            values[name] = build(type(inner), value, prefix + name, inner)
-        else:
-            values[name] = check_field(kind, name, value, prefix + name)
-    missing = [
-        prefix + name for name, field in _fields(kind).items() if _required(field) and name not in values
-    ]
-    if missing:
-        raise SpecError(f"missing {', '.join(missing)}")
-    return kind(**values)
+        is_change = isinstance(inner, Record) and isinstance(value, Mapping)
+        values[name] = build(type(values[name]), value, prefix + name, inner) if is_change else value
+    return schema.build(kind, {name: _or_default(kind, name, item) for name, item in values.items()}, where)
 
 
 def as_record(kind: type[R], value: object, name: str) -> R:
@@ -121,7 +94,7 @@ def as_record(kind: type[R], value: object, name: str) -> R:
 
 def by_field_name(kind: type, table: Mapping[str, T], where: str) -> dict[str, T]:
     """`table` under the field names of `kind`, whatever the keys' case and separators."""
-    names = {name.replace("_", ""): name for name in _fields(kind)}
+    names = {field.name.replace("_", ""): field.name for field in fields(kind)}
     found: dict[str, T] = {}
     for key, value in table.items():
         name = names.get(plain_key(str(key)).replace("_", ""))
@@ -134,29 +107,24 @@ def by_field_name(kind: type, table: Mapping[str, T], where: str) -> dict[str, T
 
 
 def check_field(kind: type, name: str, value: object, where: str) -> Any:
-    default = _fields(kind)[name].default
-    if value is None and default is not dataclasses.MISSING:
+    return schema.checked_field(kind, name, _or_default(kind, name, value), where)
+
+
+def _or_default(kind: Any, name: str, value: object) -> object:
+    """None stands for a field that is left out."""
+    if value is None and (default := kind.__dataclass_fields__[name].default) is not MISSING:
         return default
-    hint = _hints(kind)[name]
-    # TOML has no null, so `boost = false` stands for it.
-    if value is False and default is None and isinstance(hint, type) and issubclass(hint, Record):
-        return None
-    try:
-        return _conform(value, hint, where)
-    except InputError as error:
-        raise SpecError(str(error)) from None
+    return value
 
 
 def rescale(record: R, factor: float) -> R:
     """`record` with every length, and everything measured in lengths, in units `factor` times smaller."""
-    kind = type(record)
-    return kind(
-        **{name: _rescaled(getattr(record, name), hint, factor) for name, hint in _hints(kind).items()}
-    )
+    hints = {name: field.hint for name, field in fields_of(type(record)).items()}
+    return type(record)(**{name: _rescaled(getattr(record, name), hints[name], factor) for name in hints})
 
 
 def _rescaled(value: Any, hint: Any, factor: float) -> Any:
-    rule = _rule(hint)
+    rule = rule_of(hint)
     if value is None:
         return None
     if isinstance(rule, Range):
@@ -166,52 +134,3 @@ def _rescaled(value: Any, hint: Any, factor: float) -> Any:
     if isinstance(value, tuple):
         return tuple(rescale(item, factor) for item in value)
     return rescale(value, factor) if isinstance(value, Record) else value
-
-
-def _conform(value: Any, hint: Any, name: str) -> Any:
-    if rule := _rule(hint):
-        return rule(value, name)
-    if hint is bool:
-        return switch(value, name)
-    if hint is int:
-        return whole(value, name, 0)
-    if hint is str:
-        if not isinstance(value, str):
-            raise SpecError(f"{name} must be text, got {brief(value)}")
-        return str(value)
-    if get_origin(hint) is Literal:
-        if not isinstance(value, str) or plain_key(value) not in get_args(hint):
-            raise SpecError(unknown_name(name, value, get_args(hint)))
-        return plain_key(value)
-    if get_origin(hint) is None:
-        return as_record(hint, value, name)
-    if not isinstance(value, list | tuple) or len(value) > MAX_LIST_LENGTH:
-        raise SpecError(f"{name} must be a list of at most {MAX_LIST_LENGTH} entries, got {brief(value)}")
-    return tuple(_conform(item, get_args(hint)[0], f"{name}[{index}]") for index, item in enumerate(value))
-
-
-def _rule(hint: Any) -> Any:
-    return hint.__metadata__[0] if get_origin(hint) is Annotated else None
-
-
-def _required(field: dataclasses.Field[Any]) -> bool:
-    return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
-
-
-def _once_per_kind(describe: Callable[[Any], T]) -> Callable[[Any], T]:
-    return cache(describe)
-
-
-@_once_per_kind
-def _fields(kind: Any) -> dict[str, dataclasses.Field[Any]]:
-    return {field.name: field for field in dataclasses.fields(kind)}
-
-
-@_once_per_kind
-def _hints(kind: Any) -> dict[str, Any]:
-    """Each field's annotation, without its `| None`."""
-    hints = get_type_hints(kind, include_extras=True)
-    for name, hint in hints.items():
-        if get_origin(hint) in (Union, UnionType):
-            (hints[name],) = (option for option in get_args(hint) if option is not NoneType)
-    return hints

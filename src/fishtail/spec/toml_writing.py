@@ -3,9 +3,11 @@
 from typing import Any
 
 import msgspec
-import tomli_w
+import tomlkit
+from tomlkit.items import Item
 
-from fishtail.spec.fields import notes_on, struct_type
+from fishtail.common.schema import fields_of
+from fishtail.spec.fields import notes_on
 from fishtail.spec.models import foreign_keys
 
 FORMAT_VERSION = 1
@@ -22,6 +24,7 @@ _SECTIONS = {
     "drag_area": "Air",
     "ram_lift": "Rams and landings",
     "livery": "Fittings",
+    "gltf_forward": "The glTF model",
 }
 _PARTS = {
     "engine": "Engine",
@@ -67,18 +70,18 @@ def delta_text(base: str, settings: dict[str, Any], heading: list[str], notes: d
 
 def _body(spec: msgspec.Struct, mark: str, prefix: str = "") -> list[str]:
     lines, left_out = [], () if prefix else (*_HEADING_KEYS, *foreign_keys(getattr(spec, "model", "")))
-    for field in struct_type(type(spec)).fields:
-        value = getattr(spec, field.name)
-        if field.name in left_out:
+    for name, field in fields_of(type(spec)).items():
+        value = getattr(spec, name)
+        if name in left_out:
             continue
-        if field.name in _SECTIONS and not prefix:
-            lines += ["", f"## {_SECTIONS[field.name]}"]
-        if field.name in _PARTS and value is not None:
-            lines += ["", f"## {_PARTS[field.name]}", *_body(value, mark, f"{field.name}.")]
+        if name in _SECTIONS and not prefix:
+            lines += ["", f"## {_SECTIONS[name]}"]
+        if name in _PARTS and value is not None:
+            lines += ["", f"## {_PARTS[name]}", *_body(value, mark, f"{name}.")]
             continue
-        meaning, unit = notes_on(field.type)
+        meaning, unit = notes_on(field.hint)
         note = f"# [{unit}] {meaning}" if unit else f"# {meaning}"
-        start = f"{mark}{prefix}{field.name} = "
+        start = f"{mark}{prefix}{name} = "
         if isinstance(value, tuple) and value and isinstance(value[0], msgspec.Struct | tuple):
             lines.append(f"{start + '[':<{_COMMENT_COLUMN}}  {note}")
             lines += [*(f"{mark}    {_inline(item)}," for item in value), f"{mark}]"]
@@ -88,9 +91,16 @@ def _body(spec: msgspec.Struct, mark: str, prefix: str = "") -> list[str]:
 
 
 def _inline(value: Any) -> str:
+    return _item(value).as_string()
+
+
+def _item(value: Any) -> Item:
     if isinstance(value, msgspec.Struct):
+        table = tomlkit.inline_table()
         pairs = msgspec.structs.asdict(value).items()
-        return "{ " + ", ".join(f"{key} = {_inline(item)}" for key, item in pairs if item is not None) + " }"
+        table.update({key: _item(item) for key, item in pairs if item is not None})
+        return table
     if isinstance(value, tuple):
-        return "[" + ", ".join(map(_inline, value)) + "]"
-    return tomli_w.dumps({"key": False if value is None else value}).removeprefix("key = ").strip()
+        value = [_item(item) for item in value]
+    item: Item = tomlkit.item(False if value is None else value)
+    return item
