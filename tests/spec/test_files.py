@@ -87,7 +87,11 @@ def test_a_spec_cannot_be_changed():
         ("weight = 900", "did you mean 'mass'"),
         ("[cabin]\nheigth = 1", "did you mean 'cabin.height'"),
         ("mass = -5", "mass must be from 1 to 1000000 kg, got -5"),
-        ("mass = nan", "mass must be from"),
+        ("mass = nan", "mass must be a finite number"),
+        ('livery = "polcie"', "unknown livery 'polcie'; did you mean 'police'"),
+        ('gltf_forward = "x"', "there is none; set gltf"),
+        ('gltf = "a.glb"\ngltf_forward = "north"', "unknown gltf_forward"),
+        ("trunk_slots = 1.5", "trunk_slots must be a whole number"),
         ("mass = true", "mass must be a number"),
         ('mass = "900 kg"', "leave out the quotes"),
         ("mass = 900,5", "decimal point"),
@@ -99,7 +103,7 @@ def test_a_spec_cannot_be_changed():
         ('drivetrain = "reer"', "did you mean 'rear'"),
         ("axles = [{x = 1, track = 1}]", "at least two"),
         ("axles = [{x = -1, track = 1}, {x = 1, track = 1}]", "front to rear"),
-        ("axles = [{x = 1}]", r"axles\[0\].track is missing"),
+        ("axles = [{x = 1}]", r"missing axles\[0\].track"),
         ("centre_of_mass_x = 3", "between the first axle and the last"),
         ("suspension_travel = 1", "at most suspension_length"),
         ("hull = [[0,0,0],[1,0,0],[0,1,0],[1,1,0]]", "hull is flat"),
@@ -138,3 +142,26 @@ def test_junk_in_any_field_is_refused_or_drives(junk):
         car.drive(throttle=1, steer=1, boost=True)
         world.step(30)
         assert np.isfinite(car.position).all(), field
+
+
+def test_a_livery_is_checked_however_it_is_given_and_read_in_any_spelling():
+    van = ft.load_vehicle("van")
+    assert van.replace(livery="Ice Cream").livery == "ice-cream"
+    with pytest.raises(ft.SpecError, match="did you mean 'police'"):
+        van.replace(livery="polcie")
+    with pytest.raises(ft.SpecError, match="did you mean 'police'"):
+        ft.World().spawn(ft.VehicleSpec(livery="polcie"))
+
+
+def test_a_world_that_was_saved_with_an_unknown_livery_still_opens(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("fishtail.spec.vehicle.LIVERY_NAMES", ("works",))
+        world = ft.World()
+        world.spawn(ft.load_vehicle("van").replace(livery="works"))
+        world.save(tmp_path / "old.save")
+    assert ft.World.load(tmp_path / "old.save").vehicles[0].spec.livery == "works"
+
+
+def test_a_new_model_does_not_inherit_the_turn_of_the_old_one():
+    turned = ft.load_vehicle("van").replace(gltf="a.glb", gltf_forward="+X")
+    assert (turned.gltf_forward, turned.replace(gltf="b.glb").gltf_forward) == ("x", None)

@@ -119,7 +119,7 @@ def test_any_valid_spec_gets_a_finite_model():
                 },
             ]
         )
-        changes["livery"] = chance.choice([None, "unheard-of", *LIVERIES])
+        changes["livery"] = chance.choice([None, *LIVERIES])
         model = built_model(spec.replace(**changes), LIVERIES["taxi"], 99)
         for node in (model.shut, model.opened()[0], model.distant()):
             assert np.abs(np.array(node.get_tight_bounds())).max() < 40

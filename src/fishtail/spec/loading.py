@@ -8,7 +8,7 @@ from fishtail.common.errors import FileError, SpecError, brief, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
 from fishtail.spec.toml_writing import FORMAT_VERSION
-from fishtail.spec.vehicle import VehicleSpec, checked
+from fishtail.spec.vehicle import VehicleSpec, checked, with_known_livery
 
 VehicleLike = VehicleSpec | PathLike
 
@@ -34,7 +34,7 @@ def vehicle_names() -> list[str]:
 def load_vehicle(name_or_path: VehicleLike) -> VehicleSpec:
     """A class of the catalogue, or the vehicle in a TOML file."""
     if isinstance(name_or_path, VehicleSpec):
-        return checked(name_or_path)
+        return with_known_livery(checked(name_or_path))
     if not isinstance(name_or_path, str | os.PathLike):
         raise SpecError(f"a vehicle is a name, a path or a VehicleSpec, got {brief(name_or_path)}")
     return _resolve(name_or_path, Path(), ())

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from fishtail.common.errors import FileError, SpecError
+from fishtail.common.errors import FileError, SpecError, unknown_name
 from fishtail.common.files import PathLike, write_text
+from fishtail.common.toml_files import plain_key
 from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec
 from fishtail.spec.fields import about, build, quantity
 from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
@@ -22,6 +23,11 @@ from fishtail.spec.tyre_files import check_tyre, load_tyre
 Feature = Literal[
     "light-bar", "siren", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"
 ]
+Axis = Literal["x", "-x", "y", "-y", "z", "-z"]
+LIVERY_NAMES = (
+    *("police", "taxi", "ambulance", "fire", "garbage", "bus"),
+    *("limo", "ice-cream", "delivery", "rally", "tractor"),
+)
 
 # How far toward the engine the centre of mass lies, as a share of half the wheelbase.
 _ENGINE_SHIFT = {"front": 0.2, "mid": 0.0, "rear": -0.2}
@@ -116,13 +122,19 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     )
     trunk_slots: Annotated[int, quantity("", 0, 1000, "How many things it has room to carry")] = 4
     trailer: Annotated[TrailerSpec, about("A towed body; false for none")] | None = None
+    gltf_forward: (
+        Annotated[Axis, about("The axis that its nose points along, such as -z, if not guessed")] | None
+    ) = None
 
     def replace(self, /, **changes: Any) -> "VehicleSpec":
         """A copy with `changes`. A dict given for a part, such as `cabin`, changes only the keys in it.
 
         `tyre=` sets `front_tyre` and `rear_tyre` at once. Each also takes a `.tir` file's path, or a `Tyre`.
         """
-        return spec_from_data(_merged(_in_model(self, changes), _with_tyres(changes)))
+        spec = spec_from_data(_merged(_in_model(self, changes), _with_tyres(changes)))
+        if changes.get("gltf_forward") and not spec.gltf:
+            raise SpecError("gltf_forward turns a model, and there is none; set gltf")
+        return with_known_livery(spec) if "livery" in changes else spec
 
     def save(self, path: PathLike) -> None:
         """Write a complete vehicle file, which depends on no other."""
@@ -150,6 +162,15 @@ def checked(spec: VehicleSpec) -> VehicleSpec:
 
 
 _checked_once = functools.lru_cache(maxsize=256)(spec_from_data)
+
+
+def with_known_livery(spec: VehicleSpec) -> VehicleSpec:
+    """Apart from `checked`, since a saved world may hold any livery, and must still open."""
+    if spec.livery is None or spec.livery in LIVERY_NAMES:
+        return spec
+    if (livery := plain_key(spec.livery).replace("_", "-") or None) not in (*LIVERY_NAMES, None):
+        raise SpecError(unknown_name("livery", spec.livery, LIVERY_NAMES))
+    return msgspec.structs.replace(spec, livery=livery)
 
 
 def tail_reach(spec: VehicleSpec) -> float:
@@ -219,6 +240,7 @@ _OVERRIDES = {
     "spring_frequency": "spring_rate",
     "damping_ratio": "damper_rate",
     "engine_placement": "centre_of_mass_x",
+    "gltf": "gltf_forward",
 }
 
 
