@@ -130,6 +130,43 @@ def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, text, encodin
     assert load(tmp_path, text, encoding) == ft.load_tyre(OWN)
 
 
+def with_values(text, **values):
+    for key, value in values.items():
+        text = re.sub(rf"(?m)^{key} .*", f"{key} = {value}", text)
+    return text
+
+
+DEGREE, POUND = math.pi / 180, 0.45359237 * 9.80665
+RESTATED = {
+    "PAC2002's pressures": TEXT.replace("INFLPRES", "IP").replace("NOMPRES", "IP_NOM"),
+    "a scaled pressure": with_values(TEXT, NOMPRES=110_000) + "LIP = 2",
+    "kilopounds": with_values(
+        TEXT, FORCE="'kpound_force'", FNOMIN=4 / POUND, FZMIN=0.4 / POUND, FZMAX=9 / POUND
+    ),
+    "terms in degrees": with_values(
+        TEXT, ANGLE="'deg'", PKY1=-19 * DEGREE, PHY1=0.003 / DEGREE, PHY2=0.001 / DEGREE
+    ),
+    "only ranges in degrees": with_values(TEXT, ANGLE="'degrees'", LENGTH="'mm'"),
+}
+SLIPS = np.meshgrid(np.linspace(-0.3, 0.3, 7), np.linspace(-0.3, 0.3, 13), (100, 3000, 5000, 20_000))
+
+
+@pytest.mark.parametrize("how", RESTATED)
+def test_the_same_tyre_in_other_names_or_units_gives_the_same_forces(tmp_path, how):
+    assert np.array(load(tmp_path, RESTATED[how]).forces(*SLIPS)) == pytest.approx(
+        np.array(ft.load_tyre(OWN).forces(*SLIPS))
+    )
+
+
+def test_a_negative_use_mode_gives_the_mirror_image(tmp_path):
+    ratio, angle, pressed = SLIPS
+    fx, fy = ft.load_tyre(OWN).forces(ratio, -angle, pressed)
+    assert np.array(load(tmp_path, TEXT + "USE_MODE = -14").forces(*SLIPS)) == pytest.approx(
+        np.array([fx, -fy])
+    )
+    assert load(tmp_path, TEXT + "USE_MODE = 14") == ft.load_tyre(OWN)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -139,10 +176,13 @@ def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, text, encodin
         (TEXT + "PDY1 = 2", "PDY1 is given twice"),
         (TEXT.replace("9000", "300"), "FZMAX"),
         (TEXT.replace("newton", "stone"), "FORCE"),
+        (TEXT.replace("radians", "gon"), "ANGLE"),
+        (TEXT.replace("= 61 ", "= 99 "), "unknown FITTYP 99"),
+        (TEXT + "PROPERTY_FILE_FORMAT = 'PAC_MC'", "motorcycle formula"),
         ("", "FNOMIN"),
         (TEXT + " " * 2**20, "limit of 1 MiB"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, text, message):
     with pytest.raises(ft.FishtailError, match=f"touring.tir.*{message}"):
