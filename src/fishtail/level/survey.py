@@ -10,6 +10,7 @@ from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import entry_kernel
 from fishtail.compute.records import Floats, Ints
 from fishtail.compute.vectors import Vec3
+from fishtail.level.floors import HEADROOM, clear_runs, floor_at, storeys
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Plane
 
@@ -17,8 +18,7 @@ _CANDIDATES = 41  # along each side of the level
 _FOOTPRINT = np.indices((5, 5)).reshape(2, -1).T * 1.25 - 2.5  # m round a place: room for a car
 _GENTLE_SLOPE, _SMALL_BUMP = 0.15, 0.1  # rise over run, and m
 _HEADINGS = np.arange(16) * math.tau / 16
-_RUN = np.arange(0.0, 60.0, 0.2)  # m
-_STEEPEST_RUN = 0.5
+_MOST_DESCENTS = 6
 
 
 class Tops(NamedTuple):
@@ -72,8 +72,31 @@ def starting_place(level: Level) -> Marker:
     if level.plane:
         # Where there is a plane, the tops of blocks are not the place to start.
         faults += 0.5 * (heights > np.nanmin(heights) + 1)
-    best = np.nanargmin(np.where(np.isnan(heights), np.nan, faults + 0.2 * distances / distances.max()))
-    return Marker((*places[best], heights[best]), _clearest_heading(level, places[best], sky))
+    scores = np.where(np.isnan(heights), np.inf, faults + 0.2 * distances / distances.max())
+    place = _off_any_perch(level, np.column_stack([places, heights])[np.argsort(scores, kind="stable")])
+    return Marker(tuple(place), _clearest_heading(level, place))
+
+
+def _off_any_perch(level: Level, tops: Floats) -> Floats:
+    """The first of `tops`, unless it is a gantry or a roof: then the ground under it, or else beside it."""
+    place: Floats = tops[0]
+    floor = floor_at(level, place)
+    for _ in range(_MOST_DESCENTS):
+        x, y, z = place
+        lower = [
+            (np.array([x, y, height]), indoors) for height, indoors in storeys(level, x, y) if height < z - 1
+        ]
+        lower += [(beside, False) for beside in tops[tops[:, 2] < z - HEADROOM][:1]]
+        for other, is_indoors in lower:
+            below = floor_at(level, other)
+            # A long deck over open ground is a road itself, but the roof of a tunnel or a hall is not.
+            is_outdoors = below.open_area > floor.area
+            if floor.is_bounded if is_outdoors else is_indoors and 2 * below.area >= floor.area:
+                place, floor = other, below
+                break
+        else:
+            break
+    return place
 
 
 def _unevenness(rises: Floats) -> Floats:
@@ -86,11 +109,8 @@ def _unevenness(rises: Floats) -> Floats:
     return faults
 
 
-def _clearest_heading(level: Level, place: Floats, sky: float) -> float:
-    directions = np.column_stack([np.cos(_HEADINGS), np.sin(_HEADINGS)])
-    heights = tops(level, place + directions[:, None] * _RUN[:, None], sky).heights
-    passable = np.abs(np.diff(heights)) <= _STEEPEST_RUN * _RUN[1]
-    runs = np.cumprod(passable, axis=1).sum(axis=1) * _RUN[1]
+def _clearest_heading(level: Level, place: Floats) -> float:
+    runs = clear_runs(level, place, _HEADINGS)
     # Roads mostly run along an axis, and a diagonal across one is longer only by a little.
     runs[::4] *= 1.5
     return math.remainder(_HEADINGS[runs.argmax()], math.tau)

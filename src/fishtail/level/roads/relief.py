@@ -165,7 +165,7 @@ def _tiles_round(places: Floats, side: float) -> Ints:
     crossed = np.unique(np.floor(places / side).astype(np.int64), axis=0)
     low, high = crossed.min(axis=0) - _MARGIN_TILES, crossed.max(axis=0) + _MARGIN_TILES
     if np.prod(high - low + 1) <= _MOST_TILES_FILLED:
-        filled: Ints = np.indices(high - low + 1).reshape(2, -1).T + low
+        filled: Ints = np.indices(tuple(high - low + 1)).reshape(2, -1).T + low
         return filled
     around = np.indices((2 * _MARGIN_TILES + 1,) * 2).reshape(2, -1).T - _MARGIN_TILES
     return np.unique((crossed[:, None] + around).reshape(-1, 2), axis=0)
