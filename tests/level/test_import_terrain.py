@@ -134,3 +134,11 @@ def test_a_real_bitmap_that_uses_few_greys():
     level = ft.load_level(sample("levels/chrono/terrain3.bmp"), width=64, height_range=(0, 3))
     heights = level.parts[0].heights
     assert (heights.min(), heights.max()) == pytest.approx((0, 3)) and len(np.unique(heights)) <= 30
+
+
+def test_an_image_lies_as_a_viewer_shows_it(tmp_path):
+    stored, turn = np.zeros((4, 6), np.uint8), Image.Exif()
+    stored[0, 0], turn[0x0112] = 255, 6  # The first row is the right-hand edge, from the top down.
+    Image.fromarray(stored).save(tmp_path / "a.png", exif=turn)
+    heights = ft.load_level(tmp_path / "a.png").parts[0].heights
+    assert heights.shape == (4, 6) and heights[-1, -1] == heights.max() > 0

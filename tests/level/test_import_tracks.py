@@ -81,6 +81,11 @@ SAVED = {
     "no header": joined("", "{}, {}, {}, {}"),
     "no header, but a title": joined("Oval\n", "{};{};{};{}").replace(".", ","),
     "spaces": joined("", "  {}   {} {} {}"),
+    "quoted line breaks": joined(
+        '"x\n(m)",y,right,left,"Notes,\nif any"\n', '{},{},{},{},"kerb\n\n# 1,2,3,4"'
+    ),
+    "stray quotation marks": joined('"Oval\nx,y,right,left,tyre\n# "new\n', '{},{},{},{},15" rim'),
+    "dashes for units": joined("n,x,y,right,left\n-,m,[m],-,[-]\n", "1,{},{},{},{}"),
     "millimetres": joined("x_mm,y_mm,right_mm,left_mm\n", "{}e3,{}e3,{}e3,{}e3"),
 }
 
@@ -95,6 +100,11 @@ def test_a_csv_as_people_save_it_reads_like_a_clean_one(load, how):
 def test_a_csv_of_latitudes_and_longitudes(load):
     text = "Lat,Lon\n" + "".join(f"{lat},{lon}\n" for lon, lat in RING)
     assert load(text, encoding="utf-16").routes["main"].length == pytest.approx(OVAL_LENGTH, rel=0.002)
+
+
+def test_latitudes_and_longitudes_in_radians(load):
+    text = "lat,lon\nrad,rad\n" + "".join(f"{lat},{lon}\n" for lon, lat in np.radians(RING))
+    assert load(text).routes["main"].length == pytest.approx(OVAL_LENGTH, rel=0.002)
 
 
 def test_lines_are_joined_whichever_way_they_run_and_a_spur_is_left_out(load):
@@ -138,6 +148,14 @@ def test_a_projected_polygon(load):
         ("a.csv", "x,y\n0,0\n#DIV/0!,5\n9,9\n", {}, "line 3: x must be a finite number"),
         ("a.csv", "x,y\n0,0\n5,5,1,5\n", {}, "line 3.*decimal commas"),
         ("a.csv", "x,y,width\n0,0,5\n9,0,-5\n", {}, "line 3.*cannot be negative"),
+        ("a.csv", 'x,y,note\n0,0,"a\nb"\n5,5,"c\n9,9,d\n', {}, "line 4: a quotation mark is opened"),
+        ("a.csv", "lat (gon),lon (gon)\n0,0\n0,1\n", {}, "is in 'gon'"),
+        (
+            "a.gpx",
+            '<gpx><trk><trkseg><trkpt lat="inf" lon="1"/></trkseg></trk></gpx>',
+            {},
+            "not a place on Earth",
+        ),
         ("a.csv", "x,y,left\n0,0,5\n9,0,5\n", {}, "one side only"),
         ("a.csv", "x (yd),y (yd)\n0,0\n9,0\n", {}, "is in 'yd'"),
         ("a.csv", "x,y\n0,0\n900000,0\n", {}, "limit of 100 km"),
@@ -162,7 +180,9 @@ def test_bad_input_names_the_file_and_the_cause(load, name, text, options, messa
         load(text, name, **options)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "geojson", "gpx", "png", "npy", "glb", "obj", "stl", "toml"])
+@pytest.mark.parametrize(
+    "suffix", ["csv", "geojson", "gpx", "png", "npy", "glb", "obj", "stl", "toml", "yaml"]
+)
 def test_a_huge_or_a_missing_file_is_refused(tmp_path, suffix):
     path = tmp_path / f"level.{suffix}"
     with pytest.raises(ft.FileError, match="cannot read it"):

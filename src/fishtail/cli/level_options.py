@@ -9,7 +9,7 @@ import typer
 
 from fishtail.common.errors import InputError, brief
 
-LEVEL_HELP = "A level from `fishtail list`, a level file, or a track, heightmap or mesh."
+LEVEL_HELP = "A level from `fishtail list`, a level file, or a track, heightmap, occupancy map or mesh."
 
 
 def _flag(kind: Any, meaning: str, *names: str, metavar: str | None = None) -> Any:
@@ -33,6 +33,7 @@ _FLAGS = {
     "encoding": _flag(str, "How an image holds heights: grey, terrain-rgb or terrarium."),
     "materials": _flag(list[str], "A material's surface. Repeatable.", "--material", metavar="NAME=SURFACE"),
     "exclude": _flag(list[str], "Objects or materials to leave out, such as 'Tree*'. Repeatable."),
+    "wall_height": _flag(float, "The height of an occupancy map's walls, in metres."),
 }
 
 

@@ -16,7 +16,7 @@ MAX_TITLE_LINES = 100
 MAX_LINE_CHARACTERS = 10_000
 
 _SEPARATORS = ",;\t| "
-_UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$")
+_UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _COMMENT = re.compile(r"#(?!N/A$|NV$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's #N/A or #DIV/0!
@@ -54,16 +54,13 @@ class Sheet:
         best = 0
         for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
             for separator in _SEPARATORS:
-                columns = [_column(cell) for cell in self._cells(line.lstrip("# "), number, separator)]
+                cells, last = self._record(number, separator, line.lstrip("# "))
+                columns = [_column(cell) for cell in cells or ()]
                 # A comment is the header only if no other line will do as well.
                 rating = 2 * score([column.name for column in columns]) - line.startswith("#")
                 if rating > best:
-                    best, self.columns, self._header_line, self._separator = (
-                        rating,
-                        columns,
-                        number,
-                        separator,
-                    )
+                    best, self.columns, self._separator = rating, columns, separator
+                    self._header, self._first_line = self._lines[number - 1 : last], last + 1
         self.is_bare = not best
         if self.is_bare and not (may_be_bare and self._start_at_numbers()):
             raise FileError(f"{path}: found no header row with {wanted}")
@@ -73,22 +70,27 @@ class Sheet:
         above = ""
         for number, line in enumerate(self._lines[:MAX_TITLE_LINES], 1):
             for separator in _SEPARATORS:
-                cells = _trimmed(self._cells(line, number, separator))
+                cells = _trimmed(self._record(number, separator, line)[0] or [])
                 if len(cells) > 1 and all(_NUMBER.fullmatch(c.lower().replace(",", ".")) for c in cells):
                     self.columns = [Column(f"column {i + 1}", "") for i in range(len(cells))]
-                    self._header_line, self._separator = number - 1, separator
-                    headings = _trimmed(self._cells(above.lstrip("# "), number, separator))
+                    self._header, self._first_line, self._separator = [], number, separator
+                    headings = _trimmed(self._record(number, separator, above.lstrip("# "))[0] or [])
                     return separator == " " or len(headings) != len(cells)
             above = line if line.strip(_SEPARATORS) else above
         return False
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number, padded to the header's width, but no empty row or comment."""
-        width = len(self.columns)
-        header = None if self.is_bare else self._lines[self._header_line - 1]
-        for number, line in enumerate(self._lines[self._header_line :], self._header_line + 1):
-            cells = self._cells(line, number, self._separator) if line else []
-            if not any(cells) or _COMMENT.match(cells[0]) or line == header:
+        width, last = len(self.columns), self._first_line - 1
+        while (number := last + 1) <= len(self._lines):
+            line = self._lines[number - 1]
+            if not line or (line.startswith("#") and _COMMENT.match(line.split(self._separator)[0].strip())):
+                last = number
+                continue
+            cells, last = self._record(number, self._separator, line)
+            if cells is None:
+                raise self.error(number, "a quotation mark is opened and not closed")
+            if not any(cells) or _COMMENT.match(cells[0]) or self._lines[number - 1 : last] == self._header:
                 continue
             if any(cells[width:]):
                 hint = "; with decimal commas, separate the columns by semicolons" * (self._separator == ",")
@@ -114,15 +116,28 @@ class Sheet:
     def error(self, line: int, cause: str) -> FileError:
         return FileError(f"{self._path}, line {line}: {cause}")
 
-    def _cells(self, line: str, number: int, separator: str) -> list[str]:
+    def _record(self, number: int, separator: str, line: str) -> tuple[list[str] | None, int]:
+        """The cells of the row that starts with `line`, and the number of its last line.
+
+        A quoted cell may hold line breaks. There are no cells if it never ends.
+        """
         if len(line) > MAX_LINE_CHARACTERS:
             raise self.error(number, f"it is longer than the limit of {MAX_LINE_CHARACTERS} characters")
-        text = line.strip() if separator == " " else line
-        try:
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-        except csv.Error as error:
-            raise self.error(number, str(error)) from None
-        return [cell.strip() for cell in cells]
+        is_open = False
+
+        def lines() -> Iterator[str]:
+            nonlocal is_open
+            text, size, following = line, 0, number
+            while (size := size + len(text) + 1) <= MAX_LINE_CHARACTERS + 1:
+                yield (text.strip() if separator == " " else text) + "\n"
+                if following >= len(self._lines):
+                    break
+                text, following = self._lines[following], following + 1
+            is_open = True
+
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+        cells = [cell.strip() for cell in next(reader, [])]
+        return None if is_open else cells, number + reader.line_num - 1
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from fishtail.common.toml_files import check_version, plain_key, read_toml
 from fishtail.level.built_in import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import blamed_on, import_file
-from fishtail.level.importers.tracks import ROAD_OPTIONS, track
+from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track
 from fishtail.level.level import MAX_GRAVITY, Marker
 from fishtail.level.options import OPTION_NAMES, checked_options, flag, surface_name
 from fishtail.level.parts import MAX_TRIANGLES, Box, Escalator, Part, Plane, Solid, Wedge

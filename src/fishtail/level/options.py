@@ -27,6 +27,7 @@ class Options:
     cell: float | None = None
     height_range: tuple[float, ...] | None = None
     encoding: str | None = None
+    wall_height: float = 1.0
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)
     exclude: tuple[str, ...] = ()
@@ -90,6 +91,7 @@ _CHECKS: dict[str, Any] = {
     "scale": lambda name, value: checks.number(name, value, 1e-6, 1e6),
     "width": lambda name, value: checks.number(name, value, 0.1, 1e6),
     "cell": lambda name, value: checks.number(name, value, 0.001, 1e5),
+    "wall_height": lambda name, value: checks.number(name, value, 0.01, 100),
     "surface": surface_name,
     "verge": surface_name,
     "closed": flag,

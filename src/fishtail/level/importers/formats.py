@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fishtail.common.errors import InputError, LevelError
-from fishtail.level.importers.centre_csv import read_centre_csv
-from fishtail.level.importers.geography import GEOGRAPHIC_OPTIONS
-from fishtail.level.importers.geojson import read_geojson
-from fishtail.level.importers.gltf import read_gltf
-from fishtail.level.importers.gpx import read_gpx
+from fishtail.level.importers.gltf.reader import read_gltf
 from fishtail.level.importers.heightmap import ARRAY_OPTIONS, IMAGE_OPTIONS, read_array, read_image
 from fishtail.level.importers.obj import read_obj
+from fishtail.level.importers.occupancy import MAP_OPTIONS, MAP_SUFFIXES, description_of, read_map
 from fishtail.level.importers.scenes import MESH_OPTIONS
 from fishtail.level.importers.stl import read_stl
-from fishtail.level.importers.tracks import ROAD_OPTIONS
+from fishtail.level.importers.tracks.centre_csv import read_centre_csv
+from fishtail.level.importers.tracks.geography import GEOGRAPHIC_OPTIONS
+from fishtail.level.importers.tracks.geojson import read_geojson
+from fishtail.level.importers.tracks.gpx import read_gpx
+from fishtail.level.importers.tracks.track import ROAD_OPTIONS
 from fishtail.level.options import Options, checked_options
 from fishtail.level.pieces import Piece
 
@@ -27,16 +28,13 @@ class Format(NamedTuple):
     read: Callable[[Path, Options], Piece]
 
 
+_IMAGES = (".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm")
 FORMATS = (
     Format("a centre line", (".csv", ".tsv", ".txt"), ROAD_OPTIONS, read_centre_csv),
     Format("a GeoJSON track", (".geojson", ".json"), GEOGRAPHIC_OPTIONS, read_geojson),
     Format("a GPX track", (".gpx",), GEOGRAPHIC_OPTIONS, read_gpx),
-    Format(
-        "a heightmap",
-        (".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm"),
-        IMAGE_OPTIONS,
-        read_image,
-    ),
+    Format("a heightmap", _IMAGES, IMAGE_OPTIONS, read_image),
+    Format("an occupancy map", MAP_SUFFIXES, MAP_OPTIONS, read_map),
     Format("an array of heights", (".npy",), ARRAY_OPTIONS, read_array),
     Format("a mesh", (".glb", ".gltf"), MESH_OPTIONS, read_gltf),
     Format("a mesh", (".obj",), MESH_OPTIONS, read_obj),
@@ -45,6 +43,8 @@ FORMATS = (
 
 
 def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
+    if path.suffix.lower() in _IMAGES and not options.get("encoding"):
+        path = description_of(path) or path
     with blamed_on(path):
         for known in FORMATS:
             if path.suffix.lower() in known.suffixes:

@@ -51,7 +51,7 @@ def read_array(path: Path, options: Options) -> Piece:
 
 
 def read_image(path: Path, options: Options) -> Piece:
-    pixels, notes = _pixels(path), list[str]()
+    pixels, notes = image_pixels(path), list[str]()
     if pixels.ndim == 2 and options.encoding in (None, "grey"):
         in_metres = pixels.dtype.kind != "u"
         values = pixels if in_metres else pixels / np.iinfo(pixels.dtype).max
@@ -69,16 +69,17 @@ def read_image(path: Path, options: Options) -> Piece:
     return _terrain(values[::-1].T, options, notes, in_metres=in_metres)
 
 
-def _pixels(path: Path) -> Any:
+def image_pixels(path: Path) -> Any:
     """Grey levels as unsigned numbers, heights as signed ones or floats, or else RGBA."""
     require_extra("formats", "PIL")
-    from PIL import Image, UnidentifiedImageError
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     content = read_bytes(path, MAX_HEIGHTMAP_BYTES)
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(io.BytesIO(content), formats=_IMAGE_FORMATS)
         _check_size(*image.size)
+        ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "I" and image.format != "TIFF":
             return np.asarray(image).astype(np.uint16)
         return np.asarray(

@@ -1,10 +1,13 @@
 """What the readers of centre lines share: options, the guess at a loop, and the step to a road."""
 
+import dataclasses
+
 import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
 from fishtail.compute.records import Floats
+from fishtail.level.importers.tracks.laps import one_lap
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 from fishtail.level.roads.centre_line import CentreLine
@@ -50,6 +53,15 @@ def track(points: Floats, widths: Floats | None, options: Options, *, implied_lo
     piece = road(line, options.surface or "tarmac", options.verge)
     piece.notes += notes
     return piece
+
+
+def single_lap(table: Floats, options: Options, *, is_logged: bool) -> tuple[Floats, Options, list[str]]:
+    """One lap of a file's rows (x, y, z and any more), if they go round again and are not said to be open."""
+    table = checks.finite_array("points", table, checks.LARGEST)
+    table[:, 2] *= not options.flat
+    if options.closed is False or not (found := one_lap(table, is_logged=is_logged)):
+        return table, options, []
+    return found[0], dataclasses.replace(options, closed=True), [found[1]]
 
 
 def check_count(count: int) -> None:

@@ -1,4 +1,4 @@
-"""Tracks in GeoJSON: its line strings, and the outlines of its polygons if it has no lines."""
+"""Tracks in GeoJSON: its line strings, and the outlines of its polygons."""
 
 import json
 import math
@@ -12,14 +12,14 @@ from fishtail.common.errors import FileError, LevelError, brief
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_text
 from fishtail.compute.records import Floats
-from fishtail.level.importers.geography import Line, track_from_lines
-from fishtail.level.importers.tracks import check_count
+from fishtail.level.importers.tracks.geography import Line, track_from_lines
+from fishtail.level.importers.tracks.track import check_count
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
 MAX_GEOJSON_BYTES = 16 * 2**20
 
-_NAME_KEYS = ("name", "id", "@id", "ref")
+_NAME_KEYS = ("name", "id", "@id", "ref", "raceway")
 
 
 def read_geojson(path: Path, options: Options) -> Piece:
@@ -28,13 +28,12 @@ def read_geojson(path: Path, options: Options) -> Piece:
         shapes = list(_shapes(document, ()))
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path}: not valid JSON: {error}") from None
-    has_lines = any("line" in kind for kind, _, _ in shapes)
+    shapes.sort(key=lambda shape: "polygon" in shape[0])
     lines = [
-        Line(names, _in_degrees(_positions(coordinates), document))
+        Line(names, _in_degrees(_positions(coordinates), document), "polygon" in kind)
         for kind, names, coordinates in shapes
-        if "line" in kind or not has_lines
     ]
-    return track_from_lines(lines, options)
+    return track_from_lines(lines, options, is_logged=False)
 
 
 def _shapes(node: Any, names: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...], Any]]:

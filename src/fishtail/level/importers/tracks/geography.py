@@ -1,6 +1,8 @@
 """Lines on the globe: choosing among them, joining them end to end, and laying them flat."""
 
+import dataclasses
 import fnmatch
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,20 +10,22 @@ import numpy as np
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.extras import require_extra
 from fishtail.compute.records import Floats
-from fishtail.level.importers.tracks import ROAD_OPTIONS, check_count, track
+from fishtail.level.importers.tracks.chains import TOUCHING, length_of, longest_chain
+from fishtail.level.importers.tracks.track import ROAD_OPTIONS, check_count, single_lap, track
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
 GEOGRAPHIC_OPTIONS = (*ROAD_OPTIONS, "lines")
 MAX_LINES = 2_000
 
-_TOUCHING = 2.0  # m between the ends of two lines that join
-_MOST_TRIES = 20_000
+_PIT_LANE = re.compile(r"pit[\s_-]?(lane|road|entr|exit)|^pits?$|boxengasse", re.IGNORECASE)
+_SLIGHT = 1 / 3  # Lines shorter than this share of a polygon's outline are markings on it, or its pit lane.
 
 
 class Line(NamedTuple):
     names: tuple[str, ...]
     points: Floats  # longitude, latitude and height, which is NaN where the file has none
+    is_outline: bool = False
 
 
 def to_metres(points: Floats) -> Floats:
@@ -31,16 +35,20 @@ def to_metres(points: Floats) -> Floats:
 
     if not len(points):
         return points
-    wrong = ~((np.abs(points[:, 0]) <= 360) & (np.abs(points[:, 1]) <= 90))
-    if wrong.any():
-        longitude, latitude = points[wrong][0, :2]
-        raise LevelError(f"longitude {longitude:g} and latitude {latitude:g} are not a place on Earth")
+    check_degrees(points)
     flatten = Proj(proj="aeqd", lon_0=points[0, 0], lat_0=points[0, 1], ellps="WGS84")
     heights = points[:, 2:] - np.nan_to_num(points[np.isfinite(points[:, 2:]).all(axis=1).argmax(), 2:])
     return np.column_stack([*flatten(points[:, 0], points[:, 1]), heights])
 
 
-def track_from_lines(lines: list[Line], options: Options) -> Piece:
+def check_degrees(points: Floats) -> None:
+    wrong = ~((np.abs(points[:, 0]) <= 360) & (np.abs(points[:, 1]) <= 90))
+    if wrong.any():
+        longitude, latitude = points[wrong][0, :2]
+        raise LevelError(f"longitude {longitude:g} and latitude {latitude:g} are not a place on Earth")
+
+
+def track_from_lines(lines: list[Line], options: Options, *, is_logged: bool) -> Piece:
     """A road along the lines that `options` names, or else the longest loop or chain that they make."""
     lines = [line for line in lines if len(line.points) > 1]
     if not lines:
@@ -51,10 +59,13 @@ def track_from_lines(lines: list[Line], options: Options) -> Piece:
     chosen = [lines[i] for i in _named(lines, options.lines)] if options.lines else lines
     ends = np.cumsum([len(line.points) for line in chosen])[:-1]
     flat = np.split(to_metres(np.vstack([line.points for line in chosen])), ends)
-    chain = _in_order(flat) if options.lines else _longest_chain(flat)
-    points = np.vstack(chain)
-    points = _with_heights_filled(points)
+    chain, is_loop = (_in_order(flat), False) if options.lines else _likeliest(chosen, flat)
+    if is_loop and len(chain) > 1 and options.closed is None:
+        options = dataclasses.replace(options, closed=True)
+    points = _with_heights_filled(np.vstack(chain))
+    points, options, notes = single_lap(points, options, is_logged=is_logged)
     piece = track(points - points[0], None, options, implied_loop=False)
+    piece.notes += notes
     if len(chain) < len(chosen):
         piece.notes.append(
             f"{len(chain)} of its {len(chosen)} lines make the road; set lines to choose others"
@@ -81,42 +92,27 @@ def _in_order(lines: list[Floats]) -> list[Floats]:
     while rest:
         ends = np.array([line[[0, -1], :2] for line in rest])
         gaps, from_start = (np.linalg.norm(ends - chain[-1][i, :2], axis=-1) for i in (-1, 0))
-        if len(chain) == 1 and from_start.min() + _TOUCHING < gaps.min():
+        if len(chain) == 1 and from_start.min() + TOUCHING < gaps.min():
             chain[0], gaps = chain[0][::-1], from_start
         row, backwards = divmod(int(gaps.argmin()), 2)
         chain.append(rest.pop(row)[:: -1 if backwards else 1])
     return chain
 
 
-def _longest_chain(lines: list[Floats]) -> list[Floats]:
-    """Lines that join end to end, through the longest. A loop beats a chain of up to twice its length."""
-    lengths = [float(np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum()) for line in lines]
-    # Way 2i is line i forwards, and way 2i + 1 the same line backwards.
-    starts = np.array([line[[0, -1], :2] for line in lines]).reshape(-1, 2)
-    onward = [
-        np.flatnonzero(np.linalg.norm(starts - starts[way ^ 1], axis=1) < _TOUCHING).tolist()
-        for way in range(len(starts))
-    ]
-
-    def extended(first: list[int]) -> list[int]:
-        best, best_worth, stack = first, 0.0, [first]
-        for _ in range(_MOST_TRIES):
-            if not stack:
-                break
-            ways = stack.pop()
-            is_loop = ways[0] in onward[ways[-1]]
-            worth = sum(lengths[way // 2] for way in ways) * (2 if is_loop else 1)
-            if worth > best_worth:
-                best, best_worth = ways, worth
-            used = {way // 2 for way in ways}
-            stack += [[*ways, way] for way in onward[ways[-1]] if way // 2 not in used and not is_loop]
-        return best
-
-    def reverse(ways: list[int]) -> list[int]:
-        return [way ^ 1 for way in reversed(ways)]
-
-    ways = reverse(extended(reverse(extended([2 * int(np.argmax(lengths))]))))
-    return [lines[way // 2][:: -1 if way % 2 else 1] for way in ways]
+def _likeliest(lines: list[Line], flat: list[Floats]) -> tuple[list[Floats], bool]:
+    """The chain that is the track, and whether it closes."""
+    roads, outlines, pit_lanes, seen = list[Floats](), list[Floats](), list[Floats](), set[bytes]()
+    for line, points in zip(lines, flat, strict=True):
+        # A map lists a way again for each relation that it is in.
+        if points[:, :2].tobytes() not in seen:
+            seen |= {points[:, :2].tobytes(), points[::-1, :2].tobytes()}
+            is_pit_lane = any(map(_PIT_LANE.search, line.names))
+            (pit_lanes if is_pit_lane else outlines if line.is_outline else roads).append(points)
+    chain, is_loop = longest_chain(roads or outlines or pit_lanes)
+    outline = max(outlines, key=length_of, default=None)
+    if outline is not None and sum(map(length_of, chain)) < _SLIGHT * length_of(outline):
+        return [outline], True
+    return chain, is_loop
 
 
 def _with_heights_filled(points: Floats) -> Floats:

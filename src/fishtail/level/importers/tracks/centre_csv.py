@@ -1,5 +1,6 @@
 """Centre lines in CSV files: TUM's and F1TENTH's, plain x and y, or latitude and longitude."""
 
+import math
 import re
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import numpy as np
 from fishtail.common.errors import LevelError
 from fishtail.common.sheets import Column, Sheet
 from fishtail.compute.records import Floats
-from fishtail.level.importers.geography import to_metres
-from fishtail.level.importers.tracks import check_count, track
+from fishtail.level.importers.tracks.geography import to_metres
+from fishtail.level.importers.tracks.track import check_count, single_lap, track
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
@@ -26,7 +27,10 @@ _HEADINGS = {
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
 _METRES = {"": 1.0, "m": 1.0, "km": 1000.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048}
 _METRES |= dict.fromkeys(("metres", "meters", "metre", "meter"), 1.0)
-_UNIT_ENDING = re.compile(rf"_({'|'.join(filter(None, _METRES))}|deg)$")
+_DEGREES = dict.fromkeys(("", "deg", "degree", "degrees", "\N{DEGREE SIGN}", "dd", "wgs84"), 1.0)
+_DEGREES |= dict.fromkeys(("rad", "radians"), 180 / math.pi)
+_UNIT_ENDING = re.compile(rf"_({'|'.join(filter(None, _METRES))}|deg|rad)$")
+_NO_UNIT = "-\N{EN DASH}\N{EM DASH}()[] "
 # By the number of columns. Seven are a race line, which starts with its distance.
 _WITHOUT_HEADER = {2: ("x", "y"), 3: ("x", "y", "z"), 4: ("x", "y", "right", "left"), 7: ("s", "x", "y")}
 
@@ -35,13 +39,16 @@ def read_centre_csv(path: Path, options: Options) -> Piece:
     sheet = Sheet(path, _score, "columns x and y, or latitude and longitude", may_be_bare=True)
     places = _places_of_columns(sheet)
     values = _values(sheet, places)
-    if "x" in values and "y" in values:
-        points = np.column_stack([values[axis] for axis in "xyz" if axis in values])
-    else:
-        points = to_metres(
-            np.column_stack([values[k] for k in ("longitude", "latitude", "z") if k in values])
-        )
-    piece = track(points, _widths(values), options, implied_loop=True)
+    is_logged = not ("x" in values and "y" in values)
+    first, second = (values[k] for k in (("longitude", "latitude") if is_logged else "xy"))
+    points = np.column_stack([first, second, values.get("z", 0 * first)])
+    table, widths = to_metres(points) if is_logged else points, _widths(values)
+    table, options, notes = single_lap(
+        table if widths is None else np.hstack([table, widths]), options, is_logged=is_logged
+    )
+    points = table[:, :3] - (table[:1, :3] if is_logged else 0)
+    piece = track(points, None if widths is None else table[:, 3:], options, implied_loop=True)
+    piece.notes += notes
     if sheet.is_bare and len(sheet.columns) > 2:
         piece.notes.append(f"there is no header row, so the columns are read as {', '.join(places)}")
     return piece
@@ -76,8 +83,8 @@ def _values(sheet: Sheet, places: dict[str, int]) -> dict[str, Floats]:
     rows: list[list[float]] = []
     columns = list(sheet.columns)
     for line, cells in sheet.rows():
-        units = {i: cells[i].lower().strip("()[] ") for i in places.values()}
-        if not rows and any(units.values()) and all(unit in (*_METRES, "deg") for unit in units.values()):
+        units = {i: cells[i].lower().strip(_NO_UNIT) for i in places.values()}
+        if not rows and all(unit in _METRES or unit in _DEGREES for unit in units.values()):
             columns = [Column(name, units.get(i) or unit) for i, (name, unit) in enumerate(columns)]
             continue
         check_count(len(rows) + 1)
@@ -89,17 +96,23 @@ def _values(sheet: Sheet, places: dict[str, int]) -> dict[str, Floats]:
                 )
     table = np.array(rows).reshape(-1, len(places))
     return {
-        role: column * (1.0 if role in ("longitude", "latitude") else _metres(columns[i]))
+        role: column * _factor(columns[i], role)
         for (role, i), column in zip(places.items(), table.T, strict=True)
     }
 
 
-def _metres(column: Column) -> float:
+def _factor(column: Column, role: str) -> float:
+    """To metres, or to degrees."""
     ending = _UNIT_ENDING.search(column.name)
-    unit = column.unit or (ending[1] if ending else "")
-    if unit not in _METRES:
-        raise LevelError(f"the column {column.name} is in {unit!r}; give it in m, km, cm, mm or ft")
-    return _METRES[unit]
+    unit = column.unit.strip(_NO_UNIT) or (ending[1] if ending else "")
+    if role in ("longitude", "latitude"):
+        factors, wanted = _DEGREES, "deg or rad"
+        unit = "deg" if unit.startswith(("deg", "decimal", "\N{DEGREE SIGN}")) else unit
+    else:
+        factors, wanted = _METRES, "m, km, cm, mm or ft"
+    if unit not in factors:
+        raise LevelError(f"the column {column.name} is in {unit!r}; give it in {wanted}")
+    return factors[unit]
 
 
 def _widths(values: dict[str, Floats]) -> Floats | None:

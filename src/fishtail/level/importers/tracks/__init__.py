@@ -1,0 +1,1 @@
+"""Centre lines, from tables, maps and logs."""
