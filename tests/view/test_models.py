@@ -11,6 +11,7 @@ import pytest
 from panda3d import core as p3d
 
 import fishtail as ft
+from fishtail.spec.vehicle import LIVERY_NAMES
 from fishtail.view import WorldView
 from fishtail.view.models.building import built_model
 from fishtail.view.models.paints import LIVERIES
@@ -123,6 +124,10 @@ def test_any_valid_spec_gets_a_finite_model():
         model = built_model(spec.replace(**changes), LIVERIES["taxi"], 99)
         for node in (model.shut, model.opened()[0], model.distant()):
             assert np.abs(np.array(node.get_tight_bounds())).max() < 40
+
+
+def test_each_livery_has_its_paint():
+    assert sorted(LIVERIES) == sorted(LIVERY_NAMES)
 
 
 def test_the_view_follows_spawns_removals_and_rewinds_and_changes_nothing(watched):

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from panda3d import core as p3d
@@ -11,28 +12,28 @@ from panda3d import core as p3d
 from fishtail.common.errors import FileError
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.models.building import Model, built_model
+from fishtail.view.models.gltf_nodes import scene_of
 from fishtail.view.models.kit import wheel_radii
 from fishtail.view.models.paints import LIVERIES
 from fishtail.view.nodes import NodePath
 
-MAX_MODEL_BYTES = 256 * 2**20
-
 _WHEEL_NAME = re.compile(r"(?!.*(steering|spare)).*(wheel|tyre|tire)", re.IGNORECASE)
+_FRONT = re.compile(r"front|(?<![a-z])(f[lr]?|[lr]f)(?![a-z])", re.IGNORECASE)
+_REAR = re.compile(r"rear|back|(?<![a-z])([rb][lr]|l[rb]|rb)(?![a-z])", re.IGNORECASE)
+_ON_END = 1.5  # A model this much taller than it is long and wide was exported with z up.
 
 
 def imported_model(spec: VehicleSpec) -> Model:
-    """Scaled to the spec's length, with its lowest point on the ground. glTF's front, +z, is the nose."""
+    """Scaled to the spec's length, with its lowest point on the ground."""
     path = Path(spec.gltf or "")
     try:
         status = path.stat()
     except (OSError, ValueError) as error:
         raise FileError(f"{path}: cannot read the model: {getattr(error, 'strerror', error)}") from None
-    if status.st_size > MAX_MODEL_BYTES:
-        raise FileError(f"{path}: larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB")
     root = p3d.NodePath("model")
     fitted = root.attach_new_node("fitted")
-    _loaded(path, status.st_mtime_ns).copy_to(fitted).wrt_reparent_to(fitted)
-    fitted.set_h(90)
+    scene = _loaded(path, status.st_mtime_ns).copy_to(fitted)
+    scene.set_mat(_facing(spec.gltf_forward or _forward_axis(scene, spec)))
     low, high = fitted.get_tight_bounds(root) or (p3d.Point3(), p3d.Point3())
     if not 1e-6 < high.x - low.x < math.inf:
         raise FileError(f"{path}: there is nothing to draw in its scene")
@@ -48,37 +49,52 @@ def imported_model(spec: VehicleSpec) -> Model:
 
 @functools.lru_cache(maxsize=32)
 def _loaded(path: Path, _modified: int) -> NodePath:
-    import gltf
-
-    settings = gltf.GltfSettings(no_srgb=True, legacy_materials=True, skip_animations=True)
-    try:
-        scene = p3d.NodePath(gltf.load_model(p3d.Filename.from_os_specific(str(path)), settings))
-    except Exception as error:  # The loader checks nothing, and fails in whatever way the damage leads to.
-        raise FileError(
-            f"{path}: not a usable glTF model: {str(error)[:200] or type(error).__name__}"
-        ) from None
-    for material in scene.find_all_materials():
-        material.ambient = material.diffuse
-    for intruder in (*scene.find_all_matches("**/+Light"), *scene.find_all_matches("**/+LensNode")):
-        intruder.remove_node()
-    scene.clear_light()
-    return scene
+    return scene_of(path)
 
 
-def _take_wheels(model: Model, spec: VehicleSpec) -> None:
-    """If the model names as many wheels as the spec has, they steer, spin and ride where they are."""
-    root = model.shut
+def _forward_axis(scene: NodePath, spec: VehicleSpec) -> str:
+    """From the rear wheels to the front ones if their names tell. Or else along the model, as the spec is."""
+    wheels = _wheels(scene)
+    ends = [[_centre(node, scene) for node in wheels if end.search(node.name)] for end in (_FRONT, _REAR)]
+    if all(ends) and (ahead := np.mean(ends[0], axis=0) - np.mean(ends[1], axis=0)).any():
+        axis = int(np.abs(ahead).argmax())
+        return "-" * int(ahead[axis] < 0) + "xyz"[axis]
+    low, high = scene.get_tight_bounds() or (p3d.Point3(), p3d.Point3())
+    x, y, z = high - low
+    if y > _ON_END * max(x, z):
+        return "-y"
+    return "x" if x > z and spec.length > spec.width else "z"
+
+
+def _facing(forward: str) -> Any:
+    """The turn that takes that axis of the file to x. Up is y, as in glTF, unless the model lies along y."""
+    ahead = np.eye(3)["xyz".index(forward[-1])] * (-1 if forward[0] == "-" else 1)
+    up = np.eye(3)[2 if forward[-1] == "y" else 1]
+    return p3d.Mat4(p3d.Mat3(*np.column_stack([ahead, np.cross(up, ahead), up]).ravel()))
+
+
+def _centre(node: NodePath, frame: NodePath) -> Any:
+    return sum(node.get_tight_bounds(frame), p3d.Vec3()) / 2
+
+
+def _wheels(root: NodePath) -> list[NodePath]:
     named = [
         node
         for node in root.find_all_matches("**")
         if _WHEEL_NAME.match(node.name) and node.get_tight_bounds()
     ]
-    found = [
+    return [
         node for node in named if not any(other != node and other.is_ancestor_of(node) for other in named)
     ]
+
+
+def _take_wheels(model: Model, spec: VehicleSpec) -> None:
+    """If the model names as many wheels as the spec has, they steer, spin and ride where they are."""
+    root = model.shut
+    found = _wheels(root)
     if len(found) != spec.wheel_count:
         return
-    hubs = [(sum(node.get_tight_bounds(root), p3d.Vec3()) / 2, node) for node in found]
+    hubs = [(_centre(node, root), node) for node in found]
     hubs.sort(key=lambda each: -each[0].x)
     offsets = []
     for axle, (x, radius) in zip(spec.axles, wheel_radii(spec), strict=True):
