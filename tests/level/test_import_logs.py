@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pyproj import Proj
 
+import fishtail as ft
 from fishtail.level.loading import load_with_source
 
 RADIUS = 400
@@ -88,10 +89,16 @@ def test_an_open_road_in_pieces_wins_too_and_is_not_joined_over_a_wide_gap(mappe
     assert mapped(straight(500j, 500j + 600), *pieces, straight(1100, 1300)) == about(994, False)
 
 
-@pytest.mark.parametrize("name", ["", "Pit Lane"])
-def test_a_pit_lane_that_forks_off_and_back_is_left_out(mapped, name):
+@pytest.mark.parametrize(
+    ("lane", "name"),
+    [
+        ([-300 - 100j, -240 - 125j, 240 - 125j, 300 - 100j], ""),
+        ([-305 - 115j, 305 - 115j], ""),
+        ([-300 - 100j, -280 - 100j, -260 - 140j, 260 - 140j, 280 - 100j, 300 - 100j], "Pit Lane"),
+    ],
+)
+def test_a_pit_lane_that_could_stand_for_the_straight_is_left_out(mapped, lane, name):
     bends = [arc(-math.pi * 50, math.pi * 50, radius=100) * side + 300 * side for side in (1, -1)]
-    lane = np.array([-300 - 100j, -240 - 125j, 240 - 125j, 300 - 100j])
     lines = [
         feature(lane, name=name),
         *bends,
@@ -157,3 +164,16 @@ def test_a_ramp_a_figure_of_eight_and_a_stage_with_a_loop_are_not_laps(load):
     assert load("a.gpx", gpx(np.append(arc(0, LAP), 800 - arc(0, LAP).conj()))) == about(2 * LAP, True)
     stage = np.concatenate([straight(400 - 2000j, 400), arc(0, 1.25 * LAP), straight(400j, 400j - 2000)])
     assert load("a.gpx", gpx(stage)) == about(4000 + 1.25 * LAP, False)
+
+
+def test_any_scribble_is_a_road_or_is_refused(load):
+    chance, roads = np.random.default_rng(4), 0
+    for _ in range(60):
+        points = chance.integers(0, chance.integers(1, 5), (chance.integers(8, 40), 2)) @ (1, 1j)
+        try:
+            length, _ = load("a.gpx", gpx(*np.array_split(points * chance.choice([1, 9, 60]), 3)))
+        except ft.LevelError:
+            continue
+        assert 0 < length < math.inf
+        roads += 1
+    assert 10 < roads < 60

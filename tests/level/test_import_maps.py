@@ -82,6 +82,7 @@ SAVED = {
     ),
     "exponents and CRLF": (GREYS, ROOM.replace("1.0", "10e-1").replace("\n", "\r\n")),
     "the robot's own path": (GREYS, ROOM.replace("room.pgm", "/nonexistent/maps/room.pgm")),
+    "pasted from a page": (GREYS, ROOM.replace(": ", ":\N{NO-BREAK SPACE}")),
     "a list in lines": (GREYS, ROOM.replace("[-5.0, -3.0, 0.0]", "\n- -5\n- -3\n- 0")),
 }
 
@@ -92,10 +93,10 @@ def test_a_map_as_people_save_it_reads_like_a_clean_one(load, how, encoding):
     assert (walls_seen(load(*SAVED[how], encoding), GREYS.shape) == WALLS).all()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(27))
 def test_any_image_has_walls_on_just_its_dark_pixels_and_they_face_outward(load, seed):
     chance = np.random.default_rng(seed)
-    is_wall = chance.random((30, 40)) < 0.1 + 0.1 * seed
+    is_wall = chance.random((30, 40)) < 0.1 + 0.1 * (seed % 9)
     level = load(np.where(is_wall, 0, 255).astype(np.uint8))
     assert (walls_seen(level, is_wall.shape) == is_wall).all()
     a, b, c = level.parts[1].vertices[level.parts[1].triangles].transpose(1, 0, 2)

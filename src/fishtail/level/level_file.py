@@ -17,7 +17,7 @@ from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track
 from fishtail.level.level import MAX_GRAVITY, Marker
-from fishtail.level.options import OPTION_NAMES, checked_options, flag, surface_name
+from fishtail.level.options import OPTION_NAMES, checked_options, surface_name
 from fishtail.level.parts import MAX_TRIANGLES, Box, Escalator, Part, Plane, Solid, Wedge
 from fishtail.level.pieces import Piece
 from fishtail.level.props import LevelProp
@@ -131,7 +131,7 @@ class _Composer:
                 raise LevelError(unknown_name("surface", value, known))
             return name
         if key in ("collides", "loose", "closed", "lane", "flat"):
-            return flag(key, value)
+            return checks.switch(key, value)
         if isinstance(value, bool):
             raise LevelError(f"{key} cannot be true or false")
         if isinstance(value, dict) and key != "materials":

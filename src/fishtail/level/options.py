@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.common.toml_files import plain_key
@@ -56,12 +54,6 @@ def surface_name(name: str, value: Any) -> str:
     return plain_key(checks.text(name, value)).replace("_", "-")
 
 
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise LevelError(f"{name} must be true or false, got {brief(value)}")
-    return bool(value)
-
-
 def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     choice = str(value).strip().lower().replace("_", "-").replace("gray", "grey").removeprefix("+")
     if choice not in choices:
@@ -94,8 +86,8 @@ _CHECKS: dict[str, Any] = {
     "wall_height": lambda name, value: checks.number(name, value, 0.01, 100),
     "surface": surface_name,
     "verge": surface_name,
-    "closed": flag,
-    "flat": flag,
+    "closed": checks.switch,
+    "flat": checks.switch,
     "lines": _names,
     "exclude": _names,
     "height_range": _height_range,

@@ -107,7 +107,7 @@ def _table(path: Path) -> dict[str, Any]:
     require_extra("formats", "yaml")
     import yaml
 
-    text = read_text(path, MAX_YAML_BYTES)
+    text = read_text(path, MAX_YAML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     try:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise LevelError("it uses YAML aliases, which a ROS map does not; write the values out")

@@ -15,6 +15,7 @@ WIDEST_GAP = 25.0  # m from a loose end to the next line
 _MOST_GAPS = 4  # tried from one loose end
 _REVERSAL = math.radians(135)
 _TURN_COST = 100.0  # m of length for each radian by which a way is not the straightest at a fork
+_GAP_AS_TURN = 10.0  # m of gap that count as a radian
 _STEPS_FOR_EACH, _MOST_STEPS = 20_000, 400_000  # of one search, and of all
 
 
@@ -78,7 +79,7 @@ class _Network:
             if gaps[other] < TOUCHING:
                 touching.append((other, turn))
             elif turn < _REVERSAL:
-                apart.append((other, turn))
+                apart.append((other, turn + gaps[other] / _GAP_AS_TURN))
         # A hairpin may be split at its tip. But at a fork, turning back leads into the other branch.
         ahead = [(other, turn) for other, turn in touching if turn < _REVERSAL]
         is_hairpin = len(touching) == 1 and not apart

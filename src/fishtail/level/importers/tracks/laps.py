@@ -21,10 +21,12 @@ class _Lap(NamedTuple):
 
 def one_lap(table: Floats, *, is_logged: bool) -> tuple[Floats, str] | None:
     """If the rows (x, y, z and any more) go round more than once: those of one lap, and a note."""
-    if len(table) < 8:
+    if not len(table):
         return None
     stray = _STRAY if is_logged else min(_STRAY, float(np.hypot(*np.ptp(table[:, :2], axis=0))) / 50)
     line = _Line(table, stray, np.inf if is_logged else _STOREY)
+    if len(line.along) < 8:
+        return None
     starts = np.unique(line.along[np.searchsorted(line.along, np.arange(_SEEDS) / _SEEDS * line.length)])
     laps = [lap for start in starts if (lap := line.lap_from(start))]
     if not laps:
@@ -80,7 +82,7 @@ class _Line:
             for each in (self._places, self._heights)
         )
         steps, offsets = self._strides[strides], place - self._places[:-1][strides]
-        shares = np.clip((offsets / steps).real, 0, 1) if len(steps) else offsets.real
+        shares = np.clip((offsets / steps).real, 0, 1)
         low, high = self._heights[:-1][strides], self._heights[1:][strides]
         is_alike = (steps * self._strides[own].conjugate()).real > 0
         is_alike &= np.abs(low + shares * (high - low) - height) < self._storey
