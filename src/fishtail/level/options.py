@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.common.toml_files import plain_key
@@ -27,6 +25,7 @@ class Options:
     cell: float | None = None
     height_range: tuple[float, ...] | None = None
     encoding: str | None = None
+    wall_height: float = 1.0
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)
     exclude: tuple[str, ...] = ()
@@ -53,12 +52,6 @@ def checked_options(given: Mapping[str, Any], allowed: Iterable[str], kind: str)
 def surface_name(name: str, value: Any) -> str:
     """`Wet Tarmac` and `wet_tarmac` both mean `wet-tarmac`."""
     return plain_key(checks.text(name, value)).replace("_", "-")
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise LevelError(f"{name} must be true or false, got {brief(value)}")
-    return bool(value)
 
 
 def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
@@ -90,10 +83,11 @@ _CHECKS: dict[str, Any] = {
     "scale": lambda name, value: checks.number(name, value, 1e-6, 1e6),
     "width": lambda name, value: checks.number(name, value, 0.1, 1e6),
     "cell": lambda name, value: checks.number(name, value, 0.001, 1e5),
+    "wall_height": lambda name, value: checks.number(name, value, 0.01, 100),
     "surface": surface_name,
     "verge": surface_name,
-    "closed": flag,
-    "flat": flag,
+    "closed": checks.switch,
+    "flat": checks.switch,
     "lines": _names,
     "exclude": _names,
     "height_range": _height_range,
