@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 import fishtail as ft
 from fishtail.spec.shapes import hull_of
@@ -91,6 +92,19 @@ def rotate(orientation, points):
 
 def hull_points(body):
     return rotate(body.orientation, np.array(hull_of(body.spec))) + body.position
+
+
+def overlap(a, b):
+    """The least move that parts two convex point sets."""
+    if (a.min(axis=0) > b.max(axis=0)).any() or (b.min(axis=0) > a.max(axis=0)).any():
+        return 0.0
+    return max(0.0, -ConvexHull((a[:, None] - b[None]).reshape(-1, 3)).equations[:, 3].max())
+
+
+def turn_over(body):
+    """Half a turn about its nose."""
+    store, (x, y, z, w) = body._body_store, body.orientation
+    store.bodies.rows["orientation"][store.row_of(body.id)] = (w, z, -y, -x)
 
 
 def hitch_gap(semi):

@@ -5,7 +5,7 @@ catch a sliding body. So a triangle does not simply get its own normal. The one 
 and most nearly flat, founds a patch. The body lies wholly on one side of that patch's plane, so it cannot hit
 a triangle that is behind the plane: each such triangle is covered, and only adds points along the patch's
 normal. A patch whose founder is covered by a later patch is dissolved. What stands out from every plane by
-more than the tolerance, such as a post, founds a patch of its own.
+more than the tolerance, such as a post or the next length of a bend, founds a patch of its own.
 
 All is in the shape's frame, and normals point from the shape to the level.
 """
@@ -48,12 +48,15 @@ from fishtail.compute.vectors import (
     vec,
 )
 
-MOST_PATCHES = 6  # the least urgent of any more are left to a later step
+MOST_PATCHES = 8  # the least urgent of any more are left to a later step
 
 _MOST_TRIANGLES = 128  # at a time
 _WAITING, _DROPPED, _PLANE = -1, -2, -1
 _FACING = 0.7  # the cosine from which a covered triangle is the reference face
+_BEND = 0.9  # the cosine from which a triangle may carry a patch's surface on
+_BEND_TOLERANCE = 0.25  # of the tolerance, by which such a one may rise and still be covered
 _NOT_FLAT = 3.0  # tolerances, by which an edge or a corner counts as further away than a face
+_FIRST = 1e3  # m off the remoteness of a bend
 _HERE = Frame(WORLD_AXES, ZERO)
 
 
@@ -72,6 +75,7 @@ class Triangle(Record):
     witness: Vector
     time: float
     swept: bool
+    is_bend: bool
     has_founded: bool
     kept: bool
 
@@ -172,6 +176,7 @@ def _consider(
     put(triangle.b, b)
     put(triangle.c, c)
     put(triangle.normal, normal)
+    triangle.is_bend = False
     triangle.face, triangle.swept = row, is_behind and face.solid != NO_SOLID
     time = separation / closing if 0.0 < separation < closing else 0.0
     axis = Axis(normal, separation - closing * time, FACE_OF_B, NO_WITNESS)
@@ -245,7 +250,10 @@ def _nearest(triangle: Triangle, normal: Vec3) -> float:
 
 @kernel
 def _covers(patch: Patch, triangle: Triangle, tolerance: float) -> bool:
-    return _nearest(triangle, vec(patch.normal)) > patch.offset - tolerance
+    is_alike = dot(vec(triangle.normal), vec(patch.normal)) > _BEND
+    return _nearest(triangle, vec(patch.normal)) > patch.offset - tolerance * (
+        _BEND_TOLERANCE if is_alike else 1.0
+    )
 
 
 @outlined_kernel
@@ -287,6 +295,19 @@ def _most_urgent(triangles: Table[Triangle], patches: Table[Patch], tolerance: f
             if _covers(patches[number], triangle, tolerance):
                 triangle.patch = number
                 break
+            # The inside of a bend needs no sweep, which would take the shape straight on into what is buried.
+            is_alike = dot(vec(triangle.normal), vec(patches[number].normal)) > _BEND
+            if (
+                is_alike
+                and not triangle.swept
+                and triangle.separation > -tolerance
+                and len(patches) < MOST_PATCHES - 2
+            ):
+                triangle.swept, triangle.is_bend, triangle.remoteness = (
+                    True,
+                    True,
+                    triangle.remoteness - _FIRST,
+                )
         if triangle.patch == _WAITING and not triangle.has_founded and triangle.remoteness < least:
             best, least = row, triangle.remoteness
     return best
@@ -342,14 +363,15 @@ def _find_points(
             )
         triangle.kept = row == patch.founder
         spread = sweep.tolerance * (1.0 if row == patch.founder and axis.feature == FACE_OF_B else 0.05)
+        spread += length(sweep.travel) * (1.0 - patch.time) * (row == patch.founder and triangle.is_bend)
         count = add_points(
             shape, _as_convex(triangle, scratch.shape), frame, axis, limit, spread, clipping, count
         )
         for i in range(first, count):
             points[i].source = row
         if count > MOST_CORNERS // 2:
-            count = reduce_points(points, count, normal, sweep.tolerance)
-    patch.count = reduce_points(points, count, normal, sweep.tolerance)
+            count = reduce_points(points, count, normal, sweep)
+    patch.count = reduce_points(points, count, normal, sweep)
     for i in range(LANES if count else 0):
         point = points[min(i, patch.count - 1)]
         patch.at[0, i], patch.at[1, i], patch.at[2, i] = vec(point.at)

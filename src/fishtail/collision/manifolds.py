@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis
+from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis, Sweep
 from fishtail.collision.shapes import BALL, HULL, Corner
 from fishtail.collision.support import Convex, Frame, point_in, support_polygon
 from fishtail.compute.kernels import kernel, outlined_kernel
@@ -23,6 +23,7 @@ _DEPTH_SCALE = 0.25  # of the tolerance: a point this much further away counts h
 class ContactPoint(Record):
     at: Vector  # on a, in its frame
     separation: float
+    rank: float  # the least separation that turning may bring it to
     source: int  # which triangle gave it
 
 
@@ -65,7 +66,7 @@ def add_points(
 ) -> int:
     """Add the points that are nearer than `limit` along the axis, and return the new count.
 
-    The reference face is taken to be wider by `spread`, so that no corner slips past its edge.
+    The reference face is taken to be wider by `spread` on every side.
     """
     normal, points, on_a = axis.normal, clipping.points, is_a_the_reference(a, b, axis)
     own, other = (
@@ -92,7 +93,7 @@ def add_points(
             if separation < limit:
                 least = min(least, separation)
                 count = add_point(points, count, add_scaled(at, normal, -separation * on_a), separation)
-    if axis.witness.x < math.inf and axis.separation < min(limit, least - spread):
+    if axis.witness.x < math.inf and axis.separation < min(limit, least - abs(spread)):
         count = add_point(points, count, axis.witness, axis.separation)
     return count
 
@@ -126,20 +127,22 @@ def _clip(
 
 
 @outlined_kernel
-def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, tolerance: float) -> int:
+def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, sweep: Sweep) -> int:
     """Bring the best four to the front: the deepest, then those that span most, and return how many there are.
 
     The last row of `points` is used to swap two.
     """
     if count <= LANES:
         return count
+    tolerance, tilt = sweep.tolerance, cross(normal, sweep.turn)
     deepest, middle, scale = math.inf, ZERO, 1.0 / (_DEPTH_SCALE * tolerance)
     for point in window(points, 0, count):
-        deepest, middle = min(deepest, point.separation), add_scaled(middle, vec(point.at), 1.0 / count)
+        point.rank = point.separation + min(dot(vec(point.at) - sweep.pivot, tilt), 0.0)
+        deepest, middle = min(deepest, point.rank), add_scaled(middle, vec(point.at), 1.0 / count)
     for kept in range(LANES):
         best, most = -1, 1e-6 * tolerance**2 if kept else -1.0
         for i in range(kept, count):
-            at, excess = vec(points[i].at), (points[i].separation - deepest) * scale
+            at, excess = vec(points[i].at), (points[i].rank - deepest) * scale
             if kept:
                 score = _gain(points, kept, at, normal) / (1.0 + excess)
             else:

@@ -48,6 +48,8 @@ class Sweep(NamedTuple):
 
     travel: Vec3
     heading: Vec3  # `travel`, without the part that is only a resting body's weight
+    turn: Vec3  # its rotation vector
+    pivot: Vec3  # about which
     margin: float  # m within which points are kept
     tolerance: float  # m of unevenness that a body slides over
 
@@ -163,13 +165,14 @@ def best_axis(a: Convex, b: Convex, frame: Frame, margin: float, tolerance: floa
     face = _face_axis(a, b, frame, ZERO, 0.0, bias)
     if face.separation > margin:
         return face
-    if a.form != HULL or b.form != HULL:
+    is_round = a.form != HULL or b.form != HULL
+    if is_round:
         other = _round_axis(a, b, frame, face, 0.5 * tolerance)
     else:
         other = _edge_axis(a, b, frame, face, margin)
     if other.separation > face.separation + bias:
         return other
-    witness = other.witness if other.separation > face.separation - bias else NO_WITNESS
+    witness = other.witness if is_round and other.separation > face.separation - bias else NO_WITNESS
     return Axis(face.normal, face.separation, face.feature, witness)
 
 

@@ -130,6 +130,11 @@ def total(lanes: T) -> T:
     return lanes
 
 
+def totals(x: float, y: float, z: float) -> float:
+    """The `total` of each, in the first three lanes. The last is zero."""
+    return x
+
+
 def greatest(lanes: float) -> float:
     return lanes
 
@@ -214,6 +219,17 @@ def _emit_first(builder: Any, mask: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(1))
 
 
+def _emit_totals(builder: Any, x: Any, y: Any, z: Any) -> Any:
+    def folded(a: Any, b: Any, first: list[int], second: list[int]) -> Any:
+        kind = ir.VectorType(_INDEX, LANES)
+        return builder.fadd(*(builder.shuffle_vector(a, b, kind(order)) for order in (first, second)))
+
+    pairs = [
+        folded(a, b, [0, 4, 2, 6], [1, 5, 3, 7]) for a, b in ((x, y), (z, NUMBERS.vector([0.0] * LANES)))
+    ]
+    return folded(pairs[0], pairs[1], [0, 1, 6, 7], [2, 3, 4, 5])
+
+
 def _lanes_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     first = address_in(context, builder, signature.args[0], values[0])[0]
     return builder.bitcast(first, NUMBERS.vector.as_pointer())
@@ -238,6 +254,7 @@ instruction(lane, _type_narrowed, [types.Any] * 2, _lower_lane)
 _widen(any_of, 1, MASK, types.boolean, _emit_any)
 _widen(is_not, 1, MASK, MASK, lambda at, mask: at.xor(mask, MASK.vector([True] * LANES)))
 _widen(greatest, 1, NUMBERS, types.float64, lambda at, lanes: _reduced(at, _greater, lanes))
+_widen(totals, 3, NUMBERS, NUMBERS, _emit_totals)
 _widen(least, 1, NUMBERS, types.float64, lambda at, lanes: _reduced(at, _lesser, lanes))
 _widen(first_of, 1, MASK, types.int64, _emit_first)
 instruction(load, lambda field: NUMBERS(field), [types.Any], _lower_load)

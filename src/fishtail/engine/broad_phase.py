@@ -13,7 +13,7 @@ from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
-from fishtail.compute.simd import first_of, greatest, lane, lane_numbers, where
+from fishtail.compute.simd import LANES, first_of, greatest, lane, lane_numbers, where
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Axes, Vec3, absolute, cross, dot, length, put, to_local, vec
 from fishtail.engine.forces import fall
@@ -98,7 +98,7 @@ def _measure(model: Model, terrain: Terrain, state: State, broad: BroadPhase, ro
         vec(body.angular_velocity),
         not is_kinematic(body, params),
     )
-    proxy.reach, proxy.in_island = reach_of(body, params, dt), False
+    proxy.reach, proxy.in_island, proxy.has_box = reach_of(body, params, dt), False, False
     proxy.near_level = is_dynamic and _may_touch_level(terrain, body, params, dt)
     proxy.jolt = proxy.jolt * proxy.woken
     if proxy.near_level and _DEFLECTION * length(velocity) * dt > _LEAST_JOLT:
@@ -170,24 +170,44 @@ def _try_pair(
     velocity = vec(body_b.velocity) - vec(body_a.velocity)
     velocity -= cross(spin_b if params_a.radius <= params_b.radius else spin_a, offset)
     swing = length(spin_b - spin_a) * dt * min(params_a.radius, params_b.radius)
-    box_a, box_b, widest = box_of(body_a, params_a), box_of(body_b, params_b), -math.inf
-    for axes in (box_a.axes, box_b.axes):
-        normals = _in_lanes(axes)
-        apart = dot(normals, box_b.centre - box_a.centre)
-        side = math.copysign(1.0, apart)
-        gaps = abs(apart) + min(side * dot(normals, velocity), 0.0) * dt
-        gaps -= dot(absolute(to_local(box_a.axes, normals)), box_a.half)
-        gaps -= dot(absolute(to_local(box_b.axes, normals)), box_b.half)
-        most = greatest(gaps)
-        if most > widest:
-            widest = most
-            put(close.axis, lane(normals * side, first_of(gaps == most)))
-    close.clearance = widest - swing - MARGIN * min(params_a.tolerance, params_b.tolerance)
+    first, second = proxies[a], proxies[b]
+    _find_box(first, body_a, params_a)
+    _find_box(second, body_b, params_b)
+    between, half_a, half_b = (
+        vec(second.centre) - vec(first.centre),
+        vec(params_a.box_half),
+        vec(params_b.box_half),
+    )
+    gaps_a, normals_a = _gaps(vec(first.axes), half_a, vec(second.axes), half_b, between, velocity * dt)
+    gaps_b, normals_b = _gaps(vec(second.axes), half_b, vec(first.axes), half_a, between, velocity * dt)
+    gaps, normals = max(gaps_a, gaps_b), where(gaps_b > gaps_a, normals_b, normals_a)
+    put(close.axis, lane(normals, first_of(gaps == greatest(gaps)) % LANES))
+    close.clearance = greatest(gaps) - swing - MARGIN * min(params_a.tolerance, params_b.tolerance)
 
 
 @kernel
-def _in_lanes(axes: Axes) -> Vec3:
-    return where(lane_numbers() < 1, axes.forward, where(lane_numbers() < 2, axes.left, axes.up))
+def _find_box(proxy: Proxy, body: BodyState, params: BodyParams) -> None:
+    if not proxy.has_box:
+        box, proxy.has_box = box_of(body, params), True
+        put(proxy.centre, box.centre)
+        put(proxy.axes, _in_lanes(box.axes.forward, box.axes.left, box.axes.up))
+
+
+@kernel
+def _in_lanes(first: Vec3, second: Vec3, third: Vec3) -> Vec3:
+    return where(lane_numbers() < 1, first, where(lane_numbers() < 2, second, third))
+
+
+@kernel
+def _gaps(
+    axes: Vec3, half: Vec3, others: Vec3, other_half: Vec3, between: Vec3, travel: Vec3
+) -> tuple[float, Vec3]:
+    """The least gap during the tick along each of one box's axes, and that axis as it points along `between`."""
+    apart, other_axes = dot(axes, between), Axes(lane(others, 0), lane(others, 1), lane(others, 2))
+    side = math.copysign(1.0, apart)
+    own = where(lane_numbers() < 1, half.x, where(lane_numbers() < 2, half.y, half.z))
+    reach = own + dot(absolute(to_local(other_axes, axes)), other_half)
+    return abs(apart) + min(side * dot(axes, travel), 0.0) - reach, axes * side
 
 
 @kernel
@@ -281,6 +301,7 @@ def _join_islands(model: Model, state: State, broad: BroadPhase, islands: Island
             NO_ROW,
             NO_ROW,
         )
+        proxy.pair_count = 0
         proxy.in_island = not is_kinematic(state.bodies[row], model.bodies[row])
     for pair in pairs:
         if pair.b != level and proxies[pair.a].in_island and proxies[pair.b].in_island:
@@ -290,6 +311,7 @@ def _join_islands(model: Model, state: State, broad: BroadPhase, islands: Island
         pair = pairs[number]
         root = proxies[root_of(proxies, pair.a if proxies[pair.a].in_island else pair.b)]
         pair.next, root.first_pair = root.first_pair, number
+        root.pair_count += 1
     for number in range(len(rows) - 1, -1, -1):
         row = rows[number]
         proxy, proxies[row].parent = proxies[row], root_of(proxies, row)

@@ -1,14 +1,16 @@
 """Turns manifolds and hitches into the solver's blocks, and its impulses back into manifolds.
 
-A manifold is a normal block, with a row for each point, and a friction block after it. Friction acts at the
+A manifold is a normal block, with a row for each point, and a friction block. Friction acts at the
 middle of the points that touch: two rows along the surface, and one of twist, which share one limit.
 """
+
+import math
 
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import lane, lane_numbers, least, load, store, total, where
 from fishtail.compute.vectors import UP, ZERO, Vec3, cross, dot, length, put, to_world, unit, vec
 from fishtail.engine.narrow_phase import normal_of
-from fishtail.engine.solver import FRICTION, JOINT, NORMAL, set_rows, speeds_of
+from fishtail.engine.solver import set_rows, speeds_of
 from fishtail.engine.solver_bodies import axes_in
 from fishtail.engine.tables import Islands
 from fishtail.vehicle.tables import Model
@@ -21,7 +23,6 @@ _X, _Y = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0)
 
 @kernel
 def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int, is_warm: bool) -> None:
-    """As the constraint `number`, with the blocks from twice that."""
     constraint, pair, manifold = (
         islands.constraints[number],
         islands.pairs[pair_row],
@@ -29,8 +30,8 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
     )
     a, b, lanes = islands.bodies[pair.a], islands.bodies[pair.b], lane_numbers()
     pressing, rubbing, normal = (
-        islands.blocks[2 * number],
-        islands.blocks[2 * number + 1],
+        islands.blocks.normals[number],
+        islands.blocks.frictions[number],
         normal_of(manifold, a, b),
     )
     arm_a, arm_b = to_world(axes_in(a), vec(manifold.anchor_a)), to_world(axes_in(b), vec(manifold.anchor_b))
@@ -39,7 +40,6 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
     )
     set_rows(
         pressing,
-        NORMAL,
         pair.a,
         pair.b,
         where(lanes < 4, normal, normal),
@@ -64,14 +64,13 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
     twist = where(lanes == 2, normal * lever, ZERO)
     set_rows(
         rubbing,
-        FRICTION,
         pair.a,
         pair.b,
         along,
         cross(middle_a, along) + twist,
         cross(middle_b, along) + twist,
     )
-    rubbing.limit = min(a.friction, b.friction)
+    rubbing.friction = min(a.friction, b.friction)
     if is_warm:
         store(pressing.impulse, load(manifold.impulse))
         store(rubbing.impulse, dot(along, vec(manifold.friction)) + where(lanes == 2, manifold.twist, 0.0))
@@ -84,7 +83,7 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
 def add_hitch(model: Model, islands: Islands, slot: int, trailer: int) -> None:
     """The vehicle's own step has already made both sides move alike, so it only has to keep them so."""
     block, a, b, lanes = (
-        islands.blocks[slot],
+        islands.blocks.joints[slot],
         islands.bodies[trailer - 1],
         islands.bodies[trailer],
         lane_numbers(),
@@ -92,17 +91,18 @@ def add_hitch(model: Model, islands: Islands, slot: int, trailer: int) -> None:
     axes = where(lanes < 1, _X, where(lanes < 2, _Y, where(lanes < 3, UP, ZERO)))
     arm_a = to_world(axes_in(a), vec(model.bodies[trailer - 1].hitch))
     arm_b = to_world(axes_in(b), vec(model.bodies[trailer].hitch))
-    set_rows(block, JOINT, trailer - 1, trailer, axes, cross(arm_a, axes), cross(arm_b, axes))
+    set_rows(block, trailer - 1, trailer, axes, cross(arm_a, axes), cross(arm_b, axes))
     store(block.target, speeds_of(block, a, b))
+    block.friction, block.pressure = math.inf, 1.0  # so it never slips
 
 
 @kernel
-def store_impulses(islands: Islands, number: int) -> bool:
+def store_impulses(islands: Islands, number: int, substep: float) -> bool:
     """Add a substep's to its manifold and its pair. Return whether it pushed."""
     constraint, pressing, rubbing = (
         islands.constraints[number],
-        islands.blocks[2 * number],
-        islands.blocks[2 * number + 1],
+        islands.blocks.normals[number],
+        islands.blocks.frictions[number],
     )
     impulses, pair, manifold = (
         load(pressing.impulse),
@@ -119,6 +119,7 @@ def store_impulses(islands: Islands, number: int) -> bool:
     if impulse > pair.strongest:
         b, pair.strongest = islands.bodies[pair.b], impulse
         anchor = total(vec(manifold.anchor_b) * (impulses * (1.0 / impulse)))
-        put(pair.point, vec(b.position) + to_world(axes_in(b), anchor))
+        way = vec(b.path_velocity) * substep
+        put(pair.point, vec(b.position) + to_world(axes_in(b), anchor) + way)
         put(pair.normal, lane(vec(pressing.linear), 0))
     return True

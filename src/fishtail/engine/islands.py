@@ -16,33 +16,36 @@ from fishtail.collision.level_contacts import MOST_PATCHES
 from fishtail.collision.rays import first_face
 from fishtail.collision.terrain import NO_SOLID, Terrain
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
+from fishtail.compute.records import Table
 from fishtail.compute.simd import any_of, greatest, least, load, store, where
 from fishtail.compute.spans import window
-from fishtail.compute.vectors import ZERO, Vec3, add_scaled, dot, length, put, unit, vec
+from fishtail.compute.vectors import Vec3, add_scaled, clamp, dot, length, put, unit, vec
 from fishtail.engine.constraints import FAR, add_contact, add_hitch, store_impulses
+from fishtail.engine.contact_loads import note_contact_load
 from fishtail.engine.narrow_phase import collide, keep_manifolds, recall_manifolds
 from fishtail.engine.proxies import is_kinematic
-from fishtail.engine.solver import solve, speeds_of, warm_start
+from fishtail.engine.solver import Effort, solve, speeds_of, warm_start
 from fishtail.engine.solver_bodies import load_body, load_kinematic, load_level, load_pose
-from fishtail.engine.tables import LEVEL_KEY, NO_ROW, Scene
+from fishtail.engine.tables import LEVEL_KEY, NO_ROW, Blocks, Constraint, Scene
 from fishtail.vehicle.hitch import close_hitch
 from fishtail.vehicle.integration import integrate_position
 from fishtail.vehicle.tables import TRAILER, BodyState, Model, State
 
 CONTACT_MEMORY = 0.2  # s for which a body that has been pushed counts as touching something
 
-_OVERRUN = 0.04  # m that a blow may run on into a substep
+_OVERRUN, _SMALL_OVERRUN = 0.04, 8.0  # m that a blow may run on into a substep, or tolerances if that is less
 _MOST_SWING = 0.15  # m that a body's turning may move its surface in one
 _MOST_TURN = 0.4  # rad
-_SHORTEST_SUBSTEP = 1 / 2000  # s
+_SHORTEST_SUBSTEP = 1 / 8000  # s
+_SUBSTEP_EACH, _CROWDED_SUBSTEP = 1e-5, 1 / 120  # s: the shortest grows with an island's pairs, up to this
 _SLOP = 0.1  # tolerances of overlap that are left alone
 _PARTING_SHARE, _PARTING_SPEED = 0.8, 3.0  # of an overlap in a substep, at no more m/s than this
 _BLOW = 0.7  # m/s, beside a tick of gravity; a slower touch does not bounce
-_PRECISION, _BLOW_PRECISION = (
-    2e-4,
-    1e-3,
-)  # m/s, and the share of the hardest blow, by which a speed may be wrong
-_SWEEP_BUDGET = 400  # manifolds in one solve, over all its sweeps
+# By how much a speed may be wrong: m/s, and a share of the hardest blow.
+_FINE, _FINE_SHARE = 2e-5, 2e-3  # within the budget
+_COARSE, _COARSE_SHARE = 3e-3, 0.03  # past it
+_SWEEP_BUDGET, _SWEEP_LIMIT = 300, 8000  # manifolds in one solve, over all its sweeps
+_HANDS = 7
 _FEWEST_SWEEPS, _MOST_SWEEPS = 5, 100
 
 
@@ -71,24 +74,35 @@ def step_contacts(model: Model, terrain: Terrain, state: State, scene: Scene, is
             time = dt if substep == dt - time else time + substep
     if is_solving:
         keep_manifolds(model, islands, pairs, scene.contacts)
+        for row in window(broad.awake.rows, 0, counts.awake):
+            if broad.proxies[row].in_island and model.bodies[row].wheel_count:
+                note_contact_load(state.bodies[row], islands.bodies[row], model.options[0])
 
 
 @kernel
-def _evened(longest: float, left: float) -> float:
+def _shortest_substep(scene: Scene, root: int) -> float:
+    """One small and violent thing must not have a whole heap stepped hundreds of times."""
+    return clamp(
+        _SUBSTEP_EACH * scene.broad_phase.proxies[root].pair_count, _SHORTEST_SUBSTEP, _CROWDED_SUBSTEP
+    )
+
+
+@kernel
+def _evened(longest: float, shortest: float, left: float) -> float:
     """A substep of about `longest`, which leaves no sliver of what is `left`."""
-    longest = max(longest, _SHORTEST_SUBSTEP)
+    longest = max(longest, shortest)
     return left if longest > 0.8 * left else longest
 
 
 @kernel
 def _horizon(scene: Scene, row: int, left: float) -> float:
     """For how long the island's bodies can be taken to move straight."""
-    fastest = 0.0
+    fastest, shortest = 0.0, _shortest_substep(scene, row)
     while row != NO_ROW:
         body, row = scene.islands.bodies[row], scene.broad_phase.proxies[row].next_body
         rate = max(body.swing / _MOST_SWING, 1.0 / _MOST_TURN) if body.swing else 0.0
         fastest = max(fastest, dot(vec(body.spin), vec(body.spin)) * rate**2)
-    return _evened(1.0 / math.sqrt(fastest), left)
+    return _evened(1.0 / math.sqrt(fastest), shortest, left)
 
 
 @kernel
@@ -113,22 +127,22 @@ def _substep(
 ) -> float:
     """Return how long it was."""
     islands, proxies, options = scene.islands, scene.broad_phase.proxies, model.options[0]
-    count, block_count, ratio = _gather(model, scene, root, time == 0.0)
-    constraints, blocks = window(islands.constraints, 0, count), window(islands.blocks, 0, block_count)
-    longest, hardest = horizon, 0.0
-    for constraint in constraints:
-        closing, gap = max(-load(constraint.speed), 1e-9), max(load(constraint.separation), 0.0)
-        longest = min(longest, least((gap + _OVERRUN) / closing))
-        hardest = max(hardest, greatest(where(gap < closing * horizon, closing, 0.0)))
-    substep = _evened(longest, horizon)
+    blocks, ratio = _gather(model, scene, root, time == 0.0)
+    count = len(blocks.normals)
+    constraints = window(islands.constraints, 0, count)
+    substep, hardest = _choose_substep(constraints, _shortest_substep(scene, root), horizon)
     for number in range(count):
-        store(blocks[2 * number].target, max(load(constraints[number].separation), 0.0) * (-1.0 / substep))
-    sweeps = int(min(_SWEEP_BUDGET * math.sqrt(ratio) / max(count, 1) + _FEWEST_SWEEPS, _MOST_SWEEPS))
-    precision = _PRECISION + _BLOW_PRECISION * hardest
+        store(
+            blocks.normals[number].target, max(load(constraints[number].separation), 0.0) * (-1.0 / substep)
+        )
+    effort = _effort_for(scene, root, count, ratio, max(hardest - options.gravity * options.dt, 0.0))
 
     if time == 0.0:
         warm_start(blocks, islands.bodies, proxies, root)
-    solve(blocks, islands.bodies, proxies, root, sweeps, precision)
+    dbg = scene.broad_phase.awake.counts[0].dbg  # DBG
+    dbg[0] += 1  # DBG
+    dbg[1] += count  # DBG
+    dbg[2] += count * solve(blocks, islands.bodies, proxies, root, effort)
     row = root
     while row != NO_ROW:
         body, row = islands.bodies[row], proxies[row].next_body
@@ -136,10 +150,10 @@ def _substep(
         put(body.path_spin, vec(body.spin))
     has_blows, has_overlaps = _aim_at_blows(scene, count, substep, _BLOW + options.gravity * options.dt)
     if has_blows:
-        solve(blocks, islands.bodies, proxies, root, sweeps, precision)
+        dbg[3] += count * solve(blocks, islands.bodies, proxies, root, effort)
     for number in range(count):
-        if store_impulses(islands, number):
-            for row in (blocks[2 * number].a, blocks[2 * number].b):
+        if store_impulses(islands, number, substep):
+            for row in (blocks.normals[number].a, blocks.normals[number].b):
                 if islands.bodies[row].inverse_mass:
                     state.bodies[row].contact_time = CONTACT_MEMORY
     row = root
@@ -148,35 +162,80 @@ def _substep(
         put(state.bodies[row].angular_velocity, vec(islands.bodies[row].spin))
         row = proxies[row].next_body
     if has_overlaps:
-        _aim_at_overlaps(scene, count, block_count, substep)
-        solve(blocks, islands.bodies, proxies, root, max(sweeps // 3, 3), 0.01)
+        blocks = _aim_at_overlaps(scene, blocks, substep)
+        dbg[4] += count * solve(
+            blocks, islands.bodies, proxies, root, Effort(max(effort.budget // 3, 3), 0.01, 0, 0.0)
+        )
     _move(model, terrain, state, scene, root, substep)
     return substep
 
 
 @kernel
-def _gather(model: Model, scene: Scene, root: int, is_first: bool) -> tuple[int, int, float]:
-    """Make the island's constraints and blocks. Count both, and give the greatest ratio of two masses that touch.
+def _choose_substep(constraints: Table[Constraint], shortest: float, horizon: float) -> tuple[float, float]:
+    """Also return the speed of the hardest blow."""
+    longest, hardest = horizon, 0.0
+    for constraint in constraints:
+        closing, gap = max(-load(constraint.speed), 1e-9), max(load(constraint.separation), 0.0)
+        overrun = min(_OVERRUN, _SMALL_OVERRUN * constraint.tolerance)
+        hardest = max(hardest, greatest(where(gap < closing * horizon, closing, 0.0)))
+        if any_of(closing * horizon > gap + overrun):
+            longest = min(longest, least((gap + overrun / 2) / closing))
+    return horizon if longest == horizon or shortest > 0.8 * horizon else max(longest, shortest), hardest
 
-    Contacts with what cannot move come last, so that it is never the level that gives way.
+
+@kernel
+def _effort_for(scene: Scene, row: int, count: int, ratio: float, hardest: float) -> Effort:
+    """A heavy body on a light one needs more sweeps. Among things that move, a small error does not show."""
+    fastest, weight = 0.0, math.sqrt(ratio) / max(count, 1)
+    while row != NO_ROW:
+        velocity, row = vec(scene.islands.bodies[row].velocity), scene.broad_phase.proxies[row].next_body
+        fastest = max(fastest, velocity.x**2 + velocity.y**2)
+    dbg = scene.broad_phase.awake.counts[0].dbg  # DBG
+    return Effort(
+        int(min(_SWEEP_BUDGET * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
+        _FINE + _FINE_SHARE * hardest,
+        int(min((dbg[5] or _SWEEP_LIMIT) * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
+        (dbg[6] or _COARSE) + (dbg[7] or _COARSE_SHARE) * max(hardest, math.sqrt(fastest)),
+    )
+
+
+@kernel
+def _gather(model: Model, scene: Scene, root: int, is_first: bool) -> tuple[Blocks, float]:
+    """Make the island's constraints and blocks. Also return the greatest ratio of two masses that touch.
+
+    Contacts with what cannot move come last, so that it is never the level that gives way. The others are dealt
+    out, so that the processor can work on several at once that share no body.
     """
-    islands, proxies, count, ratio = scene.islands, scene.broad_phase.proxies, 0, 1.0
-    for turn in range(2):
-        number = proxies[root].first_pair
-        while number != NO_ROW:
-            pair = islands.pairs[number]
-            a, b = islands.bodies[pair.a].inverse_mass, islands.bodies[pair.b].inverse_mass
-            for manifold in range(pair.first, pair.first + pair.count * ((a * b == 0.0) == turn)):
-                add_contact(islands, count, number, manifold, is_first)
-                count, ratio = count + 1, ratio if turn else max(ratio, max(a, b) / min(a, b))
-            number = pair.next
-    row, block_count = root, 2 * count
+    islands, proxies, loose, ratio = scene.islands, scene.broad_phase.proxies, 0, 1.0
+    number = proxies[root].first_pair
+    while number != NO_ROW:
+        pair, number = islands.pairs[number], islands.pairs[number].next
+        a, b = islands.bodies[pair.a].inverse_mass, islands.bodies[pair.b].inverse_mass
+        if pair.count and a and b and islands.manifolds[pair.first].count:
+            loose, ratio = loose + 1, max(ratio, a / b, b / a)
+    number, dealt, count = proxies[root].first_pair, 0, loose
+    while number != NO_ROW:
+        pair = islands.pairs[number]
+        for manifold in range(pair.first, pair.first + pair.count):
+            if not islands.manifolds[manifold].count:
+                continue
+            if islands.bodies[pair.a].inverse_mass and islands.bodies[pair.b].inverse_mass:
+                hand = dealt % _HANDS
+                slot, dealt = (
+                    hand * (loose // _HANDS) + min(hand, loose % _HANDS) + dealt // _HANDS,
+                    dealt + 1,
+                )
+            else:
+                slot, count = count, count + 1
+            add_contact(islands, slot, number, manifold, is_first)
+        number = pair.next
+    row, joints, (normals, frictions, hitches) = root, 0, islands.blocks
     while row != NO_ROW:
         if model.bodies[row].kind == TRAILER:
-            add_hitch(model, islands, block_count, row)
-            block_count += 1
+            add_hitch(model, islands, joints, row)
+            joints += 1
         row = proxies[row].next_body
-    return count, block_count, ratio
+    return Blocks(window(normals, 0, count), window(frictions, 0, count), window(hitches, 0, joints)), ratio
 
 
 @kernel
@@ -184,7 +243,7 @@ def _aim_at_blows(scene: Scene, count: int, substep: float, threshold: float) ->
     """Set the targets for the end of the substep. Return whether it has blows to end, and overlaps to undo."""
     islands, has_blows, has_overlaps = scene.islands, False, False
     for number in range(count):
-        constraint, block = islands.constraints[number], islands.blocks[2 * number]
+        constraint, block = islands.constraints[number], islands.blocks.normals[number]
         closing, slop = -load(constraint.speed), _SLOP * constraint.tolerance
         is_blow = (closing > threshold) & (load(block.impulse) > 0.0)
         has_blows |= any_of(is_blow & (load(constraint.separation) + constraint.restitution > 0.0))
@@ -198,24 +257,27 @@ def _aim_at_blows(scene: Scene, count: int, substep: float, threshold: float) ->
 
 
 @kernel
-def _aim_at_overlaps(scene: Scene, count: int, block_count: int, substep: float) -> None:
+def _aim_at_overlaps(scene: Scene, blocks: Blocks, substep: float) -> Blocks:
     """Start again from rest, with no friction."""
     islands = scene.islands
-    for block in window(islands.blocks, 0, block_count):
-        block.limit = 0.0
-        store(block.impulse, 0.0)
-        store(block.target, 0.0)
-        for row in (block.a, block.b):
-            put(islands.bodies[row].velocity, ZERO)
-            put(islands.bodies[row].spin, ZERO)
-            islands.bodies[row].is_parting = True
-    for number in range(count):
+    for table in (blocks.normals, blocks.joints):
+        for block in table:
+            store(block.impulse, 0.0)
+            store(block.target, 0.0)
+            store(block.trend, 0.0)
+            store(block.change, 0.0)
+            for row in (block.a, block.b):
+                store(islands.bodies[row].velocity, 0.0)
+                store(islands.bodies[row].spin, 0.0)
+                islands.bodies[row].is_parting = True
+    for number in range(len(blocks.normals)):
         separation, slop = (
             load(islands.constraints[number].separation),
             _SLOP * islands.constraints[number].tolerance,
         )
         parting = min(max(-separation - slop, 0.0) * (_PARTING_SHARE / substep), _PARTING_SPEED)
-        store(islands.blocks[2 * number].target, parting - max(separation, 0.0) * (1.0 / substep))
+        store(blocks.normals[number].target, parting - max(separation, 0.0) * (1.0 / substep))
+    return Blocks(blocks.normals, window(blocks.frictions, 0, 0), blocks.joints)
 
 
 @kernel

@@ -1,10 +1,10 @@
 """Keeps each pair's manifolds: from tick to tick, as they are while the pair hardly moves, or found anew."""
 
 from fishtail.collision.level_contacts import find_patches
-from fishtail.collision.manifolds import add_points, is_a_the_reference, reduce_points
+from fishtail.collision.manifolds import add_point, add_points, is_a_the_reference, reduce_points
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.sat import Sweep, first_touch, least_separation, separation_along
-from fishtail.collision.shapes import HULL, Shapes
+from fishtail.collision.shapes import Shapes
 from fishtail.collision.support import Convex, Frame, advanced, convex_at, inverse, point_in
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
@@ -32,10 +32,13 @@ from fishtail.compute.vectors import (
 )
 from fishtail.engine.solver_bodies import axes_in, frame_of
 from fishtail.engine.tables import LEVEL_KEY, MARGIN, Contacts, Islands, Manifold, Pair, SolverBody
-from fishtail.vehicle.tables import Model
+from fishtail.vehicle.tables import BodyParams, Model
 
 _MOST_DRIFT = 0.5  # tolerances that a pair may move before its points are found anew
 _MOST_ROUND_DRIFT = 0.01  # A round shape's points do not turn with it.
+_INSET = (
+    0.05  # tolerances; faces that meet only along their edges, as crates do corner to corner, do not touch
+)
 _SAME_NORMAL = 0.9
 _IMPULSE_GROWTH = 2.0  # from one tick's first guess to the next
 _RESTING_SPEED = 0.1  # m/s, beside a tick of gravity
@@ -76,55 +79,64 @@ def keep_manifolds(model: Model, islands: Islands, pairs: Table[Pair], contacts:
     contacts.manifold_count[0] = count
 
 
-@outlined_kernel
+@kernel
 def collide(
     model: Model, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, horizon: float
 ) -> None:
     """Make a pair's manifolds good for the next `horizon` seconds, at the velocities that it has now."""
     a, b, options = islands.bodies[pair.a], islands.bodies[pair.b], model.options[0]
-    is_a_smaller, offset = a.radius <= b.radius, vec(b.position) - vec(a.position)
-    small, large = (
-        islands.bodies[pair.a if is_a_smaller else pair.b],
-        islands.bodies[pair.b if is_a_smaller else pair.a],
-    )
-    tolerance, swing = (
-        min(a.tolerance, b.tolerance),
-        length(vec(b.spin) - vec(a.spin)) * horizon * small.swing,
-    )
+    small_row = pair.a if a.radius <= b.radius else pair.b
+    small, large = islands.bodies[small_row], islands.bodies[pair.a + pair.b - small_row]
+    offset, tolerance = vec(b.position) - vec(a.position), min(a.tolerance, b.tolerance)
     travel = (vec(b.velocity) - vec(a.velocity) - cross(vec(large.spin), offset)) * horizon
-    sag = options.gravity * options.dt * horizon
-    heading = Vec3(travel.x, travel.y, travel.z - clamp(travel.z, -sag, sag))
-    shape_a, shape_b = (
-        convex_at(shapes, a.shape),
-        convex_at(shapes, a.shape if pair.key_b == LEVEL_KEY else b.shape),
+    swing, sag = (
+        length(vec(b.spin) - vec(a.spin)) * horizon * small.swing,
+        options.gravity * options.dt * horizon,
     )
-
+    heading = Vec3(travel.x, travel.y, travel.z - clamp(travel.z, -sag, sag))
     x, y, z, w = quat(large.orientation)
     turn = compose(Quat(-x, -y, -z, w), quat(small.orientation))
     place = to_local(axes_in(large), vec(small.position) - vec(large.position))
     if pair.count:
-        is_round = shape_a.form != HULL or shape_b.form != HULL
         drift = _drift(islands.manifolds[pair.first], place, turn, small.radius) + length(heading) + swing
-        if drift < tolerance * (_MOST_ROUND_DRIFT if is_round else _MOST_DRIFT):
+        if drift < tolerance * (_MOST_ROUND_DRIFT if a.is_round or b.is_round else _MOST_DRIFT):
             return
-
-    axes, earlier = axes_in(a), window(islands.earlier, 0, pair.count)
-    sweep = Sweep(to_local(axes, travel), to_local(axes, heading), MARGIN * tolerance + swing, tolerance)
-    for number in range(pair.count):
-        earlier[number] = islands.manifolds[pair.first + number]
-    if pair.key_b == LEVEL_KEY:
-        pair.count, time = _meet_level(model, terrain, shape_a, sweep, islands, pair)
-    else:
-        seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
-        pair.count, time = _meet_body(
-            shape_a, shape_b, Frame(seen, to_local(axes, offset)), sweep, islands, pair
-        )
-    place += to_local(axes_in(large), travel) * (-time if is_a_smaller else time)
+    axes = axes_in(a)
+    spun, pivot = (vec(b.spin) - vec(a.spin)) * horizon, vec(small.position) - vec(a.position)
+    sweep = Sweep(
+        to_local(axes, travel),
+        to_local(axes, heading),
+        to_local(axes, spun),
+        to_local(axes, pivot),
+        MARGIN * tolerance + swing,
+        tolerance,
+    )
+    time = _find_manifolds(model.bodies[pair.a], terrain, shapes, islands, pair, sweep)
+    place += to_local(axes_in(large), travel) * (-time if small_row == pair.a else time)
     for manifold in window(islands.manifolds, pair.first, pair.count):
-        manifold.key_a, manifold.key_b = pair.key_a, pair.key_b
         put(manifold.offset, place)
         put_quat(manifold.turn, turn)
+
+
+@outlined_kernel
+def _find_manifolds(
+    params: BodyParams, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, sweep: Sweep
+) -> float:
+    """Return the share of the step at which their points were taken."""
+    a, b, earlier = islands.bodies[pair.a], islands.bodies[pair.b], window(islands.earlier, 0, pair.count)
+    for number in range(pair.count):
+        earlier[number] = islands.manifolds[pair.first + number]
+    shape, axes = convex_at(shapes, a.shape), axes_in(a)
+    if pair.key_b == LEVEL_KEY:
+        pair.count, time = _meet_level(params, terrain, shape, sweep, islands, pair)
+    else:
+        seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
+        frame = Frame(seen, to_local(axes, vec(b.position) - vec(a.position)))
+        pair.count, time = _meet_body(shape, convex_at(shapes, b.shape), frame, sweep, islands, pair)
+    for manifold in window(islands.manifolds, pair.first, pair.count):
+        manifold.key_a, manifold.key_b = pair.key_a, pair.key_b
         _inherit_impulses(manifold, earlier, a, b)
+    return time
 
 
 @kernel
@@ -143,7 +155,6 @@ def normal_of(manifold: Manifold, a: SolverBody, b: SolverBody) -> Vec3:
 def _meet_body(
     a: Convex, b: Convex, frame: Frame, sweep: Sweep, islands: Islands, pair: Pair
 ) -> tuple[int, float]:
-    """Return the number of manifolds, and the share of the step at which their points were taken."""
     axes = axes_in(islands.bodies[pair.a])
     if not pair.count:
         normal = to_local(axes, vec(pair.axis))
@@ -155,11 +166,11 @@ def _meet_body(
         return 0, 0.0
     frame, points = advanced(frame, sweep.travel, time), islands.clipping.points
     limit = max(axis.separation, 0.0) + sweep.margin
-    count = add_points(a, b, frame, axis, limit, 0.1 * sweep.tolerance, islands.clipping, 0)
-    count = reduce_points(points, count, axis.normal, sweep.tolerance)
-    if not count:
-        return 0, 0.0
-    four = gathered(window(points, 0, count), 0)
+    count = add_points(a, b, frame, axis, limit, -_INSET * sweep.tolerance, islands.clipping, 0)
+    count = reduce_points(points, count, axis.normal, sweep)
+    if not count:  # A manifold with no points saves looking again.
+        add_point(points, 0, ZERO, 0.0)
+    four = gathered(window(points, 0, max(count, 1)), 0)
     manifold = islands.manifolds[pair.first]
     _set_points(manifold, count, vec(four.at), four.separation, axis.normal, inverse(frame))
     if is_a_the_reference(a, b, axis):
@@ -170,9 +181,9 @@ def _meet_body(
 
 @kernel
 def _meet_level(
-    model: Model, terrain: Terrain, shape: Convex, sweep: Sweep, islands: Islands, pair: Pair
+    params: BodyParams, terrain: Terrain, shape: Convex, sweep: Sweep, islands: Islands, pair: Pair
 ) -> tuple[int, float]:
-    frame, params, latest = frame_of(islands.bodies[pair.a]), model.bodies[pair.a], 0.0
+    frame, latest = frame_of(islands.bodies[pair.a]), 0.0
     bounds = OrientedBox(point_in(frame, vec(params.box_centre)), frame.axes, vec(params.box_half))
     count = find_patches(terrain, shape, frame, bounds, sweep, islands.level, islands.clipping)
     for number in range(count):

@@ -8,13 +8,13 @@ from fishtail.collision.tree import EVERY_GROUP, bounds_round, find_rows, holds,
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.spans import window
-from fishtail.compute.vectors import Vec3, absolute, add_scaled, length, vec
+from fishtail.compute.vectors import Vec3, absolute, add_scaled, dot, length, vec
 from fishtail.engine.tables import MARGIN, SLEEP_TIME, BroadPhase
 from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState
 
 _FORESIGHT = 0.8  # s of its path that a leaf covers
 _LONGEST_PATH = 6.0  # times its reach
-_SLACK = 0.15  # of its reach and that path, to each side
+_SLACK = 0.08  # of its reach and that path, to each side
 _ROW_BITS = 32
 _WAKING_RANGE = 0.1  # m round a body that is moved from outside
 
@@ -58,6 +58,19 @@ def fit_leaf(broad: BroadPhase, row: int, body: BodyState, params: BodyParams, r
         _move_leaf(broad, row, body, params, reach, False)
 
 
+@kernel
+def trim_leaf(broad: BroadPhase, row: int, body: BodyState, params: BodyParams, reach: float) -> None:
+    """As `fit_leaf`, but it also shrinks the leaf of a body that has slowed, which would offer needless pairs."""
+    speed = broad.proxies[row].leaf_speed
+    if (
+        speed * _FORESIGHT > 0.3 * params.reach
+        and dot(vec(body.velocity), vec(body.velocity)) < (speed / 4) ** 2
+    ):
+        _move_leaf(broad, row, body, params, reach, False)
+    else:
+        fit_leaf(broad, row, body, params, reach)
+
+
 @outlined_kernel
 def _move_leaf(
     broad: BroadPhase, row: int, body: BodyState, params: BodyParams, reach: float, is_new: bool
@@ -67,6 +80,7 @@ def _move_leaf(
     side = reach + _SLACK * (params.reach + length(velocity) * time)
     half = add_scaled(Vec3(side, side, side), absolute(velocity), time / 2)
     bounds = bounds_round(add_scaled(vec(body.position), velocity, time / 2), half, group_of(params))
+    broad.proxies[row].leaf_speed = length(velocity)
     place_leaf(broad.tree, row, bounds, bool(is_new))
     _mark_moved(broad, row)
 
@@ -108,7 +122,7 @@ def catch_up(broad: BroadPhase, bodies: Table[BodyState], body_params: Table[Bod
     counts, rows, is_sorted = broad.awake.counts[0], broad.awake.rows, True
     for row in range(counts.dirty_first, min(counts.dirty_end, len(bodies))):
         body, params, proxy = bodies[row], body_params[row], broad.proxies[row]
-        proxy.reach, proxy.jolt = reach_of(body, params, dt), 0.0
+        proxy.reach, proxy.jolt, proxy.has_box = reach_of(body, params, dt), 0.0, False
         if row < counts.leaves:
             fit_leaf(broad, row, body, params, proxy.reach)
         else:

@@ -5,7 +5,7 @@ import math
 from fishtail.compute.kernels import kernel
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, dot, put, vec
-from fishtail.engine.proxies import fit_leaf, is_asleep, reach_of
+from fishtail.engine.proxies import is_asleep, reach_of, trim_leaf
 from fishtail.engine.tables import BroadPhase
 from fishtail.vehicle.integration import remember_pose
 from fishtail.vehicle.tables import PROP, Model, State
@@ -20,7 +20,7 @@ def settle(model: Model, state: State, broad: BroadPhase) -> None:
     rows, has_props = window(broad.awake.rows, 0, counts.awake), False
     for row in rows:
         body, params, proxy = state.bodies[row], model.bodies[row], proxies[row]
-        fit_leaf(broad, row, body, params, reach_of(body, params, dt))
+        trim_leaf(broad, row, body, params, reach_of(body, params, dt))
         proxy.still_time, proxy.woken = math.inf, False
         if params.kind == PROP and not body.proxy:
             velocity, spin, has_props = vec(body.velocity), vec(body.angular_velocity), True
@@ -46,7 +46,7 @@ def drop_sleepers(model: Model, state: State, broad: BroadPhase) -> None:
         if is_asleep(state.bodies[row], model.bodies[row]):
             proxy, counts.has_sleepers = broad.proxies[row], True
             proxy.reach = reach_of(state.bodies[row], model.bodies[row], model.options[0].dt)
-            proxy.awake, proxy.jolt = False, 0.0
+            proxy.awake, proxy.jolt, proxy.has_box = False, 0.0, False
         else:
             rows[kept], kept = row, kept + 1
     counts.awake = kept

@@ -4,7 +4,7 @@ A block is up to four rows J between two bodies. It seeks impulses x such that t
 w = J v - target, where v = v0 + M^-1 J^T x, meet its kind's condition:
 
     normal      x >= 0,  w >= 0,  x w = 0
-    friction    |x| <= mu N,  and w = 0 or x opposes w,  where N is the sum of the block before
+    friction    |x| <= mu N,  and w = 0 or x opposes w,  where N is the sum of its normal block
     joint       w = 0
 
 Each is solved exactly, with all of its rows at once, so a square blow turns nothing. Its columns begin as
@@ -17,7 +17,9 @@ the trend of those before, as in Silcowitz-Hansen, Niebe and Erleben's nonsmooth
 """
 
 import math
+from typing import NamedTuple
 
+from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd import (
@@ -30,18 +32,32 @@ from fishtail.compute.simd import (
     load,
     store,
     total,
+    totals,
     where,
 )
-from fishtail.compute.vectors import ZERO, Vec3, add_scaled, clamp, dot, put, to_world, vec
+from fishtail.compute.vectors import Vec3, clamp, dot, put, to_world, vec
 from fishtail.engine.solver_bodies import inverse_inertia_of
-from fishtail.engine.tables import NO_ROW, Block, Proxy, SolverBody
-
-NORMAL, FRICTION, JOINT = range(3)
+from fishtail.engine.tables import NO_ROW, Block, Blocks, Proxy, SolverBody
 
 # Four points on a plane are one too many, so K is singular. This share is added to its diagonal. It only
 # damps each change of impulse, and leaves the contact rigid.
 _DAMPING = 1e-4
 _MOST_PIVOTS = 12
+_WHOLE_EVERY = 3  # sweeps
+
+
+class _Progress(NamedTuple):
+    error: float
+    work: float
+
+
+class Effort(NamedTuple):
+    """Sweep until no speed is wrong by `fine`. After `budget` sweeps `coarse` will do, and after `most`, anything."""
+
+    budget: int
+    fine: float
+    most: int
+    coarse: float
 
 
 @kernel
@@ -52,18 +68,34 @@ def speeds_of(block: Block, a: SolverBody, b: SolverBody) -> float:
 
 
 @kernel
-def apply_impulses(block: Block, a: SolverBody, b: SolverBody, impulses: float) -> None:
-    push = total(vec(block.linear) * impulses)
-    put(a.velocity, add_scaled(vec(a.velocity), push, -a.inverse_mass))
-    put(b.velocity, add_scaled(vec(b.velocity), push, b.inverse_mass))
-    put(a.spin, vec(a.spin) - to_world(inverse_inertia_of(a), total(vec(block.angular_a) * impulses)))
-    put(b.spin, vec(b.spin) + to_world(inverse_inertia_of(b), total(vec(block.angular_b) * impulses)))
+def _apply(block: Block, a: SolverBody, b: SolverBody, impulses: float) -> None:
+    """v += M^-1 J^T x. What cannot move is not written, or all that touches the level would wait in line."""
+    push = _summed(vec(block.linear), impulses)
+    if a.inverse_mass:
+        store(a.velocity, multiply_add(push, -a.inverse_mass, load(a.velocity)))
+        store(a.spin, load(a.spin) - _turned(a, _summed(vec(block.angular_a), impulses)))
+    if b.inverse_mass:
+        store(b.velocity, multiply_add(push, b.inverse_mass, load(b.velocity)))
+        store(b.spin, load(b.spin) + _turned(b, _summed(vec(block.angular_b), impulses)))
 
 
 @kernel
-def set_rows(block: Block, kind: int, a: int, b: int, linear: Vec3, angular_a: Vec3, angular_b: Vec3) -> None:
+def _summed(rows: Vec3, impulses: float) -> float:
+    return totals(rows.x * impulses, rows.y * impulses, rows.z * impulses)
+
+
+@kernel
+def _turned(body: SolverBody, twist: float) -> float:
+    spin = multiply_add(
+        load(body.inverse_inertia_y), lane(twist, 1), load(body.inverse_inertia_x) * lane(twist, 0)
+    )
+    return multiply_add(load(body.inverse_inertia_z), lane(twist, 2), spin)
+
+
+@kernel
+def set_rows(block: Block, a: int, b: int, linear: Vec3, angular_a: Vec3, angular_b: Vec3) -> None:
     """Its columns are left until it first has to push."""
-    block.kind, block.a, block.b, block.step = kind, a, b, 0.0
+    block.a, block.b, block.step, block.pressure = a, b, 0.0, 0.0
     put(block.linear, linear)
     put(block.angular_a, angular_a)
     put(block.angular_b, angular_b)
@@ -72,7 +104,7 @@ def set_rows(block: Block, kind: int, a: int, b: int, linear: Vec3, angular_a: V
 
 
 @outlined_kernel
-def _fill_columns(block: Block, a: SolverBody, b: SolverBody) -> None:
+def _fill_columns(block: Block, a: SolverBody, b: SolverBody, is_normal: bool) -> None:
     linear, angular_a, angular_b = vec(block.linear), vec(block.angular_a), vec(block.angular_b)
     moved = linear * (a.inverse_mass + b.inverse_mass)
     turned_a, turned_b = (
@@ -89,10 +121,14 @@ def _fill_columns(block: Block, a: SolverBody, b: SolverBody) -> None:
         )
         store(block.columns[row], column + where(lane_numbers() == row, damping, 0.0))
     store(block.active, 0.0)
+    store(block.trend, 0.0)
+    store(block.change, 0.0)
     # No eigenvalue is over the trace, and a step of under twice its inverse converges.
-    block.step = 1.0 / max(greatest(diagonal), 0.55 * total(diagonal))
-    for row in range(0 if block.kind == NORMAL else 3):
-        _pivot(block, row)
+    block.bound = max(greatest(diagonal), 0.55 * total(diagonal))
+    block.step = 1.0 / block.bound
+    for row in range(LANES):
+        if block.impulse[row] > 0.0 if is_normal else row < 3:
+            _pivot(block, row)
 
 
 @kernel
@@ -108,8 +144,9 @@ def _pivot(block: Block, row: int) -> None:
 
 @kernel
 def _mapped(block: Block, knowns: float) -> float:
-    first = load(block.columns[0]) * lane(knowns, 0) + load(block.columns[1]) * lane(knowns, 1)
-    return first + (load(block.columns[2]) * lane(knowns, 2) + load(block.columns[3]) * lane(knowns, 3))
+    first = multiply_add(load(block.columns[1]), lane(knowns, 1), load(block.columns[0]) * lane(knowns, 0))
+    second = multiply_add(load(block.columns[3]), lane(knowns, 3), load(block.columns[2]) * lane(knowns, 2))
+    return first + second
 
 
 @kernel
@@ -135,106 +172,149 @@ def _solve_friction(block: Block, impulses: float, speeds: float, limit: float) 
 
 
 @kernel
-def _sweep(blocks: Table[Block], bodies: Table[SolverBody]) -> tuple[float, float]:
-    """Return the greatest error that it mended, as a speed, and the work that this took."""
-    pressure, work, error = 0.0, 0.0 * lane_numbers(), 0.0 * lane_numbers()
-    for block in blocks:
-        a, b, impulses = bodies[block.a], bodies[block.b], load(block.impulse)
-        limit, is_idle = block.limit * pressure, not any_of(impulses != 0.0)
-        if block.kind == FRICTION and is_idle and not limit:
+def _sweep(
+    blocks: Blocks, bodies: Table[SolverBody], share: float, is_first: bool, is_whole: bool
+) -> tuple[float, float]:
+    """Return the greatest error that it mended, as a speed, and the work that this took.
+
+    The bodies have been moved by `share` of their trend, and here the impulses follow. Unless it `is_whole`,
+    it skips the blocks that have never had to push. Normals come last, since an error in them shows most.
+    """
+    progress = _Progress(0.0 * lane_numbers(), 0.0 * lane_numbers())
+    for table in (blocks.joints, blocks.frictions):
+        for block in table:
+            if not (block.pressure or (block.step and _has_impulse(block))):
+                continue
+            a, b = bodies[block.a], bodies[block.b]
+            speeds = speeds_of(block, a, b) - load(block.target)
+            if not block.step:
+                _fill_columns(block, a, b, False)
+            impulses = _with_trend(block, share, is_first)
+            solved = _solve_friction(block, impulses, speeds, block.friction * block.pressure)
+            progress = _settle(block, a, b, solved, solved - impulses, speeds, progress)
+    for number in range(len(blocks.normals)):
+        block = blocks.normals[number]
+        if not (block.step or is_whole):
             continue
-        speeds, pressure = speeds_of(block, a, b) - load(block.target), 0.0
-        if is_idle and not any_of((speeds if block.kind == NORMAL else -abs(speeds)) < 0.0):
+        a, b = bodies[block.a], bodies[block.b]
+        speeds = speeds_of(block, a, b) - load(block.target)
+        if not (any_of(speeds < 0.0) or (block.step and _has_impulse(block))):
             continue
         if not block.step:
-            _fill_columns(block, a, b)
-        if block.kind == NORMAL:
-            solved = _solve_normal(block, impulses, speeds)
-            pressure = total(solved)
-        else:
-            solved = _solve_friction(block, impulses, speeds, limit if block.kind == FRICTION else math.inf)
-        change = solved - impulses
-        store(block.impulse, solved)
-        apply_impulses(block, a, b, change)
-        error = max(error, min(abs(speeds), abs(change) * (1.0 / block.step)))
-        work += change * speeds
-    return greatest(error), abs(total(work))
+            _fill_columns(block, a, b, True)
+        impulses = _with_trend(block, share, is_first)
+        solved = _solve_normal(block, impulses, speeds)
+        if len(blocks.frictions):
+            blocks.frictions[number].pressure = total(solved)
+        progress = _settle(block, a, b, solved, solved - impulses, speeds, progress)
+    return greatest(progress.error), abs(total(progress.work))
+
+
+@kernel
+def _has_impulse(block: Block) -> bool:
+    """Or will have, by its trend."""
+    return any_of((load(block.impulse) != 0.0) | (load(block.trend) != 0.0) | (load(block.change) != 0.0))
+
+
+@kernel
+def _with_trend(block: Block, share: float, is_first: bool) -> float:
+    trend = load(block.trend) * share
+    store(block.trend, 0.0 if is_first else trend + load(block.change))
+    return load(block.impulse) + trend
+
+
+@kernel
+def _settle(
+    block: Block,
+    a: SolverBody,
+    b: SolverBody,
+    solved: float,
+    change: float,
+    speeds: float,
+    progress: _Progress,
+) -> _Progress:
+    store(block.impulse, solved)
+    store(block.change, change)
+    _apply(block, a, b, change)
+    error = min(abs(speeds), abs(change) * block.bound)
+    return _Progress(max(progress.error, error), multiply_add(change, speeds, progress.work))
 
 
 @outlined_kernel
-def solve(
-    blocks: Table[Block],
-    bodies: Table[SolverBody],
-    proxies: Table[Proxy],
-    root: int,
-    sweeps: int,
-    tolerance: float,
-) -> None:
-    """Sweep an island's blocks until no speed is wrong by `tolerance`, or `sweeps` times."""
-    last_work = 0.0
-    for number in range(sweeps):
-        error, work = _sweep(blocks, bodies)
-        if error < tolerance or number == sweeps - 1:
-            return
-        # The last two sweeps are plain, so that no overshoot is left.
-        is_worth = 1 < number < sweeps - 2 and work < last_work
-        _follow_trend(blocks, bodies, proxies, root, work / last_work if is_worth else 0.0, number > 0)
+def solve(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root: int, effort: Effort) -> int:
+    """Sweep the blocks of the island at `root`. It ends on a whole sweep, so every impulse is within bounds."""
+    last_work, share, number, is_whole = 0.0, 0.0, 0, True
+    _follow_trend(bodies, proxies, root, 0.0)
+    while True:
+        error, work = _sweep(blocks, bodies, share, number == 0, is_whole)
+        number += 1
+        is_spent = number >= effort.budget and (number >= effort.most or not error > effort.coarse)
+        is_done = is_spent or not error > effort.fine
+        if is_done and is_whole:
+            return number
+        share = work / last_work if work < last_work and not is_done else 0.0
+        is_whole = (
+            is_done or number % _WHOLE_EVERY == 1 or number == effort.budget - 1 or number == effort.most - 1
+        )
+        _follow_trend(bodies, proxies, root, share)
         last_work = work
 
 
 @kernel
-def _follow_trend(
-    blocks: Table[Block],
-    bodies: Table[SolverBody],
-    proxies: Table[Proxy],
-    row: int,
-    share: float,
-    has_last: bool,
-) -> None:
-    for block in blocks:
-        impulses = load(block.impulse) + (load(block.trend) * share if share else 0.0)
-        store(block.impulse, impulses)
-        store(block.trend, impulses - load(block.last_impulse) if has_last else 0.0)
-        store(block.last_impulse, impulses)
+def _follow_trend(bodies: Table[SolverBody], proxies: Table[Proxy], row: int, share: float) -> None:
     while row != NO_ROW:
         body, row = bodies[row], proxies[row].next_body
+        velocity, spin = load(body.velocity), load(body.spin)
         if share:
-            put(body.velocity, add_scaled(vec(body.velocity), vec(body.velocity_trend), share))
-            put(body.spin, add_scaled(vec(body.spin), vec(body.spin_trend), share))
-        put(body.velocity_trend, vec(body.velocity) - vec(body.last_velocity) if has_last else ZERO)
-        put(body.spin_trend, vec(body.spin) - vec(body.last_spin) if has_last else ZERO)
-        put(body.last_velocity, vec(body.velocity))
-        put(body.last_spin, vec(body.spin))
+            velocity = multiply_add(load(body.velocity_trend), share, velocity)
+            spin = multiply_add(load(body.spin_trend), share, spin)
+            store(body.velocity, velocity)
+            store(body.spin, spin)
+        store(body.velocity_trend, velocity - load(body.last_velocity))
+        store(body.spin_trend, spin - load(body.last_spin))
+        store(body.last_velocity, velocity)
+        store(body.last_spin, spin)
+
+
+@outlined_kernel
+def warm_start(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root: int) -> None:
+    """Apply the share of the blocks' impulses that leaves the least energy, so a stale guess adds none."""
+    _follow_trend(bodies, proxies, root, 0.0)
+    for number in range(len(blocks.normals)):
+        normal, friction = blocks.normals[number], blocks.frictions[number]
+        friction.pressure = total(load(normal.impulse))
+        if friction.pressure:
+            _fill_columns(normal, bodies[normal.a], bodies[normal.b], True)
+            _fill_columns(friction, bodies[normal.a], bodies[normal.b], False)
+        else:
+            store(friction.impulse, 0.0)
+    before = _work_of(blocks, bodies)
+    for table in (blocks.frictions, blocks.normals):
+        for block in table:
+            if block.step:
+                _apply(block, bodies[block.a], bodies[block.b], load(block.impulse))
+    after, row = _work_of(blocks, bodies), root
+    if max(before, after) <= 0.0:
+        return
+    share = clamp(before / min(before - after, -1e-300), 0.0, 1.0)
+    for table in (blocks.frictions, blocks.normals):
+        for block in table:
+            store(block.impulse, load(block.impulse) * share)
+            block.pressure *= share
+    while row != NO_ROW:
+        body, row = bodies[row], proxies[row].next_body
+        velocity, spin = load(body.last_velocity), load(body.last_spin)
+        store(body.velocity, multiply_add(load(body.velocity) - velocity, share, velocity))
+        store(body.spin, multiply_add(load(body.spin) - spin, share, spin))
 
 
 @kernel
-def warm_start(blocks: Table[Block], bodies: Table[SolverBody], proxies: Table[Proxy], root: int) -> None:
-    """Apply the share of the blocks' impulses that leaves the least energy, so a stale guess adds none."""
-    row, before, after = root, 0.0 * lane_numbers(), 0.0 * lane_numbers()
-    for block in blocks:
-        before += load(block.impulse) * (
-            speeds_of(block, bodies[block.a], bodies[block.b]) - load(block.target)
-        )
-    while row != NO_ROW:
-        body, row = bodies[row], proxies[row].next_body
-        put(body.last_velocity, vec(body.velocity))
-        put(body.last_spin, vec(body.spin))
-    for block in blocks:
-        if any_of(load(block.impulse) != 0.0):
-            apply_impulses(block, bodies[block.a], bodies[block.b], load(block.impulse))
-    for block in blocks:
-        after += load(block.impulse) * (
-            speeds_of(block, bodies[block.a], bodies[block.b]) - load(block.target)
-        )
-    if total(after) <= 0.0 and total(before) <= 0.0:
-        return
-    share, row = clamp(total(before) / min(total(before - after), -1e-300), 0.0, 1.0), root
-    for block in blocks:
-        store(block.impulse, load(block.impulse) * share)
-    while row != NO_ROW:
-        body, row = bodies[row], proxies[row].next_body
-        put(
-            body.velocity,
-            add_scaled(vec(body.last_velocity), vec(body.velocity) - vec(body.last_velocity), share),
-        )
-        put(body.spin, add_scaled(vec(body.last_spin), vec(body.spin) - vec(body.last_spin), share))
+def _work_of(blocks: Blocks, bodies: Table[SolverBody]) -> float:
+    """x . w"""
+    work = 0.0 * lane_numbers()
+    for table in (blocks.frictions, blocks.normals):
+        for block in table:
+            if block.step:
+                speeds = speeds_of(block, bodies[block.a], bodies[block.b]) - load(block.target)
+                work = multiply_add(load(block.impulse), speeds, work)
+    return total(work)

@@ -1,6 +1,6 @@
 """Bodies as the substeps see them."""
 
-from fishtail.collision.shapes import BALL, Shapes
+from fishtail.collision.shapes import BALL, HULL, Shapes
 from fishtail.collision.support import Frame
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.vectors import (
@@ -78,8 +78,10 @@ def load_body(solved: SolverBody, body: BodyState, params: BodyParams, shapes: S
     solved.shape, solved.radius, solved.tolerance = params.shape, params.radius, params.tolerance
     solved.friction, solved.restitution = params.friction, params.restitution
     solved.swing = 0.0 if shapes.ranges[params.shape].form == BALL else params.radius
-    solved.is_parting = False
+    solved.is_round, solved.is_parting = shapes.ranges[params.shape].form != HULL, False
     put(solved.first_velocity, vec(body.velocity))
+    put(solved.path_velocity, vec(body.velocity))
+    put(solved.first_spin, vec(body.angular_velocity))
     if is_kinematic(body, params):
         solved.inverse_mass, solved.tolerance = 0.0, _VAST
     else:
@@ -94,6 +96,6 @@ def load_level(solved: SolverBody) -> None:
     _set_pose(solved, ZERO, Quat(0.0, 0.0, 0.0, 1.0), ZERO)
     put(solved.velocity, ZERO)
     put(solved.spin, ZERO)
-    put(solved.first_velocity, ZERO)
+    put(solved.path_velocity, ZERO)
     solved.inverse_mass, solved.radius, solved.tolerance = 0.0, _VAST, _VAST
-    solved.friction, solved.restitution = LEVEL_FRICTION, 0.0
+    solved.friction, solved.restitution, solved.is_round = LEVEL_FRICTION, 0.0, False

@@ -67,6 +67,7 @@ class Counts(Record):
     pairs: int
     islands: int
     events: int
+    dbg: Annotated[Floats, 8]  # DBG
     has_props: bool  # or platforms
     has_sleepers: bool  # among the candidates
     is_surveying: bool  # the next tick reports all that is in a zone, and not only what crosses
@@ -85,11 +86,16 @@ class Proxy(Record):
     """A body in the broad phase."""
 
     reach: float  # of the ball round all that it may touch in this tick, unless it is struck
+    leaf_speed: float  # that its leaf was made for
     jolt: float  # how much further a blow may carry it
     parent: int  # toward its island's root, which is its lowest row
     first_pair: int  # a root's
+    pair_count: int
     next_body: int  # in its island
     still_time: float  # a root's: the least of its island
+    centre: Vector  # of the box round its hull
+    axes: WideVector  # an axis of that box in each lane
+    has_box: bool  # those are worked out when they are first needed
     awake: bool
     moved: bool  # its leaf has, or it has woken, since the candidates were listed
     woken: bool  # in this tick
@@ -136,16 +142,16 @@ class Pair(Record):
 class SolverBody(Record):
     """A body during the substeps, in the world's frame. The level's and a kinematic one's masses are infinite."""
 
-    velocity: Vector
-    spin: Vector
+    velocity: Wide  # vectors that the solver takes whole, with a fourth number of zero
+    spin: Wide
+    inverse_inertia_x: Wide
+    inverse_inertia_y: Wide
+    inverse_inertia_z: Wide
+    last_velocity: Wide  # as a sweep began
+    last_spin: Wide
+    velocity_trend: Wide  # the conjugate direction
+    spin_trend: Wide
     inverse_mass: float
-    inverse_inertia_x: Vector
-    inverse_inertia_y: Vector
-    inverse_inertia_z: Vector
-    last_velocity: Vector  # as an iteration began
-    last_spin: Vector
-    velocity_trend: Vector  # the conjugate direction
-    spin_trend: Vector
     position: Vector
     orientation: Quaternion
     forward: Vector
@@ -154,23 +160,27 @@ class SolverBody(Record):
     path_velocity: Vector  # at which it moves through the substep
     path_spin: Vector
     first_velocity: Vector  # before any contact of this tick
+    first_spin: Vector
     shape: int
     radius: float
     swing: float  # how far its surface moves for each radian that it turns
     tolerance: float
     friction: float
     restitution: float
+    is_round: bool
     is_parting: bool  # its velocities are for now those that undo overlaps
 
 
 class Block(Record):
     """Up to four rows of constraint between two bodies, which are solved together. See `solver`."""
 
-    kind: int
     a: int
     b: int
-    limit: float  # a friction block's coefficient
-    step: float  # the inverse of a bound on its matrix
+    friction: float  # a friction block's coefficient
+    pressure: float  # and the sum of its normal block's impulses
+    step: float  # the inverse of a bound on its matrix, or 0 until it first has to push
+    bound: float
+    spare: Annotated[Floats, 2]  # so that no lanes straddle a cache line
     linear: WideVector
     angular_a: WideVector
     angular_b: WideVector
@@ -178,8 +188,16 @@ class Block(Record):
     impulse: Wide
     active: Wide  # 1 for the rows that have been pivoted
     columns: Annotated[Floats, 4, 4]
-    last_impulse: Wide
+    change: Wide  # in the last sweep
     trend: Wide
+
+
+class Blocks(NamedTuple):
+    """Each manifold has a row in the first two."""
+
+    normals: Table[Block]
+    frictions: Table[Block]
+    joints: Table[Block]
 
 
 class Constraint(Record):
@@ -201,7 +219,7 @@ class Islands(NamedTuple):
     manifolds: Table[Manifold]
     earlier: Table[Manifold]  # of one pair, while they are replaced
     constraints: Table[Constraint]
-    blocks: Table[Block]
+    blocks: Blocks
     clipping: Clipping
     level: LevelScratch
 

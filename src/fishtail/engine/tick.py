@@ -8,6 +8,7 @@ from fishtail.compute.records import Floats
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import dot, vec
 from fishtail.engine.broad_phase import find_decks, find_pairs
+from fishtail.engine.contact_loads import add_contact_loads, forget_contact_load
 from fishtail.engine.events import report
 from fishtail.engine.forces import fall
 from fishtail.engine.proxies import catch_up
@@ -41,10 +42,8 @@ def tick(
         if scene is not None and not _prepare(model, state, scene):
             return FULL | CONTROLS
         _begin(model, state, awake)
-    if stages & VEHICLES:
-        call_at(options.vehicles_step, (model, terrain, state, scratch, awake))
-        if not _are_finite(state, awake):
-            return NOT_FINITE | VEHICLES
+    if stages & VEHICLES and not _drive(model, terrain, state, scratch, awake, scene):
+        return NOT_FINITE | VEHICLES
     if scene is not None:
         if stages & BROAD_PHASE and not find_pairs(model, terrain, state, scene.broad_phase, scene.islands):
             return FULL | BROAD_PHASE
@@ -126,6 +125,22 @@ def _begin(model: Model, state: State, awake: Awake) -> None:
 
 
 @kernel
+def _drive(
+    model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake, scene: Scene | None
+) -> bool:
+    """Return whether all is still finite."""
+    has_loads = False
+    if scene is not None:
+        has_loads = scene.contacts.manifold_count[0] > 0
+    if has_loads:
+        add_contact_loads(state, awake, 1.0)
+    call_at(model.options[0].vehicles_step, (model, terrain, state, scratch, awake))
+    if has_loads:
+        add_contact_loads(state, awake, -1.0)
+    return _are_finite(state, awake)
+
+
+@kernel
 def _are_finite(state: State, awake: Awake) -> bool:
     size = 0.0
     for row in window(awake.rows, 0, awake.counts[0].awake):
@@ -141,5 +156,7 @@ def _integrate(model: Model, state: State, awake: Awake, scene: Scene | None) ->
         if scene is not None and scene.broad_phase.proxies[row].in_island:
             continue
         integrate_position(state.bodies[row], model.options[0].dt)
+        if state.bodies[row].contact_time > 0.0:
+            forget_contact_load(state.bodies[row])
         if model.bodies[row].kind == TRAILER:
             close_hitch(state.bodies[row - 1], model.bodies[row - 1], state.bodies[row], model.bodies[row])

@@ -7,7 +7,8 @@ would leak forward speed into them.
 
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import LANES, any_of, lane_numbers, total, where
-from fishtail.compute.vectors import ZERO, Vec3, dot, put, vec
+from fishtail.compute.vectors import ZERO, Vec3, dot, length, put, vec
+from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.vehicle.chassis import Chassis, four_at, leverage, push, velocity_over_ground
 from fishtail.vehicle.linear import NO_FORCES, diagonal, solve, with_force, with_lanes
 from fishtail.vehicle.tables import Motion, Patch, WheelParams
@@ -28,9 +29,13 @@ def suspend(chassis: Chassis, again: bool, barred: bool, dt: float) -> None:
     if again:
         push(params, motion, vec(motion.spring_force), vec(motion.spring_torque), -dt)
     stop_rate = _STOP_FIRMNESS * params.mass * (1.0 / dt)
+    recovery = _STOP_RECOVERY
+    if chassis.body.contact_time > 0.0:
+        # A stop that gives back as fast under a load of many times its own weight would keep that load bouncing.
+        recovery /= 1.0 + length(vec(chassis.body.contact_velocity)) / (STANDARD_GRAVITY * dt)
     for first in range(0, len(chassis.wheels), LANES):
         _, mount, patch = four_at(chassis, first)
-        _measure(mount, patch, motion, barred, _bar_forces(chassis, first) if barred else 0.0, dt)
+        _measure(mount, patch, motion, barred, _bar_forces(chassis, first) if barred else 0.0, recovery, dt)
 
     change = ZERO
     for attempt in range(1 + _MOST_CORRECTIONS):
@@ -59,7 +64,13 @@ def _bar_forces(chassis: Chassis, first: int) -> float:
 
 @kernel
 def _measure(
-    mount: WheelParams, patch: Patch, motion: Motion, barred: bool, bar_force: float, dt: float
+    mount: WheelParams,
+    patch: Patch,
+    motion: Motion,
+    barred: bool,
+    bar_force: float,
+    recovery: float,
+    dt: float,
 ) -> None:
     normal, travel, stiffness = patch.normal, mount.travel, mount.spring_rate
     closing_speed = -dot(velocity_over_ground(motion, patch), normal)
@@ -73,7 +84,7 @@ def _measure(
     patch.closing_speed, patch.spring_force = closing_speed, spring_force
     # With this much damping, a spring of any stiffness is stable.
     patch.damper_rate = max(rate, stiffness * (dt / 2)) * slant * slant
-    patch.stop_speed = where(gap > 0.0, gap * (1.0 / dt), max(gap * _STOP_RECOVERY, -_STOP_FASTEST_RECOVERY))
+    patch.stop_speed = where(gap > 0.0, gap * (1.0 / dt), max(gap * recovery, -_STOP_FASTEST_RECOVERY))
     patch.bearing, patch.on_stop = _support_at(patch, closing_speed)
 
 

@@ -40,6 +40,8 @@ class BodyState(Record):
     tyre_force: Vector  # of the last tick, in the body's frame; the solver's first guess
     tyre_torque: Vector
     hitch_force: Vector  # on a trailer, in the world's frame
+    contact_velocity: Vector  # what steady contacts added to its velocities in the last tick
+    contact_spin: Vector
     still_time: float  # how long a prop has lain still
     contact_time: float  # for how much longer it counts as touching something
     proxy: bool  # moves at its velocity, whatever it meets

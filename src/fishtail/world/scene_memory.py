@@ -12,6 +12,7 @@ from fishtail.compute.records import Record, Rows
 from fishtail.compute.simd_records import aligned_table
 from fishtail.engine.tables import (
     Block,
+    Blocks,
     Closeness,
     Constraint,
     Contacts,
@@ -62,7 +63,13 @@ class SceneMemory:
             sized("manifolds", Manifold, room)[:room],
             sized("earlier", Manifold, MOST_PATCHES),
             sized("constraints", Constraint, room),
-            sized("blocks", Block, 2 * room + vehicles),
+            Blocks._make(
+                (
+                    sized("normals", Block, room),
+                    sized("frictions", Block, room),
+                    sized("joints", Block, vehicles),
+                )
+            ),
         )
         return Scene._make(
             (

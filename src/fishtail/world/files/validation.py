@@ -58,7 +58,7 @@ def check_contacts(tables: Mapping[str, Rows], source: str) -> None:
     keys = [table[["key_a", "key_b"]].tolist() for table in (manifolds, touches)]
     if not (
         all(pairs == sorted(pairs) for pairs in keys)
-        and ((manifolds["count"] > 0) & (manifolds["count"] <= LANES)).all()
+        and ((manifolds["count"] >= 0) & (manifolds["count"] <= LANES)).all()
         and (manifolds["impulse"] >= 0).all()
         and are_orientations(manifolds["normal"])
         and are_orientations(manifolds["turn"])

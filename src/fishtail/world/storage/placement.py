@@ -166,6 +166,8 @@ def _set_body(
     put(body.tyre_force, ZERO)
     put(body.tyre_torque, ZERO)
     put(body.hitch_force, ZERO)
+    put(body.contact_velocity, ZERO)
+    put(body.contact_spin, ZERO)
     body.still_time = body.contact_time = 0.0
 
 

@@ -13,22 +13,16 @@ from proving_ground import (
     hull_points,
     in_solver,
     is_upright,
+    overlap,
     run,
     start,
+    turn_over,
     watch,
 )
-from scipy.spatial import ConvexHull
 
 import fishtail as ft
 
 WALL = ft.Box((25, 0), (10, 40, 10))
-
-
-def overlap(a, b):
-    """The least move that parts two convex point sets."""
-    if (a.min(axis=0) > b.max(axis=0)).any() or (b.min(axis=0) > a.max(axis=0)).any():
-        return 0.0
-    return max(0.0, -ConvexHull((a[:, None] - b[None]).reshape(-1, 3)).equations[:, 3].max())
 
 
 CRASHES = {
@@ -297,6 +291,6 @@ def test_a_hull_with_many_corners_to_a_face_lies_on_that_face():
     angles = np.arange(12) * math.tau / 12
     hull = [(2 * math.cos(angle), 0.9 * math.sin(angle), z) for angle in angles for z in (-0.3, 0.6)]
     world, car = start(ft.load_vehicle("sedan").replace(hull=hull), at=(0, 0, 3))
-    world._simulation.body_store.bodies.rows["orientation"][0] = (1, 0, 0, 0)  # on its roof
+    turn_over(car)
     assert watch(world, 3, lambda: hull_points(car)[:, 2].min()).min() > -0.02
     assert abs(car.roll) == pytest.approx(math.pi, abs=0.02)
