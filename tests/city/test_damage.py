@@ -86,7 +86,7 @@ def test_two_cars_share_a_blow_by_their_masses_and_each_driver_is_charged_with_t
     events = run(city, 1)
     impacts = {event.id: event.impact for event in of_kind(events, ft.Crashed)}
     assert impacts[light.id] / impacts[heavy.id] == approx(2100 / 1100, rel=0.02)
-    assert 12 <= impacts[light.id] + impacts[heavy.id] < 12 * 1.2  # They rebound a little.
+    assert impacts[light.id] + impacts[heavy.id] == approx(12, rel=0.01)  # Cars do not rebound.
     assert {e.id: e.by for e in of_kind(events, ft.Hurt)} == {
         light.id: drivers[1].id,
         heavy.id: drivers[0].id,

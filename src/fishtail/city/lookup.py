@@ -48,7 +48,9 @@ def _link(index: Index) -> None:
         spot = index.spots[row]
         if spot.radius >= 0.0:
             spot.column, spot.row = _cell(spot.x), _cell(spot.y)
-            bucket = _bucket(index, spot.column, spot.row) if spot.radius < _WIDEST else -1
+            bucket = (
+                _bucket(index, spot.column, spot.row) if spot.radius < _WIDEST else len(index.buckets) - 1
+            )
             spot.next, index.buckets[bucket] = index.buckets[bucket], row
 
 

@@ -11,12 +11,13 @@ from fishtail.city.core import Core
 from fishtail.city.lookup import toward
 from fishtail.city.people.sliding import FALLEN_GIRTH
 from fishtail.city.tables import DOWN, NOBODY, SIT
+from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.collision.tree import EVERY_GROUP, new_tree
 from fishtail.compute.records import Rows
 from fishtail.compute.vectors import UP, Vec3, length
 from fishtail.vehicle.tables import BodyParams, BodyState
-from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets
+from fishtail.world.query_kernels import NOTHING, Probe, Targets
 
 LEVEL: tuple[str, ...] = ()
 FLOORS = ("platforms",)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from fishtail.city.rules import Rules
+from fishtail.collision.shapes import HullRange
 from fishtail.compute.records import Floats, Ints, Quaternion, Record, Table, Vector
 from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions
-from fishtail.world.query_kernels import HullRange
 
 MAX_WEAPONS = 24
 NOBODY = 0

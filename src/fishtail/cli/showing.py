@@ -36,7 +36,7 @@ MuteFlag = Annotated[bool, typer.Option("--mute", help="No sound.")]
 
 
 def require_view() -> None:
-    for module in ("panda3d", "av", "gltf"):
+    for module in ("panda3d", "av", "PIL"):
         require_extra("view", module)
 
 

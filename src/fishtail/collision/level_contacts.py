@@ -14,7 +14,14 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.box_overlap import box_reach, next_leaf_near
-from fishtail.collision.manifolds import MOST_CORNERS, Clipping, add_point, add_points, reduce_points
+from fishtail.collision.manifolds import (
+    MOST_CORNERS,
+    POINT_RANGE,
+    Clipping,
+    add_point,
+    add_points,
+    reduce_points,
+)
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.sat import (
     FACE_OF_A,
@@ -346,7 +353,7 @@ def _find_points(
     patch, points, count = scratch.patches[number], clipping.points, 0
     normal, frame = vec(patch.normal), advanced(_HERE, sweep.travel, patch.time)
     start = reach_of(shape, normal) - dot(normal, frame.origin)
-    limit = max(patch.offset - start, 0.0) + sweep.margin
+    limit = max(patch.offset - start, 0.0) + POINT_RANGE * sweep.margin
     if patch.founder == _PLANE:
         count = _points_on_plane(shape, patch, limit, clipping)
     for row in range(len(triangles)):

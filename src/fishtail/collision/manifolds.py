@@ -14,6 +14,7 @@ from fishtail.compute.vectors import ZERO, Vec3, add_scaled, cross, dot, length,
 from fishtail.spec.chassis import MAX_HULL_POINTS
 
 MOST_CORNERS = 2 * MAX_HULL_POINTS + 2  # of one polygon that is clipped by another
+POINT_RANGE = 2.0  # margins: a body that pivots on one end swings the other twice as far
 
 _STRIP_WIDTH = 0.03  # of a round shape's radius
 _LEAST_FACING = 0.2  # the cosine between a reference face and the normal
@@ -79,15 +80,18 @@ def add_points(
     )
     for i in range(other_count):
         put(other[i].at, point_in(frame, vec(other[i].at)))
-    reference, incident = window(own, 0, own_count), window(other, 0, other_count)
+    reference, incident, incident_count = window(own, 0, own_count), other, other_count
     outward, facing = normal, own_normal
     if not on_a:
-        reference, incident = incident, reference
+        reference, incident, incident_count = window(other, 0, other_count), own, own_count
         outward, facing = normal * -1.0, to_world(frame.axes, other_normal)
     least = math.inf
     if len(reference) > 2 and dot(facing, outward) > _LEAST_FACING:
-        spare, slope = window(clipping.corners, 2 * MOST_CORNERS, 0), facing * (1.0 / dot(facing, outward))
-        for corner in _clip(reference, outward, spread, incident, spare):
+        spare, slope = (
+            window(clipping.corners, 2 * MOST_CORNERS, MOST_CORNERS),
+            facing * (1.0 / dot(facing, outward)),
+        )
+        for corner in _clip(reference, outward, spread, incident, incident_count, spare):
             at = vec(corner.at)
             separation = dot(at - vec(reference[0].at), slope)
             if separation < limit:
@@ -100,18 +104,22 @@ def add_points(
 
 @kernel
 def _clip(
-    reference: Table[Corner], outward: Vec3, spread: float, polygon: Table[Corner], spare: Table[Corner]
+    reference: Table[Corner],
+    outward: Vec3,
+    spread: float,
+    polygon: Table[Corner],
+    count: int,
+    spare: Table[Corner],
 ) -> Table[Corner]:
-    """The part of `polygon` that lies over `reference`, by Sutherland and Hodgman's method."""
+    """The part of a polygon of `count` corners that lies over `reference`, by Sutherland and Hodgman's method."""
     start = vec(reference[len(reference) - 1].at)
     for end in reference:
-        side = cross(vec(end.at) - start, outward)
-        offset, start, count = dot(side, start) + spread * length(side), vec(end.at), 0
-        if not len(polygon):
+        if not count:
             break
-        before = vec(polygon[len(polygon) - 1].at)
-        was_out = dot(side, before) - offset
-        for corner in polygon:
+        side, corners = cross(vec(end.at) - start, outward), window(polygon, 0, count)
+        offset, before = dot(side, start) + spread * length(side), vec(corners[count - 1].at)
+        was_out, start, count = dot(side, before) - offset, vec(end.at), 0
+        for corner in corners:
             at = vec(corner.at)
             out = dot(side, at) - offset
             # Rounding can make a sliver cross a side many times.
@@ -122,8 +130,8 @@ def _clip(
                 put(spare[count].at, at)
                 count += 1
             before, was_out = at, out
-        polygon, spare = window(spare, 0, count), polygon
-    return polygon
+        polygon, spare = spare, polygon
+    return window(polygon, 0, count)
 
 
 @outlined_kernel

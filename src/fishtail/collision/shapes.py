@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -191,3 +192,18 @@ def _outline(points: Floats, members: Ints, normal: Floats) -> list[int]:
             chain.append(([x, y], member))
         loop += [member for _, member in chain[:-1]]
     return loop if normal[axis] > 0 else loop[::-1]
+
+
+class HullRange(Record):
+    first: int
+    end: int
+    rounding: float
+
+
+def hull_tables(shapes: Sequence[Shape]) -> tuple[Rows, Floats]:
+    """Each shape's range of one array of points, which is all that GJK needs."""
+    counts, ranges = np.array([len(shape.points) for shape in shapes], np.int64), HullRange.table(len(shapes))
+    ranges["first"], ranges["end"] = counts.cumsum() - counts, counts.cumsum()
+    ranges["rounding"] = [shape.rounding for shape in shapes]
+    numbers = itertools.chain.from_iterable(point for shape in shapes for point in shape.points)
+    return ranges, np.fromiter(numbers, float).reshape(-1, 3)

@@ -1,6 +1,5 @@
 """Reading files within a size limit, and writing them so that a failure loses nothing."""
 
-import codecs
 import itertools
 import os
 import secrets
@@ -10,17 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from bs4.dammit import UnicodeDammit
+
 from fishtail.common.errors import FileError, brief
 from fishtail.common.inputs import check_not_input, note_input
 
 PathLike = str | os.PathLike[str]
-
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def as_path(path: PathLike) -> Path:
@@ -46,11 +40,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 def read_text(path: PathLike, limit: int) -> str:
     """A text file as editors and spreadsheets save it, with plain newlines."""
     content = read_bytes(path, limit)
-    encoding = next((name for mark, name in _MARKED_ENCODINGS if content.startswith(mark)), "utf-8-sig")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise FileError(f"{path}: not a text file; save it as UTF-8 text")
     return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -66,7 +66,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _sources_digest(Path(function.__code__.co_filename))
+        self._cache_file._source_stamp = (
+            _sources_digest(Path(function.__code__.co_filename)),
+            bool(numba.config.BOUNDSCHECK),
+        )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)

@@ -2,7 +2,8 @@
 
 Numba passes an array as seven words, and tests each index for a count from the end. A tick passes dozens of
 tables through dozens of functions, so that costs time to compile and to run. A span can be indexed, sliced
-and looped over as an array can, but no index may be negative.
+and looped over as an array can, but no index may be negative. With `NUMBA_BOUNDSCHECK=1`, an index out of
+range ends the process, and names the kernel.
 """
 
 import operator
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.core.imputils import RefType, iternext_impl
 from numba.cpython.slicing import fix_slice, get_slice_length
 from numba.extending import NativeValue, lower_builtin, models, register_model, unbox
@@ -107,6 +108,20 @@ def _place(context: Any, builder: Any, kind: Any, table: Any, row: Any) -> Any:
     return builder.gep(address_in(context, builder, kind, table)[0], [row])
 
 
+def _check(builder: Any, kind: Any, table: Any, first: Any, count: Any) -> None:
+    """It cannot raise, since a kernel that is called by its address passes no error on."""
+    if not (config.BOUNDSCHECK and isinstance(kind, SpanType)):
+        return
+    length = builder.extract_value(table, 1)
+    is_past = builder.icmp_unsigned(">", count, builder.sub(length, first))
+    with builder.if_then(builder.or_(builder.icmp_unsigned(">", first, length), is_past), likely=False):
+        message = f"{builder.module.name}: %lld rows from %lld, of %lld\n"
+        cgutils.printf(builder, message, count, first, length)
+        for name, arguments in (("fflush", [cgutils.voidptr_t(None)]), ("abort", [])):
+            shape = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+            builder.call(cgutils.get_or_insert_function(builder.module, shape, name), arguments)
+
+
 def _type_getitem(span: Any, index: Any) -> Any:
     if not isinstance(span, SpanType):
         return None
@@ -116,6 +131,7 @@ def _type_getitem(span: Any, index: Any) -> Any:
 def _lower_getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind, (span, index) = signature.args[0], values
     if signature.return_type != kind:
+        _check(builder, kind, span, index, _WORD(1))
         return context.unpack_value(builder, kind.dtype, _place(context, builder, kind, span, index))
     bounds = context.make_helper(builder, types.slice2_type, index)
     fix_slice(builder, bounds, builder.extract_value(span, 1))
@@ -125,6 +141,7 @@ def _lower_getitem(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 def _lower_setitem(context: Any, builder: Any, signature: Any, values: Any) -> None:
     kind = signature.args[0]
+    _check(builder, kind, values[0], values[1], _WORD(1))
     place = _place(context, builder, kind, *values[:2])
     if isinstance(kind.dtype, types.Record):
         cgutils.raw_memmove(builder, place, values[2], _WORD(1), _WORD(kind.dtype.size))
@@ -133,6 +150,7 @@ def _lower_setitem(context: Any, builder: Any, signature: Any, values: Any) -> N
 
 
 def _lower_window(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    _check(builder, signature.args[0], *values)
     first = _place(context, builder, signature.args[0], *values[:2])
     return _struct(context, builder, signature.return_type, first, values[2])
 

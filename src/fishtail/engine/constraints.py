@@ -18,6 +18,12 @@ from fishtail.vehicle.tables import Model
 FAR = 1e6  # m: the separation of a spare lane
 
 _TOUCHING = 0.1  # tolerances: a point this much further away than the nearest has half the say in the middle
+# A vehicle that lies on another dents it and lodges there. Two smooth hulls would let a heap slump for minutes.
+_LODGED_FRICTION, _LODGING_SPEED = (
+    0.65,
+    0.5,
+)  # beside the hulls' own, and the slip in m/s at which half is left
+_BEARING = 0.2  # the upward share of the normal
 _X, _Y = Vec3(1.0, 0.0, 0.0), Vec3(0.0, 1.0, 0.0)
 
 
@@ -71,6 +77,9 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
         cross(middle_b, along) + twist,
     )
     rubbing.friction = min(a.friction, b.friction)
+    if a.is_vehicle and b.is_vehicle and abs(normal.z) > _BEARING:
+        slip = speeds_of(rubbing, a, b) * (1.0 / _LODGING_SPEED)
+        rubbing.friction += _LODGED_FRICTION / (1.0 + total(slip * slip))
     if is_warm:
         store(pressing.impulse, load(manifold.impulse))
         store(rubbing.impulse, dot(along, vec(manifold.friction)) + where(lanes == 2, manifold.twist, 0.0))
@@ -80,8 +89,8 @@ def add_contact(islands: Islands, number: int, pair_row: int, manifold_row: int,
 
 
 @kernel
-def add_hitch(model: Model, islands: Islands, slot: int, trailer: int) -> None:
-    """The vehicle's own step has already made both sides move alike, so it only has to keep them so."""
+def add_hitch(model: Model, islands: Islands, slot: int, trailer: int, is_pushed: bool) -> None:
+    """Until the rig is pushed, it is left just as its own step made it move."""
     block, a, b, lanes = (
         islands.blocks.joints[slot],
         islands.bodies[trailer - 1],
@@ -92,7 +101,7 @@ def add_hitch(model: Model, islands: Islands, slot: int, trailer: int) -> None:
     arm_a = to_world(axes_in(a), vec(model.bodies[trailer - 1].hitch))
     arm_b = to_world(axes_in(b), vec(model.bodies[trailer].hitch))
     set_rows(block, trailer - 1, trailer, axes, cross(arm_a, axes), cross(arm_b, axes))
-    store(block.target, speeds_of(block, a, b))
+    store(block.target, 0.0 if is_pushed else speeds_of(block, a, b))
     block.friction, block.pressure = math.inf, 1.0  # so it never slips
 
 

@@ -21,12 +21,12 @@ from fishtail.compute.simd import any_of, greatest, least, load, store, where
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, add_scaled, clamp, dot, length, put, unit, vec
 from fishtail.engine.constraints import FAR, add_contact, add_hitch, store_impulses
-from fishtail.engine.contact_loads import note_contact_load
 from fishtail.engine.narrow_phase import collide, keep_manifolds, recall_manifolds
 from fishtail.engine.proxies import is_kinematic
 from fishtail.engine.solver import Effort, solve, speeds_of, warm_start
 from fishtail.engine.solver_bodies import load_body, load_kinematic, load_level, load_pose
 from fishtail.engine.tables import LEVEL_KEY, NO_ROW, Blocks, Constraint, Scene
+from fishtail.vehicle.contact_load import note_contact_load
 from fishtail.vehicle.hitch import close_hitch
 from fishtail.vehicle.integration import integrate_position
 from fishtail.vehicle.tables import TRAILER, BodyState, Model, State
@@ -76,7 +76,12 @@ def step_contacts(model: Model, terrain: Terrain, state: State, scene: Scene, is
         keep_manifolds(model, islands, pairs, scene.contacts)
         for row in window(broad.awake.rows, 0, counts.awake):
             if broad.proxies[row].in_island and model.bodies[row].wheel_count:
-                note_contact_load(state.bodies[row], islands.bodies[row], model.options[0])
+                body, solved = state.bodies[row], islands.bodies[row]
+                pushed, turned = (
+                    vec(body.velocity) - vec(solved.first_velocity),
+                    vec(body.angular_velocity) - vec(solved.first_spin),
+                )
+                note_contact_load(body, model.bodies[row], pushed, turned, dt)
 
 
 @kernel
@@ -127,7 +132,7 @@ def _substep(
 ) -> float:
     """Return how long it was."""
     islands, proxies, options = scene.islands, scene.broad_phase.proxies, model.options[0]
-    blocks, ratio = _gather(model, scene, root, time == 0.0)
+    blocks, ratio = _gather(model, state, scene, root, time == 0.0)
     count = len(blocks.normals)
     constraints = window(islands.constraints, 0, count)
     substep, hardest = _choose_substep(constraints, _shortest_substep(scene, root), horizon)
@@ -139,10 +144,7 @@ def _substep(
 
     if time == 0.0:
         warm_start(blocks, islands.bodies, proxies, root)
-    dbg = scene.broad_phase.awake.counts[0].dbg  # DBG
-    dbg[0] += 1  # DBG
-    dbg[1] += count  # DBG
-    dbg[2] += count * solve(blocks, islands.bodies, proxies, root, effort)
+    solve(blocks, islands.bodies, proxies, root, effort)
     row = root
     while row != NO_ROW:
         body, row = islands.bodies[row], proxies[row].next_body
@@ -150,7 +152,7 @@ def _substep(
         put(body.path_spin, vec(body.spin))
     has_blows, has_overlaps = _aim_at_blows(scene, count, substep, _BLOW + options.gravity * options.dt)
     if has_blows:
-        dbg[3] += count * solve(blocks, islands.bodies, proxies, root, effort)
+        solve(blocks, islands.bodies, proxies, root, effort)
     for number in range(count):
         if store_impulses(islands, number, substep):
             for row in (blocks.normals[number].a, blocks.normals[number].b):
@@ -163,9 +165,7 @@ def _substep(
         row = proxies[row].next_body
     if has_overlaps:
         blocks = _aim_at_overlaps(scene, blocks, substep)
-        dbg[4] += count * solve(
-            blocks, islands.bodies, proxies, root, Effort(max(effort.budget // 3, 3), 0.01, 0, 0.0)
-        )
+        solve(blocks, islands.bodies, proxies, root, Effort(max(effort.budget // 3, 3), 0.01, 0, 0.0))
     _move(model, terrain, state, scene, root, substep)
     return substep
 
@@ -190,17 +190,16 @@ def _effort_for(scene: Scene, row: int, count: int, ratio: float, hardest: float
     while row != NO_ROW:
         velocity, row = vec(scene.islands.bodies[row].velocity), scene.broad_phase.proxies[row].next_body
         fastest = max(fastest, velocity.x**2 + velocity.y**2)
-    dbg = scene.broad_phase.awake.counts[0].dbg  # DBG
     return Effort(
         int(min(_SWEEP_BUDGET * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
         _FINE + _FINE_SHARE * hardest,
-        int(min((dbg[5] or _SWEEP_LIMIT) * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
-        (dbg[6] or _COARSE) + (dbg[7] or _COARSE_SHARE) * max(hardest, math.sqrt(fastest)),
+        int(min(_SWEEP_LIMIT * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
+        _COARSE + _COARSE_SHARE * max(hardest, math.sqrt(fastest)),
     )
 
 
 @kernel
-def _gather(model: Model, scene: Scene, root: int, is_first: bool) -> tuple[Blocks, float]:
+def _gather(model: Model, state: State, scene: Scene, root: int, is_first: bool) -> tuple[Blocks, float]:
     """Make the island's constraints and blocks. Also return the greatest ratio of two masses that touch.
 
     Contacts with what cannot move come last, so that it is never the level that gives way. The others are dealt
@@ -232,7 +231,7 @@ def _gather(model: Model, scene: Scene, root: int, is_first: bool) -> tuple[Bloc
     row, joints, (normals, frictions, hitches) = root, 0, islands.blocks
     while row != NO_ROW:
         if model.bodies[row].kind == TRAILER:
-            add_hitch(model, islands, joints, row)
+            add_hitch(model, islands, joints, row, state.bodies[row].contact_time > 0.0)
             joints += 1
         row = proxies[row].next_body
     return Blocks(window(normals, 0, count), window(frictions, 0, count), window(hitches, 0, joints)), ratio
@@ -295,7 +294,9 @@ def _move(model: Model, terrain: Terrain, state: State, scene: Scene, row: int, 
         put(body.angular_velocity, path_spin)
         integrate_position(body, substep)
         if params.kind == TRAILER:
-            close_hitch(state.bodies[row - 1], model.bodies[row - 1], body, params)
+            tractor = state.bodies[row - 1]
+            close_hitch(tractor, model.bodies[row - 1], body, params)
+            body.contact_time = tractor.contact_time = max(body.contact_time, tractor.contact_time)
         put(body.velocity, velocity)
         put(body.angular_velocity, spin)
         if terrain.extent[0].cells and body.contact_time > 0.0:

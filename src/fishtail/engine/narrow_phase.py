@@ -1,7 +1,7 @@
 """Keeps each pair's manifolds: from tick to tick, as they are while the pair hardly moves, or found anew."""
 
 from fishtail.collision.level_contacts import find_patches
-from fishtail.collision.manifolds import add_point, add_points, is_a_the_reference, reduce_points
+from fishtail.collision.manifolds import POINT_RANGE, add_point, add_points, is_a_the_reference, reduce_points
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.sat import Sweep, first_touch, least_separation, separation_along
 from fishtail.collision.shapes import Shapes
@@ -165,7 +165,7 @@ def _meet_body(
     if least_separation(axis, sweep, time) > sweep.margin:
         return 0, 0.0
     frame, points = advanced(frame, sweep.travel, time), islands.clipping.points
-    limit = max(axis.separation, 0.0) + sweep.margin
+    limit = max(axis.separation, 0.0) + POINT_RANGE * sweep.margin
     count = add_points(a, b, frame, axis, limit, -_INSET * sweep.tolerance, islands.clipping, 0)
     count = reduce_points(points, count, axis.normal, sweep)
     if not count:  # A manifold with no points saves looking again.

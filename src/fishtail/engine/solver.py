@@ -241,7 +241,9 @@ def _settle(
 
 
 @outlined_kernel
-def solve(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root: int, effort: Effort) -> int:
+def solve(
+    blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root: int, effort: Effort
+) -> None:
     """Sweep the blocks of the island at `root`. It ends on a whole sweep, so every impulse is within bounds."""
     last_work, share, number, is_whole = 0.0, 0.0, 0, True
     _follow_trend(bodies, proxies, root, 0.0)
@@ -251,7 +253,7 @@ def solve(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root
         is_spent = number >= effort.budget and (number >= effort.most or not error > effort.coarse)
         is_done = is_spent or not error > effort.fine
         if is_done and is_whole:
-            return number
+            return
         share = work / last_work if work < last_work and not is_done else 0.0
         is_whole = (
             is_done or number % _WHOLE_EVERY == 1 or number == effort.budget - 1 or number == effort.most - 1

@@ -81,6 +81,7 @@ def load_body(solved: SolverBody, body: BodyState, params: BodyParams, shapes: S
     solved.is_round, solved.is_parting = shapes.ranges[params.shape].form != HULL, False
     put(solved.first_velocity, vec(body.velocity))
     put(solved.path_velocity, vec(body.velocity))
+    solved.is_vehicle = params.wheel_count > 0
     put(solved.first_spin, vec(body.angular_velocity))
     if is_kinematic(body, params):
         solved.inverse_mass, solved.tolerance = 0.0, _VAST
@@ -98,4 +99,5 @@ def load_level(solved: SolverBody) -> None:
     put(solved.spin, ZERO)
     put(solved.path_velocity, ZERO)
     solved.inverse_mass, solved.radius, solved.tolerance = 0.0, _VAST, _VAST
-    solved.friction, solved.restitution, solved.is_round = LEVEL_FRICTION, 0.0, False
+    solved.friction, solved.restitution = LEVEL_FRICTION, 0.0
+    solved.is_round = solved.is_vehicle = False

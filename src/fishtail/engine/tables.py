@@ -67,7 +67,6 @@ class Counts(Record):
     pairs: int
     islands: int
     events: int
-    dbg: Annotated[Floats, 8]  # DBG
     has_props: bool  # or platforms
     has_sleepers: bool  # among the candidates
     is_surveying: bool  # the next tick reports all that is in a zone, and not only what crosses
@@ -167,6 +166,7 @@ class SolverBody(Record):
     tolerance: float
     friction: float
     restitution: float
+    is_vehicle: bool
     is_round: bool
     is_parting: bool  # its velocities are for now those that undo overlaps
 

@@ -8,12 +8,12 @@ from fishtail.compute.records import Floats
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import dot, vec
 from fishtail.engine.broad_phase import find_decks, find_pairs
-from fishtail.engine.contact_loads import add_contact_loads, forget_contact_load
 from fishtail.engine.events import report
 from fishtail.engine.forces import fall
 from fishtail.engine.proxies import catch_up
 from fishtail.engine.sleep import drop_sleepers, settle
 from fishtail.engine.tables import Awake, Scene
+from fishtail.vehicle.contact_load import forget_contact_load
 from fishtail.vehicle.hitch import close_hitch
 from fishtail.vehicle.integration import integrate_position, remember_pose
 from fishtail.vehicle.tables import PROP, TRAILER, Model, Scratch, State
@@ -42,7 +42,7 @@ def tick(
         if scene is not None and not _prepare(model, state, scene):
             return FULL | CONTROLS
         _begin(model, state, awake)
-    if stages & VEHICLES and not _drive(model, terrain, state, scratch, awake, scene):
+    if stages & VEHICLES and not _drive(model, terrain, state, scratch, awake):
         return NOT_FINITE | VEHICLES
     if scene is not None:
         if stages & BROAD_PHASE and not find_pairs(model, terrain, state, scene.broad_phase, scene.islands):
@@ -125,18 +125,9 @@ def _begin(model: Model, state: State, awake: Awake) -> None:
 
 
 @kernel
-def _drive(
-    model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake, scene: Scene | None
-) -> bool:
+def _drive(model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake) -> bool:
     """Return whether all is still finite."""
-    has_loads = False
-    if scene is not None:
-        has_loads = scene.contacts.manifold_count[0] > 0
-    if has_loads:
-        add_contact_loads(state, awake, 1.0)
     call_at(model.options[0].vehicles_step, (model, terrain, state, scratch, awake))
-    if has_loads:
-        add_contact_loads(state, awake, -1.0)
     return _are_finite(state, awake)
 
 

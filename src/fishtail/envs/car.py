@@ -13,8 +13,8 @@ _CREEPING = 1.0  # m/s, below which the direction of travel means little
 class Car(NamedTuple):
     centre: Vec3  # of the chassis
     axes: Axes
-    cosine: float  # of its heading
-    sine: float
+    cos: float  # of its heading
+    sin: float
     velocity: Vec3  # in its own frame
     spin: Vec3
     slip_angle: float  # of its travel, to the left of its nose
@@ -52,4 +52,4 @@ def car_at(model: Model, state: State, row: int) -> Car:
 @kernel
 def ahead_and_left(car: Car, x: float, y: float) -> tuple[float, float]:
     """A level vector of the world, as the car's heading sees it."""
-    return x * car.cosine + y * car.sine, y * car.cosine - x * car.sine
+    return x * car.cos + y * car.sin, y * car.cos - x * car.sin

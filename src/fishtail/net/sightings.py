@@ -147,7 +147,7 @@ class Sightings:
         for digest, stored in news.specs.items():
             if stored.vehicle:  # A path on the server's disk is none on this one.
                 stored.vehicle = msgspec.structs.replace(
-                    stored.vehicle, gltf=None, name=_name(stored.vehicle)
+                    stored.vehicle, gltf=None, gltf_forward=None, name=_name(stored.vehicle)
                 )
             (entry,) = restore_entries(StoredEntries([stored], [(1, 0, 0, 0, 0, 0)]), self._level, "a spec")
             self._specs[digest] = entry.spec

@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.compute.elementary import atan2, cos, tan
+from fishtail.compute.elementary import atan2, cos, hypot, tan
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, vec
 from fishtail.vehicle.tables import BodyParams, Motion
@@ -19,7 +19,9 @@ def balance(params: BodyParams, motion: Motion, near_contact: bool, dt: float) -
     if params.single_track:
         # Turning on a slope changes the roll angle even with no spin about the forward axis.
         rate = spin.x - spin.z * sky.x * sky.z
-        motion.spin[0] += _spring(atan2(sky.y, sky.z), rate, frequency, dt) * dt
+        # On its nose or its tail it has no roll, and righting it would spin it for ever.
+        angle = atan2(sky.y, sky.z) * clamp(4.0 * hypot(sky.y, sky.z) - 1.0, 0.0, 1.0)
+        motion.spin[0] += _spring(angle, rate, frequency, dt) * dt
         return
     up = vec(motion.ground_normal) if motion.contacts else sky
     if abs(up.y) <= _TIPPED * up.z:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.collision.shapes import Shape
+from fishtail.collision.shapes import HullRange, Shape, hull_tables
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.collision.tree import EVERY_GROUP, Tree
 from fishtail.common import checks
@@ -17,7 +17,7 @@ from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.level.level import Level
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
 from fishtail.world.game import Game
-from fishtail.world.query_kernels import NOTHING, HullRange, Probe, Targets, cast_probes, find_overlaps
+from fishtail.world.query_kernels import NOTHING, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.storage.body_store import BodyStore
 
 EVERYTHING = ("level", "vehicles", "props", "platforms", "people")
@@ -163,11 +163,7 @@ class Queries:
     def _gather_hulls(self) -> None:
         """Bodies of one shape share its points."""
         if (shapes := self._body_store.shapes()) != self._shapes:
-            self._shapes, self._ranges = shapes, HullRange.table(len(shapes))
-            counts = np.array([len(shape.points) for shape in shapes], np.int64)
-            self._ranges["first"], self._ranges["end"] = counts.cumsum() - counts, counts.cumsum()
-            self._ranges["rounding"] = [shape.rounding for shape in shapes]
-            self._points = np.array([point for shape in shapes for point in shape.points]).reshape(-1, 3)
+            self._shapes, (self._ranges, self._points) = shapes, hull_tables(shapes)
         self._hulls = self._ranges[self._body_store.body_params.rows["shape"]]
 
 

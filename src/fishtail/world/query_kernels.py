@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_level
+from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE, Face, Terrain, span_in_slab
 from fishtail.collision.tree import Tree, bounds_round, cast_of, find_rows, next_row, root_of
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
@@ -31,12 +32,6 @@ from fishtail.vehicle.tables import LEVEL_ID, BodyParams, BodyState
 NOTHING = -1
 
 _TIE = 1e-6  # m, so that rounding hides none of two bodies that are as near
-
-
-class HullRange(Record):
-    first: int
-    end: int
-    rounding: float
 
 
 class Targets(NamedTuple):

@@ -1,10 +1,9 @@
 """The handle on a vehicle."""
 
-import math
-import struct
 from typing import TYPE_CHECKING, NamedTuple
 
 from fishtail.common import checks
+from fishtail.compute.native_methods import Port, storing_method
 from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
@@ -17,9 +16,7 @@ from fishtail.world.storage.spec_changes import Request
 if TYPE_CHECKING:
     from fishtail.world.world import World
 
-_CONTROLS = struct.Struct("8d")
-_pack_controls = _CONTROLS.pack
-_MOST_GEARS = 32
+_GEARS = range(-1, 33)
 
 
 class HeldControls(NamedTuple):
@@ -36,15 +33,17 @@ class HeldControls(NamedTuple):
 
 
 class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
-    __slots__ = ("_accepted", "_driven_at", "_held")
+    __slots__ = ("_port", "_port_address")
 
     def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
         super().__init__(world, body_id, entry)
-        self._driven_at = -1  # the roster's revision at which it found its rows of the controls
+        self._port = Port(self._body_store.controls_revision)
+        self._port_address = self._port.address
 
     def __repr__(self) -> str:
         return f"<Vehicle {self._id}: {getattr(self._entry.spec, 'name', '')}>"
 
+    @storing_method("_port_address", AUTOMATIC_GEAR, _GEARS)
     def drive(
         self,
         throttle: float = 0.0,
@@ -65,27 +64,16 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         `gear` is None for automatic, -1 for reverse, 0 for neutral or a forward gear, in which a negative
         throttle only brakes. A `street` vehicle has no gears, and takes no notice.
         """
-        body_store = self._body_store
-        if self._driven_at != body_store.revision:
-            self._find_controls()
-        chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, -1, _MOST_GEARS)
-        try:
-            row = _pack_controls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)
-            axes = throttle + steer + brake
-            pressed = handbrake or boost or drift or siren
-            is_usable = math.isfinite(axes + handbrake + boost + drift + siren if pressed else axes)
-        except (struct.error, TypeError, ValueError, OverflowError):
-            is_usable = False
-        if not is_usable:
-            values = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
-            row = _pack_controls(*map(checks.number, HeldControls._fields, values))
-        self._held[:] = self._accepted[:] = row
-
-    def _find_controls(self) -> None:
-        body_store, start = self._body_store, self._current().index * _CONTROLS.size
-        self._held = body_store.controls.memory[start : start + _CONTROLS.size]
-        self._accepted = body_store.accepted_controls.memory[start : start + _CONTROLS.size]
-        self._driven_at = body_store.revision
+        # A plain call gets here only if the rows of the controls have moved, or one has changed hands.
+        store, start = self._body_store, self._current().index * len(HeldControls._fields)
+        chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, _GEARS[0], _GEARS[-1])
+        values = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
+        row = [checks.number(name, value) for name, value in zip(HeldControls._fields, values, strict=True)]
+        held, accepted = (
+            table.as_floats()[start : start + len(row)] for table in (store.controls, store.accepted_controls)
+        )
+        held[:] = accepted[:] = row
+        self._port.open(held, accepted)
 
     @property
     def controls(self) -> HeldControls:

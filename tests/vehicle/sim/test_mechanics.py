@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import KMH, SIM_CLASSES, G, hull_points, in_solver, run, slope, start, watch
+from proving_ground import KMH, SIM_CLASSES, G, in_solver, rotate, run, slope, start, watch
 from sim_ground import GT, PLAIN_SIM, Cruise, on, slip_angle, stopping_distance, tread_speeds
 
 import fishtail as ft
+from fishtail.spec.shapes import hull_of
 
 FACINGS = {"up": 0.0, "down": math.pi, "across": math.pi / 2, "askew": 2.2}
 
@@ -277,15 +278,15 @@ def test_no_tyre_ever_leaves_its_friction_ellipse():
 
 
 def run_in_solver(world, seconds):
-    """A proxy that rides along just over its roof keeps it in an island, and it is told that it has been pushed."""
+    """A ball that floats off a corner of the box round its hull keeps it in an island, and never touches it."""
     car = world.vehicles[0]
-    lid = world.props[0] if world.props else world.add_prop((0, 0, 50), (20, 20, 0.1), shape="barrel")
-    lid.set_proxy()
+    ball = world.props[0] if world.props else world.add_prop((0, 0, 50), (0.1, 0.1, 0.1), shape="ball")
+    ball.set_proxy()
+    corner = np.array(hull_of(car.spec)).max(axis=0) - 0.1
     for _ in range(round(seconds * world.hz)):
-        top = hull_points(car)[:, 2].max()
-        lid.place((*car.position[:2], top + 0.08))
-        lid.set_velocity(car.velocity)
-        world._simulation.body_store.bodies.rows["contact_time"][0] = 1.0
+        ball.place(car.position + rotate(car.orientation, corner))
+        ball.set_velocity(car.velocity)
+        world._simulation.body_store.bodies.rows["contact_time"][0] = 1.0  # as if it had been pushed
         world.step()
         assert in_solver(world) == 1
 

@@ -19,6 +19,7 @@ from fishtail.vehicle.chassis import (
     fall_and_damp,
     push,
 )
+from fishtail.vehicle.contact_load import add_contact_load, remove_contact_load
 from fishtail.vehicle.ground import find_ground, push_back
 from fishtail.vehicle.integration import integrate_position
 from fishtail.vehicle.landing import track_landing
@@ -75,6 +76,7 @@ def drive_sim_vehicle(
     elif steps > 1:
         put(body.position, vec(body.position) + carried)
         integrate_position(body, dt - tick)
+    remove_contact_load(body)
 
 
 @kernel
@@ -101,6 +103,7 @@ def _step(
 
     fall_and_damp(params, motion, model.options[0].gravity, dt)
     apply_aerodynamics(setup, params, motion, dt)
+    add_contact_load(body, motion, dt / model.options[0].dt)
     if params.steadier_frequency:
         balance(params, motion, near_contact, dt)
     push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)

@@ -6,6 +6,7 @@ from fishtail.compute.records import Ints
 from fishtail.compute.vectors import put, vec
 from fishtail.vehicle.balance import balance
 from fishtail.vehicle.chassis import Chassis, begin_motion, chassis_at, end_motion, fall_and_damp, push
+from fishtail.vehicle.contact_load import add_contact_load, remove_contact_load
 from fishtail.vehicle.ground import find_ground, push_back
 from fishtail.vehicle.hitch import hitch_correction, pull_hitch, stop_jackknife
 from fishtail.vehicle.landing import track_landing
@@ -28,7 +29,7 @@ def drive_street_vehicle(
 ) -> None:
     vehicle, tune, setting = state.vehicles[index], model.vehicles[index], model.options[0]
     row, members, dt = tune.body, 1 + tune.towing, setting.dt
-    near_contact = max(state.bodies[row].contact_time, state.bodies[row + tune.towing].contact_time) > 0.0
+    near_contact = state.bodies[row].contact_time > 0.0
 
     for member in range(members):
         chassis = chassis_at(model, state, scratch, row, member)
@@ -40,6 +41,7 @@ def drive_street_vehicle(
     for member in range(members):
         body, params, motion = state.bodies[row + member], model.bodies[row + member], scratch.motions[member]
         fall_and_damp(params, motion, setting.gravity, dt)
+        add_contact_load(body, motion, 1.0)
         balance(params, motion, near_contact, dt)
         push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
@@ -58,6 +60,7 @@ def drive_street_vehicle(
         if chassis.motion.ground_mobility:
             push_back(chassis, model, state, dt)
         end_motion(chassis.body, chassis.motion)
+        remove_contact_load(chassis.body)
 
 
 @kernel

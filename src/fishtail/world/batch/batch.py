@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fishtail.collision.shapes import Shape, hull_tables
 from fishtail.common import checks
 from fishtail.common.errors import SimulationError
 from fishtail.compute.kernels import bind_types
@@ -92,6 +93,9 @@ class Batch:
             Queries(self._level, BodyStore()),
         )
         self._bound: dict[Any, Callable[..., Any]] = {}
+        self._workers: list[WorkerContext] = []
+        self._shapes: tuple[Shape, ...] = ()
+        self._hulls = hull_tables(())
         self._tick, self._revision = 0, -1
 
     def __repr__(self) -> str:
@@ -238,17 +242,21 @@ class Batch:
             (aligned_table(Counts, 4), np.zeros(2 * chunk + CACHE_LINE, np.int64), none, none)
         )
         differences = np.zeros((3 * MAX_HULL_POINTS, 3))
-        tables: Any = (self._status, store.outlines.rows, store.hulls.rows, differences, self._spans)
+        tables: Any = (self._status, *self._hulls, differences, self._spans)
         tables += (len(self._workers), chunk)
         return WorkerContext(model, self._level.terrain, state, scratch, awake, *tables)
 
     def _fit(self, rows: Ints, specs: list[VehicleSpec], kinds: Ints) -> None:
         self._store.fit(rows, specs, kinds)
         self._specs[rows] = np.fromiter(specs, object, len(specs))[kinds]
+        if (shapes := self._store.shapes()) != self._shapes:
+            self._shapes, self._hulls = shapes, hull_tables(shapes)
+            hulls: Any = dict(zip(("hulls", "points"), self._hulls, strict=True))
+            self._workers = [worker._replace(**hulls) for worker in self._workers]
         if self._revision != self._store.revision:  # Its tables have moved, to make room.
             self._revision, rows = self._store.revision, np.arange(len(self))
             self._tables = placeable(self._store)
-            self._workers: list[WorkerContext] = []
+            self._workers = []
             self._workers.append(self._new_worker())
         self._call(stepping.link_rows, self._tables, rows)
         link_vehicles(*self._workers[0][:5])

@@ -10,7 +10,6 @@ from fishtail.compute.records import Ints, Rows
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.parameters import blueprint_of
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
-from fishtail.world.batch.touching import HullPoint, Outline
 from fishtail.world.bulk import check_controls
 from fishtail.world.storage.body_store import STATE_RECORDS, BodyStore
 from fishtail.world.storage.entries import Entry
@@ -38,7 +37,6 @@ class StridedTable(GrowingTable):
 class BatchStore(BodyStore):
     def __init__(self, count: int) -> None:
         super().__init__()
-        self.hulls, self.outlines = StridedTable(HullPoint.dtype, count), StridedTable(Outline.dtype, count)
         # A setup is over a third of a row, so there is no room for one until a `sim` vehicle comes.
         self._strided = {
             name: StridedTable(rows.dtype, count, int(name != "sim_params"))
@@ -74,12 +72,17 @@ class BatchStore(BodyStore):
             contents = [template[name] for template in templates]
             if (size := max(map(len, contents))) > strided.by_row.shape[1]:
                 strided.widen(size)
-                self.revision += 1
+                self._revise()
             if strided in self._state or not (size := strided.by_row.shape[1]):
                 continue
             filled = b"".join([content.ljust(size, b"\0") for content in contents])
             table = np.frombuffer(filled, np.uint8).reshape(-1, size)
             strided.by_row[rows] = table if len(specs) == 1 else table[kinds]
+        shapes = self.body_params.rows["shape"].reshape(len(self.vehicles.rows), -1)
+        numbers = [
+            [*map(self._number_of, blueprint_of(spec).shapes * 2)][: shapes.shape[1]] for spec in specs
+        ]
+        shapes[rows] = np.array(numbers)[kinds]
 
 
 def _tables_of(body_store: BodyStore) -> dict[str, Rows]:
@@ -89,16 +92,7 @@ def _tables_of(body_store: BodyStore) -> dict[str, Rows]:
 @functools.lru_cache(maxsize=_TEMPLATES_KEPT)
 def _template_of(spec: VehicleSpec) -> dict[str, bytes]:
     """The tables of a world that holds only this vehicle."""
-    body_store, blueprint = BodyStore(), blueprint_of(spec)
+    body_store = BodyStore()
     body_store.add(Entry(1, 0, spec, 0, 0, 2 if spec.trailer else 0))
-    most = max(len(shape.points) for shape in blueprint.shapes)
-    hulls = [
-        np.resize(np.array(shape.points) - centre, (most, 3))
-        for shape, centre in zip(blueprint.shapes, blueprint.body_params["box_centre"], strict=True)
-    ]
     template = {name: rows.tobytes() for name, rows in _tables_of(body_store).items()}
-    return template | {
-        "sim_params": template["sim_params"] if spec.model == "sim" else b"",
-        "hulls": np.array(hulls).tobytes(),
-        "outlines": np.array([(most,)], Outline.dtype).tobytes(),
-    }
+    return template | {"sim_params": template["sim_params"] if spec.model == "sim" else b""}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import atomic_add, entry_kernel, kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Floats, Ints, Table
@@ -14,7 +15,7 @@ from fishtail.compute.vectors import ZERO, dot, put, vec
 from fishtail.engine.tables import Awake
 from fishtail.engine.tick import EVERY_STAGE, INTEGRATE, tick
 from fishtail.vehicle.tables import Model, Scratch, State
-from fishtail.world.batch.touching import UNTOUCHED, HullPoint, Outline, touch_share
+from fishtail.world.batch.touching import UNTOUCHED, touch_share
 from fishtail.world.storage.placement import Placeable, set_down
 from fishtail.world.storage.spawn_pose import SKY, Site, floor_below, spawn_pose_at
 
@@ -31,8 +32,8 @@ class WorkerContext(NamedTuple):
     scratch: Scratch
     awake: Awake
     status: NDArray[np.uint8]
-    outlines: Table[Outline]
-    hulls: Table[HullPoint]
+    hulls: Table[HullRange]  # by shape
+    points: Floats
     differences: Floats  # scratch, for a hull against a face
     spans: Ints  # for each thread, a run of rows: the first that none has taken yet, and its end
     thread: int
@@ -78,12 +79,10 @@ def tick_rows(worker: WorkerContext, first: int, end: int) -> None:
     for row in range(first, end):
         if worker.status[row] != RUNNING:
             continue
-        tune, points, touch = model.vehicles[row], worker.outlines[row].points, UNTOUCHED
+        tune, touch = model.vehicles[row], UNTOUCHED
         for member in range(1 + tune.towing):
-            hull = window(
-                worker.hulls, row * (len(worker.hulls) // len(worker.status)) + points * member, points
-            )
             body, params = state.bodies[tune.body + member], model.bodies[tune.body + member]
+            hull = worker.points[worker.hulls[params.shape].first : worker.hulls[params.shape].end]
             touch = max(touch, touch_share(worker.terrain, body, params, hull, worker.differences))
         if touch != UNTOUCHED:
             _stop(worker, row, TOUCHED, touch)

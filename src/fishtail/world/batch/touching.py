@@ -7,7 +7,7 @@ from fishtail.collision.gjk import Capsule, offset_to_hull
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Face, Terrain, subtree_round
 from fishtail.compute.kernels import kernel, outlined_kernel
-from fishtail.compute.records import Floats, Record, Table, Vector
+from fishtail.compute.records import Floats
 from fishtail.compute.vectors import ZERO, Vec3, absolute, length, put, to_local, to_world, vec
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import BodyParams, BodyState
@@ -18,17 +18,9 @@ _MOST_LOOKS = 64.0
 _TOUCH = 1e-9  # m
 
 
-class HullPoint(Record):
-    at: Vector  # from the centre of the box round the hull
-
-
-class Outline(Record):
-    points: int  # of the hull of each of a vehicle's bodies
-
-
 @kernel
 def touch_share(
-    terrain: Terrain, body: BodyState, params: BodyParams, hull: Table[HullPoint], scratch: Floats
+    terrain: Terrain, body: BodyState, params: BodyParams, hull: Floats, scratch: Floats
 ) -> float:
     """The share of its last move that the body made after it touched, or `UNTOUCHED`.
 
@@ -42,15 +34,20 @@ def touch_share(
         )
     for look in range(looks - 1, -1, -1):
         earlier = OrientedBox(box.centre - travel * (look / looks), box.axes, box.half)
-        if box_meets_level(terrain, earlier) and _hull_meets_level(terrain, earlier, hull, scratch):
+        if box_meets_level(terrain, earlier) and _hull_meets_level(
+            terrain, earlier, vec(params.box_centre), hull, scratch
+        ):
             return look / looks
     return UNTOUCHED
 
 
 @outlined_kernel
-def _hull_meets_level(terrain: Terrain, box: OrientedBox, hull: Table[HullPoint], scratch: Floats) -> bool:
+def _hull_meets_level(
+    terrain: Terrain, box: OrientedBox, middle: Vec3, hull: Floats, scratch: Floats
+) -> bool:
+    """`middle` is the centre of the box, among the points of the hull."""
     for i in range(len(hull)):
-        if box.centre.z + to_world(box.axes, vec(hull[i].at)).z <= terrain.extent[0].plane_height:
+        if box.centre.z + to_world(box.axes, vec(hull[i]) - middle).z <= terrain.extent[0].plane_height:
             return True
     reach = box_reach(box)
     top, end = subtree_round(terrain.nodes, box.centre, reach)
@@ -59,19 +56,19 @@ def _hull_meets_level(terrain: Terrain, box: OrientedBox, hull: Table[HullPoint]
         leaf = terrain.nodes[at]
         for slot in range(leaf.first, leaf.first + leaf.count):
             face = terrain.faces[terrain.leaf_faces[slot]]
-            if box_meets_face(box, face) and _hull_meets_face(box, hull, face, scratch):
+            if box_meets_face(box, face) and _hull_meets_face(box, middle, hull, face, scratch):
                 return True
         at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
     return False
 
 
 @kernel
-def _hull_meets_face(box: OrientedBox, hull: Table[HullPoint], face: Face, scratch: Floats) -> bool:
+def _hull_meets_face(box: OrientedBox, middle: Vec3, hull: Floats, face: Face, scratch: Floats) -> bool:
     """Two convex shapes meet if the hull of the differences of their corners holds the origin."""
     first, count = vec(face.corner) - box.centre, 0
     for corner in (first, first + vec(face.edge_1), first + vec(face.edge_2)):
         local: Vec3 = to_local(box.axes, corner)
         for i in range(len(hull)):
-            put(scratch[count], vec(hull[i].at) - local)
+            put(scratch[count], vec(hull[i]) - middle - local)
             count += 1
     return length(offset_to_hull(scratch[:count], Capsule(ZERO, ZERO, 0.0))) < _TOUCH

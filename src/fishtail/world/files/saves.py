@@ -14,7 +14,9 @@ from fishtail.world.files.migrations import FORMAT_VERSION, read_migrated
 from fishtail.world.files.snapshot import StoredSnapshot
 
 
-class Save(msgspec.Struct, forbid_unknown_fields=True):
+class Save(msgspec.Struct):
+    """A server's save has its players besides, which a plain load leaves out."""
+
     level: StoredLevel
     hz: float
     gravity: float

@@ -91,6 +91,7 @@ class BodyStore:
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
         self.revision = 0  # rises whenever rows may have moved
+        self.controls_revision = np.zeros(1, np.int64)  # rises when a row of the controls moves or is freed
         self._shapes: dict[Shape, int] = {}  # with the row of each
         self._removed: list[int] = []  # the ids of those that have left gaps
         self._rows_found: dict[int, int] = {}  # by id, until rows next move
@@ -149,6 +150,9 @@ class BodyStore:
             self._shapes = {known[old]: new for new, old in enumerate(used.tolist())}
         return tuple(self._shapes)
 
+    def _number_of(self, shape: Shape) -> int:
+        return self._shapes.setdefault(shape, len(self._shapes))
+
     def tree(self) -> Tree:
         return self.index.tree(self.bodies.rows, self.body_params.rows)
 
@@ -196,10 +200,11 @@ class BodyStore:
         for name in _GAPPED:
             vars(self).pop(name, None)
         self._removed.append(entry.id)
-        self.revision, self._rows_found = self.revision + 1, {}
+        self._revise()
         del self.entries[entry.id]
         self.trailer_owners.pop(entry.trailer_id, None)
         if entry.index >= 0:
+            self.controls_revision += 1
             self._clear_vehicle(entry.index)
             heapq.heappush(self._free_indices, entry.index)
 
@@ -232,7 +237,7 @@ class BodyStore:
         self.vehicle_params.rows["body"] = NO_BODY
         self.entries, self.trailer_owners = {}, {}
         self.index.reset()
-        self.revision, self._rows_found = self.revision + 1, {}
+        self._revise()
         for entry in entries:
             body_count, wheel_count = len(self.bodies.rows), len(self.wheels.rows)
             self._splice(slice(body_count, body_count), slice(wheel_count, wheel_count), entry)
@@ -254,7 +259,11 @@ class BodyStore:
             Scratch._make(scratch),
         )
 
+    def _revise(self) -> None:
+        self.revision, self._rows_found = self.revision + 1, {}
+
     def _resize_vehicles(self, slots: int) -> None:
+        self.controls_revision += 1
         for table in (
             self.vehicles,
             self.vehicle_params,
@@ -284,7 +293,7 @@ class BodyStore:
             table.splice(rows.start, rows.stop - rows.start, body_count)
         for table in (self.wheels, self.wheel_params):
             table.splice(wheels.start, wheels.stop - wheels.start, wheel_count)
-        self.revision, self._rows_found = self.revision + 1, {}
+        self._revise()
         self.index.mark(rows.start, rows.start + body_count)
 
         self.entries[entry.id] = entry
@@ -301,9 +310,7 @@ class BodyStore:
             (2 * entry.id, 2 * entry.id + 1)[:body_count],
             entry.index,
         )
-        body_params["shape"] = [
-            self._shapes.setdefault(shape, len(self._shapes)) for shape in blueprint.shapes
-        ]
+        body_params["shape"] = [self._number_of(shape) for shape in blueprint.shapes]
         if entry.trailer_id:
             self.trailer_owners[entry.trailer_id] = entry.id
         if entry.index >= 0:

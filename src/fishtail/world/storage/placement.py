@@ -26,6 +26,7 @@ from fishtail.compute.vectors import (
     vec,
 )
 from fishtail.level.level import STANDARD_GRAVITY
+from fishtail.vehicle.contact_load import forget_contact_load
 from fishtail.vehicle.hitch import hitch_point
 from fishtail.vehicle.sim.gearbox import start_engine
 from fishtail.vehicle.sim.tables import SimParams
@@ -166,8 +167,7 @@ def _set_body(
     put(body.tyre_force, ZERO)
     put(body.tyre_torque, ZERO)
     put(body.hitch_force, ZERO)
-    put(body.contact_velocity, ZERO)
-    put(body.contact_spin, ZERO)
+    forget_contact_load(body)
     body.still_time = body.contact_time = 0.0
 
 
