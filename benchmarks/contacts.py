@@ -64,7 +64,8 @@ def compare(name: str, rounds: int) -> None:
     print(f"\n{name}: {len(scene.starts)} cars, {len(scene.crates)} crates")
     for kind, seconds in times.items():
         print(
-            f"  {kind:9} {seconds * 1e6:7.0f} us a tick  {fastest / seconds:5.2f} x the fastest peer  {outcomes[kind]}"
+            f"  {kind:9} {seconds * 1e6:7.0f} us a tick  {fastest / seconds:5.2f} x the fastest peer  "
+            f"{outcomes[kind]}"
         )
 
 
@@ -93,7 +94,8 @@ def races(rounds: int) -> None:
     times = interleaved({kind: lambda kind=kind: run(kind) for kind in worlds}, calls=1, rounds=rounds)
     print(f"\n64 races of four, with {np.mean(pushing):.1f} pairs pushing in each on an average tick")
     print(
-        f"  {times['races'] / TICKS * 1e6:.0f} us a tick, {times['races'] / times['ghosts']:.2f} x the same cars as ghosts"
+        f"  {times['races'] / TICKS * 1e6:.0f} us a tick, "
+        f"{times['races'] / times['ghosts']:.2f} x the same cars as ghosts"
     )
 
 

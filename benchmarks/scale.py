@@ -1,7 +1,8 @@
-"""How cost and memory grow: with cars, with ticks and with triangles. Also the time to a first tick."""
+"""How cost and memory grow: with cars, bodies, ticks and triangles. Also the time to a first tick."""
 
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,47 @@ def cars() -> None:
     each_of_few, each_of_many = times["few"] / 1024, times["many"] / 10_000
     print(f"10,000 cars: {each_of_many * 1e6:.2f} us a car, {each_of_many / each_of_few:.2f} x that of 1,024")
     print(f"  memory: {memory / 1000:.1f} kB a car")
+
+
+def sleepers() -> None:
+    """The props lie in a field beside the cars."""
+    alone, among = Fishtail(circling(64, "flat")), Fishtail(circling(64, "flat"))
+    for number in range(10_000):
+        among.world.add_prop((150 + 3 * (number // 100), 3 * (number % 100) - 150))
+    for engine in (alone, among):
+        seconds_per_call(engine.tick, 240)
+    without, beside = interleaved({"alone": alone.tick, "among": among.tick}, calls=300, rounds=31).values()
+    print(f"10,000 sleeping props add {beside / without - 1:.0%} to a tick of 64 cars")
+
+
+def _costs_of(count: int) -> dict[str, float]:
+    """Cars and crates by turns, 8 m apart, with a ray of 20 m from each."""
+    world, side, clock = ft.World(), math.ceil(math.sqrt(count)), [time.perf_counter()]
+    places = np.array([(8.0 * (i // side), 8.0 * (i % side), 0.5) for i in range(count)])
+    added = [
+        world.add_prop(at[:2]) if i % 2 else world.spawn("compact", at[:2]) for i, at in enumerate(places)
+    ]
+    world.step()
+    clock.append(time.perf_counter())
+    world.step(20)
+    clock.append(time.perf_counter())
+    for angle in range(10):
+        world.raycast(places, (math.cos(angle), math.sin(angle), 0), 20)
+    clock.append(time.perf_counter())
+    for body in added:
+        world.remove(body)
+    world.step()
+    clock.append(time.perf_counter())
+    return dict(zip(("adding", "stepping", "rays", "removing"), np.diff(clock), strict=True))
+
+
+def bodies() -> None:
+    _costs_of(10)
+    rounds = [(_costs_of(1000), _costs_of(10_000)) for _ in range(7)]
+    ratios = {
+        name: statistics.median(many[name] / few[name] for few, many in rounds) for name in rounds[0][0]
+    }
+    print("10,000 bodies beside 1,000: " + ", ".join(f"{name} {x:.1f} x" for name, x in ratios.items()))
 
 
 def ticks() -> None:
@@ -110,7 +152,7 @@ def starts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cars, triangles, pilots, starts, ticks)}
+    parts = {part.__name__: part for part in (cars, sleepers, bodies, triangles, pilots, starts, ticks)}
     for name in sys.argv[1:]:
         parts[name]()
     # Each in a process of its own, so that none inherits another's memory.

@@ -24,6 +24,13 @@ def test_vehicles():
     assert (saved.name, saved.mass, saved.model, saved.drivetrain) == ("works", 1111, "sim", "all")
 
 
+def test_a_vehicle_s_exported_state():
+    """It was just spawned, at 10 m/s."""
+    car = ft.World().spawn(FILES / "complete-vehicle-1.toml")
+    car.import_state((FILES / "body-state-1.bin").read_bytes())
+    assert (*car.position[:2], car.velocity[0]) == approx((30, 40, 10))
+
+
 def test_a_level():
     level = ft.load_level(FILES / "level-1.toml")
     assert (level.name, level.gravity, level.routes["main"].length) == ("Depot", 9.5, approx(200))

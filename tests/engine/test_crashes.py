@@ -1,4 +1,4 @@
-"""Contacts: the hand-over to the solver, crashes, side hits and their events."""
+"""Contacts: crashes, side hits and their events."""
 
 import itertools
 import math
@@ -150,7 +150,7 @@ def test_a_car_corners_the_same_in_the_solver_as_out_of_it(away, name, apart):
     assert np.linalg.norm(paths[0] - paths[1], axis=1).max() < apart
 
 
-def test_the_hand_over_is_not_felt():
+def test_a_near_miss_is_not_felt():
     roof = ft.load_vehicle("compact").roof_height
     runs = []
     for parts in ([], [ft.Box((30, 0, roof + 0.025), (20, 60, 1))]):
@@ -179,7 +179,7 @@ def test_crashes_far_apart_each_keep_their_precision():
     assert rammers[1].position - (30_000, 0, 0) == pytest.approx(rammers[0].position, abs=1e-3)
 
 
-def test_a_long_shove_stays_solid_as_it_leaves_its_first_origin_behind():
+def test_a_long_shove_stays_solid_far_from_where_it_began():
     world, truck = start("box-truck", speed=5)
     car = world.spawn(ft.load_vehicle("compact").replace(coast_deceleration=0.5), (6.1, 0), speed=5)
     truck.drive(throttle=0.6)
@@ -255,7 +255,7 @@ def test_a_truck_cannot_tip_a_bike():
     assert is_upright(bike)
 
 
-def test_the_solver_is_dropped_once_nothing_touches():
+def test_bodies_leave_the_solver_once_nothing_touches():
     world, a = start(speed=10)
     world.spawn(at=(6, 0))
     assert watch(world, 1, lambda: in_solver(world)).max() == 2

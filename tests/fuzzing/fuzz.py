@@ -252,7 +252,7 @@ def run_cases(name, seeds, tally, path):
             with contextlib.suppress(ft.FishtailError):
                 case(random.Random(seed))
                 accepted += 1
-        except BaseException as error:  # A panic in Rapier is no `Exception`.
+        except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             print(f"{name} {seed}: {Path(place.filename).name}:{place.lineno} {error!r:.150}", flush=True)
             faults += 1

@@ -161,7 +161,7 @@ def test_a_deep_copy_is_a_separate_vehicle_with_the_same_future():
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, fishtail.retro; print({'numba', 'rapier3d', 'numpy', 'pygame'} & set(sys.modules))"
+    code = "import sys, fishtail.retro; print({'numba', 'numpy', 'pygame'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

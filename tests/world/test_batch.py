@@ -54,7 +54,7 @@ def wall_level(gap=20.0, thickness=1.0):
 
 
 @pytest.mark.parametrize(("level", "hz"), [("flat", 60), (HILLS, 120)], ids=["flat", "hills"])
-def test_every_class_matches_a_world_bit_for_bit_until_the_hand_over(level, hz):
+def test_every_class_matches_a_world_bit_for_bit_until_it_touches(level, hz):
     random, count = np.random.default_rng(1), len(CLASSES)
     places, headings = random.uniform(-40, 40, (count, 2)), random.uniform(-3, 3, count)
     batch, worlds = ft.Batch(CLASSES, level=level, hz=hz), [ft.World(level, hz) for _ in CLASSES]
@@ -69,12 +69,12 @@ def test_every_class_matches_a_world_bit_for_bit_until_the_hand_over(level, hz):
         controls = shake(batch.controls, random, count)
         batch.step(20)
         for row in np.flatnonzero(compared == turn):
-            world, handed = worlds[row], False
+            world, touched = worlds[row], False
             world.vehicles[0].drive(**{name: value[row].item() for name, value in controls.items()})
             for _ in range(20):
                 world.step()
-                handed |= in_solver(world) > 0
-            if not handed:
+                touched |= in_solver(world) > 0
+            if not touched:
                 assert readings(world.state, 0)[:-16] == readings(batch.state, row)[:-16], CLASSES[row]
                 loads = world.state.wheels.load[0]
                 assert (batch.state.wheels.load[row, : len(loads)] == loads).all()

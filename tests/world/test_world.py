@@ -51,7 +51,7 @@ WHEEL_FIELDS = [
 
 
 def test_importing_the_package_loads_no_compiler():
-    code = "import sys, fishtail, fishtail.cli.main; print({'numba', 'rapier3d'} & set(sys.modules))"
+    code = "import sys, fishtail, fishtail.cli.main; print({'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -121,7 +121,7 @@ def find_patches(
     scratch: LevelScratch,
     clipping: Clipping,
 ) -> int:
-    """Fill `scratch.patches` for a shape at `frame`, and count them. `bounds` is the box round it, in the world."""
+    """Fill `scratch.patches` for a shape at `frame`, and count them. `bounds` is its AABB."""
     extent, down = terrain.extent[0], to_local(frame.axes, UP * -1.0)
     plane = Axis(down, frame.origin.z - extent.plane_height - reach_of(shape, down), FACE_OF_B, NO_WITNESS)
     half = bounds.half + absolute(sweep.travel) * 0.5 + Vec3(sweep.margin, sweep.margin, sweep.margin)
@@ -267,7 +267,7 @@ def _covers(patch: Patch, triangle: Triangle, tolerance: float) -> bool:
 def _resolve(
     shape: Convex, plane: Axis, sweep: Sweep, scratch: LevelScratch, count: int, clipping: Clipping
 ) -> int:
-    """Share the triangles out among patches, and find each patch's points. Return how many patches have any."""
+    """Share the triangles out among patches, and find their points. Return how many patches have any."""
     triangles, patches, found = window(scratch.triangles, 0, count), scratch.patches, 0
     for triangle in triangles:
         triangle.patch, triangle.has_founded, triangle.kept = _WAITING, False, False

@@ -111,7 +111,7 @@ def _clip(
     count: int,
     spare: Table[Corner],
 ) -> Table[Corner]:
-    """The part of a polygon of `count` corners that lies over `reference`, by Sutherland and Hodgman's method."""
+    """The part of a polygon of `count` corners that lies over `reference` (Sutherland-Hodgman)."""
     start = vec(reference[len(reference) - 1].at)
     for end in reference:
         if not count:
@@ -136,7 +136,7 @@ def _clip(
 
 @outlined_kernel
 def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, sweep: Sweep) -> int:
-    """Bring the best four to the front: the deepest, then those that span most, and return how many there are.
+    """Bring the best four to the front: the deepest, then those that span most. Return how many.
 
     The last row of `points` is used to swap two.
     """

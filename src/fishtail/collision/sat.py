@@ -135,7 +135,7 @@ def _across_edge(a: Convex, start: Vec3, step: Vec3, left: Vec3, right: Vec3, be
 
 @kernel
 def _round_axis(a: Convex, b: Convex, frame: Frame, face: Axis, gap: float) -> Axis:
-    """GJK needs them apart, so b is first moved out along the best axis yet, until `gap` parts their cores."""
+    """GJK needs them apart, so b first moves out along the best axis yet, until `gap` parts their cores."""
     normal, separation, distance = face.normal, face.separation, length(frame.origin)
     between = frame.origin * (1.0 / distance) if distance > 0.0 else UP
     apart = separation_along(a, b, frame, between)

@@ -134,7 +134,7 @@ def support(shape: Convex, direction: Vec3) -> Vec3:
 
 @outlined_kernel
 def support_polygon(shape: Convex, direction: Vec3, width: float, corners: Table[Corner]) -> tuple[int, Vec3]:
-    """Write the corners of the face that it shows along a unit `direction`. Return their count and its normal.
+    """Write the corners of the face that it shows along a unit `direction`. Return count and normal.
 
     A curved side is a line, or with some `width`, a strip of the plane that touches it there.
     """

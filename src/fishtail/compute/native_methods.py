@@ -1,6 +1,6 @@
 """A method that only stores its arguments, compiled to CPython's own calling convention.
 
-Most programs call `drive` for each car on each tick, and in Python that call costs more than the car's physics.
+Most programs call `drive` for each car on each tick, which in Python costs more than the car's physics.
 The compiled method takes the plain calls, and hands any other to the Python method, which also raises every
 error. It uses CPython only through its C functions, and knows nothing of how objects are laid out.
 """
@@ -37,7 +37,8 @@ class Port:
     __slots__ = ("_kept", "_words", "address")
 
     def __init__(self, revision: Ints) -> None:
-        self._words, self._kept = np.zeros(_NUMBERS + _MOST_NUMBERS, np.int64), [revision]
+        self._words = np.zeros(_NUMBERS + _MOST_NUMBERS, np.int64)
+        self._kept: list[Ints | Floats] = [revision]
         self._words[:_FIRST_ROW] = -1, revision.ctypes.data
         self.address: int = self._words.ctypes.data
 

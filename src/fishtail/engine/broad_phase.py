@@ -1,7 +1,7 @@
 """Finds the pairs that may touch in this tick, wakes what they disturb, and joins them into islands.
 
 A blow changes velocities within the tick, so a body that may be struck is given a jolt: the extra way that it
-may go. Jolts pass on to its neighbours. They only ever rise, so where they settle does not depend on the order
+may go. Jolts pass on to its neighbours. They only ever rise, so their end does not depend on the order
 of the pairs, or on which others the tree happens to offer.
 """
 
@@ -202,7 +202,7 @@ def _in_lanes(first: Vec3, second: Vec3, third: Vec3) -> Vec3:
 def _gaps(
     axes: Vec3, half: Vec3, others: Vec3, other_half: Vec3, between: Vec3, travel: Vec3
 ) -> tuple[float, Vec3]:
-    """The least gap during the tick along each of one box's axes, and that axis as it points along `between`."""
+    """The least gap in the tick along each of one box's axes, and that axis pointed along `between`."""
     apart, other_axes = dot(axes, between), Axes(lane(others, 0), lane(others, 1), lane(others, 2))
     side = math.copysign(1.0, apart)
     own = where(lane_numbers() < 1, half.x, where(lane_numbers() < 2, half.y, half.z))

@@ -18,7 +18,7 @@ from fishtail.vehicle.tables import Model
 FAR = 1e6  # m: the separation of a spare lane
 
 _TOUCHING = 0.1  # tolerances: a point this much further away than the nearest has half the say in the middle
-# A vehicle that lies on another dents it and lodges there. Two smooth hulls would let a heap slump for minutes.
+# A vehicle that lies on another dents it and lodges there. A heap of smooth hulls slumps for minutes.
 _LODGED_FRICTION, _LODGING_SPEED = (
     0.65,
     0.5,

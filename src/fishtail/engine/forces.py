@@ -7,7 +7,7 @@ from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions
 
 @outlined_kernel
 def fall(body: BodyState, params: BodyParams, options: StepOptions) -> None:
-    """A whole tick of gravity and damping at once, so that a body flies the same however its tick is divided."""
+    """A whole tick of gravity and damping at once, so that substeps do not change a flight."""
     velocity = vec(body.velocity) * (1.0 / (1.0 + params.linear_damping * options.dt))
     put(body.velocity, velocity - Vec3(0.0, 0.0, options.gravity * options.dt))
     put(

@@ -202,7 +202,7 @@ def _effort_for(scene: Scene, row: int, count: int, ratio: float, hardest: float
 def _gather(model: Model, state: State, scene: Scene, root: int, is_first: bool) -> tuple[Blocks, float]:
     """Make the island's constraints and blocks. Also return the greatest ratio of two masses that touch.
 
-    Contacts with what cannot move come last, so that it is never the level that gives way. The others are dealt
+    Contacts with what cannot move come last, so that the level never gives way. The others are dealt
     out, so that the processor can work on several at once that share no body.
     """
     islands, proxies, loose, ratio = scene.islands, scene.broad_phase.proxies, 0, 1.0
@@ -239,7 +239,7 @@ def _gather(model: Model, state: State, scene: Scene, root: int, is_first: bool)
 
 @kernel
 def _aim_at_blows(scene: Scene, count: int, substep: float, threshold: float) -> tuple[bool, bool]:
-    """Set the targets for the end of the substep. Return whether it has blows to end, and overlaps to undo."""
+    """Set the targets for the end of the substep. Return whether it has blows, and overlaps."""
     islands, has_blows, has_overlaps = scene.islands, False, False
     for number in range(count):
         constraint, block = islands.constraints[number], islands.blocks.normals[number]

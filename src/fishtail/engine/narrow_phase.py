@@ -207,7 +207,7 @@ def _set_points(
 
 @kernel
 def _inherit_impulses(manifold: Manifold, earlier: Table[Manifold], a: SolverBody, b: SolverBody) -> None:
-    """Each earlier point gives its impulse to the nearest new one, so the sum is kept whatever the features."""
+    """Each earlier point gives its impulse to the nearest new one, so that their sum is kept."""
     impulse, friction, twist = 0.0 * lane_numbers(), ZERO, 0.0
     for old in earlier:
         if old.count and dot(normal_of(old, a, b), normal_of(manifold, a, b)) > _SAME_NORMAL:

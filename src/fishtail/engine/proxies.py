@@ -1,6 +1,6 @@
 """Keeps the tree, the list of awake bodies and the candidate pairs up to date.
 
-A body's leaf is larger than it needs, so that it seldom moves. The tree only ever offers too many pairs, so no
+A body's leaf is larger than it needs, so that it seldom moves. The tree only offers too many pairs, so no
 result depends on its history, and it is no part of a snapshot. A sleeping body is never looked at.
 """
 
@@ -60,7 +60,7 @@ def fit_leaf(broad: BroadPhase, row: int, body: BodyState, params: BodyParams, r
 
 @kernel
 def trim_leaf(broad: BroadPhase, row: int, body: BodyState, params: BodyParams, reach: float) -> None:
-    """As `fit_leaf`, but it also shrinks the leaf of a body that has slowed, which would offer needless pairs."""
+    """As `fit_leaf`, but it also shrinks a slowed body's leaf, which would offer needless pairs."""
     speed = broad.proxies[row].leaf_speed
     if (
         speed * _FORESIGHT > 0.3 * params.reach

@@ -52,7 +52,7 @@ class _Progress(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """Sweep until no speed is wrong by `fine`. After `budget` sweeps `coarse` will do, and after `most`, anything."""
+    """Sweep until no speed is wrong by `fine`. After `budget` sweeps `coarse` will do. `most` ends it."""
 
     budget: int
     fine: float
@@ -244,7 +244,7 @@ def _settle(
 def solve(
     blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy], root: int, effort: Effort
 ) -> None:
-    """Sweep the blocks of the island at `root`. It ends on a whole sweep, so every impulse is within bounds."""
+    """Sweep the blocks of the island at `root`. The last sweep is whole, so all impulses are in bounds."""
     last_work, share, number, is_whole = 0.0, 0.0, 0, True
     _follow_trend(bodies, proxies, root, 0.0)
     while True:

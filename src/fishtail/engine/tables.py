@@ -139,7 +139,7 @@ class Pair(Record):
 
 
 class SolverBody(Record):
-    """A body during the substeps, in the world's frame. The level's and a kinematic one's masses are infinite."""
+    """A body during the substeps, in the world's frame. What cannot be pushed has no inverse mass."""
 
     velocity: Wide  # vectors that the solver takes whole, with a fourth number of zero
     spin: Wide

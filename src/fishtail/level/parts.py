@@ -69,7 +69,7 @@ class Solid:
         return turned + self.at, np.array(triangles, dtype=np.int32)
 
     def _planes(self) -> NDArray[np.float64]:
-        """A row for each face: a point is inside where its dot with the unit normal is under the fourth number."""
+        """A row for each face: its unit normal n, and d. A point p is inside where n . p < d."""
         corners, triangles = self.geometry()
         a, b, c = corners[triangles[list(self._FIRST_TRIANGLES)].T]
         normals = np.cross(b - a, c - a)

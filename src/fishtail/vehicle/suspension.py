@@ -31,7 +31,7 @@ def suspend(chassis: Chassis, again: bool, barred: bool, dt: float) -> None:
     stop_rate = _STOP_FIRMNESS * params.mass * (1.0 / dt)
     recovery = _STOP_RECOVERY
     if chassis.body.contact_time > 0.0:
-        # A stop that gives back as fast under a load of many times its own weight would keep that load bouncing.
+        # A stop that gives back as fast under many times its own load would keep that load bouncing.
         recovery /= 1.0 + length(vec(chassis.body.contact_velocity)) / (STANDARD_GRAVITY * dt)
     for first in range(0, len(chassis.wheels), LANES):
         _, mount, patch = four_at(chassis, first)

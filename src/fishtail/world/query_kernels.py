@@ -125,7 +125,7 @@ def _cast_at_bodies(
 def find_overlaps(
     terrain: Terrain, targets: Targets, centre: Floats, radius: float, half_axis: float, corners: Floats
 ) -> tuple[bool, int]:
-    """Whether a capsule meets the level, and how many targets, whose rows it leaves in `targets.tree.found`."""
+    """Whether a capsule meets the level, and how many targets, whose rows go to `targets.tree.found`."""
     capsule, found, count = Capsule(vec(centre), UP * half_axis, radius), targets.tree.found, 0
     has_tree, tried = root_of(targets.tree) >= 0, len(targets.passes)
     if has_tree and tried:

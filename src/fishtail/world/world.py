@@ -262,7 +262,7 @@ class World:
     def profile(self, ticks: int = 60) -> dict[str, float]:
         """Step, and return the seconds that each stage of the tick took in all, by its name.
 
-        The world ends as `step` would leave it. Systems run and see the events, but their time is not counted.
+        The world ends as `step` would leave it. Systems run and see the events, but are not timed.
         """
         times = self._simulation.stage_times = dict.fromkeys(STAGES, 0.0)
         try:

@@ -278,7 +278,7 @@ def test_no_tyre_ever_leaves_its_friction_ellipse():
 
 
 def run_in_solver(world, seconds):
-    """A ball that floats off a corner of the box round its hull keeps it in an island, and never touches it."""
+    """A ball that floats off a corner of the car's box keeps it in an island, and never touches it."""
     car = world.vehicles[0]
     ball = world.props[0] if world.props else world.add_prop((0, 0, 50), (0.1, 0.1, 0.1), shape="ball")
     ball.set_proxy()

@@ -1,4 +1,4 @@
-"""The `sim` model's parameters and scratch. Its state is in `Vehicle` and `Wheel`, with every other's."""
+"""The `sim` model's parameters and scratch. Its state is in the tables that all vehicles share."""
 
 from typing import Annotated
 

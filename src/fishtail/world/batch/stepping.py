@@ -66,7 +66,7 @@ def step_rows(worker: WorkerContext, ticks: int) -> None:
 
 @outlined_kernel
 def tick_rows(worker: WorkerContext, first: int, end: int) -> None:
-    """The world's own tick, with no scene in which bodies could meet. Then the rows that touched are stopped."""
+    """The world's own tick, with no scene for bodies to meet in. Then rows that touched are stopped."""
     model, state, awake, count = worker.model, worker.state, worker.awake, 0
     for row in range(first, end):
         tune = model.vehicles[row]

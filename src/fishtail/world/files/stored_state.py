@@ -1,6 +1,6 @@
 """A simulation's state in the form that files hold.
 
-Tables are stored with their field names. A field that a table lacks is zero, and one that today's has not is an
+Tables are stored with their field names. A field that a table lacks is zero, and an unknown one is an
 error, so a field that is renamed or dropped needs a migration.
 """
 

@@ -62,7 +62,7 @@ _SPARE_SHAPES = 256
 
 
 class _ClosedUp:
-    """A table that removals leave gaps in. Reading it closes them, so a run of removals moves each row once."""
+    """A table that removals leave gaps in. Reading it closes them, so many removals move each row once."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name

@@ -15,6 +15,7 @@ from fishtail.vehicle.parameters import Blueprint, blueprint_of, box_inertia, pa
 from fishtail.vehicle.tables import PLATFORM, PROP, VehicleParams, WheelParams
 
 _FORMS = {"box": HULL, "ball": BALL, "barrel": BARREL, "cone": CONE}
+_LATER_FIELDS = ("gltf_forward",)
 _BALL_BOUNCE = 0.6
 _PROP_DRAG = 0.05  # 1/s
 _PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball
@@ -47,7 +48,10 @@ class Entry(msgspec.Struct, frozen=True):
 
 @functools.lru_cache(maxsize=256)
 def spec_digest(spec: AnySpec) -> bytes:
-    return hashlib.sha256(encode(spec)).digest()
+    """Exported states hold it, so a field that came after format version 1 counts only once it is set."""
+    fields = msgspec.structs.asdict(spec)
+    counted = {name: value for name, value in fields.items() if not (name in _LATER_FIELDS and value is None)}
+    return hashlib.sha256(encode(counted)).digest()
 
 
 def blueprint_for(spec: AnySpec) -> Blueprint:
