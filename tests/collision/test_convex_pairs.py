@@ -104,7 +104,7 @@ def _collide(shapes, frame, sweep, clipping):
     axis, time = first_touch(a, b, frame, sweep)
     count = add_points(a, b, frame, axis, LIMIT, -0.05 * TOLERANCE, clipping, 0)
     count = reduce_points(clipping.points, count, axis.normal, sweep)
-    return offset_between(a, b, frame, frame.origin), axis.normal, axis.separation, time, count
+    return offset_between(a, b, frame, frame.origin)[0], axis.normal, axis.separation, time, count
 
 
 def collide(a, b, turn, origin, travel=ZERO):
@@ -175,6 +175,7 @@ def test_the_axis_of_an_overlap_is_a_way_out_of_the_length_that_it_says(kinds):
 
 @each_pair_without_rims
 def test_the_axis_of_an_overlap_is_the_shortest_way_out(kinds):
+    """With a rim, the search is local, and may end on a way that is some millimetres longer."""
     for a, b, turn, origin, separation in poses(kinds, -0.03, -0.002):
         assert collide(a, b, turn, origin).separation == approx(separation, abs=BIAS + 1e-6)
 
@@ -184,6 +185,19 @@ def test_polyhedra_that_overlap_deeply_get_the_shortest_way_out_too(kinds):
     for a, b, turn, origin, separation in poses(kinds, -0.6, -0.05, 30):
         if separation < 0:
             assert collide(a, b, turn, origin).separation == approx(separation, abs=BIAS + 1e-6)
+
+
+@each_pair
+def test_shapes_that_barely_touch_do_so_where_they_are_nearest(kinds):
+    seen = 0
+    for a, b, turn, origin, distance in poses(kinds, 0.0002, 0.002, 30):
+        contact = collide(a, b, turn, origin)
+        for on_a, apart in contact.points[["at", "separation"]].tolist():
+            on_b, seen = on_a + contact.normal * apart, seen + 1
+            assert apart > distance - TOLERANCE / 4
+            assert abs(signed_distance(a.points - on_a) - a.radius) < TOLERANCE / 4
+            assert abs(signed_distance(b.points @ turn.T + origin - on_b) - b.radius) < TOLERANCE / 4
+    assert seen > 10
 
 
 @each_pair_without_rims

@@ -18,7 +18,7 @@ Speed = Annotated[float, quantity("m/s", 0, 200, "A speed")]
 Rate = Annotated[float, quantity("", 0, 1e4, "A rate")]
 Points = Annotated[float, quantity("hit points", 0, 1e9, "Health or damage")]
 FullHealth = Annotated[float, quantity("hit points", 1e-3, 1e9, "Health when whole")]
-WorkerContext = Annotated[float, quantity("", 0, 1, "A share")]
+Share = Annotated[float, quantity("", 0, 1, "A share")]
 
 
 class Rules(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,7 +54,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     step_height: Annotated[float, quantity("m", 0.02, 0.5, "The highest step taken in stride")] = 0.35
     standing_gap: Metres = 0.15  # under the feet, within which a person still stands
     leaving_speed: Speed = 1.0  # away from the ground, past which it does not
-    steepest_floor: WorkerContext = 0.5  # the least upright part of a floor's normal
+    steepest_floor: Share = 0.5  # the least upright part of a floor's normal
     step_aside_speed: Speed = 2.0
     body_friction: Rate = 0.9  # of a body that slides
     safe_fall: Metres = 4.0
@@ -82,11 +82,11 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     # Cars against people
     knockdown_speed: Speed = 20 * KMH
     hit_damage: Rate = 6.0  # for each m/s over that
-    hit_restitution: WorkerContext = 0.1
-    hit_lift: WorkerContext = 0.3
+    hit_restitution: Share = 0.1
+    hit_lift: Share = 0.3
     hit_spin: Rate = 0.4  # rad/s for each m/s
     vault_speed: Speed = 2.0  # of a car, from which a fallen body goes over it
-    vault_share: WorkerContext = 0.4
+    vault_share: Share = 0.4
     lying_height: Metres = 0.5
 
     # Crashes and fire
@@ -109,7 +109,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     blast_vehicle_shove: Speed = 5.0  # for a car of 1,400 kg or less
     blast_throw: Speed = 6.0  # of the wreck, upward
     blaze_time: Seconds = 20.0
-    chain_share: WorkerContext = 2 / 3
+    chain_share: Share = 2 / 3
     chain_fuse_near: Seconds = 0.3
     chain_fuse_far: Seconds = 1.2
 
@@ -138,7 +138,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     pursuit_speed: Speed = 24.0
     pursuer_fire_range: Metres = 25.0
     pursuer_fire_time: Annotated[float, quantity("s", 0.05, 1e3, "Between a pursuer's shots")] = 1.2
-    pursuer_aim_error: WorkerContext = 0.08  # rad, either way
+    pursuer_aim_error: Share = 0.08  # rad, either way
     sight_range: Metres = 90.0  # of a player, beyond which traffic comes and goes
     abandon_time: Seconds = 10.0
     spawner_time: Seconds = 10.0

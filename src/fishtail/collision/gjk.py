@@ -47,16 +47,47 @@ def offset_to_hull(points: Floats, capsule: Capsule) -> Vec3:
 
 
 @outlined_kernel
-def offset_between(a: Convex, b: Convex, frame: Frame, guess: Vec3) -> Vec3:
-    """The shortest way from the core of `a` to that of `b`, which is at `frame`; zero if they meet."""
-    simplex = _Simplex(guess, guess, guess, guess, False)
+def offset_between(a: Convex, b: Convex, frame: Frame, guess: Vec3) -> tuple[Vec3, Vec3]:
+    """The shortest way from the core of `a` to that of `b`, which is at `frame`, and its start on `a`.
+
+    The way is zero if they meet.
+    """
+    simplex, on_a = _Simplex(guess, guess, guess, guess, False), (guess, guess, guess)
     for step in range(_MOST_STEPS):
-        way = simplex.nearest
-        new = point_in(frame, core_support(b, to_local(frame.axes, way * -1.0))) - core_support(a, way)
+        earlier, own = simplex, core_support(a, simplex.nearest)
+        new = point_in(frame, core_support(b, to_local(frame.axes, simplex.nearest * -1.0))) - own
         simplex = _improved(simplex, new, _CURVED_TOLERANCE) if step else _Simplex(new, new, new, new, False)
+        on_a = (
+            _source(simplex.a, earlier, on_a, new, own),
+            _source(simplex.b, earlier, on_a, new, own),
+            _source(simplex.c, earlier, on_a, new, own),
+        )
         if simplex.is_final:
             break
-    return simplex.nearest
+    x, y, z = _weights_of(simplex)
+    return simplex.nearest, on_a[0] * x + on_a[1] * y + on_a[2] * z
+
+
+@kernel
+def _source(corner: Vec3, earlier: _Simplex, on_a: tuple[Vec3, Vec3, Vec3], new: Vec3, own: Vec3) -> Vec3:
+    """The point of `a` that gave a corner, which is the new one or one of the earlier simplex's."""
+    for known, point in ((new, own), (earlier.a, on_a[0]), (earlier.b, on_a[1])):
+        if dot(corner - known, corner - known) == 0.0:
+            return point
+    return on_a[2]
+
+
+@kernel
+def _weights_of(simplex: _Simplex) -> Vec3:
+    """The barycentric coordinates of its nearest point."""
+    a, b, c = simplex.a - simplex.nearest, simplex.b - simplex.nearest, simplex.c - simplex.nearest
+    areas = Vec3(length(cross(b, c)), length(cross(c, a)), length(cross(a, b)))
+    if areas.x + areas.y + areas.z > _FLAT * (dot(a, a) + dot(b, b) + dot(c, c)):
+        return areas * (1.0 / (areas.x + areas.y + areas.z))
+    # On a line, the newest corner is at one end.
+    is_a = dot(a, c) <= dot(b, c)
+    share = length(c) / max(length(c) + length(a if is_a else b), 1e-300)
+    return Vec3(share * is_a, share * (not is_a), 1.0 - share)
 
 
 @outlined_kernel

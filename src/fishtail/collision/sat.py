@@ -18,7 +18,6 @@ from fishtail.collision.support import (
     point_in,
     reach_of,
     reaches_of,
-    support,
 )
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.simd import LANES, any_of, first_of, greatest, lane, load, where
@@ -31,7 +30,7 @@ _FACE_BIAS = 0.02  # of the tolerance: a face's axis is kept unless another is b
 _TOUCH = 0.01  # of the tolerance
 _PARALLEL = 1e-8  # the squared sine between two edges
 _MOST_ADVANCES = 8
-_ROUND_PASSES = 3
+_ROUND_PASSES = 8
 _STEEP = 0.2  # the share of its motion at which a body closes, past which a catch would be felt
 _GRAZING = 0.3  # of that, the most at which it may close on an axis that lets it slide by
 
@@ -141,20 +140,21 @@ def _round_axis(a: Convex, b: Convex, frame: Frame, face: Axis, gap: float) -> A
     apart = separation_along(a, b, frame, between)
     if apart > separation:
         normal, separation = between, apart
+    witness = NO_WITNESS
     rounding = a.radius * (a.form == BALL) + b.radius * (b.form == BALL)
     for _ in range(_ROUND_PASSES):
         shift = max(gap - separation - rounding, 0.0)
-        offset = offset_between(a, b, advanced(frame, normal, shift), normal)
+        offset, witness = offset_between(a, b, advanced(frame, normal, shift), normal)
         nearest = offset * (1.0 / length(offset))
         gain = separation_along(a, b, frame, nearest) - separation
         if gain > 0.0:
             normal, separation = nearest, separation + gain
         if not (shift and gain > 1e-3 * gap):
             break
-    if b.form == BALL or a.form == HULL:
-        witness = point_in(frame, support(b, to_local(frame.axes, normal * -1.0))) - normal * separation
-    else:
-        witness = support(a, normal)
+    if b.form == BALL:
+        witness = frame.origin - normal * (b.radius + separation)
+    elif a.form == BALL:
+        witness = normal * a.radius
     return Axis(normal, separation, NO_FACE, witness)
 
 

@@ -126,12 +126,6 @@ def core_support(shape: Convex, direction: Vec3) -> Vec3:
     return lane(best, first_of(furthest == greatest(furthest)) % LANES)
 
 
-@kernel
-def support(shape: Convex, direction: Vec3) -> Vec3:
-    """Its furthest point along a unit `direction`."""
-    return direction * shape.radius if shape.form == BALL else core_support(shape, direction)
-
-
 @outlined_kernel
 def support_polygon(shape: Convex, direction: Vec3, width: float, corners: Table[Corner]) -> tuple[int, Vec3]:
     """Write the corners of the face that it shows along a unit `direction`. Return count and normal.
@@ -174,7 +168,8 @@ def _round_polygon(shape: Convex, direction: Vec3, width: float, corners: Table[
     low, high = radial * shape.radius + UP * shape.bottom, radial * (shape.radius - taper) + UP * shape.top
     aside = Vec3(-radial.y, radial.x, 0.0) * (width * shape.radius)
     put(corners[0].at, low + aside)
-    put(corners[1].at, high + aside)
-    put(corners[2].at, high - aside)
+    high_aside = ZERO if taper else aside
+    put(corners[1].at, high + high_aside)
+    put(corners[2].at, high - high_aside)
     put(corners[3].at, low - aside)
     return 4 if width else 2, side
