@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import multiprocessing
 import pickle
 
 import numpy as np
@@ -73,7 +74,7 @@ def test_a_profile_names_the_stages_and_ends_where_a_step_does():
 
 
 @pytest.mark.parametrize("tick", [50, 60, 150])
-def test_a_world_that_is_forked_while_cars_touch_goes_on_bit_for_bit(tick, tmp_path):
+def test_a_world_that_is_copied_while_cars_touch_goes_on_bit_for_bit(tick, tmp_path):
     world, used = pile_up(), downpour()
     world.step(tick)
     used.step(5)
@@ -83,8 +84,22 @@ def test_a_world_that_is_forked_while_cars_touch_goes_on_bit_for_bit(tick, tmp_p
     expected = hashes(world, 90)
     world.restore(moment)
     used.restore(bytes(moment))
-    for fork in (world, used, ft.World.load(tmp_path / "crash.save")):
-        assert hashes(fork, 90) == expected
+    for each in (world, used, ft.World.load(tmp_path / "crash.save")):
+        assert hashes(each, 90) == expected
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_process_that_is_forked_while_cars_touch_gets_its_parent_s_result():
+    world, context = pile_up(), multiprocessing.get_context("fork")
+    world.step(60)
+    assert in_solver(world) >= 4
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(hashes(world, 90)), daemon=True)
+    child.start()
+    assert receiver.poll(60)
+    assert receiver.recv() == hashes(world, 90)
+    child.join()
 
 
 def test_tables_that_grow_within_a_step_change_nothing(growths):
