@@ -61,11 +61,12 @@ def mutated_bytes(content, chance):
 
 def mutated_file(content, kind, chance):
     """One of Fishtail's binary files with a block changed, and its checksums made good."""
-    blocks = list(container.read_blocks(io.BytesIO(content), kind, 1, "the sample"))
+    version = container._HEADER.unpack_from(content)[2]
+    blocks = list(container.read_blocks(io.BytesIO(content), kind, version, "the sample"))
     place = max(chance.randrange(-1, len(blocks)), 0) if chance.random() < 0.3 else len(blocks) - 1
     blocks[place] = mutated_bytes(blocks[place], chance)
     file = io.BytesIO()
-    writer = container.BlockWriter(file, kind, 1)
+    writer = container.BlockWriter(file, kind, version)
     for block in blocks:
         writer.write(block)
     writer.close()
