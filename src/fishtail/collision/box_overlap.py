@@ -3,11 +3,11 @@
 import math
 
 from fishtail.collision.rays import OrientedBox
-from fishtail.collision.terrain import Face, Node, Terrain, jump_cell, subtree_round
+from fishtail.collision.terrain import Face, Node, Terrain, jump_cell
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.spans import prefetch
-from fishtail.compute.vectors import WORLD_AXES, Vec3, absolute, cross, dot, length, to_local, unit, vec
+from fishtail.compute.vectors import WORLD_AXES, Vec3, absolute, cross, dot, to_local, unit, vec
 
 
 @kernel
@@ -52,23 +52,6 @@ def prefetch_nodes(terrain: Terrain, centre: Vec3, reach: float) -> None:
     for row in (jump_cell(extent, x - reach), jump_cell(extent, x + reach)):
         for column in (jump_cell(extent, y - reach), jump_cell(extent, y + reach)):
             prefetch(terrain.nodes, terrain.jumps[row * extent.cells + column])
-
-
-@outlined_kernel
-def fastest_approach(terrain: Terrain, box: OrientedBox, velocity: Vec3) -> float:
-    """The most of `velocity` that is along the normal of the plane, or of any face that the box meets."""
-    fastest, reach = abs(velocity.z), box_reach(box)
-    top, end = subtree_round(terrain.nodes, box.centre, reach)
-    at = next_leaf_near(terrain.nodes, top, end, box, reach)
-    while at != end:
-        leaf = terrain.nodes[at]
-        for slot in range(leaf.first, leaf.first + leaf.count):
-            face = terrain.faces[terrain.leaf_faces[slot]]
-            approach = abs(dot(velocity, vec(face.normal))) / length(vec(face.normal))
-            if approach > fastest and box_meets_face(box, face):
-                fastest = approach
-        at = next_leaf_near(terrain.nodes, leaf.after, end, box, reach)
-    return fastest
 
 
 @kernel
