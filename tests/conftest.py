@@ -4,6 +4,6 @@
 def pytest_sessionstart(session):
     """Compile once, on two cores, before the workers would each compile the same kernels."""
     if getattr(session.config.option, "numprocesses", None) and not hasattr(session.config, "workerinput"):
-        from fishtail.city.warming import warm_up_city
+        from fishtail.city.precompile import warm_up_city
 
         warm_up_city()

@@ -16,8 +16,9 @@ import time
 
 import fishtail as ft
 from fishtail.common.packing import encode
-from fishtail.net import clock, messages
-from fishtail.net.orders import Orders, write_input
+from fishtail.net import clock
+from fishtail.net.protocol import messages
+from fishtail.net.protocol.player_input import PlayerInput, write_input
 
 BAD = {"round_trip": 0.1, "jitter": 0.02, "loss": 0.05}
 PATIENCE = 300  # s: a first start compiles the kernels, perhaps on a busy machine
@@ -32,7 +33,7 @@ def _message(content, count=1):
 
 
 def _orders(ahead=0, **orders):
-    return lambda tick: write_input(1.0, [(tick + ahead, Orders(**orders))])
+    return lambda tick: write_input(1.0, [(tick + ahead, PlayerInput(**orders))])
 
 
 # What a client can do wrong on its link, and a part of the reason that it is given.
@@ -46,7 +47,7 @@ MISDEEDS = {
     "a message out of turn": (_message(encode(messages.Ready())), "out of turn"),
     "a throttle of NaN": (_inputs(_orders(throttle=math.nan)), "throttle that is not finite"),
     "an infinite aim": (_inputs(_orders(aim=math.inf)), "aim that is not finite"),
-    "an assist of NaN": (_message(encode(messages.SetAssist(math.nan))), "malformed"),
+    "an assist of NaN": (_message(encode(messages.ChangeAssist(math.nan))), "malformed"),
     "a time of NaN": (_inputs(lambda tick: write_input(math.nan, [])), "not finite"),
     "a throttle of 50": (_inputs(_orders(throttle=50)), "out of range"),
     "input for next week": (_inputs(_orders(10**7)), "future"),

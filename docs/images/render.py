@@ -9,11 +9,11 @@ import fishtail as ft
 from fishtail.play.devices import Input
 from fishtail.play.gallery import sheet
 from fishtail.play.game import Game
-from fishtail.view.arrays import UPWARD
-from fishtail.view.cameras import Shot
-from fishtail.view.media import resized, write_picture
-from fishtail.view.scene import Scene
+from fishtail.view.cameras import CameraPose
+from fishtail.view.geometry.arrays import UPWARD
+from fishtail.view.scene import SceneGraph
 from fishtail.view.stage import Stage
+from fishtail.view.video import resized, write_picture
 from fishtail.world.drawing import WorldReader
 
 FOLDER = Path(__file__).parent
@@ -24,7 +24,7 @@ def drift(stage: Stage) -> np.ndarray:
     """A muscle car in a power slide, with the police behind it."""
     world = ft.World("town")
     car = world.spawn("muscle", (4, 13), 2.6, speed=15)
-    scene, reader = Scene(stage.scene, world.level, world.gravity), WorldReader(world)
+    scene, reader = SceneGraph(stage.scene, world.level, world.gravity), WorldReader(world)
     for tick in range(78):
         car.drive(throttle=0.8, steer=1.0 if tick < 56 else -0.7, handbrake=8 < tick < 22, drift=True)
         scene.show(reader.read(), 1 / 60, world.step())
@@ -41,7 +41,7 @@ def drift(stage: Stage) -> np.ndarray:
         world.spawn(name, (car.position + ahead * far + left * aside)[:2], heading)
     scene.show(reader.read(), 1.0)
     eye, target = car.position - ahead * 9.5 + (0, 0, 1.7), car.position + left * -0.3 + (0, 0, 1.25)
-    scene.aim(stage.camera, Shot(eye, target, np.array([0.0, 0.0, 1.0]), 36, 0.3))
+    scene.aim(stage.camera, CameraPose(eye, target, np.array([0.0, 0.0, 1.0]), 36, 0.3))
     picture = stage.picture()
     scene.node.remove_node()
     return picture
@@ -57,10 +57,10 @@ def city(stage: Stage) -> np.ndarray:
     def at(far: float, aside: float) -> np.ndarray:
         return (origin + ahead * far + left * aside)[:2]
 
-    scene, reader = Scene(stage.scene, town.level, town.gravity), WorldReader(town)
+    scene, reader = SceneGraph(stage.scene, town.level, town.gravity), WorldReader(town)
     scene.shows_blood = False
     eye, target = origin + UPWARD * 2.3, origin + ahead * 20 + UPWARD * 2.0
-    scene.aim(stage.camera, Shot(eye, target, UPWARD, 36, 0.3))
+    scene.aim(stage.camera, CameraPose(eye, target, UPWARD, 36, 0.3))
 
     def run(ticks: int) -> None:
         for _ in range(ticks):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fishtail.city.rules import Rules
     from fishtail.city.seats.interaction import Interaction
     from fishtail.city.vehicle import CityVehicle
-    from fishtail.city.weapons.arsenal import Weapon
+    from fishtail.city.weapons.definitions import Weapon
     from fishtail.common.errors import (
         FileError,
         FishtailError,
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
     from fishtail.level.surfaces import Surface
-    from fishtail.net.client import Client
-    from fishtail.net.server import Server
+    from fishtail.net.client.client import Client
+    from fishtail.net.server.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
     from fishtail.spec.loading import load_vehicle, vehicle_names
@@ -156,7 +156,7 @@ _MODULES = {
     "city.person": ["Person"],
     "city.rules": ["Rules"],
     "city.vehicle": ["CityVehicle"],
-    "city.weapons.arsenal": ["Weapon"],
+    "city.weapons.definitions": ["Weapon"],
     "city.seats.interaction": ["Interaction"],
     "level.fixtures": ["Dummy", "Ladder", "Lift", "NailStrip", "Pool", "SafeZone", "Spawner", "Street"],
     "world.city_events": [
@@ -195,8 +195,8 @@ _MODULES = {
     "level.props": ["LevelProp"],
     "level.routes": ["Route"],
     "level.surfaces": ["Surface"],
-    "net.client": ["Client"],
-    "net.server": ["Server"],
+    "net.client.client": ["Client"],
+    "net.server.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
     "vehicle.tables": ["LEVEL_ID"],

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client
 
 import fishtail as ft
-from fishtail.bench.sweeping import runners
+from fishtail.bench.sweeping import executors
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 FIGURES = ["top_speed_kmh", "skidpad_g", "sine_dwell_pass"]
@@ -79,7 +79,7 @@ def test_a_killed_worker_loses_nothing_and_a_killed_scheduler_leaves_a_sweep_to_
 
 
 def test_a_scheduler_that_is_not_there_is_named_and_no_file_is_made(tmp_path, monkeypatch):
-    monkeypatch.setattr(runners, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

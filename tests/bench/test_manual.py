@@ -9,7 +9,7 @@ import pytest
 import fishtail as ft
 from fishtail.bench import check, measure_all
 from fishtail.bench.figures import FIGURES
-from fishtail.bench.keys import value_at, with_values
+from fishtail.bench.spec_keys import value_at, with_values
 
 DOCS = Path(__file__).parents[2] / "docs"
 TUNING = (DOCS / "tuning.md").read_text(encoding="utf-8")

@@ -9,7 +9,7 @@ import pytest
 from proving_ground import KMH, PLAIN_CAR
 
 import fishtail as ft
-from fishtail.bench.sweeping import runners
+from fishtail.bench.sweeping import executors
 from fishtail.world.files import stored_state
 
 FIGURES = ["brake_100_0_m", "turning_circle_m"]
@@ -158,4 +158,4 @@ def test_rows_and_workers_of_another_build_are_refused(tmp_path, monkeypatch, re
     with pytest.raises(ft.FileError, match="build"):
         sweep(tmp_path / "a.csv", {"mass": [900]})
     with pytest.raises(ft.FishtailError, match="another build"):
-        runners._measure_on_worker([], FIGURES, before)
+        executors._measure_on_worker([], FIGURES, before)

@@ -11,7 +11,7 @@ from pytest import approx
 from scipy.spatial import KDTree
 
 import fishtail as ft
-from fishtail.city.crowds import places
+from fishtail.city.crowds import spawn_points
 
 ROAD = ft.Street((-300, 0), (300, 0))
 CROSSROADS = [ft.Street((0, 0), end) for end in ((200, 0), (-200, 0), (0, 200), (0, -200))]
@@ -245,8 +245,8 @@ def test_in_a_riot_nobody_ends_up_in_a_wall_or_under_the_ground(seed):
 @pytest.fixture
 def probes(monkeypatch):
     """Of the ground, for places to stand."""
-    made, probe = [], places.floor_under
-    monkeypatch.setattr(places, "floor_under", lambda *arguments: made.append(1) or probe(*arguments))
+    made, probe = [], spawn_points.floor_under
+    monkeypatch.setattr(spawn_points, "floor_under", lambda *arguments: made.append(1) or probe(*arguments))
     return made
 
 

@@ -8,7 +8,7 @@ import pytest
 from city_ground import NORTH, TOWN, WEST, lot, of_kind, seated
 
 import fishtail as ft
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.common.packing import decode, encode
 from fishtail.world.files.saves import read_save, write_save
 
@@ -88,7 +88,7 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
     assert recording.verify() == 120
     frames = list(recording)
     assert encode([event for frame in frames for event in frame.events]) == encode(events)
-    figures = Picture.from_tables(frames[-1].game, "").figures
+    figures = CityRenderState.from_tables(frames[-1].game, "").figures
     assert figures["position"].tolist() == [person.position.tolist() for person in city.people]
 
 

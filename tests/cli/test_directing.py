@@ -11,7 +11,7 @@ from decision_server import choose, serving
 
 import fishtail as ft
 from fishtail.cli.main import main
-from fishtail.play.replaying import Replay
+from fishtail.play.replay import Replay
 from fishtail.view.stage import Stage
 
 TRAIL = "offroader --level trail"

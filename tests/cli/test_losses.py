@@ -183,8 +183,8 @@ def test_a_level_file_that_has_changed_is_refused_and_a_later_release_s_town_is_
 ):
     assert fishtail(f"{SERVE} --level lv.toml")[0] == fishtail(f"{SERVE}2 --traffic 0")[0] == 0
     (tmp_path / "lv.toml").write_text('gravity = 3\n[[imports]]\nfile = "ring.csv"\n')
-    monkeypatch.setattr("fishtail.cli.resuming.build_id", lambda: "later")
+    monkeypatch.setattr("fishtail.cli.options.resume_options.build_id", lambda: "later")
     assert "another version of the level" in fishtail(f"{SERVE} --level lv.toml")[2]
     later_town = ft.Level([ft.Plane()], name="town")
-    monkeypatch.setattr("fishtail.cli.resuming.load_level", lambda _: later_town)
+    monkeypatch.setattr("fishtail.cli.options.resume_options.load_level", lambda _: later_town)
     assert fishtail(f"{SERVE}2 --level town")[0] == 0

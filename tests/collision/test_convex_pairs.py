@@ -16,9 +16,9 @@ from scipy.spatial.transform import Rotation
 import fishtail as ft
 from fishtail.collision.gjk import Capsule, offset_between, offset_to_hull, sweep_at_hull
 from fishtail.collision.manifolds import add_points, new_clipping, reduce_points
-from fishtail.collision.sat import Sweep, first_touch
-from fishtail.collision.shapes import BALL, BARREL, CONE, Shape, shape_tables
-from fishtail.collision.support import Frame, convex_at
+from fishtail.collision.sat import RelativeMotion, first_touch
+from fishtail.collision.shapes import BALL, BARREL, CONE, ConvexShape, shape_tables
+from fishtail.collision.support import Transform, convex_at
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.vectors import ZERO, Axes, Vec3
 from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
@@ -36,7 +36,7 @@ CLIPPING = new_clipping()
 class Solid(NamedTuple):
     """A shape, and for the reference, the points whose hull it is once grown by `radius`."""
 
-    shape: Shape
+    shape: ConvexShape
     points: np.ndarray
     radius: float = 0.0
 
@@ -50,7 +50,7 @@ class Contact(NamedTuple):
 
 
 def box(*size):
-    return Solid(Shape(box_hull(size)), np.array(box_hull(size)))
+    return Solid(ConvexShape(box_hull(size)), np.array(box_hull(size)))
 
 
 def random_solid(kind, random):
@@ -58,19 +58,19 @@ def random_solid(kind, random):
     if kind == "box":
         return box(x, y, z)
     if kind == "ball":
-        return Solid(Shape(((0.0, 0.0, 0.0),), x / 2, BALL), np.zeros((1, 3)), x / 2)
+        return Solid(ConvexShape(((0.0, 0.0, 0.0),), x / 2, BALL), np.zeros((1, 3)), x / 2)
     if kind in POLYHEDRA:
         points = random.normal(size=(random.integers(6, 20), 3))
         points *= np.array([x, y, z]) / np.linalg.norm(points, axis=1, keepdims=True)
         if kind == "car":
             points = np.array(hull_of(ft.load_vehicle(str(random.choice(["sedan", "van", "gt", "scooter"])))))
         points -= points.mean(axis=0)
-        return Solid(Shape(tuple(map(tuple, points.tolist()))), points)
+        return Solid(ConvexShape(tuple(map(tuple, points.tolist()))), points)
     angles = np.linspace(0, math.tau, RIM_POINTS, endpoint=False)
     rim = np.column_stack([x / 2 * np.cos(angles), x / 2 * np.sin(angles), np.full(RIM_POINTS, -z / 2)])
     if kind == "barrel":
-        return Solid(Shape(barrel_hull((x, x, z)), 0.0, BARREL), np.vstack([rim, rim * (1, 1, -1)]))
-    return Solid(Shape(cone_hull((x, x, z)), 0.0, CONE), np.vstack([rim, (0, 0, z / 2)]))
+        return Solid(ConvexShape(barrel_hull((x, x, z)), 0.0, BARREL), np.vstack([rim, rim * (1, 1, -1)]))
+    return Solid(ConvexShape(cone_hull((x, x, z)), 0.0, CONE), np.vstack([rim, (0, 0, z / 2)]))
 
 
 def nearest_in_hull(points):
@@ -108,8 +108,8 @@ def _collide(shapes, frame, sweep, clipping):
 
 
 def collide(a, b, turn, origin, travel=ZERO):
-    frame = Frame(Axes(*map(vec3, turn.T)), vec3(origin))
-    sweep = Sweep(vec3(travel), vec3(travel), ZERO, ZERO, MARGIN, TOLERANCE)
+    frame = Transform(Axes(*map(vec3, turn.T)), vec3(origin))
+    sweep = RelativeMotion(vec3(travel), vec3(travel), ZERO, ZERO, MARGIN, TOLERANCE)
     offset, normal, separation, time, count = _collide(
         shape_tables([a.shape, b.shape]), frame, sweep, CLIPPING
     )

@@ -10,7 +10,7 @@ from pytest import approx
 import fishtail as ft
 from fishtail import retro
 from fishtail.bench import check, measure_all
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.world.files.control_scripts import read_script
 
 FILES = Path(__file__).with_name("files")
@@ -86,7 +86,7 @@ def test_a_recording():
     assert [event.weapon for event in frames[0].events if isinstance(event, ft.Shot)] == ["revolver"]
     assert {"taxi", "van"} <= {getattr(spec, "name", None) for spec in frames[-1].specs.values()}
     assert frames[-1].driving["throttle"][0] == approx(0.2)
-    assert Picture.from_tables(frames[-1].game, "").figures["health"].tolist() == [70, 25, 25]
+    assert CityRenderState.from_tables(frames[-1].game, "").figures["health"].tolist() == [70, 25, 25]
 
 
 def test_a_retro_spec():

@@ -25,7 +25,7 @@ from mutations import mutated, mutated_bytes, mutated_file, mutated_text
 
 import fishtail as ft
 from fishtail import retro
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.world.drawing import FrameReader, WorldReader
 
 CPU_SECONDS = 5
@@ -132,12 +132,12 @@ def read_and_verify(recording):
     for before, after in zip(frames[:1] + frames, frames, strict=False):
         reader.read(0.0, before, after, 0.5)
         if after.game:
-            Picture.from_tables(after.game, "the recording")
+            CityRenderState.from_tables(after.game, "the recording")
     recording.verify()
 
 
 def show(recording):
-    from fishtail.play.replaying import Replay
+    from fishtail.play.replay import Replay
     from fishtail.view.stage import Stage
 
     if len(recording):

@@ -12,10 +12,11 @@ import pytest
 import fishtail as ft
 from fishtail.common.packing import encode
 from fishtail.net import client as client_module
-from fishtail.net import guests, messages, samples, word
-from fishtail.net.link import Link
-from fishtail.net.orders import Orders, read_input, write_input
-from fishtail.net.visit import Visit
+from fishtail.net.client.session import ClientSession
+from fishtail.net.protocol import authoritative_state, messages, state_packets
+from fishtail.net.protocol.player_input import PlayerInput, read_input, write_input
+from fishtail.net.server import remote_client
+from fishtail.net.transport.connection import Connection
 from fishtail.world.drawing import WorldReader
 
 _MOST_SECONDS = 5.0  # of processor time for one case, which takes milliseconds
@@ -64,7 +65,7 @@ def traffic(lan, monkeypatch):
     city.spawn_person((3, -4), "driver").get_in(city.spawn("scooter", (2, -3)))
     city.spawn_person((-5, 3), "pedestrian")
     city.throw_nail_strip((-9, 9), 0.0)
-    sent, read = [], Link.read
+    sent, read = [], Connection.read
 
     def noted(link):
         arrived = read(link)
@@ -73,7 +74,7 @@ def traffic(lan, monkeypatch):
         return arrived
 
     with monkeypatch.context() as patch:
-        patch.setattr(Link, "read", noted)
+        patch.setattr(Connection, "read", noted)
         client = lan.join()
         client.drive(throttle=1)
         client.control(aim=2.0, fire=True)
@@ -84,12 +85,12 @@ def traffic(lan, monkeypatch):
 
 def replay(lan, client, sent):
     """Hand it all to a fresh game, and draw that."""
-    visit = Visit(client._shown, client._predicted, lambda moved: None)
+    visit = ClientSession(client._shown, client._predicted, lambda moved: None)
     for number, (kind, content) in enumerate(sent):
         moment = lan.time + number / 20
         visit.take_news(content) if kind == "news" else visit.take_state(content, moment)
         if number % 3 == 0 or number == len(sent) - 1:
-            visit.run(moment, Orders(throttle=1))
+            visit.run(moment, PlayerInput(throttle=1))
     visit.show(moment)
     drawing, picture = WorldReader(client.city).read(), client.city._picture()
     assert np.isfinite(drawing.poses["position"]).all()
@@ -99,9 +100,13 @@ def replay(lan, client, sent):
 
 def damaged_word(datagram, chance):
     """Under its compression, which would otherwise stop nearly all of it."""
-    state = samples.read_state(datagram)
-    inner = damaged(zlib.decompress(state.word, word._RAW_DEFLATE), chance) if state.word else b""
-    return samples.write_state(state.stamp, zlib.compress(inner, 1, word._RAW_DEFLATE), [b""] * 4)
+    state = state_packets.read_state(datagram)
+    inner = (
+        damaged(zlib.decompress(state.word, authoritative_state._RAW_DEFLATE), chance) if state.word else b""
+    )
+    return state_packets.write_state(
+        state.stamp, zlib.compress(inner, 1, authoritative_state._RAW_DEFLATE), [b""] * 4
+    )
 
 
 @pytest.mark.parametrize("target", ["news", "state", "word"])
@@ -144,7 +149,9 @@ def test_bombs_are_refused_at_their_limits(monkeypatch):
         with pytest.raises(ft.NetError, match="limit"):
             messages.inflated(bomb)
         with pytest.raises(ft.NetError, match="malformed"):
-            word.read_word(zlib.compress(bytes(10**6), 9, word._RAW_DEFLATE), 0, 1)
+            authoritative_state.read_word(
+                zlib.compress(bytes(10**6), 9, authoritative_state._RAW_DEFLATE), 0, 1
+            )
 
 
 def test_a_server_survives_what_a_client_sends(lan, cases=2000, seed=0):
@@ -154,14 +161,14 @@ def test_a_server_survives_what_a_client_sends(lan, cases=2000, seed=0):
     requests = [
         messages.ChangeClass("van"),
         messages.Select("fists"),
-        messages.SetAssist(0.5),
+        messages.ChangeAssist(0.5),
         messages.Follow(1),
     ]
     for case in range(cases):
         lan.time += 0.1
-        orders = Orders(0.5, -0.5, 0, 1, 0, 20, 1, 3, 2, fire=case % 2, aiming=True)
+        orders = PlayerInput(0.5, -0.5, 0, 1, 0, 20, 1, 3, 2, fire=case % 2, aiming=True)
         with capped(traced=case % 100 == 0):
-            guests.read_hello(damaged(encode(guest.hello), chance), guest.hello.secret)
+            remote_client.read_hello(damaged(encode(guest.hello), chance), guest.hello.secret)
         with capped():
             server._grant(guest, guest.read_request(damaged(encode(chance.choice(requests)), chance)))
         with capped():

@@ -9,10 +9,10 @@ from loopback import BAD, MISDEEDS
 
 import fishtail as ft
 from fishtail.common.packing import encode
-from fishtail.net import messages
-from fishtail.net.codes import read_code
-from fishtail.net.link import Link
-from fishtail.net.orders import Orders, write_input
+from fishtail.net.protocol import messages
+from fishtail.net.protocol.player_input import PlayerInput, write_input
+from fishtail.net.transport.connection import Connection
+from fishtail.net.transport.join_codes import read_code
 
 
 @pytest.mark.parametrize("misdeed", MISDEEDS)
@@ -53,7 +53,7 @@ def test_without_the_secret_nobody_gets_in(lan):
 
 def test_a_stranger_gets_nothing_of_the_game(lan):
     code = read_code(lan.serve(ft.City("flat")).code)
-    links = [Link.to(code.host, code.port, 2**20) for _ in range(3)]
+    links = [Connection.to(code.host, code.port, 2**20) for _ in range(3)]
 
     def pump():
         for link in links:
@@ -64,7 +64,7 @@ def test_a_stranger_gets_nothing_of_the_game(lan):
 
     lan.run(0.5, pump)
     links[0].send(encode(messages.Ready()))
-    links[1].send_datagrams([write_input(1.0, [(1, Orders(throttle=1))])])
+    links[1].send_datagrams([write_input(1.0, [(1, PlayerInput(throttle=1))])])
     lan.run(11, pump)
     assert [link.ending[1] for link in links] == [
         "it sent a malformed message",
@@ -132,7 +132,7 @@ def test_the_server_cleans_a_name_that_the_client_did_not(lan, monkeypatch, capl
     lan.serve(ft.City("flat"))
     hello = messages.Hello
     monkeypatch.setattr(
-        "fishtail.net.dialling.encode",
+        "fishtail.net.transport.connector.encode",
         lambda h: encode(hello(h.release, h.protocol, h.secret, "a\x1b[31m\nb", "k", False, None)),
     )
     lan.join()

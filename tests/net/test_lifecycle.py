@@ -6,7 +6,7 @@ import pytest
 from loopback import BAD
 
 import fishtail as ft
-from fishtail.net import players
+from fishtail.net.server import players
 
 
 def test_a_silent_driver_is_braked_to_a_stop_and_drives_on_when_it_is_back(lan):

@@ -7,8 +7,8 @@ import pytest
 from loopback import BAD
 
 import fishtail as ft
-from fishtail.net import samples
-from fishtail.net.samples import BODY, WHEEL
+from fishtail.net.protocol import state_packets
+from fishtail.net.protocol.state_packets import BODY, WHEEL
 from fishtail.vehicle.tables import BodyParams, BodyState, WheelState
 from fishtail.world.drawing import WorldReader
 
@@ -215,7 +215,9 @@ def test_bad_samples_are_dropped(lan, fault, codec, field, value):
     tick = int(sightings.bodies.newest_tick(car.id)) + (fault != "stale")
     packed = [BODY.pack(rows[BODY]), WHEEL.pack(rows[WHEEL]), b"", b""]
     sightings.dropped.clear()
-    client._visit.take_state(samples.write_state(samples.Stamp(tick, 0, 0, 0, 0, 0), b"", packed), lan.time)
+    client._visit.take_state(
+        state_packets.write_state(state_packets.PacketHeader(tick, 0, 0, 0, 0, 0), b"", packed), lan.time
+    )
     newest = sightings.bodies.newest(sightings.bodies.slots([car.id]))[1][
         0, BODY.column(BodyState, "position")
     ]

@@ -15,7 +15,7 @@ from decision_server import choose, drip, hang_up, send, serving, stay_silent
 from proving_ground import run, slope, watch
 
 import fishtail as ft
-from fishtail.pilot.directing.keys import key_for
+from fishtail.pilot.directing.api_keys import key_for
 
 KEY = "sk-0123-a-key-for-tests"
 BOTH = pytest.mark.parametrize("protocol", ["typesafe", "chat"])

@@ -9,7 +9,7 @@ import pytest
 from proving_ground import CLASSES, collisions, hashes, is_upright, run, start, time_until, watch
 
 import fishtail as ft
-from fishtail.pilot.trials import Trial
+from fishtail.pilot.measured_run import PilotRun
 
 SAMPLES = Path(os.environ.get("FISHTAIL_SAMPLE_DATA", "/nonexistent")) / "tracks"
 CIRCUITS = sorted(
@@ -291,7 +291,7 @@ def test_a_pilot_without_a_route_is_refused():
 def on_the_trail(gravity):
     world = ft.World("trail", gravity=gravity)
     car = world.spawn("offroader")
-    return world, car, Trial(world, car)
+    return world, car, PilotRun(world, car)
 
 
 def drive_until(world, trial, condition):
@@ -348,7 +348,7 @@ def test_it_holds_on_a_slope_for_a_minute_and_then_finishes(gravity, before_ridg
     car.drive(brake=1, steer=1)
     run(world, 10)
     assert car.heading == pytest.approx(heading, abs=1e-3)
-    resumed = Trial(world, car)
+    resumed = PilotRun(world, car)
     drive_until(world, resumed, lambda: False)
     assert_arrived(car, resumed)
 

@@ -54,7 +54,7 @@ if program == "fishtail":
     from fishtail.cli.main import main
     from fishtail.play.gallery import Gallery
     from fishtail.play.game import Game
-    from fishtail.play.replaying import Replay
+    from fishtail.play.replay import Replay
 
     after(
         Game,

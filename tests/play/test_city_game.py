@@ -12,8 +12,8 @@ from play.keys import FRAME, play
 import fishtail as ft
 from fishtail.city.intent import Intent, apply_intent
 from fishtail.play.game import Game
-from fishtail.play.player import Player
-from fishtail.play.replaying import Replay
+from fishtail.play.player_window import PlayerWindow
+from fishtail.play.replay import Replay
 from fishtail.play.session import LocalSession
 
 
@@ -168,7 +168,7 @@ def test_a_spectator_goes_from_the_player_to_the_other_vehicles(stage):
     (player := city.spawn_person((9, 9))).get_in(city.spawn("sedan"))
     other, session = city.spawn("bus"), LocalSession(city, player)
     session.player, session.advance = None, lambda _, seconds: city.advance(seconds)
-    watcher, followed = Player(stage, session), []
+    watcher, followed = PlayerWindow(stage, session), []
     for keys in ([], ["v"], ["v"]):
         play(watcher, 0.1, press=keys)
         followed.append(watcher.followed)

@@ -13,12 +13,12 @@ from fishtail.play import bindings
 from fishtail.play.demonstration import demonstrate
 from fishtail.play.devices import Input, read_devices
 from fishtail.play.game import Game
-from fishtail.play.replaying import Reel, Replay
+from fishtail.play.replay import Playback, Replay
 
 
 @pytest.mark.parametrize(("gap", "boosts"), [(0.2, True), (0.6, False)])
 def test_only_a_quick_second_tap_boosts_and_letting_go_ends_it(gap, boosts):
-    pedals, car = bindings.Pedals(), ft.World().spawn()
+    pedals, car = bindings.DrivingInput(), ft.World().spawn()
     assert not pedals.read(Input({"raw-w"}, [("raw-w", 5.0)]), car, FRAME)["boost"]
     pedals.read(Input(), car, FRAME)
     pedals.read(Input({"raw-w"}, [("raw-w", 5.0 + gap)]), car, FRAME)
@@ -44,7 +44,7 @@ def test_a_gamepad_steers_and_drives_past_its_dead_zones():
         pad = SimpleNamespace(
             poll=lambda: None, find_axis=lambda name: SimpleNamespace(value=values[name]), **quiet
         )
-        read = bindings.Pedals().read(
+        read = bindings.DrivingInput().read(
             read_devices(SimpleNamespace(**quiet), [pad], set()), ft.World().spawn(), FRAME
         )
         return read["steer"], read["throttle"]
@@ -218,7 +218,7 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
             world.step()
             places.append(car.position)
     recording = ft.Recording(tmp_path / "run.rec")
-    replay, small = Replay(stage, recording), Reel(recording, kept_bytes=10_000)
+    replay, small = Replay(stage, recording), Playback(recording, kept_bytes=10_000)
     replay.paused = True
     for tick in random.Random(2).sample(range(120), 20):
         replay.time = (tick + 1) / 60

@@ -6,8 +6,8 @@ from loopback import BAD, Lan
 import fishtail as ft
 from fishtail.city.intent import arm
 from fishtail.play.devices import Input
-from fishtail.play.joining import RemotePlayer
-from fishtail.view.looks import Looks
+from fishtail.play.remote_session import RemotePlayer
+from fishtail.view.options import ViewOptions
 from fishtail.view.stage import Stage
 
 
@@ -27,7 +27,7 @@ def stage():
 
 def window(lan, stage, client):
     """A function that holds some keys for a while, having pressed them, and the window that it works."""
-    show = RemotePlayer(stage, client, Looks())
+    show = RemotePlayer(stage, client, ViewOptions())
     lan.asleep.add(client)
 
     def play(seconds, *keys):

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fishtail import retro
-from fishtail.cli.retro import retro_app
+from fishtail.cli.commands.retro import retro_app
 from fishtail.common.errors import FishtailError
 
 pygame = pytest.importorskip("pygame")

@@ -7,7 +7,7 @@ import pytest
 from panda3d import core as p3d
 
 import fishtail as ft
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.view import WorldView
 from fishtail.view.people.crowd import MOST_FIGURES
 from fishtail.view.people.skeleton import SIZES
@@ -332,4 +332,4 @@ def test_a_picture_with_damaged_tables_is_refused():
     tables = Seen().city._picture().to_tables()
     for damage in ({"figures": b"x"}, {"facts": b""}, {"figures": b"\x7f" * len(tables["figures"])}):
         with pytest.raises(ft.FishtailError, match=r"run\.rec"):
-            Picture.from_tables(tables | damage, "run.rec")
+            CityRenderState.from_tables(tables | damage, "run.rec")

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from fishtail.view.media import video_writer
+from fishtail.view.video import video_writer
 
 # ITU-R BT.709's luma weights, and its eight-bit levels: 16 to 235 for luma, and 128 +- 112 for chroma.
 RED, BLUE = 0.2126, 0.0722

@@ -13,9 +13,9 @@ from panda3d import core as p3d
 import fishtail as ft
 from fishtail.spec.vehicle import LIVERY_NAMES
 from fishtail.view import WorldView
-from fishtail.view.models.building import built_model
 from fishtail.view.models.paints import LIVERIES
 from fishtail.view.models.people import occupant
+from fishtail.view.models.vehicle_model import built_model
 
 
 @pytest.mark.parametrize("name", ft.vehicle_names())

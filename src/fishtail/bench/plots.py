@@ -3,8 +3,8 @@
 import io
 from typing import Any, NamedTuple
 
-from fishtail.bench import course
-from fishtail.bench.measuring import Result
+from fishtail.bench.manoeuvres import lane_change_course
+from fishtail.bench.runner import Result
 
 # Okabe and Ito's, which the colour-blind can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -74,7 +74,7 @@ def plot_curves(name: str, results: list[Result]) -> bytes | None:
 
 def _draw_cones(axes: Any, width: float) -> None:
     for number in range(3):
-        start, end, *edges = course.lane(number, width)
-        places = [start - course.ENTRY + (end - start) * cone / 4 for cone in range(5)]
+        start, end, *edges = lane_change_course.lane(number, width)
+        places = [start - lane_change_course.ENTRY + (end - start) * cone / 4 for cone in range(5)]
         for edge in edges:
             axes.plot(places, [edge] * len(places), "^", color="0.55", markersize=4)

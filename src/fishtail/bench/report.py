@@ -4,10 +4,10 @@ import base64
 from collections.abc import Iterable
 from html import escape
 
-from fishtail.bench.comparing import compare, conditions
+from fishtail.bench.comparison import compare, conditions
 from fishtail.bench.figures import FIGURES
-from fishtail.bench.measuring import Result, by_name
 from fishtail.bench.plots import PLOTS, plot_curves, style_of
+from fishtail.bench.runner import Result, by_name
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import PathLike, write_text

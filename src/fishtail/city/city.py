@@ -5,25 +5,25 @@ import weakref
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
-from fishtail.city.core import Core
+from fishtail.city.context import CityContext
 from fishtail.city.crowds.population import populate
 from fishtail.city.damage.blasts import blast
-from fishtail.city.damage.harm import repair
-from fishtail.city.damage.nails import MAX_STRIPS, add_level_strips, add_strip
-from fishtail.city.keeping import Keeper
+from fishtail.city.damage.hit_points import repair
+from fishtail.city.damage.nail_strips import MAX_STRIPS, add_level_strips, add_strip
+from fishtail.city.people.lifecycle import MAX_PEOPLE, add_person, free_spawn_point, remove_person
 from fishtail.city.people.lifts import add_lifts
-from fishtail.city.people.lives import MAX_PEOPLE, add_person, free_spawn_point, remove_person
 from fishtail.city.person import Person
-from fishtail.city.picture import Picture, picture_of
-from fishtail.city.placing import check_room_for, ground_for_person
+from fishtail.city.placement import check_room_for, ground_for_person
+from fishtail.city.render_state import CityRenderState, picture_of
 from fishtail.city.rules import Rules, RulesLike, checked_rules
-from fishtail.city.seats.driving import hand_back
 from fishtail.city.seats.seating import park, reseat
-from fishtail.city.store import Setup, Store
+from fishtail.city.seats.vehicle_controls import hand_back
+from fishtail.city.state.persistence import CityPersistence
+from fishtail.city.state.store import CityConfig, CityStore
+from fishtail.city.state.tables import KINDS, NOBODY, SIT
 from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, CITY_SYSTEMS, CitySystem, run_systems
-from fishtail.city.tables import KINDS, NOBODY, SIT
 from fishtail.city.vehicle import CityVehicle
-from fishtail.city.weapons.arsenal import Weapon, WeaponsLike, arsenal_with, place_in
+from fishtail.city.weapons.definitions import Weapon, WeaponsLike, arsenal_with, place_in
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.compute.vectors import Vec3
@@ -56,13 +56,13 @@ class City(World):
         rules: RulesLike = None,
         weapons: WeaponsLike = (),
     ) -> None:
-        self._store = Store(Setup(checked_rules(rules), arsenal_with(weapons)))
+        self._store = CityStore(CityConfig(checked_rules(rules), arsenal_with(weapons)))
         super().__init__(level, hz, seed, gravity=gravity)
 
     def _furnish(self) -> None:
         store = self._store
-        core = self._core = Core(self._simulation, self._queries, store, self._submit)
-        self._keeper = self._simulation.game = self._queries.game = Keeper(core)
+        core = self._core = CityContext(self._simulation, self._queries, store, self._submit)
+        self._keeper = self._simulation.game = self._queries.game = CityPersistence(core)
         self._people: weakref.WeakValueDictionary[tuple[int, int], Person] = weakref.WeakValueDictionary()
         store.add_rows("ledger")
         store.add_rows("posts", len(core.layout.spawners))
@@ -70,7 +70,7 @@ class City(World):
         super()._furnish()
         add_lifts(core)
         add_level_strips(core)
-        self._systems = (systems.Attached(Keeper.name, self._keeper, False, None, None),)
+        self._systems = (systems.Attached(CityPersistence.name, self._keeper, False, None, None),)
 
     @property
     def rules(self) -> Rules:
@@ -211,7 +211,7 @@ class City(World):
         if isinstance(system, CitySystem) and system.name in store.setup.left_out:
             store.change_setup(left_out=tuple(each for each in store.setup.left_out if each != system.name))
             return system
-        if (chosen := name or systems.name_of(system)) in (Keeper.name, *CITY_SYSTEMS):
+        if (chosen := name or systems.name_of(system)) in (CityPersistence.name, *CITY_SYSTEMS):
             raise InputError(f"a city has a system of its own named {chosen!r}; give this one another name=")
         return super().add_system(system, name, server_only=server_only)
 
@@ -222,7 +222,7 @@ class City(World):
         else:
             super().remove_system(name)
 
-    def _picture(self) -> Picture:
+    def _picture(self) -> CityRenderState:
         """Between the last two ticks, as `render_pose` is."""
         return picture_of(self._core, self._blend)
 

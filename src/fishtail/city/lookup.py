@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.city.tables import SIT, Index, PersonState, Region, Scene, Spot
+from fishtail.city.state.tables import SIT, CityTables, GridEntry, PersonState, Region, SpatialHash
 from fishtail.collision.rays import Hit, level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.elementary import atan2, cos, sin
@@ -19,14 +19,14 @@ _WIDEST = 8.0  # m: anything wider is in the last bucket, which every search loo
 _WORD = 0xFFFFFFFF
 
 
-def new_index(count: int) -> Index:
+def new_index(count: int) -> SpatialHash:
     buckets = np.zeros((1 << (2 * count).bit_length()) + 1, np.int64)
-    spots: Any = Spot.table(count)
-    return Index(spots, buckets, np.zeros(count, np.int64))
+    spots: Any = GridEntry.table(count)
+    return SpatialHash(spots, buckets, np.zeros(count, np.int64))
 
 
 @entry_kernel
-def refile(scene: Scene) -> None:
+def refile(scene: CityTables) -> None:
     """Bodies are filed with all that they swept in the last tick."""
     for row in range(len(scene.bodies)):
         body, spot = scene.bodies[row], scene.body_index.spots[row]
@@ -41,7 +41,7 @@ def refile(scene: Scene) -> None:
 
 
 @outlined_kernel
-def _link(index: Index) -> None:
+def _link(index: SpatialHash) -> None:
     for bucket in range(len(index.buckets)):
         index.buckets[bucket] = -1
     for row in range(len(index.spots)):
@@ -55,7 +55,7 @@ def _link(index: Index) -> None:
 
 
 @outlined_kernel
-def gather(index: Index, x: float, y: float, reach: float) -> int:
+def gather(index: SpatialHash, x: float, y: float, reach: float) -> int:
     """List in `index.found` the rows whose circles meet this one, and count them."""
     count, span = 0, reach + _WIDEST
     for column in range(_cell(x - span), _cell(x + span) + 1):
@@ -77,7 +77,7 @@ def gather(index: Index, x: float, y: float, reach: float) -> int:
 
 
 @kernel
-def _meets(spot: Spot, x: float, y: float, reach: float) -> bool:
+def _meets(spot: GridEntry, x: float, y: float, reach: float) -> bool:
     return (spot.x - x) ** 2 + (spot.y - y) ** 2 < (spot.radius + reach) ** 2
 
 
@@ -87,7 +87,7 @@ def _cell(coordinate: float) -> int:
 
 
 @kernel
-def _bucket(index: Index, column: int, row: int) -> int:
+def _bucket(index: SpatialHash, column: int, row: int) -> int:
     return (column * 73856093 + row * 19349663) & (len(index.buckets) - 2)
 
 

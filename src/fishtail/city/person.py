@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fishtail.city.damage.harm import hurt_person
-from fishtail.city.people.lives import set_post
+from fishtail.city.damage.hit_points import hurt_person
+from fishtail.city.people.lifecycle import set_post
 from fishtail.city.people.posture import full_health, stand_at
-from fishtail.city.placing import ground_for_person
+from fishtail.city.placement import ground_for_person
 from fishtail.city.seats import boarding
 from fishtail.city.seats.interaction import Interaction, interaction_of
 from fishtail.city.seats.seating import park, seat_holders
-from fishtail.city.tables import ACTS, CHASER, DOWN, KINDS, NEAREST_PLAYER, SIT, PersonState
+from fishtail.city.state.tables import ACTS, CHASER, DOWN, KINDS, NEAREST_PLAYER, SIT, PersonState
 from fishtail.city.weapons.aiming import targets_of
-from fishtail.city.weapons.arsenal import place_in
+from fishtail.city.weapons.definitions import place_in
 from fishtail.city.weapons.shooting import select
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fishtail.city.core import Core
-from fishtail.city.crowds.minds import move_crowds, move_traffic
+from fishtail.city.context import CityContext
+from fishtail.city.crowds.npc_updates import move_crowds, move_traffic
 from fishtail.city.crowds.population import keep_up
 from fishtail.city.damage.car_hits import hit_people
 from fishtail.city.damage.crashes import feel_crashes
 from fishtail.city.damage.falls import feel_falls
 from fishtail.city.damage.fire import burn
-from fishtail.city.damage.nails import burst_tyres
+from fishtail.city.damage.nail_strips import burst_tyres
 from fishtail.city.people.ladders import climb
+from fishtail.city.people.lifecycle import recover
 from fishtail.city.people.lifts import run_lifts
-from fishtail.city.people.lives import recover
-from fishtail.city.people.motion import move
+from fishtail.city.people.movement_system import move
 from fishtail.city.people.zones import watch_zones
 from fishtail.city.seats.boarding import use_doors
-from fishtail.city.seats.driving import take_the_wheel
+from fishtail.city.seats.vehicle_controls import take_the_wheel
 from fishtail.city.weapons.cover import use_cover
-from fishtail.city.weapons.missiles import fly_missiles
+from fishtail.city.weapons.projectiles import fly_missiles
 from fishtail.city.weapons.shooting import pull_triggers
 
 
@@ -27,7 +27,7 @@ class CitySystem(NamedTuple):
     """One of a city's own systems. It keeps nothing: all their state is in the city's tables."""
 
     name: str
-    run: Callable[[Core], None]
+    run: Callable[[CityContext], None]
     server_only: bool
 
 
@@ -56,7 +56,7 @@ AFTER_PHYSICS = (
 CITY_SYSTEMS = {system.name: system for system in (*BEFORE_PHYSICS, *AFTER_PHYSICS)}
 
 
-def run_systems(core: Core, systems: tuple[CitySystem, ...], authoritative: bool) -> None:
+def run_systems(core: CityContext, systems: tuple[CitySystem, ...], authoritative: bool) -> None:
     left_out = core.store.setup.left_out
     for name, run, server_only in systems:
         if (authoritative or not server_only) and name not in left_out:

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fishtail.city.core import Car
+from fishtail.city.context import VehicleRows
 from fishtail.city.damage.blasts import light
-from fishtail.city.damage.harm import hurt_vehicle, repair
-from fishtail.city.picture import HATCH_SPEED
+from fishtail.city.damage.hit_points import hurt_vehicle, repair
+from fishtail.city.render_state import HATCH_SPEED
 from fishtail.common import checks
 from fishtail.world.vehicle import Vehicle
 
@@ -69,5 +69,5 @@ class CityVehicle(Vehicle):
                     body.set_flat(number, False)
 
     @property
-    def _car(self) -> Car:
-        return Car(self._world._core, self._current())
+    def _car(self) -> VehicleRows:
+        return VehicleRows(self._world._core, self._current())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fishtail.cli import (
+from fishtail.cli.commands import (
     bench,
     drive,
     fit,
@@ -23,7 +23,7 @@ from fishtail.cli import (
 )
 from fishtail.cli.signals import Stopped, stopping_at_once
 from fishtail.common.errors import FishtailError
-from fishtail.common.inputs import guarding_inputs
+from fishtail.common.input_files import guarding_inputs
 from fishtail.common.release import release
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)

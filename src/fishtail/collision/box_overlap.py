@@ -3,7 +3,7 @@
 import math
 
 from fishtail.collision.rays import OrientedBox
-from fishtail.collision.terrain import Face, Node, Terrain, jump_cell
+from fishtail.collision.terrain import Face, QuadtreeNode, Terrain, jump_cell
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.spans import prefetch
@@ -70,7 +70,7 @@ def _meets_subtree(terrain: Terrain, top: int, box: OrientedBox, reach: Vec3, up
 
 
 @kernel
-def next_leaf_near(nodes: Table[Node], at: int, end: int, box: OrientedBox, reach: Vec3) -> int:
+def next_leaf_near(nodes: Table[QuadtreeNode], at: int, end: int, box: OrientedBox, reach: Vec3) -> int:
     """The first leaf from node `at` on that may hold something in the box, or `end`."""
     while at != end:
         node = nodes[at]
@@ -85,7 +85,7 @@ def next_leaf_near(nodes: Table[Node], at: int, end: int, box: OrientedBox, reac
 
 
 @kernel
-def _clears_lid(box: OrientedBox, node: Node) -> bool:
+def _clears_lid(box: OrientedBox, node: QuadtreeNode) -> bool:
     """The box is above the lid's plane, as in a dip, or the lid is under the box's floor, as on a crest."""
     offset = box.centre - Vec3(node.x, node.y, node.lid_height)
     up = box.axes.up

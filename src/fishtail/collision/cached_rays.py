@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.collision.terrain import Face, Node
+from fishtail.collision.terrain import Face, QuadtreeNode
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd import any_of, is_not, where
@@ -92,7 +92,7 @@ def _neighbour(face: Face, ranks: Vec3) -> float:
 
 
 @entry_kernel
-def link_faces(faces: Table[Face], nodes: Table[Node], leaf_faces: NDArray[np.int32]) -> None:
+def link_faces(faces: Table[Face], nodes: Table[QuadtreeNode], leaf_faces: NDArray[np.int32]) -> None:
     """Find each face's neighbours, and whether it is exposed. Faces that touch always share a leaf."""
     for row in range(len(faces)):
         face = faces[row]

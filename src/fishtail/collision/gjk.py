@@ -7,7 +7,7 @@ a radius, and a triangle is three points. Contacts need it only where a shape is
 import math
 from typing import NamedTuple
 
-from fishtail.collision.support import Convex, Frame, core_support, point_in
+from fishtail.collision.support import Convex, Transform, core_support, point_in
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import ZERO, Vec3, clamp, cross, dot, length, to_local
@@ -47,7 +47,7 @@ def offset_to_hull(points: Floats, capsule: Capsule) -> Vec3:
 
 
 @outlined_kernel
-def offset_between(a: Convex, b: Convex, frame: Frame, guess: Vec3) -> tuple[Vec3, Vec3]:
+def offset_between(a: Convex, b: Convex, frame: Transform, guess: Vec3) -> tuple[Vec3, Vec3]:
     """The shortest way from the core of `a` to that of `b`, which is at `frame`, and its start on `a`.
 
     The way is zero if they meet.

@@ -28,12 +28,12 @@ from fishtail.collision.sat import (
     FACE_OF_B,
     NO_WITNESS,
     Axis,
-    Sweep,
+    RelativeMotion,
     first_touch,
     least_separation,
 )
 from fishtail.collision.shapes import HULL, Corner, Edges, Faces, ShapeRange, Shapes, Vertices
-from fishtail.collision.support import Convex, Frame, advanced, convex_at, reach_of, support_polygon
+from fishtail.collision.support import Convex, Transform, advanced, convex_at, reach_of, support_polygon
 from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Face, Terrain, jump_cell
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Table, Vector, Wide, WideVector
@@ -64,7 +64,7 @@ _BEND = 0.9  # the cosine from which a triangle may carry a patch's surface on
 _BEND_TOLERANCE = 0.25  # of the tolerance, by which such a one may rise and still be covered
 _NOT_FLAT = 3.0  # tolerances, by which an edge or a corner counts as further away than a face
 _FIRST = 1e3  # m off the remoteness of a bend
-_HERE = Frame(WORLD_AXES, ZERO)
+_HERE = Transform(WORLD_AXES, ZERO)
 
 
 class Triangle(Record):
@@ -87,7 +87,7 @@ class Triangle(Record):
     kept: bool
 
 
-class Patch(Record):
+class ContactPatch(Record):
     founder: int
     normal: Vector
     offset: float  # of its plane, as the step begins
@@ -99,7 +99,7 @@ class Patch(Record):
 
 class LevelScratch(NamedTuple):
     triangles: Table[Triangle]
-    patches: Table[Patch]
+    patches: Table[ContactPatch]
     shape: Shapes  # one triangle
 
 
@@ -108,16 +108,16 @@ def new_level_scratch() -> LevelScratch:
     ranges["vertex_rows"] = ranges["face_rows"] = ranges["edge_rows"] = 1
     ranges["corner_rows"] = faces["corner_count"] = 3
     shape = Shapes._make((ranges, Vertices.table(1), faces, Edges.table(1), Corner.table(3)))
-    return LevelScratch._make((Triangle.table(_MOST_TRIANGLES), Patch.table(MOST_PATCHES), shape))
+    return LevelScratch._make((Triangle.table(_MOST_TRIANGLES), ContactPatch.table(MOST_PATCHES), shape))
 
 
 @outlined_kernel
 def find_patches(
     terrain: Terrain,
     shape: Convex,
-    frame: Frame,
+    frame: Transform,
     bounds: OrientedBox,
-    sweep: Sweep,
+    sweep: RelativeMotion,
     scratch: LevelScratch,
     clipping: Clipping,
 ) -> int:
@@ -149,9 +149,9 @@ def _consider(
     terrain: Terrain,
     row: int,
     shape: Convex,
-    frame: Frame,
+    frame: Transform,
     box: OrientedBox,
-    sweep: Sweep,
+    sweep: RelativeMotion,
     triangles: Table[Triangle],
     count: int,
 ) -> int:
@@ -203,7 +203,7 @@ def _is_way_out(terrain: Terrain, face: Face, centre: Vec3) -> bool:
 
 
 @kernel
-def _note(triangle: Triangle, axis: Axis, time: float, is_flat: bool, sweep: Sweep) -> None:
+def _note(triangle: Triangle, axis: Axis, time: float, is_flat: bool, sweep: RelativeMotion) -> None:
     put(triangle.axis, axis.normal)
     put(triangle.witness, axis.witness)
     triangle.separation, triangle.feature, triangle.time = axis.separation, axis.feature, time
@@ -232,7 +232,7 @@ def _as_convex(triangle: Triangle, tables: Shapes) -> Convex:
 
 
 @kernel
-def _sweep_triangle(shape: Convex, triangle: Triangle, sweep: Sweep, tables: Shapes) -> None:
+def _sweep_triangle(shape: Convex, triangle: Triangle, sweep: RelativeMotion, tables: Shapes) -> None:
     axis, time = first_touch(shape, _as_convex(triangle, tables), _HERE, sweep)
     triangle.swept = True
     if least_separation(axis, sweep, time) > sweep.margin:
@@ -256,7 +256,7 @@ def _nearest(triangle: Triangle, normal: Vec3) -> float:
 
 
 @kernel
-def _covers(patch: Patch, triangle: Triangle, tolerance: float) -> bool:
+def _covers(patch: ContactPatch, triangle: Triangle, tolerance: float) -> bool:
     is_alike = dot(vec(triangle.normal), vec(patch.normal)) > _BEND
     return _nearest(triangle, vec(patch.normal)) > patch.offset - tolerance * (
         _BEND_TOLERANCE if is_alike else 1.0
@@ -265,7 +265,7 @@ def _covers(patch: Patch, triangle: Triangle, tolerance: float) -> bool:
 
 @outlined_kernel
 def _resolve(
-    shape: Convex, plane: Axis, sweep: Sweep, scratch: LevelScratch, count: int, clipping: Clipping
+    shape: Convex, plane: Axis, sweep: RelativeMotion, scratch: LevelScratch, count: int, clipping: Clipping
 ) -> int:
     """Share the triangles out among patches, and find their points. Return how many patches have any."""
     triangles, patches, found = window(scratch.triangles, 0, count), scratch.patches, 0
@@ -293,7 +293,7 @@ def _resolve(
 
 
 @kernel
-def _most_urgent(triangles: Table[Triangle], patches: Table[Patch], tolerance: float) -> int:
+def _most_urgent(triangles: Table[Triangle], patches: Table[ContactPatch], tolerance: float) -> int:
     """Give each waiting triangle to a patch that covers it. Return the least remote of the rest, or -1."""
     best, least = -1, math.inf
     for row in range(len(triangles)):
@@ -322,7 +322,7 @@ def _most_urgent(triangles: Table[Triangle], patches: Table[Patch], tolerance: f
 
 @kernel
 def _found_patch(
-    triangles: Table[Triangle], founder: int, patches: Table[Patch], found: int, tolerance: float
+    triangles: Table[Triangle], founder: int, patches: Table[ContactPatch], found: int, tolerance: float
 ) -> int:
     """Return how many patches there are now."""
     triangle, new, kept = triangles[founder], patches[found], 0
@@ -346,7 +346,7 @@ def _find_points(
     shape: Convex,
     triangles: Table[Triangle],
     number: int,
-    sweep: Sweep,
+    sweep: RelativeMotion,
     scratch: LevelScratch,
     clipping: Clipping,
 ) -> None:
@@ -388,7 +388,7 @@ def _find_points(
 
 
 @kernel
-def _points_on_plane(shape: Convex, patch: Patch, limit: float, clipping: Clipping) -> int:
+def _points_on_plane(shape: Convex, patch: ContactPatch, limit: float, clipping: Clipping) -> int:
     normal, count = vec(patch.normal), 0
     corners = len(shape.vertices) * LANES
     if shape.form != HULL:

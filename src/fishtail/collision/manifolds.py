@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis, Sweep
+from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis, RelativeMotion
 from fishtail.collision.shapes import BALL, HULL, Corner
-from fishtail.collision.support import Convex, Frame, point_in, support_polygon
+from fishtail.collision.support import Convex, Transform, point_in, support_polygon
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Table, Vector
 from fishtail.compute.simd import LANES
@@ -58,7 +58,7 @@ def is_a_the_reference(a: Convex, b: Convex, axis: Axis) -> bool:
 def add_points(
     a: Convex,
     b: Convex,
-    frame: Frame,
+    frame: Transform,
     axis: Axis,
     limit: float,
     spread: float,
@@ -135,7 +135,7 @@ def _clip(
 
 
 @outlined_kernel
-def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, sweep: Sweep) -> int:
+def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, sweep: RelativeMotion) -> int:
     """Bring the best four to the front: the deepest, then those that span most. Return how many.
 
     The last row of `points` is used to swap two.

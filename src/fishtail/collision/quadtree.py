@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fishtail.collision.cached_rays import link_faces
 from fishtail.collision.discs import map_sharp_edges
-from fishtail.collision.terrain import Extent, Face, Node
+from fishtail.collision.terrain import Extent, Face, QuadtreeNode
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Floats, Rows, Table
 from fishtail.compute.simd_records import aligned_table
@@ -44,7 +44,7 @@ def face_table(vertices: Floats, triangles: Indices, surfaces: Indices, solids: 
 
 def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:
     """The fields of a `Terrain`, but for its materials and solids."""
-    extent, root = Extent.table(1), Node.table(1)
+    extent, root = Extent.table(1), QuadtreeNode.table(1)
     root["after"] = -1
     if not len(faces):
         return extent, np.zeros(1, np.int32), root, np.zeros(0, np.int32), faces, np.zeros(1, np.uint8)
@@ -99,7 +99,7 @@ def _grow(root: Rows, faces: Any) -> tuple[Rows, Indices]:
 
 
 def _children_of(parents: Rows) -> Rows:
-    children = Node.table(4 * len(parents)).reshape(-1, 4)
+    children = QuadtreeNode.table(4 * len(parents)).reshape(-1, 4)
     half = parents["half"][:, None] / 2
     children["half"] = half
     children["x"] = parents["x"][:, None] + half * _QUADRANT_X
@@ -124,7 +124,7 @@ def _measure_layer(
     faces: Table[Face],
     pair_node: Indices,
     pair_face: Indices,
-    nodes: Table[Node],
+    nodes: Table[QuadtreeNode],
     normal_sums: Floats,
     quadrants: NDArray[np.uint8],
 ) -> None:
@@ -151,7 +151,7 @@ def _measure_layer(
 
 
 @kernel
-def _height_over_lid(face: Face, corner: Vec3, node: Node) -> float:
+def _height_over_lid(face: Face, corner: Vec3, node: QuadtreeNode) -> float:
     """The lid height that covers the face, or its whole plane within the square if that is less."""
     rise = Vec3(-node.lid_slope_x, -node.lid_slope_y, 1.0)
     height = dot(rise, corner) + max(0.0, dot(rise, vec(face.edge_1)), dot(rise, vec(face.edge_2)))

@@ -12,7 +12,7 @@ from fishtail.collision.gjk import offset_between
 from fishtail.collision.shapes import BALL, HULL
 from fishtail.collision.support import (
     Convex,
-    Frame,
+    Transform,
     advanced,
     inverse,
     point_in,
@@ -42,7 +42,7 @@ class Axis(NamedTuple):
     witness: Vec3  # the point of a that is nearest to b, where clipping two faces might miss it
 
 
-class Sweep(NamedTuple):
+class RelativeMotion(NamedTuple):
     """How b moves during a step, as a sees it, and how near counts."""
 
     travel: Vec3
@@ -54,12 +54,14 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def separation_along(a: Convex, b: Convex, frame: Frame, normal: Vec3) -> float:
+def separation_along(a: Convex, b: Convex, frame: Transform, normal: Vec3) -> float:
     return dot(normal, frame.origin) - reach_of(b, to_local(frame.axes, normal * -1.0)) - reach_of(a, normal)
 
 
 @outlined_kernel
-def _best_face(a: Convex, b: Convex, frame: Frame, heading: Vec3, depth: float) -> tuple[float, Vec3, float]:
+def _best_face(
+    a: Convex, b: Convex, frame: Transform, heading: Vec3, depth: float
+) -> tuple[float, Vec3, float]:
     """The score, normal and separation of the face of `a` that parts them most.
 
     Given a `depth`, it is instead the one most nearly along `heading`, of those that overlap by less.
@@ -78,7 +80,7 @@ def _best_face(a: Convex, b: Convex, frame: Frame, heading: Vec3, depth: float) 
 
 
 @outlined_kernel
-def _face_axis(a: Convex, b: Convex, frame: Frame, heading: Vec3, depth: float, bias: float) -> Axis:
+def _face_axis(a: Convex, b: Convex, frame: Transform, heading: Vec3, depth: float, bias: float) -> Axis:
     score, normal, separation = _best_face(a, b, frame, heading, depth)
     other = _best_face(b, a, inverse(frame), to_local(frame.axes, heading), depth)
     if other[0] > score - bias:
@@ -87,7 +89,7 @@ def _face_axis(a: Convex, b: Convex, frame: Frame, heading: Vec3, depth: float, 
 
 
 @kernel
-def _edge_axis(a: Convex, b: Convex, frame: Frame, face: Axis, slack: float) -> Axis:
+def _edge_axis(a: Convex, b: Convex, frame: Transform, face: Axis, slack: float) -> Axis:
     """Of the pairs of edges that are each their hull's furthest along the axis across both."""
     best = Axis(face.normal, -math.inf, NO_FACE, NO_WITNESS)
     # Only an edge that comes near the plane between them can touch.
@@ -133,7 +135,7 @@ def _across_edge(a: Convex, start: Vec3, step: Vec3, left: Vec3, right: Vec3, be
 
 
 @kernel
-def _round_axis(a: Convex, b: Convex, frame: Frame, face: Axis, gap: float) -> Axis:
+def _round_axis(a: Convex, b: Convex, frame: Transform, face: Axis, gap: float) -> Axis:
     """GJK needs them apart, so b first moves out along the best axis yet, until `gap` parts their cores."""
     normal, separation, distance = face.normal, face.separation, length(frame.origin)
     between = frame.origin * (1.0 / distance) if distance > 0.0 else UP
@@ -159,7 +161,7 @@ def _round_axis(a: Convex, b: Convex, frame: Frame, face: Axis, gap: float) -> A
 
 
 @outlined_kernel
-def best_axis(a: Convex, b: Convex, frame: Frame, margin: float, tolerance: float) -> Axis:
+def best_axis(a: Convex, b: Convex, frame: Transform, margin: float, tolerance: float) -> Axis:
     """Past `margin`, any axis that parts them will do."""
     bias = _FACE_BIAS * tolerance
     face = _face_axis(a, b, frame, ZERO, 0.0, bias)
@@ -177,7 +179,7 @@ def best_axis(a: Convex, b: Convex, frame: Frame, margin: float, tolerance: floa
 
 
 @outlined_kernel
-def first_touch(a: Convex, b: Convex, frame: Frame, sweep: Sweep) -> tuple[Axis, float]:
+def first_touch(a: Convex, b: Convex, frame: Transform, sweep: RelativeMotion) -> tuple[Axis, float]:
     """The axis on which they first touch, and the share of the step at which they do.
 
     If they never touch, it is an axis that parts them from that share on. A contact that was found from
@@ -204,6 +206,6 @@ def first_touch(a: Convex, b: Convex, frame: Frame, sweep: Sweep) -> tuple[Axis,
 
 
 @kernel
-def least_separation(axis: Axis, sweep: Sweep, time: float) -> float:
+def least_separation(axis: Axis, sweep: RelativeMotion, time: float) -> float:
     """During the rest of the step."""
     return axis.separation + min(dot(sweep.travel, axis.normal), 0.0) * (1.0 - time)

@@ -18,7 +18,7 @@ _NEAR_FACE = 1e-3
 _RANGES = {"vertices": "vertex_rows", "faces": "face_rows", "edges": "edge_rows", "corners": "corner_rows"}
 
 
-class Shape(NamedTuple):
+class ConvexShape(NamedTuple):
     """The hull of `points`, grown by `rounding`. A barrel or a cone is truly round in contacts."""
 
     points: Hull
@@ -82,7 +82,7 @@ class _Topology(NamedTuple):
     edges: Ints  # its two ends, and the faces to its left and right
 
 
-def shape_tables(shapes: list[Shape]) -> Shapes:
+def shape_tables(shapes: list[ConvexShape]) -> Shapes:
     """The tables of some shapes, with a row of `ranges` for each."""
     parts = [(ShapeRange.table(0), *(each.table(0) for each in (Vertices, Faces, Edges, Corner)))]
     parts += map(_tables_of, shapes)
@@ -96,7 +96,7 @@ def shape_tables(shapes: list[Shape]) -> Shapes:
 
 
 @functools.lru_cache(maxsize=16384)
-def _tables_of(shape: Shape) -> tuple[Rows, ...]:
+def _tables_of(shape: ConvexShape) -> tuple[Rows, ...]:
     points = np.array(shape.points)
     (_, _, bottom), (radius, _, top) = points.min(axis=0), points.max(axis=0)
     if shape.form == HULL:
@@ -200,7 +200,7 @@ class HullRange(Record):
     rounding: float
 
 
-def hull_tables(shapes: Sequence[Shape]) -> tuple[Rows, Floats]:
+def hull_tables(shapes: Sequence[ConvexShape]) -> tuple[Rows, Floats]:
     """Each shape's range of one array of points, which is all that GJK needs."""
     counts, ranges = np.array([len(shape.points) for shape in shapes], np.int64), HullRange.table(len(shapes))
     ranges["first"], ranges["end"] = counts.cumsum() - counts, counts.cumsum()

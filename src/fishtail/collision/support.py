@@ -31,7 +31,7 @@ class Convex(NamedTuple):
     corners: Table[Corner]
 
 
-class Frame(NamedTuple):
+class Transform(NamedTuple):
     """Where one shape is, as another sees it."""
 
     axes: Axes
@@ -54,20 +54,20 @@ def convex_at(shapes: Shapes, row: int) -> Convex:
 
 
 @expression
-def point_in(frame: Frame, local: Vec3) -> Vec3:
+def point_in(frame: Transform, local: Vec3) -> Vec3:
     return to_world(frame.axes, local) + frame.origin
 
 
 @expression
-def inverse(frame: Frame) -> Frame:
+def inverse(frame: Transform) -> Transform:
     x, y, z = frame.axes
     axes = Axes(Vec3(x.x, y.x, z.x), Vec3(x.y, y.y, z.y), Vec3(x.z, y.z, z.z))
-    return Frame(axes, to_local(frame.axes, frame.origin) * -1.0)
+    return Transform(axes, to_local(frame.axes, frame.origin) * -1.0)
 
 
 @kernel
-def advanced(frame: Frame, travel: Vec3, share: float) -> Frame:
-    return Frame(frame.axes, add_scaled(frame.origin, travel, share))
+def advanced(frame: Transform, travel: Vec3, share: float) -> Transform:
+    return Transform(frame.axes, add_scaled(frame.origin, travel, share))
 
 
 @kernel

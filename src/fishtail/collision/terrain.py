@@ -35,7 +35,7 @@ class Face(Record):
     exposed: bool  # it is no wall, and nothing is above it
 
 
-class Node(Record):
+class QuadtreeNode(Record):
     x: float  # the middle of its square
     y: float
     half: float
@@ -75,7 +75,7 @@ class Material(Record):
 class Terrain(NamedTuple):
     extent: Table[Extent]
     jumps: NDArray[np.int32]
-    nodes: Table[Node]
+    nodes: Table[QuadtreeNode]
     leaf_faces: NDArray[np.int32]
     faces: Table[Face]
     sharp_edges: NDArray[np.uint8]
@@ -90,17 +90,17 @@ def jump_cell(extent: Extent, offset: float) -> int:
 
 
 @kernel
-def leaf_at(terrain: Terrain, x: float, y: float) -> Node:
+def leaf_at(terrain: Terrain, x: float, y: float) -> QuadtreeNode:
     extent = terrain.extent[0]
     cell = jump_cell(extent, x - extent.low_x) * extent.cells + jump_cell(extent, y - extent.low_y)
-    node: Node = terrain.nodes[terrain.jumps[cell]]
+    node: QuadtreeNode = terrain.nodes[terrain.jumps[cell]]
     while node.children:
         node = terrain.nodes[node.children + (x >= node.x) + 2 * (y >= node.y)]
     return node
 
 
 @kernel
-def subtree_round(nodes: Table[Node], centre: Vec3, half: Vec3) -> tuple[int, int]:
+def subtree_round(nodes: Table[QuadtreeNode], centre: Vec3, half: Vec3) -> tuple[int, int]:
     """Where to start and end a walk of the smallest subtree that holds all of an upright box."""
     at, x, y, reach = 0, centre.x, centre.y, max(half.x, half.y)
     while nodes[at].children and min(abs(x - nodes[at].x), abs(y - nodes[at].y)) > reach:

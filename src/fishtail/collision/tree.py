@@ -187,7 +187,7 @@ def _refit(nodes: Table[TreeNode], at: int) -> None:
         at = node.parent
 
 
-class Cast(NamedTuple):
+class BoxCast(NamedTuple):
     """A box that moves along a ray."""
 
     start: Bounds
@@ -195,13 +195,13 @@ class Cast(NamedTuple):
 
 
 @kernel
-def cast_of(start: Bounds, direction: Vec3) -> Cast:
+def cast_of(start: Bounds, direction: Vec3) -> BoxCast:
     way = _lanes_of(direction, 0.0)
-    return Cast(start, 1.0 / where(abs(way) < 1e-200, 1e-200, way))
+    return BoxCast(start, 1.0 / where(abs(way) < 1e-200, 1e-200, way))
 
 
 @kernel
-def _entry(node: TreeNode, cast: Cast) -> float:
+def _entry(node: TreeNode, cast: BoxCast) -> float:
     """How far the cast goes before it meets the node's box, or infinity."""
     first = (load(node.low) - cast.start.high) * cast.slowness
     second = (load(node.high) - cast.start.low) * cast.slowness
@@ -210,7 +210,7 @@ def _entry(node: TreeNode, cast: Cast) -> float:
 
 
 @kernel
-def next_row(tree: Tree, depth: int, cast: Cast, reach: float) -> tuple[int, int]:
+def next_row(tree: Tree, depth: int, cast: BoxCast, reach: float) -> tuple[int, int]:
     """The next row whose box the cast meets within `reach`, or -1, and the new depth of the stack.
 
     Begin with the root on the stack. Nearer boxes come first, so a hit soon rules the rest out.

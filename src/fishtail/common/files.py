@@ -12,7 +12,7 @@ from typing import BinaryIO
 from bs4.dammit import UnicodeDammit
 
 from fishtail.common.errors import FileError, brief
-from fishtail.common.inputs import check_not_input, note_input
+from fishtail.common.input_files import check_not_input, note_input
 
 PathLike = str | os.PathLike[str]
 

@@ -6,7 +6,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, length, put, vec
 from fishtail.engine.rams import lift_rammed
-from fishtail.engine.tables import COLLISION, LANDING, LEVEL_KEY, Event, Pair, Scene
+from fishtail.engine.tables import COLLISION, LANDING, LEVEL_KEY, EventRow, Pair, Scene
 from fishtail.engine.zones import cross_zones
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, VEHICLE, Model, State
 
@@ -106,7 +106,7 @@ def _is_blow(model: Model, state: State, scene: Scene, pair: Pair) -> bool:
 
 
 @kernel
-def _describe(model: Model, state: State, pair: Pair, event: Event) -> None:
+def _describe(model: Model, state: State, pair: Pair, event: EventRow) -> None:
     first, second, normal = pair.a, pair.b, vec(pair.normal) * -1.0
     if pair.key_b != LEVEL_KEY and model.bodies[second].id < model.bodies[first].id:
         first, second, normal = second, first, vec(pair.normal)

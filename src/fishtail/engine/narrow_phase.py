@@ -3,9 +3,9 @@
 from fishtail.collision.level_contacts import find_patches
 from fishtail.collision.manifolds import POINT_RANGE, add_point, add_points, is_a_the_reference, reduce_points
 from fishtail.collision.rays import OrientedBox
-from fishtail.collision.sat import Sweep, first_touch, least_separation, separation_along
+from fishtail.collision.sat import RelativeMotion, first_touch, least_separation, separation_along
 from fishtail.collision.shapes import Shapes
-from fishtail.collision.support import Convex, Frame, advanced, convex_at, inverse, point_in
+from fishtail.collision.support import Convex, Transform, advanced, convex_at, inverse, point_in
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
@@ -103,7 +103,7 @@ def collide(
             return
     axes = axes_in(a)
     spun, pivot = (vec(b.spin) - vec(a.spin)) * horizon, vec(small.position) - vec(a.position)
-    sweep = Sweep(
+    sweep = RelativeMotion(
         to_local(axes, travel),
         to_local(axes, heading),
         to_local(axes, spun),
@@ -120,7 +120,7 @@ def collide(
 
 @outlined_kernel
 def _find_manifolds(
-    params: BodyParams, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, sweep: Sweep
+    params: BodyParams, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, sweep: RelativeMotion
 ) -> float:
     """Return the share of the step at which their points were taken."""
     a, b, earlier = islands.bodies[pair.a], islands.bodies[pair.b], window(islands.earlier, 0, pair.count)
@@ -131,7 +131,7 @@ def _find_manifolds(
         pair.count, time = _meet_level(params, terrain, shape, sweep, islands, pair)
     else:
         seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
-        frame = Frame(seen, to_local(axes, vec(b.position) - vec(a.position)))
+        frame = Transform(seen, to_local(axes, vec(b.position) - vec(a.position)))
         pair.count, time = _meet_body(shape, convex_at(shapes, b.shape), frame, sweep, islands, pair)
     for manifold in window(islands.manifolds, pair.first, pair.count):
         manifold.key_a, manifold.key_b = pair.key_a, pair.key_b
@@ -153,7 +153,7 @@ def normal_of(manifold: Manifold, a: SolverBody, b: SolverBody) -> Vec3:
 
 @kernel
 def _meet_body(
-    a: Convex, b: Convex, frame: Frame, sweep: Sweep, islands: Islands, pair: Pair
+    a: Convex, b: Convex, frame: Transform, sweep: RelativeMotion, islands: Islands, pair: Pair
 ) -> tuple[int, float]:
     axes = axes_in(islands.bodies[pair.a])
     if not pair.count:
@@ -181,7 +181,7 @@ def _meet_body(
 
 @kernel
 def _meet_level(
-    params: BodyParams, terrain: Terrain, shape: Convex, sweep: Sweep, islands: Islands, pair: Pair
+    params: BodyParams, terrain: Terrain, shape: Convex, sweep: RelativeMotion, islands: Islands, pair: Pair
 ) -> tuple[int, float]:
     frame, latest = frame_of(islands.bodies[pair.a]), 0.0
     bounds = OrientedBox(point_in(frame, vec(params.box_centre)), frame.axes, vec(params.box_half))
@@ -196,7 +196,7 @@ def _meet_level(
 
 @kernel
 def _set_points(
-    manifold: Manifold, count: int, at: Vec3, separation: float, normal: Vec3, frame: Frame
+    manifold: Manifold, count: int, at: Vec3, separation: float, normal: Vec3, frame: Transform
 ) -> None:
     """From points on a, which is at `frame` as b sees it."""
     put(manifold.anchor_a, at)

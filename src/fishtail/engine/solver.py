@@ -37,7 +37,7 @@ from fishtail.compute.simd import (
 )
 from fishtail.compute.vectors import Vec3, clamp, dot, put, to_world, vec
 from fishtail.engine.solver_bodies import inverse_inertia_of
-from fishtail.engine.tables import NO_ROW, Block, Blocks, Proxy, SolverBody
+from fishtail.engine.tables import NO_ROW, Blocks, ConstraintBlock, Proxy, SolverBody
 
 # Four points on a plane are one too many, so K is singular. This share is added to its diagonal. It only
 # damps each change of impulse, and leaves the contact rigid.
@@ -46,7 +46,7 @@ _MOST_PIVOTS = 12
 _WHOLE_EVERY = 3  # sweeps
 
 
-class _Progress(NamedTuple):
+class _Convergence(NamedTuple):
     error: float
     work: float
 
@@ -61,14 +61,14 @@ class Effort(NamedTuple):
 
 
 @kernel
-def speeds_of(block: Block, a: SolverBody, b: SolverBody) -> float:
+def speeds_of(block: ConstraintBlock, a: SolverBody, b: SolverBody) -> float:
     """J v"""
     turning = dot(vec(block.angular_b), vec(b.spin)) - dot(vec(block.angular_a), vec(a.spin))
     return dot(vec(block.linear), vec(b.velocity) - vec(a.velocity)) + turning
 
 
 @kernel
-def _apply(block: Block, a: SolverBody, b: SolverBody, impulses: float) -> None:
+def _apply(block: ConstraintBlock, a: SolverBody, b: SolverBody, impulses: float) -> None:
     """v += M^-1 J^T x. What cannot move is not written, or all that touches the level would wait in line."""
     push = _summed(vec(block.linear), impulses)
     if a.inverse_mass:
@@ -93,7 +93,7 @@ def _turned(body: SolverBody, twist: float) -> float:
 
 
 @kernel
-def set_rows(block: Block, a: int, b: int, linear: Vec3, angular_a: Vec3, angular_b: Vec3) -> None:
+def set_rows(block: ConstraintBlock, a: int, b: int, linear: Vec3, angular_a: Vec3, angular_b: Vec3) -> None:
     """Its columns are left until it first has to push."""
     block.a, block.b, block.step, block.pressure = a, b, 0.0, 0.0
     put(block.linear, linear)
@@ -104,7 +104,7 @@ def set_rows(block: Block, a: int, b: int, linear: Vec3, angular_a: Vec3, angula
 
 
 @outlined_kernel
-def _fill_columns(block: Block, a: SolverBody, b: SolverBody, is_normal: bool) -> None:
+def _fill_columns(block: ConstraintBlock, a: SolverBody, b: SolverBody, is_normal: bool) -> None:
     linear, angular_a, angular_b = vec(block.linear), vec(block.angular_a), vec(block.angular_b)
     moved = linear * (a.inverse_mass + b.inverse_mass)
     turned_a, turned_b = (
@@ -132,7 +132,7 @@ def _fill_columns(block: Block, a: SolverBody, b: SolverBody, is_normal: bool) -
 
 
 @kernel
-def _pivot(block: Block, row: int) -> None:
+def _pivot(block: ConstraintBlock, row: int) -> None:
     is_row, own = lane_numbers() == row, load(block.columns[row])
     scaled = where(is_row, 1.0, own) * (1.0 / block.columns[row, row])
     for other in range(LANES):
@@ -143,14 +143,14 @@ def _pivot(block: Block, row: int) -> None:
 
 
 @kernel
-def _mapped(block: Block, knowns: float) -> float:
+def _mapped(block: ConstraintBlock, knowns: float) -> float:
     first = multiply_add(load(block.columns[1]), lane(knowns, 1), load(block.columns[0]) * lane(knowns, 0))
     second = multiply_add(load(block.columns[3]), lane(knowns, 3), load(block.columns[2]) * lane(knowns, 2))
     return first + second
 
 
 @kernel
-def _solve_normal(block: Block, impulses: float, speeds: float) -> float:
+def _solve_normal(block: ConstraintBlock, impulses: float, speeds: float) -> float:
     for _ in range(_MOST_PIVOTS):
         is_active = load(block.active) > 0.0
         unknowns = where(is_active, impulses, speeds) + _mapped(block, -where(is_active, speeds, impulses))
@@ -162,7 +162,7 @@ def _solve_normal(block: Block, impulses: float, speeds: float) -> float:
 
 
 @kernel
-def _solve_friction(block: Block, impulses: float, speeds: float, limit: float) -> float:
+def _solve_friction(block: ConstraintBlock, impulses: float, speeds: float, limit: float) -> float:
     stuck = impulses - _mapped(block, speeds)
     if total(stuck * stuck) <= limit * limit:
         return stuck
@@ -180,7 +180,7 @@ def _sweep(
     The bodies have been moved by `share` of their trend, and here the impulses follow. Unless it `is_whole`,
     it skips the blocks that have never had to push. Normals come last, since an error in them shows most.
     """
-    progress = _Progress(0.0 * lane_numbers(), 0.0 * lane_numbers())
+    progress = _Convergence(0.0 * lane_numbers(), 0.0 * lane_numbers())
     for table in (blocks.joints, blocks.frictions):
         for block in table:
             if not (block.pressure or (block.step and _has_impulse(block))):
@@ -211,13 +211,13 @@ def _sweep(
 
 
 @kernel
-def _has_impulse(block: Block) -> bool:
+def _has_impulse(block: ConstraintBlock) -> bool:
     """Or will have, by its trend."""
     return any_of((load(block.impulse) != 0.0) | (load(block.trend) != 0.0) | (load(block.change) != 0.0))
 
 
 @kernel
-def _with_trend(block: Block, share: float, is_first: bool) -> float:
+def _with_trend(block: ConstraintBlock, share: float, is_first: bool) -> float:
     trend = load(block.trend) * share
     store(block.trend, 0.0 if is_first else trend + load(block.change))
     return load(block.impulse) + trend
@@ -225,19 +225,19 @@ def _with_trend(block: Block, share: float, is_first: bool) -> float:
 
 @kernel
 def _settle(
-    block: Block,
+    block: ConstraintBlock,
     a: SolverBody,
     b: SolverBody,
     solved: float,
     change: float,
     speeds: float,
-    progress: _Progress,
-) -> _Progress:
+    progress: _Convergence,
+) -> _Convergence:
     store(block.impulse, solved)
     store(block.change, change)
     _apply(block, a, b, change)
     error = min(abs(speeds), abs(change) * block.bound)
-    return _Progress(max(progress.error, error), multiply_add(change, speeds, progress.work))
+    return _Convergence(max(progress.error, error), multiply_add(change, speeds, progress.work))
 
 
 @outlined_kernel

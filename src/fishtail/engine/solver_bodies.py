@@ -1,7 +1,7 @@
 """Bodies as the substeps see them."""
 
 from fishtail.collision.shapes import BALL, HULL, Shapes
-from fishtail.collision.support import Frame
+from fishtail.collision.support import Transform
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.vectors import (
     ZERO,
@@ -34,8 +34,8 @@ def axes_in(body: SolverBody) -> Axes:
 
 
 @kernel
-def frame_of(body: SolverBody) -> Frame:
-    return Frame(axes_in(body), vec(body.position))
+def frame_of(body: SolverBody) -> Transform:
+    return Transform(axes_in(body), vec(body.position))
 
 
 @kernel

@@ -171,7 +171,7 @@ class SolverBody(Record):
     is_parting: bool  # its velocities are for now those that undo overlaps
 
 
-class Block(Record):
+class ConstraintBlock(Record):
     """Up to four rows of constraint between two bodies, which are solved together. See `solver`."""
 
     a: int
@@ -195,9 +195,9 @@ class Block(Record):
 class Blocks(NamedTuple):
     """Each manifold has a row in the first two."""
 
-    normals: Table[Block]
-    frictions: Table[Block]
-    joints: Table[Block]
+    normals: Table[ConstraintBlock]
+    frictions: Table[ConstraintBlock]
+    joints: Table[ConstraintBlock]
 
 
 class Constraint(Record):
@@ -231,7 +231,7 @@ class ZoneBox(Record):
     sin: float
 
 
-class Event(Record):
+class EventRow(Record):
     """For a landing, `amount` is the speed. For a crossing, `second` is the zone."""
 
     kind: int
@@ -256,4 +256,4 @@ class Scene(NamedTuple):
     broad_phase: BroadPhase
     islands: Islands
     new_touches: Table[Touch]
-    events: Table[Event]
+    events: Table[EventRow]

@@ -6,13 +6,13 @@ from fishtail.collision.terrain import span_in_slab
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import Vec3, absolute, axes_of, quat, to_world, vec
-from fishtail.engine.tables import CROSSING, Event, ZoneBox
+from fishtail.engine.tables import CROSSING, EventRow, ZoneBox
 from fishtail.vehicle.tables import PROP, VEHICLE, BodyParams, BodyState
 
 
 @entry_kernel
 def survey_zones(
-    zones: Table[ZoneBox], bodies: Table[BodyState], body_params: Table[BodyParams], events: Table[Event]
+    zones: Table[ZoneBox], bodies: Table[BodyState], body_params: Table[BodyParams], events: Table[EventRow]
 ) -> int:
     """As `cross_zones`, for every body of a table."""
     count = 0
@@ -27,7 +27,7 @@ def cross_zones(
     body: BodyState,
     params: BodyParams,
     is_survey: bool,
-    events: Table[Event],
+    events: Table[EventRow],
     count: int,
 ) -> int:
     """Add an event for each zone that a body crossed in the last tick, or in a survey, was in at all.

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.assessing import assess_batch
-from fishtail.envs.sensing import SIZE
-from fishtail.envs.starts import Starts, fixed_start, random_starts
+from fishtail.envs.evaluation import assess_batch
+from fishtail.envs.observations import SIZE
+from fishtail.envs.start_poses import Starts, fixed_start, random_starts
 from fishtail.envs.tables import Episode
 from fishtail.envs.tasks import HZ, Task
 from fishtail.world.batch.batch import Batch

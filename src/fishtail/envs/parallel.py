@@ -12,11 +12,11 @@ from pettingzoo import ParallelEnv
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.assessing import assess_world
 from fishtail.envs.copying import CopiedWhole
-from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
-from fishtail.envs.sensing import SIZE_WITH_RIVALS, Numbers
-from fishtail.envs.starts import grid
+from fishtail.envs.evaluation import assess_world
+from fishtail.envs.observations import SIZE_WITH_RIVALS, Numbers
+from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
+from fishtail.envs.start_poses import grid
 from fishtail.envs.tables import FINISHED, RUNNING
 from fishtail.envs.tasks import HZ, Task, checked_seed, facts_of, observation_space
 from fishtail.spec.vehicle import VehicleSpec

@@ -8,8 +8,8 @@ import numpy as np
 from fishtail.common.errors import InputError, brief
 from fishtail.envs.copying import CopiedWhole
 from fishtail.envs.episodes import Episodes
-from fishtail.envs.rendering import DEFAULT_SIZE, metadata_for, renderer_for
-from fishtail.envs.sensing import SIZE, Numbers
+from fishtail.envs.observations import SIZE, Numbers
+from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.tables import RUNNING
 from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
 

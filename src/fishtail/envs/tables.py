@@ -19,7 +19,7 @@ class Gate(Record):
     right: float
 
 
-class Rules(Record):
+class TaskParams(Record):
     task: int
     seconds: float  # of a step
     speed_unit: float
@@ -31,8 +31,8 @@ class Rules(Record):
     closed: bool
 
 
-class Course(NamedTuple):
-    rules: Table[Rules]  # one
+class TaskTables(NamedTuple):
+    rules: Table[TaskParams]  # one
     gates: Table[Gate]
 
 

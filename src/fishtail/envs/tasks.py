@@ -10,15 +10,15 @@ from fishtail.common import checks
 from fishtail.common.errors import InputError, LevelError, brief, unknown_name
 from fishtail.compute.records import Floats, Rows
 from fishtail.envs import tables
-from fishtail.envs.garage import Garage
-from fishtail.envs.sensing import LIMIT
-from fishtail.envs.tables import Course, Gate, Rules
-from fishtail.level.drift_pad import CIRCLE_RADIUS
+from fishtail.envs.observations import LIMIT
+from fishtail.envs.randomisation import VehicleRandomiser
+from fishtail.envs.tables import Gate, TaskParams, TaskTables
+from fishtail.level.built_in.drift_pad import CIRCLE_RADIUS
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.routes import Route
 from fishtail.spec.loading import VehicleLike, load_vehicle
-from fishtail.world.bulk import Controls
+from fishtail.world.bulk import BulkControls
 
 HZ = 60
 
@@ -27,7 +27,7 @@ _CIRCLE_HALF_WIDTH = 5.0  # m, as it is painted
 _SHORT_OF_END = 1.0  # m from the end of an open route, where it counts as reached
 
 
-class _Kind(NamedTuple):
+class _TaskDefaults(NamedTuple):
     code: int
     vehicle: str
     level: str
@@ -37,9 +37,11 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
-    "race": _Kind(tables.RACE, "sports", "circuit", 40.0, 120.0),
-    "drift": _Kind(tables.DRIFT, "muscle", "drift-pad", 15.0, 40.0, ("throttle", "steer", "handbrake")),
-    "trail": _Kind(tables.TRAIL, "offroader", "trail", 8.0, 20.0),
+    "race": _TaskDefaults(tables.RACE, "sports", "circuit", 40.0, 120.0),
+    "drift": _TaskDefaults(
+        tables.DRIFT, "muscle", "drift-pad", 15.0, 40.0, ("throttle", "steer", "handbrake")
+    ),
+    "trail": _TaskDefaults(tables.TRAIL, "offroader", "trail", 8.0, 20.0),
 }
 
 
@@ -64,7 +66,7 @@ class Task:
         kind = self._kind = _KINDS[name]
         self.ticks = checks.whole_number("ticks_per_step", ticks_per_step, 1, HZ)
         self.assist, self.random_start = checks.number("assist", assist, 0, 1), bool(random_start)
-        self.garage = Garage(
+        self.garage = VehicleRandomiser(
             load_vehicle(kind.vehicle if vehicle is None else vehicle), mass_scale, grip_scale
         )
         self.level = load_level(kind.level if level is None else level)
@@ -94,7 +96,7 @@ class Task:
             )
         return np.minimum(np.maximum(values, -1.0), 1.0)
 
-    def apply(self, actions: Floats, controls: Controls, rows: Any = slice(None)) -> None:
+    def apply(self, actions: Floats, controls: BulkControls, rows: Any = slice(None)) -> None:
         for name, column in zip(self._kind.controls, actions.T, strict=True):
             getattr(controls, name)[rows] = column
 
@@ -105,8 +107,8 @@ class Task:
         episodes["goal"] = math.inf if self.route.closed else self.route.length - _SHORT_OF_END
         return episodes
 
-    def _compiled_course(self) -> Course:
-        route, kind, rules = self.route, self._kind, Rules.table(1)
+    def _compiled_course(self) -> TaskTables:
+        route, kind, rules = self.route, self._kind, TaskParams.table(1)
         cells = min(max(round(route.length / _GATE_SPACING), _FEWEST_GATES), _MOST_GATES)
         along, spacing = np.linspace(0, route.length, cells + 1, retstep=True)
         chords = route.sample(along + spacing) - route.sample(along - spacing)
@@ -118,7 +120,7 @@ class Task:
         rules["length"], rules["spacing"], rules["closed"] = route.length, spacing, route.closed
         rules["seconds"], rules["laps"], rules["skyline"] = self.seconds, self._laps, _skyline(self.level)
         parts: Any = (rules, gates)
-        return Course(*parts)
+        return TaskTables(*parts)
 
 
 def observation_space(size: int) -> "Box[Any]":
@@ -143,7 +145,7 @@ def checked_seed(seed: Any) -> int | None:
     return None if seed is None else checks.whole_number("seed", seed, 0)
 
 
-def _chosen_route(level: Level, route: Any, kind: _Kind) -> Route:
+def _chosen_route(level: Level, route: Any, kind: _TaskDefaults) -> Route:
     if isinstance(route, Route):
         return route
     if route is not None and not isinstance(route, str):

@@ -12,7 +12,7 @@ import msgspec
 from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.toml_files import check_version, plain_key, read_toml
-from fishtail.level.built_in import BUILT_IN_LEVELS
+from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track

@@ -7,7 +7,7 @@ from typing import Any
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
-from fishtail.level.built_in import BUILT_IN_LEVELS
+from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.importers.formats import blamed_on, import_file
 from fishtail.level.level import Level
 from fishtail.level.level_file import read_level_file

@@ -15,7 +15,7 @@ from fishtail.level.parts import Heights, Mesh, Part, Plane
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
-from fishtail.level.survey import starting_place
+from fishtail.level.top_view import starting_place
 
 
 @dataclass

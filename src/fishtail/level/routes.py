@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.compute.records import Floats
-from fishtail.level.locating import locate_on_line
+from fishtail.level.nearest_point import locate_on_line
 
 MAX_ROUTE_POINTS = 1_000_000
 

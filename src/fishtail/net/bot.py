@@ -9,7 +9,7 @@ import numpy as np
 
 from fishtail.city.vehicle import CityVehicle
 from fishtail.compute.vectors import clamp
-from fishtail.net.client import Client
+from fishtail.net.client.client import Client
 from fishtail.world.events import Collision
 
 _THINKING = 0.1  # s between two decisions
@@ -25,7 +25,7 @@ _STUCK, _BACKING, _LOST = 1.5, 1.5, 8.0  # s
 _STEEP = 0.85  # the upright part of a normal, under which it is a wall
 
 
-class Report(msgspec.Struct):
+class BotReport(msgspec.Struct):
     name: str
     seconds: float
     distance_m: float
@@ -50,7 +50,7 @@ class Bot:
     def stop(self) -> None:
         self._is_stopping = True
 
-    def drive_for(self, seconds: float, progress: Callable[[float], object] = lambda _: None) -> Report:
+    def drive_for(self, seconds: float, progress: Callable[[float], object] = lambda _: None) -> BotReport:
         client, hz = self._client, self._client.city.hz
         ticks, distance, collisions, received = 0, 0.0, 0, client._dialler.received_bytes
         while ticks < seconds * hz and not self._is_stopping:
@@ -66,7 +66,7 @@ class Bot:
         tail = np.quantile(moved, (0.99, 1.0)).round(9).tolist() if len(moved) else [0.0, 0.0]
         rate = (client._dialler.received_bytes - received) * hz / max(ticks, 1)
         figures: Any = (*tail, collisions, round(client.round_trip * 1000, 1), round(rate))
-        return Report(client.name, round(ticks / hz, 2), round(distance, 2), len(moved), *figures)
+        return BotReport(client.name, round(ticks / hz, 2), round(distance, 2), len(moved), *figures)
 
     def think(self, seconds: float) -> None:
         client, car = self._client, self._client.vehicle

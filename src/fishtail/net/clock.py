@@ -54,7 +54,7 @@ class TickClock:
         return self._tick
 
 
-class Allowance:
+class TokenBucket:
     """Refills at `rate` a second, up to `burst`."""
 
     def __init__(self, rate: float, burst: float) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import msgspec
 import numpy as np
@@ -13,9 +13,9 @@ from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Rows
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
-from fishtail.pilot.driving import drive_crew
+from fishtail.pilot.controller import drive_crew
 from fishtail.pilot.planning import Plan, plan_for
-from fishtail.pilot.tables import NEVER, Brief, Crew, Mind, Station
+from fishtail.pilot.tables import NEVER, PilotParams, PilotState, PilotTables, Station
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -36,7 +36,7 @@ def route_of(level: Level, name: str | None = None) -> Route:
 _drive_crew: Any = bound_on_first_call(drive_crew)
 
 
-class _Recipe(msgspec.Struct):
+class _StoredPilot(msgspec.Struct):
     """What a save needs to make a pilot again."""
 
     vehicle: int
@@ -58,7 +58,7 @@ class Pilot:
         *("_vehicle_id", "_world", "name"),
     )
 
-    _recipe_type = _Recipe
+    _recipe_type = _StoredPilot
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Pilot:
     ) -> None:
         if not isinstance(car, Vehicle):
             raise InputError(f"a pilot needs a vehicle from world.spawn, got {brief(car)}")
-        self._set_up(car._world, car.id, route, pace, laps, overtake)
+        self._set_up(cast(World, car._world), car.id, route, pace, laps, overtake)
         self._car: Vehicle | None = car
 
     def _set_up(self, world: World, vehicle_id: int, route: Any, pace: Any, laps: Any, overtake: Any) -> None:
@@ -80,10 +80,10 @@ class Pilot:
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
         self._route = route if isinstance(route, Route) else route_of(world.level, route)
         self._pace, self._overtake = checks.number("pace", pace, *_PACES), bool(overtake)
-        self._crew: _Crew | None = None
+        self._crew: _PilotGroup | None = None
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
         self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)
-        self._mind = Mind.table(1)
+        self._mind = PilotState.table(1)
         self._mind["looked_at"], self._mind["expiry"] = -math.inf, NEVER
         self.name = f"pilot-{vehicle_id}"
 
@@ -154,7 +154,7 @@ class Pilot:
         if physics is None:
             return
         for name in _FIELDS:
-            value, whole = state.get(name, 0), Mind.dtype[name].kind != "f"
+            value, whole = state.get(name, 0), PilotState.dtype[name].kind != "f"
             limit = _LIMITS.get(name, LARGEST_NUMBER)
             if not isinstance(value, int if whole else int | float) or not abs(value) <= limit:
                 raise FileError(f"{source}: the {name} of {self.name} is not valid")
@@ -168,14 +168,14 @@ class Pilot:
     @staticmethod
     def _gather(pilots: list["Pilot"]) -> Callable[[World], None]:
         """One call that does `before` for them all."""
-        crew = _Crew(pilots)
+        crew = _PilotGroup(pilots)
         for pilot in pilots:
             pilot._crew = crew
         return crew.drive
 
-    def _recipe(self) -> _Recipe:
+    def _recipe(self) -> _StoredPilot:
         names = (name for name, route in self._world.level.routes.items() if route is self._route)
-        return _Recipe(
+        return _StoredPilot(
             self._vehicle_id,
             next(names, None) or route_fields(self._route),
             self._pace,
@@ -184,7 +184,7 @@ class Pilot:
         )
 
     @classmethod
-    def _from_recipe(cls, world: World, recipe: _Recipe) -> "Pilot":
+    def _from_recipe(cls, world: World, recipe: _StoredPilot) -> "Pilot":
         pilot = cls.__new__(cls)
         route = recipe.route if isinstance(recipe.route, str) else Route(**recipe.route)
         pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake)
@@ -198,12 +198,12 @@ class Pilot:
         return self._car if self._car and self._car.exists else None
 
 
-_FIELDS = [name for name in Mind.dtype.names or () if name != "padding"]
+_FIELDS = [name for name in PilotState.dtype.names or () if name != "padding"]
 _LIMITS: dict[str, float] = {"intent": len(_INTENTS) - 1, "expiry": NEVER}
 _LIMITS |= dict.fromkeys(("looked_at", "terrain_speed", "traffic_speed"), math.inf)
 
 
-class _Crew:
+class _PilotGroup:
     """The pilots of a world, with their state side by side for the kernel."""
 
     def __init__(self, pilots: list[Pilot]) -> None:
@@ -219,13 +219,13 @@ class _Crew:
         if self._revision != simulation.body_store.revision:
             tables: Any = self._briefs(world)
             model, terrain, state, _, _ = simulation.tables()
-            self._arguments = (model, state, terrain, Crew(tables[0], self._minds, tables[1]))
+            self._arguments = (model, state, terrain, PilotTables(tables[0], self._minds, tables[1]))
             self._revision = simulation.body_store.revision
         _drive_crew(*self._arguments, simulation.body_store.tree(), simulation.tick)
 
     def _briefs(self, world: World) -> tuple[Rows, Rows]:
         """Pilots of one spec on one route share a plan."""
-        briefs = Brief.table(len(self._pilots))
+        briefs = PilotParams.table(len(self._pilots))
         briefs["vehicle"] = -1
         plans: dict[int, tuple[Plan, int]] = {}
         for pilot, row in zip(self._pilots, briefs, strict=True):

@@ -13,10 +13,10 @@ from fishtail.compute.records import Floats, Rows, Table
 from fishtail.compute.vectors import Vec3
 from fishtail.level.level import Level
 from fishtail.level.routes import Route
-from fishtail.pilot.line import COARSEST_STEP, relax_line
-from fishtail.pilot.tables import Brief, Station
-from fishtail.pilot.terrain_pace import look_at_ground
-from fishtail.pilot.walls import Passage, passage_for
+from fishtail.pilot.corridor import Corridor, passage_for
+from fishtail.pilot.racing_line import COARSEST_STEP, relax_line
+from fishtail.pilot.tables import PilotParams, Station
+from fishtail.pilot.terrain_speed import look_at_ground
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.parameters import blueprint_of
 from fishtail.vehicle.pedals import PURSUIT_TOP_SPEED
@@ -59,7 +59,7 @@ def plan_for(level: Level, route: Route, spec: VehicleSpec, gravity: float) -> P
     ahead = _directions(stations["x"], stations["y"], route.closed)
     stations["normal_x"], stations["normal_y"] = -ahead[1], ahead[0]
 
-    brief: Any = Brief.table(1)
+    brief: Any = PilotParams.table(1)
     brief["count"], brief["spacing"], brief["closed"] = len(stations), spacing, route.closed
     floor = Ground(level, BodyStore(), 0, 0).floor_at(tuple(route.points[0]), spec.roof_height)
     start = floor.height if floor else float(route.points[0, 2])
@@ -81,7 +81,7 @@ def plan_for(level: Level, route: Route, spec: VehicleSpec, gravity: float) -> P
     return Plan(stations, spacing, (front**2 - towed**2) / 4, slowest < _ROUGH_SPEED)
 
 
-def _lay_line(stations: Any, route: Route, passage: Passage | None, margin: float, sweep: float) -> None:
+def _lay_line(stations: Any, route: Route, passage: Corridor | None, margin: float, sweep: float) -> None:
     """Set each station's offset. Walls move its edges in, so that no dodge leads into one either."""
     if passage:
         stations["left"] = np.minimum(stations["left"], passage.high + margin)
@@ -185,7 +185,7 @@ def _steerable_speeds(tune: VehicleParams, bend: Floats) -> Floats:
 @entry_kernel
 def _survey(
     terrain: Terrain,
-    briefs: Table[Brief],
+    briefs: Table[PilotParams],
     stations: Table[Station],
     z: float,
     half_track: float,

@@ -4,10 +4,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from fishtail.pilot.trials import Trial
+from fishtail.pilot.measured_run import PilotRun
 
 
-def plot_trial(trial: Trial, title: str, file: BinaryIO) -> None:
+def plot_trial(trial: PilotRun, title: str, file: BinaryIO) -> None:
     from matplotlib.figure import Figure
 
     route = trial.route

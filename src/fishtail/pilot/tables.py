@@ -29,7 +29,7 @@ class Station(Record):
     speed: float
 
 
-class Brief(Record):
+class PilotParams(Record):
     """What one pilot is given, and no tick changes."""
 
     vehicle: int  # its index, or -1 while there is no such vehicle
@@ -44,7 +44,7 @@ class Brief(Record):
     overtakes: bool
 
 
-class Mind(Record):
+class PilotState(Record):
     """One pilot's state."""
 
     station: int  # the one that its rear axle last passed, counted on through every lap
@@ -62,14 +62,14 @@ class Mind(Record):
     finished: bool
 
 
-class Crew(NamedTuple):
-    briefs: Table[Brief]
-    minds: Table[Mind]
+class PilotTables(NamedTuple):
+    briefs: Table[PilotParams]
+    minds: Table[PilotState]
     stations: Table[Station]
 
 
 @kernel
-def station_at(brief: Brief, number: int) -> int:
+def station_at(brief: PilotParams, number: int) -> int:
     """Stations wrap round a closed route, and stop at an open one's ends."""
     if 0 <= number < brief.count:
         return number
@@ -84,7 +84,7 @@ def from_line(station: Station, point: Vec3) -> tuple[float, float]:
 
 
 @kernel
-def follow(brief: Brief, stations: Table[Station], number: int, point: Vec3) -> int:
+def follow(brief: PilotParams, stations: Table[Station], number: int, point: Vec3) -> int:
     """From a guess, the last station that `point` has passed. The number goes on past a lap's end."""
     for _ in range(brief.count):
         if not brief.closed and number >= brief.count - 2:

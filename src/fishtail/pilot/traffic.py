@@ -10,7 +10,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, clamp, dot, vec
-from fishtail.pilot.tables import Brief, Mind, Station, follow, from_line, station_at
+from fishtail.pilot.tables import PilotParams, PilotState, Station, follow, from_line, station_at
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState, Model, State
 
@@ -27,7 +27,7 @@ _DEBRIS = 0.03  # of its own mass: a lighter prop is driven through
 _OTHER_DECK = 4.0  # m
 
 
-class Sighting(NamedTuple):
+class NearbyBody(NamedTuple):
     """Another body, measured along the line and across it."""
 
     station: int
@@ -44,8 +44,8 @@ def watch_traffic(
     model: Model,
     state: State,
     tree: Tree,
-    brief: Brief,
-    mind: Mind,
+    brief: PilotParams,
+    mind: PilotState,
     stations: Table[Station],
     row: int,
     braking: float,
@@ -60,7 +60,7 @@ def watch_traffic(
     reach = sight / 2.0 + abs(own_left) + (8.0 if brief.closed else 10.0 * _FORESIGHT)
 
     mind.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
-    to_pass = Sighting(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
+    to_pass = NearbyBody(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
     around = bounds_round(Vec3(middle.line_x, middle.line_y, 0.0), Vec3(reach, reach, math.inf), params.group)
     for found in window(tree.found, 0, find_rows(tree, around)):
         other, shape = state.bodies[found], model.bodies[found]
@@ -108,14 +108,14 @@ def _matters(
 
 @kernel
 def _sight(
-    brief: Brief,
+    brief: PilotParams,
     stations: Table[Station],
     own: int,
     own_ahead: float,
     params: BodyParams,
     other: BodyState,
     shape: BodyParams,
-) -> Sighting:
+) -> NearbyBody:
     box = box_of(other, shape)
     # The line is no shorter than the straight way, so the search can skip that much of it.
     guess = own + int(from_line(stations[station_at(brief, own)], box.centre)[0] / brief.spacing)
@@ -128,17 +128,17 @@ def _sight(
     along, across = Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
     gap = ahead - reach_along(box, along) - params.box_half[0] - params.box_centre[0]
     width = reach_along(box, across) + params.box_half[1] + _SIDE_GAP
-    return Sighting(
+    return NearbyBody(
         number, ahead, gap, left, width, dot(vec(other.velocity), along), dot(vec(other.velocity), across)
     )
 
 
 @kernel
 def _is_in_way(
-    brief: Brief,
+    brief: PilotParams,
     stations: Table[Station],
-    mind: Mind,
-    seen: Sighting,
+    mind: PilotState,
+    seen: NearbyBody,
     own_left: float,
     speed: float,
     has_priority: bool,
@@ -172,7 +172,7 @@ def _will_cross(
 
 
 @kernel
-def _way_past(station: Station, seen: Sighting, dodge: float) -> float:
+def _way_past(station: Station, seen: NearbyBody, dodge: float) -> float:
     """The nearer side on which there is road enough, or the line if there is none."""
     left, right = seen.left + seen.width + _PASSING_GAP, seen.left - seen.width - _PASSING_GAP
     fits_left, fits_right = on_the_road(station, left) == left, on_the_road(station, right) == right

@@ -71,7 +71,7 @@ LOCAL_HELP = (
 )
 
 
-class Pedals:
+class DrivingInput:
     """Turns input into the arguments of `drive`."""
 
     def __init__(self) -> None:

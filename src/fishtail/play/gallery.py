@@ -11,14 +11,14 @@ from fishtail.level.parts import Plane
 from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.arrays import Array
-from fishtail.view.cameras import Shot
+from fishtail.view.cameras import CameraPose
 from fishtail.view.effects.cracks import Cracks
-from fishtail.view.media import resized
-from fishtail.view.scene import Scene
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.hud.widgets import GLASS, Label
+from fishtail.view.scene import SceneGraph
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
-from fishtail.view.widgets import GLASS, Label
+from fishtail.view.video import resized
 from fishtail.world.drawing import WorldReader
 from fishtail.world.world import World
 
@@ -43,7 +43,7 @@ class Gallery:
             row = specs[first : first + _COLUMNS]
             self._cars += [self._world.spawn(spec, (x, 6.0 * i)) for i, spec in enumerate(row)]
             x -= max(spec.length + (spec.trailer.length if spec.trailer else 0) for spec in row) + 5
-        self.scene = Scene(stage.scene, self._world.level, self._world.gravity, occupants=_EVERY_SEAT)
+        self.scene = SceneGraph(stage.scene, self._world.level, self._world.gravity, occupants=_EVERY_SEAT)
         self.scene.cast.vary_colours, self.scene.cast.most_in_full = False, 2 * len(specs)
         self._reader = WorldReader(self._world)
         self.scene.show(self._reader.read(), 1.0)
@@ -128,7 +128,7 @@ class Gallery:
         )
         self.scene.aim(
             self._stage.camera,
-            Shot(self._target + way * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5),
+            CameraPose(self._target + way * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5),
         )
 
 

@@ -13,27 +13,27 @@ from fishtail.level.parts import Plane
 from fishtail.pilot.race import Race
 from fishtail.play import bindings
 from fishtail.play.devices import Input
+from fishtail.play.file_watcher import FileWatcher
 from fishtail.play.loop import load_behind_splash, warm_up_sim
-from fishtail.play.player import Player
-from fishtail.play.racing import RaceDisplay
-from fishtail.play.rewinding import History
+from fishtail.play.player_window import PlayerWindow
+from fishtail.play.race_display import RaceDisplay
+from fishtail.play.rewind_history import History
 from fishtail.play.session import LocalSession
-from fishtail.play.watching import Watcher
 from fishtail.spec.loading import catalogue_name, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.looks import Looks
+from fishtail.view.hud.tuning import TuningOverlay
+from fishtail.view.hud.widgets import show
 from fishtail.view.models.imported import imported_model
+from fishtail.view.options import ViewOptions
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.stage import Stage
-from fishtail.view.tuning import TuningOverlay
-from fishtail.view.widgets import show
 from fishtail.world.events import AnyEvent
 
 _UNNOTICED_WAIT = 1.0  # s
 _FALL = 30.0  # m under the level's lowest point, where a car is given up for lost
 
 
-class Game(Player):
+class Game(PlayerWindow):
     overturned_hint, dead_hint = "R  reset     Backspace  rewind", "Backspace  rewind"
 
     def __init__(
@@ -41,12 +41,12 @@ class Game(Player):
         stage: Stage,
         city: City,
         vehicle: str,
-        looks: Looks | None = None,
+        looks: ViewOptions | None = None,
         race: tuple[int, int] | None = None,
         assist: float = 1.0,
     ) -> None:
         """`race` is the number of rivals and of laps."""
-        self._watcher = None if catalogue_name(vehicle) else Watcher(Path(vehicle))
+        self._watcher = None if catalogue_name(vehicle) else FileWatcher(Path(vehicle))
         spec = _drawable(vehicle)
         self.city, self.car = city, city.spawn(spec, assist=assist)
         self.player = self._driver_for(self.car.id, "player")

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from fishtail.play import bindings
 from fishtail.play.devices import Devices, Input
+from fishtail.view.hud.widgets import FAINT, Label
 from fishtail.view.stage import Size, Stage
-from fishtail.view.widgets import FAINT, Label
 
 if TYPE_CHECKING:
     from fishtail.level.level import Level
@@ -106,9 +106,9 @@ def film(
     sound: bool,
     progress: Callable[[], object],
 ) -> None:
-    from fishtail.view.media import FPS, video_writer
     from fishtail.view.sound.mixer import Mixer
     from fishtail.view.sound.synthesis import RATE
+    from fishtail.view.video import FPS, video_writer
 
     mixer = Mixer()
     with video_writer(path, size, sound) as add:
@@ -119,7 +119,7 @@ def film(
 
 
 def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_city: bool = False) -> None:
-    from fishtail.city.warming import warm_up_city
+    from fishtail.city.precompile import warm_up_city
     from fishtail.pilot.pilot import Pilot
     from fishtail.world.world import World
 

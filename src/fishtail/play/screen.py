@@ -5,22 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import PLAYER, SIT
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import PLAYER, SIT
 from fishtail.common.errors import FishtailError
 from fishtail.common.files import unused_path
 from fishtail.level.level import Level
 from fishtail.play import bindings
 from fishtail.play.devices import Input
-from fishtail.play.telling import Teller
+from fishtail.play.event_log import EventLog
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.cameras import CAMERAS
-from fishtail.view.city_hud import CityHud, Cues
-from fishtail.view.director_hud import DirectorHud
-from fishtail.view.hud import Hud
-from fishtail.view.looks import Looks
-from fishtail.view.name_tags import NameTags
-from fishtail.view.scene import Scene
+from fishtail.view.hud.city import CityHud, Cues
+from fishtail.view.hud.director import DirectorHud
+from fishtail.view.hud.hud import Hud
+from fishtail.view.hud.name_tags import NameTags
+from fishtail.view.options import ViewOptions
+from fishtail.view.scene import SceneGraph
 from fishtail.view.sound.soundscape import Heard, Soundscape
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import Drawing
@@ -30,9 +30,9 @@ _NO_CUES = Cues()
 
 
 class Screen:
-    def __init__(self, stage: Stage, level: Level, gravity: float, looks: Looks | None = None) -> None:
-        self.stage, self.scene, self.hud = stage, Scene(stage.scene, level, gravity), Hud(stage.overlay)
-        self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = looks or Looks()
+    def __init__(self, stage: Stage, level: Level, gravity: float, looks: ViewOptions | None = None) -> None:
+        self.stage, self.scene, self.hud = stage, SceneGraph(stage.scene, level, gravity), Hud(stage.overlay)
+        self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = looks or ViewOptions()
         self.city_hud: CityHud | None = None  # It comes with the first picture.
         self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
@@ -60,7 +60,7 @@ class Screen:
         seconds: float,
         banner: str = "",
         horn: bool = False,
-        picture: Picture | None = None,
+        picture: CityRenderState | None = None,
         cues: Cues = _NO_CUES,
     ) -> Heard:
         """`followed` is the id of a vehicle, or of a person in `picture`."""
@@ -78,7 +78,7 @@ class Screen:
             self.hud.show_no_vehicle()
             if picture and figure is not None:
                 heard = self._soundscape.listen_on_foot(drawing, figure, events, seconds, picture)
-        for line in Teller(drawing.layout, picture, followed, self.names).lines(events) if events else ():
+        for line in EventLog(drawing.layout, picture, followed, self.names).lines(events) if events else ():
             self.hud.log(line)
         if picture:
             self.tags.update(self.names, drawing, picture, self.stage.camera, self.stage.aspect)
@@ -90,7 +90,7 @@ class Screen:
         return Heard() if self.muted else heard
 
     def _save_screenshot(self) -> None:
-        from fishtail.view.media import write_picture
+        from fishtail.view.video import write_picture
 
         try:
             write_picture(path := unused_path(Path("fishtail.png")), self.stage.picture())
@@ -99,7 +99,7 @@ class Screen:
             self.hud.log(str(error))
 
 
-def next_subject(drawing: Drawing, picture: Picture | None, followed: int, switch: bool) -> int:
+def next_subject(drawing: Drawing, picture: CityRenderState | None, followed: int, switch: bool) -> int:
     """Whom one who only watches follows: the players in turn, and then the vehicles that are not theirs."""
     layout, ids = drawing.layout, []
     taken: set[int] = set()

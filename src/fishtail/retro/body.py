@@ -22,7 +22,7 @@ SHIFT_DOWN_SHARE = 0.7
 _PLAIN_SPIN = SpinSpec(slip=math.pi, min_speed=0, time=1.0, rate=9.0, grip=0.4)
 
 
-class Body:
+class RetroBody:
     __slots__ = (
         "air_gravity",
         "automatic",

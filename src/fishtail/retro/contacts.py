@@ -4,15 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import Point, Vec2, direction
 from fishtail.retro.events import ContactKind, ContactResult, VehicleEvent
 from fishtail.retro.readouts import read_motion
-from fishtail.retro.schema import Fraction, NotNegative, Number, Positive, Record
+from fishtail.retro.schema import CheckedRecord, Fraction, NotNegative, Number, Positive
 
 
 @dataclass(frozen=True, slots=True)
-class ContactBody(Record):
+class ContactBody(CheckedRecord):
     """The other party to a contact, when it can move. On the road, `vy` is its speed along the road."""
 
     vx: Number
@@ -21,7 +21,7 @@ class ContactBody(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class Contact(Record):
+class Contact(CheckedRecord):
     """A touch that the game has found. On the road, x is across and y is along."""
 
     normal: Annotated[Point, direction]  # from the obstacle toward the vehicle
@@ -32,7 +32,7 @@ class Contact(Record):
     friction: NotNegative | None = None
 
 
-def meet_obstacle(body: Body, contact: Contact) -> ContactResult:
+def meet_obstacle(body: RetroBody, contact: Contact) -> ContactResult:
     impact, other = body.spec.impact, contact.other
     vx, vy = _velocity(body)
     return _respond(
@@ -47,18 +47,20 @@ def meet_obstacle(body: Body, contact: Contact) -> ContactResult:
     )
 
 
-def meet_wall(body: Body, normal: Vec2) -> None:
+def meet_wall(body: RetroBody, normal: Vec2) -> None:
     impact = body.spec.impact
     _respond(body, normal, 0.0, _velocity(body), 1.0, impact.restitution, impact.friction, is_vehicle=False)
 
 
-def meet_each_other(a: Body, b: Body, normal: Vec2, depth: float) -> tuple[ContactResult, ContactResult]:
+def meet_each_other(
+    a: RetroBody, b: RetroBody, normal: Vec2, depth: float
+) -> tuple[ContactResult, ContactResult]:
     """Both take the same mean restitution and friction, so that their impulses are equal and opposite."""
     (ax, ay), (bx, by) = _velocity(a), _velocity(b)
     restitution = (a.spec.impact.restitution + b.spec.impact.restitution) / 2
     friction = (a.spec.impact.friction + b.spec.impact.friction) / 2
 
-    def respond(body: Body, other: Body, sign: float) -> ContactResult:
+    def respond(body: RetroBody, other: RetroBody, sign: float) -> ContactResult:
         share = other.spec.mass / (a.spec.mass + b.spec.mass)
         facing, relative = Vec2(sign * normal.x, sign * normal.y), Vec2(sign * (ax - bx), sign * (ay - by))
         return _respond(body, facing, depth * share, relative, share, restitution, friction, is_vehicle=True)
@@ -67,7 +69,7 @@ def meet_each_other(a: Body, b: Body, normal: Vec2, depth: float) -> tuple[Conta
 
 
 def _respond(
-    body: Body,
+    body: RetroBody,
     normal: Vec2,
     depth: float,
     relative: Vec2,
@@ -103,7 +105,7 @@ def _respond(
     return result
 
 
-def _classify(body: Body, closing: float, angle: float, is_vehicle: bool) -> ContactKind:
+def _classify(body: RetroBody, closing: float, angle: float, is_vehicle: bool) -> ContactKind:
     impact = body.spec.impact
     if closing >= impact.crash * body.spec.assist.crash:
         return "crash"
@@ -114,7 +116,7 @@ def _classify(body: Body, closing: float, angle: float, is_vehicle: bool) -> Con
     return "bump"
 
 
-def _shove_sideways(body: Body, change: float) -> None:
+def _shove_sideways(body: RetroBody, change: float) -> None:
     """A shove first cancels the motion that it opposes. What is left over is a knock, and fades as one."""
     state, internal = body.state, body.internal
     before, after = state.vx, state.vx + change
@@ -129,6 +131,6 @@ def _shove_sideways(body: Body, change: float) -> None:
         internal.takeoff_vx = after - internal.knock
 
 
-def _velocity(body: Body) -> Vec2:
+def _velocity(body: RetroBody) -> Vec2:
     state = body.state
     return Vec2(state.vx, state.speed if state.frame == "road" else state.vy)

@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.retro.body import Body, cap_share
+from fishtail.retro.body import RetroBody, cap_share
 from fishtail.retro.curves import sample
 from fishtail.retro.events import VehicleEvent
 from fishtail.retro.surfaces import SurfaceSpec
@@ -10,7 +10,7 @@ from fishtail.retro.surfaces import SurfaceSpec
 _ROUNDING = 1 - 1e-12  # a boost that needs top speed must light at top speed on any heading
 
 
-def press_pedals(body: Body, throttle: float, brake: float) -> None:
+def press_pedals(body: RetroBody, throttle: float, brake: float) -> None:
     state, spec = body.state, body.spec
     if state.crashed:
         state.throttle = state.brake = 0.0
@@ -23,7 +23,7 @@ def press_pedals(body: Body, throttle: float, brake: float) -> None:
         state.brake = sample(spec.brake.curve, brake)
 
 
-def work_gearbox(body: Body, lever: int | str | None, surface: SurfaceSpec) -> None:
+def work_gearbox(body: RetroBody, lever: int | str | None, surface: SurfaceSpec) -> None:
     state, internal = body.state, body.internal
     if state.shifting:
         internal.shift_time = body.count_down(internal.shift_time)
@@ -41,25 +41,25 @@ def work_gearbox(body: Body, lever: int | str | None, surface: SurfaceSpec) -> N
             _shift(body, wanted)
 
 
-def select_gear(body: Body, index: int) -> None:
+def select_gear(body: RetroBody, index: int) -> None:
     body.state.gear = index
     body.state.gear_name = body.spec.gearbox.gears[index].name or str(index + 1)
 
 
-def end_shift(body: Body) -> None:
+def end_shift(body: RetroBody) -> None:
     body.state.shifting = False
     body.internal.shift_time = 0.0
     body.emit(VehicleEvent("shift_end", gear=body.state.gear))
 
 
-def _shift(body: Body, index: int) -> None:
+def _shift(body: RetroBody, index: int) -> None:
     body.emit(VehicleEvent("gear", from_=body.state.gear, to=index))
     select_gear(body, index)
     body.internal.shift_time = body.spec.gearbox.shift_time
     body.state.shifting = body.internal.shift_time > 0
 
 
-def _automatic_gear(body: Body, surface: SurfaceSpec) -> int:
+def _automatic_gear(body: RetroBody, surface: SurfaceSpec) -> int:
     index, speed = body.state.gear, body.state.speed
     down, up = body.shift_points[index]
     if speed >= up:
@@ -81,7 +81,7 @@ def _automatic_gear(body: Body, surface: SurfaceSpec) -> int:
     return index
 
 
-def work_boost(body: Body, button: bool) -> None:
+def work_boost(body: RetroBody, button: bool) -> None:
     state, internal, boost = body.state, body.internal, body.spec.boost
     fresh_press = button and not internal.boost_pressed
     internal.boost_pressed = button
@@ -106,13 +106,13 @@ def work_boost(body: Body, button: bool) -> None:
         _start_boost(body, boost.time)
 
 
-def _start_boost(body: Body, seconds: float) -> None:
+def _start_boost(body: RetroBody, seconds: float) -> None:
     body.state.boosting = True
     body.state.boost_time = seconds
     body.emit(VehicleEvent("boost_start"))
 
 
-def end_boost(body: Body) -> None:
+def end_boost(body: RetroBody) -> None:
     state, boost = body.state, body.spec.boost
     if state.boosting:
         state.boosting = False
@@ -121,7 +121,7 @@ def end_boost(body: Body) -> None:
         body.emit(VehicleEvent("boost_end"))
 
 
-def stock_boost(body: Body) -> None:
+def stock_boost(body: RetroBody) -> None:
     """Give the vehicle its spec's charges."""
     boost = body.spec.boost
     charges = boost.charges if boost and boost.mode == "timed" else None
@@ -129,7 +129,9 @@ def stock_boost(body: Body) -> None:
     body.state.boost_charges = charges if charges is not None else -1 if boost else 0
 
 
-def next_speed(body: Body, speed: float, surface: SurfaceSpec, pull: float, sideways: float = 0.0) -> float:
+def next_speed(
+    body: RetroBody, speed: float, surface: SurfaceSpec, pull: float, sideways: float = 0.0
+) -> float:
     """The forward speed after a step on the ground. `pull` is gravity's; `sideways` is a slide's speed."""
     state, spec, dt = body.state, body.spec, body.dt
     resist = spec.resist
@@ -153,7 +155,7 @@ def next_speed(body: Body, speed: float, surface: SurfaceSpec, pull: float, side
     return _driven(speed + pull * dt, drive * dt, (drag + braking) * dt, cap, reach, over * dt)
 
 
-def _drive_and_cap(body: Body, speed: float, surface: SurfaceSpec) -> tuple[float, float]:
+def _drive_and_cap(body: RetroBody, speed: float, surface: SurfaceSpec) -> tuple[float, float]:
     state, spec = body.state, body.spec
     gear = spec.gearbox.gears[state.gear]
     pedal, top, extra = state.throttle, gear.top, 0.0

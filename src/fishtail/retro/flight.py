@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.events import LandingResult, VehicleEvent
 from fishtail.retro.mishaps import crash, start_spin, tilt
 from fishtail.retro.spec import LandingSpec
@@ -10,7 +10,7 @@ from fishtail.retro.spec import LandingSpec
 SPEED_LOSS_IMPACT = 10.0  # m/s; the impact at which `LandingSpec.speed_loss` is stated
 
 
-def take_off(body: Body, up_speed: float) -> None:
+def take_off(body: RetroBody, up_speed: float) -> None:
     state = body.state
     state.vz = up_speed
     if not state.airborne:
@@ -19,7 +19,7 @@ def take_off(body: Body, up_speed: float) -> None:
         body.emit(VehicleEvent("airborne", vz=up_speed))
 
 
-def cross_ramp(body: Body, angle: float | None, speed: float) -> None:
+def cross_ramp(body: RetroBody, angle: float | None, speed: float) -> None:
     """Jump from a ramp of `angle`, met at `speed`. None means that there is no ramp beneath."""
     internal = body.internal
     if not angle:
@@ -30,7 +30,7 @@ def cross_ramp(body: Body, angle: float | None, speed: float) -> None:
         take_off(body, speed * math.tan(angle))
 
 
-def fly(body: Body, sink: float, ceiling: float | None, floor: float = 0.0) -> float | None:
+def fly(body: RetroBody, sink: float, ceiling: float | None, floor: float = 0.0) -> float | None:
     """Follow the parabola for a step. On reaching `floor`, stop there and return the impact speed."""
     state, dt = body.state, body.dt
     height, climb = state.z, state.vz
@@ -47,7 +47,7 @@ def fly(body: Body, sink: float, ceiling: float | None, floor: float = 0.0) -> f
     return math.sqrt(max(0.0, climb * climb + 2 * sink * (height - floor)))
 
 
-def land(body: Body, impact: float, yaw: float) -> None:
+def land(body: RetroBody, impact: float, yaw: float) -> None:
     """Come down on the road at `impact`, travelling `yaw` away from straight ahead."""
     state, air = body.state, body.spec.air
     landing = air.landing if air else None
@@ -70,7 +70,7 @@ def land(body: Body, impact: float, yaw: float) -> None:
         crash(body)
 
 
-def _judge(body: Body, landing: LandingSpec, impact: float, yaw: float) -> LandingResult:
+def _judge(body: RetroBody, landing: LandingSpec, impact: float, yaw: float) -> LandingResult:
     if landing.crash_above is not None and impact >= landing.crash_above * body.spec.assist.crash:
         return "crash"
     if landing.roll_limit is not None and abs(tilt(body)) > landing.roll_limit:

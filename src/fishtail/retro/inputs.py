@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from fishtail.common.errors import InputError, brief
 from fishtail.retro.checks import Point
-from fishtail.retro.schema import NotNegative, Number, Range, Record, as_record, by_field_name
+from fishtail.retro.schema import CheckedRecord, NotNegative, Number, Range, as_record, by_field_name
 from fishtail.retro.surfaces import SurfaceRef, SurfaceSpec
 
 Frame = Literal["road", "planar"]
@@ -34,7 +34,7 @@ def _surface_ref(value: object, name: str) -> SurfaceRef:
 
 
 @dataclass(frozen=True, slots=True)
-class SurfaceBand(Record):
+class SurfaceBand(CheckedRecord):
     """A strip of another surface between two lateral positions, given in either order."""
 
     from_: Number
@@ -43,7 +43,7 @@ class SurfaceBand(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class RoadRamp(Record):
+class RoadRamp(CheckedRecord):
     """A kicker between two lateral positions, given in either order."""
 
     from_: Number
@@ -52,7 +52,7 @@ class RoadRamp(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class RoadWall(Record):
+class RoadWall(CheckedRecord):
     """A wall that rises from the road's edge."""
 
     angle: Annotated[float, Range(1e-3, math.pi)]  # from the horizontal
@@ -61,13 +61,13 @@ class RoadWall(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class RoadWalls(Record):
+class RoadWalls(CheckedRecord):
     left: RoadWall | None = None
     right: RoadWall | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class RoadDrop(Record):
+class RoadDrop(CheckedRecord):
     """How far the ground lies below each edge of a raised deck."""
 
     left: NotNegative | None = None
@@ -101,7 +101,7 @@ class RoadEnv:
 
 
 @dataclass(frozen=True, slots=True)
-class PlanarRamp(Record):
+class PlanarRamp(CheckedRecord):
     """A kicker. With a heading, only the speed in that direction counts."""
 
     angle: RampAngle
@@ -120,13 +120,13 @@ class PlanarEnv:
 
 
 @dataclass(frozen=True, slots=True)
-class RoadPose(Record):
+class RoadPose(CheckedRecord):
     s: Number = 0.0
     x: Number = 0.0
 
 
 @dataclass(frozen=True, slots=True)
-class PlanarPose(Record):
+class PlanarPose(CheckedRecord):
     x: Number = 0.0
     y: Number = 0.0
     heading: Number | None = None

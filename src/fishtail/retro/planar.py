@@ -3,7 +3,7 @@
 import math
 
 from fishtail.retro import flight, tyres
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import clamp, not_negative, point, switch
 from fishtail.retro.curves import sample
 from fishtail.retro.driveline import next_speed, toward_zero
@@ -16,12 +16,12 @@ _LEVEL = (0.0, 0.0)
 _ROUNDING = 1e-9
 
 
-class Patch:
+class CheckedEnv:
     """A `PlanarEnv`, checked before a step changes anything."""
 
     __slots__ = ("ceiling", "ramp", "slope", "surface", "tunnel")
 
-    def __init__(self, body: Body, env: PlanarEnv) -> None:
+    def __init__(self, body: RetroBody, env: PlanarEnv) -> None:
         self.surface = body.surfaces.find(env.surface)
         self.slope = _LEVEL if env.slope is None else point(env.slope, "slope")
         self.ramp = None if env.ramp is None else as_record(PlanarRamp, env.ramp, "ramp")
@@ -29,7 +29,7 @@ class Patch:
         self.tunnel = env.tunnel is not False and switch(env.tunnel, "tunnel")
 
 
-def move_on_plane(body: Body, ground: Patch, lock: float) -> float:
+def move_on_plane(body: RetroBody, ground: CheckedEnv, lock: float) -> float:
     """Move for a step with `lock` of steering. Returns the size of the slip angle at the tyres."""
     state, dt = body.state, body.dt
     if ground.ramp or body.internal.ramp_used:
@@ -52,26 +52,26 @@ def move_on_plane(body: Body, ground: Patch, lock: float) -> float:
     return slip
 
 
-def _cross_ramp(body: Body, ramp: PlanarRamp | None) -> None:
+def _cross_ramp(body: RetroBody, ramp: PlanarRamp | None) -> None:
     state, speed = body.state, body.ground_speed()
     if ramp and ramp.heading is not None:
         speed = state.vx * math.cos(ramp.heading) + state.vy * math.sin(ramp.heading)
     flight.cross_ramp(body, ramp.angle if ramp else None, speed if speed > _ROUNDING * body.metre else 0.0)
 
 
-def _steered_rate(body: Body, lock: float) -> float:
+def _steered_rate(body: RetroBody, lock: float) -> float:
     steer, speed = body.spec.steer, body.state.speed
     rate = lock * sample(steer.rate, abs(speed))
     return -rate if speed < 0.0 and steer.reverse_steer else rate
 
 
-def _turn(body: Body, steered_rate: float) -> None:
+def _turn(body: RetroBody, steered_rate: float) -> None:
     state = body.state
     state.ang_vel = spin_rate(body) if state.spinning else steered_rate
     state.heading += state.ang_vel * body.dt
 
 
-def _slide_to_rest(body: Body) -> None:
+def _slide_to_rest(body: RetroBody) -> None:
     state = body.state
     _turn(body, 0.0)
     speed = body.ground_speed()
@@ -81,7 +81,7 @@ def _slide_to_rest(body: Body) -> None:
     state.sliding = state.spinning
 
 
-def _drive(body: Body, ground: Patch, lock: float) -> float:
+def _drive(body: RetroBody, ground: CheckedEnv, lock: float) -> float:
     state, dt = body.state, body.dt
     limit, regrip = tyres.hold(body, ground.surface)
     speed = math.hypot(state.vx, state.vy)
@@ -113,7 +113,7 @@ def _drive(body: Body, ground: Patch, lock: float) -> float:
     return abs(state.slip)
 
 
-def _yaw_rate(body: Body, lock: float, limit: float, speed: float) -> float:
+def _yaw_rate(body: RetroBody, lock: float, limit: float, speed: float) -> float:
     grip, state = body.spec.grip, body.state
     rate = _steered_rate(body, lock)
     if speed:
@@ -140,7 +140,7 @@ def _grip(slide: float, old_slide: float, budget: float, regrip: float) -> float
     return toward_zero(slide, fresh + min(carried, (budget - fresh) * regrip))
 
 
-def _watch_for_spin(body: Body, speed: float) -> None:
+def _watch_for_spin(body: RetroBody, speed: float) -> None:
     state, spec, internal = body.state, body.spec, body.internal
     if spec.spin is None or state.spinning:
         return

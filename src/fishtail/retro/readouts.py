@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.mishaps import tilt
 from fishtail.retro.surfaces import SurfaceSpec
 
@@ -11,7 +11,7 @@ FULL_RUMBLE_SPEED = 3.0  # m/s
 _ROUNDING = 1e-9
 
 
-def read_motion(body: Body) -> None:
+def read_motion(body: RetroBody) -> None:
     """Bring what follows from the velocity up to date."""
     state = body.state
     turn = state.lean / body.full_lean if body.bike else state.steer
@@ -32,14 +32,14 @@ def read_motion(body: Body) -> None:
     state.roll = state.bank + (tilt(body) if state.tipped else body.internal.ground_roll)
 
 
-def slip_angle(body: Body, forward: float, sideways: float) -> float:
+def slip_angle(body: RetroBody, forward: float, sideways: float) -> float:
     """Reversing in a straight line is no slip."""
     if abs(sideways) < _ROUNDING * body.metre or math.hypot(forward, sideways) < CRAWL * body.metre:
         return 0.0
     return math.atan2(sideways, abs(forward))
 
 
-def read_ride(body: Body, surface: SurfaceSpec, grade: float) -> None:
+def read_ride(body: RetroBody, surface: SurfaceSpec, grade: float) -> None:
     state = body.state
     if state.airborne:
         speed = body.ground_speed()

@@ -3,7 +3,7 @@
 import math
 
 from fishtail.retro import flight, roadside, tyres
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import clamp
 from fishtail.retro.curves import sample
 from fishtail.retro.driveline import next_speed, toward_zero
@@ -15,7 +15,7 @@ GRIP_FADE = 0.015
 _ROUNDING = 1e-9  # a bend calibrated to the very limit is within it
 
 
-def move_on_road(body: Body, road: Stretch, lock: float) -> float:
+def move_on_road(body: RetroBody, road: Stretch, lock: float) -> float:
     """Move for a step with `lock` of steering. Returns the share of the grip that the bend took."""
     state = body.state
     state.bank = road.bank
@@ -53,7 +53,7 @@ def cornering_demand(curvature: float, speed: float, top_speed: float, exponent:
     return abs(curvature) * top_speed * top_speed * math.pow(abs(speed) / top_speed, exponent)
 
 
-def _speed_on_ground(body: Body, road: Stretch) -> float:
+def _speed_on_ground(body: RetroBody, road: Stretch) -> float:
     state, spec = body.state, body.spec
     if state.crashed:
         return toward_zero(state.speed, body.crash_decel * body.dt)
@@ -62,7 +62,7 @@ def _speed_on_ground(body: Body, road: Stretch) -> float:
     return 0.0 if speed < 0.0 <= state.speed and spec.reverse is None else speed
 
 
-def _steer_on_ground(body: Body, road: Stretch, lock: float) -> float:
+def _steer_on_ground(body: RetroBody, road: Stretch, lock: float) -> float:
     state, spec, internal = body.state, body.spec, body.internal
     limit, damping = tyres.hold(body, road.surface)
     damping *= spec.road.damping * (body.spin.grip if state.spinning else 1.0)
@@ -99,7 +99,7 @@ def _steer_on_ground(body: Body, road: Stretch, lock: float) -> float:
     return load
 
 
-def _gravity_across(body: Body, limit: float) -> float:
+def _gravity_across(body: RetroBody, limit: float) -> float:
     state = body.state
     slope = clamp(state.bank + body.internal.ground_roll, -math.pi / 2, math.pi / 2)
     pull = -body.gravity * body.spec.road.bank_scale * math.sin(slope)
@@ -107,7 +107,7 @@ def _gravity_across(body: Body, limit: float) -> float:
     return 0.0 if is_parked or body.internal.off_deck else pull
 
 
-def _fade_knock(body: Body) -> None:
+def _fade_knock(body: RetroBody) -> None:
     internal = body.internal
     if internal.knock_time:
         internal.knock_time = body.count_down(internal.knock_time)
@@ -117,7 +117,7 @@ def _fade_knock(body: Body) -> None:
         internal.knock = 0.0
 
 
-def _steer_in_air(body: Body, lock: float) -> None:
+def _steer_in_air(body: RetroBody, lock: float) -> None:
     state, spec, internal = body.state, body.spec, body.internal
     state.sliding = state.spinning
     if internal.knock_time:
@@ -129,14 +129,14 @@ def _steer_in_air(body: Body, lock: float) -> None:
         state.vx += (target + internal.knock - state.vx) * -math.expm1(-spec.road.damping * body.dt)
 
 
-def _sink(body: Body, road: Stretch) -> float:
+def _sink(body: RetroBody, road: Stretch) -> float:
     """How fast a flying vehicle and the road approach. Over a crest the road falls away too."""
     air, speed = body.spec.air, body.state.speed
     follows_road = air is not None and air.crests and not body.internal.off_deck
     return body.air_gravity + (road.vertical * speed * speed if follows_road else 0.0)
 
 
-def _fly(body: Body, road: Stretch) -> None:
+def _fly(body: RetroBody, road: Stretch) -> None:
     floor = roadside.floor_beneath(body, road)
     impact = flight.fly(body, _sink(body, road), road.ceiling, floor)
     if impact is None:

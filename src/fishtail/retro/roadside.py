@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import Vec2, clamp
 from fishtail.retro.contacts import meet_wall
 from fishtail.retro.events import VehicleEvent
@@ -11,7 +11,7 @@ from fishtail.retro.mishaps import crash
 from fishtail.retro.stretch import Stretch, is_ridable
 
 
-def keep_within_limits(body: Body, road: Stretch) -> None:
+def keep_within_limits(body: RetroBody, road: Stretch) -> None:
     state, bounds, side = body.state, body.spec.road.bounds, body.internal.off_deck
     x = state.x
     if not side and road.left <= x <= road.right and road.min_x <= x <= road.max_x:
@@ -25,7 +25,7 @@ def keep_within_limits(body: Body, road: Stretch) -> None:
         _stop_at(body, x)
 
 
-def follow_walls(body: Body, road: Stretch) -> None:
+def follow_walls(body: RetroBody, road: Stretch) -> None:
     """Ride up a sloping wall as far as its top, or hit the foot of a solid one."""
     state, internal = body.state, body.internal
     side = 0 if internal.off_deck else road.side_at(state.x)
@@ -51,13 +51,13 @@ def follow_walls(body: Body, road: Stretch) -> None:
             body.emit(VehicleEvent("wall_ride", side=riding))
 
 
-def leave_wall(body: Body) -> None:
+def leave_wall(body: RetroBody) -> None:
     if body.state.wall:
         body.state.wall = 0
         body.emit(VehicleEvent("wall_leave"))
 
 
-def watch_deck(body: Body, road: Stretch) -> None:
+def watch_deck(body: RetroBody, road: Stretch) -> None:
     """Fall once the vehicle is beyond an edge and no higher than the deck."""
     state, internal = body.state, body.internal
     side = internal.off_deck or road.side_at(state.x)
@@ -72,13 +72,13 @@ def watch_deck(body: Body, road: Stretch) -> None:
         internal.deck_height = drop
 
 
-def floor_beneath(body: Body, road: Stretch) -> float:
+def floor_beneath(body: RetroBody, road: Stretch) -> float:
     """The height of what a vehicle in the air would come down on."""
     internal = body.internal
     return -(internal.deck_height if internal.off_deck else road.drop_on(road.side_at(body.state.x))) or 0.0
 
 
-def hit_ground(body: Body, road: Stretch, impact: float) -> None:
+def hit_ground(body: RetroBody, road: Stretch, impact: float) -> None:
     state, internal = body.state, body.internal
     watch_deck(body, road)  # a low deck can be left and its ground reached within one step
     state.airborne = False
@@ -86,7 +86,7 @@ def hit_ground(body: Body, road: Stretch, impact: float) -> None:
     crash(body)
 
 
-def _stop_at(body: Body, x: float) -> None:
+def _stop_at(body: RetroBody, x: float) -> None:
     state, internal = body.state, body.internal
     state.x = x
     state.vx = internal.knock = internal.knock_time = internal.takeoff_vx = 0.0

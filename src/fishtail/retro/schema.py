@@ -48,7 +48,7 @@ PositiveAcceleration = PositiveLength
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class CheckedRecord:
     """Checks its fields when it is made. A nested record may be given as a dict."""
 
     def __post_init__(self) -> None:
@@ -70,7 +70,7 @@ class Record:
         return build(type(self), changes, "", base=self)
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=CheckedRecord)
 
 
 def build(kind: type[R], table: Mapping[str, Any], where: str, base: R | None = None) -> R:
@@ -79,7 +79,7 @@ def build(kind: type[R], table: Mapping[str, Any], where: str, base: R | None = 
     values = {name: getattr(base, name) for name in fields_of(kind)} if base else {}
     for name, value in by_field_name(kind, table, where).items():
         inner = values.get(name)
-        is_change = isinstance(inner, Record) and isinstance(value, Mapping)
+        is_change = isinstance(inner, CheckedRecord) and isinstance(value, Mapping)
         values[name] = build(type(values[name]), value, prefix + name, inner) if is_change else value
     return schema.build(kind, {name: _or_default(kind, name, item) for name, item in values.items()}, where)
 
@@ -133,4 +133,4 @@ def _rescaled(value: Any, hint: Any, factor: float) -> Any:
         return scale_curve(value, factor**rule.x_power, factor**rule.values.power)
     if isinstance(value, tuple):
         return tuple(rescale(item, factor) for item in value)
-    return rescale(value, factor) if isinstance(value, Record) else value
+    return rescale(value, factor) if isinstance(value, CheckedRecord) else value

@@ -15,6 +15,7 @@ from fishtail.retro.curves import Curve
 from fishtail.retro.schema import (
     Acceleration,
     Angle,
+    CheckedRecord,
     CurveRange,
     Fraction,
     Length,
@@ -24,7 +25,6 @@ from fishtail.retro.schema import (
     PositiveLength,
     PositiveSpeed,
     Range,
-    Record,
     Seconds,
     Speed,
 )
@@ -39,7 +39,7 @@ LINEAR_PEDAL = ((0.0, 0.0), (1.0, 1.0))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Assist(Record):
+class Assist(CheckedRecord):
     """A difficulty level. The defaults change nothing."""
 
     grip: Positive = 1.0
@@ -53,25 +53,25 @@ class Assist(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ThrottleSpec(Record):
+class ThrottleSpec(CheckedRecord):
     mode: Literal["force", "target"] = "force"  # the pedal scales the drive, or picks a speed
     curve: PedalCurve = LINEAR_PEDAL
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class BrakeSpec(Record):
+class BrakeSpec(CheckedRecord):
     decel: Acceleration
     curve: PedalCurve = LINEAR_PEDAL
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ReverseSpec(Record):
+class ReverseSpec(CheckedRecord):
     accel: Acceleration
     top: Speed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class GearSpec(Record):
+class GearSpec(CheckedRecord):
     name: str | None = None  # by default its number, from 1
     top: PositiveSpeed
     accel: MotionBySpeed
@@ -81,7 +81,7 @@ class GearSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class GearboxSpec(Record):
+class GearboxSpec(CheckedRecord):
     mode: Literal["auto", "manual"]
     gears: Sequence[GearSpec]
     start: int = 0
@@ -99,14 +99,14 @@ class GearboxSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ResistSpec(Record):
+class ResistSpec(CheckedRecord):
     rolling: Acceleration
     aero: Annotated[float, Range(0, power=-1)]  # times speed squared
     coast: Acceleration = 0.0  # added while the throttle is closed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class BoostSpec(Record):
+class BoostSpec(CheckedRecord):
     accel: Acceleration
     top: Speed
     mode: Literal["hold", "timed"]
@@ -118,7 +118,7 @@ class BoostSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SteerSpec(Record):
+class SteerSpec(CheckedRecord):
     response: Positive  # 1/s
     rate: Annotated[Curve, CurveRange(Range(0))]  # planar: rad/s at full lock, by speed
     lateral: MotionBySpeed  # road: sideways speed at full lock, by speed
@@ -126,7 +126,7 @@ class SteerSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class GripSpec(Record):
+class GripSpec(CheckedRecord):
     lateral: PositiveAcceleration  # the cornering limit
     understeer: Fraction  # planar: how firmly the yaw rate is held to that limit
     oversteer: NotNegative  # planar: the yaw rate allowed past the limit, as a share of it
@@ -139,7 +139,7 @@ class GripSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class RoadSpec(Record):
+class RoadSpec(CheckedRecord):
     centrifugal: NotNegative = 1.0
     damping: Positive = 6.0  # 1/s
     slide: NotNegative = 1.0  # on the part of the push that exceeds the grip
@@ -150,7 +150,7 @@ class RoadSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SpinSpec(Record):
+class SpinSpec(CheckedRecord):
     slip: NotNegative  # planar: rad
     min_speed: Speed
     time: Positive
@@ -161,13 +161,13 @@ class SpinSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class FallSpec(Record):
+class FallSpec(CheckedRecord):
     lean: NotNegative  # rad past the safe lean
     time: Seconds  # spent past the safe lean
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class BikeSpec(Record):
+class BikeSpec(CheckedRecord):
     max_lean: Annotated[Curve, CurveRange(Range(0, math.pi))]  # the safe lean, by speed
     full_lean: Lean | None = None  # by default the largest safe lean
     rate: Positive  # rad/s
@@ -177,7 +177,7 @@ class BikeSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class LandingSpec(Record):
+class LandingSpec(CheckedRecord):
     bounce: Fraction
     bounce_min: Speed
     spin_above: Speed | None = None
@@ -188,7 +188,7 @@ class LandingSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class AirSpec(Record):
+class AirSpec(CheckedRecord):
     gravity: Positive | None = None  # m/s²
     steer: NotNegative
     crests: bool = True
@@ -196,14 +196,14 @@ class AirSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class TipSpec(Record):
+class TipSpec(CheckedRecord):
     angle: Angle
     time: Positive
     steer: NotNegative
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ImpactSpec(Record):
+class ImpactSpec(CheckedRecord):
     scrape: Speed  # a contact that closes slower than this is a scrape
     crash: Speed
     sideswipe_angle: Angle  # shallower than this is a sideswipe or a wall slide
@@ -213,7 +213,7 @@ class ImpactSpec(Record):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class VehicleSpec(Record):
+class VehicleSpec(CheckedRecord):
     """Everything about how one vehicle handles, in either frame."""
 
     name: str

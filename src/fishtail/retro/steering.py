@@ -1,6 +1,6 @@
 """The steering wheel, and a bike's lean."""
 
-from fishtail.retro.body import TIMER_SLACK, Body
+from fishtail.retro.body import TIMER_SLACK, RetroBody
 from fishtail.retro.checks import clamp
 from fishtail.retro.curves import sample
 from fishtail.retro.events import VehicleEvent
@@ -11,7 +11,7 @@ from fishtail.retro.surfaces import SurfaceSpec
 _SETTLED = 1e-6  # of full lock; an exponential never arrives by itself
 
 
-def work_steering(body: Body, wanted: float, surface: SurfaceSpec) -> float:
+def work_steering(body: RetroBody, wanted: float, surface: SurfaceSpec) -> float:
     """The share of full lock that acts in this step, after everything that strengthens or weakens it."""
     state, spec = body.state, body.spec
     if state.crashed or state.spinning:
@@ -28,7 +28,7 @@ def work_steering(body: Body, wanted: float, surface: SurfaceSpec) -> float:
     return lock * spec.assist.steer * (1.0 if state.airborne else surface.steer)
 
 
-def _lean(body: Body, bike: BikeSpec, wanted: float) -> float:
+def _lean(body: RetroBody, bike: BikeSpec, wanted: float) -> float:
     """A bike turns by how far it leans, and first swings the other way while that lean builds."""
     state, full = body.state, body.full_lean
     limit = state.lean_limit = sample(bike.max_lean, abs(state.speed))
@@ -48,7 +48,7 @@ def _lean(body: Body, bike: BikeSpec, wanted: float) -> float:
     return clamp((lean - counter) / full, -1.0, 1.0)
 
 
-def _over_lean(body: Body, fall: FallSpec) -> None:
+def _over_lean(body: RetroBody, fall: FallSpec) -> None:
     state, internal = body.state, body.internal
     if not internal.over_lean_time:
         body.emit(VehicleEvent("over_lean", lean=state.lean, limit=state.lean_limit))

@@ -2,17 +2,17 @@
 
 from fishtail.common.errors import InputError, brief
 from fishtail.retro import driveline, mishaps, readouts, tyres
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import held_to, switch, whole
 from fishtail.retro.events import VehicleEvent
 from fishtail.retro.inputs import DriveInput, PlanarEnv, RoadEnv, as_input
-from fishtail.retro.planar import Patch, move_on_plane
+from fishtail.retro.planar import CheckedEnv, move_on_plane
 from fishtail.retro.road import move_on_road
 from fishtail.retro.steering import work_steering
 from fishtail.retro.stretch import Stretch
 
 
-def step(body: Body, given: object, env: object) -> list[VehicleEvent]:
+def step(body: RetroBody, given: object, env: object) -> list[VehicleEvent]:
     # Everything is checked before anything changes.
     state = body.state
     controls = given if type(given) is DriveInput else as_input(DriveInput, given, "the input")
@@ -21,13 +21,13 @@ def step(body: Body, given: object, env: object) -> list[VehicleEvent]:
     steer = held_to(controls.steer, -1.0, "steer")
     boost = controls.boost is not False and switch(controls.boost, "boost")
     lever = None if controls.gear is None else _lever(controls.gear)
-    ground: Stretch | Patch
+    ground: Stretch | CheckedEnv
     if state.frame == "road":
         ground = Stretch(
             body, env if type(env) is RoadEnv else as_input(RoadEnv, env, "a road vehicle's env")
         )
     else:
-        ground = Patch(
+        ground = CheckedEnv(
             body, env if type(env) is PlanarEnv else as_input(PlanarEnv, env, "a planar vehicle's env")
         )
     surface = ground.surface

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from fishtail.common.errors import InputError, brief
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import not_negative, number, switch
 from fishtail.retro.inputs import (
     STEEPEST_RIDABLE_WALL,
@@ -39,7 +39,7 @@ class Stretch:
         "walls",
     )
 
-    def __init__(self, body: Body, env: RoadEnv) -> None:
+    def __init__(self, body: RetroBody, env: RoadEnv) -> None:
         self.curvature = number(env.curvature, "curvature")
         self.grade = number(env.grade, "grade")
         self.vertical = number(env.vertical, "vertical")
@@ -84,7 +84,7 @@ class Stretch:
             return 0.0
         return (self.drop.left if side < 0 else self.drop.right) or 0.0
 
-    def _surface_at(self, body: Body, env: RoadEnv, x: float) -> SurfaceSpec:
+    def _surface_at(self, body: RetroBody, env: RoadEnv, x: float) -> SurfaceSpec:
         """Every surface is looked up, so that a misspelt one is found before anyone drives onto it."""
         table = body.surfaces
         surface, off, kerb_surface = table.find_three(env.road, env.off, env.kerb_surface)

@@ -7,9 +7,9 @@ from typing import Any
 
 from fishtail.common.errors import InputError, SpecError, brief, unknown_name
 from fishtail.retro.schema import (
+    CheckedRecord,
     Fraction,
     NotNegative,
-    Record,
     Seconds,
     as_record,
     by_field_name,
@@ -18,7 +18,7 @@ from fishtail.retro.schema import (
 
 
 @dataclass(frozen=True, slots=True)
-class SurfaceSpec(Record):
+class SurfaceSpec(CheckedRecord):
     """Ground, as multipliers on dry tarmac. Its figures are in metres whatever the vehicle's units."""
 
     id: str

@@ -1,12 +1,12 @@
 """What the tyres meet: a change of surface, the grip left on it, and skids."""
 
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.events import VehicleEvent
 from fishtail.retro.mishaps import start_spin
 from fishtail.retro.surfaces import SurfaceSpec
 
 
-def touch(body: Body, surface: SurfaceSpec) -> None:
+def touch(body: RetroBody, surface: SurfaceSpec) -> None:
     """Put the wheels on `surface`. A vehicle in the air passes over it untouched."""
     state, internal = body.state, body.internal
     if state.airborne:
@@ -26,7 +26,7 @@ def touch(body: Body, surface: SurfaceSpec) -> None:
         internal.residue_grip, internal.residue_damping = surface.grip, surface.damping
 
 
-def hold(body: Body, surface: SurfaceSpec) -> tuple[float, float]:
+def hold(body: RetroBody, surface: SurfaceSpec) -> tuple[float, float]:
     """The cornering limit, and the multiplier on how fast a slide dies away."""
     internal, spec = body.internal, body.spec
     grip, damping = surface.grip, surface.damping
@@ -37,7 +37,7 @@ def hold(body: Body, surface: SurfaceSpec) -> tuple[float, float]:
     return spec.grip.lateral * spec.assist.grip * grip, damping
 
 
-def report_skid(body: Body, slip: float) -> None:
+def report_skid(body: RetroBody, slip: float) -> None:
     """Set the skid from `slip`, which is in the terms of `grip.skid_slip`."""
     state, internal, grip = body.state, body.internal, body.spec.grip
     skid = 0.0

@@ -6,7 +6,7 @@ from typing import Any, Required, TypedDict, get_args
 
 from fishtail.common.errors import InputError, unknown_name
 from fishtail.retro import checks, contacts, driveline, flight, mishaps, roadside, snapshots
-from fishtail.retro.body import Body
+from fishtail.retro.body import RetroBody
 from fishtail.retro.checks import Point
 from fishtail.retro.contacts import Contact
 from fishtail.retro.curves import sample
@@ -70,7 +70,7 @@ class Vehicle:
     ) -> None:
         spec = as_record(VehicleSpec, spec, "spec")
         table = _table(spec, checked_surfaces(surfaces, "surfaces"), unknown_surface)
-        self._body = Body(checked_frame(frame), spec, table)
+        self._body = RetroBody(checked_frame(frame), spec, table)
         driveline.stock_boost(self._body)
         self.place((0.0, 0.0) if at is None else at, speed=speed, gear=gear)
 

@@ -18,9 +18,9 @@ from fishtail.vehicle.tables import (
     BodyState,
     Model,
     Motion,
-    Patch,
     Scratch,
     State,
+    WheelContact,
     WheelParams,
     WheelState,
 )
@@ -32,7 +32,7 @@ class Chassis(NamedTuple):
     motion: Motion
     wheels: Table[WheelState]
     mounts: Table[WheelParams]
-    patches: Table[Patch]
+    patches: Table[WheelContact]
 
 
 @inline_kernel
@@ -51,7 +51,7 @@ def chassis_at(model: Model, state: State, scratch: Scratch, row: int, member: i
 
 
 @kernel
-def four_at(chassis: Chassis, first: int) -> tuple[WheelState, WheelParams, Patch]:
+def four_at(chassis: Chassis, first: int) -> tuple[WheelState, WheelParams, WheelContact]:
     """Four wheels from `first`, each in its lane."""
     return gathered(chassis.wheels, first), gathered(chassis.mounts, first), packed(chassis.patches, first)
 
@@ -103,7 +103,7 @@ def leverage(motion: Motion, arm: Vec3, force: Vec3) -> Vec3:
 
 
 @kernel
-def velocity_over_ground(motion: Motion, patch: Patch) -> Vec3:
+def velocity_over_ground(motion: Motion, patch: WheelContact) -> Vec3:
     """Of the points that `leverage` pushes on, so that tyre forces never add energy."""
     arm, spin = patch.arm, vec(motion.spin)
     turning = Vec3(

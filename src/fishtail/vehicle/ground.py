@@ -29,7 +29,16 @@ from fishtail.compute.vectors import (
 from fishtail.vehicle.chassis import Chassis, axes_in, four_at
 from fishtail.vehicle.dynamic_ground import apply_impulse, coupling, deck_velocity, lower_onto_decks
 from fishtail.vehicle.steering import pointing_of
-from fishtail.vehicle.tables import NO_BODY, PROP, Model, Patch, Scratch, State, WheelParams, WheelState
+from fishtail.vehicle.tables import (
+    NO_BODY,
+    PROP,
+    Model,
+    Scratch,
+    State,
+    WheelContact,
+    WheelParams,
+    WheelState,
+)
 
 FLAT_TYRE_RADIUS = 0.7
 FLAT_TYRE_GRIP = 0.5
@@ -123,7 +132,7 @@ def _cast_at_level(
 
 
 @kernel
-def _rest_on_plane(patch: Patch, hit: Hit, axes: Axes, length: float) -> None:
+def _rest_on_plane(patch: WheelContact, hit: Hit, axes: Axes, length: float) -> None:
     """Where a wheel stops on the plane that the ray through its hub found, with a normal in the world."""
     upward, sideways = dot(hit.normal, axes.up), dot(hit.normal, axes.left)
     drop = hit.distance - patch.radius * math.sqrt(max(1.0 - sideways * sideways, 0.0)) / upward
@@ -133,7 +142,7 @@ def _rest_on_plane(patch: Patch, hit: Hit, axes: Axes, length: float) -> None:
 
 
 @kernel
-def _touch(wheel: WheelState, mount: WheelParams, patch: Patch, terrain: Terrain, axes: Axes) -> None:
+def _touch(wheel: WheelState, mount: WheelParams, patch: WheelContact, terrain: Terrain, axes: Axes) -> None:
     contact, drop, length, earlier = (
         patch.surface != NO_SURFACE,
         patch.drop,
@@ -152,13 +161,13 @@ def _touch(wheel: WheelState, mount: WheelParams, patch: Patch, terrain: Terrain
 
 
 @kernel
-def point_patch(mount: WheelParams, patch: Patch, curvature: float) -> None:
+def point_patch(mount: WheelParams, patch: WheelContact, curvature: float) -> None:
     patch.across = unit(cross(patch.normal, pointing_of(mount, curvature)))
     patch.along = cross(patch.across, patch.normal)
 
 
 @kernel
-def _arm(mount: WheelParams, patch: Patch, normal: Vec3) -> Vec3:
+def _arm(mount: WheelParams, patch: WheelContact, normal: Vec3) -> Vec3:
     x, y, z = vec(mount.position)
     return add_scaled(Vec3(x, y, z - patch.drop), normal, -patch.radius)
 

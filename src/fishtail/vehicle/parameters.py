@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.collision.shapes import Shape
+from fishtail.collision.shapes import ConvexShape
 from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
@@ -31,7 +31,7 @@ class Blueprint(NamedTuple):
     body_params: Rows
     wheel_params: Rows
     tune: Rows
-    shapes: tuple[Shape, ...]
+    shapes: tuple[ConvexShape, ...]
     setup: Rows = SimParams.table(0)
 
 
@@ -58,7 +58,7 @@ def blueprint_of(spec: VehicleSpec) -> Blueprint:
     return Blueprint(np.concatenate(body_params), np.concatenate(wheel_params), tune, shapes, setup)
 
 
-def params_row(kind: int, mass: float, inertia: Point, shape: Shape) -> Rows:
+def params_row(kind: int, mass: float, inertia: Point, shape: ConvexShape) -> Rows:
     params, points = BodyParams.table(1), np.array(shape.points)
     low, high = points.min(axis=0) - shape.rounding, points.max(axis=0) + shape.rounding
     params["friction"] = _HULL_FRICTION if kind in (VEHICLE, TRAILER) else LEVEL_FRICTION
@@ -75,9 +75,9 @@ def box_inertia(mass: float, size: Point) -> Point:
     return y + z, x + z, x + y
 
 
-def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows, Rows, Shape]:
+def _member(chassis: ChassisSpec, kind: int, axle_masses: Floats) -> tuple[Rows, Rows, ConvexShape]:
     x, z = balance_point(chassis), chassis.centre_of_mass_height - chassis.ride_height
-    shape = Shape(tuple((px - x, py, pz - z) for px, py, pz in hull_of(chassis)))
+    shape = ConvexShape(tuple((px - x, py, pz - z) for px, py, pz in hull_of(chassis)))
     params = params_row(kind, chassis.mass, _inertia(chassis), shape)
     params["centre"] = (-x, 0.0, -z)
     params["wheel_count"], params["single_track"] = chassis.wheel_count, chassis.single_track

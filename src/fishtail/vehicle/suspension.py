@@ -11,7 +11,7 @@ from fishtail.compute.vectors import ZERO, Vec3, dot, length, put, vec
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.vehicle.chassis import Chassis, four_at, leverage, push, velocity_over_ground
 from fishtail.vehicle.linear import NO_FORCES, diagonal, solve, with_force, with_lanes
-from fishtail.vehicle.tables import Motion, Patch, WheelParams
+from fishtail.vehicle.tables import Motion, WheelContact, WheelParams
 
 _STOP_FIRMNESS = 8.0  # a stop's damping, in body masses a tick
 _STOP_RECOVERY = 12.0  # 1/s: the rate at which it gives back an overshoot
@@ -65,7 +65,7 @@ def _bar_forces(chassis: Chassis, first: int) -> float:
 @kernel
 def _measure(
     mount: WheelParams,
-    patch: Patch,
+    patch: WheelContact,
     motion: Motion,
     barred: bool,
     bar_force: float,
@@ -89,7 +89,7 @@ def _measure(
 
 
 @kernel
-def _row_of(patch: Patch) -> Vec3:
+def _row_of(patch: WheelContact) -> Vec3:
     """How heave, roll and pitch move the patch along its normal."""
     return Vec3(1.0, patch.spring_torque.x, patch.spring_torque.y)
 
@@ -107,14 +107,14 @@ def _update_supports(chassis: Chassis, change: Vec3) -> bool:
 
 
 @kernel
-def _support_at(patch: Patch, closing_speed: float) -> tuple[bool, bool]:
+def _support_at(patch: WheelContact, closing_speed: float) -> tuple[bool, bool]:
     """Whether it bears any load, and whether it is on its stop."""
     on_stop = patch.contact & (closing_speed > patch.stop_speed)
     return on_stop | (patch.contact & (patch.spring_force + patch.damper_rate * closing_speed > 0.0)), on_stop
 
 
 @kernel
-def _load_line(patch: Patch, stop_rate: float) -> tuple[float, float]:
+def _load_line(patch: WheelContact, stop_rate: float) -> tuple[float, float]:
     """The load at the present closing speed, and how it grows with that speed."""
     load = where(patch.bearing, patch.spring_force + patch.damper_rate * patch.closing_speed, 0.0)
     stop = where(patch.on_stop, stop_rate, 0.0)

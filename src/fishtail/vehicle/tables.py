@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 
 from fishtail.compute.records import Ints, Quaternion, Record, SmallInt, Table, Vector
 from fishtail.compute.vectors import Vec3
-from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 
 VEHICLE, TRAILER, PROP, PLATFORM = range(4)
 LEVEL_ID = 0  # bodies' ids start at 1
@@ -225,7 +225,7 @@ class Motion(Record):
     contacts: int
 
 
-class Patch(Record):
+class WheelContact(Record):
     """Scratch, and packed: where one wheel meets the ground, in its body's frame.
 
     One with no wheel, or whose wheel is in the air, has no load and finite numbers.
@@ -298,5 +298,5 @@ class Scratch(NamedTuple):
 
     face_hints: Ints  # the face that each wheel last found
     motions: Table[Motion]  # two: a vehicle's and its trailer's
-    patches: Table[Patch]
-    corners: Table[Corner]
+    patches: Table[WheelContact]
+    corners: Table[WheelScratch]

@@ -6,27 +6,27 @@ import numpy as np
 
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.models.building import Model, built_model
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models.imported import imported_model
-from fishtail.view.models.kit import Leaf, Paint
+from fishtail.view.models.parts import Leaf, Paint
 from fishtail.view.models.props import prop
-from fishtail.view.nodes import NodePath
+from fishtail.view.models.vehicle_model import VehicleModel, built_model
 from fishtail.world.drawing import BodySpec
 
 _DOOR_SECONDS = 0.2
 _SOOT = (0.2, 0.18, 0.17, 1.0)
 
 
-def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> Model:
+def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> VehicleModel:
     if isinstance(spec, VehicleSpec) and spec.gltf:
         return imported_model(spec)
     return built_model(spec, paint, occupants)
 
 
 class Actor:
-    def __init__(self, parent: NodePath, body_id: int, spec: BodySpec, model: Model | None) -> None:
+    def __init__(self, parent: NodePath, body_id: int, spec: BodySpec, model: VehicleModel | None) -> None:
         self.id, self.spec, self.model = body_id, spec, model
         self.node = parent.attach_new_node(f"body {body_id}")
         # On the ground under the chassis centre, which is what a two-wheeler leans about.

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
-from fishtail.view.arrays import UPWARD, Array
-from fishtail.view.mesh import Point
+from fishtail.view.geometry.arrays import UPWARD, Array
+from fishtail.view.geometry.mesh import Point
 from fishtail.world.world import World
 
 CAMERAS = ("chase", "top-down", "bonnet")
@@ -25,7 +25,7 @@ _SHAKE_SECONDS, _SHAKE_ANGLE, _SHAKE_RATES = 0.9, 0.035, np.array([47.0, 59.0, 7
 _ENOUGH_ROOM = 0.6  # of a boom's length
 
 
-class Shot(NamedTuple):
+class CameraPose(NamedTuple):
     eye: Array
     target: Array
     up: Array
@@ -73,7 +73,7 @@ class Rig:
         self._was_walking, self._target = False, UPWARD
         self._pivot_at, self._slack = UPWARD, np.zeros((2, 3))
 
-    def shoot_walker(self, walker: Walker, seconds: float) -> Shot:
+    def shoot_walker(self, walker: Walker, seconds: float) -> CameraPose:
         seconds, speed = self._unless_cut(walker, seconds), math.hypot(*walker.velocity[:2])
         turn = _turn_between(self.yaw, walker.heading)
         if seconds == math.inf:
@@ -90,7 +90,7 @@ class Rig:
         stances = [(angle, length), *((other, min(length, 7.5)) for other in (0.12, 0.7, 1.05, 1.45))]
         pivot, target = self._handed_over(True, pivot, pivot + ahead * 0.26 * length, seconds)
         eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
-        return Shot(eye, target, UPWARD + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
+        return CameraPose(eye, target, UPWARD + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
 
     def _unless_cut(self, subject: Subject | Walker, seconds: float) -> float:
         """A cut is a frame that lasts for ever, so that all easing ends in it."""
@@ -109,14 +109,14 @@ class Rig:
         self._pivot_at, self._target = pivot + self._slack[0], target + self._slack[1]
         return self._pivot_at, self._target
 
-    def shoot(self, subject: Subject, seconds: float) -> Shot:
+    def shoot(self, subject: Subject, seconds: float) -> CameraPose:
         speed, seconds = float(np.linalg.norm(subject.velocity)), self._unless_cut(subject, seconds)
         self._pace = _eased(self._pace, min(speed / 45, 1.0), seconds, 0.5)
         self._rush = _eased(self._rush, float(subject.boosting), seconds, 0.25)
         fov = 46 + 14 * self._pace + 7 * self._rush
         return self._bonnet(subject, fov + 10) if self.mode == "bonnet" else self._boom(subject, seconds, fov)
 
-    def _bonnet(self, subject: Subject, fov: float) -> Shot:
+    def _bonnet(self, subject: Subject, fov: float) -> CameraPose:
         x, _, z = subject.eye
         self.yaw, self._pivot_at, self._target = self._course(subject), subject.position, subject.position
         self._was_walking = False
@@ -127,9 +127,9 @@ class Rig:
         room = float(self._ground.sweep(subject.position, way, reach, radius=0.2, against="level").distance)
         eye = subject.position + way * min(room / reach, 1.0)
         up = subject.axes @ (0.0, math.sin(lean), math.cos(lean))
-        return Shot(eye, eye + subject.axes @ (1.0, 0.0, -0.09), up, fov, 0.1)
+        return CameraPose(eye, eye + subject.axes @ (1.0, 0.0, -0.09), up, fov, 0.1)
 
-    def _boom(self, subject: Subject, seconds: float, fov: float) -> Shot:
+    def _boom(self, subject: Subject, seconds: float, fov: float) -> CameraPose:
         spec, above = subject.spec, self.mode == "top-down"
         self.yaw += _turn_between(self.yaw, self._course(subject)) * -math.expm1(
             -seconds / (0.55 if above else 0.2)
@@ -161,7 +161,9 @@ class Rig:
         )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
         target = self._handed_over(False, pivot, target, seconds)[1]
-        return Shot(eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3)
+        return CameraPose(
+            eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3
+        )
 
     def _course(self, subject: Subject) -> float:
         """Between the nose and the travel, so that a drift shows the car's flank and its way ahead."""
@@ -215,7 +217,7 @@ class Shake:
     def jolt(self, strength: float) -> None:
         self.strength = min(max(self.strength, strength), 1.0) * self.enabled
 
-    def applied(self, shot: Shot, seconds: float) -> Shot:
+    def applied(self, shot: CameraPose, seconds: float) -> CameraPose:
         self._clock, self.strength = self._clock + seconds, max(self.strength - seconds / _SHAKE_SECONDS, 0.0)
         if not self.strength:
             return shot

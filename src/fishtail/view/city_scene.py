@@ -1,23 +1,23 @@
-"""What a city adds to a scene, from its `Picture` and its events: people, doors, damage and gunfire."""
+"""What a city adds to a scene, from its render state and its events: people, doors, damage and gunfire."""
 
 import math
 from collections.abc import Iterable
 
 import numpy as np
 
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.cast import Cast
+from fishtail.view.actor_set import ActorSet
+from fishtail.view.city_objects import CityObjects
+from fishtail.view.culling import Frustum
 from fishtail.view.effects.blood import Blood
+from fishtail.view.effects.emitters import Emitters
 from fishtail.view.effects.fires import Fires
 from fishtail.view.effects.gunfire import Gunfire
-from fishtail.view.effects.traces import Traces
-from fishtail.view.hardware import Hardware
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
 from fishtail.view.people.crowd import Crowd
-from fishtail.view.sight import Sight
 from fishtail.world.city_events import Exploded, GotOut, Hurt, Shot, TyreBurst
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent, ClassChanged, VehicleReset
@@ -29,9 +29,9 @@ _WADING = 1.5  # m/s, from which a vehicle splashes
 
 class CityScene:
     def __init__(
-        self, parent: nodes.NodePath, level: Level | None, cast: Cast, traces: Traces, ground: World
+        self, parent: nodes.NodePath, level: Level | None, cast: ActorSet, traces: Emitters, ground: World
     ) -> None:
-        self.crowd, self.hardware = Crowd(parent, cast, ground), Hardware(parent, level)
+        self.crowd, self.hardware = Crowd(parent, cast, ground), CityObjects(parent, level)
         self.fires, self.gunfire = Fires(parent, traces, ground), Gunfire(parent, cast, traces)
         self.blood, self.shows_blood = Blood(parent, ground), True
         self._cast, self._traces, self._time = cast, traces, -math.inf
@@ -40,7 +40,12 @@ class CityScene:
         self._conditions: Array | None = None
 
     def show(
-        self, drawing: Drawing, axes: Array, picture: Picture, events: Iterable[AnyEvent], sight: Sight | None
+        self,
+        drawing: Drawing,
+        axes: Array,
+        picture: CityRenderState,
+        events: Iterable[AnyEvent],
+        sight: Frustum | None,
     ) -> None:
         time, eye = drawing.time, sight.eye if sight else None
         self.crowd.show(drawing, axes, picture, sight)
@@ -63,7 +68,7 @@ class CityScene:
         self.blood.draw(time, picture)
         self.gunfire.streaks.draw(time, eye)
 
-    def _answer(self, event: AnyEvent, drawing: Drawing, axes: Array, picture: Picture) -> None:
+    def _answer(self, event: AnyEvent, drawing: Drawing, axes: Array, picture: CityRenderState) -> None:
         match event:
             case Shot():
                 self.gunfire.fire(drawing.time, event, picture, self.crowd.muzzles)
@@ -88,7 +93,7 @@ class CityScene:
             lambda crack: crack.actor.id in mended or self._cast.actor(crack.actor.id) is not crack.actor
         )
 
-    def _leave_wakes(self, drawing: Drawing, picture: Picture, seconds: float) -> None:
+    def _leave_wakes(self, drawing: Drawing, picture: CityRenderState, seconds: float) -> None:
         for missile in picture.missiles:
             if picture.facts.weapons[missile["weapon"]][1] == "rocket":
                 self.fires.trail(drawing.time, missile["position"], missile["velocity"] * min(seconds, 0.05))
@@ -97,7 +102,7 @@ class CityScene:
             if row is not None and np.linalg.norm(drawing.poses["velocity"][row]) > _WADING:
                 self._traces.splash(drawing.time, drawing.poses[row], seconds)
 
-    def _hold_doors(self, time: float, picture: Picture) -> None:
+    def _hold_doors(self, time: float, picture: CityRenderState) -> None:
         self._exits = [each for each in self._exits if 0 <= time - each[0] < _DOOR_OPEN]
         held, figures = {(vehicle, door) for _, vehicle, door in self._exits}, picture.figures
         for vehicle, door in figures[["vehicle", "door"]][figures["door"] >= 0].tolist():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fishtail.view.arrays import Array
+from fishtail.view.geometry.arrays import Array
 
 Colour = tuple[float, float, float, float]
 

@@ -6,21 +6,21 @@ from collections.abc import Iterable
 import numpy as np
 from panda3d import core as p3d
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import CLIMB, DOWN, SIT
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import CLIMB, DOWN, SIT
 from fishtail.level.fixtures import Lift
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
-from fishtail.view.arrays import Array
-from fishtail.view.cameras import Rig, Shake, Shot, Subject, Walker
-from fishtail.view.cast import Cast
+from fishtail.view.actor_set import ActorSet
+from fishtail.view.cameras import CameraPose, Rig, Shake, Subject, Walker
 from fishtail.view.city_scene import CityScene
+from fishtail.view.culling import Frustum
+from fishtail.view.effects.emitters import Emitters
 from fishtail.view.effects.shadows import REACH, Shadows
-from fishtail.view.effects.traces import Traces
-from fishtail.view.nodes import NodePath
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.scenery.scenery import Scenery
-from fishtail.view.sight import Sight
 from fishtail.world.city_events import Crashed, Exploded
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.events import AnyEvent
@@ -34,7 +34,7 @@ _FELT_WITHIN = 7.0  # of a blast's own reach
 _SUN_INTERVAL = 0.07  # s between looks at which bodies are in the shade
 
 
-class Scene:
+class SceneGraph:
     """Draws `Drawing`s, which come from a live world or from a recording alike."""
 
     def __init__(
@@ -43,16 +43,16 @@ class Scene:
         self.node = parent.attach_new_node("fishtail")
         self.node.set_shader_off(1)
         self.scenery = Scenery(self.node, level) if scenery else None
-        self.cast = Cast(self.node, gravity, occupants)
-        self.traces = Traces(self.node, level)
+        self.cast = ActorSet(self.node, gravity, occupants)
+        self.traces = Emitters(self.node, level)
         self._shadows = Shadows(self.node)
         self._ground = World(level)  # It is only ever asked where the level is.
         self.rig, self.shake = Rig(self._ground), Shake()
         self.city: CityScene | None = None  # It comes with the first picture.
         self.shows_blood = True
         self._level, self._followed = level, 0
-        self._shown: tuple[Drawing, Array, Picture | None] | None = None
-        self._sight: Sight | None = None
+        self._shown: tuple[Drawing, Array, CityRenderState | None] | None = None
+        self._sight: Frustum | None = None
         self._sunlit: Array = np.zeros(0, bool)
         self._sunlit_age = 0.0
 
@@ -61,7 +61,7 @@ class Scene:
         drawing: Drawing,
         seconds: float,
         events: Iterable[AnyEvent] = (),
-        picture: Picture | None = None,
+        picture: CityRenderState | None = None,
     ) -> None:
         """`seconds` is the time since the last frame, for doors and for all else that eases."""
         events, eye = list(events), self._sight.eye if self._sight else None
@@ -128,7 +128,7 @@ class Scene:
             )
             self.aim(camera, self.shake.applied(self.rig.shoot(subject, seconds), seconds))
 
-    def aim(self, camera: NodePath, shot: Shot) -> None:
+    def aim(self, camera: NodePath, shot: CameraPose) -> None:
         camera.set_pos(self.node, *shot.eye)
         camera.look_at(self.node, p3d.Point3(*shot.target), p3d.Vec3(*shot.up))
         holder = camera if isinstance(camera.node(), p3d.LensNode) else camera.find("**/+LensNode")
@@ -139,7 +139,7 @@ class Scene:
         self.look_from(camera)
 
     def look_from(self, camera: NodePath) -> None:
-        self._sight = Sight(
+        self._sight = Frustum(
             np.array(camera.get_pos(self.node)), np.array(camera.get_quat(self.node).get_forward())
         )
         if self.scenery:

@@ -12,7 +12,7 @@ from panda3d import core as p3d
 
 from fishtail.common.errors import FishtailError
 from fishtail.view import palette
-from fishtail.view.arrays import Array
+from fishtail.view.geometry.arrays import Array
 
 Size = tuple[int, int]
 

@@ -9,7 +9,7 @@ from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.view.actors import Actor
 from fishtail.view.cameras import CAMERAS
-from fishtail.view.scene import Scene
+from fishtail.view.scene import SceneGraph
 from fishtail.world.drawing import WorldReader
 from fishtail.world.events import AnyEvent
 from fishtail.world.handles import Body
@@ -41,7 +41,7 @@ class WorldView:
             if not hasattr(node, "attach_new_node"):
                 raise InputError(f"{name} must be a Panda3D NodePath, got {brief(node)}")
         self._world, self._camera, self._reader = world, camera, WorldReader(world)
-        self._scene = Scene(parent, world.level, world.gravity, scenery=scenery)
+        self._scene = SceneGraph(parent, world.level, world.gravity, scenery=scenery)
         self._scene.shows_blood, self._scene.shake.enabled = bool(blood), bool(shake)
         self._followed: int | None = None
         self.update(0.0)

@@ -40,7 +40,7 @@ class _Control:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, controls: "Controls", owner: type) -> Floats:
+    def __get__(self, controls: "BulkControls", owner: type) -> Floats:
         if controls is None:
             return self
         views = controls._views
@@ -48,10 +48,10 @@ class _Control:
             views[self._name] = controls._body_store.controls.rows[self._name].view(_ControlArray)
         return views[self._name]
 
-    def __set__(self, controls: "Controls", value: ArrayLike) -> None:
+    def __set__(self, controls: "BulkControls", value: ArrayLike) -> None:
         values, view = (
             checks.finite_array(f"controls.{self._name}", value, np.finfo(float).max),
-            self.__get__(controls, Controls),
+            self.__get__(controls, BulkControls),
         )
         if values.shape not in ((), view.shape):
             raise InputError(
@@ -60,7 +60,7 @@ class _Control:
         view[:] = values
 
 
-class Controls:
+class BulkControls:
     """Each control as an array to write into. Buttons are down from 0.5, and `gear` is -2 for automatic."""
 
     __slots__ = ("_body_store", "_views")

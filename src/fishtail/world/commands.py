@@ -29,6 +29,7 @@ from fishtail.world.storage import spec_changes
 from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
 from fishtail.world.storage.placement import set_body, set_vehicle_down, velocities_after
+from fishtail.world.storage.simulation_state import PendingChange
 from fishtail.world.storage.spawn_pose import Ground, SpawnPose
 from fishtail.world.zones import Zone, Zones
 
@@ -190,7 +191,7 @@ class SetSpec(Command, frozen=True):
 
 class AskFor(Command, frozen=True):
     id: int
-    request: spec_changes.Request
+    request: PendingChange
 
     def apply(self, simulation: Simulation) -> None:
         spec_changes.request(simulation, self.id, self.request)
@@ -235,7 +236,7 @@ class SetProxy(Command, frozen=True):
         simulation.body_store.bodies.rows["proxy"][simulation.body_store.rows_of(entry)] = self.proxy
 
 
-class _BodyState(msgspec.Struct):
+class _ExportedBody(msgspec.Struct):
     version: int
     spec: bytes
     tables: dict[str, np.ndarray]
@@ -254,7 +255,7 @@ def _state_rows(simulation: Simulation, entry: Entry) -> dict[str, np.ndarray]:
 
 def export_state(simulation: Simulation, entry: Entry) -> bytes:
     simulation.check_controls()
-    return encode(_BodyState(_BODY_STATE_VERSION, spec_digest(entry.spec), _state_rows(simulation, entry)))
+    return encode(_ExportedBody(_BODY_STATE_VERSION, spec_digest(entry.spec), _state_rows(simulation, entry)))
 
 
 class ImportState(Command, frozen=True):
@@ -263,7 +264,7 @@ class ImportState(Command, frozen=True):
 
     def apply(self, simulation: Simulation) -> None:
         entry, source = simulation.body_store.entries[self.id], "the body's state"
-        state: _BodyState = decode(self.state, _BodyState, source)
+        state: _ExportedBody = decode(self.state, _ExportedBody, source)
         if state.version > _BODY_STATE_VERSION:
             raise InputError(f"{source} is of format version {state.version}, which needs a newer Fishtail")
         own = _state_rows(simulation, entry)

@@ -24,7 +24,7 @@ _STATES = [name for name in DRIVING.names or () if name not in ("id", *_CONTROLS
 _TELEPORT = 5.0  # m between two frames, past what its speed explains
 
 
-class Layout:
+class BodyLayout:
     """Which body is in which row and where its wheels hang. It lasts until a body comes, goes or changes."""
 
     def __init__(self, specs: Mapping[int, AnySpec]) -> None:
@@ -59,7 +59,7 @@ class Drawing:
     """One instant. The tables are a recording's, except that `driving` has a row for every body."""
 
     time: float
-    layout: Layout
+    layout: BodyLayout
     poses: Array
     wheels: Array
     driving: Array
@@ -70,14 +70,14 @@ class WorldReader:
 
     def __init__(self, world: World) -> None:
         self._world, self._body_store = world, world._simulation.body_store
-        self._revision, self._layout = -1, Layout({})
+        self._revision, self._layout = -1, BodyLayout({})
         self._indices: Array = np.zeros(0, int)
 
     def read(self) -> Drawing:
         body_store, share = self._body_store, self._world._blend
         if self._revision != body_store.revision:
             entries = sorted(body_store.entries.items())
-            self._layout = Layout({body_id: entry.spec for body_id, entry in entries})
+            self._layout = BodyLayout({body_id: entry.spec for body_id, entry in entries})
             self._indices = np.array([entry.index for _, entry in entries if entry.index >= 0], int)
             self._revision = body_store.revision
         time = (self._world.tick - 1 + share) / self._world.hz
@@ -131,11 +131,11 @@ class FrameReader:
     def __init__(self, hz: float) -> None:
         self._hz = hz
         self._specs: Mapping[int, AnySpec] = {}
-        self._layout = Layout({})
+        self._layout = BodyLayout({})
 
     def read(self, time: float, before: Frame, after: Frame, share: float) -> Drawing:
         if after.specs is not self._specs:
-            self._specs, self._layout = after.specs, Layout(after.specs)
+            self._specs, self._layout = after.specs, BodyLayout(after.specs)
         poses, wheels = after.poses.copy(), after.wheels.copy()
         if before.specs is after.specs and after.tick == before.tick + 1:
             step = after.poses["position"] - before.poses["position"]

@@ -1,7 +1,7 @@
 """Handles on bodies and wheels. A handle holds no state, and raises once its body is gone."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,12 +14,21 @@ from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands
 from fishtail.world.readings import BodyReadings, WheelReadings
+from fishtail.world.simulation import Simulation
 from fishtail.world.storage.entries import Entry, PlatformSpec, PropSpec
 
-if TYPE_CHECKING:
-    from fishtail.world.world import World
-
 Coordinates = Sequence[float] | Floats
+
+
+class HandleOwner(Protocol):
+    """What a handle needs of its world."""
+
+    _simulation: Simulation
+    _blend: float
+
+    def _submit(self, command: commands.Command) -> None: ...
+
+    def get(self, id: int) -> Any: ...
 
 
 class Pose(NamedTuple):
@@ -32,7 +41,7 @@ class Body(BodyReadings[float]):
 
     __slots__ = ("__weakref__", "_birth", "_body_store", "_entry", "_id", "_revision", "_row", "_world")
 
-    def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
+    def __init__(self, world: HandleOwner, body_id: int, entry: Entry) -> None:
         self._world, self._body_store, self._id = world, world._simulation.body_store, body_id
         self._entry, self._birth, self._revision, self._row = entry, entry.birth, -1, 0
 
@@ -203,7 +212,7 @@ class Wheel(WheelReadings[float, bool]):
     @property
     def surface(self) -> str | None:
         """The name of what it stands on, or None in the air."""
-        surface, surfaces = self._read("wheels", "surface"), self._body._world.level.surfaces
+        surface, surfaces = self._read("wheels", "surface"), self._body._world._simulation.level.surfaces
         return surfaces[surface].name if NO_SURFACE < surface < len(surfaces) else None
 
     @property
@@ -214,7 +223,7 @@ class Wheel(WheelReadings[float, bool]):
     @property
     def render_pose(self) -> Pose:
         """Where to draw it, with its steering and its spin about its own y axis."""
-        behind, hz = 1.0 - self._body._world._blend, self._body._world.hz
+        behind, hz = 1.0 - self._body._world._blend, self._body._world._simulation.hz
         length, curvature = self.suspension_length, self._read("vehicles", "curvature")
         length += (self._read("wheels", "previous_length") - length) * behind
         curvature += (self._read("vehicles", "previous_curvature") - curvature) * behind

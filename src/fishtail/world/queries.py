@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.collision.shapes import HullRange, Shape, hull_tables
+from fishtail.collision.shapes import ConvexShape, HullRange, hull_tables
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.collision.tree import EVERY_GROUP, Tree
 from fishtail.common import checks
@@ -16,7 +16,7 @@ from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.level.level import Level
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER, VEHICLE
-from fishtail.world.game import Game
+from fishtail.world.game_extension import GameExtension
 from fishtail.world.query_kernels import NOTHING, Probe, Targets, cast_probes, find_overlaps
 from fishtail.world.storage.body_store import BodyStore
 
@@ -54,12 +54,12 @@ class Queries:
         self._level, self._body_store = level, body_store
         self._revision = -1
         self._hulls, self._points = HullRange.table(0), np.zeros((0, 3))
-        self._shapes: tuple[Shape, ...] = ()
+        self._shapes: tuple[ConvexShape, ...] = ()
         self._ranges = HullRange.table(0)  # of each of those
         self._tree: Tree | None = None
         self._filtered: dict[tuple[Any, ...], Targets] = {}
         self._corners = np.zeros((3, 3))
-        self.game: Game | None = None
+        self.game: GameExtension | None = None
 
     def cast(
         self, origins: Any, directions: Any, reach: Any, size: tuple[float, float], only: Filter

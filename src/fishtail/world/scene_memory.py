@@ -6,17 +6,17 @@ import numpy as np
 
 from fishtail.collision.level_contacts import MOST_PATCHES, new_level_scratch
 from fishtail.collision.manifolds import new_clipping
-from fishtail.collision.shapes import Shape, shape_tables
+from fishtail.collision.shapes import ConvexShape, shape_tables
 from fishtail.common.errors import SimulationError
 from fishtail.compute.records import Record, Rows
 from fishtail.compute.simd_records import aligned_table
 from fishtail.engine.tables import (
-    Block,
     Blocks,
     Closeness,
     Constraint,
+    ConstraintBlock,
     Contacts,
-    Event,
+    EventRow,
     Islands,
     Manifold,
     Pair,
@@ -37,7 +37,7 @@ class SceneMemory:
     def __init__(self, store: BodyStore) -> None:
         self._store = store
         self._tables: dict[str, Rows] = {}
-        self._shapes: tuple[tuple[Shape, ...], Any] = ((), shape_tables([]))
+        self._shapes: tuple[tuple[ConvexShape, ...], Any] = ((), shape_tables([]))
         self._geometry = (new_clipping(), new_level_scratch())
         self._roots = np.zeros(0, np.int64)
         self._manifolds, self._events = 64, _SPARE_EVENTS
@@ -65,9 +65,9 @@ class SceneMemory:
             sized("constraints", Constraint, room),
             Blocks._make(
                 (
-                    sized("normals", Block, room),
-                    sized("frictions", Block, room),
-                    sized("joints", Block, vehicles),
+                    sized("normals", ConstraintBlock, room),
+                    sized("frictions", ConstraintBlock, room),
+                    sized("joints", ConstraintBlock, vehicles),
                 )
             ),
         )
@@ -81,7 +81,7 @@ class SceneMemory:
                 broad_phase,
                 Islands._make((*islands, *self._geometry)),
                 sized("touches", Touch, len(store.touches.room)),
-                sized("events", Event, self._events + room + vehicles),
+                sized("events", EventRow, self._events + room + vehicles),
             )
         )
 

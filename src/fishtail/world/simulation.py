@@ -22,11 +22,9 @@ from fishtail.level.level import Level
 from fishtail.vehicle.tables import Model, Scratch, State, StepOptions
 from fishtail.world.bulk import check_controls
 from fishtail.world.events import AnyEvent, Collision, Landed
-from fishtail.world.game import Game
 from fishtail.world.scene_memory import SceneMemory
-from fishtail.world.storage.body_store import BodyStore
-from fishtail.world.storage.spawn_pose import Ground
-from fishtail.world.storage.spec_changes import Request, grant_requests
+from fishtail.world.storage.simulation_state import SimulationState
+from fishtail.world.storage.spec_changes import grant_requests
 from fishtail.world.zones import Zones
 
 HZ_RANGE = (10, 2000)
@@ -42,20 +40,11 @@ def start_compiling() -> Callable[[], object]:
     return compile_in_background("fishtail.world.precompile", step_contacts)
 
 
-class Simulation:
+class Simulation(SimulationState):
     def __init__(self, level: Level, hz: float, gravity: float) -> None:
-        self.level, self.hz, self.gravity = level, hz, gravity
+        super().__init__(level, hz, gravity)
         self._options = StepOptions.table(1)
         self._options["dt"], self._options["gravity"] = 1 / hz, gravity
-        self.body_store = BodyStore(1 / hz)
-        self.zones = Zones()
-        self.tick = 0
-        self.next_id = 1
-        self.ready_ticks: dict[int, int] = {}
-        self.requests: dict[int, Request] = {}
-        self.outbox: list[AnyEvent] = []  # from between ticks, for the next step to report
-        self.birth = 0  # rises when a rewind frees ids for use again
-        self.game: Game | None = None
         self.stage_times: dict[str, float] | None = None  # while it is being profiled
         self._memory = SceneMemory(self.body_store)
         self._revision = -1  # of the store, when `_arguments` were gathered
@@ -63,13 +52,6 @@ class Simulation:
         self._linked_revision = -1
         self._longest_run = _LONGEST_RUN
         self._run_ticks: Any = None
-
-    def new_id(self) -> int:
-        self.next_id += 1
-        return self.next_id - 1
-
-    def ground(self, group: int, placed_id: int = 0) -> Ground:
-        return Ground(self.level, self.body_store, group, placed_id)
 
     def set_zones(self, zones: Zones) -> None:
         self.zones = zones

@@ -31,7 +31,7 @@ class Pacer:
         time.sleep(max(self._due - now, 0.0))
 
 
-class Summary(msgspec.Struct):
+class RunSummary(msgspec.Struct):
     vehicle: str
     level: str
     time_s: float
@@ -41,7 +41,7 @@ class Summary(msgspec.Struct):
     state_hash: str
 
 
-class Run:
+class TelemetryRun:
     """`telemetry` gets a CSV row after each tick: the state then, and the controls that led to it."""
 
     def __init__(self, world: World, car: Vehicle, telemetry: GrowingFile | None) -> None:
@@ -66,6 +66,6 @@ class Run:
             self._telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
             self._telemetry.has_content = True
 
-    def summary(self) -> Summary:
+    def summary(self) -> RunSummary:
         world, figures = self._world, (self._distance, self._fastest * 3.6, self._collisions)
-        return Summary(self._car.spec.name, world.level.name, world.time, *figures, world.state_hash())
+        return RunSummary(self._car.spec.name, world.level.name, world.time, *figures, world.state_hash())

@@ -1,6 +1,6 @@
 """The handle on a vehicle."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fishtail.common import checks
 from fishtail.compute.native_methods import Port, storing_method
@@ -8,13 +8,10 @@ from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world import commands
-from fishtail.world.handles import Placeable, Trailer, Wheeled
+from fishtail.world.handles import HandleOwner, Placeable, Trailer, Wheeled
 from fishtail.world.readings import VehicleReadings
 from fishtail.world.storage.entries import Entry
-from fishtail.world.storage.spec_changes import Request
-
-if TYPE_CHECKING:
-    from fishtail.world.world import World
+from fishtail.world.storage.simulation_state import PendingChange
 
 _GEARS = range(-1, 33)
 
@@ -35,7 +32,7 @@ class HeldControls(NamedTuple):
 class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
     __slots__ = ("_port", "_port_address")
 
-    def __init__(self, world: "World", body_id: int, entry: Entry) -> None:
+    def __init__(self, world: HandleOwner, body_id: int, entry: Entry) -> None:
         super().__init__(world, body_id, entry)
         self._port = Port(self._body_store.controls_revision)
         self._port_address = self._port.address
@@ -110,12 +107,12 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
         This and `change_class` share half a second of cooldown. A call during it acts when it ends.
         """
-        self._submit(commands.AskFor(self._id, Request(reset=True)))
+        self._submit(commands.AskFor(self._id, PendingChange(reset=True)))
 
     def change_class(self, name: VehicleLike | None = None) -> None:
         """Become another class, or the catalogue's next, on new tyres and with the same pose and velocity."""
         spec = load_vehicle(next_class(self.spec.name) if name is None else name)
-        self._submit(commands.AskFor(self._id, Request(spec=spec)))
+        self._submit(commands.AskFor(self._id, PendingChange(spec=spec)))
 
     def park(self) -> None:
         """Let go of the controls and set the parking brake, which bites below 2 m/s."""
@@ -131,4 +128,4 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         self._submit(commands.SetAssist(self.index, checks.number("assist", assist, 0, 1)))
 
     def _gravity(self) -> float:
-        return self._world.gravity
+        return self._world._simulation.gravity

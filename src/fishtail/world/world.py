@@ -20,11 +20,11 @@ from fishtail.engine.tick import STAGES
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.props import LevelProp, PropShape
-from fishtail.level.storing import level_digest, restore_level, store_level
+from fishtail.level.stored_level import level_digest, restore_level, store_level
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
-from fishtail.world.bulk import BulkState, Controls
+from fishtail.world.bulk import BulkControls, BulkState
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.physics_state import capture, physics_digest, reinstate
 from fishtail.world.files.recorder import Recorder, record
@@ -74,7 +74,7 @@ class World:
         self._random = np.random.Generator(np.random.PCG64(self._seed))
         body_store = self._simulation.body_store
         self._controls, self._state, self._queries = (
-            Controls(body_store),
+            BulkControls(body_store),
             BulkState(body_store, pull),
             Queries(ground, body_store),
         )
@@ -132,7 +132,7 @@ class World:
         return self._random
 
     @property
-    def controls(self) -> Controls:
+    def controls(self) -> BulkControls:
         return self._controls
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.compute.elementary import cos, sin
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Rows
-from fishtail.engine.tables import Event, ZoneBox
+from fishtail.engine.tables import EventRow, ZoneBox
 from fishtail.engine.zones import survey_zones
 from fishtail.spec.shapes import Point
 from fishtail.world.events import ZoneEntered, ZoneLeft
@@ -34,9 +34,9 @@ class Zones:
 
     def survey(self, bodies: Rows, body_params: Rows, tick: int) -> list[ZoneEntered | ZoneLeft]:
         """The crossings of the last tick, for bodies that are not the engine's."""
-        crossings = Event.table(16)
+        crossings = EventRow.table(16)
         while (count := _survey(self.boxes, bodies, body_params, crossings)) > len(crossings):
-            crossings = Event.table(count)
+            crossings = EventRow.table(count)
         return self.note(crossings[:count], tick, body_params["id"])
 
     def note(

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from fishtail.bench.figures import FIGURES, VERDICTS
-from fishtail.bench.fitting.levers import levers_of
+from fishtail.bench.fitting.parameters import levers_of
 from fishtail.bench.fitting.targets import Target, checked_targets
-from fishtail.bench.keys import changes_for, spec_key
-from fishtail.bench.measuring import Bench, Result
+from fishtail.bench.runner import Bench, Result
+from fishtail.bench.spec_keys import changes_for, spec_key
 from fishtail.common.extras import require_extra
 from fishtail.common.files import PathLike, as_path, write_text
 from fishtail.spec.loading import VehicleLike, catalogue_name, load_vehicle

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from fishtail.bench.fitting.levers import Lever, remedies_for
+from fishtail.bench.fitting.parameters import FitParameter, remedies_for
 from fishtail.bench.fitting.targets import MISSING, TOLERANCE, Target
-from fishtail.bench.keys import with_values
-from fishtail.bench.measuring import Bench, Result
+from fishtail.bench.runner import Bench, Result
+from fishtail.bench.spec_keys import with_values
 from fishtail.common.errors import SpecError
 from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
@@ -50,7 +50,7 @@ class Point(NamedTuple):
         return float(np.abs(self.residuals).max())
 
 
-class _EnoughError(Exception):
+class _BudgetSpentError(Exception):
     """Leaves one of SciPy's loops."""
 
 
@@ -59,7 +59,7 @@ class Search:
         self,
         base: VehicleSpec,
         targets: list[Target],
-        levers: dict[str, Lever],
+        levers: dict[str, FitParameter],
         bench: Bench,
         progress: Callable[[float], object],
     ) -> None:
@@ -117,7 +117,7 @@ class Search:
         def residuals(x: Floats) -> Floats:
             visited.extend(self._try([settings_at(x)]))
             if visited[-1].worst <= _AIM or not self._has_time():
-                raise _EnoughError
+                raise _BudgetSpentError
             return visited[-1].residuals * self._weights
 
         def slopes(x: Floats) -> Floats:
@@ -126,10 +126,10 @@ class Search:
             known = (np.array(others) != MISSING) & (here != MISSING)
             jacobian: Floats = (known * (others - here) * self._weights / nudges[:, None]).T
             if not jacobian.any():
-                raise _EnoughError
+                raise _BudgetSpentError
             return jacobian
 
-        with suppress(_EnoughError), np.errstate(all="ignore"):
+        with suppress(_BudgetSpentError), np.errstate(all="ignore"):
             bounds = (low + shift, high + shift)
             optimize.least_squares(
                 residuals, first + shift, slopes, bounds, ftol=0.02, xtol=1e-3, max_nfev=steps

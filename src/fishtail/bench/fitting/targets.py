@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.bench.figures import FIGURES, VERDICTS, figure_key
-from fishtail.bench.measuring import Result
-from fishtail.bench.transients import SINE_DWELL_LIMITS
+from fishtail.bench.manoeuvres.transients import SINE_DWELL_LIMITS
+from fishtail.bench.runner import Result
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from fishtail.bench.keys import is_within, keys_behind, spec_key, with_values
-from fishtail.bench.measuring import Bench, rounded, surface_named
+from fishtail.bench.runner import Bench, rounded, surface_named
+from fishtail.bench.spec_keys import is_within, keys_behind, spec_key, with_values
 from fishtail.common import checks
 from fishtail.common.errors import InputError, SpecError, brief
 from fishtail.common.toml_files import plain_key
@@ -27,7 +27,7 @@ Point = tuple[Value, ...]
 Row = dict[str, Any]
 
 
-class Job(NamedTuple):
+class SweepJob(NamedTuple):
     """All that a worker needs to measure one point. It holds no path, since a worker has other files."""
 
     spec: VehicleSpec | str  # or why there is none
@@ -61,13 +61,13 @@ class Grid:
             digest.update(repr(pair).encode() + self._files.get(pair, b""))
         return digest.hexdigest()[:16]
 
-    def job(self, point: Point) -> Job:
+    def job(self, point: Point) -> SweepJob:
         values: dict[str, Any] = self._conditions | dict(zip(self.axes, point, strict=True))
         assist, surface = (values.pop(name) for name in CONDITIONS)
         try:
-            return Job(with_values(self.base, values), assist, surface)
+            return SweepJob(with_values(self.base, values), assist, surface)
         except SpecError as error:
-            return Job(str(error), assist, surface)
+            return SweepJob(str(error), assist, surface)
 
     def _new_key(self, name: Any) -> str:
         if isinstance(name, str) and plain_key(name) in CONDITIONS:
@@ -93,7 +93,7 @@ class Grid:
                 if isinstance(fault := self._first_job(key, value).spec, str):
                     raise SpecError(fault)
 
-    def _first_job(self, key: str, value: Value) -> Job:
+    def _first_job(self, key: str, value: Value) -> SweepJob:
         """With this value, at the first corner that makes a vehicle, if one does."""
         ends = [[value] if name == key else dict.fromkeys((v[0], v[-1])) for name, v in self.axes.items()]
         for corner in itertools.islice(itertools.product(*ends), 64):
@@ -102,7 +102,7 @@ class Grid:
         return job
 
 
-def measure_jobs(jobs: Sequence[Job], figures: list[str], threads: int | None = None) -> list[Row]:
+def measure_jobs(jobs: Sequence[SweepJob], figures: list[str], threads: int | None = None) -> list[Row]:
     """The figures of each, and in `reasons` why any is missing."""
     rows: list[Row] = [{**dict.fromkeys(figures), "reasons": job.spec} for job in jobs]
     groups: dict[tuple[float, str], dict[int, VehicleSpec]] = {}

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from fishtail.bench.measuring import Bench
-from fishtail.bench.sweeping.effects import Effects
+from fishtail.bench.runner import Bench
+from fishtail.bench.sweeping.executors import connected, run_here, run_on_cluster
 from fishtail.bench.sweeping.grid import Grid, Point, Row
-from fishtail.bench.sweeping.ledger import Ledger
-from fishtail.bench.sweeping.runners import connected, run_here, run_on_cluster
+from fishtail.bench.sweeping.results_file import ResultsFile
+from fishtail.bench.sweeping.sensitivity import Sensitivity
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import PathLike, as_path, write_bytes
@@ -26,7 +26,7 @@ class Sweep:
 
     def __init__(self, grid: Grid, measured: Mapping[Point, Row], resumed: int) -> None:
         self.rows = [dict(zip(grid.axes, point, strict=True)) | measured[point] for point in grid.points]
-        self._name, self._effects = grid.base.name, Effects(grid.axes, grid.figures, self.rows)
+        self._name, self._effects = grid.base.name, Sensitivity(grid.axes, grid.figures, self.rows)
         self.effects, self.resumed = self._effects.sizes, resumed
 
     def __repr__(self) -> str:
@@ -55,7 +55,7 @@ def sweep(
     `force` starts it afresh. `progress` is called with the share that is done.
     """
     grid = Grid(load_vehicle(vehicle), vary, Bench(figures, assist, surface))
-    ledger = None if out is None else Ledger(out, grid)
+    ledger = None if out is None else ResultsFile(out, grid)
     measured = ledger.read() if ledger and not force else {}
     resumed, left = len(measured), [point for point in grid.points if point not in measured]
     with ExitStack() as stack:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
-from fishtail.city.crowds.minds import is_usable
-from fishtail.city.crowds.places import (
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.crowds.npc_updates import is_usable
+from fishtail.city.crowds.spawn_points import (
     Place,
     are_in_sight,
     is_clear,
@@ -16,10 +16,10 @@ from fishtail.city.crowds.places import (
     open_places,
     pavement_places,
 )
-from fishtail.city.people.lives import add_person, remove_person
-from fishtail.city.rows import row_at
+from fishtail.city.people.lifecycle import add_person, remove_person
 from fishtail.city.seats.seating import sit
-from fishtail.city.tables import (
+from fishtail.city.state.row_view import row_at
+from fishtail.city.state.tables import (
     CHASER,
     DRIVER,
     DUMMY,
@@ -29,7 +29,7 @@ from fishtail.city.tables import (
     SIT,
     STAND,
     PersonState,
-    PostState,
+    SpawnerState,
 )
 from fishtail.common.errors import InputError
 from fishtail.compute.records import Rows
@@ -50,7 +50,9 @@ _LITTER = 24  # abandoned cars, or people, past which the oldest goes even in si
 _TAKEN = 8.0  # m from its spawner
 
 
-def populate(core: Core, traffic: int, pedestrians: int, chasers: int, police: int, weapon: int) -> None:
+def populate(
+    core: CityContext, traffic: int, pedestrians: int, chasers: int, police: int, weapon: int
+) -> None:
     has_streets, motors = len(core.layout.lanes) > 0, traffic + chasers + police
     if traffic and not has_streets:
         raise InputError(
@@ -72,7 +74,7 @@ def populate(core: Core, traffic: int, pedestrians: int, chasers: int, police: i
         _tend_spawners(core)
 
 
-def keep_up(core: Core) -> None:
+def keep_up(core: CityContext) -> None:
     if not (core.ledger.populated and core.is_due(_UPKEEP)):
         return
     _clear_away(core)
@@ -103,7 +105,7 @@ def _enough(places: Iterator[Place], count: int, what: str) -> list[Place]:
     return found
 
 
-def _add_car(core: Core, name: str, place: Place, pursuit: bool = False) -> Car:
+def _add_car(core: CityContext, name: str, place: Place, pursuit: bool = False) -> VehicleRows:
     car_id = core.simulation.next_id
     core.submit(commands.Spawn(load_vehicle(name), place[0], place[1], 0.0, 0, pursuit))
     car = core.car(car_id)
@@ -112,7 +114,7 @@ def _add_car(core: Core, name: str, place: Place, pursuit: bool = False) -> Car:
     return car
 
 
-def _add_driver(core: Core, place: Place, kind: int) -> PersonState:
+def _add_driver(core: CityContext, place: Place, kind: int) -> PersonState:
     name = _PURSUIT_CARS.get(kind) or _TRAFFIC[int(core.chance(core.simulation.next_id) * len(_TRAFFIC))]
     car = _add_car(core, name, place, kind == POLICE)
     person = add_person(core, kind, *place, 0)
@@ -121,7 +123,7 @@ def _add_driver(core: Core, place: Place, kind: int) -> PersonState:
     return person
 
 
-def _give_new_car(core: Core, person_id: int) -> None:
+def _give_new_car(core: CityContext, person_id: int) -> None:
     """To a pursuer who has lost its own, while nobody looks."""
     person = core.person(person_id)
     assert person
@@ -136,7 +138,7 @@ def _give_new_car(core: Core, person_id: int) -> None:
         sit(core, person, car, 0)
 
 
-def _tow(core: Core, car: Car) -> None:
+def _tow(core: CityContext, car: VehicleRows) -> None:
     may_go = car.state.stuck > _STUCK_IN_SIGHT or not are_in_sight(core, np.array([car.centre]))[0]
     if may_go and (place := next(lane_places(core, True), None)):
         car.state.stuck, car.state.on_lane = 0.0, False
@@ -144,7 +146,7 @@ def _tow(core: Core, car: Car) -> None:
         core.submit(commands.Place(car.id, *place, 0.0))
 
 
-def _clear_away(core: Core) -> None:
+def _clear_away(core: CityContext) -> None:
     people, cars = core.people, core.cars
     keepers = (people["health"] > 0.0) | ~people["ambient"]
     in_use = np.isin(cars["id"], people["vehicle"][keepers]) | np.isin(
@@ -163,7 +165,7 @@ def _clear_away(core: Core) -> None:
         remove_person(core, person_id)
 
 
-def _leftovers(core: Core, ids: Rows, since: Rows, positions: Rows) -> list[int]:
+def _leftovers(core: CityContext, ids: Rows, since: Rows, positions: Rows) -> list[int]:
     if not len(ids):
         return []
     gone = (since <= core.tick - core.ticks(core.rules.abandon_time)) & ~are_in_sight(core, positions)
@@ -172,9 +174,9 @@ def _leftovers(core: Core, ids: Rows, since: Rows, positions: Rows) -> list[int]
     return sorted(ids[gone].tolist())
 
 
-def _tend_spawners(core: Core) -> None:
+def _tend_spawners(core: CityContext) -> None:
     for row, spawner in enumerate(core.layout.spawners):
-        post, point = row_at(PostState, core.store.tables["posts"], row), Vec3(*spawner.at)
+        post, point = row_at(SpawnerState, core.store.tables["posts"], row), Vec3(*spawner.at)
         if post.vehicle:
             car = core.car(post.vehicle)
             if not car or car.state.health <= 0.0 or math.dist(car.body.position, point) > _TAKEN:

@@ -4,17 +4,17 @@ import math
 from typing import NamedTuple
 
 from fishtail.city.crowds.lanes import LANE_OFFSET, Path, nearest_lane, path_of, point_on, turn_of
-from fishtail.city.crowds.lookout import (
+from fishtail.city.crowds.perception import (
     MOST_POINTS,
     SPACING,
     Obstacle,
-    Roads,
+    TrafficTables,
     first_obstacle,
     has_room_beyond,
     must_give_way,
 )
 from fishtail.city.lookup import body_row, chance, flat, is_turn_of
-from fishtail.city.tables import DRIVER, NOBODY, SIT, CarState, PersonState, Scene
+from fishtail.city.state.tables import DRIVER, NOBODY, SIT, CarState, CityTables, PersonState
 from fishtail.collision.rays import level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
@@ -43,7 +43,7 @@ _PROGRESS = 10.0  # m
 _SILL = 0.35  # m under the middle of its box, where it looks for walls
 
 
-class Seen(NamedTuple):
+class NpcCar(NamedTuple):
     """A car as its driver finds it."""
 
     row: int
@@ -58,13 +58,13 @@ class Seen(NamedTuple):
     dt: float  # since its last thought
 
 
-class Plan(NamedTuple):
+class DriveTarget(NamedTuple):
     goal: Vec3
     speed: float
 
 
 @entry_kernel
-def drive_traffic(scene: Scene, roads: Roads, terrain: Terrain, seed: int, tick: int) -> None:
+def drive_traffic(scene: CityTables, roads: TrafficTables, terrain: Terrain, seed: int, tick: int) -> None:
     dt = scene.setting[0].dt
     for person in scene.people:
         at_wheel = person.act == SIT and person.seat == 0 and person.kind >= DRIVER and person.health > 0.0
@@ -74,7 +74,9 @@ def drive_traffic(scene: Scene, roads: Roads, terrain: Terrain, seed: int, tick:
         box, index = box_of(scene.bodies[row], scene.body_params[row]), roads.car_indices[row]
         forward = flat(box.axes.forward) * (1.0 / max(length(flat(box.axes.forward)), 1e-6))
         speed, haste = dot(vec(scene.bodies[row].velocity), forward), _HASTE if person.hunting else 1.0
-        seen = Seen(row, index, box.centre, forward, box.half.x, speed, haste, tick, seed, max(THINKING, dt))
+        seen = NpcCar(
+            row, index, box.centre, forward, box.half.x, speed, haste, tick, seed, max(THINKING, dt)
+        )
         car = roads.cars[index]
         car.thought_tick, car.stood = tick, car.stood + seen.dt if abs(speed) < _STILL else 0.0
         car.stuck += seen.dt
@@ -83,12 +85,14 @@ def drive_traffic(scene: Scene, roads: Roads, terrain: Terrain, seed: int, tick:
             car.stuck = 0.0
         plan = _plan(scene, roads, terrain, person, seen)
         if car.burning:
-            plan = Plan(plan.goal, 0.0)
+            plan = DriveTarget(plan.goal, 0.0)
         _work_controls(scene, roads, seen, plan)
 
 
 @kernel
-def _plan(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, seen: Seen) -> Plan:
+def _plan(
+    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+) -> DriveTarget:
     car, offset = roads.cars[seen.car], vec(person.quarry_at) - seen.position
     is_near = person.hunting and person.sees_quarry and length(offset) < _DIRECT_RANGE and abs(offset.z) < 3.0
     if not (is_near or car.on_lane) and len(roads.lanes):
@@ -103,12 +107,12 @@ def _plan(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, see
     return (
         _chase(scene, roads, terrain, person, seen)
         if person.hunting
-        else Plan(seen.position + seen.forward, 0.0)
+        else DriveTarget(seen.position + seen.forward, 0.0)
     )
 
 
 @outlined_kernel
-def _choose_turn(roads: Roads, car: CarState, person: PersonState, seen: Seen) -> None:
+def _choose_turn(roads: TrafficTables, car: CarState, person: PersonState, seen: NpcCar) -> None:
     """Any, or toward its quarry. It turns round only at a dead end."""
     lane, least = roads.lanes[car.lane], math.inf
     for number in range(lane.first_next, lane.first_next + lane.next_count):
@@ -122,7 +126,9 @@ def _choose_turn(roads: Roads, car: CarState, person: PersonState, seen: Seen) -
 
 
 @kernel
-def _follow_lane(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, seen: Seen) -> Plan:
+def _follow_lane(
+    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+) -> DriveTarget:
     car, rules = roads.cars[seen.car], scene.rules[0]
     path = path_of(roads.lanes[car.lane], roads.lanes[car.next_lane])
     point, way = point_on(path, car.along)
@@ -150,7 +156,7 @@ def _follow_lane(scene: Scene, roads: Roads, terrain: Terrain, person: PersonSta
     if car.along < car.swerve_until and not person.hunting:
         speed = min(speed, cruise / 2)
     ahead = car.along + 3.5 + 0.3 * abs(seen.speed)
-    return Plan(_shifted(path, ahead, car.swerve, car.swerve_until), speed)
+    return DriveTarget(_shifted(path, ahead, car.swerve, car.swerve_until), speed)
 
 
 @outlined_kernel
@@ -160,7 +166,9 @@ def _shifted(path: Path, along: float, swerve: float, until: float) -> Vec3:
 
 
 @outlined_kernel
-def _look_along(scene: Scene, roads: Roads, path: Path, seen: Seen, swerve: float, until: float) -> Obstacle:
+def _look_along(
+    scene: CityTables, roads: TrafficTables, path: Path, seen: NpcCar, swerve: float, until: float
+) -> Obstacle:
     along, points = roads.cars[seen.car].along, _points_needed(seen)
     astray = flat(seen.position) - _shifted(path, along, swerve, until)
     for point in range(points):
@@ -173,7 +181,9 @@ def _look_along(scene: Scene, roads: Roads, path: Path, seen: Seen, swerve: floa
 
 
 @outlined_kernel
-def _look_straight(scene: Scene, roads: Roads, seen: Seen, start: Vec3, way: Vec3, ignored: int) -> Obstacle:
+def _look_straight(
+    scene: CityTables, roads: TrafficTables, seen: NpcCar, start: Vec3, way: Vec3, ignored: int
+) -> Obstacle:
     points = _points_needed(seen)
     for point in range(points):
         place = start + way * (point * SPACING)
@@ -182,21 +192,21 @@ def _look_straight(scene: Scene, roads: Roads, seen: Seen, start: Vec3, way: Vec
 
 
 @outlined_kernel
-def _wall_ahead(terrain: Terrain, seen: Seen, way: Vec3, reach: float) -> float:
+def _wall_ahead(terrain: Terrain, seen: NpcCar, way: Vec3, reach: float) -> float:
     """How far it is to anything of the level that is too steep to drive up."""
     hit = level_ray(terrain, seen.position - UP * _SILL, way, reach)
     return hit.distance if hit.surface != NO_SURFACE and hit.normal.z < 0.9 else math.inf
 
 
 @kernel
-def _points_needed(seen: Seen) -> int:
+def _points_needed(seen: NpcCar) -> int:
     reach = 18.0 + _HEADWAY * abs(seen.speed) + seen.speed**2 / (2 * _BRAKING * seen.haste)
     return min(int(reach / SPACING), MOST_POINTS)
 
 
 @kernel
 def _seek_way_round(
-    scene: Scene, roads: Roads, terrain: Terrain, path: Path, seen: Seen, obstacle: Obstacle
+    scene: CityTables, roads: TrafficTables, terrain: Terrain, path: Path, seen: NpcCar, obstacle: Obstacle
 ) -> Obstacle:
     """By the other lane, or else by the kerb. With no room to pull out, it backs up."""
     car = roads.cars[seen.car]
@@ -224,7 +234,7 @@ def _seek_way_round(
 
 
 @kernel
-def _safe_speed(obstacle: Obstacle, seen: Seen) -> float:
+def _safe_speed(obstacle: Obstacle, seen: NpcCar) -> float:
     is_going = obstacle.is_queue or obstacle.speed > 2.0
     room = obstacle.gap - (_QUEUE_GAP if is_going else _PASSING_GAP) - _HEADWAY * max(seen.speed, 0.0)
     if obstacle.speed < -2.0:
@@ -234,7 +244,7 @@ def _safe_speed(obstacle: Obstacle, seen: Seen) -> float:
 
 @kernel
 def _at_crossing(
-    scene: Scene, roads: Roads, person: PersonState, path: Path, seen: Seen, obstacle: Obstacle
+    scene: CityTables, roads: TrafficTables, person: PersonState, path: Path, seen: NpcCar, obstacle: Obstacle
 ) -> float:
     """Take the right of way if it is to be had, and return the speed that the crossing allows."""
     car, braking = roads.cars[seen.car], _BRAKING * seen.haste
@@ -261,7 +271,9 @@ def _at_crossing(
 
 
 @kernel
-def _chase(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, seen: Seen) -> Plan:
+def _chase(
+    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+) -> DriveTarget:
     """It rams a quarry that drives, and stops short of one that stands or walks."""
     velocity, offset = flat(vec(person.quarry_velocity)), flat(vec(person.quarry_at) - seen.position)
     distance, is_driving = length(offset), person.quarry_vehicle != NOBODY and length(velocity) > 3.0
@@ -288,17 +300,17 @@ def _chase(scene: Scene, roads: Roads, terrain: Terrain, person: PersonState, se
     if obstacle.gap < _PASSING_GAP and car.stood > 2 * _PATIENCE and room > _STAND_OFF:
         _back_up(scene, car, seen, -math.copysign(1.0, cross(seen.forward, way).z))
     speed = min(speed, scene.rules[0].pursuit_speed * 1.5, _safe_speed(obstacle, seen))
-    return Plan(seen.position + way * (3.5 + 0.3 * abs(seen.speed)), speed)
+    return DriveTarget(seen.position + way * (3.5 + 0.3 * abs(seen.speed)), speed)
 
 
 @kernel
-def _back_up(scene: Scene, car: CarState, seen: Seen, steer: float) -> None:
+def _back_up(scene: CityTables, car: CarState, seen: NpcCar, steer: float) -> None:
     if seen.tick > car.reverse_until + _PATIENCE / scene.setting[0].dt:
         car.reverse_until, car.reverse_steer = seen.tick + int(_REVERSE_TIME / scene.setting[0].dt), steer
 
 
 @kernel
-def _work_controls(scene: Scene, roads: Roads, seen: Seen, plan: Plan) -> None:
+def _work_controls(scene: CityTables, roads: TrafficTables, seen: NpcCar, plan: DriveTarget) -> None:
     car, controls = roads.cars[seen.car], roads.controls[seen.car]
     tune, vehicle, mass = (
         roads.vehicle_params[seen.car],

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
-from fishtail.city.crowds.fright import scare_all
-from fishtail.city.damage.harm import hurt_person, hurt_vehicle
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.crowds.panic import scare_all
+from fishtail.city.damage.hit_points import hurt_person, hurt_vehicle
 from fishtail.city.lookup import flat, is_in_pool, toward
 from fishtail.city.people.posture import begin, shove
-from fishtail.city.tables import CLIMB, NOBODY, SIT, STAND
+from fishtail.city.state.tables import CLIMB, NOBODY, SIT, STAND
 from fishtail.compute.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
 from fishtail.vehicle.tables import PROP, BodyParams, BodyState
 from fishtail.world.city_events import CaughtFire, Exploded
@@ -20,7 +20,7 @@ _SHOVED_MASS = 1400.0  # kg: anything heavier moves less
 _CAR_HALF_LENGTH = 2.6  # m: a longer vehicle is measured from its spine, and not from its centre
 
 
-def light(core: Core, car: Car, owner: int, fuse: float | None = None) -> None:
+def light(core: CityContext, car: VehicleRows, owner: int, fuse: float | None = None) -> None:
     """Set a vehicle on fire, if it can burn, or else shorten its fuse."""
     state, rules = car.state, core.rules
     can_burn = rules.damage and rules.vehicle_fire and "pedals" not in car.spec.features
@@ -44,7 +44,7 @@ def light(core: Core, car: Car, owner: int, fuse: float | None = None) -> None:
 
 
 def blast(
-    core: Core, point: Vec3, radius: float, damage: float, by: int, group: int, source: int = NOBODY
+    core: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int = NOBODY
 ) -> None:
     """`source` is the vehicle that blew up, if one did."""
     core.report(Exploded(core.tick, point, radius, source or None, by or None))
@@ -63,7 +63,7 @@ def blast(
 
 
 def _blast_bodies(
-    core: Core, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
+    core: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
 ) -> None:
     bodies, body_params, rules = core.body_store.bodies.rows, core.body_store.body_params.rows, core.rules
     near = np.linalg.norm(bodies["position"] - point, axis=1) < radius + body_params["radius"]

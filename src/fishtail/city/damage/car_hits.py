@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
-from fishtail.city.damage.harm import hurt_person, may_hurt, speed_damage
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.damage.hit_points import hurt_person, may_hurt, speed_damage
 from fishtail.city.lookup import flat, heading_of
 from fishtail.city.people.posture import down_time, knock_down
-from fishtail.city.tables import NOBODY, Brush, PersonState
+from fishtail.city.state.tables import NOBODY, MoveResult, PersonState
 from fishtail.collision.rays import OrientedBox
 from fishtail.compute.vectors import UP, Vec3, clamp, dot, put, to_local, to_world, vec
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.world.commands import ApplyImpulse
 
 
-def hit_people(core: Core) -> None:
+def hit_people(core: CityContext) -> None:
     brushes, rules = core.brushes, core.rules
     for row in (brushes["closing_speed"] > rules.knockdown_speed).nonzero()[0].tolist():
-        brush: Brush = brushes.view(np.recarray)[row]
+        brush: MoveResult = brushes.view(np.recarray)[row]
         body_id = int(core.body_store.body_params.rows["id"][brush.body])
         if car := core.car(body_id):
             _hit(core, core.person_at(row), brush, car, body_id)
 
 
-def _hit(core: Core, person: PersonState, brush: Brush, car: Car, body_id: int) -> None:
+def _hit(core: CityContext, person: PersonState, brush: MoveResult, car: VehicleRows, body_id: int) -> None:
     driver, rules, closing = core.driver(car.id), core.rules, float(brush.closing_speed)
     by = driver.id if driver else NOBODY
     if not may_hurt(core, person, by, "car"):

@@ -6,9 +6,9 @@ its ticks, and then costs the same at any rate. A rebound adds nothing to the sp
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
-from fishtail.city.damage.harm import hurt_person, hurt_vehicle, speed_damage
-from fishtail.city.tables import NOBODY
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.damage.hit_points import hurt_person, hurt_vehicle, speed_damage
+from fishtail.city.state.tables import NOBODY
 from fishtail.compute.vectors import ZERO, Vec3, dot, length, put, unit, vec
 from fishtail.world.city_events import Crashed
 from fishtail.world.events import Collision
@@ -18,7 +18,7 @@ _LONGEST_BLOW = 0.05
 _BEYOND_TYRES = 70.0  # m/s^2: the hardest braking is well under this
 
 
-def feel_crashes(core: Core) -> None:
+def feel_crashes(core: CityContext) -> None:
     bodies, indices = core.body_store.bodies.rows, core.car_indices
     changes = bodies["velocity"] - bodies["previous_velocity"]
     sizes = np.einsum("ij,ij->i", changes, changes)
@@ -39,7 +39,9 @@ def feel_crashes(core: Core) -> None:
         _add_to_blow(core, car, Vec3(*changes[row].tolist()), partners.get(car.id))
 
 
-def _add_to_blow(core: Core, car: Car, change: Vec3, partner: tuple[float, int] | None) -> None:
+def _add_to_blow(
+    core: CityContext, car: VehicleRows, change: Vec3, partner: tuple[float, int] | None
+) -> None:
     state, size = car.state, length(change)
     goes_on = partner is not None or size > _BEYOND_TYRES * core.dt
     jolt = vec(state.jolt)
@@ -60,7 +62,7 @@ def _add_to_blow(core: Core, car: Car, change: Vec3, partner: tuple[float, int] 
         _crash(core, car, impact, unit(direction), struck_by)
 
 
-def _crash(core: Core, car: Car, impact: float, direction: Vec3, struck_by: int) -> None:
+def _crash(core: CityContext, car: VehicleRows, impact: float, direction: Vec3, struck_by: int) -> None:
     other = core.car(struck_by)
     culprit = (other and core.driver(other.id)) or core.driver(car.id)
     by = culprit.id if culprit else NOBODY

@@ -2,15 +2,15 @@
 
 import math
 
-from fishtail.city.core import Core
-from fishtail.city.damage.harm import hurt_person
+from fishtail.city.context import CityContext
+from fishtail.city.damage.hit_points import hurt_person
 from fishtail.city.people.posture import full_health
-from fishtail.city.tables import PLAYER
+from fishtail.city.state.tables import PLAYER
 
 _SLACK = 1e-3  # m/s, so that a fall of just the safe height is safe, and one of just the fatal height fatal
 
 
-def feel_falls(core: Core) -> None:
+def feel_falls(core: CityContext) -> None:
     brushes, rules, gravity = core.brushes, core.rules, core.simulation.gravity
     safe, fatal = (math.sqrt(2 * gravity * height) for height in (rules.safe_fall, rules.fatal_fall))
     for row in ((brushes["fall_speed"] > safe + _SLACK) | brushes["in_lava"]).nonzero()[0].tolist():

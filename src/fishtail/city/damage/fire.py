@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
+from fishtail.city.context import CityContext, VehicleRows
 from fishtail.city.damage.blasts import blast, light
-from fishtail.city.damage.harm import hurt_person, hurt_vehicle
+from fishtail.city.damage.hit_points import hurt_person, hurt_vehicle
 from fishtail.city.lookup import is_in_pool, toward
 from fishtail.city.seats.seating import put_out
-from fishtail.city.tables import NOBODY, CarState, Region, Scene
+from fishtail.city.state.tables import NOBODY, CarState, CityTables, Region
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.vectors import UP, put, vec
@@ -22,7 +22,7 @@ _CAR_RADIUS = 2.5
 _IN_LAVA, _BURNS_ON, _IS_LOW = 1, 2, 3
 
 
-def burn(core: Core) -> None:
+def burn(core: CityContext) -> None:
     news = np.zeros(len(core.cars), np.int64)
     if not _watch_fires(
         core.scene, core.cars, core.body_store.vehicle_params.rows, core.layout.pools, core.tick, news
@@ -39,7 +39,7 @@ def burn(core: Core) -> None:
 
 @entry_kernel
 def watch_fires(
-    scene: Scene,
+    scene: CityTables,
     cars: Table[CarState],
     vehicle_params: Table[VehicleParams],
     pools: Table[Region],
@@ -73,7 +73,7 @@ def watch_fires(
 _watch_fires: Any = bound_on_first_call(watch_fires)
 
 
-def _burn_on(core: Core, car: Car) -> None:
+def _burn_on(core: CityContext, car: VehicleRows) -> None:
     state, rules = car.state, core.rules
     if core.tick < state.fuse_tick:
         if state.health > 0.0:
@@ -86,7 +86,7 @@ def _burn_on(core: Core, car: Car) -> None:
         _blow_up(core, car)
 
 
-def _blow_up(core: Core, car: Car) -> None:
+def _blow_up(core: CityContext, car: VehicleRows) -> None:
     state, rules, owner = car.state, core.rules, car.state.fire_owner
     if state.health > 0.0:
         hurt_vehicle(core, car, state.health, "blast", owner)

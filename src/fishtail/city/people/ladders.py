@@ -2,11 +2,11 @@
 
 import math
 
-from fishtail.city.core import Core
+from fishtail.city.context import CityContext
 from fishtail.city.lookup import flat, toward
 from fishtail.city.people.posture import begin, feet_of, stand_at
 from fishtail.city.people.walking import stick_of
-from fishtail.city.tables import CLIMB, PersonState
+from fishtail.city.state.tables import CLIMB, PersonState
 from fishtail.compute.vectors import UP, ZERO, Vec3, clamp, dot, length, put
 from fishtail.level.fixtures import Ladder
 
@@ -16,7 +16,7 @@ _DIP = 0.3  # m under the top, where one who takes it there hangs
 _FULL_PUSH = 0.7  # of the stick toward the wall, so that a key on the diagonal climbs at full speed
 
 
-def ladder_in_reach(core: Core, person: PersonState) -> Ladder | None:
+def ladder_in_reach(core: CityContext, person: PersonState) -> Ladder | None:
     feet, reach = feet_of(core, person), core.rules.ladder_reach
     for ladder in core.layout.ladders:
         if min(length(feet - _foot(core, ladder)), length(feet - _top(core, ladder))) <= reach:
@@ -24,14 +24,14 @@ def ladder_in_reach(core: Core, person: PersonState) -> Ladder | None:
     return None
 
 
-def take_ladder(core: Core, person: PersonState, ladder: Ladder) -> None:
+def take_ladder(core: CityContext, person: PersonState, ladder: Ladder) -> None:
     height = clamp(feet_of(core, person).z - ladder.at[2], 0.0, ladder.height - _DIP)
     stand_at(core, person, _foot(core, ladder) + UP * height, ladder.heading)
     begin(core, person, CLIMB)
     person.grounded = False
 
 
-def climb(core: Core) -> None:
+def climb(core: CityContext) -> None:
     """Moving toward the wall goes up, and away from it down."""
     if not core.layout.ladders:
         return
@@ -52,15 +52,15 @@ def climb(core: Core) -> None:
             put(person.velocity, UP * rise if rise else ZERO)
 
 
-def _distance(core: Core, ladder: Ladder, feet: Vec3) -> float:
+def _distance(core: CityContext, ladder: Ladder, feet: Vec3) -> float:
     offset = feet - _foot(core, ladder)
     return math.hypot(length(flat(offset)), offset.z - clamp(offset.z, 0.0, ladder.height))
 
 
-def _foot(core: Core, ladder: Ladder) -> Vec3:
+def _foot(core: CityContext, ladder: Ladder) -> Vec3:
     return Vec3(*ladder.at) - toward(ladder.heading) * (core.rules.person_radius + _STANDOFF)
 
 
-def _top(core: Core, ladder: Ladder) -> Vec3:
+def _top(core: CityContext, ladder: Ladder) -> Vec3:
     beyond = toward(ladder.heading) * (core.rules.person_radius + _LANDING)
     return Vec3(*ladder.at) + beyond + UP * ladder.height

@@ -3,9 +3,9 @@
 import itertools
 import math
 
-from fishtail.city.core import Core
-from fishtail.city.rows import row_at
+from fishtail.city.context import CityContext
 from fishtail.city.rules import Rules
+from fishtail.city.state.row_view import row_at
 from fishtail.level.fixtures import Lift
 from fishtail.vehicle.tables import BodyState
 from fishtail.world.commands import AddPlatform
@@ -14,7 +14,7 @@ from fishtail.world.storage.entries import PlatformSpec
 _DECK = 0.2  # m thick
 
 
-def add_lifts(core: Core) -> None:
+def add_lifts(core: CityContext) -> None:
     for lift in core.layout.lifts:
         row = core.store.add_rows("lifts")
         core.store.tables["lifts"].rows["platform"][row] = core.simulation.next_id
@@ -22,7 +22,7 @@ def add_lifts(core: Core) -> None:
         core.submit(AddPlatform(spec, (*lift.at[:2], _height(lift, core.rules, 0.0)), lift.heading))
 
 
-def run_lifts(core: Core) -> None:
+def run_lifts(core: CityContext) -> None:
     platforms = core.store.tables["lifts"].rows["platform"].tolist()
     for lift, platform in zip(core.layout.lifts, platforms, strict=True):
         if platform in core.body_store.entries:

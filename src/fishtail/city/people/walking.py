@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from fishtail.city.lookup import flat, gather, ground_ray, within
-from fishtail.city.people.sliding import FLOOR, slide, whole_capsule
+from fishtail.city.people.collide_and_slide import FLOOR, slide, whole_capsule
 from fishtail.city.rules import Rules
-from fishtail.city.tables import DOWN, STAND, Brush, PersonState, Scene, Shapes
+from fishtail.city.state.tables import DOWN, STAND, CityShapes, CityTables, MoveResult, PersonState
 from fishtail.collision.gjk import Capsule, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_box
 from fishtail.collision.terrain import NO_SURFACE, Terrain
@@ -22,7 +22,7 @@ _HAIR = 0.005
 _ELBOW_SPEED = 3.0  # m/s, at which people who overlap move apart
 
 
-class Foothold(NamedTuple):
+class GroundSupport(NamedTuple):
     height: float  # -inf for none
     normal: Vec3
     velocity: Vec3
@@ -31,7 +31,7 @@ class Foothold(NamedTuple):
 
 @kernel
 def walk(
-    person: PersonState, brush: Brush, scene: Scene, shapes: Shapes, terrain: Terrain, near: int
+    person: PersonState, brush: MoveResult, scene: CityTables, shapes: CityShapes, terrain: Terrain, near: int
 ) -> None:
     """`near` counts the bodies that `scene.body_index.found` lists."""
     rules, setting = scene.rules[0], scene.setting[0]
@@ -85,7 +85,7 @@ def stick_of(person: PersonState) -> Vec3:
 
 
 @kernel
-def _elbow_room(person: PersonState, scene: Scene, dt: float) -> Vec3:
+def _elbow_room(person: PersonState, scene: CityTables, dt: float) -> Vec3:
     rules, index, step = scene.rules[0], scene.people_index, ZERO
     for slot in range(gather(index, person.position[0], person.position[1], rules.person_radius)):
         other = scene.people[index.found[slot]]
@@ -102,12 +102,14 @@ def _elbow_room(person: PersonState, scene: Scene, dt: float) -> Vec3:
 
 
 @kernel
-def _foothold(person: PersonState, scene: Scene, shapes: Shapes, terrain: Terrain, near: int) -> Foothold:
+def _foothold(
+    person: PersonState, scene: CityTables, shapes: CityShapes, terrain: Terrain, near: int
+) -> GroundSupport:
     """The highest ground under the feet, from a step above them to a step below."""
     rules, down = scene.rules[0], UP * -1.0
     knee = vec(person.position) + UP * (rules.step_height + _HAIR - rules.person_height / 2)
     reach = 2.0 * (rules.step_height + _HAIR)
-    best = Foothold(-math.inf, UP, ZERO, NO_SURFACE)
+    best = GroundSupport(-math.inf, UP, ZERO, NO_SURFACE)
     for x, y in _FOOT_RAYS:
         offset = Vec3(x, y, 0.0) * (_FOOT * rules.person_radius)
         hit, carried = ground_ray(terrain, knee + offset, reach), ZERO
@@ -122,19 +124,21 @@ def _foothold(person: PersonState, scene: Scene, shapes: Shapes, terrain: Terrai
             # A slope's height is taken under the middle, so that the uphill foot does not lift the body.
             height = knee.z - hit.distance + min(dot(hit.normal, offset) / hit.normal.z, 0.0)
             if height > best.height + 1e-9:
-                best = Foothold(height, hit.normal, carried, hit.surface)
+                best = GroundSupport(height, hit.normal, carried, hit.surface)
     for number in range(len(shapes.escalators)):
         flight = shapes.escalators[number]
         x, y, z = within(flight, Vec3(knee.x, knee.y, best.height))
         on_slope = abs(z - (x / flight.size[0] + 0.5) * flight.size[2]) < rules.standing_gap
         if on_slope and 2 * abs(x) < flight.size[0] + 2 * rules.person_radius and 2 * abs(y) < flight.size[1]:
             belt = Vec3(flight.cos, flight.sin, 0.0) * (flight.way * rules.escalator_speed)
-            best = Foothold(best.height, best.normal, belt, best.surface)
+            best = GroundSupport(best.height, best.normal, belt, best.surface)
     return _on_bodies(person, scene, shapes, near, best)
 
 
 @kernel
-def _on_bodies(person: PersonState, scene: Scene, shapes: Shapes, near: int, best: Foothold) -> Foothold:
+def _on_bodies(
+    person: PersonState, scene: CityTables, shapes: CityShapes, near: int, best: GroundSupport
+) -> GroundSupport:
     """A roof or a crate bears someone who comes down on it, but is no step."""
     rules = scene.rules[0]
     capsule = whole_capsule(person, rules)
@@ -154,12 +158,12 @@ def _on_bodies(person: PersonState, scene: Scene, shapes: Shapes, near: int, bes
         )
         height, normal = top - distance - rules.person_height / 2, to_world(axes, normal)
         if height > best.height and normal.z > FLOOR:
-            best = Foothold(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
+            best = GroundSupport(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
     return best
 
 
 @kernel
-def _stand_on(person: PersonState, ground: Foothold, rules: Rules) -> None:
+def _stand_on(person: PersonState, ground: GroundSupport, rules: Rules) -> None:
     own = flat(vec(person.velocity) - ground.velocity)
     if person.grounded:
         own = flat(vec(person.velocity) - vec(person.ground_velocity))

@@ -1,11 +1,11 @@
 """People enter and leave a world's zones as vehicles do."""
 
-from fishtail.city.core import Core
-from fishtail.city.probing import people_bodies
+from fishtail.city.context import CityContext
+from fishtail.city.queries import people_bodies
 from fishtail.world.zones import Zones
 
 
-def watch_zones(core: Core) -> None:
+def watch_zones(core: CityContext) -> None:
     boxes, inside = core.simulation.zones, core.store.setup.in_zones
     if boxes.all or inside:
         zones = Zones(boxes.all, inside)

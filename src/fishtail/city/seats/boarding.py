@@ -2,16 +2,16 @@
 
 import math
 
-from fishtail.city.core import Car, Core
-from fishtail.city.crowds.fright import scare
-from fishtail.city.damage.harm import hurt_person, speed_damage
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.crowds.panic import scare
+from fishtail.city.damage.hit_points import hurt_person, speed_damage
 from fishtail.city.lookup import flat, heading_of, toward
 from fishtail.city.people.ladders import ladder_in_reach, take_ladder
 from fishtail.city.people.posture import begin, down_time, knock_down
-from fishtail.city.seats.doors import Outline, ways_to
+from fishtail.city.seats.doors import Footprint, ways_to
 from fishtail.city.seats.interaction import Interaction, interaction_of, is_in_reach, refusal
 from fishtail.city.seats.seating import give_up_seat, put_out, sit
-from fishtail.city.tables import BOARD, CARJACK, ENTER, EXIT, SIT, STAND, PersonState
+from fishtail.city.state.tables import BOARD, CARJACK, ENTER, EXIT, SIT, STAND, PersonState
 from fishtail.compute.vectors import ZERO, length, put, vec
 from fishtail.world.city_events import Carjacked, GotIn
 
@@ -21,7 +21,7 @@ _FACING_FROM = 1.0  # m, within which it turns to the door
 _ALL_BUT_STOPPED = 1.0  # m/s, at which a dead rider falls off
 
 
-def use_doors(core: Core) -> None:
+def use_doors(core: CityContext) -> None:
     people = core.people
     for person in core.people_where(people["interact_pressed"]):
         person.interact_pressed = False
@@ -35,7 +35,7 @@ def use_doors(core: Core) -> None:
             put_out(core, person, car)
 
 
-def carry_out(core: Core, person: PersonState, interaction: Interaction) -> None:
+def carry_out(core: CityContext, person: PersonState, interaction: Interaction) -> None:
     car = core.car(interaction.vehicle or 0)
     if car is None:
         ladder = ladder_in_reach(core, person)
@@ -49,8 +49,8 @@ def carry_out(core: Core, person: PersonState, interaction: Interaction) -> None
         get_out(core, person, car)
 
 
-def start_boarding(core: Core, person: PersonState, car: Car, seat: int) -> None:
-    outline, ways = Outline(core, car), ways_to(car.spec, seat)
+def start_boarding(core: CityContext, person: PersonState, car: VehicleRows, seat: int) -> None:
+    outline, ways = Footprint(core, car), ways_to(car.spec, seat)
     here, choices = outline.local(vec(person.position)), list(range(len(ways)))
     if ways[0].door < 0 and car.spec.seats[seat].at[1] == 0.0:
         choices.sort(key=lambda way: math.dist(here, outline.doorstep(ways[way])))
@@ -61,12 +61,12 @@ def start_boarding(core: Core, person: PersonState, car: Car, seat: int) -> None
     person.vehicle, person.seat, person.way = car.id, seat, next(free, choices[0])
 
 
-def get_in(core: Core, person: PersonState, car: Car, seat: int) -> None:
+def get_in(core: CityContext, person: PersonState, car: VehicleRows, seat: int) -> None:
     sit(core, person, car, seat)
     core.report(GotIn(core.tick, person.id, car.id, seat))
 
 
-def get_out(core: Core, person: PersonState, car: Car) -> None:
+def get_out(core: CityContext, person: PersonState, car: VehicleRows) -> None:
     rules, speed = core.rules, car.ground_speed
     put_out(core, person, car)
     if speed > rules.boarding_speed:
@@ -76,7 +76,7 @@ def get_out(core: Core, person: PersonState, car: Car) -> None:
             hurt_person(core, person, damage, "bail")
 
 
-def _carjack(core: Core, carjacker: PersonState, car: Car) -> None:
+def _carjack(core: CityContext, carjacker: PersonState, car: VehicleRows) -> None:
     for person in sorted(core.occupants(car.id), key=lambda person: person.seat):
         at_wheel = person.seat == 0
         put_out(core, person, car)
@@ -84,7 +84,7 @@ def _carjack(core: Core, carjacker: PersonState, car: Car) -> None:
             knock_down(core, person, down_time(core, person) * (person.health > 0.0), person.heading)
             core.report(Carjacked(core.tick, car.id, person.id, carjacker.id))
         scare(core, person, vec(carjacker.position))
-    outline = Outline(core, car)
+    outline = Footprint(core, car)
     begin(core, carjacker, CARJACK, core.rules.carjack_time)
     carjacker.vehicle, carjacker.seat, carjacker.way = car.id, 0, 0
     carjacker.heading = heading_of(
@@ -92,7 +92,7 @@ def _carjack(core: Core, carjacker: PersonState, car: Car) -> None:
     )
 
 
-def _go_on(core: Core, person: PersonState) -> None:
+def _go_on(core: CityContext, person: PersonState) -> None:
     car, is_over = core.car(person.vehicle), core.tick >= person.until
     person.steered = True
     put(person.wish, ZERO)
@@ -112,8 +112,8 @@ def _go_on(core: Core, person: PersonState) -> None:
         get_in(core, person, car, person.seat)
 
 
-def _run_to_door(core: Core, person: PersonState, car: Car) -> None:
-    outline, position = Outline(core, car), vec(person.position)
+def _run_to_door(core: CityContext, person: PersonState, car: VehicleRows) -> None:
+    outline, position = Footprint(core, car), vec(person.position)
     doorstep = outline.doorstep(ways_to(car.spec, person.seat)[person.way])
     waypoint, distance = outline.route(outline.local(position), doorstep)
     way, inward = flat(outline.world(waypoint) - position), outline.outward(doorstep) + math.pi

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fishtail.city.core import Car, Core
+from fishtail.city.context import CityContext, VehicleRows
 from fishtail.city.lookup import heading_of, toward
-from fishtail.city.probing import SOLIDS, cast, floor_under, has_room, ray_between
+from fishtail.city.queries import SOLIDS, cast, floor_under, has_room, ray_between
 from fishtail.collision.box_overlap import reach_along
 from fishtail.collision.terrain import span_in_slab
 from fishtail.compute.vectors import UP, Vec3, axes_of, quat
@@ -26,37 +26,38 @@ _LONGEST_STEP_DOWN = 1.0  # m, from the underside of the body
 _CORNER_ROOM = 0.1
 
 
-class Way(NamedTuple):
+class DoorAccess(NamedTuple):
     door: int  # its place in the spec's doors, or -1 for an open seat
     x: float
     side: int  # 1 for the left, -1 for the right, or REAR
 
 
-class Spot(NamedTuple):
+class ExitPlace(NamedTuple):
     feet: Vec3
     heading: float  # away from the vehicle
     door: int
 
 
 @functools.lru_cache(maxsize=1024)
-def ways_to(spec: VehicleSpec, seat: int) -> tuple[Way, ...]:
+def ways_to(spec: VehicleSpec, seat: int) -> tuple[DoorAccess, ...]:
     """The seat's own door, and then the one across its row."""
     x, y, _ = spec.seats[seat].at
     doors = [
-        Way(i, door.x, {"left": 1, "right": -1}.get(door.side, REAR)) for i, door in enumerate(spec.doors)
+        DoorAccess(i, door.x, {"left": 1, "right": -1}.get(door.side, REAR))
+        for i, door in enumerate(spec.doors)
     ]
     own = next((way for way in doors if spec.doors[way.door].name == spec.seats[seat].door), None)
     if own is None:
         side = -1 if y < 0 else 1
-        return Way(-1, x, side), Way(-1, x, -side)
+        return DoorAccess(-1, x, side), DoorAccess(-1, x, -side)
     across = [way for way in doors if own.side and way.side == -own.side and abs(way.x - own.x) < _SAME_ROW]
     return own, *across[:1]
 
 
-class Outline:
+class Footprint:
     """A vehicle from above, however it lies: a rectangle in the frame of its heading."""
 
-    def __init__(self, core: Core, car: Car) -> None:
+    def __init__(self, core: CityContext, car: VehicleRows) -> None:
         self._core, self._car = core, car
         box, axes = box_of(car.body, car.params), axes_of(quat(car.body.orientation))
         self.heading = heading_of(axes.forward)
@@ -74,7 +75,7 @@ class Outline:
     def world(self, place: Flat) -> Vec3:
         return self._centre + self._forward * place[0] + self._left * place[1]
 
-    def doorstep(self, way: Way) -> Flat:
+    def doorstep(self, way: DoorAccess) -> Flat:
         if way.side == REAR:
             return -self.half_length - self._standoff, 0.0
         return way.x + self._shift, way.side * self._mirror * (self.half_width + self._standoff)
@@ -85,22 +86,22 @@ class Outline:
             return self.heading + math.copysign(math.pi / 2, place[1])
         return self.heading + (math.pi if place[0] < 0 else 0.0)
 
-    def is_beside(self, way: Way, point: Vec3) -> bool:
+    def is_beside(self, way: DoorAccess, point: Vec3) -> bool:
         """Whether a point is on that door's side, between the bumpers."""
         (x, y), step = self.local(point), self.doorstep(way)
         return x < -self.half_length if way.side == REAR else abs(x) <= self.half_length and y * step[1] > 0
 
-    def spot(self, place: Flat, door: int) -> Spot:
+    def spot(self, place: Flat, door: int) -> ExitPlace:
         """On the ground below, if there is any."""
         point = self.world(place)
         rise = max(self._centre.z, self._underside + 2 * self._core.rules.step_height)
         top = Vec3(point.x, point.y, rise)
         floor = floor_under(self._core, top, rise - self._underside + _LONGEST_STEP_DOWN)
-        return Spot(
+        return ExitPlace(
             floor.point if floor else Vec3(point.x, point.y, self._underside), self.outward(place), door
         )
 
-    def is_free(self, spot: Spot, person_id: int) -> bool:
+    def is_free(self, spot: ExitPlace, person_id: int) -> bool:
         """Whether a person fits there, with nothing between it and the vehicle."""
         core, car = self._core, self._car
         if not has_room(core, spot.feet, car.entry.group, (person_id,)):
@@ -109,7 +110,7 @@ class Outline:
         way = ray_between(inside, spot.feet + UP * (core.rules.person_height / 2))
         return cast(core, [way], SOLIDS, car.entry.group, car.id)[0].id == NOTHING
 
-    def exits(self, ways: tuple[Way, ...], moving: bool) -> Iterator[Spot]:
+    def exits(self, ways: tuple[DoorAccess, ...], moving: bool) -> Iterator[ExitPlace]:
         """In order of choice: its door, along that flank, across the vehicle, then in front and behind."""
         own, ends = ways[0], self.half_length + self._standoff
         x, y = self.doorstep(own)

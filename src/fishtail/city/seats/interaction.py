@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fishtail.city.core import Car, Core
-from fishtail.city.damage.harm import may_hurt
+from fishtail.city.context import CityContext, VehicleRows
+from fishtail.city.damage.hit_points import may_hurt
 from fishtail.city.people.ladders import ladder_in_reach
-from fishtail.city.probing import SOLIDS, Ray, cast
-from fishtail.city.seats.doors import Outline, ways_to
+from fishtail.city.queries import SOLIDS, Ray, cast
+from fishtail.city.seats.doors import Footprint, ways_to
 from fishtail.city.seats.seating import free_exit, seat_holders
-from fishtail.city.tables import SIT, STAND, PersonState
+from fishtail.city.state.tables import SIT, STAND, PersonState
 from fishtail.collision.box_overlap import reach_along
 from fishtail.compute.vectors import UP, vec
 from fishtail.vehicle.dynamic_ground import box_of
@@ -42,7 +42,7 @@ class Interaction(NamedTuple):
         return _PROMPTS[self.action]
 
 
-def interaction_of(core: Core, person: PersonState) -> Interaction | None:
+def interaction_of(core: CityContext, person: PersonState) -> Interaction | None:
     if person.health <= 0.0:
         return None
     if person.act == SIT:
@@ -56,7 +56,7 @@ def interaction_of(core: Core, person: PersonState) -> Interaction | None:
     return next(filter(None, offers), None)
 
 
-def refusal(core: Core, person: PersonState, car: Car) -> str | None:
+def refusal(core: CityContext, person: PersonState, car: VehicleRows) -> str | None:
     """Why a person cannot start to get into a vehicle, wherever the two are."""
     if car.state.health <= 0.0:
         return "it is a wreck"
@@ -65,13 +65,13 @@ def refusal(core: Core, person: PersonState, car: Car) -> str | None:
     return "it is in another group" if car.entry.group != person.group else None
 
 
-def is_in_reach(core: Core, person: PersonState, car: Car) -> bool:
+def is_in_reach(core: CityContext, person: PersonState, car: VehicleRows) -> bool:
     x, y, z = car.centre - vec(person.position)
     return math.hypot(x, y) <= car.spec.length / 2 + core.rules.vehicle_reach and abs(z) < _OTHER_FLOOR
 
 
-def way_in(core: Core, person: PersonState, car: Car) -> Interaction | None:
-    holders, outline = seat_holders(core, car), Outline(core, car)
+def way_in(core: CityContext, person: PersonState, car: VehicleRows) -> Interaction | None:
+    holders, outline = seat_holders(core, car), Footprint(core, car)
     driver = holders.get(0)
     if driver is None:
         return Interaction("get-in", car.id, 0)
@@ -87,7 +87,7 @@ def way_in(core: Core, person: PersonState, car: Car) -> Interaction | None:
     return Interaction("ride", car.id, min(distances, key=distances.__getitem__)) if distances else None
 
 
-def _cars_in_reach(core: Core, person: PersonState) -> list[Car]:
+def _cars_in_reach(core: CityContext, person: PersonState) -> list[VehicleRows]:
     if not len(core.body_store.bodies.rows):
         return []
     distances = np.linalg.norm(core.car_positions() - person.position, axis=1)
@@ -97,7 +97,7 @@ def _cars_in_reach(core: Core, person: PersonState) -> list[Car]:
     return sorted(cars, key=lambda car: math.dist(car.centre, person.position))
 
 
-def _is_at_drivers_door(person: PersonState, car: Car, outline: Outline) -> bool:
+def _is_at_drivers_door(person: PersonState, car: VehicleRows, outline: Footprint) -> bool:
     own, *others = ways_to(car.spec, 0)
     position, seat_y = vec(person.position), car.spec.seats[0].at[1]
     if own.door < 0 and seat_y == 0.0:
@@ -112,7 +112,7 @@ def _is_at_drivers_door(person: PersonState, car: Car, outline: Outline) -> bool
     return min([own, *rivals], key=lambda way: math.dist(here, outline.doorstep(way))) == own
 
 
-def _way_out(core: Core, person: PersonState, car: Car) -> Interaction | None:
+def _way_out(core: CityContext, person: PersonState, car: VehicleRows) -> Interaction | None:
     speed = car.ground_speed
     if speed > core.rules.bail_speed or _is_in_the_air(core, car):
         return None
@@ -120,7 +120,7 @@ def _way_out(core: Core, person: PersonState, car: Car) -> Interaction | None:
     return Interaction(action if free_exit(core, person, car) else "blocked", car.id, person.seat)
 
 
-def _is_in_the_air(core: Core, car: Car) -> bool:
+def _is_in_the_air(core: CityContext, car: VehicleRows) -> bool:
     first = car.params.first_wheel
     if core.body_store.wheels.rows["contact"][first : first + car.params.wheel_count].any():
         return False

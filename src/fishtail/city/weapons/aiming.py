@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.city.core import Core
+from fishtail.city.context import CityContext
 from fishtail.city.lookup import toward
 from fishtail.city.people.posture import feet_of
-from fishtail.city.probing import FLOORS, are_hidden, cast, ray_between
-from fishtail.city.tables import SIT, PersonState
+from fishtail.city.queries import FLOORS, are_hidden, cast, ray_between
+from fishtail.city.state.tables import SIT, PersonState
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
 from fishtail.world.query_kernels import NOTHING
@@ -16,7 +16,7 @@ from fishtail.world.query_kernels import NOTHING
 _SEATED_MUZZLE = 0.2  # m over the middle of a seated body
 
 
-class Target(NamedTuple):
+class AimTarget(NamedTuple):
     distance: float
     id: int
     point: Vec3
@@ -26,14 +26,14 @@ def aim_of(person: PersonState) -> float:
     return person.aim if person.aiming else person.heading
 
 
-def muzzle_of(core: Core, person: PersonState) -> Vec3:
+def muzzle_of(core: CityContext, person: PersonState) -> Vec3:
     """On the body's axis, so that no shot starts beyond a wall."""
     if person.act == SIT:
         return vec(person.position) + UP * _SEATED_MUZZLE
     return feet_of(core, person) + UP * core.rules.muzzle_height
 
 
-def targets_of(core: Core, person: PersonState) -> list[Target]:
+def targets_of(core: CityContext, person: PersonState) -> list[AimTarget]:
     """People on foot and vehicles that are not wrecks, within their width of the line and in sight."""
     people, muzzle, way = core.people, muzzle_of(core, person), toward(aim_of(person))
     reach = core.weapons[person.weapon].range
@@ -62,10 +62,12 @@ def targets_of(core: Core, person: PersonState) -> list[Target]:
 
 def _along(
     muzzle: Vec3, way: Vec3, reach: float, points: Floats, widths: Floats | float, chosen: Rows, ids: Rows
-) -> list[Target]:
+) -> list[AimTarget]:
     offsets = points - muzzle
     ahead, beside = offsets @ way, offsets @ (-way.y, way.x, 0.0)
     rows = np.flatnonzero(chosen & (ahead > 0.0) & (np.abs(beside) <= widths))
     distances = np.linalg.norm(offsets[rows], axis=1).tolist()
     found = zip(distances, ids[rows].tolist(), points[rows].tolist(), strict=True)
-    return [Target(distance, target, Vec3(*point)) for distance, target, point in found if distance <= reach]
+    return [
+        AimTarget(distance, target, Vec3(*point)) for distance, target, point in found if distance <= reach
+    ]

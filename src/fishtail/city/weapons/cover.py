@@ -2,12 +2,12 @@
 
 import math
 
-from fishtail.city.core import Core
+from fishtail.city.context import CityContext
 from fishtail.city.lookup import flat, heading_of, toward
 from fishtail.city.people.posture import feet_of
 from fishtail.city.people.walking import stick_of
-from fishtail.city.probing import SOLIDS, Ray, Struck, cast
-from fishtail.city.tables import STAND, PersonState
+from fishtail.city.queries import SOLIDS, Ray, RayHit, cast
+from fishtail.city.state.tables import STAND, PersonState
 from fishtail.city.weapons.aiming import aim_of
 from fishtail.compute.vectors import UP, clamp, dot, put
 from fishtail.world.query_kernels import NOTHING
@@ -20,7 +20,7 @@ _SLACK = 0.01
 _DEEPEST_TOP = 1.0  # m past its face, in which the head's ray must be clear for it to be low
 
 
-def use_cover(core: Core) -> None:
+def use_cover(core: CityContext) -> None:
     people = core.people
     for person in core.people_where((people["cover_pressed"] | people["covered"]) & ~people["proxy"]):
         if person.cover_pressed:
@@ -30,7 +30,7 @@ def use_cover(core: Core) -> None:
             _keep_to(core, person)
 
 
-def _take(core: Core, person: PersonState) -> bool:
+def _take(core: CityContext, person: PersonState) -> bool:
     hip = feet_of(core, person) + UP * (core.rules.person_height * _HIP)
     ways = [toward(aim_of(person) + turn * math.tau / 8) for turn in range(8)]
     hits = cast(core, [Ray(hip, way, _reach(core)) for way in ways], SOLIDS, person.group)
@@ -43,12 +43,12 @@ def _take(core: Core, person: PersonState) -> bool:
 class _Wall:
     """The cover, as rays into it from beside the person find it. Offsets are to the left."""
 
-    def __init__(self, core: Core, person: PersonState) -> None:
+    def __init__(self, core: CityContext, person: PersonState) -> None:
         self._core, self._group = core, person.group
         self.into, self.left = toward(person.cover_heading), toward(person.cover_heading + math.pi / 2)
         self._feet = feet_of(core, person)
 
-    def hit(self, offset: float, height: float = _HIP, further: float = 0.0) -> Struck | None:
+    def hit(self, offset: float, height: float = _HIP, further: float = 0.0) -> RayHit | None:
         core = self._core
         origin = self._feet + self.left * offset + UP * (core.rules.person_height * height)
         struck = cast(core, [Ray(origin, self.into, _reach(core) + further)], SOLIDS, self._group)[0]
@@ -70,7 +70,7 @@ class _Wall:
         return None
 
 
-def _keep_to(core: Core, person: PersonState) -> None:
+def _keep_to(core: CityContext, person: PersonState) -> None:
     rules, wall = core.rules, _Wall(core, person)
     ahead = wall.hit(0.0)
     if ahead:
@@ -94,7 +94,7 @@ def _keep_to(core: Core, person: PersonState) -> None:
         person.heading = person.cover_heading
 
 
-def _from_behind(core: Core, person: PersonState, wall: _Wall, lean: float, steps_out: bool) -> float:
+def _from_behind(core: CityContext, person: PersonState, wall: _Wall, lean: float, steps_out: bool) -> float:
     """The speed to its left, of one who has the cover in front of it."""
     rules, radius = core.rules, core.rules.person_radius
     for side in (lean, -lean) if steps_out else ():
@@ -108,7 +108,7 @@ def _from_behind(core: Core, person: PersonState, wall: _Wall, lean: float, step
     return speed if speed and wall.hit(math.copysign(radius, speed) + speed * core.dt) else 0.0
 
 
-def _from_outside(core: Core, person: PersonState, wall: _Wall, lean: float) -> float | None:
+def _from_outside(core: CityContext, person: PersonState, wall: _Wall, lean: float) -> float | None:
     """The same for one who is past its end; None if it has lost it."""
     rules = core.rules
     for side in () if person.cover_low else (-lean, lean):
@@ -120,13 +120,13 @@ def _from_outside(core: Core, person: PersonState, wall: _Wall, lean: float) -> 
     return None
 
 
-def _pace(core: Core, distance: float) -> float:
+def _pace(core: CityContext, distance: float) -> float:
     return clamp(distance * core.hz, 0.0, core.rules.peek_speed)
 
 
-def _reach(core: Core) -> float:
+def _reach(core: CityContext) -> float:
     return core.rules.person_radius + core.rules.cover_reach
 
 
-def _is_wall(core: Core, struck: Struck) -> bool:
+def _is_wall(core: CityContext, struck: RayHit) -> bool:
     return struck.id != NOTHING and abs(struck.normal.z) < core.rules.steepest_floor

@@ -2,17 +2,17 @@
 
 import math
 
-from fishtail.city.core import Core
-from fishtail.city.crowds.fright import scare_all
+from fishtail.city.context import CityContext
+from fishtail.city.crowds.panic import scare_all
 from fishtail.city.damage.blasts import blast, light
-from fishtail.city.damage.harm import hurt_person, hurt_vehicle
+from fishtail.city.damage.hit_points import hurt_person, hurt_vehicle
 from fishtail.city.lookup import flat, heading_of, toward
 from fishtail.city.people.posture import down_time, knock_down, shove
-from fishtail.city.probing import FLOORS, SOLIDS, Ray, Struck, are_hidden, cast, ray_between
-from fishtail.city.tables import DOWN, NOBODY, SIT, STAND, PersonState
+from fishtail.city.queries import FLOORS, SOLIDS, Ray, RayHit, are_hidden, cast, ray_between
+from fishtail.city.state.tables import DOWN, NOBODY, SIT, STAND, PersonState
 from fishtail.city.weapons.aiming import aim_of, muzzle_of, targets_of
-from fishtail.city.weapons.arsenal import FISTS, Weapon
-from fishtail.city.weapons.missiles import launch, lob
+from fishtail.city.weapons.definitions import FISTS, Weapon
+from fishtail.city.weapons.projectiles import launch, lob
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.compute.vectors import UP, Vec3, cross, dot, length, unit, vec
 from fishtail.world.city_events import Shot
@@ -21,7 +21,7 @@ from fishtail.world.query_kernels import NOTHING
 _PUNCH_LIFT = 0.4  # of its shove, upward
 
 
-def pull_triggers(core: Core) -> None:
+def pull_triggers(core: CityContext) -> None:
     people = core.people
     for person in core.people_where(people["fire"] | people["fire_pressed"] | (people["fuse_tick"] > 0)):
         weapon, is_ready = core.weapons[person.weapon], core.tick >= person.ready_tick and _can_fire(person)
@@ -48,7 +48,7 @@ def _can_fire(person: PersonState) -> bool:
     return person.health > 0.0 and person.act in (STAND, SIT) and (person.pop_up or not person.covered)
 
 
-def _spend(core: Core, person: PersonState, weapon: Weapon) -> None:
+def _spend(core: CityContext, person: PersonState, weapon: Weapon) -> None:
     person.ready_tick, person.shot_tick = core.after(weapon.interval), core.tick
     if weapon.kind != "melee":
         person.stock[person.weapon] -= 1.0
@@ -56,7 +56,7 @@ def _spend(core: Core, person: PersonState, weapon: Weapon) -> None:
         person.stock[person.weapon], person.weapon = 0.0, FISTS
 
 
-def _hold_grenade(core: Core, person: PersonState, weapon: Weapon) -> None:
+def _hold_grenade(core: CityContext, person: PersonState, weapon: Weapon) -> None:
     hand = muzzle_of(core, person) if person.act != DOWN else vec(person.position)
     if core.tick >= person.fuse_tick:
         blast(core, vec(person.position), weapon.blast_radius, weapon.damage, person.id, person.group)
@@ -70,7 +70,7 @@ def _hold_grenade(core: Core, person: PersonState, weapon: Weapon) -> None:
     _spend(core, person, weapon)
 
 
-def _fire(core: Core, person: PersonState, weapon: Weapon) -> None:
+def _fire(core: CityContext, person: PersonState, weapon: Weapon) -> None:
     muzzle, way = muzzle_of(core, person), toward(aim_of(person))
     if weapon.kind == "rocket":
         launch(core, person, muzzle, way * weapon.speed, core.after(weapon.range / weapon.speed))
@@ -90,7 +90,7 @@ def _fire(core: Core, person: PersonState, weapon: Weapon) -> None:
     scare_all(core, muzzle)
 
 
-def _scattered(core: Core, person: PersonState, weapon: Weapon, way: Vec3, pellet: int) -> Vec3:
+def _scattered(core: CityContext, person: PersonState, weapon: Weapon, way: Vec3, pellet: int) -> Vec3:
     """The first goes straight, and the rest fill a cone evenly."""
     if not pellet:
         return way
@@ -102,7 +102,9 @@ def _scattered(core: Core, person: PersonState, weapon: Weapon, way: Vec3, pelle
     return way * math.cos(off) + (left * math.cos(turn) + cross(way, left) * math.sin(turn)) * math.sin(off)
 
 
-def _land(core: Core, shooter: PersonState, weapon: Weapon, pellet: int, ray: Ray, struck: Struck) -> None:
+def _land(
+    core: CityContext, shooter: PersonState, weapon: Weapon, pellet: int, ray: Ray, struck: RayHit
+) -> None:
     hit = None if struck.id == NOTHING else struck.id
     surface = None if struck.surface == NO_SURFACE else core.level.surfaces[struck.surface].name
     core.report(Shot(core.tick, shooter.id, weapon.name, pellet, ray.origin, struck.point, hit, surface))
@@ -116,7 +118,7 @@ def _land(core: Core, shooter: PersonState, weapon: Weapon, pellet: int, ray: Ra
             light(core, car, shooter.id)
 
 
-def _punch(core: Core, person: PersonState, weapon: Weapon) -> None:
+def _punch(core: CityContext, person: PersonState, weapon: Weapon) -> None:
     """It reaches everybody who stands in the half-circle in front."""
     people, here, way = core.people, vec(person.position), toward(aim_of(person))
     offsets = people["position"] - here

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from fishtail.common.errors import InputError, LevelError
 from fishtail.level.importers.gltf.reader import read_gltf
 from fishtail.level.importers.heightmap import ARRAY_OPTIONS, IMAGE_OPTIONS, read_array, read_image
+from fishtail.level.importers.mesh_scene import MESH_OPTIONS
 from fishtail.level.importers.obj import read_obj
 from fishtail.level.importers.occupancy import MAP_OPTIONS, MAP_SUFFIXES, description_of, read_map
-from fishtail.level.importers.scenes import MESH_OPTIONS
 from fishtail.level.importers.stl import read_stl
 from fishtail.level.importers.tracks.centre_csv import read_centre_csv
 from fishtail.level.importers.tracks.geography import GEOGRAPHIC_OPTIONS

@@ -14,8 +14,8 @@ import numpy as np
 
 from fishtail.common.errors import FileError, LevelError, brief
 from fishtail.common.files import read_text
+from fishtail.level.importers.mesh_scene import MAX_MESH_BYTES, SceneMesh, check_triangles, scene
 from fishtail.level.importers.polygons import triangulated
-from fishtail.level.importers.scenes import MAX_MESH_BYTES, Shape, check_triangles, scene
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
@@ -27,13 +27,13 @@ _UNREADABLE = {
 }
 
 
-class Label(NamedTuple):
+class ObjGroup(NamedTuple):
     name: str = ""  # the object's
     groups: tuple[str, ...] = ()
     material: str = ""
 
 
-class Faces(NamedTuple):
+class ObjFaces(NamedTuple):
     corners: "array.array[int]"  # of one face after another, from 1
     sizes: "array.array[int]"
 
@@ -44,9 +44,9 @@ def read_obj(path: Path, options: Options) -> Piece:
     return scene(list(_shapes(*_parsed(content, path))), [], options, None)
 
 
-def _parsed(content: bytes, path: Path) -> tuple["array.array[float]", dict[Label, Faces]]:
-    coordinates, label, group_has_faces = array.array("d"), Label(), False
-    faces = Faces(array.array("q"), array.array("q"))
+def _parsed(content: bytes, path: Path) -> tuple["array.array[float]", dict[ObjGroup, ObjFaces]]:
+    coordinates, label, group_has_faces = array.array("d"), ObjGroup(), False
+    faces = ObjFaces(array.array("q"), array.array("q"))
     labelled = {label: faces}
     for number, line in enumerate(io.BytesIO(content), 1):
         words = line.partition(b"#")[0].split()
@@ -67,7 +67,7 @@ def _parsed(content: bytes, path: Path) -> tuple["array.array[float]", dict[Labe
             elif keyword in (b"o", b"g", b"usemtl"):
                 label = _relabelled(label, keyword, line.decode().split()[1:], group_has_faces)
                 group_has_faces &= keyword != b"g"
-                faces = labelled.setdefault(label, Faces(array.array("q"), array.array("q")))
+                faces = labelled.setdefault(label, ObjFaces(array.array("q"), array.array("q")))
         except (ValueError, OverflowError):
             found = brief(line.decode().strip())
             raise FileError(f"{path}, line {number}: expected {_WANTED[keyword]}, got {found}") from None
@@ -76,7 +76,7 @@ def _parsed(content: bytes, path: Path) -> tuple["array.array[float]", dict[Labe
     return coordinates, labelled
 
 
-def _relabelled(label: Label, keyword: bytes, words: list[str], group_has_faces: bool) -> Label:
+def _relabelled(label: ObjGroup, keyword: bytes, words: list[str], group_has_faces: bool) -> ObjGroup:
     name = " ".join(words)
     if keyword == b"usemtl":
         return label._replace(material=name)
@@ -87,7 +87,7 @@ def _relabelled(label: Label, keyword: bytes, words: list[str], group_has_faces:
     return label._replace(name=name, groups=() if group_has_faces else label.groups)
 
 
-def _shapes(coordinates: "array.array[float]", labelled: dict[Label, Faces]) -> Iterator[Shape]:
+def _shapes(coordinates: "array.array[float]", labelled: dict[ObjGroup, ObjFaces]) -> Iterator[SceneMesh]:
     vertices = np.array(coordinates).reshape(-1, 3)
     check_triangles(sum(len(corners) - 2 * len(sizes) for corners, sizes in labelled.values()))
     for label, (corners, sizes) in labelled.items():
@@ -96,4 +96,4 @@ def _shapes(coordinates: "array.array[float]", labelled: dict[Label, Faces]) -> 
             if used[-1] >= len(vertices):
                 raise LevelError(f"a face names vertex {used[-1] + 1}, but there are only {len(vertices)}")
             triangles = triangulated(vertices[used], own, np.array(sizes))
-            yield Shape((label.name, *label.groups), label.material, vertices[used], triangles)
+            yield SceneMesh((label.name, *label.groups), label.material, vertices[used], triangles)

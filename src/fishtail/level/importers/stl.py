@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.common.errors import FileError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_bytes, read_text
-from fishtail.level.importers.scenes import MAX_MESH_BYTES, Shape, check_triangles, scene
+from fishtail.level.importers.mesh_scene import MAX_MESH_BYTES, SceneMesh, check_triangles, scene
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
@@ -38,7 +38,7 @@ def read_stl(path: Path, options: Options) -> Piece:
     except ValueError as error:
         raise FileError(f"{path}: not valid STL: {error}") from None
     shapes = [
-        Shape(
+        SceneMesh(
             (str(solid.get("metadata", {}).get("name", name)),),
             "",
             np.asarray(solid["vertices"], np.float64),

@@ -9,7 +9,7 @@ from fishtail.level.level import Marker
 from fishtail.level.parts import Mesh, Part, Plane
 from fishtail.level.pieces import Piece
 from fishtail.level.roads.centre_line import CentreLine, smoothed
-from fishtail.level.roads.relief import Relief, batches
+from fishtail.level.roads.terrain import Relief, batches
 from fishtail.level.routes import Route
 
 GRID_PLACES = 24

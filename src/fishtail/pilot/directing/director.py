@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple, Self
 import msgspec
 
 from fishtail.common.errors import InputError, brief
-from fishtail.pilot.directing.asking import Asker
 from fishtail.pilot.directing.observation import END_ZONE, observe
 from fishtail.pilot.directing.providers import Provider, find_provider, scripted
 from fishtail.pilot.directing.replies import DEADLINE, TIMED_OUT, Decider, Reply
+from fishtail.pilot.directing.request_thread import RequestThread
 from fishtail.pilot.pilot import Pilot
 from fishtail.world.events import AnyEvent, Decision
 from fishtail.world.telemetry import Pacer
@@ -41,7 +41,7 @@ class Schedule(msgspec.Struct):
     ending: Ending | None = None
 
 
-class Summary(msgspec.Struct):
+class DirectorSummary(msgspec.Struct):
     provider: str
     scripted: bool
     ending: Ending | None
@@ -54,7 +54,7 @@ class Summary(msgspec.Struct):
     failures: dict[str, int]
 
 
-class _Request(NamedTuple):
+class _PendingRequest(NamedTuple):
     tick: int
     asked_at: float
     menu: tuple[str, ...]
@@ -89,8 +89,8 @@ class Director:
             raise InputError(f"a director needs a Pilot or its system's name, got {brief(pilot)}")
         self._provider, self._pilot = find_provider(provider, url, model), pilot
         self._is_scripted = self._provider.decide is scripted
-        self._waits, self._asker = bool(wait) or self._is_scripted, Asker(self._provider.decide)
-        self._pending: _Request | None = None
+        self._waits, self._asker = bool(wait) or self._is_scripted, RequestThread(self._provider.decide)
+        self._pending: _PendingRequest | None = None
         self._last_tick, self._quiet_until = -1, -math.inf
         # What was asked stays asked, so a rewind takes none of these back.
         self._outcomes, self._intents, self._failures = Counter[str](), Counter[str](), Counter[str]()
@@ -116,7 +116,7 @@ class Director:
         """Whether a world that ran faster would make every reply stale."""
         return not self._waits
 
-    def drive(self, world: World) -> Summary:
+    def drive(self, world: World) -> DirectorSummary:
         """Step `world` until the run ends, in real time if need be."""
         if self not in world.systems.values():
             world.add_system(self)
@@ -127,11 +127,11 @@ class Director:
             world.step()
         return self.summary()
 
-    def summary(self) -> Summary:
+    def summary(self) -> DirectorSummary:
         """A request that is still out counts as failed once it is past its deadline, and not before."""
         overdue = int(self._pending is not None and time.monotonic() - self._pending.asked_at > DEADLINE)
         outcomes, failures = self._outcomes, self._failures + Counter({TIMED_OUT: overdue})
-        return Summary(
+        return DirectorSummary(
             self._provider.label,
             self._is_scripted,
             self.ending,
@@ -198,7 +198,7 @@ class Director:
     def _ask(self, world: World, pilot: Pilot, car: Vehicle) -> None:
         observation = observe(world, car, pilot)
         menu = tuple(observation["menu"])
-        self._pending = _Request(world.tick, time.monotonic(), menu, self._asker.ask(observation))
+        self._pending = _PendingRequest(world.tick, time.monotonic(), menu, self._asker.ask(observation))
         self.state.requests += 1
         self.state.next_request = world.tick + round(INTERVAL * world.hz)
         if self._waits:
@@ -227,7 +227,7 @@ class Director:
         world._report(Decision(world.tick + 1, car.id, *facts))
 
     def _judge(
-        self, request: _Request, reply: Reply, age: float
+        self, request: _PendingRequest, reply: Reply, age: float
     ) -> tuple[Literal["accepted", "stale", "failed"], str]:
         if reply.failure:
             return "failed", reply.failure

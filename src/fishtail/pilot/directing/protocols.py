@@ -49,13 +49,13 @@ def _system_one_choice(content: bytes) -> str:
     return msgspec.json.decode(content, type=_SystemOneReply).answers.intent.choice
 
 
-class _Message(msgspec.Struct):
+class _ChatMessage(msgspec.Struct):
     content: str | None = None
     refusal: str | None = None
 
 
 class _Choice(msgspec.Struct):
-    message: _Message = msgspec.field(default_factory=_Message)
+    message: _ChatMessage = msgspec.field(default_factory=_ChatMessage)
     finish_reason: str | None = None
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.common.extras import require_extra
-from fishtail.common.inputs import note_input
+from fishtail.common.input_files import note_input
 from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.protocols import CHAT, ROUTED_CHAT, SYSTEM_ONE, Protocol
 from fishtail.pilot.directing.replies import Decider

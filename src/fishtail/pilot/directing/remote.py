@@ -8,7 +8,7 @@ import httpx
 import msgspec
 
 from fishtail.common.errors import InputError
-from fishtail.pilot.directing.keys import is_loopback, key_for, key_name
+from fishtail.pilot.directing.api_keys import is_loopback, key_for, key_name
 from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.protocols import Protocol
 from fishtail.pilot.directing.replies import NONSENSE, NoAnswerError
@@ -35,11 +35,11 @@ class _Error(msgspec.Struct):
     code: int | str | None = None
 
 
-class _Outcome(msgspec.Struct):
+class _ReplyStatus(msgspec.Struct):
     """Of a reply, or of one of its choices. An error after the model has begun comes with status 200."""
 
     error: _Error | str | None = None
-    choices: list["_Outcome"] | None = None
+    choices: list["_ReplyStatus"] | None = None
 
 
 class RemoteModel:
@@ -101,7 +101,7 @@ def endpoint(url: str, protocol: Protocol, base_path: str) -> httpx.URL:
 
 def _error_in(content: bytes) -> _Error | None:
     try:
-        outcome = msgspec.json.decode(content, type=_Outcome)
+        outcome = msgspec.json.decode(content, type=_ReplyStatus)
     except _UNREADABLE:
         return None
     error = next((each.error for each in (outcome, *(outcome.choices or ())[:1]) if each.error), None)

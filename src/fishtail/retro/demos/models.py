@@ -18,7 +18,7 @@ _FACES = ((4, 5, 6, 7), (0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7))
 _SMOOTHING = 2
 
 
-class Block(NamedTuple):
+class ModelBox(NamedTuple):
     """x is to the right, y ahead and z up. Lower layers are drawn first."""
 
     layer: int
@@ -44,71 +44,71 @@ def model_for(spec: VehicleSpec) -> str:
     return {"water": "boat", "dirt": "buggy"}.get(home_surface(spec), "racer" if spec.mass < 0.9 else "coupe")
 
 
-def _wheels(track: float, width: float, height: float, axles: tuple[float, ...]) -> list[Block]:
+def _wheels(track: float, width: float, height: float, axles: tuple[float, ...]) -> list[ModelBox]:
     reach = height / 2
     return [
-        Block(0, TYRE, side * track, width, (y - reach, y + reach), (0, height), (0.03, 0.12, 0.12))
+        ModelBox(0, TYRE, side * track, width, (y - reach, y + reach), (0, height), (0.03, 0.12, 0.12))
         for side in (-1, 1)
         for y in axles
     ]
 
 
-def _lamps(x: float, width: float, y: float, z: float, colour: Colour) -> list[Block]:
-    return [Block(1, colour, side * x, width, (y - 0.06, y), (z, z + 0.15)) for side in (-1, 1)]
+def _lamps(x: float, width: float, y: float, z: float, colour: Colour) -> list[ModelBox]:
+    return [ModelBox(1, colour, side * x, width, (y - 0.06, y), (z, z + 0.15)) for side in (-1, 1)]
 
 
-def _blocks(model: str, paint: Colour, lamp: Colour) -> list[Block]:
+def _blocks(model: str, paint: Colour, lamp: Colour) -> list[ModelBox]:
     dark = mix(paint, INK, 0.55)
     if model == "bike":
         return [
             *(
-                Block(0, TYRE, 0, 0.24, (y - 0.35, y + 0.35), (0, 0.66), (0.03, 0.12, 0.12))
+                ModelBox(0, TYRE, 0, 0.24, (y - 0.35, y + 0.35), (0, 0.66), (0.03, 0.12, 0.12))
                 for y in (-0.75, 0.75)
             ),
-            Block(1, paint, 0, 0.56, (-0.95, 0.95), (0.5, 0.92), (0.08, 0, 0.1)),
-            Block(1, lamp, 0, 0.26, (-1.01, -0.95), (0.72, 0.86)),
-            *(Block(2, dark, side * 0.33, 0.2, (-0.4, 0.2), (0.45, 1.0)) for side in (-1, 1)),
-            Block(3, WHITE, 0, 0.66, (-0.5, 0.3), (0.92, 1.42), (0.03, 0.3, 0)),
-            Block(4, paint, 0, 0.34, (0, 0.36), (1.42, 1.72), (0.06, 0.06, 0.06)),
+            ModelBox(1, paint, 0, 0.56, (-0.95, 0.95), (0.5, 0.92), (0.08, 0, 0.1)),
+            ModelBox(1, lamp, 0, 0.26, (-1.01, -0.95), (0.72, 0.86)),
+            *(ModelBox(2, dark, side * 0.33, 0.2, (-0.4, 0.2), (0.45, 1.0)) for side in (-1, 1)),
+            ModelBox(3, WHITE, 0, 0.66, (-0.5, 0.3), (0.92, 1.42), (0.03, 0.3, 0)),
+            ModelBox(4, paint, 0, 0.34, (0, 0.36), (1.42, 1.72), (0.06, 0.06, 0.06)),
         ]
     if model == "boat":
         return [
-            Block(1, WHITE, 0, 1.6, (-2.3, 1.4), (0, 0.6), (-0.25, -0.1, -0.2)),
-            Block(1, WHITE, 0, 0.5, (1.4, 2.1), (0, 0.6), (-0.3, 0, -0.5)),
-            Block(1, TYRE, 0, 0.55, (-2.8, -2.4), (0.05, 0.85), (0.06, 0.05, 0.05)),
-            Block(2, paint, 0, 1.8, (-2.2, 1.9), (0.6, 0.72), (0.2, 0.1, 0.4)),
-            Block(3, GLASS, 0, 1.35, (-0.7, 0.8), (0.72, 1.15), (0.12, 0.1, 0.6)),
+            ModelBox(1, WHITE, 0, 1.6, (-2.3, 1.4), (0, 0.6), (-0.25, -0.1, -0.2)),
+            ModelBox(1, WHITE, 0, 0.5, (1.4, 2.1), (0, 0.6), (-0.3, 0, -0.5)),
+            ModelBox(1, TYRE, 0, 0.55, (-2.8, -2.4), (0.05, 0.85), (0.06, 0.05, 0.05)),
+            ModelBox(2, paint, 0, 1.8, (-2.2, 1.9), (0.6, 0.72), (0.2, 0.1, 0.4)),
+            ModelBox(3, GLASS, 0, 1.35, (-0.7, 0.8), (0.72, 1.15), (0.12, 0.1, 0.6)),
         ]
     if model in ("racer", "buggy"):
         lift = 0.3 if model == "buggy" else 0.0
         return [
             *_wheels(0.85, 0.5, 0.7 + lift, (-1.25, 1.2)),
-            Block(1, paint, 0, 0.6, (0.5, 2.0), (0.2 + lift, 0.5 + lift), (0.1, 0, 0.3)),
-            Block(1, paint, 0, 1.25, (-1.7, 0.7), (0.2 + lift, 0.7 + lift), (0.15, 0.1, 0.2)),
-            Block(1, WHITE, 0, 1.7, (1.75, 2.1), (0.15 + lift, 0.22 + lift)),
+            ModelBox(1, paint, 0, 0.6, (0.5, 2.0), (0.2 + lift, 0.5 + lift), (0.1, 0, 0.3)),
+            ModelBox(1, paint, 0, 1.25, (-1.7, 0.7), (0.2 + lift, 0.7 + lift), (0.15, 0.1, 0.2)),
+            ModelBox(1, WHITE, 0, 1.7, (1.75, 2.1), (0.15 + lift, 0.22 + lift)),
             *_lamps(0.3, 0.25, -1.7, 0.35 + lift, lamp),
-            Block(2, dark, 0, 0.5, (-1.5, -0.4), (0.7 + lift, 1.0 + lift), (0.12, 0.4, 0)),
-            Block(2, WHITE, 0, 0.42, (-0.35, 0.08), (0.7 + lift, 1.12 + lift), (0.07, 0.07, 0.07)),
-            Block(3, paint, 0, 1.7, (-2.0, -1.5), (1.0 + lift, 1.12 + lift)),
+            ModelBox(2, dark, 0, 0.5, (-1.5, -0.4), (0.7 + lift, 1.0 + lift), (0.12, 0.4, 0)),
+            ModelBox(2, WHITE, 0, 0.42, (-0.35, 0.08), (0.7 + lift, 1.12 + lift), (0.07, 0.07, 0.07)),
+            ModelBox(3, paint, 0, 1.7, (-2.0, -1.5), (1.0 + lift, 1.12 + lift)),
         ]
     lower = [
         *_wheels(0.8, 0.38, 0.62, (-1.45, 1.35)),
-        Block(1, paint, 0, 1.94, (-2.15, 2.2), (0.26, 0.8), (0.07, 0.0, 0.45)),
-        Block(1, dark, 0, 1.96, (-2.24, -2.15), (0.2, 0.38)),
+        ModelBox(1, paint, 0, 1.94, (-2.15, 2.2), (0.26, 0.8), (0.07, 0.0, 0.45)),
+        ModelBox(1, dark, 0, 1.96, (-2.24, -2.15), (0.2, 0.38)),
         *_lamps(0.6, 0.55, -2.16, 0.54, lamp),
-        Block(1, WHITE, 0, 0.42, (-2.27, -2.2), (0.4, 0.55)),
+        ModelBox(1, WHITE, 0, 0.42, (-2.27, -2.2), (0.4, 0.55)),
     ]
     if model == "van":
         return [
             *lower,
-            Block(2, paint, 0, 1.8, (-2.15, 1.3), (0.8, 2.0), (0.08, 0.05, 0.5)),
-            Block(2, GLASS, 0, 1.4, (-2.2, -2.14), (1.3, 1.8), (0.04, 0.04, 0)),
+            ModelBox(2, paint, 0, 1.8, (-2.15, 1.3), (0.8, 2.0), (0.08, 0.05, 0.5)),
+            ModelBox(2, GLASS, 0, 1.4, (-2.2, -2.14), (1.3, 1.8), (0.04, 0.04, 0)),
         ]
     return [
         *lower,
-        Block(2, GLASS, 0, 1.64, (-1.35, 0.85), (0.8, 1.2), (0.2, 0.55, 0.65)),
-        Block(3, paint, 0, 1.28, (-0.84, 0.24), (1.2, 1.26), (0.04, 0.04, 0.04)),
-        *([Block(3, dark, 0, 1.8, (-2.2, -1.9), (0.9, 0.96))] if model == "coupe" else []),
+        ModelBox(2, GLASS, 0, 1.64, (-1.35, 0.85), (0.8, 1.2), (0.2, 0.55, 0.65)),
+        ModelBox(3, paint, 0, 1.28, (-0.84, 0.24), (1.2, 1.26), (0.04, 0.04, 0.04)),
+        *([ModelBox(3, dark, 0, 1.8, (-2.2, -1.9), (0.9, 0.96))] if model == "coupe" else []),
     ]
 
 
@@ -142,7 +142,7 @@ def sprite(
 
 
 def _visible_faces(
-    blocks: list[Block], yaw: int, roll: int, sight: Vector3
+    blocks: list[ModelBox], yaw: int, roll: int, sight: Vector3
 ) -> Iterator[tuple[Colour, list[Vector3]]]:
     """Shaded, and in the order to paint them."""
     posed = [

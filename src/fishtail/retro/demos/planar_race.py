@@ -23,7 +23,7 @@ from fishtail.retro import (
 )
 
 from .planar_track import BARRIER, PIXELS_PER_METRE, SPACING, Track
-from .shell import Command, home_surface
+from .shell import DemoInput, home_surface
 
 LAPS = 3
 COUNTDOWN = 2.0  # s
@@ -34,7 +34,7 @@ DRONES = (("BLUE", 0.86, -6.0), ("YELLOW", 0.8, 4.0), ("GREEN", 0.74, -14.0))  #
 
 
 @dataclass
-class Racer:
+class PlanarRacer:
     name: str
     vehicle: Vehicle
     progress: int  # points of the centre line passed since the start
@@ -76,16 +76,16 @@ class PlanarRace:
         return self.spec.dt
 
     @property
-    def player(self) -> Racer:
+    def player(self) -> PlanarRacer:
         return self.racers[0]
 
-    def lap_of(self, racer: Racer) -> int:
+    def lap_of(self, racer: PlanarRacer) -> int:
         return min(LAPS, max(0, racer.progress) // len(self.track.points) + 1)
 
-    def standings(self) -> list[Racer]:
+    def standings(self) -> list[PlanarRacer]:
         return sorted(self.racers, key=lambda racer: (racer.finish_time or math.inf, -racer.progress))
 
-    def step(self, command: Command) -> None:
+    def step(self, command: DemoInput) -> None:
         if command.upgrade:
             self._buy(command.upgrade)
         finished = self.player.finish_time is not None
@@ -105,8 +105,10 @@ class PlanarRace:
             self.wrenches += 1
             self._drop_wrench()
 
-    def autopilot(self) -> Command:
-        return Command(self._drone_input(self.player), upgrade=min(self.levels, key=self.levels.__getitem__))
+    def autopilot(self) -> DemoInput:
+        return DemoInput(
+            self._drone_input(self.player), upgrade=min(self.levels, key=self.levels.__getitem__)
+        )
 
     def _start_race(self) -> None:
         """The drones gain a level in everything with each race."""
@@ -114,24 +116,24 @@ class PlanarRace:
         drone_spec = drone_spec.replace(gearbox={"mode": "auto"})
         self.round += 1
         self.time = -COUNTDOWN
-        self.racers: list[Racer] = []
+        self.racers: list[PlanarRacer] = []
         for slot, (name, nerve, line) in enumerate([("YOU", 0.92, -10.0), *DRONES]):
             index = -4 - (3 - slot) * 4
             spot = self.track.point(index, 20 if slot % 2 else -20)
             spec = drone_spec if slot else upgrade_spec(self.spec, self.levels)
             vehicle = create_vehicle("planar", spec, at=(spot.x, spot.y, self.track.heading(index)))
-            self.racers.append(Racer(name, vehicle, index, nerve, line))
+            self.racers.append(PlanarRacer(name, vehicle, index, nerve, line))
             self._plan(self.racers[-1])
         self.skid_marks.clear()
         self._drop_wrench()
 
-    def _plan(self, racer: Racer) -> None:
+    def _plan(self, racer: PlanarRacer) -> None:
         spec, surface = racer.vehicle.params, self.track.surface
         racer.safe_speeds = [
             racer.nerve * corner_speed(spec, bend, "planar", surface) for bend in self.track.curvatures
         ]
 
-    def _drone_input(self, racer: Racer) -> DriveInput:
+    def _drone_input(self, racer: PlanarRacer) -> DriveInput:
         state, spec, track = racer.vehicle.state, racer.vehicle.params, self.track
         target = track.point(racer.progress + 5 + round(abs(state.speed) * 0.16 / SPACING), racer.line)
         too_fast = state.speed > spec.top_speed * min(1.0, racer.nerve + 0.1) * (
@@ -147,7 +149,7 @@ class PlanarRace:
             self._respawn(racer)
         return DriveInput(float(not too_fast), float(too_fast), steer_toward(state, target))
 
-    def _move(self, racer: Racer, drive: DriveInput) -> None:
+    def _move(self, racer: PlanarRacer, drive: DriveInput) -> None:
         vehicle, state, track = racer.vehicle, racer.vehicle.state, self.track
         wheels = self._rear_wheels(racer)
         vehicle.step(drive, track.env_at(racer.position, racer.progress))
@@ -170,7 +172,7 @@ class PlanarRace:
             if racer is self.player and self.standings()[0] is racer:
                 self.wrenches += 1
 
-    def _rear_wheels(self, racer: Racer) -> list[Vector2]:
+    def _rear_wheels(self, racer: PlanarRacer) -> list[Vector2]:
         spec, heading = racer.vehicle.params, racer.vehicle.state.heading
         sides = (0,) if spec.kind == "bike" else (-1, 1)
         return [
@@ -178,7 +180,7 @@ class PlanarRace:
             for side in sides
         ]
 
-    def _collide(self, a: Racer, b: Racer) -> None:
+    def _collide(self, a: PlanarRacer, b: PlanarRacer) -> None:
         if a.position.distance_to(b.position) > self.spec.length + self.spec.width:
             return
         apart = min((mine - theirs for mine, theirs in product(a.discs(), b.discs())), key=Vector2.length)
@@ -186,7 +188,7 @@ class PlanarRace:
         if depth > 0 and abs(a.vehicle.state.z - b.vehicle.state.z) < PIXELS_PER_METRE:
             resolve_vehicles(a.vehicle, b.vehicle, apart or (1, 0), depth)
 
-    def _respawn(self, racer: Racer) -> None:
+    def _respawn(self, racer: PlanarRacer) -> None:
         spot = self.track.point(racer.progress)
         racer.vehicle.place((spot.x, spot.y), heading=self.track.heading(racer.progress))
         racer.stuck_time = 0.0

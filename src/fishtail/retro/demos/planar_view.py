@@ -7,7 +7,7 @@ from pygame import Surface, Vector2, draw
 
 from . import models
 from .planar_art import PAVING, paint_ground
-from .planar_race import LAPS, MAX_LEVEL, PlanarRace, Racer
+from .planar_race import LAPS, MAX_LEVEL, PlanarRace, PlanarRacer
 from .planar_track import PIXELS_PER_METRE
 from .shell import GOLD, HEIGHT, INK, RED, WHITE, WIDTH, lap_time, mix, panel, write
 
@@ -88,7 +88,7 @@ class PlanarView:
         write(screen, "Enter for the next race", (WIDTH / 2, 495), 30, WHITE, "center")
 
 
-def _draw_racer(screen: Surface, racer: Racer) -> None:
+def _draw_racer(screen: Surface, racer: PlanarRacer) -> None:
     state, spec = racer.vehicle.state, racer.vehicle.params
     yaw = models.in_steps(state.heading + math.pi / 2, 4)
     lean = models.in_steps(1.4 if state.fallen else state.lean * 0.7, 15)

@@ -45,7 +45,7 @@ SECTIONS = (
 )
 
 
-class Prop(NamedTuple):
+class RoadsideProp(NamedTuple):
     kind: str
     x: float
     radius: float  # 0 for what cannot be hit
@@ -55,11 +55,11 @@ class Prop(NamedTuple):
 class Segment:
     height: float
     env: RoadEnv
-    props: list[Prop] = field(default_factory=list)
+    props: list[RoadsideProp] = field(default_factory=list)
     ramp_part: int | None = None  # which of the ramp's segments this is
 
 
-class Course:
+class RoadCourse:
     def __init__(self, surface: str) -> None:
         self.surface = surface
         self.segments: list[Segment] = []
@@ -68,7 +68,7 @@ class Course:
             self._lay(section, height, chance)
             height += section.rise
         self.length = len(self.segments) * SEGMENT
-        self.segments[8].props = [Prop("gantry", 0.0, 0.0)]
+        self.segments[8].props = [RoadsideProp("gantry", 0.0, 0.0)]
 
     def at(self, s: float) -> Segment:
         return self.segments[math.floor(s / SEGMENT) % len(self.segments)]
@@ -108,20 +108,22 @@ class Course:
             self.segments.append(segment)
 
 
-def _scenery(section: Section, index: int, chance: random.Random) -> list[Prop]:
+def _scenery(section: Section, index: int, chance: random.Random) -> list[RoadsideProp]:
     props = []
     if index % 7 == 0:
-        props.append(Prop("palm", -14.0 - chance.random() * 2, 0.4))
+        props.append(RoadsideProp("palm", -14.0 - chance.random() * 2, 0.4))
     if index % 7 == 3:
-        props.append(Prop("palm", 14.0 + chance.random() * 2, 0.4))
+        props.append(RoadsideProp("palm", 14.0 + chance.random() * 2, 0.4))
     if abs(section.bend) > 0.5 and index % 7 == 5:
-        props.append(Prop("right" if section.bend > 0 else "left", math.copysign(12.5, -section.bend), 0.8))
+        props.append(
+            RoadsideProp("right" if section.bend > 0 else "left", math.copysign(12.5, -section.bend), 0.8)
+        )
     if index % 45 == 22:
-        props.append(Prop("billboard", 22.0, 3.5))
+        props.append(RoadsideProp("billboard", 22.0, 3.5))
     if chance.random() < 0.45:
-        props.append(Prop(chance.choice(("bush", "bush", "flowers")), chance.uniform(17, 70), 0.0))
+        props.append(RoadsideProp(chance.choice(("bush", "bush", "flowers")), chance.uniform(17, 70), 0.0))
     if chance.random() < 0.1:
-        props.append(Prop(chance.choice(("palm", "house")), chance.uniform(38, 110), 0.0))
+        props.append(RoadsideProp(chance.choice(("palm", "house")), chance.uniform(38, 110), 0.0))
     if chance.random() < 0.04:
-        props.append(Prop("sail", chance.uniform(-150, -50), 0.0))
+        props.append(RoadsideProp("sail", chance.uniform(-150, -50), 0.0))
     return props

@@ -18,8 +18,8 @@ from fishtail.retro import (
     stopping_distance,
 )
 
-from .road_course import LANES, SEGMENT, TUNNEL_HALF_WIDTH, Course
-from .shell import Command, home_surface
+from .road_course import LANES, SEGMENT, TUNNEL_HALF_WIDTH, RoadCourse
+from .shell import DemoInput, home_surface
 
 TRAFFIC_COUNT = 33
 # Shares of the player's top speed. With one pace to a lane, traffic never runs into itself.
@@ -38,7 +38,7 @@ class Traffic:
 class RoadRace:
     def __init__(self, spec: VehicleSpec) -> None:
         spec = scale_spec(spec, 1 / spec.units_per_metre)
-        self.course = Course(home_surface(spec))
+        self.course = RoadCourse(home_surface(spec))
         self.player = create_vehicle("road", spec, at=(0.0, 0.0))
         slow = PRESETS["spy_hunter_boat" if self.course.surface == "water" else "spy_hunter_car"]()
         slow = slow.replace(dt=spec.dt, gearbox={"mode": "auto"}, road={"centrifugal": 0.3})
@@ -57,7 +57,7 @@ class RoadRace:
     def dt(self) -> float:
         return self.player.fixed_step
 
-    def step(self, command: Command) -> None:
+    def step(self, command: DemoInput) -> None:
         player, state = self.player, self.player.state
         env = self.course.at(state.s).env
         was_at, was_in_tunnel = state.s, state.tunnel
@@ -83,7 +83,7 @@ class RoadRace:
             self._respawn()
         self._keep_time()
 
-    def autopilot(self) -> Command:
+    def autopilot(self) -> DemoInput:
         """Take the emptiest lane, as fast as the bends ahead allow."""
         state, spec = self.player.state, self.player.params
         room = [self._room_in(lane) for lane in range(len(LANES))]
@@ -101,7 +101,7 @@ class RoadRace:
         top_gear = next(
             (i for i, gear in enumerate(spec.gearbox.gears) if state.speed < 0.85 * gear.top), None
         )
-        return Command(DriveInput(float(not too_fast), float(too_fast), steer, gear=top_gear))
+        return DemoInput(DriveInput(float(not too_fast), float(too_fast), steer, gear=top_gear))
 
     def _pace(self, lane: int) -> float:
         return LANE_PACE[lane] * min(self.player.params.top_speed, 75.0)

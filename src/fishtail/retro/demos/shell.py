@@ -22,7 +22,7 @@ _UPGRADE_KEYS = {pygame.K_1: "grip", pygame.K_2: "accel", pygame.K_3: "top"}
 
 
 @dataclass
-class Command:
+class DemoInput:
     """What the player wants in one step."""
 
     drive: DriveInput
@@ -31,13 +31,13 @@ class Command:
     upgrade: str | None = None
 
 
-class Game(Protocol):
+class Demo(Protocol):
     @property
     def dt(self) -> float: ...
 
-    def step(self, command: Command) -> None: ...
+    def step(self, command: DemoInput) -> None: ...
 
-    def autopilot(self) -> Command: ...
+    def autopilot(self) -> DemoInput: ...
 
 
 View = Callable[[pygame.Surface], None]
@@ -59,7 +59,7 @@ class Keyboard:
         elif event.type == pygame.WINDOWFOCUSLOST:
             self.held.clear()
 
-    def command(self) -> Command:
+    def command(self) -> DemoInput:
         pressed, self.pressed = self.pressed, []
 
         def down(*keys: int) -> bool:
@@ -73,7 +73,7 @@ class Keyboard:
             boost=down(pygame.K_SPACE),
         )
         upgrade = next((_UPGRADE_KEYS[key] for key in pressed if key in _UPGRADE_KEYS), None)
-        return Command(drive, pygame.K_r in pressed, pygame.K_RETURN in pressed, upgrade)
+        return DemoInput(drive, pygame.K_r in pressed, pygame.K_RETURN in pressed, upgrade)
 
 
 def has_display() -> bool:
@@ -85,7 +85,7 @@ def has_display() -> bool:
     return "SDL_VIDEODRIVER" in os.environ or pygame.display.get_driver() not in ("dummy", "offscreen")
 
 
-def play(game: Game, view: View, title: str) -> None:
+def play(game: Demo, view: View, title: str) -> None:
     """Run in a window until Escape. P pauses."""
     pygame.display.init()
     try:
@@ -113,7 +113,7 @@ def play(game: Game, view: View, title: str) -> None:
         pygame.display.quit()
 
 
-def screenshot(game: Game, view: View, steps: Iterable[object]) -> bytes:
+def screenshot(game: Demo, view: View, steps: Iterable[object]) -> bytes:
     """A PNG of the game after the autopilot has driven for each of `steps`. It needs no display."""
     for _ in steps:
         game.step(game.autopilot())

@@ -5,7 +5,7 @@ import math
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import where
 from fishtail.compute.vectors import clamp
-from fishtail.vehicle.sim.tables import Corner
+from fishtail.vehicle.sim.tables import WheelScratch
 from fishtail.vehicle.steering import assisted_curvature
 from fishtail.vehicle.tables import VehicleParams, VehicleState
 
@@ -23,7 +23,7 @@ _FULL_CUT = 3.0  # rad/s^2 of correction at which the engine is cut altogether
 
 
 @kernel
-def abs_floor(corner: Corner, front: bool) -> float:
+def abs_floor(corner: WheelScratch, front: bool) -> float:
     """The least spin that ABS lets a wheel be braked to, or 0."""
     speed = abs(corner.roll_speed)
     sliding = corner.best_sliding * where(front, 1.0, _ABS_REAR * _left_by_cornering(corner))
@@ -32,7 +32,7 @@ def abs_floor(corner: Corner, front: bool) -> float:
 
 
 @kernel
-def traction_sliding(corner: Corner) -> float:
+def traction_sliding(corner: WheelScratch) -> float:
     """How much faster than the road traction control lets a tread run, in m/s."""
     return max(
         corner.best_sliding * _left_by_cornering(corner), _LAUNCH_SLIDING * min(corner.best_sliding * 20, 1.0)
@@ -40,7 +40,7 @@ def traction_sliding(corner: Corner) -> float:
 
 
 @kernel
-def _left_by_cornering(corner: Corner) -> float:
+def _left_by_cornering(corner: WheelScratch) -> float:
     return max(1.0 - corner.side_use, _LEAST_SLIP_SHARE)
 
 

@@ -5,11 +5,11 @@ import math
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import any_of, where
 from fishtail.compute.vectors import clamp
-from fishtail.vehicle.sim.tables import Corner
+from fishtail.vehicle.sim.tables import WheelScratch
 
 
 @kernel
-def brake_wheel(corner: Corner, dt: float) -> bool:
+def brake_wheel(corner: WheelScratch, dt: float) -> bool:
     """Brake for a substep, in place of what this substep has braked so far. Return whether ABS eased any."""
     momentum = corner.spin * corner.inertia + corner.brake_impulse
     drag, service, floor = corner.drag_torque * dt, corner.brake_torque * dt, corner.brake_floor

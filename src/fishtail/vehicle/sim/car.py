@@ -31,7 +31,7 @@ from fishtail.vehicle.sim.contact import load_tyres, measure_speeds, push_body
 from fishtail.vehicle.sim.differentials import is_limited
 from fishtail.vehicle.sim.driveline import SUBSTEPS, offer_drive, set_brakes, spin_wheels
 from fishtail.vehicle.sim.driver import DriverInput, update_steering, work_pedals
-from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.suspension import suspend
 from fishtail.vehicle.tables import Controls, Model, Scratch, State, VehicleParams, VehicleState
 
@@ -86,7 +86,7 @@ def _step(
     scratch: Scratch,
     terrain: Terrain,
     chassis: Chassis,
-    corners: Table[Corner],
+    corners: Table[WheelScratch],
     decks: Ints,
     index: int,
     near_contact: bool,

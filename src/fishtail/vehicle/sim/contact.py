@@ -8,7 +8,7 @@ from fishtail.compute.vectors import ZERO, add_scaled, clamp, dot, put, vec
 from fishtail.vehicle.chassis import Chassis, four_at, leverage, push, velocity_over_ground
 from fishtail.vehicle.ground import FLAT_TYRE_GRIP, point_patch
 from fishtail.vehicle.pedals import PURSUIT_FRICTION
-from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.sim.tyres import load_built_in, load_measured, prepare_tyre, skid_of, within_ellipse
 from fishtail.vehicle.tables import VehicleState
 
@@ -17,7 +17,7 @@ _LEAST_LOAD = 1e-6  # N, which keeps the numbers of a wheel in the air finite
 
 @kernel
 def measure_speeds(
-    chassis: Chassis, corners: Table[Corner], setup: SimParams, curvature: float, dt: float
+    chassis: Chassis, corners: Table[WheelScratch], setup: SimParams, curvature: float, dt: float
 ) -> None:
     """From the velocity that the body last moved at, so that each carcass is stretched just that far."""
     motion = chassis.motion
@@ -37,7 +37,7 @@ def measure_speeds(
 
 @kernel
 def load_tyres(
-    chassis: Chassis, corners: Table[Corner], vehicle: VehicleState, setup: SimParams, substep: float
+    chassis: Chassis, corners: Table[WheelScratch], vehicle: VehicleState, setup: SimParams, substep: float
 ) -> tuple[float, float]:
     """Return the rear's `side_use`, positive if the tail slides right, and the most force across."""
     felt = 1.0 - (1.0 - setup.drift_slip) * vehicle.drift * vehicle.assist
@@ -63,7 +63,9 @@ def load_tyres(
 
 
 @kernel
-def _load_measured_tyres(chassis: Chassis, corners: Table[Corner], setup: SimParams, first: int) -> None:
+def _load_measured_tyres(
+    chassis: Chassis, corners: Table[WheelScratch], setup: SimParams, first: int
+) -> None:
     for i in range(first, min(first + LANES, len(corners))):
         mount, load = chassis.mounts[i], chassis.wheels[i].load
         tread = setup.front if mount.front else setup.rear
@@ -75,7 +77,7 @@ def _load_measured_tyres(chassis: Chassis, corners: Table[Corner], setup: SimPar
 
 @kernel
 def push_body(
-    chassis: Chassis, corners: Table[Corner], vehicle: VehicleState, substeps: int, dt: float
+    chassis: Chassis, corners: Table[WheelScratch], vehicle: VehicleState, substeps: int, dt: float
 ) -> None:
     """Apply the tyres' mean forces, in place of the guess in `body.tyre_force`."""
     body, motion = chassis.body, chassis.motion

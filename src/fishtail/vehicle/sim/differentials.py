@@ -5,8 +5,8 @@ from fishtail.compute.records import Table
 from fishtail.compute.simd import LANES, total, where
 from fishtail.compute.simd_records import packed, packed_row
 from fishtail.compute.vectors import clamp
-from fishtail.vehicle.sim.tables import Corner, Coupling, SimParams
-from fishtail.vehicle.tables import Patch, WheelParams
+from fishtail.vehicle.sim.tables import Coupling, SimParams, WheelScratch
+from fishtail.vehicle.tables import WheelContact, WheelParams
 
 
 @kernel
@@ -16,7 +16,7 @@ def is_limited(coupling: Coupling) -> bool:
 
 @kernel
 def hold_axles(
-    setup: SimParams, mounts: Table[WheelParams], corners: Table[Corner], drive: float, dt: float
+    setup: SimParams, mounts: Table[WheelParams], corners: Table[WheelScratch], drive: float, dt: float
 ) -> None:
     """`drive` is the angular impulse that all the driven wheels have just shared."""
     for i in range(len(mounts) - 1):
@@ -31,7 +31,7 @@ def hold_axles(
 
 @kernel
 def hold_centre(
-    setup: SimParams, patches: Table[Patch], corners: Table[Corner], drive: float, dt: float
+    setup: SimParams, patches: Table[WheelContact], corners: Table[WheelScratch], drive: float, dt: float
 ) -> None:
     lead = mobility = 0.0
     for first in range(0, len(corners), LANES):
@@ -47,7 +47,7 @@ def hold_centre(
 
 
 @kernel
-def _centre_share(patch: Patch, corner: Corner) -> float:
+def _centre_share(patch: WheelContact, corner: WheelScratch) -> float:
     return where(patch.front, corner.axle_share, -corner.axle_share)
 
 

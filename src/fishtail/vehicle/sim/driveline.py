@@ -18,7 +18,7 @@ from fishtail.vehicle.sim.differentials import hold_axles, hold_centre, is_limit
 from fishtail.vehicle.sim.driver import DriverInput
 from fishtail.vehicle.sim.engine import engine_drag, full_torque
 from fishtail.vehicle.sim.gearbox import ratio_of
-from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.sim.tyres import begin_substep, end_substep
 from fishtail.vehicle.tables import VehicleParams, VehicleState
 
@@ -31,7 +31,7 @@ _BEARING_DRAG = 2.0  # rad/s^2
 @kernel
 def set_brakes(
     chassis: Chassis,
-    corners: Table[Corner],
+    corners: Table[WheelScratch],
     tune: VehicleParams,
     setup: SimParams,
     driver: DriverInput,
@@ -61,7 +61,7 @@ def set_brakes(
 @kernel
 def offer_drive(
     chassis: Chassis,
-    corners: Table[Corner],
+    corners: Table[WheelScratch],
     vehicle: VehicleState,
     tune: VehicleParams,
     setup: SimParams,
@@ -95,7 +95,7 @@ def offer_drive(
 @kernel
 def spin_wheels(
     chassis: Chassis,
-    corners: Table[Corner],
+    corners: Table[WheelScratch],
     vehicle: VehicleState,
     setup: SimParams,
     drive: Drive,

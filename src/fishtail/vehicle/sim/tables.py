@@ -96,7 +96,7 @@ class SimParams(Record):
     stability_control: bool
 
 
-class Contact(Record):
+class SlipCurve(Record):
     """Scratch: a tyre along its wheel or across it, at this step's load and speed."""
 
     shape: float
@@ -115,11 +115,11 @@ class Contact(Record):
     total: float  # of the force, over the substeps
 
 
-class Corner(Record):
+class WheelScratch(Record):
     """Scratch, and packed: one wheel during a step."""
 
-    along: Contact
-    across: Contact
+    along: SlipCurve
+    across: SlipCurve
     radius: float
     loaded: bool
     axle_share: float  # of its end of the car; 0 in a lane with no wheel

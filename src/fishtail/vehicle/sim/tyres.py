@@ -16,7 +16,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.simd import any_of, where
 from fishtail.compute.vectors import clamp
 from fishtail.vehicle.sim.curves import normalised_force
-from fishtail.vehicle.sim.tables import Contact, Corner, Direction, Tread
+from fishtail.vehicle.sim.tables import Direction, SlipCurve, Tread, WheelScratch
 
 _CRAWL = 0.5  # m/s: slip is sliding over rolling speed, or over this if that is more
 _STICKING_SPEED = 0.3  # m/s: a slower slide of a wheel that does not roll ends at once
@@ -26,7 +26,9 @@ _SLIGHT_SLIDE = 2.0  # m/s: slower sliding leaves a fainter mark
 
 
 @kernel
-def prepare_tyre(tread: Tread, rest_load: float, corner: Corner, grip: float, felt: float, dt: float) -> None:
+def prepare_tyre(
+    tread: Tread, rest_load: float, corner: WheelScratch, grip: float, felt: float, dt: float
+) -> None:
     """For the substeps, of `dt` each, once it is loaded. It feels the share `felt` of its slip angle."""
     along, across = corner.along, corner.across
     corner.sliding_across = -corner.side_speed * felt
@@ -41,7 +43,7 @@ def prepare_tyre(tread: Tread, rest_load: float, corner: Corner, grip: float, fe
 
 
 @kernel
-def load_built_in(tread: Tread, load: float, rest_load: float, corner: Corner) -> None:
+def load_built_in(tread: Tread, load: float, rest_load: float, corner: WheelScratch) -> None:
     """Set the curves that it has under this load."""
     useful = load * rest_load / multiply_add(tread.load_sensitivity, load - rest_load, rest_load)
     _scale(tread.along, corner.along, useful)
@@ -49,14 +51,14 @@ def load_built_in(tread: Tread, load: float, rest_load: float, corner: Corner) -
 
 
 @kernel
-def _scale(direction: Direction, contact: Contact, load: float) -> None:
+def _scale(direction: Direction, contact: SlipCurve, load: float) -> None:
     contact.peak, contact.stiffness = direction.peak[0] * load, direction.stiffness[0] * load
     contact.curvature = direction.curvature[0]
     contact.skew = contact.sliding_shift = contact.force_shift = 0.0
 
 
 @outlined_kernel
-def load_measured(tread: Tread, load: float, side: float, corner: Corner) -> None:
+def load_measured(tread: Tread, load: float, side: float, corner: WheelScratch) -> None:
     """As `load_built_in`, for one wheel. With a negative `side`, the tyre is its file's mirror image."""
     known = clamp(load, tread.least_load, tread.greatest_load)
     borne, excess = min(load, known), known / tread.nominal_load - 1.0
@@ -73,7 +75,7 @@ def load_measured(tread: Tread, load: float, side: float, corner: Corner) -> Non
 
 @kernel
 def _shift(
-    direction: Direction, contact: Contact, load: float, excess: float, speed: float, side: float
+    direction: Direction, contact: SlipCurve, load: float, excess: float, speed: float, side: float
 ) -> None:
     bends = direction.curvature
     contact.peak = abs(direction.peak[0] + direction.peak[1] * excess) * load
@@ -89,7 +91,7 @@ def _shift(
 @kernel
 def _prepare(
     direction: Direction,
-    contact: Contact,
+    contact: SlipCurve,
     damper: float,
     rest_load: float,
     grip: float,
@@ -109,7 +111,7 @@ def _prepare(
 
 
 @kernel
-def begin_substep(corner: Corner, inertia: float, dt: float) -> None:
+def begin_substep(corner: WheelScratch, inertia: float, dt: float) -> None:
     """Find the forces at the wheel's present spin, and let the road turn the wheel."""
     along, across = corner.along, corner.across
     forward_sliding = multiply_add(corner.spin_rate, corner.radius, -corner.roll_speed)
@@ -131,7 +133,7 @@ def begin_substep(corner: Corner, inertia: float, dt: float) -> None:
 
 
 @kernel
-def within_ellipse(corner: Corner, forward: float, side: float) -> float:
+def within_ellipse(corner: WheelScratch, forward: float, side: float) -> float:
     """The share of these forces that friction can give."""
     room = corner.along.peak * corner.across.peak
     forward, side = forward * corner.across.peak, side * corner.along.peak
@@ -141,7 +143,7 @@ def within_ellipse(corner: Corner, forward: float, side: float) -> float:
 
 
 @kernel
-def _force(contact: Contact, sliding: float, other_demand: float) -> tuple[float, float]:
+def _force(contact: SlipCurve, sliding: float, other_demand: float) -> tuple[float, float]:
     """The force, and the share of the carcass's own that the contact's sliding leaves of it."""
     sliding += contact.sliding_shift
     own = sliding * contact.demand_rate
@@ -153,13 +155,13 @@ def _force(contact: Contact, sliding: float, other_demand: float) -> tuple[float
 
 
 @kernel
-def _keep(contact: Contact, force: float) -> None:
+def _keep(contact: SlipCurve, force: float) -> None:
     contact.held = multiply_add(force - contact.held, contact.uptake, contact.held)
     contact.total += force
 
 
 @kernel
-def end_substep(corner: Corner, dt: float) -> None:
+def end_substep(corner: WheelScratch, dt: float) -> None:
     """Once the drive and the brake have had their say on the spin."""
     along = corner.along
     force = multiply_add(corner.forward_slope, corner.spin - corner.spin_rate, corner.forward_force)
@@ -169,7 +171,7 @@ def end_substep(corner: Corner, dt: float) -> None:
 
 
 @kernel
-def skid_of(corner: Corner, forward_sliding: float) -> float:
+def skid_of(corner: WheelScratch, forward_sliding: float) -> float:
     """From 0, at the most force, to 1 at twice that slip."""
     forward, side = abs(forward_sliding), abs(corner.side_speed)
     beyond = max(

@@ -17,7 +17,7 @@ from fishtail.compute.vectors import ZERO, Vec3, absolute, add_scaled, cross, do
 from fishtail.vehicle.chassis import Chassis, four_at, leverage, push, velocity_over_ground
 from fishtail.vehicle.ground import FLAT_TYRE_GRIP, point_patch
 from fishtail.vehicle.linear import NO_FORCES, diagonal, solve, with_force, with_lanes
-from fishtail.vehicle.tables import Motion, Patch, WheelParams, WheelState
+from fishtail.vehicle.tables import Motion, WheelContact, WheelParams, WheelState
 
 _MASS_PER_LOAD = 1 / 9.81
 _FIRMNESS = 8.0  # the spring's stiffness, in carried masses a tick
@@ -101,7 +101,7 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
 
 
 @kernel
-def _share_out(mount: WheelParams, patch: Patch, motion: Motion, demand: Demand, dt: float) -> None:
+def _share_out(mount: WheelParams, patch: WheelContact, motion: Motion, demand: Demand, dt: float) -> None:
     """Each wheel's part of the drive and the brakes, and what its tyre can give."""
     front, rear, load = demand.front, demand.rear, patch.load
     share = where(patch.front, 1.0 / max(motion.front_load, 1e-9), 1.0 / max(motion.rear_load, 1e-9))
@@ -121,18 +121,18 @@ def _share_out(mount: WheelParams, patch: Patch, motion: Motion, demand: Demand,
 
 
 @kernel
-def _along_row(patch: Patch) -> Vec3:
+def _along_row(patch: WheelContact) -> Vec3:
     """How surge, sway and yaw move the patch along the wheel."""
     return Vec3(patch.along.x, patch.along.y, patch.along_yaw)
 
 
 @kernel
-def _across_row(patch: Patch) -> Vec3:
+def _across_row(patch: WheelContact) -> Vec3:
     return Vec3(patch.across.x, patch.across.y, patch.across_yaw)
 
 
 @kernel
-def _side_memory(patch: Patch, side_stiffness: float, dt: float) -> float:
+def _side_memory(patch: WheelContact, side_stiffness: float, dt: float) -> float:
     """The share of its side force that a tyre keeps over a tick: all of it at rest, little when rolling."""
     sliding = abs(patch.roll_speed) + max(abs(patch.side_speed) - _STICKING_SPEED, 0.0)
     damper = side_stiffness * sliding + _SLIDING_DRAG / _MASS_PER_LOAD
@@ -140,7 +140,7 @@ def _side_memory(patch: Patch, side_stiffness: float, dt: float) -> float:
 
 
 @kernel
-def _past_the_peak(patch: Patch, plough: float, demand: Demand) -> float:
+def _past_the_peak(patch: WheelContact, plough: float, demand: Demand) -> float:
     """The share of its friction left to a tyre that is asked for more side force than it has.
 
     With equal friction at both ends, nothing would stop the yaw that a sharp turn-in begins.
@@ -151,7 +151,7 @@ def _past_the_peak(patch: Patch, plough: float, demand: Demand) -> float:
 
 
 @kernel
-def _evaluate(wheel: WheelState, patch: Patch) -> bool:
+def _evaluate(wheel: WheelState, patch: WheelContact) -> bool:
     """Set the forces at the patch's present speeds, and return whether one round will do.
 
     The slopes are secants, so that a round never overshoots.

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import SIT
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.effects.blots import Blots, Stains
-from fishtail.view.effects.puffs import Kind, Puffs
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import SIT
+from fishtail.view.effects.decals import Decals, Stains
+from fishtail.view.effects.particles import ParticleKind, Particles
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
 from fishtail.world.city_events import Hurt
 from fishtail.world.drawing import rotation_matrices
 from fishtail.world.world import World
 
-MIST = Kind("blood mist", 96, 0.45, lift=-1.0, drag=7.0, swell=0.3)
-DROPS = Kind("blood drops", 96, 0.55, lift=-9.8, drag=0.01, swell=0.02)
+MIST = ParticleKind("blood mist", 96, 0.45, lift=-1.0, drag=7.0, swell=0.3)
+DROPS = ParticleKind("blood drops", 96, 0.55, lift=-9.8, drag=0.01, swell=0.02)
 MOST_STAINS, WHOLE_SECONDS, GONE_SECONDS = 160, 15.0, 30.0
 
 _CAUSES = ("shot", "blast", "car")
@@ -24,13 +24,13 @@ _WOUND_REACH = 0.8  # m from the middle of a body
 
 class Blood:
     def __init__(self, parent: nodes.NodePath, ground: World) -> None:
-        self.mist, self.drops = Puffs(parent, MIST), Puffs(parent, DROPS)
-        blots = Blots(parent, "blood", MOST_STAINS, order=1, core=0.85, ragged=0.25)
+        self.mist, self.drops = Particles(parent, MIST), Particles(parent, DROPS)
+        blots = Decals(parent, "blood", MOST_STAINS, order=1, core=0.85, ragged=0.25)
         self.stains = Stains(blots, (125, 10, 16, 215), WHOLE_SECONDS, GONE_SECONDS)
         self.rings = (self.mist.ring, self.drops.ring, self.stains.ring)
         self._ground, self._random = ground, np.random.default_rng(1)
 
-    def spill(self, time: float, hurt: Hurt, picture: Picture) -> None:
+    def spill(self, time: float, hurt: Hurt, picture: CityRenderState) -> None:
         figure = picture.figure(hurt.id)
         if figure is None or hurt.damage <= 0 or hurt.cause not in _CAUSES:
             return
@@ -61,7 +61,7 @@ class Blood:
         times, hit = time + flight * (np.arange(count + 1) > 0), below.hit & (below.distance > 0)
         self.stains.add(times[hit], below.point[hit], below.normal[hit], radii[hit])
 
-    def draw(self, time: float, picture: Picture) -> None:
+    def draw(self, time: float, picture: CityRenderState) -> None:
         def on_their_people(owners: Array, offsets: Array) -> Array:
             figures = picture.figures
             if not len(figures):

@@ -10,11 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from panda3d import core as p3d
 
-from fishtail.view import nodes, palette
+from fishtail.view import palette
 from fishtail.view.actors import Actor
-from fishtail.view.arrays import Array
-from fishtail.view.mesh import Mesh, Polygon, area_vector, circle, clipped, cross, dot, middle_of, minus, unit
-from fishtail.view.models.kit import Leaf
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import (
+    MeshBuilder,
+    Polygon,
+    area_vector,
+    circle,
+    clipped,
+    cross,
+    dot,
+    middle_of,
+    minus,
+    unit,
+)
+from fishtail.view.models.parts import Leaf
 
 MOST_CRACKS = 96
 
@@ -61,7 +73,7 @@ class Cracks:
             self.cracks.remove(crack)
 
     def _add(self, time: float, actor: Actor, pane: Polygon, leaf: Leaf | None, at: Array) -> None:
-        normal, mesh = unit(area_vector(pane)), Mesh()
+        normal, mesh = unit(area_vector(pane)), MeshBuilder()
         across = unit(minus(pane[1], pane[0]))
         frame, edges = np.array([across, cross(normal, across)]), _edges(pane)
         for shard in _star(round(at.sum() * 1000) % 8):

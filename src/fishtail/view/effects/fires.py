@@ -2,29 +2,31 @@
 
 import numpy as np
 
-from fishtail.city.picture import Picture
+from fishtail.city.render_state import CityRenderState
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view import nodes
-from fishtail.view.arrays import UPWARD, Array
-from fishtail.view.boxes import unit
-from fishtail.view.effects.blots import Blots, Stains
-from fishtail.view.effects.puffs import Kind, Puffs
-from fishtail.view.effects.ring import Ring
-from fishtail.view.effects.traces import Traces
-from fishtail.view.mesh import circle
-from fishtail.view.sight import Sight, in_sight
+from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.effects.decals import Decals, Stains
+from fishtail.view.effects.emitters import Emitters
+from fishtail.view.effects.particles import ParticleKind, Particles
+from fishtail.view.effects.ring_buffer import RingBuffer
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import UPWARD, Array
+from fishtail.view.geometry.box_batch import unit
+from fishtail.view.geometry.mesh import circle
 from fishtail.world.city_events import Exploded
 from fishtail.world.drawing import Drawing
 from fishtail.world.world import World
 
-PLUME = Kind("plume", 384, 4.0, lift=0.4, drag=0.3, billows=True)
-FLAMES = Kind(
+PLUME = ParticleKind("plume", 384, 4.0, lift=0.4, drag=0.3, billows=True)
+FLAMES = ParticleKind(
     "flames", 256, 0.7, lift=4.5, drag=3.0, swell=0.25, shaded=False, stretch=2.3, cools_to=(0.9, 0.16, 0.04)
 )
-FIREBALLS = Kind(
+FIREBALLS = ParticleKind(
     "fireballs", 256, 0.75, lift=5.0, drag=3.5, swell=0.25, shaded=False, cools_to=(0.75, 0.1, 0.03)
 )
-FLASHES = Kind("flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.9, 0.5))
+FLASHES = ParticleKind(
+    "flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.9, 0.5)
+)
 MOST_SCORCHES, SCORCH_SECONDS = 32, 45.0
 MOST_FIRES = 12  # the nearest
 
@@ -39,25 +41,25 @@ _ROUND = np.array([(x, y, 0.0) for x, y in circle(1.0, _WAVE_SIDES)])
 
 
 class Fires:
-    def __init__(self, parent: nodes.NodePath, traces: Traces, ground: World) -> None:
-        self._puffs = [Puffs(parent, kind) for kind in (PLUME, FLAMES, FIREBALLS, FLASHES)]
+    def __init__(self, parent: nodes.NodePath, traces: Emitters, ground: World) -> None:
+        self._puffs = [Particles(parent, kind) for kind in (PLUME, FLAMES, FIREBALLS, FLASHES)]
         self.plume, self.flames, self.fireballs, self.flashes = self._puffs
-        blots = Blots(parent, "scorches", MOST_SCORCHES, order=0, core=0.45, ragged=0.16)
+        blots = Decals(parent, "scorches", MOST_SCORCHES, order=0, core=0.45, ragged=0.16)
         self.scorches = Stains(blots, (14, 12, 12, 205), SCORCH_SECONDS - 10, SCORCH_SECONDS)
         band = [(i, (i + 1) % _WAVE_SIDES) for i in range(_WAVE_SIDES)]
         shape = [
             each for i, j in band for each in ((i, j, i + _WAVE_SIDES), (j, j + _WAVE_SIDES, i + _WAVE_SIDES))
         ]
         self._waves, self._wave_pool = (
-            Ring(_WAVE, _MOST_WAVES),
-            nodes.Pool(parent, "shockwaves", np.array(shape), _MOST_WAVES),
+            RingBuffer(_WAVE, _MOST_WAVES),
+            nodes.InstanceBatch(parent, "shockwaves", np.array(shape), _MOST_WAVES),
         )
         nodes.on_the_ground(self._wave_pool.node, order=4)
         self.rings = (*(puffs.ring for puffs in self._puffs), self.scorches.ring, self._waves)
         self._traces, self._ground, self._random = traces, ground, np.random.default_rng(2)
 
     def burn(
-        self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None, seconds: float
+        self, drawing: Drawing, axes: Array, picture: CityRenderState, sight: Frustum | None, seconds: float
     ) -> None:
         cars = picture.conditions
         cars = cars[(cars["smoking"] | cars["burning"]) & ~cars["in_water"]]

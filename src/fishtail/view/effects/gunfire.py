@@ -4,27 +4,27 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import SIT
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.boxes import unit
-from fishtail.view.cast import Cast
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import SIT
+from fishtail.view.actor_set import ActorSet
 from fishtail.view.effects.cracks import Cracks
+from fishtail.view.effects.emitters import Emitters
 from fishtail.view.effects.streaks import Streaks
-from fishtail.view.effects.traces import Traces
-from fishtail.view.people.arms import look_of
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.box_batch import unit
+from fishtail.view.people.weapon_looks import look_of
 from fishtail.world.city_events import Shot
 
 _INTO_THE_HULL = 0.9  # m: glass leans in from the hull that stops a shot
 
 
 class Gunfire:
-    def __init__(self, parent: nodes.NodePath, cast: Cast, traces: Traces) -> None:
+    def __init__(self, parent: nodes.NodePath, cast: ActorSet, traces: Emitters) -> None:
         self.streaks, self.cracks = Streaks(parent), Cracks()
         self._cast, self._traces = cast, traces
 
-    def fire(self, time: float, shot: Shot, picture: Picture, muzzles: Mapping[int, Array]) -> None:
+    def fire(self, time: float, shot: Shot, picture: CityRenderState, muzzles: Mapping[int, Array]) -> None:
         look, shooter = look_of(shot.weapon, picture.kind_of(shot.weapon)), picture.figure(shot.by)
         if not (look.tracer or look.flash):
             return

@@ -4,11 +4,11 @@ import numpy as np
 
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.mesh import circle
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import circle
 from fishtail.view.palette import TO_SUN
-from fishtail.world.drawing import BodySpec, Drawing, Layout
+from fishtail.world.drawing import BodyLayout, BodySpec, Drawing
 from fishtail.world.queries import Hits
 
 REACH = 12.0  # m above the ground at which a shadow has faded away
@@ -30,8 +30,8 @@ _RIM = [
 class Shadows:
     def __init__(self, parent: nodes.NodePath) -> None:
         self._parent = parent
-        self._layout: Layout | None = None
-        self._pool: nodes.Pool | None = None
+        self._layout: BodyLayout | None = None
+        self._pool: nodes.InstanceBatch | None = None
 
     def cast(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array) -> None:
         """`ground` has a ray straight down from each body."""
@@ -58,7 +58,7 @@ class Shadows:
         ]
         self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), self._colours)
 
-    def _refit(self, layout: Layout) -> None:
+    def _refit(self, layout: BodyLayout) -> None:
         hulls = [_outline_points(spec) for spec in layout.specs]
         most = max(map(len, hulls), default=1)
         self._hulls = np.array([np.resize(hull, (most, 3)) for hull in hulls]).reshape(-1, most, 3)
@@ -66,7 +66,7 @@ class Shadows:
         self._colours = np.full((len(hulls), 2 * _CORNERS, 4), (10, 16, 38, 0), np.uint8)
         if self._pool:
             self._pool.node.remove_node()
-        self._pool = nodes.Pool(self._parent, "shadows", np.array(_FAN + _RIM), max(len(hulls), 1))
+        self._pool = nodes.InstanceBatch(self._parent, "shadows", np.array(_FAN + _RIM), max(len(hulls), 1))
         nodes.on_the_ground(self._pool.node, order=2)
         self._layout = layout
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fishtail.view import nodes
-from fishtail.view.arrays import UPWARD, Array
-from fishtail.view.boxes import crossed, unit
-from fishtail.view.effects.ring import Ring
-from fishtail.view.people.arms import Tracer
+from fishtail.view.effects.ring_buffer import RingBuffer
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import UPWARD, Array
+from fishtail.view.geometry.box_batch import crossed, unit
+from fishtail.view.people.weapon_looks import Tracer
 
 MOST_STREAKS = 192
 FLASH_SECONDS = 0.05
@@ -29,10 +29,10 @@ _FLAME = np.array([(1.0, 0.66, 0.16, 0.95)] * 5 + [(1.0, 1.0, 0.85, 1.0)])
 
 class Streaks:
     def __init__(self, parent: nodes.NodePath) -> None:
-        self.pool = nodes.Pool(parent, "streaks", np.array([(0, 1, 3), (1, 2, 3)]), MOST_STREAKS)
+        self.pool = nodes.InstanceBatch(parent, "streaks", np.array([(0, 1, 3), (1, 2, 3)]), MOST_STREAKS)
         nodes.see_through(self.pool.node).set_bin("fixed", 2)
         self.pool.node.set_two_sided(True)
-        self.ring = Ring(_STREAK, MOST_STREAKS)
+        self.ring = RingBuffer(_STREAK, MOST_STREAKS)
 
     def trace(self, time: float, start: Array, end: Array, tracer: Tracer) -> None:
         """It shows from its first frame, however short its flight."""

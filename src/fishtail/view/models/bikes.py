@@ -2,8 +2,8 @@
 
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
-from fishtail.view.mesh import Point, about
-from fishtail.view.models.kit import Kit, Paint, cushions
+from fishtail.view.geometry.mesh import Point, about
+from fishtail.view.models.parts import ModelParts, Paint, cushions
 
 _SCOOTER_WHEEL = 0.28  # m of radius, at most
 
@@ -17,7 +17,7 @@ def footrest(spec: VehicleSpec, seat_x: float) -> Point:
     return (seat_x + 0.38, 0.13, spec.clearance + 0.08) if _is_scooter(spec) else (seat_x + 0.1, 0.2, 0.36)
 
 
-def build_bike(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_bike(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     front, radius = spec.axles[0].x, spec.wheel_radius
     x, y, z = handlebar(spec)
     kit.body.rod((x, -y - 0.04, z), (x, y + 0.04, z), 0.022, p.BLACK)
@@ -39,7 +39,7 @@ def _is_scooter(spec: VehicleSpec) -> bool:
     return spec.wheel_radius < _SCOOTER_WHEEL
 
 
-def _bicycle(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def _bicycle(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     (x, _, z), (bar_x, _, bar_z) = cushions(spec)[0], handlebar(spec)
     hub, crank = (spec.axles[-1].x, 0.0, spec.wheel_radius), (x + 0.12, 0.0, spec.wheel_radius - 0.04)
     post, head = (x + 0.03, 0.0, z - 0.14), (bar_x + 0.06, 0.0, bar_z - 0.2)
@@ -50,7 +50,7 @@ def _bicycle(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     kit.tail_lamps(x - 0.12, (0.0, 0.03), (z - 0.14, z - 0.08))
 
 
-def _scooter(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def _scooter(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     (x, _, z), (bar_x, _, bar_z) = cushions(spec)[0], handlebar(spec)
     rear, front, floor, radius = -spec.length / 2, spec.axles[0].x, spec.clearance, spec.wheel_radius
     kit.body.box((x, bar_x), about(0, 0.2), (floor - 0.02, floor + 0.05), p.TRIM)
@@ -77,7 +77,7 @@ def _scooter(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     kit.tail_lamps(rear + 0.02, (0.0, 0.09), (z - 0.28, z - 0.19))
 
 
-def _motorbike(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def _motorbike(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     (x, _, z), (bar_x, _, bar_z) = cushions(spec)[0], handlebar(spec)
     rear, radius = -spec.length / 2, spec.wheel_radius
     kit.body.box((x - 0.05, bar_x - 0.12), about(0, 0.17), (spec.clearance, z - 0.18), p.STEEL, p.TRIM)

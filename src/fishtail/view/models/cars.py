@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
-from fishtail.view.lettering import write
-from fishtail.view.mesh import UP, about, rectangle
-from fishtail.view.models.coach import Coach, build_coach
-from fishtail.view.models.fittings import roof_fittings, serving_hatch
-from fishtail.view.models.kit import DOOR_SWING, Kit, Leaf, Paint, cushions
+from fishtail.view.geometry.lettering import write
+from fishtail.view.geometry.mesh import UP, about, rectangle
+from fishtail.view.models.accessories import roof_fittings, serving_hatch
+from fishtail.view.models.car_body import CarBody, build_coach
+from fishtail.view.models.parts import DOOR_SWING, Leaf, ModelParts, Paint, cushions
 
 _WAIST = 0.94  # of the hull's width, so that the tyres stand proud of the body
 _MUSCLE = 18.0  # N of engine a kg
@@ -16,13 +16,13 @@ _OFF_ROAD_CLEARANCE = 0.38
 _LOW_ROOF = 1.33
 
 
-def plain_coach(spec: VehicleSpec, rake: float, rear_rake: float) -> Coach:
+def plain_coach(spec: VehicleSpec, rake: float, rear_rake: float) -> CarBody:
     """A rake is how far the foot of the glass stands out from the roof, over the cabin's height."""
     cabin, nose = spec.cabin, spec.length / 2
     assert cabin
     cowl = min(cabin.front + rake * cabin.height, nose * 0.99)
     deck = max(cabin.rear - rear_rake * cabin.height, -nose * 0.99)
-    return Coach(
+    return CarBody(
         nose=nose,
         tail=-nose,
         cowl=cowl,
@@ -38,7 +38,7 @@ def plain_coach(spec: VehicleSpec, rake: float, rear_rake: float) -> Coach:
     )
 
 
-def build_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_car(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     if "load-bed" in spec.features:
         coach = _pickup(kit, spec, paint)
     elif spec.clearance >= _OFF_ROAD_CLEARANCE:
@@ -64,7 +64,7 @@ def build_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     roof_fittings(kit, spec, (coach.roof_rear, coach.roof_front), coach.roof_half, coach.roof)
 
 
-def _sports_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _sports_car(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 1.75, 2.0), nose_drop=0.27, tail_drop=0.0, taper=0.17, pillar=0.035)
     build_coach(kit, spec, coach, replace(paint, roof=p.BLACK))
     x, z = coach.tail, coach.belt
@@ -80,7 +80,7 @@ def _sports_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _grand_tourer(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _grand_tourer(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 1.55, 2.2), nose_drop=0.2, tail_drop=0.02, taper=0.16, pillar=0.035)
     build_coach(kit, spec, coach, replace(paint, bumpers=p.shade(paint.body, 0.8)))
     x, z = coach.tail, coach.belt
@@ -97,7 +97,7 @@ def _grand_tourer(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _rally_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _rally_car(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 1.2, 1.0), nose_drop=0.17, tail_drop=0.0, taper=0.09)
     build_coach(kit, spec, coach, paint)
     _letter_doors(kit, spec, coach, "RALLY")
@@ -122,7 +122,7 @@ def _rally_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _muscle_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _muscle_car(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 1.2, 1.45), nose_drop=0.07, tail_drop=0.0, taper=0.11)
     stripes = p.WHITE if sum(paint.body[:3]) < 1.4 else p.BLACK
     build_coach(kit, spec, coach, replace(paint, stripes=stripes, bumpers=p.CHROME))
@@ -136,7 +136,7 @@ def _muscle_car(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _off_roader(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _off_roader(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 0.8, 0.3), nose_drop=0.08, tail_drop=0.0, taper=0.07)
     build_coach(kit, spec, coach, paint)
     rails = (coach.roof_rear + 0.2, coach.roof_front - 0.3)
@@ -148,7 +148,7 @@ def _off_roader(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _pickup(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
+def _pickup(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     coach = replace(plain_coach(spec, 0.75, 0.15), nose_drop=0.07, tail_drop=0.0, taper=0.04, open_bed=True)
     build_coach(kit, spec, coach, replace(paint, bumpers=p.CHROME))
     bed, rail = (coach.tail, coach.deck), (coach.belt - 0.02, coach.belt + 0.04)
@@ -158,13 +158,13 @@ def _pickup(kit: Kit, spec: VehicleSpec, paint: Paint) -> Coach:
     return coach
 
 
-def _push_bar(kit: Kit, coach: Coach) -> None:
+def _push_bar(kit: ModelParts, coach: CarBody) -> None:
     x, top = coach.nose + 0.09, coach.belt - coach.nose_drop
     kit.body.pair(about(x, 0.025), about(0.3, 0.025), (coach.floor, top), p.STEEL)
     kit.body.box(about(x, 0.02), about(0, 0.42), about(top - 0.12, 0.025), p.STEEL)
 
 
-def _letter_doors(kit: Kit, spec: VehicleSpec, coach: Coach, text: str) -> None:
+def _letter_doors(kit: ModelParts, spec: VehicleSpec, coach: CarBody, text: str) -> None:
     for leaf in kit.leaves:
         door = next(door for door in spec.doors if door.name == leaf.door)
         if door.x == max(each.x for each in spec.doors):
@@ -173,7 +173,7 @@ def _letter_doors(kit: Kit, spec: VehicleSpec, coach: Coach, text: str) -> None:
             write(leaf.body, text, at, (0, side, 0), door.width / 5.2, p.NAVY)
 
 
-def build_van(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_van(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     cab_rear = min((door.x - door.width / 2 for door in spec.doors if door.side != "rear"), default=0.0)
     coach = replace(
         plain_coach(spec, 0.55, 0.03), nose_drop=0.2, tail_drop=0, taper=0.06, header=0.26, pillar=0.06
@@ -188,7 +188,7 @@ def build_van(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
         serving_hatch(kit, (coach.deck + 0.5, cab_rear - 0.35), coach)
 
 
-def _box_van(kit: Kit, spec: VehicleSpec, coach: Coach, cab_rear: float, paint: Paint) -> None:
+def _box_van(kit: ModelParts, spec: VehicleSpec, coach: CarBody, cab_rear: float, paint: Paint) -> None:
     """A cab, and behind it a taller room with doors in its back."""
     roof, half, belt, tail = coach.roof, coach.half, coach.belt, coach.tail
     cab = replace(coach, deck=cab_rear, roof_rear=cab_rear, roof=roof - 0.45, header=0.1, taper=0.03)
@@ -217,7 +217,7 @@ def _box_van(kit: Kit, spec: VehicleSpec, coach: Coach, cab_rear: float, paint: 
     roof_fittings(kit, spec, (cab_rear - 0.6, cab_rear), half, roof)
 
 
-def build_bus(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_bus(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     coach = plain_coach(spec, 0.1, 0.02)
     belt = min(cushions(spec)[0][2] + 0.45, coach.belt)
     header = (coach.roof - belt) * 0.3

@@ -11,9 +11,9 @@ from panda3d import core as p3d
 from fishtail.common.errors import FileError, LevelError
 from fishtail.common.extras import require_extra
 from fishtail.level.importers.gltf.document import Document, Table, opened
-from fishtail.level.importers.gltf.posing import Primitive, placed_nodes, primitives
-from fishtail.view.arrays import Array
-from fishtail.view.nodes import NodePath, node_of
+from fishtail.level.importers.gltf.scene_graph import Primitive, placed_nodes, primitives
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.nodes import NodePath, node_of
 
 MAX_TEXTURE_SIDE = 8192
 

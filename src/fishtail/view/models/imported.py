@@ -11,11 +11,11 @@ from panda3d import core as p3d
 
 from fishtail.common.errors import FileError
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.models.building import Model, built_model
+from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models.gltf_nodes import scene_of
-from fishtail.view.models.kit import wheel_radii
 from fishtail.view.models.paints import LIVERIES
-from fishtail.view.nodes import NodePath
+from fishtail.view.models.parts import wheel_radii
+from fishtail.view.models.vehicle_model import VehicleModel, built_model
 
 _WHEEL_NAME = re.compile(r"(?!.*(steering|spare)).*(wheel|tyre|tire)", re.IGNORECASE)
 _FRONT = re.compile(r"front|(?<![a-z])(f[lr]?|[lr]f)(?![a-z])", re.IGNORECASE)
@@ -23,7 +23,7 @@ _REAR = re.compile(r"rear|back|(?<![a-z])([rb][lr]|l[rb]|rb)(?![a-z])", re.IGNOR
 _ON_END = 1.5  # A model this much taller than it is long and wide was exported with z up.
 
 
-def imported_model(spec: VehicleSpec) -> Model:
+def imported_model(spec: VehicleSpec) -> VehicleModel:
     """Scaled to the spec's length, with its lowest point on the ground."""
     path = Path(spec.gltf or "")
     try:
@@ -42,7 +42,7 @@ def imported_model(spec: VehicleSpec) -> Model:
     fitted.set_pos(-(low.x + high.x) / 2 * scale, -(low.y + high.y) / 2 * scale, -low.z * scale)
     root.set_attrib(p3d.RescaleNormalAttrib.make(p3d.RescaleNormalAttrib.M_normalize))
     x, _, z = built_model(spec, LIVERIES["limo"], 0).eye
-    model = Model(root, [], (x, 0.0, max(z, (high.z - low.z) * scale + 0.15)))
+    model = VehicleModel(root, [], (x, 0.0, max(z, (high.z - low.z) * scale + 0.15)))
     _take_wheels(model, spec)
     return model
 
@@ -88,7 +88,7 @@ def _wheels(root: NodePath) -> list[NodePath]:
     ]
 
 
-def _take_wheels(model: Model, spec: VehicleSpec) -> None:
+def _take_wheels(model: VehicleModel, spec: VehicleSpec) -> None:
     """If the model names as many wheels as the spec has, they steer, spin and ride where they are."""
     root = model.shut
     found = _wheels(root)

@@ -5,12 +5,12 @@ import math
 
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
-from fishtail.view.mesh import Point, about
-from fishtail.view.models.fittings import roof_fittings
-from fishtail.view.models.kit import Kit, Paint, cushions, wheel_radii
+from fishtail.view.geometry.mesh import Point, about
+from fishtail.view.models.accessories import roof_fittings
+from fishtail.view.models.parts import ModelParts, Paint, cushions, wheel_radii
 
 
-def build_buggy(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_buggy(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     nose, half, floor, belt = spec.length / 2, spec.width * 0.33, spec.clearance, spec.clearance + spec.height
     seat_x, size = cushions(spec)[0][0], min(spec.length / 3.1, 1.0)
     dash, back = min(seat_x + 0.7, nose * 0.7), max(seat_x - 0.45, -nose * 0.8)
@@ -57,7 +57,7 @@ def build_buggy(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
         roof_fittings(kit, spec, (cabin.rear, cabin.front), top, roof)
 
 
-def build_tractor(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_tractor(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     nose, floor, belt = spec.length / 2, spec.clearance, spec.clearance + spec.height
     seat_x, _, seat_z = cushions(spec)[0]
     dash, half, (axle, radius) = seat_x + 0.75, spec.width * 0.21, wheel_radii(spec)[-1]
@@ -107,7 +107,7 @@ def build_tractor(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
         roof_fittings(kit, spec, (cabin.rear, cabin.front), top, roof)
 
 
-def _cage(kit: Kit, left: list[Point], radius: float) -> None:
+def _cage(kit: ModelParts, left: list[Point], radius: float) -> None:
     right = [(x, -y, z) for x, y, z in left]
     for start, end in (
         *itertools.pairwise(left),
@@ -117,13 +117,13 @@ def _cage(kit: Kit, left: list[Point], radius: float) -> None:
         kit.body.rod(start, end, radius, p.TRIM)
 
 
-def _axles(kit: Kit, spec: VehicleSpec) -> None:
+def _axles(kit: ModelParts, spec: VehicleSpec) -> None:
     for axle, (x, radius) in zip(spec.axles, wheel_radii(spec), strict=True):
         if axle.track:
             kit.body.rod((x, -axle.track / 2, radius), (x, axle.track / 2, radius), radius * 0.14, p.STEEL)
 
 
-def _open_seats(kit: Kit, spec: VehicleSpec) -> None:
+def _open_seats(kit: ModelParts, spec: VehicleSpec) -> None:
     for x, y, z in cushions(spec):
         kit.body.box((x - 0.2, x + 0.25), about(y, 0.2), (z - 0.1, z), p.UPHOLSTERY)
         kit.body.prism(

@@ -4,7 +4,7 @@ import zlib
 
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
-from fishtail.view.models.kit import Paint
+from fishtail.view.models.parts import Paint
 from fishtail.view.palette import Colour
 
 LIVERIES = {

@@ -1,7 +1,7 @@
 """Loose props and moving platforms, about their centres."""
 
 from fishtail.view import palette as p
-from fishtail.view.mesh import Mesh, about, circle
+from fishtail.view.geometry.mesh import MeshBuilder, about, circle
 from fishtail.view.palette import Colour
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
 
@@ -24,8 +24,8 @@ _BALL: list[_Band] = [
 ]
 
 
-def prop(spec: PropSpec | PlatformSpec) -> Mesh:
-    mesh, (x, y, z) = Mesh(), (side / 2 for side in spec.size)
+def prop(spec: PropSpec | PlatformSpec) -> MeshBuilder:
+    mesh, (x, y, z) = MeshBuilder(), (side / 2 for side in spec.size)
     if isinstance(spec, PlatformSpec):
         mesh.box(about(0, x), about(0, y), about(0, z), p.YELLOW, p.STEEL)
     elif spec.shape == "box":

@@ -5,16 +5,16 @@ from dataclasses import replace
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
-from fishtail.view.lettering import write
-from fishtail.view.mesh import Span, about
+from fishtail.view.geometry.lettering import write
+from fishtail.view.geometry.mesh import Span, about
+from fishtail.view.models.accessories import roof_fittings
+from fishtail.view.models.car_body import CarBody, build_coach
 from fishtail.view.models.cars import plain_coach
-from fishtail.view.models.coach import Coach, build_coach
-from fishtail.view.models.fittings import roof_fittings
-from fishtail.view.models.kit import Kit, Paint, cushions, wheel_radii
+from fishtail.view.models.parts import ModelParts, Paint, cushions, wheel_radii
 from fishtail.view.palette import Colour
 
 
-def build_truck(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
+def build_truck(kit: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     cab = _cab(spec)
     build_coach(kit, spec, cab, paint)
     bed, load = _frame(kit, spec, cab.tail), (-spec.length / 2, cab.tail - 0.1)
@@ -30,14 +30,14 @@ def build_truck(kit: Kit, spec: VehicleSpec, paint: Paint) -> None:
     roof_fittings(kit, spec, (cab.roof_rear, cab.roof_front), cab.roof_half, cab.roof)
 
 
-def build_trailer(kit: Kit, spec: ChassisSpec, paint: Paint) -> None:
+def build_trailer(kit: ModelParts, spec: ChassisSpec, paint: Paint) -> None:
     nose = spec.length / 2
     bed = min(_frame(kit, spec, nose * 0.35) + 0.15, spec.roof_height - 0.05)
     _cargo_box(kit, spec, (-nose, nose), bed, paint.body)
     kit.body.pair(about(nose * 0.3, 0.07), about(spec.width * 0.3, 0.07), (bed * 0.3, bed), p.STEEL)
 
 
-def _cab(spec: VehicleSpec) -> Coach:
+def _cab(spec: VehicleSpec) -> CarBody:
     coach, (x, _, seat) = plain_coach(spec, 0, 0), cushions(spec)[0]
     assert spec.cabin
     rear = min(
@@ -64,7 +64,7 @@ def _cab(spec: VehicleSpec) -> Coach:
     )
 
 
-def _frame(kit: Kit, spec: ChassisSpec, front: float) -> float:
+def _frame(kit: ModelParts, spec: ChassisSpec, front: float) -> float:
     """Rails, mudguards and tail lamps. Return the height that a load sits at."""
     tail, half = -spec.length / 2, spec.width / 2
     axles = [(x, radius) for x, radius in wheel_radii(spec) if x < front]
@@ -84,7 +84,7 @@ def _frame(kit: Kit, spec: ChassisSpec, front: float) -> float:
     return bed
 
 
-def _cargo_box(kit: Kit, spec: ChassisSpec, span: Span, bed: float, colour: Colour) -> None:
+def _cargo_box(kit: ModelParts, spec: ChassisSpec, span: Span, bed: float, colour: Colour) -> None:
     half, top, length = spec.width / 2, spec.roof_height, span[1] - span[0]
     stripe = bed + (top - bed) * 0.2
     kit.body.box(span, about(0, half), (bed, stripe), colour)
@@ -98,13 +98,13 @@ def _cargo_box(kit: Kit, spec: ChassisSpec, span: Span, bed: float, colour: Colo
     kit.detail.pair(doors, about(half * 0.35, 0.02), (bed + 0.1, top - 0.1), p.CHROME)
 
 
-def _fairing(kit: Kit, cab: Coach, top: float, colour: Colour) -> None:
+def _fairing(kit: ModelParts, cab: CarBody, top: float, colour: Colour) -> None:
     rear, front = cab.roof_rear + 0.05, cab.roof_front - 0.15
     outline = [(rear, cab.roof), (front, cab.roof), ((rear * 2 + front) / 3, top - 0.1), (rear, top)]
     kit.body.prism(outline, about(0, cab.roof_half - 0.16), colour)
 
 
-def _tractor_unit(kit: Kit, spec: VehicleSpec, cab: Coach, bed: float, paint: Paint) -> None:
+def _tractor_unit(kit: ModelParts, spec: VehicleSpec, cab: CarBody, bed: float, paint: Paint) -> None:
     assert spec.trailer
     _fairing(kit, cab, max(spec.roof_height, cab.roof) + 0.4, paint.body)
     hitch = spec.trailer.hitch_x
@@ -118,7 +118,7 @@ def _tractor_unit(kit: Kit, spec: VehicleSpec, cab: Coach, bed: float, paint: Pa
         kit.detail.box((cab.nose, cab.nose + 0.04), about(0, cab.half * 0.44), about(z, 0.04), p.BLACK)
 
 
-def _lockers(kit: Kit, spec: VehicleSpec, span: Span, bed: float, paint: Paint) -> None:
+def _lockers(kit: ModelParts, spec: VehicleSpec, span: Span, bed: float, paint: Paint) -> None:
     half, top = spec.width / 2, spec.roof_height - 0.45
     for low, high, colour in (
         (bed, bed + 0.12, None),
@@ -134,7 +134,7 @@ def _lockers(kit: Kit, spec: VehicleSpec, span: Span, bed: float, paint: Paint) 
     kit.body.rod((span[0], 0, top - 0.55), (span[0] - 0.21, 0, top - 0.55), 0.15, p.TRIM, 6)
 
 
-def _compactor(kit: Kit, spec: VehicleSpec, span: Span, bed: float) -> None:
+def _compactor(kit: ModelParts, spec: VehicleSpec, span: Span, bed: float) -> None:
     half, top, joint = spec.width / 2, spec.roof_height, span[0] + 1.5
 
     def ring(x: float, grown: float) -> list[tuple[float, float, float]]:

@@ -2,15 +2,15 @@
 
 from fishtail.spec.chassis import Axle, ChassisSpec
 from fishtail.view import palette as p
-from fishtail.view.mesh import Mesh, Point, circle
-from fishtail.view.models.kit import wheel_radii
+from fishtail.view.geometry.mesh import MeshBuilder, Point, circle
+from fishtail.view.models.parts import wheel_radii
 from fishtail.view.palette import Colour
 
 _SIDES = 12
 
 
-def wheel(chassis: ChassisSpec, axle: Axle, rims: Colour) -> Mesh:
-    radius, mesh = axle.wheel_radius or chassis.wheel_radius, Mesh()
+def wheel(chassis: ChassisSpec, axle: Axle, rims: Colour) -> MeshBuilder:
+    radius, mesh = axle.wheel_radius or chassis.wheel_radius, MeshBuilder()
     if "pedals" in getattr(chassis, "features", ()):
         _spoked(mesh, radius)
     elif axle.dual:
@@ -21,9 +21,9 @@ def wheel(chassis: ChassisSpec, axle: Axle, rims: Colour) -> Mesh:
     return mesh
 
 
-def plain_wheels(chassis: ChassisSpec, rims: Colour) -> Mesh:
+def plain_wheels(chassis: ChassisSpec, rims: Colour) -> MeshBuilder:
     """All of them where they rest, for a model that is seen from afar."""
-    mesh = Mesh()
+    mesh = MeshBuilder()
     for axle, (x, radius) in zip(chassis.axles, wheel_radii(chassis), strict=True):
         half = 0.04 if chassis.single_track else radius * (0.57 if axle.dual else 0.4)
         for side in (1, -1) if axle.track else (0,):
@@ -38,7 +38,7 @@ def _ring(radius: float, y: float) -> list[Point]:
     return [(x, y, z) for x, z in circle(radius, _SIDES)]
 
 
-def _tyre(mesh: Mesh, radius: float, middle: float, half: float, rims: Colour) -> None:
+def _tyre(mesh: MeshBuilder, radius: float, middle: float, half: float, rims: Colour) -> None:
     # The corners stand a little proud, so that the flats do not hover.
     left, right = (_ring(radius * 1.015, middle + side * half) for side in (1, -1))
     for i in range(_SIDES):
@@ -55,7 +55,7 @@ def _tyre(mesh: Mesh, radius: float, middle: float, half: float, rims: Colour) -
             )
 
 
-def _spoked(mesh: Mesh, radius: float) -> None:
+def _spoked(mesh: MeshBuilder, radius: float) -> None:
     rim = _ring(radius - 0.015, 0.0)
     for i in range(_SIDES):
         mesh.rod(rim[i - 1], rim[i], 0.03, p.RUBBER)

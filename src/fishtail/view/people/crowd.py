@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import BOARD, DOWN, SIT, STAND
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import BOARD, DOWN, SIT, STAND
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view import nodes, palette
-from fishtail.view.arrays import UPWARD, Array
-from fishtail.view.boxes import Boxes, crossed, unit
-from fishtail.view.cast import Cast
-from fishtail.view.effects.blots import Blots
+from fishtail.view import palette
+from fishtail.view.actor_set import ActorSet
+from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.effects.decals import Decals
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import UPWARD, Array
+from fishtail.view.geometry.box_batch import Boxes, crossed, unit
 from fishtail.view.people import postures, skeleton
-from fishtail.view.people.arms import PARTS, Look, look_of
 from fishtail.view.people.postures import BLOW_SECONDS, HOLDS
 from fishtail.view.people.skeleton import BARREL, LEFT_FOOT, LEFT_HAND, NECK, RIGHT_HAND
-from fishtail.view.sight import Sight, in_sight
+from fishtail.view.people.weapon_looks import PARTS, WeaponLook, look_of
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.world import World
 
@@ -51,14 +52,14 @@ class _Frames(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, parent: nodes.NodePath, cast: Cast, ground: World) -> None:
+    def __init__(self, parent: nodes.NodePath, cast: ActorSet, ground: World) -> None:
         self._cast, self._ground = cast, ground
         self.boxes = Boxes(parent, "people", MOST_FIGURES * (len(skeleton.SIZES) + PARTS))
-        self._shadows = Blots(parent, "people's shadows", MOST_FIGURES, order=3)
+        self._shadows = Decals(parent, "people's shadows", MOST_FIGURES, order=3)
         self._motion, self._time, self._turn = np.zeros(0, _MOTION), -math.inf, 0
         self.muzzles: dict[int, Array] = {}  # of the weapons that are drawn, by their holders' ids
 
-    def show(self, drawing: Drawing, axes: Array, picture: Picture, sight: Sight | None) -> None:
+    def show(self, drawing: Drawing, axes: Array, picture: CityRenderState, sight: Frustum | None) -> None:
         figures = self._chosen(drawing, picture, sight)
         seconds, self._time, self.muzzles = min(max(drawing.time - self._time, -1.0), 1.0), drawing.time, {}
         if not len(figures):
@@ -100,7 +101,7 @@ class Crowd:
             ]
         self.boxes.show(*boxes)
 
-    def _chosen(self, drawing: Drawing, picture: Picture, sight: Sight | None) -> Array:
+    def _chosen(self, drawing: Drawing, picture: CityRenderState, sight: Frustum | None) -> Array:
         figures = picture.figures
         in_view = np.isin(figures["vehicle"], self._cast.open_to_view(drawing)) & (figures["act"] == SIT)
         figures = figures[(figures["act"] != SIT) | in_view]
@@ -183,7 +184,7 @@ class Crowd:
         colours[:, 3] = 125 * (1 - heights[rows] / _SHADOW_REACH)
         self._shadows.show(centres, hits.normal[rows], reach + way * 0.35, 0.36, colours)
 
-    def _weapons(self, ids: list[int], looks: list[Look], grips: Array, barrels: Array) -> list[Array]:
+    def _weapons(self, ids: list[int], looks: list[WeaponLook], grips: Array, barrels: Array) -> list[Array]:
         parts, sides = np.array([look.parts for look in looks]), unit(crossed(UPWARD, barrels))
         lines = grips[:, None] + crossed(barrels, sides)[:, None] * parts[..., 2:3]
         starts, ends = (lines + barrels[:, None] * parts[..., i, None] for i in (0, 1))
@@ -208,8 +209,8 @@ def _roll_flat(axes: Array, shares: Array) -> None:
 
 
 def _take_up_arms(
-    figures: Array, looks: list[Look], axes: Array, poses: Array
-) -> tuple[dict[int, Look], Array]:
+    figures: Array, looks: list[WeaponLook], axes: Array, poses: Array
+) -> tuple[dict[int, WeaponLook], Array]:
     """Pose the arms of those who fight. Return the weapons to draw by row, and whose arms swing freely."""
     armed, free_hands = {}, np.ones(len(figures))
     able = ((figures["act"] == STAND) | (figures["act"] == SIT)) & (figures["health"] > 0)

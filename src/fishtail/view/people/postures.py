@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fishtail.city.tables import CARJACK, CLIMB, DOWN, ENTER, EXIT, STAND
+from fishtail.city.state.tables import CARJACK, CLIMB, DOWN, ENTER, EXIT, STAND
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.arrays import Array
-from fishtail.view.mesh import Point, minus
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import Point, minus
 from fishtail.view.models.bikes import footrest, handlebar
-from fishtail.view.models.kit import cushions
+from fishtail.view.models.parts import cushions
 from fishtail.view.people.skeleton import (
     BARREL,
     HEAD,

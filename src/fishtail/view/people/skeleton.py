@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from fishtail.city.tables import CHASER, DUMMY, PLAYER, POLICE
+from fishtail.city.state.tables import CHASER, DUMMY, PLAYER, POLICE
 from fishtail.view import palette as p
-from fishtail.view.arrays import Array
-from fishtail.view.boxes import unit
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.box_batch import unit
 
 HEIGHT = 1.8
 # A pose's points. The last is a direction: that of the weapon in its right hand.

@@ -8,10 +8,10 @@ import numpy as np
 
 from fishtail.level.parts import Escalator, Solid, Wedge
 from fishtail.view import palette as p
-from fishtail.view.mesh import UP, Mesh, Point, about, placed, rectangle
+from fishtail.view.geometry.mesh import UP, MeshBuilder, Point, about, placed, rectangle
 from fishtail.view.palette import Colour
+from fishtail.view.scenery.batches import SceneryBatches
 from fishtail.view.scenery.buildings import building
-from fishtail.view.scenery.site import Site
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
 _BRICK = p.rgb(0xBF7355)
@@ -24,14 +24,14 @@ _COLOURS = {
 }
 
 
-def add_block(site: Site, block: Solid, colour: Colour, plane_height: float | None) -> None:
+def add_block(site: SceneryBatches, block: Solid, colour: Colour, plane_height: float | None) -> None:
     if block.name in _STAND_INS:
         _STAND_INS[block.name](site, block)
     elif block.at[2] == plane_height and block.size[2] <= _KERB_HEIGHT and not isinstance(block, Wedge):
         _slab(site, block, colour)
     else:
         site.casters.add(*block.geometry())
-        mesh, decals = Mesh(), Mesh()
+        mesh, decals = MeshBuilder(), MeshBuilder()
         dress = _escalator if isinstance(block, Escalator) else _DRESSINGS.get(block.name, _plain)
         dress(mesh, decals, block, _COLOURS.get(block.name, colour))
         site.solids(block.at).add(mesh, placed(block.at, block.heading))
@@ -42,8 +42,8 @@ def _chance(block: Solid) -> random.Random:
     return random.Random(repr(block.at + block.size))
 
 
-def _slab(site: Site, block: Solid, colour: Colour) -> None:
-    mesh, (x, y, z) = Mesh(), (block.size[0] / 2, block.size[1] / 2, block.size[2])
+def _slab(site: SceneryBatches, block: Solid, colour: Colour) -> None:
+    mesh, (x, y, z) = MeshBuilder(), (block.size[0] / 2, block.size[1] / 2, block.size[2])
     kerb = min(0.35, x / 2, y / 2)
     if block.name in ("pavement", "lawn"):
         mesh.box(about(0, x), about(0, y), (0, z), p.shade(p.CONCRETE, 0.85), p.shade(p.CONCRETE, 1.14))
@@ -53,7 +53,7 @@ def _slab(site: Site, block: Solid, colour: Colour) -> None:
     site.ground.add(mesh, placed(block.at, block.heading))
 
 
-def _plain(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _plain(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     x, y, z = block.size[0] / 2, block.size[1] / 2, block.size[2]
     if isinstance(block, Wedge):
         mesh.prism([(-x, 0), (x, 0), (x, z)], about(0, y), colour)
@@ -66,7 +66,7 @@ def _on_top(block: Solid, x: float, y: float, lift: float = 0.04) -> Point:
     return x, y, block.size[2] * share + lift
 
 
-def _ramp(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+def _ramp(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
     _plain(mesh, decals, block, p.YELLOW)
     length, half = block.size[0], block.size[1] / 2
     for i in range(3):
@@ -76,7 +76,7 @@ def _ramp(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
             decals.face([_on_top(block, *corner) for corner in chevron], p.TRIM, UP)
 
 
-def _roadway(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _roadway(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     """Tarmac on top, with a dashed line along its longer side."""
     _plain(mesh, decals, block, colour)
     lengthways = block.size[0] >= block.size[1]
@@ -94,7 +94,7 @@ def _roadway(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
         paint((along, along + 2.5), 0.12, p.WHITE, 0.04)
 
 
-def _tunnel(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _tunnel(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     """Pale panels along the walls and lamps under the roof, which flick past at speed."""
     _plain(mesh, decals, block, colour)
     length, width, height = block.size
@@ -105,7 +105,7 @@ def _tunnel(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
             mesh.box(about(x, 1.5), about(0, width / 2 + 0.05), (0.7, 1.7), p.CREAM)
 
 
-def _garage(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _garage(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     x, y, z = block.size
     if isinstance(block, Wedge):
         _roadway(mesh, decals, block, colour)
@@ -116,7 +116,7 @@ def _garage(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
         mesh.box(about(0, x / 2), about(0, y / 2), (1.2, z), colour)
 
 
-def _stairs(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _stairs(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     (length, width, height), steps = block.size, min(max(round(block.size[2] / 0.2), 1), 100)
     for i in range(steps):
         mesh.box(
@@ -127,7 +127,7 @@ def _stairs(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
         )
 
 
-def _escalator(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+def _escalator(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
     """Its sides and its bed. In a city, steps run over that."""
     x, y, z = block.size[0] / 2, block.size[1] / 2, block.size[2]
     mesh.prism([(-x * 0.9, 0), (x, 0), (x, z * 0.95)], about(0, y - 0.08), p.TRIM)
@@ -136,7 +136,7 @@ def _escalator(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
         mesh.rod((-x, side, 0.9), (x, side, z + 0.9), 0.07, p.BLACK)
 
 
-def _wall(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
+def _wall(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
     """Brick, under a pale coping."""
     if isinstance(block, Wedge):
         _plain(mesh, decals, block, _BRICK)
@@ -149,21 +149,21 @@ def _wall(mesh: Mesh, decals: Mesh, block: Solid, colour: Colour) -> None:
     mesh.box(about(0, x + 0.03), about(0, y + 0.03), (z * 0.93, z), p.shade(p.CONCRETE, 1.1))
 
 
-def _container(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+def _container(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
     colour, (x, y, z) = _chance(block).choice((p.RED, p.BLUE, p.TEAL, p.ORANGE)), block.size
     _plain(mesh, decals, block, colour)
     for along in np.arange(0.4 - x / 2, x / 2 - 0.2, 0.6).tolist():
         mesh.box(about(along, 0.12), about(0, y / 2 + 0.05), (0.15, z - 0.15), p.shade(colour, 0.85))
 
 
-def _building(mesh: Mesh, decals: Mesh, block: Solid, _: Colour) -> None:
+def _building(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
     building(mesh, decals, block.size, _chance(block))
 
 
-def _tree(site: Site, block: Solid) -> None:
+def _tree(site: SceneryBatches, block: Solid) -> None:
     """The block is its trunk."""
     (x, y, z), height, chance = block.at, block.size[2], _chance(block)
-    crown, size = Mesh(), chance.uniform(0.6, 0.8) * height
+    crown, size = MeshBuilder(), chance.uniform(0.6, 0.8) * height
     colour = (
         p.mix(p.LEAVES, p.rgb(0xB5C247), chance.random() * 0.7) if chance.random() < 0.85 else p.rgb(0xE8963A)
     )
@@ -178,16 +178,16 @@ def _tree(site: Site, block: Solid) -> None:
     _post(site, block, p.rgb(0x7A5638))
 
 
-def _lamp(site: Site, block: Solid) -> None:
+def _lamp(site: SceneryBatches, block: Solid) -> None:
     """The block is its post, and the arm reaches along its heading."""
-    mesh, top = Mesh(), block.size[2]
+    mesh, top = MeshBuilder(), block.size[2]
     mesh.rod((0, 0, top - 0.1), (1.6, 0, top + 0.3), 0.07, p.TRIM)
     mesh.box((1.4, 2.3), about(0, 0.18), (top + 0.22, top + 0.36), p.TRIM, p.CREAM)
     site.solids(block.at).add(mesh, placed(block.at, block.heading))
     _post(site, block, p.TRIM)
 
 
-def _post(site: Site, block: Solid, colour: Colour) -> None:
+def _post(site: SceneryBatches, block: Solid, colour: Colour) -> None:
     x, y, z = block.at
     site.solids(block.at).rod(
         (x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7
@@ -195,8 +195,8 @@ def _post(site: Site, block: Solid, colour: Colour) -> None:
     site.casters.add(*block.geometry())
 
 
-_STAND_INS: dict[str, Callable[[Site, Solid], None]] = {"tree": _tree, "lamp": _lamp}
-_DRESSINGS: dict[str, Callable[[Mesh, Mesh, Solid, Colour], None]] = {
+_STAND_INS: dict[str, Callable[[SceneryBatches, Solid], None]] = {"tree": _tree, "lamp": _lamp}
+_DRESSINGS: dict[str, Callable[[MeshBuilder, MeshBuilder, Solid, Colour], None]] = {
     "building": _building,
     "ramp": _ramp,
     "bridge": _roadway,

@@ -4,8 +4,8 @@ import math
 import random
 
 from fishtail.view import palette as p
-from fishtail.view.lettering import write
-from fishtail.view.mesh import Mesh, Span, about, placed
+from fishtail.view.geometry.lettering import write
+from fishtail.view.geometry.mesh import MeshBuilder, Span, about, placed
 from fishtail.view.palette import Colour
 
 _WALLS = tuple(map(p.rgb, (0xF0DDB8, 0xD9805C, 0xF2C572, 0xB9604B, 0x9CC3BC, 0xEDE9E0, 0xE5A98E, 0xF0B27A)))
@@ -16,7 +16,7 @@ _STREET_FLOOR, _STOREY = 4.2, 3.3
 _PROUD = 0.05  # m from a wall to what is on it
 
 
-def building(mesh: Mesh, decals: Mesh, size: tuple[float, ...], chance: random.Random) -> None:
+def building(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], chance: random.Random) -> None:
     x, y, height = size[0] / 2, size[1] / 2, size[2]
     wall, street = chance.choice(_WALLS), min(_STREET_FLOOR, height / 2)
     style = chance.choice(
@@ -29,7 +29,7 @@ def building(mesh: Mesh, decals: Mesh, size: tuple[float, ...], chance: random.R
     mesh.box(about(0, x + 0.3), about(0, y + 0.3), (height - 0.5, height), cornice, p.mix(wall, p.STEEL, 0.7))
     _roof(mesh, x, y, height, chance)
     for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
-        front, flat = Mesh(), Mesh()
+        front, flat = MeshBuilder(), MeshBuilder()
         _storeys(flat, depth + _PROUD, half, (street + 0.3, height - 0.8), style, chance)
         if street == _STREET_FLOOR and half > 4:
             _shop(front, flat, depth, half, chance)
@@ -37,11 +37,11 @@ def building(mesh: Mesh, decals: Mesh, size: tuple[float, ...], chance: random.R
         decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
 
 
-def _pane(mesh: Mesh, x: float, y: Span, z: Span, colour: Colour) -> None:
+def _pane(mesh: MeshBuilder, x: float, y: Span, z: Span, colour: Colour) -> None:
     mesh.face([(x, y[0], z[0]), (x, y[1], z[0]), (x, y[1], z[1]), (x, y[0], z[1])], colour)
 
 
-def _storeys(mesh: Mesh, x: float, half: float, span: Span, style: str, chance: random.Random) -> None:
+def _storeys(mesh: MeshBuilder, x: float, half: float, span: Span, style: str, chance: random.Random) -> None:
     floors, bays = min(int((span[1] - span[0]) / _STOREY + 0.3), 60), min(max(int(half / 2), 1), 20)
     bay = 2 * (half - 0.5) / bays
     middles = [(i - (bays - 1) / 2) * bay for i in range(bays)]
@@ -68,7 +68,7 @@ def _storeys(mesh: Mesh, x: float, half: float, span: Span, style: str, chance: 
                 _pane(mesh, x, about(y + offset * bay, reach * bay), about(z, 0.9), colour)
 
 
-def _shop(mesh: Mesh, decals: Mesh, x: float, half: float, chance: random.Random) -> None:
+def _shop(mesh: MeshBuilder, decals: MeshBuilder, x: float, half: float, chance: random.Random) -> None:
     colour = chance.choice(_AWNINGS)
     for side in (1, -1):
         _pane(decals, x + _PROUD, about(side * half * 0.53, half * 0.36), (0.6, 2.9), _PANE)
@@ -84,7 +84,7 @@ def _shop(mesh: Mesh, decals: Mesh, x: float, half: float, chance: random.Random
         )
 
 
-def _roof(mesh: Mesh, x: float, y: float, height: float, chance: random.Random) -> None:
+def _roof(mesh: MeshBuilder, x: float, y: float, height: float, chance: random.Random) -> None:
     at = chance.uniform(-0.4, 0.4) * x, chance.uniform(-0.4, 0.4) * y
     kind = chance.random()
     if kind < 0.3:

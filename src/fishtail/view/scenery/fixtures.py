@@ -4,15 +4,15 @@ import numpy as np
 
 from fishtail.level.fixtures import Fixture, Ladder, Lift, SafeZone
 from fishtail.view import palette as p
-from fishtail.view.mesh import UP, Mesh, about, placed, rectangle
-from fishtail.view.scenery.site import Site
+from fishtail.view.geometry.mesh import UP, MeshBuilder, about, placed, rectangle
+from fishtail.view.scenery.batches import SceneryBatches
 
 _RUNG = 0.3  # m
 _HEADROOM = 2.6
 
 
-def add_fixture(site: Site, fixture: Fixture) -> None:
-    mesh = Mesh()
+def add_fixture(site: SceneryBatches, fixture: Fixture) -> None:
+    mesh = MeshBuilder()
     if isinstance(fixture, Ladder):
         mesh.pair((-0.12, -0.05), about(0.27, 0.025), (0, fixture.height + 0.9), p.YELLOW)
         for z in np.arange(_RUNG, fixture.height, max(_RUNG, fixture.height / 200)).tolist():

@@ -6,10 +6,10 @@ import numpy as np
 
 from fishtail.level.fixtures import Pool
 from fishtail.level.level import Level
-from fishtail.view import nodes
-from fishtail.view.arrays import Array
-from fishtail.view.mesh import placed
-from fishtail.view.sight import Sight, in_sight
+from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import placed
 
 _FACET, _MOST_ACROSS, _MOST_POOLS = 1.1, 24, 16
 # The darkest and the brightest facet, and how fast they change, in rad/s.
@@ -26,10 +26,10 @@ class Liquids:
         self._size = max((math.hypot(*pool.size) for pool in self._pools), default=0.0)
         self._facets: dict[int, Array] = {}
         capacity = max(min(len(self._pools), _MOST_POOLS), 1) * 2 * _MOST_ACROSS**2
-        self.pool = nodes.Pool(parent, "liquids", np.array([(0, 1, 2)]), capacity)
+        self.pool = nodes.InstanceBatch(parent, "liquids", np.array([(0, 1, 2)]), capacity)
         nodes.on_the_ground(self.pool.node, order=5)
 
-    def show(self, time: float, sight: Sight | None) -> None:
+    def show(self, time: float, sight: Frustum | None) -> None:
         if not self._pools:
             return
         rows = in_sight(sight, self._places, 400 + self._size, _MOST_POOLS, self._size)

@@ -6,37 +6,37 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fishtail.level import drift_pad, town
+from fishtail.level.built_in import drift_pad, town
 from fishtail.view import palette as p
-from fishtail.view.lettering import write
-from fishtail.view.mesh import UP, Mesh, Span, about, circle, placed, rectangle
+from fishtail.view.geometry.lettering import write
+from fishtail.view.geometry.mesh import UP, MeshBuilder, Span, about, circle, placed, rectangle
 from fishtail.view.palette import Colour
 
 _LINE = 0.11  # half a line's width
 _YELLOW = p.rgb(0xF2C94C)
 
 
-def _stripe(mesh: Mesh, x: Span, y: Span, colour: Colour = p.ROAD_PAINT) -> None:
+def _stripe(mesh: MeshBuilder, x: Span, y: Span, colour: Colour = p.ROAD_PAINT) -> None:
     mesh.face(rectangle(x, y, 0.0), colour, UP)
 
 
-def _dashes(mesh: Mesh, span: Span, y: float) -> None:
+def _dashes(mesh: MeshBuilder, span: Span, y: float) -> None:
     for x in np.arange(span[0], span[1] - 2.9, 7.0).tolist():
         _stripe(mesh, (x, x + 3), about(y, _LINE))
 
 
-def _crossing(mesh: Mesh, x: float, span: Span) -> None:
+def _crossing(mesh: MeshBuilder, x: float, span: Span) -> None:
     for y in np.arange(span[0] + 0.9, span[1] - 0.6, 1.4).tolist():
         _stripe(mesh, about(x, 1.5), about(y, 0.35))
 
 
-def _ring(mesh: Mesh, radii: Span, colours: tuple[Colour, ...], sides: int = 64) -> None:
+def _ring(mesh: MeshBuilder, radii: Span, colours: tuple[Colour, ...], sides: int = 64) -> None:
     inner, outer = ([(x, y, 0.0) for x, y in circle(radius, sides)] for radius in radii)
     for i in range(sides):
         mesh.face((inner[i - 1], outer[i - 1], outer[i], inner[i]), colours[i % len(colours)], UP)
 
 
-def _wear(ground: Mesh, half: float, count: int) -> None:
+def _wear(ground: MeshBuilder, half: float, count: int) -> None:
     """Patches and drain covers, which give bare tarmac a sense of speed."""
     chance, tarmac = random.Random(2), p.SURFACES["tarmac"]
     for i in range(count):
@@ -48,9 +48,9 @@ def _wear(ground: Mesh, half: float, count: int) -> None:
             ground.face([(x + a, y + b, 0.0) for a, b in circle(0.45, 8)], p.shade(tarmac, 0.75))
 
 
-def _town(ground: Mesh) -> None:
+def _town(ground: MeshBuilder) -> None:
     """One arm of the town, turned to each point of the compass."""
-    arm, pitch, half = Mesh(), town.BLOCK_PITCH, town.BLOCK_SIZE / 2 + town.PAVEMENT
+    arm, pitch, half = MeshBuilder(), town.BLOCK_PITCH, town.BLOCK_SIZE / 2 + town.PAVEMENT
     for middle in (pitch, 2 * pitch):
         start, end = about(middle, half)
         _crossing(arm, start + 1.5, about(0, town.AVENUE / 2))
@@ -78,9 +78,9 @@ def _town(ground: Mesh) -> None:
         _stripe(ground, about(west + 3 + 3 * bay, _LINE), (south + row, south + row + 5))
 
 
-def _drift_pad(ground: Mesh) -> None:
+def _drift_pad(ground: MeshBuilder) -> None:
     _wear(ground, 96, 300)
-    pad, radius = Mesh(), drift_pad.CIRCLE_RADIUS
+    pad, radius = MeshBuilder(), drift_pad.CIRCLE_RADIUS
     _ring(pad, (radius - 5, radius + 5), (p.rgb(0x5A5E67),))
     _ring(pad, about(radius, 0.2), (_YELLOW,))
     _ring(pad, (radius + 5, radius + 5.3), (p.ROAD_PAINT,))
@@ -93,4 +93,4 @@ def _drift_pad(ground: Mesh) -> None:
     _dashes(ground, (x - 75, x - 4), y)
 
 
-ROAD_PAINT: dict[str, Callable[[Mesh], None]] = {"town": _town, "drift-pad": _drift_pad}
+ROAD_PAINT: dict[str, Callable[[MeshBuilder], None]] = {"town": _town, "drift-pad": _drift_pad}

@@ -6,20 +6,20 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.level.level import Level
-from fishtail.level.parts import Heights, Solid
-from fishtail.level.parts import Mesh as MeshPart
-from fishtail.view import nodes, palette
-from fishtail.view.arrays import Array
-from fishtail.view.mesh import Mesh, about, clipped, rectangle
-from fishtail.view.nodes import NodePath
+from fishtail.level.parts import Heights, Mesh, Solid
+from fishtail.view import palette
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import MeshBuilder, about, clipped, rectangle
+from fishtail.view.geometry.nodes import NodePath
+from fishtail.view.scenery.baked_lighting import baked
+from fishtail.view.scenery.batches import SceneryBatches
 from fishtail.view.scenery.blocks import add_block
 from fishtail.view.scenery.fixtures import add_fixture
 from fishtail.view.scenery.liquids import Liquids
 from fishtail.view.scenery.road_paint import ROAD_PAINT
-from fishtail.view.scenery.site import Site
 from fishtail.view.scenery.sky import ground_haze, sky
 from fishtail.view.scenery.start_line import add_start_lines
-from fishtail.view.scenery.sunlight import baked
 
 HAZE_DENSITY = 0.0017  # 1/m
 
@@ -64,7 +64,7 @@ def _plane(level: Level) -> NodePath:
         return root
     colour, height = _colours(level)[level.surface_id(level.plane.surface)], level.plane.height
     red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]))[0]
-    sheet, tiles = Mesh(), Mesh()
+    sheet, tiles = MeshBuilder(), MeshBuilder()
     sheet.face(rectangle(about(0, _HORIZON), about(0, _HORIZON), height), (red, green, blue, 1))
     if level.name not in ROAD_PAINT:
         for i in range(-_TILES, _TILES):
@@ -89,7 +89,7 @@ def _painted(node: NodePath, order: int) -> NodePath:
 
 @functools.lru_cache(maxsize=4)
 def _fixed_scenery(level: Level) -> NodePath:
-    root, site, colours = p3d.NodePath("level"), Site(), _colours(level)
+    root, site, colours = p3d.NodePath("level"), SceneryBatches(), _colours(level)
     height = level.plane.height if level.plane else None
     floor = -np.inf if height is None else height
     if height == 0 and level.name in ROAD_PAINT:
@@ -97,7 +97,7 @@ def _fixed_scenery(level: Level) -> NodePath:
     for part in level.parts:
         if isinstance(part, Solid):
             add_block(site, part, colours[level.surface_id(part.surface)], height)
-        elif isinstance(part, MeshPart | Heights):
+        elif isinstance(part, Mesh | Heights):
             _terrain(level, part).reparent_to(root)
     for fixture in level.fixtures:
         add_fixture(site, fixture)
@@ -118,8 +118,8 @@ def _fixed_scenery(level: Level) -> NodePath:
     return root
 
 
-def _shadows_on_plane(site: Site, colour: palette.Colour, height: float) -> NodePath:
-    shadows, everywhere = Mesh(), rectangle(about(0, 1e6), about(0, 1e6), height)
+def _shadows_on_plane(site: SceneryBatches, colour: palette.Colour, height: float) -> NodePath:
+    shadows, everywhere = MeshBuilder(), rectangle(about(0, 1e6), about(0, 1e6), height)
     red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]), 0.0)[0]
     for planes in site.casters.volumes:
         if len(piece := clipped(everywhere, planes.tolist())) > 2:
@@ -127,7 +127,7 @@ def _shadows_on_plane(site: Site, colour: palette.Colour, height: float) -> Node
     return nodes.glowing(shadows, "shadows on the plane")
 
 
-def _terrain(level: Level, part: MeshPart | Heights) -> NodePath:
+def _terrain(level: Level, part: Mesh | Heights) -> NodePath:
     """Flat-shaded by slope, in strips that can be skipped when out of sight."""
     vertices, triangles = part.geometry()
     names = [part.surface] if isinstance(part.surface, str) else part.surface

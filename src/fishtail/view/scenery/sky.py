@@ -6,9 +6,10 @@ import random
 import numpy as np
 from panda3d import core as p3d
 
-from fishtail.view import nodes, palette
-from fishtail.view.mesh import Mesh, circle
-from fishtail.view.nodes import NodePath
+from fishtail.view import palette
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.mesh import MeshBuilder, circle
+from fishtail.view.geometry.nodes import NodePath
 
 _RADIUS = 3000.0
 _SIDES = 24
@@ -69,8 +70,8 @@ def ground_haze(height: float, density: float) -> NodePath:
     return nodes.see_through(veil)
 
 
-def _sun() -> Mesh:
-    mesh, (x, y, z) = Mesh(), palette.TO_SUN * _RADIUS
+def _sun() -> MeshBuilder:
+    mesh, (x, y, z) = MeshBuilder(), palette.TO_SUN * _RADIUS
     for radius, share in ((330, 0.15), (220, 0.4), (130, 1.0)):
         colour = palette.mix(palette.ZENITH, palette.rgb(0xFFFBE6), share)
         mesh.rod((x, y, z), (x * 1.001, y * 1.001, z * 1.001), radius, colour, 20)
@@ -78,7 +79,7 @@ def _sun() -> Mesh:
 
 
 def _clouds() -> NodePath:
-    mesh, chance = Mesh(), random.Random(3)
+    mesh, chance = MeshBuilder(), random.Random(3)
     for i in range(13):
         bearing, height = math.tau * (i + chance.random() * 0.7) / 13, chance.uniform(330, 950)
         size = chance.uniform(70, 120)

@@ -7,8 +7,8 @@ import numpy as np
 
 from fishtail.level.level import Level
 from fishtail.view import palette
-from fishtail.view.mesh import UP
-from fishtail.view.scenery.site import Site
+from fishtail.view.geometry.mesh import UP
+from fishtail.view.scenery.batches import SceneryBatches
 
 _SQUARE, _ROWS = 0.8, 3
 _MOST_SQUARES = 40  # across
@@ -16,7 +16,7 @@ _LIFT = 0.02
 _DARK = palette.rgb(0x202226)
 
 
-def add_start_lines(site: Site, level: Level) -> None:
+def add_start_lines(site: SceneryBatches, level: Level) -> None:
     """On each circuit that was laid as a road, which gives it a marker at its first point."""
     marked = {marker.at for marker in level.markers.values()}
     for route in level.routes.values():

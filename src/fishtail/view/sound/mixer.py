@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fishtail.view.arrays import Array
+from fishtail.view.geometry.arrays import Array
 from fishtail.view.sound.soundscape import Heard
 from fishtail.view.sound.synthesis import LOOPS, samples
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fishtail.city.picture import Picture
-from fishtail.city.tables import DOWN
+from fishtail.city.render_state import CityRenderState
+from fishtail.city.state.tables import DOWN
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.arrays import Array
-from fishtail.view.people.arms import look_of
+from fishtail.view.geometry.arrays import Array
 from fishtail.view.people.postures import strides_a_second
+from fishtail.view.people.weapon_looks import look_of
 from fishtail.view.sound.synthesis import ENGINE_HZ
 from fishtail.world.city_events import Exploded, GotIn, GotOut, Hurt, Shot, TyreBurst
 from fishtail.world.drawing import Drawing
@@ -48,7 +48,7 @@ class Soundscape:
         events: Iterable[AnyEvent],
         seconds: float,
         horn: bool,
-        picture: Picture | None = None,
+        picture: CityRenderState | None = None,
     ) -> Heard:
         """From the seat of the vehicle in `row`."""
         spec, driving, heard = drawing.layout.specs[row], drawing.driving[row], Heard()
@@ -72,7 +72,12 @@ class Soundscape:
         return heard
 
     def listen_on_foot(
-        self, drawing: Drawing, figure: Array, events: Iterable[AnyEvent], seconds: float, picture: Picture
+        self,
+        drawing: Drawing,
+        figure: Array,
+        events: Iterable[AnyEvent],
+        seconds: float,
+        picture: CityRenderState,
     ) -> Heard:
         """Its own steps, and the engine of the nearest vehicle that is being driven."""
         heard, here = Heard(), figure["position"]
@@ -132,7 +137,7 @@ def _hear_around(
     own_id: int,
     drawing: Drawing,
     events: Iterable[AnyEvent],
-    picture: Picture | None,
+    picture: CityRenderState | None,
 ) -> None:
     def nearest(ids: Iterable[int], earshot: float) -> float:
         rows = (row for each in ids if (row := drawing.layout.row_of(each)) is not None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fishtail.view.arrays import Array
+from fishtail.view.geometry.arrays import Array
 
 RATE = 44_100
 ENGINE_HZ = 60.0  # how often the engine's loop fires, when played as it is

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fishtail.collision.shapes import Shape, hull_tables
+from fishtail.collision.shapes import ConvexShape, hull_tables
 from fishtail.common import checks
 from fishtail.common.errors import SimulationError
 from fishtail.compute.kernels import bind_types
@@ -33,7 +33,7 @@ from fishtail.world.batch.arguments import (
 )
 from fishtail.world.batch.batch_store import BatchStore
 from fishtail.world.batch.stepping import NOT_FINITE, RUNNING, STOPPED, WorkerContext
-from fishtail.world.bulk import BulkState, Controls
+from fishtail.world.bulk import BulkControls, BulkState
 from fishtail.world.commands import MAX_SPEED
 from fishtail.world.queries import Filter, Hits, Queries
 from fishtail.world.simulation import HZ_RANGE
@@ -87,14 +87,14 @@ class Batch:
         self._store, self._specs = BatchStore(count), np.empty(count, object)
         self._status, self._fresh_spans = np.zeros(count, np.uint8), even_spans(count, self._threads)
         self._spans = self._fresh_spans.copy()
-        self._controls, self._state = Controls(self._store), BulkState(self._store, self._gravity)
+        self._controls, self._state = BulkControls(self._store), BulkState(self._store, self._gravity)
         self._site, self._queries = (
             Ground(self._level, BodyStore(), 0, 0).site,
             Queries(self._level, BodyStore()),
         )
         self._bound: dict[Any, Callable[..., Any]] = {}
         self._workers: list[WorkerContext] = []
-        self._shapes: tuple[Shape, ...] = ()
+        self._shapes: tuple[ConvexShape, ...] = ()
         self._hulls = hull_tables(())
         self._tick, self._revision = 0, -1
 
@@ -138,7 +138,7 @@ class Batch:
         return self._tick / self._hz
 
     @property
-    def controls(self) -> Controls:
+    def controls(self) -> BulkControls:
         return self._controls
 
     @property

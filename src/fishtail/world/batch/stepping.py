@@ -16,8 +16,8 @@ from fishtail.engine.tables import Awake
 from fishtail.engine.tick import EVERY_STAGE, INTEGRATE, tick
 from fishtail.vehicle.tables import Model, Scratch, State
 from fishtail.world.batch.touching import UNTOUCHED, touch_share
-from fishtail.world.storage.placement import Placeable, set_down
-from fishtail.world.storage.spawn_pose import SKY, Site, floor_below, spawn_pose_at
+from fishtail.world.storage.placement import PlacementTables, set_down
+from fishtail.world.storage.spawn_pose import SKY, GroundTables, floor_below, spawn_pose_at
 
 # A row's status. It is news of the last two until Python has seen them.
 RUNNING, STOPPED, TOUCHED, NOT_FINITE = range(4)
@@ -112,7 +112,7 @@ def _stop(worker: WorkerContext, row: int, status: int, overshoot: float) -> Non
 
 
 @entry_kernel
-def first_without_ground(site: Site, places: Floats) -> int:
+def first_without_ground(site: GroundTables, places: Floats) -> int:
     for i in range(len(places)):
         if floor_below(site, places[i, 0], places[i, 1], SKY, 2 * SKY).surface == NO_SURFACE:
             return i
@@ -120,7 +120,7 @@ def first_without_ground(site: Site, places: Floats) -> int:
 
 
 @entry_kernel
-def link_rows(tables: Placeable, rows: Ints) -> None:
+def link_rows(tables: PlacementTables, rows: Ints) -> None:
     """Point each row's vehicle at its bodies, and those at their wheels."""
     for row in rows:
         tune, wheel = tables.vehicle_params[row], row * (len(tables.wheels) // len(tables.vehicle_params))
@@ -133,8 +133,8 @@ def link_rows(tables: Placeable, rows: Ints) -> None:
 
 @entry_kernel
 def set_rows_down(
-    tables: Placeable,
-    site: Site,
+    tables: PlacementTables,
+    site: GroundTables,
     rows: Ints,
     places: Floats,
     headings: Floats,

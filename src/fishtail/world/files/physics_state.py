@@ -11,7 +11,7 @@ from fishtail.world.events import AnyEvent
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.growing_table import CountedTable
-from fishtail.world.storage.spec_changes import Request
+from fishtail.world.storage.simulation_state import PendingChange
 from fishtail.world.zones import Zone, Zones
 
 
@@ -21,7 +21,7 @@ class WorldMetadata(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tick: int
     next_id: int
     ready_ticks: tuple[tuple[int, int], ...]
-    requests: tuple[tuple[int, Request], ...]
+    requests: tuple[tuple[int, PendingChange], ...]
     outbox: tuple[AnyEvent, ...]
     zones: tuple[Zone, ...]
     inside_zones: tuple[tuple[str, int], ...]

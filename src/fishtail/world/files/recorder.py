@@ -18,7 +18,7 @@ from fishtail.common.files import GrowingFile, PathLike, writing
 from fishtail.common.packing import encode
 from fishtail.compute.records import Rows, copied
 from fishtail.compute.vectors import Quat, Vec3, axes_of, to_world
-from fishtail.level.storing import StoredLevel, store_level
+from fishtail.level.stored_level import StoredLevel, store_level
 from fishtail.world.commands import ChangeGame, Command, Restore, SetControls
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.physics_state import capture, physics_digest

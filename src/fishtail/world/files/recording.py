@@ -13,7 +13,7 @@ from fishtail.common.files import PathLike
 from fishtail.common.packing import decode
 from fishtail.compute.records import Rows
 from fishtail.level.level import MAX_GRAVITY, Level
-from fishtail.level.storing import restore_level
+from fishtail.level.stored_level import restore_level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.commands import AddPlatform, AddProp, AnyCommand
 from fishtail.world.events import AnyEvent

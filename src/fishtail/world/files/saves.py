@@ -9,7 +9,7 @@ from fishtail.common import container
 from fishtail.common.errors import FileError, brief
 from fishtail.common.files import PathLike, write_bytes
 from fishtail.common.packing import decode, encode
-from fishtail.level.storing import StoredLevel
+from fishtail.level.stored_level import StoredLevel
 from fishtail.world.files.migrations import FORMAT_VERSION, read_migrated
 from fishtail.world.files.snapshot import StoredSnapshot
 

@@ -13,13 +13,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from fishtail.collision.cached_rays import NO_FACE
-from fishtail.collision.shapes import Shape
+from fishtail.collision.shapes import ConvexShape
 from fishtail.collision.tree import Tree
 from fishtail.common.packing import encode
 from fishtail.compute.records import Ints, Record, Rows
 from fishtail.compute.simd_records import aligned_table
 from fishtail.engine.tables import Manifold, Touch
-from fishtail.vehicle.sim.tables import Corner, SimParams
+from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.tables import (
     AUTOMATIC_GEAR,
     MOST_WHEELS,
@@ -29,11 +29,11 @@ from fishtail.vehicle.tables import (
     Controls,
     Model,
     Motion,
-    Patch,
     Scratch,
     State,
     VehicleParams,
     VehicleState,
+    WheelContact,
     WheelParams,
     WheelState,
 )
@@ -92,7 +92,7 @@ class BodyStore:
         self.trailer_owners: dict[int, int] = {}
         self.revision = 0  # rises whenever rows may have moved
         self.controls_revision = np.zeros(1, np.int64)  # rises when a row of the controls moves or is freed
-        self._shapes: dict[Shape, int] = {}  # with the row of each
+        self._shapes: dict[ConvexShape, int] = {}  # with the row of each
         self._removed: list[int] = []  # the ids of those that have left gaps
         self._rows_found: dict[int, int] = {}  # by id, until rows next move
         self._free_indices: list[int] = []
@@ -142,7 +142,7 @@ class BodyStore:
         first, last = self.body_params.rows[rows.start], self.body_params.rows[rows.stop - 1]
         return slice(int(first["first_wheel"]), int(last["first_wheel"] + last["wheel_count"]))
 
-    def shapes(self) -> tuple[Shape, ...]:
+    def shapes(self) -> tuple[ConvexShape, ...]:
         """By the numbers that bodies give for them."""
         column = self.body_params.rows["shape"]
         if len(self._shapes) > 2 * len(column) + _SPARE_SHAPES:
@@ -150,7 +150,7 @@ class BodyStore:
             self._shapes = {known[old]: new for new, old in enumerate(used.tolist())}
         return tuple(self._shapes)
 
-    def _number_of(self, shape: Shape) -> int:
+    def _number_of(self, shape: ConvexShape) -> int:
         return self._shapes.setdefault(shape, len(self._shapes))
 
     def tree(self) -> Tree:
@@ -250,8 +250,8 @@ class BodyStore:
         scratch = (
             np.full(len(self.wheels.rows), NO_FACE, np.int64),
             Motion.table(2),
-            aligned_table(Patch, 2 * MOST_WHEELS),
-            aligned_table(Corner, MOST_WHEELS),
+            aligned_table(WheelContact, 2 * MOST_WHEELS),
+            aligned_table(WheelScratch, MOST_WHEELS),
         )
         return (
             Model._make((options, *(table.rows for table in model))),

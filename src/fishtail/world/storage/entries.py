@@ -5,7 +5,7 @@ import hashlib
 
 import msgspec
 
-from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, Shape
+from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, ConvexShape
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.packing import encode
 from fishtail.level.props import PropShape
@@ -61,15 +61,17 @@ def blueprint_for(spec: AnySpec) -> Blueprint:
 @functools.lru_cache(maxsize=256)
 def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
     if isinstance(spec, PlatformSpec):
-        shape = Shape(box_hull(spec.size))
+        shape = ConvexShape(box_hull(spec.size))
         params = params_row(PLATFORM, 1.0, (1.0, 1.0, 1.0), shape)
     else:
         inertia = box_inertia(spec.mass, spec.size)
         if spec.shape == "ball":
             moment = spec.mass * spec.size[0] ** 2 / 10
-            shape, inertia = Shape(((0.0, 0.0, 0.0),), spec.size[0] / 2), (moment, moment, moment)
+            shape, inertia = ConvexShape(((0.0, 0.0, 0.0),), spec.size[0] / 2), (moment, moment, moment)
         else:
-            shape = Shape({"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size))
+            shape = ConvexShape(
+                {"box": box_hull, "barrel": barrel_hull, "cone": cone_hull}[spec.shape](spec.size)
+            )
         # A cone's weight is low: a quarter of the way up.
         rise = spec.size[2] / 4 if spec.shape == "cone" else 0.0
         shape = shape._replace(

@@ -40,12 +40,19 @@ from fishtail.vehicle.tables import (
 )
 from fishtail.world.storage.body_store import BodyStore
 from fishtail.world.storage.entries import Entry
-from fishtail.world.storage.spawn_pose import Ground, Site, SpawnPose, floor_below, height_at_rest, sag_of
+from fishtail.world.storage.spawn_pose import (
+    Ground,
+    GroundTables,
+    SpawnPose,
+    floor_below,
+    height_at_rest,
+    sag_of,
+)
 
 _TRAILER_LEEWAY = 2.0  # m above and below, in which a trailer's axles find their ground
 
 
-class Placeable(NamedTuple):
+class PlacementTables(NamedTuple):
     """The tables of a roster, by the same names, that setting a vehicle down needs."""
 
     bodies: Table[BodyState]
@@ -57,8 +64,8 @@ class Placeable(NamedTuple):
     sim_params: Table[SimParams]
 
 
-def placeable(body_store: BodyStore) -> Placeable:
-    return Placeable(*(getattr(body_store, name).rows for name in Placeable._fields))
+def placeable(body_store: BodyStore) -> PlacementTables:
+    return PlacementTables(*(getattr(body_store, name).rows for name in PlacementTables._fields))
 
 
 def centre_of(body_store: BodyStore, row: int) -> Vec3:
@@ -110,20 +117,30 @@ def _records(rows: Rows) -> Any:
 @bound_on_first_call
 @entry_kernel
 def _set_one_down(
-    tables: Placeable, site: Site, index: int, spawn_pose: SpawnPose, speed: float, gravity: float
+    tables: PlacementTables,
+    site: GroundTables,
+    index: int,
+    spawn_pose: SpawnPose,
+    speed: float,
+    gravity: float,
 ) -> None:
     set_down(tables, site, index, spawn_pose, speed, gravity)
 
 
 @bound_on_first_call
 @entry_kernel
-def _hitch_one(tables: Placeable, site: Site, row: int, grounded: bool) -> None:
+def _hitch_one(tables: PlacementTables, site: GroundTables, row: int, grounded: bool) -> None:
     _hitch(tables, site, row, grounded)
 
 
 @outlined_kernel
 def set_down(
-    tables: Placeable, site: Site, index: int, spawn_pose: SpawnPose, speed: float, gravity: float
+    tables: PlacementTables,
+    site: GroundTables,
+    index: int,
+    spawn_pose: SpawnPose,
+    speed: float,
+    gravity: float,
 ) -> None:
     """At rest on its springs, or rolling at `speed`. Its boost, its flats and its controls stay."""
     vehicle, tune = tables.vehicles[index], tables.vehicle_params[index]
@@ -182,7 +199,7 @@ def _rest_wheel(wheel: WheelState, mount: WheelParams, surface: int, speed: floa
 
 
 @outlined_kernel
-def _hitch(tables: Placeable, site: Site, row: int, grounded: bool) -> None:
+def _hitch(tables: PlacementTables, site: GroundTables, row: int, grounded: bool) -> None:
     """Straight behind its tractor, and pitched to stand on any ground near if the tractor stands too."""
     tractor, params = tables.bodies[row], tables.body_params[row + 1]
     wheel_params = window(tables.wheel_params, params.first_wheel, params.wheel_count)

@@ -53,7 +53,7 @@ class SpawnPose(NamedTuple):
     ground_spin: Vec3 = ZERO
 
 
-class Site(NamedTuple):
+class GroundTables(NamedTuple):
     """A `Ground`, as kernels see it."""
 
     terrain: Terrain
@@ -69,7 +69,7 @@ class Ground:
 
     def __init__(self, level: Level, body_store: BodyStore, group: int, placed_id: int) -> None:
         tables = (body_store.bodies.rows, body_store.body_params.rows, body_store.tree())
-        self.site = Site._make((level.terrain, *tables, int(group), int(placed_id)))
+        self.site = GroundTables._make((level.terrain, *tables, int(group), int(placed_id)))
 
     def floor_at(self, at: tuple[float, ...], headroom: float) -> Floor | None:
         """The floor under a point. Without a z: the street under a bridge, but never under a mesh."""
@@ -101,20 +101,24 @@ def no_ground_at(at: Any) -> InputError:
 
 @bound_on_first_call
 @entry_kernel
-def _find_floor(site: Site, at: Floats, headroom: float) -> Floor:
+def _find_floor(site: GroundTables, at: Floats, headroom: float) -> Floor:
     return _floor_at(site, at, headroom)
 
 
 @bound_on_first_call
 @entry_kernel
 def _find_spawn_pose(
-    site: Site, body_params: Table[BodyParams], wheel_params: Table[WheelParams], at: Floats, heading: float
+    site: GroundTables,
+    body_params: Table[BodyParams],
+    wheel_params: Table[WheelParams],
+    at: Floats,
+    heading: float,
 ) -> SpawnPose:
     return spawn_pose_at(site, body_params[0], wheel_params[: body_params[0].wheel_count], at, heading)
 
 
 @outlined_kernel
-def floor_below(site: Site, x: float, y: float, z: float, reach: float) -> Floor:
+def floor_below(site: GroundTables, x: float, y: float, z: float, reach: float) -> Floor:
     down = Vec3(0.0, 0.0, -1.0)
     while True:
         hit = cast_at_level(site.terrain, Vec3(x, y, z), down, reach)
@@ -135,7 +139,7 @@ def floor_below(site: Site, x: float, y: float, z: float, reach: float) -> Floor
 
 
 @outlined_kernel
-def _floor_at(site: Site, at: Floats, headroom: float) -> Floor:
+def _floor_at(site: GroundTables, at: Floats, headroom: float) -> Floor:
     x, y = at[0], at[1]
     chosen, ceiling = Floor(0.0, UP, NO_SURFACE, NO_BODY), math.inf
     for _ in range(_MOST_FLOORS):
@@ -156,7 +160,7 @@ def _floor_at(site: Site, at: Floats, headroom: float) -> Floor:
 
 
 @outlined_kernel
-def _is_solid_at(site: Site, point: Vec3) -> bool:
+def _is_solid_at(site: GroundTables, point: Vec3) -> bool:
     for first in range(0, len(site.terrain.solids), SOLID_PLANES):
         for plane in window(site.terrain.solids, first, SOLID_PLANES):
             if dot(vec(plane.normal), point) >= plane.offset:
@@ -180,7 +184,7 @@ def height_at_rest(mount: WheelParams) -> float:
 
 @outlined_kernel
 def spawn_pose_at(
-    site: Site, params: BodyParams, wheel_params: Table[WheelParams], at: Floats, heading: float
+    site: GroundTables, params: BodyParams, wheel_params: Table[WheelParams], at: Floats, heading: float
 ) -> SpawnPose:
     rest, given_z = height_at_rest(wheel_params[0]), at[2] if len(at) == 3 else -math.inf
     floor = _floor_at(site, at, rest + params.box_centre[2] + params.box_half[2])
@@ -205,7 +209,7 @@ def _motion_of(bodies: Any, floor: Floor, point: Vec3) -> tuple[Vec3, Vec3]:
 
 @kernel
 def _slope_under(
-    site: Site,
+    site: GroundTables,
     params: BodyParams,
     wheel_params: Table[WheelParams],
     place: Vec3,

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -15,10 +14,8 @@ from fishtail.vehicle.tables import PLATFORM
 from fishtail.world.events import ClassChanged, VehicleReset
 from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.placement import centre_of, hitch_trailer, rest_wheels, set_body, set_vehicle_down
+from fishtail.world.storage.simulation_state import PendingChange, SimulationState
 from fishtail.world.storage.spawn_pose import SpawnPose
-
-if TYPE_CHECKING:
-    from fishtail.world.simulation import Simulation
 
 COOLDOWN = 0.5  # s
 
@@ -29,31 +26,26 @@ _SIM_STATE = (
 _RINGS_SEARCHED = 6  # round the nearest spawn, when all are taken
 
 
-class Request(msgspec.Struct, frozen=True):
-    """What a vehicle's driver asked for, kept until its cooldown ends."""
-
-    reset: bool = False
-    spec: VehicleSpec | None = None
-
-
-def request(simulation: "Simulation", vehicle_id: int, wish: Request) -> None:
-    earlier = simulation.requests.get(vehicle_id, Request())
-    simulation.requests[vehicle_id] = Request(earlier.reset or wish.reset, wish.spec or earlier.spec)
+def request(simulation: SimulationState, vehicle_id: int, change: PendingChange) -> None:
+    earlier = simulation.requests.get(vehicle_id, PendingChange())
+    simulation.requests[vehicle_id] = PendingChange(
+        earlier.reset or change.reset, change.spec or earlier.spec
+    )
     grant_requests(simulation)
 
 
-def grant_requests(simulation: "Simulation") -> None:
+def grant_requests(simulation: SimulationState) -> None:
     for vehicle_id in sorted(simulation.requests):
         if simulation.tick < simulation.ready_ticks.get(vehicle_id, 0):
             continue
-        wish, body_store = simulation.requests.pop(vehicle_id), simulation.body_store
-        if wish.reset:
-            spawn_pose = _free_spawn(simulation, body_store.entries[vehicle_id], wish.spec)
-        if wish.spec:
-            set_spec(simulation, body_store.entries[vehicle_id], wish.spec)
-            simulation.outbox.append(ClassChanged(simulation.tick, vehicle_id, wish.spec.name))
+        change, body_store = simulation.requests.pop(vehicle_id), simulation.body_store
+        if change.reset:
+            spawn_pose = _free_spawn(simulation, body_store.entries[vehicle_id], change.spec)
+        if change.spec:
+            set_spec(simulation, body_store.entries[vehicle_id], change.spec)
+            simulation.outbox.append(ClassChanged(simulation.tick, vehicle_id, change.spec.name))
         entry = body_store.entries[vehicle_id]
-        if wish.reset:
+        if change.reset:
             body_store.disturb(entry)
             set_vehicle_down(
                 body_store, simulation.ground(entry.group), entry, spawn_pose, 0.0, simulation.gravity
@@ -64,7 +56,7 @@ def grant_requests(simulation: "Simulation") -> None:
         simulation.ready_ticks[vehicle_id] = simulation.tick + round(COOLDOWN * simulation.hz)
 
 
-def set_spec(simulation: "Simulation", entry: Entry, spec: VehicleSpec) -> None:
+def set_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) -> None:
     """Keep the pose and the velocity, with the wheels as high over the ground as they were."""
     assert isinstance(entry.spec, VehicleSpec)
     body_store = simulation.body_store
@@ -117,7 +109,7 @@ def _forget_model(vehicle: np.void, wheels: Rows, spec: VehicleSpec) -> None:
     wheels["held_forward"], wheels["held_side"] = wheels["forward_force"], wheels["side_force"]
 
 
-def _free_spawn(simulation: "Simulation", entry: Entry, new_spec: VehicleSpec | None) -> SpawnPose:
+def _free_spawn(simulation: SimulationState, entry: Entry, new_spec: VehicleSpec | None) -> SpawnPose:
     """The nearest spawn point that nothing stands on, or else the nearest free ground beside one."""
     spec, body_store, ground = new_spec or entry.spec, simulation.body_store, simulation.ground(entry.group)
     assert isinstance(spec, VehicleSpec)

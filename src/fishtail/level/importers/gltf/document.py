@@ -20,7 +20,7 @@ from fishtail.common.errors import FileError, FishtailError, LevelError, brief
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_bytes, read_text
 from fishtail.compute.records import Floats
-from fishtail.level.importers.scenes import MAX_MESH_BYTES
+from fishtail.level.importers.mesh_scene import MAX_MESH_BYTES
 
 MAX_DECODED_BYTES = 2**31
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from fishtail.level.importers.gltf.document import Document, opened
-from fishtail.level.importers.gltf.posing import Node, Primitive, placed_nodes, primitives
-from fishtail.level.importers.scenes import Empty, Shape, scene
+from fishtail.level.importers.gltf.scene_graph import Primitive, SceneNode, placed_nodes, primitives
+from fishtail.level.importers.mesh_scene import Empty, SceneMesh, scene
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
 
@@ -19,14 +19,16 @@ def read_gltf(path: Path, options: Options) -> Piece:
     return piece
 
 
-def _shape(document: Document, node: Node, primitive: Primitive) -> Shape:
+def _shape(document: Document, node: SceneNode, primitive: Primitive) -> SceneMesh:
     mesh = document.entry("meshes", node.table["mesh"])
     material = {} if primitive.material is None else document.entry("materials", primitive.material)
     names = (*node.names, str(mesh.get("name", "")))
-    return Shape(names, str(material.get("name", "")), primitive.attributes["POSITION"], primitive.triangles)
+    return SceneMesh(
+        names, str(material.get("name", "")), primitive.attributes["POSITION"], primitive.triangles
+    )
 
 
-def _empties(document: Document, nodes: list[Node]) -> list[Empty]:
+def _empties(document: Document, nodes: list[SceneNode]) -> list[Empty]:
     bones = {joint for skin in document.header.get("skins", ()) for joint in skin["joints"]}
     return [
         Empty(names, matrix[:3, 3], matrix[:3, 0])

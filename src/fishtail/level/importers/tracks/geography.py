@@ -10,7 +10,7 @@ import numpy as np
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.extras import require_extra
 from fishtail.compute.records import Floats
-from fishtail.level.importers.tracks.chains import TOUCHING, length_of, longest_chain
+from fishtail.level.importers.tracks.line_network import TOUCHING, length_of, longest_chain
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, check_count, single_lap, track
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
@@ -22,7 +22,7 @@ _PIT_LANE = re.compile(r"pit[\s_-]?(lane|road|entr|exit)|^pits?$|boxengasse", re
 _SLIGHT = 1 / 3  # Lines shorter than this share of a polygon's outline are markings on it, or its pit lane.
 
 
-class Line(NamedTuple):
+class GeoLine(NamedTuple):
     names: tuple[str, ...]
     points: Floats  # longitude, latitude and height, which is NaN where the file has none
     is_outline: bool = False
@@ -48,7 +48,7 @@ def check_degrees(points: Floats) -> None:
         raise LevelError(f"longitude {longitude:g} and latitude {latitude:g} are not a place on Earth")
 
 
-def track_from_lines(lines: list[Line], options: Options, *, is_logged: bool) -> Piece:
+def track_from_lines(lines: list[GeoLine], options: Options, *, is_logged: bool) -> Piece:
     """A road along the lines that `options` names, or else the longest loop or chain that they make."""
     lines = [line for line in lines if len(line.points) > 1]
     if not lines:
@@ -73,7 +73,7 @@ def track_from_lines(lines: list[Line], options: Options, *, is_logged: bool) ->
     return piece
 
 
-def _named(lines: list[Line], wanted: tuple[str, ...]) -> list[int]:
+def _named(lines: list[GeoLine], wanted: tuple[str, ...]) -> list[int]:
     rows: list[int] = []
     labels = [[str(i + 1), *(name.lower() for name in line.names)] for i, line in enumerate(lines)]
     for name in wanted:
@@ -99,7 +99,7 @@ def _in_order(lines: list[Floats]) -> list[Floats]:
     return chain
 
 
-def _likeliest(lines: list[Line], flat: list[Floats]) -> tuple[list[Floats], bool]:
+def _likeliest(lines: list[GeoLine], flat: list[Floats]) -> tuple[list[Floats], bool]:
     """The chain that is the track, and whether it closes."""
     roads, outlines, pit_lanes, seen = list[Floats](), list[Floats](), list[Floats](), set[bytes]()
     for line, points in zip(lines, flat, strict=True):

@@ -12,7 +12,7 @@ from fishtail.common.errors import FileError, LevelError, brief
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_text
 from fishtail.compute.records import Floats
-from fishtail.level.importers.tracks.geography import Line, track_from_lines
+from fishtail.level.importers.tracks.geography import GeoLine, track_from_lines
 from fishtail.level.importers.tracks.track import check_count
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
@@ -30,7 +30,7 @@ def read_geojson(path: Path, options: Options) -> Piece:
         raise FileError(f"{path}: not valid JSON: {error}") from None
     shapes.sort(key=lambda shape: "polygon" in shape[0])
     lines = [
-        Line(names, _in_degrees(_positions(coordinates), document), "polygon" in kind)
+        GeoLine(names, _in_degrees(_positions(coordinates), document), "polygon" in kind)
         for kind, names, coordinates in shapes
     ]
     return track_from_lines(lines, options, is_logged=False)

@@ -11,7 +11,7 @@ import numpy as np
 from fishtail.common.errors import FileError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_text
-from fishtail.level.importers.tracks.geography import Line, check_degrees, track_from_lines
+from fishtail.level.importers.tracks.geography import GeoLine, check_degrees, track_from_lines
 from fishtail.level.importers.tracks.track import check_count
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
@@ -61,6 +61,6 @@ def _stretches(track: Any) -> list[list[Any]]:
     return [points[start:end] for start, end in itertools.pairwise([0, *cuts, len(points)])]
 
 
-def _line(name: str | None, points: list[Any]) -> Line:
+def _line(name: str | None, points: list[Any]) -> GeoLine:
     places = [(point.longitude, point.latitude, point.elevation) for point in points]
-    return Line((name,) if name else (), np.array(places, np.float64).reshape(-1, 3))
+    return GeoLine((name,) if name else (), np.array(places, np.float64).reshape(-1, 3))

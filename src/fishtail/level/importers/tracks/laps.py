@@ -24,7 +24,7 @@ def one_lap(table: Floats, *, is_logged: bool) -> tuple[Floats, str] | None:
     if not len(table):
         return None
     stray = _STRAY if is_logged else min(_STRAY, float(np.hypot(*np.ptp(table[:, :2], axis=0))) / 50)
-    line = _Line(table, stray, np.inf if is_logged else _STOREY)
+    line = _ThinnedLog(table, stray, np.inf if is_logged else _STOREY)
     if len(line.along) < 8:
         return None
     starts = np.unique(line.along[np.searchsorted(line.along, np.arange(_SEEDS) / _SEEDS * line.length)])
@@ -41,7 +41,7 @@ def one_lap(table: Floats, *, is_logged: bool) -> tuple[Floats, str] | None:
     ), f"it goes round {lap.share * line.length / lap.length:.1f} times; one lap is taken"
 
 
-class _Line:
+class _ThinnedLog:
     """A log thinned to strides, so that the scatter of a logger at rest adds no length."""
 
     def __init__(self, table: Floats, stray: float, storey: float) -> None:

@@ -1,0 +1,1 @@
+"""The manoeuvres, and the compiled drivers that perform them."""

@@ -1,0 +1,38 @@
+"""Compiling a city's kernels before a game starts, so that no first shot or first fire stalls it.
+
+Run as a module, this fills the cache on disk with the kernels that a plain world does not need.
+"""
+
+from fishtail.city.city import City
+from fishtail.city.damage.nail_strips import add_strip
+from fishtail.city.people.lifecycle import add_person
+from fishtail.city.people.movement import move_people
+from fishtail.city.queries import is_in_level
+from fishtail.city.state.tables import PEDESTRIAN
+from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, run_systems
+from fishtail.compute.background import compile_in_background
+from fishtail.compute.vectors import ZERO
+from fishtail.world.world import World
+
+
+def warm_up_city() -> None:
+    """On the first start, another process compiles the city's half while this one compiles the vehicles'."""
+    wait = compile_in_background(__name__, move_people)
+    world = World("town")
+    world.spawn()
+    world.step()
+    wait()
+    _run_every_rule()
+    City("flat").spawn_person()
+
+
+def _run_every_rule() -> None:
+    core = City("flat")._core
+    add_person(core, PEDESTRIAN, ZERO, 0.0, 0)
+    add_strip(core, ZERO, 0.0, 1.0)
+    is_in_level(core, ZERO)
+    run_systems(core, (*BEFORE_PHYSICS, *AFTER_PHYSICS), True)
+
+
+if __name__ == "__main__":
+    _run_every_rule()

@@ -1,0 +1,1 @@
+"""A city's tables, and how they are stored, recorded and replicated."""

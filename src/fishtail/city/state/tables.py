@@ -1,0 +1,250 @@
+"""The arrays that hold a city.
+
+People have a table of their own and never reach the contact solver, so a crowd costs the vehicles nothing.
+Rows refer to each other by id. Saves store state by field name, so a field's name and meaning are part of
+that format, and a new field must mean "nothing" at zero.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+from fishtail.city.rules import Rules
+from fishtail.collision.shapes import HullRange
+from fishtail.compute.records import Floats, Ints, Quaternion, Record, Table, Vector
+from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions
+
+MAX_WEAPONS = 24
+NOBODY = 0
+NEAREST_PLAYER = -1
+
+KINDS = ("player", "pedestrian", "dummy", "driver", "chaser", "police")
+PLAYER, PEDESTRIAN, DUMMY, DRIVER, CHASER, POLICE = range(6)
+
+ACTS = ("stand", "exit", "board", "carjack", "enter", "climb", "down", "sit")
+STAND, EXIT, BOARD, CARJACK, ENTER, CLIMB, DOWN, SIT = range(8)
+
+
+class PersonState(Record):
+    id: int
+    kind: int
+    group: int
+    health: float
+    act: int
+    since: int  # the ticks at which the act began, and ends
+    until: int
+    ghost_until: int
+    proxy: bool
+
+    position: Vector  # the middle of the capsule
+    previous_position: Vector
+    orientation: Quaternion
+    previous_orientation: Quaternion
+    velocity: Vector
+    heading: float
+    ground_velocity: Vector
+    aside: Vector  # how it is stepping out of a car's way
+    surface: int
+    grounded: bool
+    blocked: bool  # by a wall or a car, on the last tick
+    lying: bool
+    topple: float  # the heading toward which it falls
+    tilt: float
+    tilt_rate: float
+    wish: Vector  # a velocity that a rule gives it for one tick, in place of its controls
+    steered: bool
+
+    move_x: float
+    move_y: float
+    aim: float
+    throw_distance: float
+    target: int
+    aiming: bool
+    sprint: bool
+    jump: bool
+    fire: bool
+    interact: bool
+    cover: bool
+    pop_up: bool
+    jump_pressed: bool  # since the last tick
+    fire_pressed: bool
+    interact_pressed: bool
+    cover_pressed: bool
+
+    vehicle: int  # that it sits in, or has a seat kept in
+    seat: int
+    way: int  # which of that seat's ways in it is taking
+    seat_at: Vector  # from the vehicle's centre of mass
+    open_seat: bool
+    forwarding: bool  # its `move` to the vehicle's controls
+
+    covered: bool
+    cover_low: bool
+    peeking: bool
+    cover_heading: float  # into the cover
+    weapon: int
+    stock: Annotated[Floats, MAX_WEAPONS]  # for each weapon: 0 if not held, else 1 and its ammunition
+    ready_tick: int
+    shot_tick: int
+    fuse_tick: int  # at which the grenade in its hand goes off; 0 with the pin in
+
+    manual: bool  # the program controls it, whatever its kind
+    post: Vector  # where it belongs, and comes back to life
+    post_heading: float
+    post_surface: int
+    course: float
+    course_until: int
+    flee_until: int
+    halted: bool
+    ambient: bool  # it goes when it is of no more use, and out of sight
+    quarry: int
+    quarry_at: Vector
+    quarry_velocity: Vector
+    quarry_vehicle: int
+    hunting: bool
+    sees_quarry: bool
+    motorised: bool  # it is given a new car when it has lost its own
+    own_car: int
+    returning: bool  # to that car
+
+
+class Generation(Record):
+    """By person. It tells apart those that had an id before and after a rewind, so no hash includes it."""
+
+    birth: int
+
+
+class CarState(Record):
+    """By vehicle index. An unused row is all zeros."""
+
+    id: int
+    health: float
+    harmed_by: int
+    in_water: bool
+    jolt: Vector  # its change of velocity so far, in an impact
+    jolt_ticks: int
+    jolt_is_blow: bool
+    closing_speed: float  # the most, of the collisions in that impact
+    struck_by: int
+    burning: bool
+    exploded: bool
+    lit_tick: int
+    fuse_tick: int  # at which it blows up; afterward, at which the blaze ends
+    fire_owner: int
+    wrecked_tick: int
+
+    ambient: bool
+    used_tick: int
+    thought_tick: int  # when a driver of the city's last worked its controls
+    on_lane: bool
+    lane: int
+    next_lane: int
+    along: float
+    has_way: bool  # at the crossing ahead
+    waited: float
+    stood: float
+    strained: float
+    milestone: Vector  # where it last was when it had got somewhere
+    stuck: float  # for how long it has not got on from there
+    swerve: float  # to the left of its lane
+    swerve_until: float  # as `along`
+    reverse_until: int
+    reverse_steer: float
+
+
+class StripState(Record):
+    id: int  # NOBODY for one of the level's
+    start: Vector
+    heading: float
+    length: float
+    thrown_tick: int
+    reeled_tick: int
+
+
+class ProjectileState(Record):
+    id: int
+    weapon: int
+    owner: int
+    group: int
+    ignored: int  # the vehicle that it was fired from
+    position: Vector
+    previous_position: Vector
+    velocity: Vector
+    fuse_tick: int
+    resting: bool
+
+
+class SpawnerState(Record):
+    """One of the level's spawners."""
+
+    vehicle: int
+    ready_tick: int
+
+
+class LiftState(Record):
+    platform: int
+
+
+class CityState(Record):
+    seed: int
+    traffic: int  # how many cars to keep on the streets
+    populated: bool
+    towed: int  # cars that were moved for being stuck
+
+
+class MoveResult(Record):
+    """Scratch: what befell a person in its move."""
+
+    fall_speed: float
+    closing_speed: float  # of the vehicle at `body`
+    body: int
+    normal: Vector
+    point: Vector
+    surface_velocity: Vector
+    squeezed: bool  # by that body, with no room to give way
+    in_lava: bool
+
+
+class Region(Record):
+    """A box on the level: a pool, a safe zone or an escalator."""
+
+    base: Vector
+    size: Vector
+    cos: float
+    sin: float
+    way: float  # of an escalator: 1 for up, and -1 for down
+    lava: bool
+
+
+class GridEntry(Record):
+    x: float
+    y: float
+    radius: float  # negative if it is not filed
+    column: int
+    row: int
+    next: int
+
+
+class SpatialHash(NamedTuple):
+    spots: Table[GridEntry]
+    buckets: Ints
+    found: Ints
+
+
+class CityTables(NamedTuple):
+    """What most of a city's kernels take."""
+
+    setting: Table[StepOptions]
+    rules: Sequence[Rules]
+    people: Table[PersonState]
+    bodies: Table[BodyState]
+    body_params: Table[BodyParams]
+    people_index: SpatialHash
+    body_index: SpatialHash
+
+
+class CityShapes(NamedTuple):
+    hulls: Table[HullRange]
+    points: Floats
+    corners: Floats  # scratch for one triangle
+    escalators: Table[Region]
+    pools: Table[Region]

@@ -1,0 +1,189 @@
+"""`fishtail drive`"""
+
+import math
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import typer
+
+from fishtail.cli.commands.run import MAX_SECONDS, drive_trial
+from fishtail.cli.options import crowd_options, director_options, view_options
+from fishtail.cli.options.level_options import LEVEL_HELP, with_level_options
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, note_models
+from fishtail.cli.signals import stopping_between_steps
+from fishtail.common.errors import InputError
+from fishtail.common.files import unused_path
+
+if TYPE_CHECKING:
+    from fishtail.level.level import Level
+    from fishtail.pilot.directing.director import DirectorSummary
+    from fishtail.pilot.directing.providers import Provider
+    from fishtail.play.game import Game
+    from fishtail.view.options import ViewOptions
+    from fishtail.view.stage import Size, Stage
+    from fishtail.world.world import World
+
+_DEMONSTRATION_SECONDS = 14.0
+_LAPS = 3
+
+
+@with_level_options
+def drive(
+    vehicle: Annotated[
+        str, typer.Argument(help="A class from `fishtail list`, or a vehicle file, which applies when saved.")
+    ] = "muscle",
+    level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
+    rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
+    laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
+    assist: Annotated[
+        float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
+    ] = 1.0,
+    traffic: crowd_options.TrafficOption = None,
+    pedestrians: crowd_options.PedestriansOption = None,
+    chasers: crowd_options.ChasersOption = None,
+    police: crowd_options.PoliceOption = None,
+    armed: crowd_options.ArmedFlag = False,
+    peaceful: crowd_options.PeacefulFlag = False,
+    video: view_options.VideoOption = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
+    ] = None,
+    record: Annotated[Path | None, typer.Option(help="Write a recording for `fishtail replay`.")] = None,
+    camera: view_options.CameraOption = "chase",
+    size: view_options.SizeOption = view_options.DEFAULT_SIZE,
+    hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
+    mute: view_options.MuteFlag = False,
+    no_blood: view_options.NoBloodFlag = False,
+    reduced_motion: view_options.ReducedMotionFlag = False,
+    director: director_options.DirectorOption = None,
+    director_url: director_options.UrlOption = None,
+    director_model: director_options.ModelOption = None,
+    *,
+    level_options: dict[str, Any],
+) -> None:
+    """Drive, walk and fight in a window. With --video, or with no display, film a demonstration drive."""
+    view_options.require_view()
+    from fishtail.common import checks
+    from fishtail.play import loop
+    from fishtail.spec.loading import load_vehicle
+    from fishtail.view.stage import NoDisplayError, Stage
+
+    check_distinct({"--video": video, "--record": record})
+    if laps is not None and rivals is None:
+        raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
+    if director is not None and rivals is not None:
+        raise InputError("--director drives the route alone, so it cannot go with --rivals")
+    provider = director_options.chosen_provider(director, director_url, director_model)
+    sides, looks = view_options.parsed_size(size), view_options.chosen_looks(camera, no_blood, reduced_motion)
+    if seconds is not None:
+        checks.number("--seconds", seconds, 0.01, view_options.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
+    checks.number("--assist", assist, 0, 1)
+    note_models(spec := load_vehicle(vehicle))
+
+    crowd = crowd_options.CrowdOptions(traffic, pedestrians, chasers, police, armed)
+    crowd.check(is_alone=provider is not None)
+    with_pilots = rivals is not None or provider is not None
+
+    def prepared_level(with_city: bool = True) -> "Level":
+        from fishtail.level.loading import load_level
+        from fishtail.pilot.pilot import route_of
+
+        loaded = load_level(level, **level_options)
+        check_writable(video, record)
+        if with_pilots:
+            route_of(loaded)  # so that a first start does not compile only to refuse
+        loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
+        return loaded
+
+    race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
+    session = _DriveOptions(
+        vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, looks, mute
+    )
+    try:
+        window, no_window = None if video else Stage.window(sides, "Fishtail"), None
+    except NoDisplayError as error:
+        window, no_window = None, error
+    if window:
+        with window:
+            directed = session.play(window, loop.load_behind_splash(window, prepared_level))
+    else:
+        loaded = prepared_level(with_city=provider is None)
+        video = video or unused_path(Path("fishtail-drive.mp4"))
+        check_distinct({"the video": video, "--record": record})
+        if no_window:
+            print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
+        directed = session.film(loaded, video)
+    director_options.conclude(directed, (video, record))
+    director_options.exit_if_failed(directed)
+
+
+class _DriveOptions(NamedTuple):
+    vehicle: str
+    assist: float
+    race: tuple[int, int] | None
+    provider: "Provider | None"
+    crowd: crowd_options.CrowdOptions
+    peaceful: bool
+    hz: float
+    seconds: float | None
+    record: Path | None
+    size: "Size"
+    looks: "ViewOptions"
+    mute: bool
+
+    def play(self, window: "Stage", level: "Level") -> "DirectorSummary | None":
+        from fishtail.pilot.directing.director import Director
+        from fishtail.pilot.pilot import Pilot
+        from fishtail.play.loop import run_window
+
+        game, director = self._game(window, level, self.peaceful), None
+        if self.provider:
+            director = game.city.add_system(Director(game.city.add_system(Pilot(game.car)), self.provider))
+            game.belted_in = True
+        with stopping_between_steps() as signals, self._recorded(game.city):
+            seconds = self.seconds or math.inf
+            run_window(window, game, sound=not self.mute, seconds=seconds, is_over=lambda: bool(signals))
+        return director.summary() if director else None
+
+    def film(self, level: "Level", video: Path) -> "DirectorSummary | None":
+        from fishtail.play.demonstration import demonstrate
+        from fishtail.play.loop import film_stage
+
+        if self.provider:
+            return self._film_directed(level, video)
+        with film_stage(self.size) as stage:
+            # The demonstration stops for nothing, so it takes damage only if it is hunted.
+            game = self._game(stage, level, self.peaceful or not (self.crowd.chasers or self.crowd.police))
+            demonstrate(game.city, game.car)
+            with self._recorded(game.city):
+                length = min(self.seconds or _DEMONSTRATION_SECONDS, view_options.MAX_VIDEO_SECONDS)
+                view_options.make_video(stage, game.watch, video, self.size, length, self.mute)
+        return None
+
+    def _game(self, stage: "Stage", level: "Level", peaceful: bool) -> "Game":
+        from fishtail.city.city import City
+        from fishtail.play.game import Game
+
+        is_free_play = not (self.race or self.provider)
+        city = City(level, self.hz, rules={"damage": is_free_play and not peaceful})
+        game = Game(stage, city, self.vehicle, self.looks, self.race, self.assist)
+        self.crowd.add_to(city, by_default=is_free_play)
+        return game
+
+    def _film_directed(self, level: "Level", video: Path) -> "DirectorSummary | None":
+        from fishtail.pilot.measured_run import PilotRun
+        from fishtail.world.telemetry import TelemetryRun
+        from fishtail.world.world import World
+
+        world = World(level, self.hz)
+        car = world.spawn(self.vehicle, assist=self.assist)
+        trial = PilotRun(world, car, provider=self.provider)
+        with self._recorded(world, video):
+            ticks = math.ceil((self.seconds or MAX_SECONDS) * world.hz)
+            drive_trial(TelemetryRun(world, car, None), trial, ticks, world.hz)
+            return trial.director.summary() if trial.director else None
+
+    def _recorded(self, world: "World", video: Path | None = None) -> AbstractContextManager[None]:
+        return view_options.recorded(world, self.record, video, self.size, self.looks, self.mute)

@@ -1,0 +1,143 @@
+"""`fishtail join`"""
+
+import contextlib
+import functools
+import hmac
+import math
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fishtail.cli.options import view_options
+from fishtail.cli.output import JsonFlag, print_json, share_bar
+from fishtail.cli.overwrite_guard import check_writable
+from fishtail.cli.signals import stopping_between_steps
+from fishtail.common.errors import FileError, InputError
+
+if TYPE_CHECKING:
+    from fishtail.net.client.client import Client
+    from fishtail.view.options import ViewOptions
+    from fishtail.view.stage import Size
+
+_USUAL_SECONDS = 20.0
+_LONGEST_VIDEO = 600  # s, as its frames wait in memory
+_LONGEST_DRIVE = 1e6
+
+
+def join(
+    code: Annotated[str, typer.Argument(help="The join code that `fishtail serve` printed.")],
+    name: Annotated[
+        str | None, typer.Option(help="What others see. Give it again to rejoin as that player.")
+    ] = None,
+    vehicle: Annotated[str | None, typer.Option(help="A class from `fishtail list` to start in.")] = None,
+    bot: Annotated[
+        bool, typer.Option("--bot", help="Drive by itself, without a window, and report.")
+    ] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Join as a spectator.")] = False,
+    seconds: Annotated[
+        float | None, typer.Option(help="Leave after this long: 20 for a bot or a video.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Of a bot's wandering.")] = None,
+    as_json: JsonFlag = False,
+    video: view_options.VideoOption = None,
+    camera: view_options.CameraOption = "chase",
+    size: view_options.SizeOption = view_options.DEFAULT_SIZE,
+    mute: view_options.MuteFlag = False,
+    no_blood: view_options.NoBloodFlag = False,
+    reduced_motion: view_options.ReducedMotionFlag = False,
+) -> None:
+    """Play on a server, watch it, or send it a bot."""
+    from fishtail.common import checks
+    from fishtail.net.client.client import Client
+    from fishtail.net.transport.join_codes import read_code
+
+    for is_wrong, why in (
+        (bot and watch, "--bot drives and --watch does not; give one of them"),
+        (video and not watch, "--video goes with --watch"),
+        (vehicle and watch, "a spectator has no --vehicle"),
+        ((as_json or seed is not None) and not bot, "--json and --seed go with --bot"),
+    ):
+        if is_wrong:
+            raise InputError(why)
+    if seconds is not None:
+        checks.number("--seconds", seconds, 0.01, _LONGEST_VIDEO if video else _LONGEST_DRIVE)
+    chance = secrets.randbits(32) if seed is None else checks.whole_number("--seed", seed, 0)
+    fingerprint = read_code(code).fingerprint
+    key = _key_for(name, fingerprint) if name and not watch else None
+    connect = functools.partial(
+        Client, code, name or ("bot" if bot else "player"), vehicle=vehicle, watch=watch, key=key
+    )
+    if bot:
+        _send_bot(connect, seconds or _USUAL_SECONDS, chance, as_json)
+        return
+    view_options.require_view()
+    sides, looks = view_options.parsed_size(size), view_options.chosen_looks(camera, no_blood, reduced_motion)
+    if video:
+        _film(connect, video, seconds or _USUAL_SECONDS, sides, looks, mute)
+        return
+    from fishtail.play.loop import load_behind_splash, run_window
+    from fishtail.play.remote_session import RemotePlayer
+
+    with (
+        view_options.window(sides, "give --bot, or --watch with --video") as stage,
+        load_behind_splash(stage, connect) as client,
+    ):
+        run_window(stage, RemotePlayer(stage, client, looks), sound=not mute, seconds=seconds or math.inf)
+
+
+def _key_for(name: str, fingerprint: str) -> str | None:
+    """This user's own for that name on that server, so that nobody else can rejoin as them."""
+    from fishtail.common.files import read_bytes
+    from fishtail.net.server.saves import write_private
+
+    path = Path(typer.get_app_dir("fishtail"), "player.key")
+    with contextlib.suppress(OSError, FileError):  # Without one it can still play.
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_private(path, secrets.token_hex(32).encode())
+        message = f"{fingerprint}/{name}".encode(errors="replace")
+        return hmac.new(read_bytes(path, 1024), message, "sha256").hexdigest()
+    return None
+
+
+def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_json: bool) -> None:
+    from fishtail.net.bot import Bot
+
+    with connect() as client, share_bar("Driving") as progress:
+        bot = Bot(client, seed)
+        with stopping_between_steps(bot.stop):
+            report = bot.drive_for(seconds, progress)
+    if as_json:
+        print_json(report)
+        return
+    print(f"{report.name} drove {report.distance_m:.0f} m in {report.seconds:.0f} s")
+    print(f"  collisions   {report.collisions}")
+    print(f"  corrections  99 % of {report.corrections} within {report.correction_p99_m * 100:.1f} cm")
+    print(f"  round trip   {report.round_trip_ms:.0f} ms")
+    print(f"  received     {report.received_bytes_per_s / 1000:.1f} kB/s")
+
+
+def _film(
+    connect: Callable[[], "Client"],
+    video: Path,
+    seconds: float,
+    size: "Size",
+    looks: "ViewOptions",
+    mute: bool,
+) -> None:
+    from fishtail.play.loop import film_stage
+    from fishtail.play.remote_session import Footage
+    from fishtail.view.video import check_video_name
+
+    check_video_name(video)
+    check_writable(video)
+    with connect() as client, share_bar("Watching") as progress, stopping_between_steps() as signals:
+        footage = Footage(client, seconds, progress, lambda: bool(signals))
+    with film_stage(size) as stage:
+        view_options.make_video(stage, footage.projector(stage, looks), video, size, footage.seconds, mute)
+    print(f"Wrote {video}")
+    if footage.interruption:
+        raise footage.interruption

@@ -1,0 +1,159 @@
+"""The observation. docs/agents.md lists its numbers in order."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.collision.rays import cast_at_box, level_ray
+from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute.elementary import hypot
+from fishtail.compute.kernels import kernel
+from fishtail.compute.vectors import Vec3, clamp, vec
+from fishtail.envs.route_queries import across_road, offset_from, range_to_edge, spot_at
+from fishtail.envs.tables import Episode, TaskTables
+from fishtail.envs.vehicle_motion import VehicleMotion, ahead_and_left
+from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.tables import NO_BODY, Model, State
+
+Numbers = NDArray[np.float32]
+
+LIMIT = 5.0  # of every number, either way
+RIVALS_SEEN = 3
+
+# Where each part begins.
+MOTION, PLACE, AHEAD, RAYS, GROUND, SIZE = 0, 12, 17, 33, 42, 55
+SIZE_WITH_RIVALS = SIZE + 5 * RIVALS_SEEN
+
+_SPIN_UNIT, _WIDTH_UNIT, _RIVAL_UNIT = 2.0, 10.0, 20.0  # rad/s, m, m
+_AHEAD_SHARES = (0.05, 0.1, 0.175, 0.275, 0.4, 0.55, 0.75, 1.0)  # of the reach
+_RAY_ANGLES = np.radians([90, 45, 20, 8, 0, -8, -20, -45, -90])
+_RAY_COS, _RAY_SIN = tuple(np.cos(_RAY_ANGLES).tolist()), tuple(np.sin(_RAY_ANGLES).tolist())
+_GROUND_AHEAD, _GROUND_LEFT = (2.0, 4.0, 7.0, 10.0), (1.0, 0.0, -1.0)  # m
+_HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the next is looked for
+
+
+@kernel
+def observe(
+    model: Model,
+    state: State,
+    terrain: Terrain,
+    course: TaskTables,
+    episode: Episode,
+    row: int,
+    car: VehicleMotion,
+    out: Numbers,
+) -> None:
+    _motion(course, car, state.vehicles[row].steering, out)
+    is_on_road = _place(course, episode, car, out)
+    _route_ahead(course, episode, car, out)
+    rules = course.rules[0]
+    for ray in range(len(_RAY_COS)):
+        way = _ray_direction(car, ray)
+        x, y, z = car.centre
+        clear = range_to_edge(course, episode.distance, x, y, way.x, way.y) if is_on_road else 0.0
+        if z <= rules.skyline:
+            clear = level_ray(terrain, car.centre, way, clear).distance
+        out[RAYS + ray] = clear / rules.reach
+    _ground(terrain, car, out)
+    for i in range(SIZE):
+        out[i] = clamp(out[i], -LIMIT, LIMIT)
+
+
+@kernel
+def _motion(course: TaskTables, car: VehicleMotion, steering: float, out: Numbers) -> None:
+    for axis in range(3):
+        out[MOTION + axis] = car.velocity[axis] / course.rules[0].speed_unit
+        out[MOTION + 3 + axis] = car.spin[axis] / _SPIN_UNIT
+    out[MOTION + 6], out[MOTION + 7] = car.axes.forward.z, car.axes.left.z
+    out[MOTION + 8], out[MOTION + 9] = car.slip_angle, steering
+    out[MOTION + 10], out[MOTION + 11] = car.grounded, car.wheel_slip
+
+
+@kernel
+def _place(course: TaskTables, episode: Episode, car: VehicleMotion, out: Numbers) -> bool:
+    """Returns whether the chassis centre is between the edges."""
+    spot = spot_at(course, episode.distance)
+    across = across_road(spot, offset_from(spot, car.centre.x, car.centre.y))
+    out[PLACE] = across
+    out[PLACE + 1], out[PLACE + 2] = ahead_and_left(car, spot.cos, spot.sin)
+    out[PLACE + 3] = (spot.left + spot.right) / _WIDTH_UNIT
+    out[PLACE + 4] = clamp((episode.goal - episode.distance) / course.rules[0].reach, 0.0, 1.0)
+    return abs(across) < 1.0
+
+
+@kernel
+def _route_ahead(course: TaskTables, episode: Episode, car: VehicleMotion, out: Numbers) -> None:
+    for i in range(len(_AHEAD_SHARES)):
+        further = _AHEAD_SHARES[i] * course.rules[0].reach
+        spot = spot_at(course, episode.distance + further)
+        ahead, left = ahead_and_left(car, spot.x - car.centre.x, spot.y - car.centre.y)
+        out[AHEAD + 2 * i], out[AHEAD + 2 * i + 1] = ahead / further, left / further
+
+
+@kernel
+def _ray_direction(car: VehicleMotion, ray: int) -> Vec3:
+    cosine, sine = _RAY_COS[ray], _RAY_SIN[ray]
+    return Vec3(car.cos * cosine - car.sin * sine, car.sin * cosine + car.cos * sine, 0.0)
+
+
+@kernel
+def _ground(terrain: Terrain, car: VehicleMotion, out: Numbers) -> None:
+    down = Vec3(0.0, 0.0, -1.0)
+    below = level_ray(terrain, car.centre, down, _DEPTH)
+    out[GROUND] = 0.0 if below.surface == NO_SURFACE else terrain.materials[below.surface].grip
+    for column in range(len(_GROUND_LEFT)):
+        left = _GROUND_LEFT[column]
+        height = start = car.centre.z - below.distance
+        for i in range(len(_GROUND_AHEAD)):
+            ahead = _GROUND_AHEAD[i]
+            x = car.centre.x + ahead * car.cos - left * car.sin
+            y = car.centre.y + ahead * car.sin + left * car.cos
+            top = Vec3(x, y, height + _HEADROOM)
+            height = top.z - level_ray(terrain, top, down, _HEADROOM + _DEPTH).distance
+            out[GROUND + 1 + len(_GROUND_LEFT) * i + column] = (height - start) / ahead
+
+
+@kernel
+def observe_rivals(
+    model: Model, state: State, course: TaskTables, row: int, car: VehicleMotion, out: Numbers
+) -> None:
+    """In a world: shorten the rays that meet another body, and add the nearest vehicles."""
+    rules, own = course.rules[0], model.vehicles[row].body
+    for other in range(len(state.bodies)):
+        if model.bodies[other].owner == model.bodies[own].owner:
+            continue
+        box = box_of(state.bodies[other], model.bodies[other])
+        for ray in range(len(_RAY_COS)):
+            found = cast_at_box(box, car.centre, _ray_direction(car, ray))[0]
+            out[RAYS + ray] = min(out[RAYS + ray], found / rules.reach)
+
+    for i in range(SIZE, SIZE_WITH_RIVALS):
+        out[i] = 0.0
+    last = (-1.0, NO_BODY)
+    for at in range(SIZE, SIZE_WITH_RIVALS, 5):
+        last = _next_nearest(model, state, own, last)
+        if last[0] > _RIVAL_UNIT * LIMIT:
+            return
+        body = state.bodies[last[1]]
+        gap = vec(body.position) - vec(state.bodies[own].position)
+        closing = vec(body.velocity) - vec(state.bodies[own].velocity)
+        seen = ahead_and_left(car, gap.x / _RIVAL_UNIT, gap.y / _RIVAL_UNIT)
+        moving = ahead_and_left(car, closing.x / rules.speed_unit, closing.y / rules.speed_unit)
+        out[at] = 1.0
+        for axis in range(2):
+            out[at + 1 + axis], out[at + 3 + axis] = seen[axis], clamp(moving[axis], -LIMIT, LIMIT)
+
+
+@kernel
+def _next_nearest(model: Model, state: State, own: int, last: tuple[float, int]) -> tuple[float, int]:
+    """The distance and the body of the nearest vehicle that comes after `last`."""
+    nearest = (math.inf, NO_BODY)
+    for row in range(len(model.vehicles)):
+        other = model.vehicles[row].body
+        if other != NO_BODY and other != own:
+            gap = vec(state.bodies[other].position) - vec(state.bodies[own].position)
+            found = (hypot(gap.x, gap.y), other)
+            if last < found < nearest:
+                nearest = found
+    return nearest

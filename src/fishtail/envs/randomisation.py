@@ -1,0 +1,48 @@
+"""The vehicles that episodes draw from: one spec, with its mass and its grip scaled."""
+
+from typing import Any
+
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import InputError, SpecError
+from fishtail.compute.records import Floats
+from fishtail.spec.vehicle import VehicleSpec
+
+# A new spec takes as long as a thousand ticks, so each range has only this many values.
+STEPS = 16
+
+
+class VehicleRandomiser:
+    def __init__(self, spec: VehicleSpec, mass_scale: Any, grip_scale: Any) -> None:
+        self.spec = spec
+        self._masses, self._grips = _scales("mass_scale", mass_scale), _scales("grip_scale", grip_scale)
+        self._made = {(1.0, 1.0): spec}
+        try:
+            self.choose(np.array([(0.0, 0.0), (0.999, 0.999)]))
+        except SpecError as error:
+            raise InputError(f"mass_scale or grip_scale takes the {spec.name} too far: {error}") from None
+
+    def choose(self, draws: Floats) -> list[VehicleSpec]:
+        """A spec for each pair of numbers from 0 to 1."""
+        steps = (draws * STEPS).astype(int).tolist()
+        return [self._variant(self._masses[mass], self._grips[grip]) for mass, grip in steps]
+
+    def _variant(self, mass: float, grip: float) -> VehicleSpec:
+        if (mass, grip) not in self._made:
+            spec = self.spec
+            changes: dict[str, Any] = {"friction": spec.friction * grip}
+            if spec.model == "sim":  # A measured tyre pays no heed to `friction`.
+                ends = {"front_tyre": spec.front_tyre, "rear_tyre": spec.rear_tyre}
+                changes = {end: {"grip": tyre.grip * grip} for end, tyre in ends.items()}
+            self._made[mass, grip] = spec.replace(mass=spec.mass * mass, **changes)
+        return self._made[mass, grip]
+
+
+def _scales(name: str, given: Any) -> list[float]:
+    pair = (given, given) if np.isscalar(given) else given
+    low, high = checks.numbers(name, pair, (2,), 0.01, 100)
+    if low > high:
+        raise InputError(f"{name} must give its lower end first, got ({low:g}, {high:g})")
+    scales: list[float] = np.linspace(low, high, STEPS).tolist()
+    return scales

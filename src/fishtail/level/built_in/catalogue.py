@@ -1,0 +1,18 @@
+"""The levels that come with Fishtail."""
+
+from collections.abc import Callable
+
+from fishtail.level.built_in.circuit import circuit
+from fishtail.level.built_in.drift_pad import drift_pad
+from fishtail.level.built_in.town import town
+from fishtail.level.built_in.trail import trail
+from fishtail.level.level import Level
+from fishtail.level.parts import Plane
+
+BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
+    "flat": lambda: Level([Plane()], name="flat"),
+    "town": town,
+    "trail": trail,
+    "circuit": circuit,
+    "drift-pad": drift_pad,
+}

@@ -1,0 +1,1 @@
+"""What server and client send each other, and its encoding."""

@@ -1,0 +1,137 @@
+"""What goes over the stream: joining, requests, who is near, and events."""
+
+import functools
+import hashlib
+import zlib
+from typing import Annotated, Any
+
+import msgspec
+
+from fishtail.city.state.tables import StripState
+from fishtail.common.errors import FileError, NetError
+from fishtail.common.packing import decode
+from fishtail.common.release import release
+from fishtail.net.protocol import authoritative_state, player_input, state_packets
+from fishtail.world.events import AnyEvent
+from fishtail.world.files.stored_state import StoredSpec
+
+MAX_NAME = 32
+MAX_LEVEL_BYTES = 2**28
+MOST_VEHICLES, MOST_THINGS, MOST_PEOPLE, MOST_MISSILES, MOST_STRIPS = 64, 64, 128, 32, 64
+MOST_SPECS = 1024  # that a client keeps
+MOST_PLAYERS = 256
+
+_REVISION = 1  # of the protocol
+
+Id = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Text = Annotated[str, msgspec.Meta(max_length=200)]
+
+
+class Version(msgspec.Struct):
+    """The part of a greeting that every release reads."""
+
+    release: Text
+    protocol: Text
+
+
+class Hello(Version):
+    secret: Text
+    name: Text
+    key: Text
+    watches: bool
+    vehicle: Text | None
+
+
+class Message(msgspec.Struct, tag=True, omit_defaults=True):
+    pass
+
+
+class Ready(Message):
+    """The client has built the level, and its player may appear."""
+
+
+class Reset(Message):
+    pass
+
+
+class ChangeClass(Message):
+    name: Text | None
+
+
+class ChangeAssist(Message):
+    assist: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Select(Message):
+    weapon: Text
+
+
+class Follow(Message):
+    id: Id
+
+
+Request = Ready | Reset | ChangeClass | ChangeAssist | Select | Follow
+
+
+class Welcome(Message):
+    level: bytes  # deflated
+    hz: float
+    gravity: float
+
+
+class Update(Message):
+    """What has changed for one client, as of `tick`."""
+
+    tick: Id
+    name: Text | None = None  # its own
+    setup: bytes | None = None
+    players: Annotated[dict[Text, Id], msgspec.Meta(max_length=MOST_PLAYERS)] | None = None
+    forget_specs: bool = False
+    specs: dict[bytes, StoredSpec] = {}  # by a digest
+    gone: list[Id] = []
+    bodies: list[tuple[Id, bytes, Id, Id]] = []  # an id, its spec's digest, its group and its trailer's id
+    people: list[tuple[Id, Id]] = []  # an id and its group
+    strips: Annotated[bytes, msgspec.Meta(max_length=MOST_STRIPS * StripState.dtype.itemsize)] | None = None
+    events: list[AnyEvent] = []
+
+
+@functools.cache
+def version() -> Version:
+    """The protocol follows from the layouts, so that no change to a table can go unannounced."""
+    fields = [
+        field[1:4] for codec in (*state_packets.CODECS, *authoritative_state.CODECS) for field in codec.fields
+    ]
+    layouts = (fields, state_packets.HEADER.format, player_input.ORDERS.format, StripState.dtype)
+    return Version(release(), f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
+
+
+def read(content: bytes, kind: Any) -> Any:
+    try:
+        return decode(content, kind, "it")
+    except FileError:
+        raise NetError("it sent a malformed message") from None
+
+
+def read_request(content: bytes, kind: Any = Request) -> Any:
+    """From a client, which has no call to send the arrays that `read` would build."""
+    try:
+        return msgspec.msgpack.decode(content, type=kind)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        raise NetError("it sent a malformed message") from None
+
+
+def inflated(packed: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        content = inflater.decompress(packed, MAX_LEVEL_BYTES)
+    except zlib.error:
+        raise NetError("it sent a level that is damaged") from None
+    if not inflater.eof:
+        raise NetError(f"it sent a level that is cut short, or past the limit of {MAX_LEVEL_BYTES >> 20} MiB")
+    return content
+
+
+def plain(text: str, longest: int = MAX_NAME) -> str:
+    """Without what a terminal or a label would act on: control codes, line breaks, changes of direction."""
+    words = "".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split()
+    return " ".join(words)[:longest].rstrip()

@@ -1,0 +1,157 @@
+"""What is sent of everything near a client, and the datagrams that carry it."""
+
+import math
+import struct
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishtail.city.state.tables import ACTS, KINDS, MAX_WEAPONS, CarState, PersonState, ProjectileState
+from fishtail.common.errors import NetError
+from fishtail.compute.records import Floats, Record
+from fishtail.net.protocol.codec import Codec, WireField
+from fishtail.spec.chassis import MAX_AXLES
+from fishtail.spec.sim_parts import MAX_GEARS
+from fishtail.vehicle.tables import BodyParams, BodyState, Controls, VehicleState, WheelState
+from fishtail.world.commands import MAX_SPEED
+from fishtail.world.storage.entries import AnySpec, spec_digest
+
+MOST_WHEELS = 2 * MAX_AXLES  # of one body
+SPEEDS = (-MAX_SPEED, MAX_SPEED)
+GEARS = (-1, MAX_GEARS)
+PERSON_BOUNDS = {
+    "kind": (0, len(KINDS) - 1),
+    "act": (0, len(ACTS) - 1),
+    "weapon": (0, MAX_WEAPONS - 1),
+    "way": (0, 1),
+    "seat": (0, 2**15 - 1),
+}
+
+_METRE = 200  # steps; four bytes of them reach as far as a level may
+_UNIT = 32767
+_COUNT = (0, 2**31 - 1)
+
+
+def _each(record: type[Record], names: str, *form: object) -> list[WireField]:
+    return [
+        WireField._make((record, name, *form, *WireField(None, "")[2 + len(form) :]))
+        for name in names.split()
+    ]
+
+
+BODY = Codec(
+    [
+        WireField(BodyParams, "id", "<i4", 1, _COUNT),
+        WireField(BodyParams, "wheel_count", "u1", 1, (0, MOST_WHEELS)),
+        WireField(None, "mark", "<i2"),
+        WireField(BodyState, "position", "<i4", _METRE),
+        WireField(BodyState, "orientation", "<i2", _UNIT),
+        WireField(BodyState, "still_time", "u1", 2, (0, 0.5)),
+        *_each(BodyState, "velocity angular_velocity", "<f2", 1, SPEEDS),
+        *_each(VehicleState, "curvature engine_speed grip_front grip_rear", "<f2"),
+        *_each(VehicleState, "boost_meter assist drift", "u1", 255),
+        WireField(VehicleState, "steering", "i1", 127),
+        WireField(VehicleState, "stun_time", "u1", 50),
+        WireField(VehicleState, "gear", "i1", 1, GEARS),
+        *_each(VehicleState, "drifting abs_active traction_control_active stability_control_active"),
+        *_each(VehicleState, "boosting parked pursuit siren"),
+        *_each(Controls, "throttle steer brake", "i1", 127),
+        *_each(Controls, "handbrake boost drift siren"),
+        WireField(CarState, "health", "<f2"),
+        *_each(CarState, "lit_tick wrecked_tick", "<i4", 1, _COUNT),
+        *_each(CarState, "in_water burning exploded"),
+    ]
+)
+"""`mark` tells the specs that a body has had apart. A trailer's or a prop's driving fields are zero."""
+
+WHEEL = Codec(
+    [
+        *_each(WheelState, "suspension_length spin_rate", "<f2"),
+        WireField(WheelState, "load", "<f2", 1 / 1024, (0, math.inf)),
+        WireField(WheelState, "slip", "u1", 255),
+        WireField(WheelState, "surface", "i1", 1, (-1, math.inf)),
+        *_each(WheelState, "contact flat"),
+    ]
+)
+
+PERSON = Codec(
+    [
+        *_each(PersonState, "id vehicle since shot_tick fuse_tick ghost_until", "<i4", 1, _COUNT),
+        WireField(PersonState, "position", "<i4", _METRE),
+        WireField(PersonState, "orientation", "<i2", _UNIT),
+        *_each(PersonState, "velocity ground_velocity", "<f2", 1, SPEEDS),
+        *_each(PersonState, "heading aim health", "<f2"),
+        *(WireField(PersonState, name, "u1", 1, bounds) for name, bounds in PERSON_BOUNDS.items()),
+        *_each(PersonState, "grounded lying aiming covered cover_low pop_up peeking open_seat"),
+    ]
+)
+"""The `position` of one who sits is its place in the vehicle, so that its sample stays the same."""
+
+MISSILE = Codec(
+    [
+        WireField(ProjectileState, "id", "<i4", 1, _COUNT),
+        WireField(ProjectileState, "position", "<i4", _METRE),
+        WireField(ProjectileState, "velocity", "<f2", 1, SPEEDS),
+        WireField(ProjectileState, "weapon", "u1", 1, PERSON_BOUNDS["weapon"]),
+    ]
+)
+
+CODECS = (BODY, WHEEL, PERSON, MISSILE)
+HEADER = struct.Struct("<IddIBBH4B")
+
+_LATEST = 2.0**32
+
+
+class PacketHeader(NamedTuple):
+    """The start of each datagram of state."""
+
+    tick: int
+    echo: float  # the client's time in its last input, or 0
+    arrival: float  # the server's clock, in ticks, when that came
+    focus: int  # the id round which samples are chosen
+    part: int  # of the word on the client's own person and car
+    parts: int
+
+
+class StatePacket(NamedTuple):
+    stamp: PacketHeader
+    word: bytes
+    bodies: Floats
+    wheels: Floats
+    people: Floats
+    missiles: Floats
+
+
+def mark_of(spec: AnySpec) -> int:
+    return int.from_bytes(spec_digest(spec)[:2], signed=True)
+
+
+def write_state(stamp: PacketHeader, word: bytes, tables: list[bytes]) -> bytes:
+    counts = [len(table) // codec.size for table, codec in zip(tables, CODECS, strict=True)]
+    return b"".join((HEADER.pack(*stamp, len(word), *counts), word, *tables))
+
+
+def read_state(datagram: bytes) -> StatePacket:
+    if len(datagram) < HEADER.size:
+        raise NetError("a datagram of state is cut short")
+    *facts, word_size, bodies, wheels, people, missiles = HEADER.unpack_from(datagram)
+    stamp, start = PacketHeader(*facts), HEADER.size + word_size
+    sizes = [
+        count * codec.size for count, codec in zip((bodies, wheels, people, missiles), CODECS, strict=True)
+    ]
+    if start + sum(sizes) != len(datagram) or not (
+        abs(stamp.echo) < _LATEST and 0 <= stamp.arrival < _LATEST
+    ):
+        raise NetError("a datagram of state is malformed")
+    word, tables = datagram[HEADER.size : start], []
+    for codec, size in zip(CODECS, sizes, strict=True):
+        tables.append(codec.unpack(datagram[start : start + size]) if size else codec.blank(0))
+        start += size
+    if tables[0][:, BODY.column(BodyParams, "wheel_count")].sum() != wheels:
+        raise NetError("a datagram of state has wheels that do not match its bodies")
+    return StatePacket(stamp, word, *tables)
+
+
+def are_turns(orientations: Floats) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(np.square(orientations).sum(axis=1) - 1.0) < 0.01)

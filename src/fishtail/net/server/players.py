@@ -1,0 +1,130 @@
+"""Who plays on a server. A player outlasts its connection, and the server's own run."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+
+import msgspec
+
+from fishtail.city.city import City
+from fishtail.city.person import Person
+from fishtail.common.errors import InputError, NetError, unknown_name
+from fishtail.net.protocol import messages
+from fishtail.net.protocol.player_input import BRAKED, obey
+from fishtail.spec.loading import load_vehicle, vehicle_names
+from fishtail.spec.vehicle import VehicleSpec
+
+ABSENCE = 600.0  # s, after which a player who has not come back is removed
+
+
+class Player(msgspec.Struct, eq=False):
+    key: bytes  # a digest of the client's
+    name: str
+    person: int
+    car: int  # that it was given
+    heard_tick: int
+
+
+class Players:
+    def __init__(
+        self,
+        city: City,
+        vehicle: VehicleSpec | None,
+        limit: int,
+        on_join: Callable[[str, Person], object] | None,
+    ) -> None:
+        self._city, self._vehicle, self._limit, self._on_join = city, vehicle, limit, on_join
+        self.all: list[Player] = []
+
+    def person_of(self, player: Player) -> Person | None:
+        """None if the server's program has removed it."""
+        is_there = self._city._core.person_row(player.person) is not None
+        person: Person | None = self._city.get(player.person) if is_there else None
+        return person
+
+    def find(self, key: str) -> Player | None:
+        digest = _digest(key)
+        return next((each for each in self.all if each.key == digest and self.person_of(each)), None)
+
+    def check_room(self, present: list[Player]) -> Player | None:
+        """Give the absent player whose place a new one would take."""
+        absent = [each for each in self.all if each not in present]
+        if len(self.all) >= self._limit and not absent:
+            raise NetError(f"the server is full, with {self._limit} players")
+        return min(absent, key=lambda each: each.heard_tick) if len(self.all) >= self._limit else None
+
+    def class_named(self, name: str) -> VehicleSpec:
+        """Only from the catalogue: a client's text is never a path."""
+        if self._vehicle and name == self._vehicle.name:
+            return self._vehicle
+        if name not in vehicle_names():
+            raise NetError(unknown_name("vehicle", name, vehicle_names()))
+        return load_vehicle(name)
+
+    def add(self, hello: messages.Hello, present: list[Player]) -> Player:
+        city, spec = self._city, self.class_named(hello.vehicle) if hello.vehicle else self._vehicle
+        if displaced := self.check_room(present):
+            self.remove(displaced)
+        try:
+            car = city.spawn(spec, assist=1.0) if spec else None
+        except InputError as error:
+            raise NetError(f"there is no room for that vehicle: {error}") from None
+        if car:
+            city._simulation.outbox, reported = [], city._simulation.outbox
+            car.reset()  # to a free spawn point, which is no event
+            city._simulation.outbox = reported
+        person = city.spawn_person()
+        if car and car.spec.seats:
+            person.get_in(car)
+        player = Player(
+            _digest(hello.key), self._unused(hello.name), person.id, car.id if car else 0, city.tick
+        )
+        self.all.append(player)
+        if self._on_join:
+            self._on_join(player.name, person)
+        return player
+
+    def remove(self, player: Player) -> None:
+        """With the car that it was given, which the city clears away later if somebody is in it."""
+        self.all.remove(player)
+        core = self._city._core
+        if person := self.person_of(player):
+            self._city.remove(person)
+        if (car := core.car(player.car)) and core.occupants(car.id):
+            car.state.ambient = True
+        elif car:
+            self._city.remove(self._city.get(car.id))
+
+    def hold_absent(self, present: list[Player]) -> None:
+        for player in [each for each in self.all if each not in present]:
+            person = self.person_of(player)
+            if person and self._city.tick - player.heard_tick < ABSENCE * self._city.hz:
+                obey(person, BRAKED)
+            else:
+                self.remove(player)
+
+    def grant(self, person: Person, request: messages.Request) -> None:
+        """What no longer applies, such as a reset on foot, is passed over: the client may not know yet."""
+        car = person.vehicle if person.seat == 0 else None
+        match request:
+            case messages.Select() if request.weapon in person.weapons:
+                person.select(request.weapon)
+            case messages.Reset() if car:
+                car.reset()
+            case messages.ChangeAssist() if car:
+                car.set_assist(request.assist)
+            case messages.ChangeClass() if car:
+                with contextlib.suppress(NetError):
+                    car.change_class(self.class_named(request.name) if request.name else None)
+
+    def _unused(self, wish: str) -> str:
+        name = first = messages.plain(wish) or "player"
+        taken, number = {each.name for each in self.all}, 1
+        while name in taken:
+            number += 1
+            name = f"{messages.plain(first, messages.MAX_NAME - 4)} {number}"
+        return name
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()

@@ -1,0 +1,143 @@
+"""A city at one tick, sampled once for all of its clients."""
+
+import numpy as np
+
+from fishtail.city.context import CityContext
+from fishtail.city.state.tables import SIT, CarState, PersonState, ProjectileState
+from fishtail.compute.records import Floats, Rows
+from fishtail.net.protocol.state_packets import BODY, MISSILE, PERSON, WHEEL, mark_of
+from fishtail.vehicle.tables import (
+    NO_BODY,
+    PLATFORM,
+    TRAILER,
+    VEHICLE,
+    BodyParams,
+    BodyState,
+    Controls,
+    VehicleState,
+    WheelState,
+)
+
+A_PERSON, A_MISSILE = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
+
+_STILL = 0.01  # m/s and rad/s, under which motion is sent as none
+_MOTION = [BODY.column(BodyState, name) for name in ("velocity", "angular_velocity")]
+_SIZES = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}  # by their places in a datagram
+_WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)
+_MARK = BODY.column(None, "mark")
+_POSITION, _ORIENTATION = (PERSON.column(PersonState, name) for name in ("position", "orientation"))
+_RIDDEN = np.r_[tuple(PERSON.column(PersonState, name) for name in ("velocity", "heading", "orientation"))]
+
+
+class ServerSnapshot:
+    """Its arrays have a row for each body, then for each person, and then for each missile."""
+
+    def __init__(self, core: CityContext) -> None:
+        self.core, self.tick = core, -1
+        self.edition = 0  # rises when rows come or go
+        self._key: object = None
+        self.ids: Rows = np.zeros(0, np.int64)
+        self.stirred_at: Rows = np.zeros(0, np.int64)  # when each sample last changed
+        self._digests: Rows = np.zeros(0, np.int64)
+
+    def take(self) -> None:
+        core = self.core
+        people, missiles = core.people, core.store.missiles.rows
+        self.tick = core.tick
+        key = (core.body_store.revision, core.store.revision, missiles["id"].tobytes())
+        if key != self._key:
+            self._key, self.edition = key, self.edition + 1
+            self._lay_out()
+        self._tables = (self._bodies(), self._wheels(), self._people(), self._missiles())
+        places = (core.body_store.bodies.rows["position"], people["position"], missiles["position"])
+        self.positions: Floats = np.concatenate(places)
+        digests = np.concatenate([_digests_of(self._tables[table], size) for table, size in _SIZES.items()])
+        self.stirred_at[digests != self._digests] = self.tick
+        self._digests = digests
+
+    def samples(self, rows: list[int]) -> list[bytes]:
+        """The four tables of a datagram."""
+        parts: list[list[bytes]] = [[], [], [], []]
+        for row in rows:
+            for table, start, end in self._spans[row]:
+                parts[table].append(self._tables[table][start:end])
+        return [b"".join(part) for part in parts]
+
+    def _lay_out(self) -> None:
+        core, body_params = self.core, self.core.body_store.body_params.rows
+        people, missiles = core.people, core.store.missiles.rows
+        stirred, before = (
+            dict(zip(self.ids.tolist(), column.tolist(), strict=True))
+            for column in (self.stirred_at, self._digests)
+        )
+        self.ids = np.concatenate([body_params["id"], people["id"], missiles["id"]])
+        ids, others = self.ids.tolist(), len(people) + len(missiles)
+        self.row_of = {each: row for row, each in enumerate(ids)}
+        self.first_person = len(body_params)
+        self.kinds = np.concatenate(
+            [body_params["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)]
+        )
+        self.radii = np.concatenate(
+            [body_params["radius"] * (body_params["kind"] == PLATFORM), np.zeros(others)]
+        )
+        self.leaders = np.arange(len(ids)) - (self.kinds == TRAILER)
+        self.stirred_at = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
+        self._digests = np.array([before.get(each, 0) for each in ids], np.int64)
+        self._marks = [
+            mark_of(core.body_store.entries[owner].spec) for owner in body_params["owner"].tolist()
+        ]
+        self._spans = [
+            (
+                (0, row * BODY.size, (row + 1) * BODY.size),
+                (1, first * WHEEL.size, (first + count) * WHEEL.size),
+            )
+            for row, (first, count) in enumerate(body_params[["first_wheel", "wheel_count"]].tolist())
+        ] + [
+            ((table, row * size, (row + 1) * size),)
+            for table, size, count in ((2, PERSON.size, len(people)), (3, MISSILE.size, len(missiles)))
+            for row in range(count)
+        ]
+        self.sizes = [sum(end - start for _, start, end in spans) for spans in self._spans]
+        self.vehicle_rows = np.flatnonzero(self.kinds == VEHICLE)
+        self._indices = np.flatnonzero(core.body_store.vehicle_params.rows["body"] != NO_BODY)
+
+    def _bodies(self) -> bytes:
+        body_store = self.core.body_store
+        driving, matrix = BODY.blank(len(body_store.vehicle_params.rows)), BODY.blank(self.first_person)
+        BODY.gather(driving, VehicleState, body_store.vehicles.rows)
+        BODY.gather(driving, Controls, body_store.controls.rows)
+        BODY.gather(driving, CarState, self.core.cars)
+        matrix[body_store.vehicle_params.rows["body"][self._indices]] = driving[self._indices]
+        BODY.gather(
+            BODY.gather(matrix, BodyState, body_store.bodies.rows), BodyParams, body_store.body_params.rows
+        )
+        matrix[:, _MARK] = self._marks
+        for columns in _MOTION:
+            matrix[:, columns][np.abs(matrix[:, columns]) < _STILL] = 0.0
+        return BODY.pack(matrix)
+
+    def _wheels(self) -> bytes:
+        wheels = self.core.body_store.wheels.rows
+        return WHEEL.pack(WHEEL.gather(WHEEL.blank(len(wheels)), WheelState, wheels))
+
+    def _people(self) -> bytes:
+        people = self.core.people
+        matrix = PERSON.gather(PERSON.blank(len(people)), PersonState, people)
+        seated = np.flatnonzero(people["act"] == SIT)
+        matrix[seated[:, None], _RIDDEN] = 0.0
+        matrix[seated, _POSITION], matrix[seated, _ORIENTATION.stop - 1] = people["seat_at"][seated], 1.0
+        return PERSON.pack(matrix)
+
+    def _missiles(self) -> bytes:
+        rows = self.core.store.missiles.rows
+        return (
+            MISSILE.pack(MISSILE.gather(MISSILE.blank(len(rows)), ProjectileState, rows))
+            if len(rows)
+            else b""
+        )
+
+
+def _digests_of(table: bytes, size: int) -> Rows:
+    """A number for each row that changes when the row does."""
+    digests: Rows = np.frombuffer(table, np.uint8).reshape(-1, size) @ _WEIGHTS[:size]
+    return digests

@@ -1,0 +1,1 @@
+"""QUIC connections: listening, connecting and join codes."""

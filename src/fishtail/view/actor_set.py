@@ -1,0 +1,202 @@
+"""Keeps an actor for every body, and poses them all for each frame."""
+
+import math
+
+import numpy as np
+from panda3d import core as p3d
+
+from fishtail.city.render_state import HATCH_SPEED
+from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
+from fishtail.view.actors import Actor, model_of
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.nodes import NodePath
+from fishtail.view.models.accessories import HATCH, beacons_lit
+from fishtail.view.models.paints import owners_colour, paint_of
+from fishtail.view.models.vehicle_model import VehicleModel
+from fishtail.world.drawing import BodyLayout, Drawing
+
+MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rider in the road.
+
+_LEAN_SECONDS = 0.09
+_FULL_RANGE = 4.5  # of its own lengths, within which a body is always drawn in full
+_SQUASH = p3d.Mat4.scale_mat(1.0, 1.15, FLAT_TYRE_RADIUS)
+_SHADES = 4  # steps from full shade to full sun
+_LAMPS = ("brake", "boost", "left", "right")
+
+
+class ActorSet:
+    def __init__(self, parent: NodePath, gravity: float, occupants: int = 1) -> None:
+        self.node = parent.attach_new_node("bodies")
+        self.node.set_attrib(nodes.lights())
+        self.actors: list[Actor] = []
+        self.swinging: set[Actor] = set()
+        self.vary_colours = True  # by id; otherwise each has its class's own
+        self.first_id = 1  # The vehicle with this id has its class's own colour.
+        self.most_in_full = 8
+        self._gravity, self.occupants = gravity, occupants
+        self._wrecked: set[int] = set()
+        self._charred: set[Actor] = set()
+        self._by_id: dict[int, Actor] = {}
+        self._layout: BodyLayout | None = None
+        self._index(BodyLayout({}), [])
+
+    def _index(self, layout: BodyLayout, drivers: list[int]) -> None:
+        """Tables by row, which last as long as the layout."""
+        self._drivers = np.array(drivers, int)
+        self._wheels = [holder for actor in self.actors for holder in actor.wheels]
+        self._mounts = layout.wheel_params + np.concatenate(
+            [np.zeros((0, 3)), *(a.hub_offsets for a in self.actors)]
+        )
+        # Neither on nor off, so that the next frame sets them all.
+        self._flat: Array = np.full(len(self._wheels), -1)
+        self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
+        self._distant: Array = np.full(len(self.actors), -1)
+        self._lengths = np.array(
+            [
+                max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
+                for a in self.actors
+            ]
+        )
+        self._sun: Array | None = None
+        vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
+        self._bikes = [row for row, spec in vehicles if spec.single_track]
+        self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
+        self._hollow = np.array(
+            [bool(a.model and a.model.kit) and hasattr(a.spec, "seats") for a in self.actors], bool
+        )
+        self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
+        self._light_bars: dict[str | None, list[int]] = {}
+        for row, spec in vehicles:
+            if "light-bar" in spec.features:
+                self._light_bars.setdefault(spec.livery, []).append(row)
+
+    def actor(self, body_id: int) -> Actor | None:
+        return self._by_id.get(body_id)
+
+    def open_to_view(self, drawing: Drawing) -> Array:
+        """The ids of the vehicles in which people can be seen."""
+        ids: Array = drawing.poses["id"][self._hollow & (self._roofless | (self._distant != 1))]
+        return ids
+
+    def mark_wrecks(self, conditions: Array) -> None:
+        self._wrecked = set(conditions["id"][conditions["health"] <= 0].tolist())
+        blown = set(conditions["id"][conditions["exploded"]].tolist())
+        owners = zip(self.actors, self._layout.owners, strict=True) if blown and self._layout else ()
+        charred = {actor for actor, owner in owners if owner in blown}
+        for actor in charred ^ self._charred:
+            if actor.node:
+                actor.char(actor in charred)
+        self._charred = charred
+
+    def set_doors(self, actor: Actor, open_doors: set[str]) -> None:
+        actor.open_doors = open_doors
+        self.swinging.add(actor)
+
+    def pose(self, drawing: Drawing, axes: Array, sunlit: Array, eye: Array | None, seconds: float) -> None:
+        if drawing.layout is not self._layout:
+            self._recast(drawing)
+        poses, wheels = drawing.poses, drawing.wheels
+        turns = poses["orientation"][:, (3, 0, 1, 2)].tolist()
+        for actor, at, turn in zip(self.actors, poses["position"].tolist(), turns, strict=True):
+            actor.node.set_pos_quat(tuple(at), p3d.Quat(*turn))
+        table = np.zeros((len(wheels), 6))
+        table[:, :3] = self._mounts
+        table[:, 2] -= wheels["suspension_length"]
+        table[:, 3], table[:, 5] = np.degrees(wheels["steer"]), np.degrees(wheels["spin_angle"]) % 360
+        near = np.flatnonzero(~self._choose_detail(poses["position"], eye)[drawing.layout.wheel_bodies])
+        for i in np.flatnonzero(wheels["flat"] != self._flat).tolist():
+            self._wheels[i].clear_transform()
+        for i, row in zip(near.tolist(), table[near].tolist(), strict=True):
+            self._wheels[i].set_pos_hpr(*row)
+        for i in near[wheels["flat"][near]].tolist():  # Squashed from above, however far it has spun.
+            spun = p3d.TransformState.make_hpr(tuple(table[i, 3:])).get_mat()
+            self._wheels[i].set_mat(spun * _SQUASH * p3d.Mat4.translate_mat(*table[i, :3]))
+        self._flat = wheels["flat"]
+        speeds = np.einsum("ni,ni->n", axes[:, :, 0], poses["velocity"])
+        self._lean(speeds * np.einsum("ni,ni->n", axes[:, :, 2], poses["angular_velocity"]), seconds)
+        self._switch_lamps(drawing, speeds)
+        self._shade(sunlit, seconds)
+        self._swing_doors(speeds, seconds)
+
+    def _choose_detail(self, positions: Array, eye: Array | None) -> Array:
+        """Which bodies are drawn as from afar: in a crowd, all but those that loom largest."""
+        distant = np.zeros(len(positions), bool)
+        if eye is not None and np.isfinite(self._lengths).sum() > self.most_in_full:
+            # Those in full have a head start, so that two at one range do not keep changing places.
+            ranges = (
+                np.linalg.norm(positions - eye, axis=1)
+                / self._lengths
+                * np.where(self._distant == 1, 1.0, 0.9)
+            )
+            distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.most_in_full :]] = True
+            distant &= ranges > _FULL_RANGE
+        for row in np.flatnonzero(distant != self._distant):
+            self.actors[row].set_distant(distant[row])
+        self._distant = distant
+        return distant
+
+    def _lean(self, turning: Array, seconds: float) -> None:
+        for row in self._bikes:
+            actor = self.actors[row]
+            balance = min(max(math.atan2(turning[row], self._gravity), -MAX_LEAN), MAX_LEAN)
+            actor.lean += (balance - actor.lean) * -math.expm1(-seconds / _LEAN_SECONDS)
+            actor.base.set_p(-math.degrees(actor.lean))
+
+    def _switch_lamps(self, drawing: Drawing, speeds: Array) -> None:
+        driving, lit = drawing.driving, np.zeros_like(self._lit)
+        against = (driving["throttle"] * speeds < 0) & (np.abs(speeds) > 0.5)
+        braking = against | (driving["brake"] > 0.05) | (driving["handbrake"] >= 0.5)
+        lit[:, 0], lit[:, 1] = braking[self._drivers], driving["boosting"]
+        for livery, rows in self._light_bars.items():
+            lit[rows, 2:] = beacons_lit(livery, drawing.time)
+        if self._charred:
+            lit[[actor in self._charred for actor in self.actors]] = 0
+        for row, lamp in zip(*np.nonzero(lit != self._lit), strict=True):
+            self.actors[row].switch(_LAMPS[lamp], lit[row, lamp])
+        self._lit = lit
+
+    def _shade(self, sunlit: Array, seconds: float) -> None:
+        if self._sun is None:
+            self._sun, shown = sunlit.astype(float), np.full(len(sunlit), -1)
+        else:
+            shown = np.rint(self._sun * _SHADES)
+            self._sun += (sunlit - self._sun) * min(seconds * 14, 1.0)
+        for row in np.flatnonzero(np.rint(self._sun * _SHADES) != shown):
+            self.actors[row].node.set_attrib(nodes.lights(round(self._sun[row] * _SHADES) / _SHADES))
+
+    def _swing_doors(self, speeds: Array, seconds: float) -> None:
+        for row in self._hatches:
+            actor = self.actors[row]
+            actor.open_doors.discard(HATCH)
+            if abs(speeds[row]) < HATCH_SPEED and actor.id not in self._wrecked:
+                actor.open_doors.add(HATCH)
+                self.swinging.add(actor)
+        self.swinging = {actor for actor in self.swinging if actor.swing_doors(seconds)}
+
+    def _recast(self, drawing: Drawing) -> None:
+        layout, ids = drawing.layout, drawing.poses["id"].tolist()
+        drivers = [layout.row_of(owner) or 0 for owner in layout.owners]
+        # Models come first, so that one that fails to load leaves everything as it was.
+        models: dict[int, VehicleModel | None] = {}
+        for body_id, spec, row in zip(ids, layout.specs, drivers, strict=True):
+            if body_id not in self._by_id or self._by_id[body_id].spec != spec:
+                owner, models[body_id] = layout.specs[row], None
+                if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
+                    paint = paint_of(
+                        owner, owners_colour(owner, ids[row] - self.first_id + 1 if self.vary_colours else 1)
+                    )
+                    models[body_id] = model_of(spec, paint, self.occupants)
+        self.actors = [
+            Actor(self.node, body_id, spec, models[body_id])
+            if body_id in models
+            else self._by_id.pop(body_id)
+            for body_id, spec in zip(ids, layout.specs, strict=True)
+        ]
+        for gone in self._by_id.values():
+            gone.node.remove_node()
+            self.swinging.discard(gone)
+        self._by_id, self._layout = dict(zip(ids, self.actors, strict=True)), layout
+        self._index(layout, drivers)

@@ -1,0 +1,109 @@
+"""A city's small moving things: nail strips, rockets and grenades, and the steps of its escalators."""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fishtail.city.render_state import CityRenderState
+from fishtail.level.level import Level
+from fishtail.level.parts import Escalator
+from fishtail.view import palette as p
+from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import UPWARD, Array
+from fishtail.view.geometry.box_batch import Boxes, unit
+from fishtail.view.palette import Colour
+
+MOST_BOXES = 1024
+
+_MISSILE_RANGE, _STRIP_RANGE, _STEP_RANGE = 240.0, 120.0, 50.0  # m
+_MOST_OF_A_KIND = 16
+_RISE, _LINK = 0.2, 0.4  # m, of a step and of a link of a strip
+_OLIVE = p.rgb(0x5E7038)
+
+_Batch = tuple[Array, Array, Array, tuple[float, float, float], Array | Colour]
+
+
+class CityObjects:
+    def __init__(self, parent: nodes.NodePath, level: Level | None) -> None:
+        """With no level it leaves the escalators out."""
+        self.boxes = Boxes(parent, "hardware", MOST_BOXES)
+        self._flights = [part for part in (level.parts if level else ()) if isinstance(part, Escalator)]
+        self._flight_places = np.array([flight.at for flight in self._flights]).reshape(-1, 3)
+
+    def show(self, time: float, picture: CityRenderState, sight: Frustum | None) -> None:
+        batches: list[_Batch] = []
+        for row in in_sight(sight, picture.missiles["position"], _MISSILE_RANGE, 2 * _MOST_OF_A_KIND):
+            missile = picture.missiles[row]
+            batches += _missile(time, missile, picture.facts.weapons[missile["weapon"]][1])
+        for row in in_sight(sight, picture.strips["start"], _STRIP_RANGE, _MOST_OF_A_KIND, 30.0):
+            strip = picture.strips[row]
+            batches += _strip(tuple(strip["start"]), float(strip["heading"]), float(strip["length"]))
+        for row in in_sight(sight, self._flight_places, _STEP_RANGE, _MOST_OF_A_KIND, 15.0):
+            batches += _steps(self._flights[row], time * picture.facts.escalator_speed)
+        if not batches:
+            self.boxes.clear()
+            return
+        table, first = np.empty((sum(len(batch[0]) for batch in batches), 16)), 0
+        columns = np.split(table, [3, 6, 9, 12], axis=1)
+        for batch in batches:
+            for column, values in zip(columns, batch, strict=True):
+                column[first : first + len(batch[0])] = values
+            first += len(batch[0])
+        self.boxes.show(*(column[:MOST_BOXES] for column in columns))
+
+
+def _across(heading: float) -> tuple[Array, Array]:
+    cos, sin = math.cos(heading), math.sin(heading)
+    return np.array([cos, sin, 0.0]), np.array([-sin, cos, 0.0])
+
+
+def _missile(time: float, missile: Array, kind: str) -> Iterator[_Batch]:
+    at, velocity = missile["position"][None], missile["velocity"]
+    side = _across(math.atan2(velocity[1], velocity[0]))[1]
+    if kind == "rocket":
+        way = unit(velocity)
+        yield at - way * 0.7, at - way * 0.2, side, (0.06, 0.06, 1.0), _OLIVE
+        yield at - way * 0.2, at, side, (0.085, 0.085, 0.15), p.RED
+        yield at - way * 0.75, at - way * 0.5, side, (0.18, 0.012, 0.3), p.TRIM
+        yield at - way * 0.75, at - way * 0.5, side, (0.012, 0.18, 0.3), p.TRIM
+    else:
+        turn = time * 11 * bool(velocity.any())
+        way = np.cross(side, UPWARD) * math.cos(turn) - UPWARD * math.sin(turn)
+        yield at - way * 0.09, at + way * 0.09, side, (0.07, 0.07, 1.0), _OLIVE
+        yield (
+            at + way * 0.09,
+            at + way * 0.15,
+            side,
+            (0.035, 0.035, 1.0),
+            p.RED if time % 0.3 < 0.15 else p.WHITE,
+        )
+
+
+@functools.lru_cache(maxsize=2 * _MOST_OF_A_KIND)
+def _strip(start: tuple[float, ...], heading: float, length: float) -> list[_Batch]:
+    way, side = _across(heading)
+    edges = np.linspace(0, length, min(max(round(length / _LINK), 1), 60) + 1)
+    points = start + np.outer(edges, way) + UPWARD * 0.025
+    stripes = np.where(np.arange(len(edges) - 1)[:, None] % 2, p.BLACK, p.YELLOW)
+    batches: list[_Batch] = [(points[:-1], points[1:], side, (0.25, 0.025, 1.0), stripes)]
+    for offset, share in ((0.12, 0.25), (-0.12, 0.75)):
+        feet = points[:-1] + (points[1:] - points[:-1]) * share + side * offset
+        batches.append((feet, feet + UPWARD * 0.18, side, (0.035, 0.035, 0.05), p.CHROME))
+    return batches
+
+
+def _steps(flight: Escalator, travelled: float) -> Iterator[_Batch]:
+    (length, width, height), (way, side) = flight.size, _across(flight.heading)
+    count = min(max(round(height / _RISE), 1), 100)
+    slid = travelled * (1 if flight.direction == "up" else -1) / math.hypot(length, height) * count % 1
+    shares = (np.arange(-1, count + 1) + slid) / count
+    edges, tops = np.clip(shares, 0, 1), np.clip(shares[:-1] + 0.5 / count, 0.005, 1) * height
+    line = flight.at + np.outer((edges - 0.5) * length, way)
+    rise = np.outer(tops - _RISE / 2, UPWARD)
+    noses = line[:-1] + (line[1:] - line[:-1]) * 0.16 + rise
+    size = (width / 2 - 0.08, _RISE / 2, 1.0)
+    yield line[:-1] + rise, noses, side, size, p.YELLOW
+    yield noses, line[1:] + rise, side, size, p.STEEL

@@ -1,0 +1,25 @@
+"""What the camera may see, so that no work is spent on the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fishtail.view.geometry.arrays import Array
+
+_WIDEST = 0.35  # the cosine of the angle from the middle of the picture to past its corners
+
+
+class Frustum(NamedTuple):
+    eye: Array
+    forward: Array
+
+
+def in_sight(sight: Frustum | None, points: Array, reach: float, most: int, size: float = 6.0) -> Array:
+    """The rows of at most `most` points, nearest first. With no camera yet, they are the first ones."""
+    if sight is None:
+        return np.arange(min(len(points), most))
+    offsets = points - sight.eye
+    distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
+    rows = np.flatnonzero((distances < reach) & (offsets @ sight.forward > _WIDEST * distances - size))
+    nearest: Array = rows[distances[rows].argsort()[:most]]
+    return nearest

@@ -1,0 +1,1 @@
+"""Building meshes, and turning them into Panda3D's nodes."""

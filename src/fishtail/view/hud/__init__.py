@@ -1,0 +1,1 @@
+"""The head-up display and the overlays."""

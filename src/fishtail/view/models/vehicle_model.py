@@ -1,0 +1,120 @@
+"""From a spec to nodes. The kind of body follows from the spec's figures, so users' vehicles get one too."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from panda3d import core as p3d
+
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view import palette
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import MeshBuilder, Point, area_vector, placed, scaled
+from fishtail.view.geometry.nodes import NodePath
+from fishtail.view.models import bikes, cars, open_frames, trucks
+from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel
+from fishtail.view.models.people import occupant
+from fishtail.view.models.wheels import plain_wheels, wheel
+
+_DISTANT_GLASS = palette.rgb(0x4A6076)
+_LEAST_AREA = 0.012  # m^2 of a polygon that can be made out from afar
+_BUS_SEATS = 9
+_VAN_CABIN = 0.9  # m of height
+_TRUCK_WIDTH = 2.3
+
+
+@dataclass
+class VehicleModel:
+    """Nodes for any number of vehicles to share, with z from the ground."""
+
+    shut: NodePath
+    wheels: list[NodePath]
+    eye: Point
+    switched: dict[str, NodePath] = field(default_factory=dict)  # shown only while they are on
+    kit: ModelParts | None = None
+    distant: Callable[[], NodePath] | None = None
+    hub_offsets: Array | float = 0.0  # from where the spec has its wheels
+
+    def opened(self) -> tuple[NodePath, list[tuple[Leaf, NodePath]]]:
+        """The body without its doors, and a node at the hinge of each."""
+        assert self.kit
+        body, hinges = _assemble(self.kit, []), []
+        for leaf in self.kit.leaves:
+            hinge, moved = body.attach_new_node(f"door {leaf.door}"), Panel()
+            hinge.set_pos(*leaf.hinge)
+            moved.body.add(leaf.body, placed(scaled(leaf.hinge, -1)))
+            moved.glass.add(leaf.glass, placed(scaled(leaf.hinge, -1)))
+            nodes.solid(moved.body).reparent_to(hinge)
+            nodes.glazing(moved.glass).reparent_to(hinge)
+            hinges.append((leaf, hinge))
+        return body, hinges
+
+
+@functools.lru_cache(maxsize=256)
+def built_model(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> VehicleModel:
+    kit = _filled(ModelParts(), spec, paint, occupants)
+    switched = {
+        "brake": kit.brake_lamps,
+        "boost": kit.flames,
+        "left": kit.beacons[0],
+        "right": kit.beacons[1],
+    }
+    lamps = {name: nodes.glowing(mesh, f"{name} light") for name, mesh in switched.items() if mesh}
+    for name in ("left", "right"):
+        if name in lamps:
+            nodes.see_through(lamps[name])
+    distant = functools.cache(lambda: _distant(spec, paint, occupants))
+    return VehicleModel(_assemble(kit, kit.leaves), built_wheels(spec, paint), kit.eye, lamps, kit, distant)
+
+
+def _filled(kit: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> ModelParts:
+    if isinstance(spec, TrailerSpec):
+        trucks.build_trailer(kit, spec, paint)
+        return kit
+    _builder_for(spec)(kit, spec, paint)
+    for seat in range(min(occupants, len(spec.seats))):
+        (kit.detail if spec.doors else kit.body).add(occupant(spec, seat, kit.headroom))
+    return kit
+
+
+def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> NodePath:
+    """One draw call: no underside, nothing behind its dark glass, and wheels that do not turn."""
+    kit, mesh = _filled(ModelParts(coarse=True), spec, paint, occupants), plain_wheels(spec, paint.rims)
+    kit.body.add(kit.lamps)
+    for panel in (kit, *kit.leaves):
+        for polygon, colour in zip(panel.body.polygons, panel.body.colours, strict=True):
+            area = area_vector(polygon)
+            if colour != palette.INTERIOR and math.hypot(*area) > max(_LEAST_AREA, -1.2 * area[2]):
+                mesh.face(polygon, colour)
+        for polygon in panel.glass.polygons:
+            mesh.face(polygon, _DISTANT_GLASS)
+    return nodes.solid(mesh, "distant")
+
+
+def built_wheels(spec: ChassisSpec, paint: Paint) -> list[NodePath]:
+    axles = [(nodes.solid(wheel(spec, axle, paint.rims), "tyre"), axle) for axle in spec.axles]
+    return [node for node, axle in axles for _ in range(2 if axle.track else 1)]
+
+
+def _builder_for(spec: VehicleSpec) -> Callable[[ModelParts, VehicleSpec, Paint], None]:
+    if spec.single_track:
+        return bikes.build_bike
+    if not spec.doors or not spec.cabin:
+        radii = [axle.wheel_radius or spec.wheel_radius for axle in spec.axles]
+        return open_frames.build_tractor if radii[-1] > 1.3 * radii[0] else open_frames.build_buggy
+    if spec.cabin.height < _VAN_CABIN:
+        return cars.build_car
+    if len(spec.seats) >= _BUS_SEATS:
+        return cars.build_bus
+    return trucks.build_truck if spec.trailer or spec.width >= _TRUCK_WIDTH else cars.build_van
+
+
+def _assemble(kit: ModelParts, leaves: list[Leaf]) -> NodePath:
+    root = p3d.NodePath("model")
+    nodes.solid(MeshBuilder(kit.body, kit.detail, *(leaf.body for leaf in leaves)), "body").reparent_to(root)
+    nodes.glazing(MeshBuilder(kit.glass, *(leaf.glass for leaf in leaves))).reparent_to(root)
+    nodes.glowing(kit.lamps, "lamps").reparent_to(root)
+    return root
