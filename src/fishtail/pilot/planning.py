@@ -134,7 +134,7 @@ def _speeds(
 ) -> Floats:
     closed, bend = route.closed, np.maximum(np.abs(stations["curvature"]), 1e-6)
     steps = np.maximum(np.hypot(_slope(stations["line_x"], closed), _slope(stations["line_y"], closed)), 1e-3)
-    tune = blueprint_of(spec).tune.view(np.recarray)[0]
+    tune = blueprint_of(spec).tuning.view(np.recarray)[0]
     friction = tune.friction * grips * gravity
     # Side forces high on a narrow track lift the inner wheels before they slide.
     tipping = (

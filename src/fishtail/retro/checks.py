@@ -12,6 +12,8 @@ _LOWEST = -LARGEST
 
 
 class Vec2(NamedTuple):
+    """A point or a direction in two dimensions."""
+
     x: float
     y: float
 

@@ -62,6 +62,8 @@ class RoadWall(CheckedRecord):
 
 @dataclass(frozen=True, slots=True)
 class RoadWalls(CheckedRecord):
+    """The walls to the left and the right of the road here. None leaves a side open."""
+
     left: RoadWall | None = None
     right: RoadWall | None = None
 
@@ -121,12 +123,16 @@ class PlanarEnv:
 
 @dataclass(frozen=True, slots=True)
 class RoadPose(CheckedRecord):
+    """A place in the road frame: `s` along the road, and `x` across it."""
+
     s: Number = 0.0
     x: Number = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class PlanarPose(CheckedRecord):
+    """A place in the planar frame, with a `heading` in rad."""
+
     x: Number = 0.0
     y: Number = 0.0
     heading: Number | None = None

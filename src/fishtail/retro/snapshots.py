@@ -18,6 +18,8 @@ _LARGEST = 1e60
 
 
 class VehicleSnapshot(TypedDict):
+    """A vehicle's whole state as plain data, which JSON can hold and `Vehicle.restore` takes."""
+
     version: int
     state: dict[str, Any]
     internal: dict[str, Any]

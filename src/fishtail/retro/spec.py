@@ -54,24 +54,32 @@ class Assist(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ThrottleSpec(CheckedRecord):
+    """What the throttle pedal does."""
+
     mode: Literal["force", "target"] = "force"  # the pedal scales the drive, or picks a speed
     curve: PedalCurve = LINEAR_PEDAL
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BrakeSpec(CheckedRecord):
+    """The deceleration at full brake, and how the pedal scales it."""
+
     decel: Acceleration
     curve: PedalCurve = LINEAR_PEDAL
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReverseSpec(CheckedRecord):
+    """The acceleration and the top speed in reverse."""
+
     accel: Acceleration
     top: Speed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GearSpec(CheckedRecord):
+    """One gear: its top speed, and its acceleration at each speed."""
+
     name: str | None = None  # by default its number, from 1
     top: PositiveSpeed
     accel: MotionBySpeed
@@ -82,6 +90,8 @@ class GearSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GearboxSpec(CheckedRecord):
+    """The gears, and whether the player or the vehicle shifts them."""
+
     mode: Literal["auto", "manual"]
     gears: Sequence[GearSpec]
     start: int = 0
@@ -100,6 +110,8 @@ class GearboxSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ResistSpec(CheckedRecord):
+    """What slows the vehicle: rolling resistance, air drag and engine braking."""
+
     rolling: Acceleration
     aero: Annotated[float, Range(0, power=-1)]  # times speed squared
     coast: Acceleration = 0.0  # added while the throttle is closed
@@ -107,6 +119,8 @@ class ResistSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BoostSpec(CheckedRecord):
+    """A turbo or nitro: what it adds to the acceleration and the top speed, and for how long."""
+
     accel: Acceleration
     top: Speed
     mode: Literal["hold", "timed"]
@@ -119,6 +133,8 @@ class BoostSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SteerSpec(CheckedRecord):
+    """How quickly the steering responds, and how hard it turns at each speed."""
+
     response: Positive  # 1/s
     rate: Annotated[Curve, CurveRange(Range(0))]  # planar: rad/s at full lock, by speed
     lateral: MotionBySpeed  # road: sideways speed at full lock, by speed
@@ -127,6 +143,8 @@ class SteerSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GripSpec(CheckedRecord):
+    """The cornering limit, and how the vehicle slides past it."""
+
     lateral: PositiveAcceleration  # the cornering limit
     understeer: Fraction  # planar: how firmly the yaw rate is held to that limit
     oversteer: NotNegative  # planar: the yaw rate allowed past the limit, as a share of it
@@ -140,6 +158,8 @@ class GripSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RoadSpec(CheckedRecord):
+    """In the road frame, how a bend pushes the vehicle outward."""
+
     centrifugal: NotNegative = 1.0
     damping: Positive = 6.0  # 1/s
     slide: NotNegative = 1.0  # on the part of the push that exceeds the grip
@@ -151,6 +171,8 @@ class RoadSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SpinSpec(CheckedRecord):
+    """When a slide becomes a spin, and how that spin goes."""
+
     slip: NotNegative  # planar: rad
     min_speed: Speed
     time: Positive
@@ -162,12 +184,16 @@ class SpinSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FallSpec(CheckedRecord):
+    """How far and for how long a bike may lean past its safe angle before it falls."""
+
     lean: NotNegative  # rad past the safe lean
     time: Seconds  # spent past the safe lean
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BikeSpec(CheckedRecord):
+    """How a two-wheeler leans."""
+
     max_lean: Annotated[Curve, CurveRange(Range(0, math.pi))]  # the safe lean, by speed
     full_lean: Lean | None = None  # by default the largest safe lean
     rate: Positive  # rad/s
@@ -178,6 +204,8 @@ class BikeSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LandingSpec(CheckedRecord):
+    """How a landing bounces, and when it ends in a spin or a crash."""
+
     bounce: Fraction
     bounce_min: Speed
     spin_above: Speed | None = None
@@ -189,6 +217,8 @@ class LandingSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AirSpec(CheckedRecord):
+    """Gravity and steering in the air, and whether crests launch the vehicle."""
+
     gravity: Positive | None = None  # m/s²
     steer: NotNegative
     crests: bool = True
@@ -197,6 +227,8 @@ class AirSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TipSpec(CheckedRecord):
+    """Tipping up onto two wheels: how far, for how long, and how much steering is left."""
+
     angle: Angle
     time: Positive
     steer: NotNegative
@@ -204,6 +236,8 @@ class TipSpec(CheckedRecord):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImpactSpec(CheckedRecord):
+    """The closing speeds and angles that tell a scrape from a bump and a crash, and what each costs."""
+
     scrape: Speed  # a contact that closes slower than this is a scrape
     crash: Speed
     sideswipe_angle: Angle  # shallower than this is a sideswipe or a wall slide

@@ -83,6 +83,7 @@ class Vehicle:
 
     @property
     def frame(self) -> Frame:
+        """ "road" for pseudo-3D, or "planar" for top-down."""
         return self._body.state.frame
 
     @property
@@ -92,6 +93,7 @@ class Vehicle:
 
     @property
     def params(self) -> VehicleSpec:
+        """The spec that it drives by now."""
         return self._body.spec
 
     @property

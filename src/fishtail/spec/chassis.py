@@ -122,6 +122,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
 
     @property
     def wheelbase(self) -> float:
+        """From the first axle to the last, in m."""
         return self.axles[0].x - self.axles[-1].x
 
     @property
@@ -131,6 +132,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
 
     @property
     def wheel_count(self) -> int:
+        """Two for each axle, or one for an axle with no track. A dual wheel counts once."""
         return sum(2 if axle.track else 1 for axle in self.axles)
 
 

@@ -66,6 +66,7 @@ class Tyre(Part, frozen=True, kw_only=True):
         return (float(fx), float(fy)) if not pressed.ndim else (fx, fy)
 
     def curves_at(self, load: ArrayLike) -> tuple[Curve, Curve]:
+        """The Magic Formula's factors along the wheel and across it, under `load` in N."""
         known = np.clip(load, max(self.least_load, 1e-6), self.greatest_load)
         borne, excess = np.clip(load, 0.0, known), known / self.nominal_load - 1
         base, growth, power = self.along.stiffness

@@ -10,7 +10,7 @@ _NOTICED_FALL = 1.0  # a slower touchdown is no event
 
 @kernel
 def track_landing(
-    vehicle: VehicleState, tune: VehicleParams, grounded: bool, climb_rate: float, dt: float
+    vehicle: VehicleState, tuning: VehicleParams, grounded: bool, climb_rate: float, dt: float
 ) -> float:
     """Return the share of the steering and the engine that answers."""
     vehicle.stun_time = max(vehicle.stun_time - dt, 0.0)
@@ -20,7 +20,7 @@ def track_landing(
         if vehicle.fall_speed > _NOTICED_FALL:
             vehicle.landing_speed = vehicle.fall_speed
         if vehicle.fall_speed > _GENTLE_FALL:
-            stun = tune.landing_stun * min(vehicle.fall_speed / _FULL_STUN_FALL, 1.0)
+            stun = tuning.landing_stun * min(vehicle.fall_speed / _FULL_STUN_FALL, 1.0)
             vehicle.stun_time = max(vehicle.stun_time, stun)
         vehicle.fall_speed = 0.0
-    return tune.landing_control if vehicle.stun_time > 0.0 else 1.0
+    return tuning.landing_control if vehicle.stun_time > 0.0 else 1.0

@@ -30,7 +30,7 @@ class Blueprint(NamedTuple):
 
     body_params: Rows
     wheel_params: Rows
-    tune: Rows
+    tuning: Rows
     shapes: tuple[ConvexShape, ...]
     setup: Rows = SimParams.table(0)
 
@@ -54,8 +54,8 @@ def blueprint_of(spec: VehicleSpec) -> Blueprint:
         ]
         _set_hitch(spec, trailer, members[0][0], members[1][0])
     body_params, wheel_params, shapes = zip(*members, strict=True)
-    tune, setup = _tune(spec, wheel_params[0]), setup_row(spec, body_params[0], wheel_params[0])
-    return Blueprint(np.concatenate(body_params), np.concatenate(wheel_params), tune, shapes, setup)
+    tuning, setup = _tune(spec, wheel_params[0]), setup_row(spec, body_params[0], wheel_params[0])
+    return Blueprint(np.concatenate(body_params), np.concatenate(wheel_params), tuning, shapes, setup)
 
 
 def params_row(kind: int, mass: float, inertia: Point, shape: ConvexShape) -> Rows:
@@ -152,15 +152,15 @@ def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_build: Rows, tra
 
 
 def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
-    tune = VehicleParams.table(1)
+    tuning = VehicleParams.table(1)
     for name in VehicleParams.dtype.names or ():
         if name in spec.__struct_fields__:
-            tune[name] = getattr(spec, name)
-    tune["steer_base"] = max(np.abs(wheel_params["steer_arm"]).max(), 0.1)
-    tune["rear_x"] = _unsteered_x(spec) - balance_point(spec)
-    tune["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
-    tune["towing"], tune["has_siren"] = spec.trailer is not None, "siren" in spec.features
-    tune["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
+            tuning[name] = getattr(spec, name)
+    tuning["steer_base"] = max(np.abs(wheel_params["steer_arm"]).max(), 0.1)
+    tuning["rear_x"] = _unsteered_x(spec) - balance_point(spec)
+    tuning["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
+    tuning["towing"], tuning["has_siren"] = spec.trailer is not None, "siren" in spec.features
+    tuning["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
     if spec.model == "sim":
-        describe_in_tune(tune, spec, wheel_params)
-    return tune
+        describe_in_tune(tuning, spec, wheel_params)
+    return tuning

@@ -27,8 +27,8 @@ def is_down(button: float) -> bool:
 
 
 @kernel
-def top_speed_of(vehicle: VehicleState, tune: VehicleParams, flats: int) -> float:
-    tuned = tune.top_speed * PURSUIT_TOP_SPEED if vehicle.pursuit else tune.top_speed
+def top_speed_of(vehicle: VehicleState, tuning: VehicleParams, flats: int) -> float:
+    tuned = tuning.top_speed * PURSUIT_TOP_SPEED if vehicle.pursuit else tuning.top_speed
     return tuned * (1.0 - min(flats * _FLAT_TYRE_SLOWING, _MOST_SLOWING))
 
 
@@ -36,41 +36,41 @@ def top_speed_of(vehicle: VehicleState, tune: VehicleParams, flats: int) -> floa
 def read_pedals(
     controls: Controls,
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     speed: float,
     top_speed: float,
     mass: float,
     dt: float,
 ) -> Pedals:
     throttle = clamp(controls.throttle, -1.0, 1.0)
-    brake, engine = clamp(controls.brake, 0.0, 1.0) * tune.brake_force, 0.0
+    brake, engine = clamp(controls.brake, 0.0, 1.0) * tuning.brake_force, 0.0
     vehicle.parked &= throttle == 0.0
     if throttle == 0.0:
         holding = vehicle.parked and abs(speed) < PARKING_SPEED
-        brake = max(brake, tune.coast_deceleration * mass, tune.brake_force if holding else 0.0)
+        brake = max(brake, tuning.coast_deceleration * mass, tuning.brake_force if holding else 0.0)
     elif throttle * speed < 0.0 and abs(speed) > TURNAROUND_SPEED:
-        brake = max(brake, abs(throttle) * tune.brake_force)
+        brake = max(brake, abs(throttle) * tuning.brake_force)
     elif throttle > 0.0:
-        engine = throttle * tune.engine_force * max(1.0 - (speed / top_speed) ** 2, 0.0)
+        engine = throttle * tuning.engine_force * max(1.0 - (speed / top_speed) ** 2, 0.0)
         engine *= PURSUIT_ENGINE if vehicle.pursuit else 1.0
     else:
-        headroom = 1.0 + speed / min(tune.reverse_speed, top_speed)
-        engine = throttle * tune.reverse_force * clamp(headroom / _REVERSE_FADE, 0.0, 1.0)
+        headroom = 1.0 + speed / min(tuning.reverse_speed, top_speed)
+        engine = throttle * tuning.reverse_force * clamp(headroom / _REVERSE_FADE, 0.0, 1.0)
 
-    update_boost(vehicle, tune, is_down(controls.boost), engine > 0.0, dt)
-    engine *= tune.boost_factor if vehicle.boosting else 1.0
+    update_boost(vehicle, tuning, is_down(controls.boost), engine > 0.0, dt)
+    engine *= tuning.boost_factor if vehicle.boosting else 1.0
     return Pedals(engine, brake, is_down(controls.handbrake))
 
 
 @kernel
 def update_boost(
-    vehicle: VehicleState, tune: VehicleParams, pressed: bool, accelerating: bool, dt: float
+    vehicle: VehicleState, tuning: VehicleParams, pressed: bool, accelerating: bool, dt: float
 ) -> None:
     vehicle.boost_spent &= pressed
     vehicle.boosting = pressed and accelerating and not vehicle.boost_spent
     if vehicle.boosting:
-        vehicle.boost_meter -= dt / tune.boost_seconds
+        vehicle.boost_meter -= dt / tuning.boost_seconds
         if vehicle.boost_meter < 1e-9:
             vehicle.boost_meter, vehicle.boost_spent = 0.0, True
     elif vehicle.boost_meter < 1.0:
-        vehicle.boost_meter = min(vehicle.boost_meter + dt / tune.boost_recharge, 1.0)
+        vehicle.boost_meter = min(vehicle.boost_meter + dt / tuning.boost_recharge, 1.0)

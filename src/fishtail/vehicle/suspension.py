@@ -1,8 +1,19 @@
 """Springs, dampers and bump stops.
 
-The dampers and stops are implicit and solved together, so that no stiffness, number of wheels or
-tick rate can make them unstable. They act along the ground's normal: along the body's own axis, pitch
-would leak forward speed into them.
+A wheel that is compressed by x, and closes on the ground at the speed u, bears the load
+
+    N = max(0, (k x + k_bar (x - x_opposite)) / cos a + c u / cos^2 a + c_stop max(0, u - u_stop))
+
+where a is the angle between the strut and the ground's normal, c is the bump or the rebound rate, and u_stop
+is the speed that would just reach the bump stop in this tick. The load acts along the ground's normal: along
+the body's own axis, pitch would leak forward speed into it.
+
+Dampers and stops are implicit, so that no stiffness, number of wheels or tick rate can make them unstable.
+With dv the change in the body's heave, roll and pitch rates, and J_i how those move wheel i along its normal:
+
+    (M / dt + sum(J_i^T (dN_i / du) J_i)) dv = sum(J_i^T N_i)
+
+It is solved again if dv lifts a wheel, or puts one on its stop.
 """
 
 from fishtail.compute.kernels import kernel

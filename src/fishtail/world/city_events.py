@@ -25,16 +25,22 @@ class Hurt(Event, frozen=True):
 
 
 class KnockedDown(Event, frozen=True):
+    """The person `id` was thrown off their feet."""
+
     id: int
 
 
 class Died(Event, frozen=True):
+    """The person `id` ran out of health."""
+
     id: int
     cause: Cause
     by: int | None
 
 
 class Respawned(Event, frozen=True):
+    """The person `id`, who was dead, is back at a spawn point."""
+
     id: int
 
 
@@ -46,12 +52,16 @@ class Crashed(Event, frozen=True):
 
 
 class Wrecked(Event, frozen=True):
+    """The vehicle `id` ran out of health, and drives no more."""
+
     id: int
     cause: Cause
     by: int | None
 
 
 class CaughtFire(Event, frozen=True):
+    """The vehicle `id` began to burn. It explodes unless the fire is put out."""
+
     id: int
     by: int | None
 
@@ -66,11 +76,15 @@ class Exploded(Event, frozen=True):
 
 
 class TyreBurst(Event, frozen=True):
+    """The tyre of `wheels[wheel]` on the vehicle or trailer `id` was punctured."""
+
     id: int
     wheel: int
 
 
 class GotIn(Event, frozen=True):
+    """The person `id` sat down in a `vehicle`. Seat 0 is the driver's."""
+
     id: int
     vehicle: int
     seat: int
@@ -86,6 +100,8 @@ class GotOut(Event, frozen=True):
 
 
 class Carjacked(Event, frozen=True):
+    """The person `by` pulled the `driver` out of a `vehicle`."""
+
     vehicle: int
     driver: int
     by: int

@@ -34,20 +34,28 @@ class Landed(Event, frozen=True):
 
 
 class ZoneEntered(Event, frozen=True):
+    """The centre of the body `id` came into the zone of this name."""
+
     id: int
     zone: str
 
 
 class ZoneLeft(Event, frozen=True):
+    """The centre of the body `id` went out of the zone of this name."""
+
     id: int
     zone: str
 
 
 class VehicleReset(Event, frozen=True):
+    """The vehicle `id` was stood at a spawn point, as `Vehicle.reset` asked."""
+
     id: int
 
 
 class ClassChanged(Event, frozen=True):
+    """The vehicle `id` became the class `name`, as `Vehicle.change_class` asked."""
+
     id: int
     name: str
 

@@ -61,6 +61,7 @@ class Body(BodyReadings[float]):
 
     @property
     def group(self) -> int:
+        """Its collision group. Only bodies of the same group meet."""
         return self._current().group
 
     @property
@@ -119,6 +120,7 @@ class Placeable(Body):
         self._submit(commands.Place(self._id, *checked_placement(at, heading, speed)))
 
     def set_velocity(self, velocity: Coordinates, angular_velocity: Coordinates = (0.0, 0.0, 0.0)) -> None:
+        """Set the velocity of its centre of mass, in m/s, and its spin, in rad/s, in the world's frame."""
         linear = checks.vector("velocity", velocity, commands.MAX_SPEED)
         angular = checks.vector("angular_velocity", angular_velocity, commands.MAX_SPEED)
         self._submit(commands.SetVelocity(self._id, linear, angular))
@@ -129,6 +131,7 @@ class Placeable(Body):
         return bool(self._read("bodies", "proxy"))
 
     def set_proxy(self, proxy: bool = True) -> None:
+        """Make it kinematic, or with False dynamic again. Use it for a body that is simulated elsewhere."""
         self._submit(commands.SetProxy(self._id, bool(proxy)))
 
     def export_state(self) -> bytes:
@@ -166,10 +169,13 @@ class Wheeled(Pushable):
 
 
 class Trailer(Wheeled):
+    """What a vehicle tows, from `vehicle.trailer`."""
+
     __slots__ = ()
 
     @property
     def spec(self) -> TrailerSpec:
+        """The trailer's part of its tractor's spec."""
         tractor = self._current().spec
         assert isinstance(tractor, VehicleSpec)
         assert tractor.trailer
@@ -177,12 +183,13 @@ class Trailer(Wheeled):
 
 
 class Prop(Placeable, Pushable):
-    """A loose thing. It costs nothing while it lies still."""
+    """A loose body, from `World.add_prop`. It sleeps, and costs nothing, while it lies still."""
 
     __slots__ = ()
 
     @property
     def spec(self) -> PropSpec:
+        """Its `shape`, `size`, `mass` and `friction`."""
         spec = self._current().spec
         assert isinstance(spec, PropSpec)
         return spec
@@ -195,12 +202,15 @@ class Platform(Placeable):
 
     @property
     def spec(self) -> PlatformSpec:
+        """Its `size`, and its `surface` as an index into `level.surfaces`."""
         spec = self._current().spec
         assert isinstance(spec, PlatformSpec)
         return spec
 
 
 class Wheel(WheelReadings[float, bool]):
+    """One wheel of a vehicle or a trailer, from `wheels`. Its readings are of the last tick."""
+
     __slots__ = ("_body", "_number")
 
     def __init__(self, body: Wheeled, number: int) -> None:

@@ -27,7 +27,7 @@ class BodyReadings(Generic[Number]):
     __slots__ = ()
 
     def _read(self, table: str, field: str) -> Any:
-        """A field of one of the roster's tables. A vector's components come first."""
+        """A field of one of the body store's tables. A vector's components come first."""
         raise NotImplementedError
 
     def _plain(self, value: Any) -> Number:
@@ -118,6 +118,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def grip_rear(self) -> Number:
+        """The rear axle's side grip now, from 0 to 1."""
         return self._plain(self._state("grip_rear"))
 
     @property
@@ -172,6 +173,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def shifting(self) -> Flag:
+        """Whether a `sim` car is in the middle of a gear change."""
         shifting: Flag = self._state("shift_time") > 0
         return shifting
 
@@ -182,10 +184,12 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def traction_control_active(self) -> Flag:
+        """Whether traction control cut the drive during the last tick."""
         return self._flag("traction_control_active")
 
     @property
     def stability_control_active(self) -> Flag:
+        """Whether stability control braked a wheel during the last tick."""
         return self._flag("stability_control_active")
 
     @property
@@ -195,6 +199,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def boosting(self) -> Flag:
+        """Whether the boost is burning."""
         return self._flag("boosting")
 
     @property
@@ -204,6 +209,7 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def pursuit(self) -> Flag:
+        """Whether it has the pursuit tune: see `set_pursuit`."""
         return self._flag("pursuit")
 
     @property
@@ -287,6 +293,7 @@ class WheelReadings(Generic[Number, Flag]):
 
     @property
     def spin_rate(self) -> Number:
+        """In rad/s, and positive when it rolls forward."""
         return self._plain(self._read("wheels", "spin_rate"))
 
     @property
@@ -296,10 +303,12 @@ class WheelReadings(Generic[Number, Flag]):
 
     @property
     def contact(self) -> Flag:
+        """Whether it touches the ground."""
         contact: Flag = self._read("wheels", "contact")
         return contact
 
     @property
     def flat(self) -> Flag:
+        """Whether its tyre is punctured."""
         flat: Flag = self._read("wheels", "flat")
         return flat

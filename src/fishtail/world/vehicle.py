@@ -30,6 +30,11 @@ class HeldControls(NamedTuple):
 
 
 class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
+    """A vehicle in a world, from `World.spawn`. Set its controls with `drive`, and read its state.
+
+    It holds no state itself, so it follows a rewind, and raises `HandleError` once its vehicle is gone.
+    """
+
     __slots__ = ("_port", "_port_address")
 
     def __init__(self, world: HandleOwner, body_id: int, entry: Entry) -> None:
@@ -74,6 +79,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
     @property
     def controls(self) -> HeldControls:
+        """The controls that it is holding, as the arguments of `drive`."""
         index = self._current().index
         self._world._simulation.check_controls()
         throttle, steer, brake, *buttons, gear = self._body_store.controls.rows[index].tolist()
@@ -88,12 +94,14 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
     @property
     def spec(self) -> VehicleSpec:
+        """Its mass, size, engine and all else that makes its class. `set_spec` changes it."""
         spec = self._current().spec
         assert isinstance(spec, VehicleSpec)
         return spec
 
     @property
     def trailer(self) -> Trailer | None:
+        """What it tows, or None."""
         trailer_id = self._current().trailer_id
         trailer: Trailer | None = self._world.get(trailer_id) if trailer_id else None
         return trailer

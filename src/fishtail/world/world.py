@@ -102,23 +102,28 @@ class World:
 
     @property
     def level(self) -> Level:
+        """The fixed ground, with its spawn points, routes and surfaces."""
         return self._simulation.level
 
     @property
     def hz(self) -> float:
+        """Ticks in a simulated second."""
         hz = self._simulation.hz
         return int(hz) if hz.is_integer() else hz
 
     @property
     def gravity(self) -> float:
+        """In m/s^2."""
         return self._simulation.gravity
 
     @property
     def seed(self) -> int:
+        """The seed that `random` began from."""
         return self._seed
 
     @property
     def tick(self) -> int:
+        """How many ticks have run. A restore takes it back."""
         return self._simulation.tick
 
     @property
@@ -133,10 +138,15 @@ class World:
 
     @property
     def controls(self) -> BulkControls:
+        """Arrays to write all vehicles' controls into, by `vehicle.index`: `controls.throttle[:] = 1`.
+
+        Read them from here again after a spawn, since that may move them.
+        """
         return self._controls
 
     @property
     def state(self) -> BulkState:
+        """Read-only arrays of all that a `Vehicle` shows, by `vehicle.index`: `state.position`."""
         return self._state
 
     # Bodies
@@ -236,16 +246,25 @@ class World:
 
     @property
     def props(self) -> list[Prop]:
+        """The loose props, the level's own among them, in the order of their ids."""
         return self._all(PropSpec)
 
     @property
     def platforms(self) -> list[Platform]:
+        """The moving platforms, in the order of their ids."""
         return self._all(PlatformSpec)
 
     # Time
 
     def step(self, ticks: int = 1) -> list[AnyEvent]:
-        """Run some ticks, and return their events in order."""
+        """Advance by `ticks` of 1 / `hz` seconds each, and return their events in order.
+
+        Controls hold throughout, unless a system changes them. One call for many ticks is faster than many
+        calls. A game loop with a varying frame time wants `advance`.
+
+            for event in world.step(60):
+                print(event)
+        """
         if type(ticks) is not int or ticks < 0:
             ticks = checks.whole_number("ticks", ticks, 0)
         self._blend = 1.0
@@ -321,12 +340,14 @@ class World:
         return system
 
     def remove_system(self, name: str) -> None:
+        """Stop running the system of this name, as `systems` lists it."""
         if name not in self.systems:
             raise InputError(unknown_name("system", name, self.systems))
         self._systems = tuple(each for each in self._systems if each.name != name)
 
     @property
     def systems(self) -> dict[str, Any]:
+        """The systems by name, in the order that they run."""
         return {each.name: each.system for each in self._systems}
 
     def add_zone(self, name: str, at: Coordinates, size: Coordinates, heading: float = 0.0) -> None:
@@ -342,6 +363,7 @@ class World:
         self._submit(commands.SetZones((*zones, zone)))
 
     def remove_zone(self, name: str) -> None:
+        """Take out the zone of this name. What was inside it gets no `ZoneLeft`."""
         zones = self._simulation.zones.all
         if name not in (names := [zone.name for zone in zones]):
             raise InputError(unknown_name("zone", name, names))
@@ -413,6 +435,11 @@ class World:
         return hashlib.sha256(physics_digest(self._simulation) + extras).hexdigest()[:32]
 
     def snapshot(self) -> Snapshot:
+        """Copy the whole state: bodies, controls, contacts, `random`, zones and each system's `state`.
+
+        After `restore(snapshot)`, the same inputs give the same run, bit for bit. It is cheap enough to take
+        on every tick. To keep a world across releases or machines, use `save`.
+        """
         states = tuple(map(systems.store_system, self._systems))
         physics, random = capture(self._simulation), RandomState.of(self._random)
         return Snapshot(self.compatibility_id, physics, random, states, self._systems, self._random)

@@ -46,7 +46,7 @@ def _left_by_cornering(corner: WheelScratch) -> float:
 
 @kernel
 def stabilising_yaw(
-    vehicle: VehicleState, tune: VehicleParams, speed: float, yaw_rate: float, rear_use: float, grip: float
+    vehicle: VehicleState, tuning: VehicleParams, speed: float, yaw_rate: float, rear_use: float, grip: float
 ) -> float:
     """The yaw acceleration that stability control wants of a front brake.
 
@@ -56,8 +56,8 @@ def stabilising_yaw(
     if alert == 0.0 or speed < _ACTIVE_FROM:
         return 0.0
     asked, side = clamp(speed * vehicle.curvature, -grip / speed, grip / speed), math.copysign(1.0, rear_use)
-    if tune.turn_assisted and vehicle.assist > 0.0:
-        assisted = vehicle.steering * assisted_curvature(tune, vehicle.assist, speed, 1.0) * speed
+    if tuning.turn_assisted and vehicle.assist > 0.0:
+        assisted = vehicle.steering * assisted_curvature(tuning, vehicle.assist, speed, 1.0) * speed
         asked = max(asked * side, assisted * side) * side
     excess = (yaw_rate - asked) * side - _YAW_TOLERANCE + _SLIDE_GAIN * clamp(abs(rear_use) - 1.0, 0.0, 3.0)
     return -side * alert * _YAW_GAIN * max(excess, 0.0)

@@ -50,7 +50,7 @@ def assist(
     params: BodyParams,
     motion: Motion,
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     driver: DriverInput,
     grip: float,
@@ -66,7 +66,7 @@ def assist(
         drifting = vehicle.drift * min(motion.contacts / 2, 1.0)
         turning = min((speed - _TURNING_FROM) / (_TURNING_FULL - _TURNING_FROM), 1.0) * (1.0 - vehicle.drift)
         if not driver.handbrake and setup.turn_response > 0.0:
-            bend, yaw = _turn(body, params, vehicle, tune, setup, velocity, yaw_rate, grip)
+            bend, yaw = _turn(body, params, vehicle, tuning, setup, velocity, yaw_rate, grip)
             # The dial has lowered its target already, so its strength falls more slowly than the others'.
             turning *= 2.0 - vehicle.assist
             bend, yaw = bend * turning, yaw * turning
@@ -103,20 +103,20 @@ def _turn(
     body: BodyState,
     params: BodyParams,
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     velocity: Vec3,
     yaw_rate: float,
     grip: float,
 ) -> tuple[float, float]:
-    target = vehicle.steering * assisted_curvature(tune, vehicle.assist, velocity.x, grip) * velocity.x
+    target = vehicle.steering * assisted_curvature(tuning, vehicle.assist, velocity.x, grip) * velocity.x
     yaw = setup.turn_response * (target - yaw_rate) - body.tyre_torque[2] * params.inverse_inertia[2]
 
     speed = math.sqrt(velocity.x**2 + velocity.y**2)
-    needed, by_tyres = yaw_rate * speed, _TYRES_SHARE * tune.friction * grip * STANDARD_GRAVITY
-    sliding = (velocity.y + yaw_rate * tune.rear_x) * math.copysign(1.0, velocity.x)
+    needed, by_tyres = yaw_rate * speed, _TYRES_SHARE * tuning.friction * grip * STANDARD_GRAVITY
+    sliding = (velocity.y + yaw_rate * tuning.rear_x) * math.copysign(1.0, velocity.x)
     bend = needed - clamp(needed, -by_tyres, by_tyres) - setup.side_response * sliding
-    most_bend, most_yaw = _MOST_PUSH * tune.turn_acceleration * grip, _MOST_YAW_ACCELERATION * grip
+    most_bend, most_yaw = _MOST_PUSH * tuning.turn_acceleration * grip, _MOST_YAW_ACCELERATION * grip
     return clamp(bend, -most_bend, most_bend), clamp(yaw, -most_yaw, most_yaw)
 
 

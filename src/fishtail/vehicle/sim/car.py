@@ -46,8 +46,8 @@ def drive_sim_vehicle(
     model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
 ) -> None:
     """The body moves between the steps. It is left where one tick at its last velocity ends that path."""
-    vehicle, tune, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
-    chassis = chassis_at(model, state, scratch, tune.body, 0)
+    vehicle, tuning, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
+    chassis = chassis_at(model, state, scratch, tuning.body, 0)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
     near_contact = body.contact_time > 0.0
     steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)
@@ -55,7 +55,7 @@ def drive_sim_vehicle(
 
     vehicle.previous_curvature = vehicle.curvature
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
-    vehicle.siren = tune.has_siren and is_down(state.controls[index].siren)
+    vehicle.siren = tuning.has_siren and is_down(state.controls[index].siren)
     for first in range(0, len(corners), LANES):
         packed(corners, first).first_length = gathered(chassis.wheels, first).suspension_length
     for step in range(steps):
@@ -92,13 +92,13 @@ def _step(
     near_contact: bool,
     dt: float,
 ) -> None:
-    vehicle, tune, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
+    vehicle, tuning, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
     body, params, motion = chassis.body, chassis.params, chassis.motion
     begin_motion(body, params, motion)
     find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
     velocity = earlier - vec(motion.ground_velocity)
-    driver = _read_driver(chassis, state.controls[index], vehicle, tune, setup, velocity, dt)
+    driver = _read_driver(chassis, state.controls[index], vehicle, tuning, setup, velocity, dt)
     measure_speeds(chassis, corners, setup, vehicle.curvature, dt)
 
     fall_and_damp(params, motion, model.options[0].gravity, dt)
@@ -113,10 +113,10 @@ def _step(
     correction = 0.0
     if setup.stability_control and not driver.handbrake and vehicle.drift == 0.0:
         grip = most_force * params.inverse_mass
-        correction = stabilising_yaw(vehicle, tune, velocity.x, yaw_rate, rear_use, grip)
+        correction = stabilising_yaw(vehicle, tuning, velocity.x, yaw_rate, rear_use, grip)
         vehicle.stability_control_active |= correction != 0.0
-    set_brakes(chassis, corners, tune, setup, driver, correction)
-    drive = offer_drive(chassis, corners, vehicle, tune, setup, driver, correction)
+    set_brakes(chassis, corners, tuning, setup, driver, correction)
+    drive = offer_drive(chassis, corners, vehicle, tuning, setup, driver, correction)
     centre = is_limited(setup.centre_coupling) and not driver.handbrake
     for _ in range(SUBSTEPS):
         spin_wheels(chassis, corners, vehicle, setup, drive, centre, dt / SUBSTEPS)
@@ -124,7 +124,7 @@ def _step(
 
     if vehicle.assist > 0.0:
         assist(
-            body, params, motion, vehicle, tune, setup, driver, ground_grip(chassis), earlier, yaw_rate, dt
+            body, params, motion, vehicle, tuning, setup, driver, ground_grip(chassis), earlier, yaw_rate, dt
         )
     if motion.ground_mobility:
         push_back(chassis, model, state, dt)
@@ -136,7 +136,7 @@ def _read_driver(
     chassis: Chassis,
     controls: Controls,
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     velocity: Vec3,
     dt: float,
@@ -144,18 +144,18 @@ def _read_driver(
     flats = 0
     for i in range(len(chassis.wheels)):
         flats += chassis.wheels[i].flat
-    track_landing(vehicle, tune, chassis.motion.contacts > 0, chassis.body.velocity[2], dt)
-    update_steering(controls, vehicle, tune, velocity, chassis.motion.spin[2], dt)
+    track_landing(vehicle, tuning, chassis.motion.contacts > 0, chassis.body.velocity[2], dt)
+    update_steering(controls, vehicle, tuning, velocity, chassis.motion.spin[2], dt)
     update_drift(controls, vehicle, setup, velocity, dt)
-    top_speed = top_speed_of(vehicle, tune, flats)
+    top_speed = top_speed_of(vehicle, tuning, flats)
     return work_pedals(
-        controls, vehicle, tune, setup, velocity.x, _wheel_rate(chassis, tune, velocity.x), top_speed, dt
+        controls, vehicle, tuning, setup, velocity.x, _wheel_rate(chassis, tuning, velocity.x), top_speed, dt
     )
 
 
 @kernel
-def _wheel_rate(chassis: Chassis, tune: VehicleParams, speed: float) -> float:
+def _wheel_rate(chassis: Chassis, tuning: VehicleParams, speed: float) -> float:
     """Of a driven wheel, without a lock or the wheelspin that would make the gearbox hunt."""
-    i = 0 if tune.front_drive_share > 0.5 else len(chassis.wheels) - 1
+    i = 0 if tuning.front_drive_share > 0.5 else len(chassis.wheels) - 1
     rolling = speed / chassis.mounts[i].radius
     return min(max(chassis.wheels[i].spin_rate, rolling), rolling + _SHIFTING_SLIP * abs(rolling))

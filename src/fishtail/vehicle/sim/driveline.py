@@ -32,7 +32,7 @@ _BEARING_DRAG = 2.0  # rad/s^2
 def set_brakes(
     chassis: Chassis,
     corners: Table[WheelScratch],
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     driver: DriverInput,
     correction: float,
@@ -41,7 +41,7 @@ def set_brakes(
     for first in range(0, len(corners), LANES):
         (_, mount, patch), corner = four_at(chassis, first), packed(corners, first)
         share, front = corner.axle_share, patch.front
-        most = tune.brake_force * where(front, setup.brake_balance, 1.0 - setup.brake_balance) * share
+        most = tuning.brake_force * where(front, setup.brake_balance, 1.0 - setup.brake_balance) * share
         force = driver.brake * most
         corner.brake_floor = 0.0
         if driver.brake > 0.0 or correction != 0.0:
@@ -50,7 +50,7 @@ def set_brakes(
             force = where(stabilises, min(force + correction * chassis.params.inertia[2] / left, most), force)
             guarded = corner.loaded & (force > 0.0) & ((stabilises & (driver.brake == 0.0)) | setup.abs)
             corner.brake_floor = where(guarded, abs_floor(corner, front), 0.0)
-        drag = where(front, 0.0, tune.handbrake_force * driver.handbrake * share)
+        drag = where(front, 0.0, tuning.handbrake_force * driver.handbrake * share)
         drag += patch.load * (setup.rolling_resistance + patch.drag + where(patch.flat, _FLAT_TYRE_DRAG, 0.0))
         corner.brake_torque = force * corner.radius
         corner.drag_torque = drag * corner.radius + where(
@@ -63,13 +63,13 @@ def offer_drive(
     chassis: Chassis,
     corners: Table[WheelScratch],
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     driver: DriverInput,
     correction: float,
 ) -> Drive:
     """The handbrake takes the drive off the rear wheels."""
-    ratio, front = ratio_of(setup, vehicle.gear), tune.front_drive_share
+    ratio, front = ratio_of(setup, vehicle.gear), tuning.front_drive_share
     if driver.handbrake:
         ratio, front = (ratio, 1.0) if front > 0.0 else (0.0, 0.0)
     input_speed = most_input = leverage = 0.0

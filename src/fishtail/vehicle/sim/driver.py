@@ -25,40 +25,49 @@ class DriverInput(NamedTuple):
 
 @kernel
 def update_steering(
-    controls: Controls, vehicle: VehicleState, tune: VehicleParams, velocity: Vec3, yaw_rate: float, dt: float
+    controls: Controls,
+    vehicle: VehicleState,
+    tuning: VehicleParams,
+    velocity: Vec3,
+    yaw_rate: float,
+    dt: float,
 ) -> None:
-    slew_steering(controls, vehicle, tune, dt)
-    lock, rear_sideways = lock_at(tune, velocity.x), velocity.y + yaw_rate * tune.rear_x
+    slew_steering(controls, vehicle, tuning, dt)
+    lock, rear_sideways = lock_at(tuning, velocity.x), velocity.y + yaw_rate * tuning.rear_x
     if rear_sideways * vehicle.steering > 0.0 and abs(rear_sideways) > _SLIDE_FROM * velocity.x > 0.0:
-        lock = min(lock + atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tune.steer_lock, lock))
+        lock = min(lock + atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tuning.steer_lock, lock))
     angle = vehicle.steering * lock
     if vehicle.assist > 0.0:
-        angle = _assisted_angle(vehicle, tune, velocity, lock)
-    point_wheels(vehicle, tune, angle * authority_of(vehicle, tune))
+        angle = _assisted_angle(vehicle, tuning, velocity, lock)
+    point_wheels(vehicle, tuning, angle * authority_of(vehicle, tuning))
 
 
 @kernel
-def _assisted_angle(vehicle: VehicleState, tune: VehicleParams, velocity: Vec3, lock: float) -> float:
+def _assisted_angle(vehicle: VehicleState, tuning: VehicleParams, velocity: Vec3, lock: float) -> float:
     """The front wheels follow the path that the arcade layer makes, or they would scrub against it."""
-    if tune.turn_assisted:
-        lock = max(lock, atan(tune.steer_base * assisted_curvature(tune, vehicle.assist, velocity.x, 1.0)))
+    if tuning.turn_assisted:
+        lock = max(
+            lock, atan(tuning.steer_base * assisted_curvature(tuning, vehicle.assist, velocity.x, 1.0))
+        )
     angle = vehicle.steering * lock
     if vehicle.drift > 0.0 and velocity.x > 0.0:
-        opposite = clamp(_OPPOSITE_LOCK * atan(velocity.y / velocity.x), -tune.steer_lock, tune.steer_lock)
+        opposite = clamp(
+            _OPPOSITE_LOCK * atan(velocity.y / velocity.x), -tuning.steer_lock, tuning.steer_lock
+        )
         angle += (opposite - angle) * vehicle.drift * vehicle.assist
     return angle
 
 
 @kernel
-def authority_of(vehicle: VehicleState, tune: VehicleParams) -> float:
-    return tune.landing_control if vehicle.stun_time > 0.0 else 1.0
+def authority_of(vehicle: VehicleState, tuning: VehicleParams) -> float:
+    return tuning.landing_control if vehicle.stun_time > 0.0 else 1.0
 
 
 @kernel
 def work_pedals(
     controls: Controls,
     vehicle: VehicleState,
-    tune: VehicleParams,
+    tuning: VehicleParams,
     setup: SimParams,
     speed: float,
     wheel_rate: float,
@@ -81,13 +90,13 @@ def work_pedals(
     shift_to(setup, vehicle, gear, max(throttle, _BRAKING_EAGERNESS * brake * (speed > PARKING_SPEED)), dt)
 
     can_boost = vehicle.assist * setup.nitro_acceleration > 0.0 and brake == 0.0 and axis >= 0.0
-    update_boost(vehicle, tune, is_down(controls.boost), can_boost and gear >= NEUTRAL, dt)
+    update_boost(vehicle, tuning, is_down(controls.boost), can_boost and gear >= NEUTRAL, dt)
     vehicle.parked &= axis == 0.0 and not vehicle.boosting
     if vehicle.parked and abs(speed) < PARKING_SPEED:
         brake = 1.0
     if gear != NEUTRAL:
         headroom = 1.0 - (
-            speed / top_speed if gear > NEUTRAL else -speed / min(tune.reverse_speed, top_speed)
+            speed / top_speed if gear > NEUTRAL else -speed / min(tuning.reverse_speed, top_speed)
         )
         throttle *= clamp(headroom * (1.0 / _LIMITER_FADE), 0.0, 1.0)
-    return DriverInput(throttle * authority_of(vehicle, tune), brake, is_down(controls.handbrake))
+    return DriverInput(throttle * authority_of(vehicle, tuning), brake, is_down(controls.handbrake))

@@ -41,23 +41,23 @@ def setup_row(spec: VehicleSpec, params: Rows, wheel_params: Rows) -> Rows:
     return table
 
 
-def describe_in_tune(tune: Rows, spec: VehicleSpec, wheel_params: Rows) -> None:
+def describe_in_tune(tuning: Rows, spec: VehicleSpec, wheel_params: Rows) -> None:
     """The figures that a pilot plans by."""
     ends = [
         tyre_at_rest(spec, tyre, float(wheel_params["rest_load"][wheel]))
         for tyre, wheel in ((spec.front_tyre, 0), (spec.rear_tyre, -1))
     ]
     pull = _torque_nodes(spec).max() * spec.gearbox.efficiency * spec.gearbox.final_drive / spec.wheel_radius
-    tune["sim"], tune["friction"] = True, min(friction for friction, _, _ in ends)
-    tune["engine_force"], tune["reverse_force"] = (
+    tuning["sim"], tuning["friction"] = True, min(friction for friction, _, _ in ends)
+    tuning["engine_force"], tuning["reverse_force"] = (
         pull * spec.gearbox.ratios[0],
         pull * spec.gearbox.reverse_ratio,
     )
-    tune["understeer"] = max(1 / ends[0][1] - 1 / ends[1][1], 0.0) / STANDARD_GRAVITY
-    tune["turn_acceleration"], tune["coast_deceleration"] = spec.arcade.turn_acceleration, 0.0
-    tune["turn_assisted"] = spec.arcade.turn_response > 0
+    tuning["understeer"] = max(1 / ends[0][1] - 1 / ends[1][1], 0.0) / STANDARD_GRAVITY
+    tuning["turn_acceleration"], tuning["coast_deceleration"] = spec.arcade.turn_acceleration, 0.0
+    tuning["turn_assisted"] = spec.arcade.turn_response > 0
     for name in ("steering_limit", "town_speed", "town_lock", "fast_speed"):
-        tune[name] = getattr(spec.aids, name)
+        tuning[name] = getattr(spec.aids, name)
 
 
 def tyre_at_rest(spec: VehicleSpec, tyre: TyreSpec, load: float) -> tuple[float, float, float]:

@@ -1,11 +1,18 @@
 """Slip-curve tyres.
 
-A tyre is a damped spring, its carcass, in series with a contact that slides as the slip curve says. That
-gives it a relaxation length. As the wheel stops rolling the contact stops sliding, and the spring alone
-holds the car, up to the friction ellipse.
+Steady forces follow Pacejka's Magic Formula. In each direction, with s the slip, K the slip stiffness and D
+the peak force, the demand d = K s / D is the force that a tyre which never let go would give, over its peak.
+The demands along and across add as a vector, and each direction gets its share of the curve at that length:
 
-Slip is counted as demand: the force that a tyre which never let go would give, over its peak force. The
-demands along and across add as a vector, and each direction gets its share of the curve at that length.
+    F = D (d / |d|) sin(C atan(x - E (x - atan x))),    x = |d| / C
+
+Between the rim and the road is the carcass, a spring k with a damper c, in series with that sliding contact.
+This gives the tyre its relaxation length. For a sliding speed w, in a substep of h:
+
+    F = (F_spring + Z w) R / (R + Z),    Z = k h + c,    R = the steady force over w
+
+As the wheel stops rolling R grows without bound, and the spring alone holds the car, up to the friction
+ellipse (Fx / Dx)^2 + (Fy / Dy)^2 = 1.
 """
 
 import math

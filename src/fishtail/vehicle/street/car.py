@@ -27,8 +27,8 @@ _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 def drive_street_vehicle(
     model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
 ) -> None:
-    vehicle, tune, setting = state.vehicles[index], model.vehicles[index], model.options[0]
-    row, members, dt = tune.body, 1 + tune.towing, setting.dt
+    vehicle, tuning, options = state.vehicles[index], model.vehicles[index], model.options[0]
+    row, members, dt = tuning.body, 1 + tuning.towing, options.dt
     near_contact = state.bodies[row].contact_time > 0.0
 
     for member in range(members):
@@ -36,18 +36,18 @@ def drive_street_vehicle(
         begin_motion(chassis.body, chassis.params, chassis.motion)
         find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     demand, treads, brake = _read_driver(
-        chassis_at(model, state, scratch, row, 0), state.controls[index], vehicle, tune, dt
+        chassis_at(model, state, scratch, row, 0), state.controls[index], vehicle, tuning, dt
     )
     for member in range(members):
         body, params, motion = state.bodies[row + member], model.bodies[row + member], scratch.motions[member]
-        fall_and_damp(params, motion, setting.gravity, dt)
+        fall_and_damp(params, motion, options.gravity, dt)
         add_contact_load(body, motion, 1.0)
         balance(params, motion, near_contact, dt)
         push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
-    for turn in range(_RIG_PASSES if tune.towing else 1):
-        if tune.towing:
-            _hold_hitch(model, state, scratch, tune, turn == 0, dt)
+    for turn in range(_RIG_PASSES if tuning.towing else 1):
+        if tuning.towing:
+            _hold_hitch(model, state, scratch, tuning, turn == 0, dt)
         for member in range(members):
             chassis = chassis_at(model, state, scratch, row, member)
             suspend(chassis, turn > 0, False, dt)
@@ -65,43 +65,43 @@ def drive_street_vehicle(
 
 @kernel
 def _read_driver(
-    chassis: Chassis, controls: Controls, vehicle: VehicleState, tune: VehicleParams, dt: float
+    chassis: Chassis, controls: Controls, vehicle: VehicleState, tuning: VehicleParams, dt: float
 ) -> tuple[Demand, Treads, float]:
     motion = chassis.motion
     velocity = vec(motion.velocity) - vec(motion.ground_velocity)
     flats = 0
     for i in range(len(chassis.wheels)):
         flats += chassis.wheels[i].flat
-    top_speed = top_speed_of(vehicle, tune, flats)
+    top_speed = top_speed_of(vehicle, tuning, flats)
 
-    authority = track_landing(vehicle, tune, motion.contacts > 0, chassis.body.velocity[2], dt)
-    steer(controls, vehicle, tune, velocity.x, authority, dt)
+    authority = track_landing(vehicle, tuning, motion.contacts > 0, chassis.body.velocity[2], dt)
+    steer(controls, vehicle, tuning, velocity.x, authority, dt)
     engine, brake, handbrake = read_pedals(
-        controls, vehicle, tune, velocity.x, top_speed, chassis.params.mass, dt
+        controls, vehicle, tuning, velocity.x, top_speed, chassis.params.mass, dt
     )
-    vehicle.siren = tune.has_siren and is_down(controls.siren)
+    vehicle.siren = tuning.has_siren and is_down(controls.siren)
 
-    friction = tune.friction * PURSUIT_FRICTION if vehicle.pursuit else tune.friction
-    plough = tune.plough
+    friction = tuning.friction * PURSUIT_FRICTION if vehicle.pursuit else tuning.friction
+    plough = tuning.plough
     if is_scrubbing(velocity) and not chassis.params.single_track:
-        friction, plough, motion.roll_influence = min(friction, tune.scrub_friction), 0.0, 1.0
-    front, rear = drive_axles(chassis, vehicle, tune, Pedals(engine * authority, brake, handbrake), dt)
+        friction, plough, motion.roll_influence = min(friction, tuning.scrub_friction), 0.0, 1.0
+    front, rear = drive_axles(chassis, vehicle, tuning, Pedals(engine * authority, brake, handbrake), dt)
     update_grip(
-        vehicle, tune, handbrake, is_down(controls.drift), velocity.y + motion.spin[2] * tune.rear_x, dt
+        vehicle, tuning, handbrake, is_down(controls.drift), velocity.y + motion.spin[2] * tuning.rear_x, dt
     )
 
     demand = Demand(
         AxleDemand(front, 0.0, vehicle.grip_front, plough),
-        AxleDemand(rear, tune.handbrake_force if handbrake else 0.0, vehicle.grip_rear, 0.0),
+        AxleDemand(rear, tuning.handbrake_force if handbrake else 0.0, vehicle.grip_rear, 0.0),
         0.0,
-        _FLAT_TYRE_BRAKING * tune.brake_force / len(chassis.wheels),
+        _FLAT_TYRE_BRAKING * tuning.brake_force / len(chassis.wheels),
         friction,
-        tune.side_stiffness,
+        tuning.side_stiffness,
         vehicle.curvature,
     )
     free_speed = top_speed * controls.throttle / max(abs(controls.throttle), 1.0)
-    braking = brake > tune.coast_deceleration * chassis.params.mass
-    motion.pitch_influence *= 1.0 - tune.anti_dive * braking
+    braking = brake > tuning.coast_deceleration * chassis.params.mass
+    motion.pitch_influence *= 1.0 - tuning.anti_dive * braking
     return demand, Treads(vehicle.wheelspin_front, vehicle.wheelspin_rear, free_speed, braking), brake
 
 
@@ -119,17 +119,17 @@ def _demand_on(
 
 @kernel
 def _hold_hitch(
-    model: Model, state: State, scratch: Scratch, tune: VehicleParams, first_pass: bool, dt: float
+    model: Model, state: State, scratch: Scratch, tuning: VehicleParams, first_pass: bool, dt: float
 ) -> None:
-    trailer = state.bodies[tune.body + 1]
+    trailer = state.bodies[tuning.body + 1]
     body_params, motions = (
-        (model.bodies[tune.body], model.bodies[tune.body + 1]),
+        (model.bodies[tuning.body], model.bodies[tuning.body + 1]),
         (scratch.motions[0], scratch.motions[1]),
     )
     # The first pass starts from the last tick's force, since nothing yet holds the bodies up.
     force = vec(trailer.hitch_force)
     if not first_pass:
-        stop_jackknife(body_params, motions, tune.max_trailer_angle, dt)
+        stop_jackknife(body_params, motions, tuning.max_trailer_angle, dt)
         force = hitch_correction(body_params, motions, dt)
         put(trailer.hitch_force, vec(trailer.hitch_force) + force)
     pull_hitch(body_params, motions, force, dt)

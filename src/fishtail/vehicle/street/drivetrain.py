@@ -25,11 +25,11 @@ class Traction(NamedTuple):
 
 @kernel
 def drive_axles(
-    chassis: Chassis, vehicle: VehicleState, tune: VehicleParams, pedals: Pedals, dt: float
+    chassis: Chassis, vehicle: VehicleState, tuning: VehicleParams, pedals: Pedals, dt: float
 ) -> tuple[float, float]:
     """Update the wheelspin, and return the force that reaches the road at the front and at the rear."""
     front, rear = _traction(chassis)
-    front_demand = pedals.engine * tune.front_drive_share
+    front_demand = pedals.engine * tuning.front_drive_share
     rear_demand = 0.0 if pedals.handbrake else pedals.engine - front_demand
     vehicle.wheelspin_front, front_force = _drive_axle(
         front_demand, front, vehicle.wheelspin_front, vehicle.boosting, dt

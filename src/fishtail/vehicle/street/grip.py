@@ -10,21 +10,21 @@ _SCRUB_RATIO = 2.0  # sideways over forward speed: a slip angle of 63 degrees, w
 
 @kernel
 def update_grip(
-    vehicle: VehicleState, tune: VehicleParams, handbrake: bool, drift: bool, rear_slip: float, dt: float
+    vehicle: VehicleState, tuning: VehicleParams, handbrake: bool, drift: bool, rear_slip: float, dt: float
 ) -> None:
-    front = _while_spinning(tune.grip_front, tune, vehicle.wheelspin_front)
-    rear = _while_spinning(tune.grip_rear, tune, vehicle.wheelspin_rear)
+    front = _while_spinning(tuning.grip_front, tuning, vehicle.wheelspin_front)
+    rear = _while_spinning(tuning.grip_rear, tuning, vehicle.wheelspin_rear)
     if handbrake:
-        rear = min(rear, tune.handbrake_grip)
-    elif drift or abs(rear_slip) > tune.drift_threshold:
-        rear = min(rear, tune.drift_grip)
-    vehicle.grip_front = min(front, vehicle.grip_front + tune.grip_recovery * dt)
-    vehicle.grip_rear = min(rear, vehicle.grip_rear + tune.grip_recovery * dt)
+        rear = min(rear, tuning.handbrake_grip)
+    elif drift or abs(rear_slip) > tuning.drift_threshold:
+        rear = min(rear, tuning.drift_grip)
+    vehicle.grip_front = min(front, vehicle.grip_front + tuning.grip_recovery * dt)
+    vehicle.grip_rear = min(rear, vehicle.grip_rear + tuning.grip_recovery * dt)
 
 
 @kernel
-def _while_spinning(grip: float, tune: VehicleParams, wheelspin: float) -> float:
-    return grip + min(tune.wheelspin_grip - grip, 0.0) * wheelspin
+def _while_spinning(grip: float, tuning: VehicleParams, wheelspin: float) -> float:
+    return grip + min(tuning.wheelspin_grip - grip, 0.0) * wheelspin
 
 
 @kernel

@@ -1,11 +1,20 @@
 """Tyre forces: grip, static friction and the friction circle.
 
-A tyre is a stiff spring that remembers its last force, which is what holds a car still with no creep.
-Sideways, the spring is in series with a damper that grows with grip and lets go as the wheel rolls.
-Lengthways, it slips once the brake can hold no more. The sum of the two is kept inside the circle.
+A tyre is a stiff spring that remembers its last force, which is what holds a car still with no creep. With u
+and v the contact patch's speeds along and across the wheel, N its load, and K = 8 N / (g dt):
 
-All of a body's tyres are solved at once, for the velocity at the end of the tick. One after another,
-the first would take more than its share, and a car would pull to one side.
+    Fx = clamp(Fx_last - K u, drive - brake, drive + brake)
+    Fy = m (Fy_last - K v),    m = C / (C + K),    C = (N / g) (grip side_stiffness + 0.3 g / rolling speed)
+    (Fx, Fy) is then scaled into the circle of radius friction N
+
+So sideways the spring is in series with the damper C. At rest m is 1, and the tyre sticks. Rolling, the force
+settles at Fy = -C v.
+
+All of a body's tyres are solved at once, for the velocity at the end of the tick. One after another, the
+first would take more than its share, and a car would pull to one side. With dv the change in surge, sway and
+yaw rate, J_i how those move a patch, and S_i the secant slope of its force, each round solves
+
+    (M / dt + sum(J_i^T S_i J_i)) dv = sum(J_i^T F_i) - the force already applied
 """
 
 import math

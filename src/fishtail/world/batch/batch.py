@@ -118,18 +118,22 @@ class Batch:
 
     @property
     def level(self) -> Level:
+        """The level that all rows drive on."""
         return self._level
 
     @property
     def hz(self) -> float:
+        """Ticks in a simulated second."""
         return int(self._hz) if self._hz.is_integer() else self._hz
 
     @property
     def gravity(self) -> float:
+        """In m/s^2."""
         return self._gravity
 
     @property
     def tick(self) -> int:
+        """How many ticks have run. No reset changes it."""
         return self._tick
 
     @property
@@ -139,14 +143,17 @@ class Batch:
 
     @property
     def controls(self) -> BulkControls:
+        """Arrays to write the controls into, with a row for each vehicle: `controls.throttle[:] = 1`."""
         return self._controls
 
     @property
     def state(self) -> BulkState:
+        """Read-only arrays of all that a `Vehicle` shows, with a row for each: `state.position`."""
         return self._state
 
     @property
     def specs(self) -> list[VehicleSpec]:
+        """Each row's spec. `reset(specs=...)` changes them."""
         return list(self._specs)
 
     @property

@@ -69,9 +69,9 @@ def tick_rows(worker: WorkerContext, first: int, end: int) -> None:
     """The world's own tick, with no scene for bodies to meet in. Then rows that touched are stopped."""
     model, state, awake, count = worker.model, worker.state, worker.awake, 0
     for row in range(first, end):
-        tune = model.vehicles[row]
-        for member in range((1 + tune.towing) * (worker.status[row] == RUNNING)):
-            awake.rows[count], count = tune.body + member, count + 1
+        tuning = model.vehicles[row]
+        for member in range((1 + tuning.towing) * (worker.status[row] == RUNNING)):
+            awake.rows[count], count = tuning.body + member, count + 1
     awake.counts[0].awake = count
     if tick(model, worker.terrain, state, worker.scratch, awake, None, 0, EVERY_STAGE):
         _stop_broken(worker)
@@ -79,9 +79,9 @@ def tick_rows(worker: WorkerContext, first: int, end: int) -> None:
     for row in range(first, end):
         if worker.status[row] != RUNNING:
             continue
-        tune, touch = model.vehicles[row], UNTOUCHED
-        for member in range(1 + tune.towing):
-            body, params = state.bodies[tune.body + member], model.bodies[tune.body + member]
+        tuning, touch = model.vehicles[row], UNTOUCHED
+        for member in range(1 + tuning.towing):
+            body, params = state.bodies[tuning.body + member], model.bodies[tuning.body + member]
             hull = worker.points[worker.hulls[params.shape].first : worker.hulls[params.shape].end]
             touch = max(touch, touch_share(worker.terrain, body, params, hull, worker.differences))
         if touch != UNTOUCHED:
@@ -99,10 +99,10 @@ def _stop_broken(worker: WorkerContext) -> None:
 @outlined_kernel
 def _stop(worker: WorkerContext, row: int, status: int, overshoot: float) -> None:
     model, state, worker.status[row] = worker.model, worker.state, status
-    tune = model.vehicles[row]
-    tractor = state.bodies[tune.body]
+    tuning = model.vehicles[row]
+    tractor = state.bodies[tuning.body]
     back = (vec(tractor.previous_position) - vec(tractor.position)) * overshoot
-    for member in range(tune.body, tune.body + 1 + tune.towing):
+    for member in range(tuning.body, tuning.body + 1 + tuning.towing):
         body, params = state.bodies[member], model.bodies[member]
         put(body.position, vec(body.position) + back)
         put(body.velocity, ZERO)
@@ -123,9 +123,9 @@ def first_without_ground(site: GroundTables, places: Floats) -> int:
 def link_rows(tables: PlacementTables, rows: Ints) -> None:
     """Point each row's vehicle at its bodies, and those at their wheels."""
     for row in rows:
-        tune, wheel = tables.vehicle_params[row], row * (len(tables.wheels) // len(tables.vehicle_params))
-        tune.body = row * (len(tables.bodies) // len(tables.vehicle_params))
-        for member in range(tune.body, tune.body + 1 + tune.towing):
+        tuning, wheel = tables.vehicle_params[row], row * (len(tables.wheels) // len(tables.vehicle_params))
+        tuning.body = row * (len(tables.bodies) // len(tables.vehicle_params))
+        for member in range(tuning.body, tuning.body + 1 + tuning.towing):
             params = tables.body_params[member]
             params.id, params.owner, params.first_wheel = row + 1, row + 1, wheel
             params.vehicle, wheel = row, wheel + params.wheel_count

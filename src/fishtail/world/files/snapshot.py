@@ -53,7 +53,11 @@ class StoredSnapshot(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Snapshot:
-    """It never changes, so it can be restored any number of times. `bytes(snapshot)` can travel."""
+    """A world's whole state at one tick, from `World.snapshot`.
+
+    It never changes, so it can be restored any number of times. `bytes(snapshot)` can be sent to another
+    process with the same `compatibility_id`.
+    """
 
     compatibility_id: str
     _physics: PhysicsState
@@ -64,6 +68,7 @@ class Snapshot:
 
     @property
     def tick(self) -> int:
+        """The world's tick when it was taken."""
         return self._physics.metadata.tick
 
     def __repr__(self) -> str:

@@ -314,8 +314,8 @@ class BodyStore:
         if entry.trailer_id:
             self.trailer_owners[entry.trailer_id] = entry.id
         if entry.index >= 0:
-            self.vehicle_params.rows[entry.index] = blueprint.tune[0]
-            if blueprint.tune["sim"][0]:
+            self.vehicle_params.rows[entry.index] = blueprint.tuning[0]
+            if blueprint.tuning["sim"][0]:
                 self.sim_params.rows[entry.index : entry.index + 1].view(np.uint8)[:] = blueprint.setup.view(
                     np.uint8
                 )

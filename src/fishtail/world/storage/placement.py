@@ -53,7 +53,7 @@ _TRAILER_LEEWAY = 2.0  # m above and below, in which a trailer's axles find thei
 
 
 class PlacementTables(NamedTuple):
-    """The tables of a roster, by the same names, that setting a vehicle down needs."""
+    """The tables of a body store, by the same names, that setting a vehicle down needs."""
 
     bodies: Table[BodyState]
     body_params: Table[BodyParams]
@@ -143,9 +143,9 @@ def set_down(
     gravity: float,
 ) -> None:
     """At rest on its springs, or rolling at `speed`. Its boost, its flats and its controls stay."""
-    vehicle, tune = tables.vehicles[index], tables.vehicle_params[index]
-    row, grounded = tune.body, spawn_pose.surface != NO_SURFACE
-    first, last = tables.body_params[row], tables.body_params[row + tune.towing]
+    vehicle, tuning = tables.vehicles[index], tables.vehicle_params[index]
+    row, grounded = tuning.body, spawn_pose.surface != NO_SURFACE
+    first, last = tables.body_params[row], tables.body_params[row + tuning.towing]
     wheels, lift = range(first.first_wheel, last.first_wheel + last.wheel_count), 0.0
     for i in wheels:
         _rest_wheel(tables.wheels[i], tables.wheel_params[i], spawn_pose.surface, speed, gravity)
@@ -157,15 +157,15 @@ def set_down(
     centre = spawn_pose.centre + axes.up * (lift / len(wheels))
     velocity = axes.forward * speed + spawn_pose.ground_velocity
     _set_body(tables.bodies[row], first, centre, spawn_pose.orientation, velocity, spawn_pose.ground_spin)
-    if tune.towing:
+    if tuning.towing:
         _hitch(tables, site, row, grounded)
 
-    vehicle.grip_front, vehicle.grip_rear = tune.grip_front, tune.grip_rear
+    vehicle.grip_front, vehicle.grip_rear = tuning.grip_front, tuning.grip_rear
     vehicle.steering = vehicle.curvature = vehicle.previous_curvature = 0.0
     vehicle.wheelspin_front = vehicle.wheelspin_rear = vehicle.fall_speed = vehicle.stun_time = 0.0
     vehicle.drift, vehicle.drifting = 0.0, False
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
-    if tune.sim:
+    if tuning.sim:
         start_engine(tables.sim_params[index], vehicle, 0.0, tables.wheels[first.first_wheel].spin_rate)
 
 
