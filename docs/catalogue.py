@@ -17,8 +17,8 @@ COLUMNS = {
 }
 OPENING = """# The catalogue
 
-Every built-in class on the [bench](bench.md), on tarmac with the assist dial at 0. A dash is a test
-that it is too slow for. `make catalogue` writes this page, and `fishtail bench NAME` gives every figure.
+Choose a built-in vehicle by its [bench](bench.md) figures, on tarmac at assist 0. A dash means it is
+too slow for the test. `make catalogue` writes this page, and `fishtail bench NAME` gives every figure.
 """
 PUBLISHED = {
     "accel_0_100_s": 4.9,
@@ -34,7 +34,7 @@ PUBLISHED = {
 COMPARISON = """## The `gt` beside its original
 
 It is tuned after the car of [Threejs-Punk](https://andersonmancini.dev/blog/vehicle-physics), whose published
-figures are without the turn assist. Ours turns less for a held key, which [tuning](tuning.md) can change.
+figures are without the turn assist. Ours turns less at full steering, which [tuning](tuning.md) can change.
 """
 
 
