@@ -68,13 +68,18 @@ if TYPE_CHECKING:
     from fishtail.world.files.recording import Recording
     from fishtail.world.files.snapshot import Snapshot
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
+    from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
+    from fishtail.world.sensors.ranging import Camera, Grid, Lidar
     from fishtail.world.vehicle import Vehicle
     from fishtail.world.world import World
+    from fishtail.world.worlds.linearisation import linearise
+    from fishtail.world.worlds.worlds import Worlds
 
 __all__ = [
     "LEVEL_ID",
     "Batch",
     "Box",
+    "Camera",
     "Carjacked",
     "CaughtFire",
     "City",
@@ -93,9 +98,12 @@ __all__ = [
     "FishtailError",
     "GotIn",
     "GotOut",
+    "Gps",
+    "Grid",
     "HandleError",
     "Heights",
     "Hurt",
+    "Imu",
     "InputError",
     "Interaction",
     "KnockedDown",
@@ -104,6 +112,7 @@ __all__ = [
     "Level",
     "LevelError",
     "LevelProp",
+    "Lidar",
     "Lift",
     "Marker",
     "Mesh",
@@ -137,12 +146,15 @@ __all__ = [
     "Weapon",
     "Wedge",
     "Wheel",
+    "WheelSpeeds",
     "World",
+    "Worlds",
     "Wrecked",
     "ZoneEntered",
     "ZoneLeft",
     "fit",
     "level_names",
+    "linearise",
     "load_level",
     "load_tyre",
     "load_vehicle",
@@ -215,6 +227,10 @@ _MODULES = {
     "world.files.snapshot": ["Snapshot"],
     "world.vehicle": ["Vehicle"],
     "world.world": ["World"],
+    "world.worlds.worlds": ["Worlds"],
+    "world.worlds.linearisation": ["linearise"],
+    "world.sensors.ranging": ["Camera", "Grid", "Lidar"],
+    "world.sensors.motion": ["Gps", "Imu", "WheelSpeeds"],
 }
 
 

@@ -42,3 +42,18 @@ def test_a_compile_that_fails_leaves_the_garbage_collector_on():
     with pytest.raises(numba.TypingError):
         untypeable()
     assert gc.isenabled()
+
+
+def test_a_cache_that_names_a_class_which_is_gone_is_only_out_of_date(tmp_path):
+    """As after an upgrade, which leaves the old cache where it was."""
+    package = tmp_path / "fishtail"
+    for layer in ("compute", "common"):
+        shutil.copytree(PACKAGE_ROOT / layer, package / layer)
+    (package / "__init__.py").touch()
+    for name in ("Old", "New"):
+        (package / "caller.py").write_text(
+            "from collections import namedtuple\nfrom fishtail.compute.kernels import entry_kernel\n"
+            f"{name} = namedtuple('{name}', 'x')\n@entry_kernel\ndef ask(given):\n    return given.x\n"
+        )
+        command = [sys.executable, "-B", "-c", f"from fishtail.caller import *; print(ask({name}(7)))"]
+        assert subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tmp_path)}) == b"7\n"

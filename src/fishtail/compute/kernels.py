@@ -66,10 +66,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = (
-            _sources_digest(Path(function.__code__.co_filename)),
-            bool(numba.config.BOUNDSCHECK),
-        )
+        stamp = (_sources_digest(Path(function.__code__.co_filename)), bool(numba.config.BOUNDSCHECK))
+        # Numba compares versions before it unpickles an index, which may name classes that are gone.
+        self._cache_file._source_stamp, self._cache_file._version = stamp, (numba.__version__, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = super().load_overload(signature, context)

@@ -10,6 +10,7 @@ CACHE_LINE = 64
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
 Rows = NDArray[Any]
 
 Vector = Annotated[Floats, 3]

@@ -100,6 +100,11 @@ def window(table: T, first: int, count: int) -> T:
     return part
 
 
+def as_table(memory: Any, dtype: Any) -> Any:
+    """Bytes as rows of `dtype`, for a kernel that is handed tables by a caller that does not know them."""
+    return memory.view(dtype)
+
+
 def prefetch(table: Any, row: int) -> None:
     """Start to load `table[row]`, which will be read soon. A row out of range does no harm."""
 
@@ -155,6 +160,12 @@ def _lower_window(context: Any, builder: Any, signature: Any, values: Any) -> An
     return _struct(context, builder, signature.return_type, first, values[2])
 
 
+def _lower_as_table(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, (start, size) = signature.return_type, address_in(context, builder, signature.args[0], values[0])
+    first = builder.bitcast(start, context.get_value_type(kind).elements[0])
+    return _struct(context, builder, kind, first, builder.udiv(size, _WORD(kind.dtype.size)))
+
+
 def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     kind, word = signature.args[0], ir.IntType(32)
     start = builder.bitcast(_place(context, builder, kind, *values), ir.IntType(8).as_pointer())
@@ -203,5 +214,8 @@ instruction(
     lambda table, *_: SpanType(table.dtype)(table, types.int64, types.int64),
     [types.Any] * 3,
     _lower_window,
+)
+instruction(
+    as_table, lambda memory, dtype: SpanType(dtype.dtype)(memory, dtype), [types.Any] * 2, _lower_as_table
 )
 instruction(prefetch, lambda table, _: types.void(table, types.int64), [types.Any] * 2, _lower_prefetch)

@@ -1,4 +1,4 @@
-"""The threads that share a batch's rows.
+"""The threads that share the rows of a batch, or many worlds.
 
 They are Python's own, running kernels that let go of its lock. Numba's pool would cost a second compile,
 and with OpenMP it ends a process that has forked.
@@ -13,7 +13,8 @@ from queue import SimpleQueue
 import numba
 import numpy as np
 
-from fishtail.compute.kernels import atomic_add, bound_on_first_call, threaded_kernel
+from fishtail.common import checks
+from fishtail.compute.kernels import atomic_add, bound_on_first_call, kernel, threaded_kernel
 from fishtail.compute.records import CACHE_LINE, Ints
 
 MAX_THREADS = 1024
@@ -88,6 +89,25 @@ def even_spans(rows: int, threads: int) -> Ints:
     spans = np.zeros((len(bounds) - 1, 2 * CACHE_LINE // bounds.itemsize), np.int64)
     spans[:, 0], spans[:, 1] = bounds[:-1], bounds[1:]
     return spans
+
+
+@kernel
+def take_rows(spans: Ints, thread: int, chunk: int) -> tuple[int, int]:
+    """The start and the end of some rows that are now this thread's. They are equal when none is left.
+
+    It takes from its own span first, so that a row stays in one core's cache from tick to tick.
+    """
+    for turn in range(len(spans)):
+        span = spans[(thread + turn) % len(spans)]
+        first = atomic_add(span, chunk) if span[0] < span[1] else span[1]
+        if first < span[1]:
+            return first, min(first + chunk, span[1])
+    return 0, 0
+
+
+def checked_threads(threads: object) -> int:
+    """A user's count of threads, where None means one for each core."""
+    return checks.whole_number("threads", usable_cores() if threads is None else threads, 1, MAX_THREADS)
 
 
 def run_together(work: Callable[[int], object], threads: int) -> None:

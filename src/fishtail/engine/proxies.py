@@ -9,7 +9,7 @@ from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel, 
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, absolute, add_scaled, dot, length, vec
-from fishtail.engine.tables import MARGIN, SLEEP_TIME, BroadPhase
+from fishtail.engine.tables import MARGIN, SLEEP_TIME, BroadPhase, Counts
 from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState
 
 _FORESIGHT = 0.8  # s of its path that a leaf covers
@@ -143,17 +143,27 @@ def update_tree(
 ) -> None:
     """For queries between ticks. It also wakes the props that may lean on the `disturbed` rows."""
     catch_up(broad, bodies, body_params, dt)
-    counts = broad.awake.counts[0]
     for row in disturbed:
-        reach, place = body_params[row].radius + _WAKING_RANGE, vec(bodies[row].position)
-        bounds = bounds_round(place, Vec3(reach, reach, reach), group_of(body_params[row]))
-        for other in window(broad.tree.found, 0, find_rows(broad.tree, bounds)):
-            params = body_params[other]
-            if params.kind == PROP and length(vec(bodies[other].position) - place) < reach + params.radius:
-                bodies[other].still_time = 0.0
-                if not broad.proxies[other].awake:
-                    counts.dirty_first = min(counts.dirty_first, other) if counts.dirty_end else other
-                    counts.dirty_end = max(counts.dirty_end, other + 1)
+        wake_round(broad, bodies, body_params, row)
+
+
+@kernel
+def mark_dirty(counts: Counts, first: int, end: int) -> None:
+    counts.dirty_first = min(counts.dirty_first, first) if counts.dirty_end else first
+    counts.dirty_end = max(counts.dirty_end, end)
+
+
+@kernel
+def wake_round(broad: BroadPhase, bodies: Table[BodyState], body_params: Table[BodyParams], row: int) -> None:
+    """Wake the props that may lean on a body. The tree must be up to date."""
+    reach, place = body_params[row].radius + _WAKING_RANGE, vec(bodies[row].position)
+    bounds = bounds_round(place, Vec3(reach, reach, reach), group_of(body_params[row]))
+    for other in window(broad.tree.found, 0, find_rows(broad.tree, bounds)):
+        params = body_params[other]
+        if params.kind == PROP and length(vec(bodies[other].position) - place) < reach + params.radius:
+            bodies[other].still_time = 0.0
+            if not broad.proxies[other].awake:
+                mark_dirty(broad.awake.counts[0], other, other + 1)
 
 
 @outlined_kernel

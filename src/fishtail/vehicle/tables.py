@@ -16,6 +16,7 @@ LEVEL_ID = 0  # bodies' ids start at 1
 NO_BODY = -1
 AUTOMATIC_GEAR = -2
 MOST_WHEELS = 64  # on one body
+MAX_SPEED = 400.0  # m/s
 
 PackedVector = Annotated[Vec3, 3]
 
@@ -94,6 +95,8 @@ class WheelState(Record):
     slip: float
     held_forward: float  # by the spring of a `sim` tyre's carcass
     held_side: float
+    roll_speed: float  # of its contact patch over the ground, along the wheel
+    side_speed: float  # and to its left
     surface: int
     contact: bool
     flat: bool

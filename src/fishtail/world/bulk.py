@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,21 @@ from fishtail.world.storage.body_store import BodyStore
 
 Flags = NDArray[np.bool_]
 T = TypeVar("T")
+
+
+class _ControlTable(Protocol):
+    @property
+    def rows(self) -> Rows: ...
+
+    def as_floats(self) -> Floats: ...
+
+
+class ControlStore(Protocol):
+    @property
+    def controls(self) -> _ControlTable: ...
+
+    @property
+    def accepted_controls(self) -> _ControlTable: ...
 
 
 class _ControlArray(np.ndarray):
@@ -54,8 +69,9 @@ class _Control:
             self.__get__(controls, BulkControls),
         )
         if values.shape not in ((), view.shape):
+            wanted = " by ".join(map(str, view.shape))
             raise InputError(
-                f"controls.{self._name} takes one number or {len(view)}, got the shape {values.shape}"
+                f"controls.{self._name} takes one number or {wanted}, got the shape {values.shape}"
             )
         view[:] = values
 
@@ -74,7 +90,7 @@ class BulkControls:
     siren = _Control()
     gear = _Control()
 
-    def __init__(self, body_store: BodyStore) -> None:
+    def __init__(self, body_store: ControlStore) -> None:
         self._body_store = body_store
         self._views: dict[str, Floats] = {}
 
@@ -85,31 +101,31 @@ class BulkControls:
         self._views = {}
 
 
-def check_controls(body_store: BodyStore) -> None:
+def check_controls(body_store: ControlStore) -> None:
     """Refuse a control that was written in bulk and is not finite, and take it back."""
     controls = body_store.controls.as_floats()
     if not np.isfinite(controls).all():
         wrong = ~np.isfinite(controls)
         names = body_store.controls.rows.dtype.names or ()
         first = int(wrong.argmax())
-        index, field = divmod(first, len(names))
+        *place, field = np.unravel_index(first, (*body_store.controls.rows.shape, len(names)))
+        index = ", ".join(map(str, place))
         message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
         controls[wrong] = body_store.accepted_controls.as_floats()[wrong]
         raise InputError(f"{message}; it keeps its earlier value")
 
 
-def _gathered(column: Rows, rows: Ints, present: Flags) -> Any:
+def gathered_rows(column: Rows, rows: Ints, present: Flags) -> Any:
     """Zeros where there is nothing, and with a vector's components first."""
-    values = (
-        column[np.where(present, rows, 0)]
-        if len(column)
-        else np.zeros(rows.shape + column.shape[1:], column.dtype)
-    )
-    values[~present] = 0
+    if present.all():
+        values = column[rows]
+    else:
+        values = np.zeros(rows.shape + column.shape[1:], column.dtype)
+        values[present] = column[rows[present]]
     return np.moveaxis(values, -1, 0) if column.ndim > 1 else values
 
 
-def _read_only(kind: type[T]) -> type[T]:
+def read_only(kind: type[T]) -> type[T]:
     """Its arrays are copies, so a write to one would change nothing. Have that raise."""
 
     def locked(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -126,12 +142,12 @@ def _read_only(kind: type[T]) -> type[T]:
     return kind
 
 
-@_read_only
+@read_only
 class BulkState(VehicleReadings[Floats, Flags, Ints]):
     """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
 
-    def __init__(self, body_store: BodyStore, gravity: float) -> None:
-        self._body_store, self._world_gravity = body_store, gravity
+    def __init__(self, body_store: BodyStore, gravity: float, hz: float) -> None:
+        self._body_store, self._world_gravity, self._world_hz = body_store, gravity, hz
 
     @property
     def id(self) -> Ints:
@@ -150,7 +166,7 @@ class BulkState(VehicleReadings[Floats, Flags, Ints]):
         return (
             column.copy()
             if table in ("vehicles", "vehicle_params")
-            else _gathered(column, rows, rows != NO_BODY)
+            else gathered_rows(column, rows, rows != NO_BODY)
         )
 
     def _plain(self, value: Any) -> Floats:
@@ -159,8 +175,11 @@ class BulkState(VehicleReadings[Floats, Flags, Ints]):
     def _gravity(self) -> float:
         return self._world_gravity
 
+    def _hz(self) -> float:
+        return self._world_hz
 
-@_read_only
+
+@read_only
 class BulkWheelState(WheelReadings[Floats, Flags]):
     """What a `Wheel` shows, by vehicle and then by wheel. One with fewer than the most ends in zeros."""
 
@@ -176,13 +195,13 @@ class BulkWheelState(WheelReadings[Floats, Flags]):
         body_store = self._body_store
         bodies = body_store.vehicle_params.rows["body"]
         first, counts = (
-            _gathered(body_store.body_params.rows[name], bodies, bodies != NO_BODY)
+            gathered_rows(body_store.body_params.rows[name], bodies, bodies != NO_BODY)
             for name in ("first_wheel", "wheel_count")
         )
         numbers = np.arange(counts.max(initial=0))
         starts = {"bodies": bodies, "vehicles": np.arange(len(bodies))}.get(table, first)
         rows = starts[:, None] + numbers * (table in ("wheels", "wheel_params"))
-        return _gathered(getattr(body_store, table).rows[field], rows, numbers < counts[:, None])
+        return gathered_rows(getattr(body_store, table).rows[field], rows, numbers < counts[:, None])
 
     def _plain(self, value: Any) -> Floats:
         return np.asarray(value)

@@ -19,7 +19,7 @@ from fishtail.compute.vectors import (
 )
 from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.tables import Controls
+from fishtail.vehicle.tables import MAX_SPEED, Controls
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.physics_state import reinstate
 from fishtail.world.files.stored_state import StoredPhysics, conform, restore_physics
@@ -28,12 +28,10 @@ from fishtail.world.simulation import Simulation
 from fishtail.world.storage import spec_changes
 from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
-from fishtail.world.storage.placement import set_body, set_vehicle_down, velocities_after
+from fishtail.world.storage.placement import change_velocity, set_body, set_vehicle_down, velocities_after
 from fishtail.world.storage.simulation_state import PendingChange
 from fishtail.world.storage.spawn_pose import Ground, SpawnPose
 from fishtail.world.zones import Zone, Zones
-
-MAX_SPEED = 400.0  # m/s
 
 _BODY_STATE_VERSION = 1
 
@@ -162,7 +160,7 @@ class ApplyImpulse(Command, frozen=True):
             raise InputError(
                 f"the impulse would give a speed or spin of {fastest:.0f}, past the limit of {MAX_SPEED:g}"
             )
-        body["velocity"], body["angular_velocity"], body["still_time"] = velocity, spin, 0.0
+        change_velocity(simulation.body_store.bodies.rows[row : row + 1], np.array(velocity), spin)
         simulation.body_store.mark_written(slice(row, row + 1))
 
 
@@ -176,8 +174,7 @@ class SetVelocity(Command, frozen=True):
         rows = body_store.rows_of(body_store.entries[self.id])
         bodies = body_store.bodies.rows[rows]
         arms = bodies["position"] - bodies["position"][0]
-        bodies["velocity"] = np.cross(self.angular_velocity, arms) + self.velocity
-        bodies["angular_velocity"], bodies["still_time"] = self.angular_velocity, 0.0
+        change_velocity(bodies, np.cross(self.angular_velocity, arms) + self.velocity, self.angular_velocity)
         body_store.mark_written(rows)
 
 

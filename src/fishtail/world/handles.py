@@ -12,6 +12,7 @@ from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
 from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.tables import MAX_SPEED
 from fishtail.world import commands
 from fishtail.world.readings import BodyReadings, WheelReadings
 from fishtail.world.simulation import Simulation
@@ -121,8 +122,8 @@ class Placeable(Body):
 
     def set_velocity(self, velocity: Coordinates, angular_velocity: Coordinates = (0.0, 0.0, 0.0)) -> None:
         """Set the velocity of its centre of mass, in m/s, and its spin, in rad/s, in the world's frame."""
-        linear = checks.vector("velocity", velocity, commands.MAX_SPEED)
-        angular = checks.vector("angular_velocity", angular_velocity, commands.MAX_SPEED)
+        linear = checks.vector("velocity", velocity, MAX_SPEED)
+        angular = checks.vector("angular_velocity", angular_velocity, MAX_SPEED)
         self._submit(commands.SetVelocity(self._id, linear, angular))
 
     @property
@@ -262,5 +263,5 @@ def checked_placement(at: Any, heading: Any, speed: Any) -> tuple[tuple[float, .
     return (
         checks.numbers("at", at, (2, 3)),
         checks.number("heading", heading, -1e6, 1e6),
-        checks.number("speed", speed, -commands.MAX_SPEED, commands.MAX_SPEED),
+        checks.number("speed", speed, -MAX_SPEED, MAX_SPEED),
     )

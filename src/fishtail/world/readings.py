@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from fishtail.compute.records import Floats
-from fishtail.compute.vectors import Axes, Quat, Vec3, axes_of, dot, to_world
+from fishtail.compute.vectors import Axes, Quat, Vec3, axes_of, dot, to_local, to_world
 from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
 
 Number = TypeVar("Number")
@@ -17,10 +17,17 @@ Whole = TypeVar("Whole")
 
 RPM = 30 / np.pi  # for each rad/s
 
+_CRAWL = 0.5  # m/s: the least speed that a slip is divided by, so that it is steady at rest
+
 
 def wheel_steer(curvature: Any, steer_arm: Any, left: Any) -> Any:
     """The angle at which a wheel's axis points at the centre of the turn."""
     return np.arctan2(curvature * steer_arm, 1.0 - curvature * left * (steer_arm != 0))
+
+
+def _vectors(components: Any) -> Floats:
+    array = np.array(components)
+    return array.T if array.ndim < 3 else np.moveaxis(array, 0, -1)
 
 
 class BodyReadings(Generic[Number]):
@@ -40,22 +47,22 @@ class BodyReadings(Generic[Number]):
     def position(self) -> Floats:
         """The centre of the chassis, in m."""
         centre = to_world(self._axes(), Vec3(*self._read("body_params", "centre")))
-        return np.array(Vec3(*self._read("bodies", "position")) + centre).T
+        return _vectors(Vec3(*self._read("bodies", "position")) + centre)
 
     @property
     def orientation(self) -> Floats:
         """A quaternion: x, y, z, w."""
-        return np.array(self._read("bodies", "orientation")).T
+        return _vectors(self._read("bodies", "orientation"))
 
     @property
     def velocity(self) -> Floats:
         """Of the centre of mass, in m/s."""
-        return np.array(self._read("bodies", "velocity")).T
+        return _vectors(self._read("bodies", "velocity"))
 
     @property
     def angular_velocity(self) -> Floats:
         """About the world's axes, in rad/s."""
-        return np.array(self._read("bodies", "angular_velocity")).T
+        return _vectors(self._read("bodies", "angular_velocity"))
 
     @property
     def speed(self) -> Number:
@@ -100,6 +107,16 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     def _gravity(self) -> float:
         raise NotImplementedError
+
+    def _hz(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def acceleration(self) -> Floats:
+        """Of the centre of mass over the last tick, in m/s^2: forward, left and up. It is zero at rest."""
+        now, before = (Vec3(*self._read("bodies", name)) for name in ("velocity", "previous_velocity"))
+        axes = axes_of(Quat(*self._read("bodies", "previous_orientation")))
+        return _vectors(to_local(axes, now - before) * self._hz())
 
     @property
     def steering(self) -> Number:
@@ -300,6 +317,25 @@ class WheelReadings(Generic[Number, Flag]):
     def slip(self) -> Number:
         """How hard it slides or spins, from 0 to 1, as skid marks want it."""
         return self._plain(self._read("wheels", "slip"))
+
+    def _over_rolling_speed(self, sliding: Any) -> Any:
+        rolling = np.maximum(np.abs(self._read("wheels", "roll_speed")), _CRAWL)
+        return sliding / rolling * self._read("wheels", "contact")
+
+    @property
+    def slip_angle(self) -> Number:
+        """From where the wheel points to where it travels, in rad and positive to the left, as in ISO 8855.
+
+        So it is negative in a left turn, against the side force. It is 0 in the air.
+        """
+        return self._plain(np.arctan(self._over_rolling_speed(self._read("wheels", "side_speed"))))
+
+    @property
+    def slip_ratio(self) -> Number:
+        """(tread speed - ground speed) / |ground speed|: above 0 under power, and -1 when it is locked."""
+        radius: Any = self.radius
+        tread = self._read("wheels", "spin_rate") * radius
+        return self._plain(self._over_rolling_speed(tread - self._read("wheels", "roll_speed")))
 
     @property
     def contact(self) -> Flag:

@@ -25,6 +25,7 @@ from fishtail.engine.tables import (
     Touch,
 )
 from fishtail.engine.tick import EVENTS
+from fishtail.world.storage.body_index import BodyIndex
 from fishtail.world.storage.body_store import BodyStore
 
 MAX_PAIRS = 2**24  # of bodies that are near each other; an eighth as many may touch
@@ -34,29 +35,45 @@ _SPARE_EVENTS = 4096
 
 
 class SceneMemory:
-    def __init__(self, store: BodyStore) -> None:
-        self._store = store
+    def __init__(self) -> None:
         self._tables: dict[str, Rows] = {}
         self._shapes: tuple[tuple[ConvexShape, ...], Any] = ((), shape_tables([]))
         self._geometry = (new_clipping(), new_level_scratch())
         self._roots = np.zeros(0, np.int64)
         self._manifolds, self._events = 64, _SPARE_EVENTS
 
-    def scene(self, zones: Rows) -> Scene:
+    def scene(self, store: BodyStore, zones: Rows) -> Scene:
         """Good until the store's next revision, or until it grows."""
-        store, sized = self._store, self._sized
+        sized = self._sized
         bodies, vehicles = len(store.bodies.rows), len(store.vehicles.rows)
         if (shapes := store.shapes()) != self._shapes[0]:
             self._shapes = (shapes, shape_tables(list(shapes)))
         broad_phase = store.index.broad_phase(bodies)
         store.index.counts["has_props"] = store.has_props
         room = self._manifolds = max(self._manifolds, _MANIFOLDS_EACH * min(bodies, 1000))
-        if len(self._roots) < room:
-            self._roots = np.zeros(room, np.int64)
         store.manifolds.reserve(room)
         store.touches.reserve(room + len(store.touches.rows))
+        return Scene._make(
+            (
+                self._shapes[1],
+                zones,
+                Contacts._make(
+                    (store.manifolds.count, store.manifolds.room, store.touches.count, store.touches.room)
+                ),
+                broad_phase,
+                self.islands(bodies, vehicles, len(broad_phase.candidates), room),
+                sized("touches", Touch, len(store.touches.room)),
+                sized("events", EventRow, self._events + room + vehicles),
+            )
+        )
+
+    def islands(self, bodies: int, vehicles: int, candidates: int, room: int) -> Islands:
+        """The narrow phase's and the solver's scratch, with `room` for so many manifolds."""
+        sized = self._sized
+        if len(self._roots) < room:
+            self._roots = np.zeros(room, np.int64)
         islands = (
-            sized("closeness", Closeness, len(broad_phase.candidates)),
+            sized("closeness", Closeness, candidates),
             sized("pairs", Pair, room),
             self._roots,
             sized("bodies", SolverBody, bodies + 1),
@@ -71,23 +88,10 @@ class SceneMemory:
                 )
             ),
         )
-        return Scene._make(
-            (
-                self._shapes[1],
-                zones,
-                Contacts._make(
-                    (store.manifolds.count, store.manifolds.room, store.touches.count, store.touches.room)
-                ),
-                broad_phase,
-                Islands._make((*islands, *self._geometry)),
-                sized("touches", Touch, len(store.touches.room)),
-                sized("events", EventRow, self._events + room + vehicles),
-            )
-        )
+        return Islands._make((*islands, *self._geometry))
 
-    def grow(self, stage: int) -> None:
+    def grow(self, index: BodyIndex, stage: int) -> None:
         """What earlier stages of the tick have written is kept."""
-        index = self._store.index
         candidates = len(index.broad_phase(0).candidates)
         if stage == EVENTS:
             self._events *= 2

@@ -46,7 +46,7 @@ class Simulation(SimulationState):
         self._options = StepOptions.table(1)
         self._options["dt"], self._options["gravity"] = 1 / hz, gravity
         self.stage_times: dict[str, float] | None = None  # while it is being profiled
-        self._memory = SceneMemory(self.body_store)
+        self._memory = SceneMemory()
         self._revision = -1  # of the store, when `_arguments` were gathered
         self._arguments: Any = ()
         self._linked_revision = -1
@@ -67,7 +67,7 @@ class Simulation(SimulationState):
         store = self.body_store
         if self._revision != store.revision:
             model, state, scratch = store.tables(self._options)
-            tables = (model, self.level.terrain, state, scratch, self._memory.scene(self.zones.boxes))
+            tables = (model, self.level.terrain, state, scratch, self._memory.scene(store, self.zones.boxes))
             self._arguments = (*tables, store.controls.as_floats(), store.accepted_controls.as_floats())
             self._revision = store.revision
         gathered: tuple[Model, Terrain, State, Scratch, Scene] = self._arguments[:5]
@@ -146,7 +146,7 @@ class Simulation(SimulationState):
             stage = stop & EVERY_STAGE
             # Events that have now been taken may have been all that filled the table.
             if not (stage == EVENTS and count):
-                self._memory.grow(stage)
+                self._memory.grow(self.body_store.index, stage)
             self.outdate()
             self._link()
             self._run_stages(1, stages & -stage, events)

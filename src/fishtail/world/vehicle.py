@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from fishtail.common import checks
 from fishtail.compute.native_methods import Port, storing_method
+from fishtail.compute.records import Floats
 from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
@@ -12,6 +15,7 @@ from fishtail.world.handles import HandleOwner, Placeable, Trailer, Wheeled
 from fishtail.world.readings import VehicleReadings
 from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.simulation_state import PendingChange
+from fishtail.world.storage.state_vector import Rig, read_vectors, state_names
 
 _GEARS = range(-1, 33)
 
@@ -106,6 +110,23 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         trailer: Trailer | None = self._world.get(trailer_id) if trailer_id else None
         return trailer
 
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        """What each entry of `state_vector` is. The first twelve are the same for every vehicle."""
+        return state_names(self.spec)
+
+    @property
+    def state_vector(self) -> Floats:
+        """Its continuous state as one array: pose, motion in its own frame, steering and tyres."""
+        store, index = self._body_store, self.index
+        wheel = store.body_params.rows["first_wheel"][self._row]
+        rows = {"bodies": self._row, "body_params": self._row, "vehicles": index, "wheels": wheel}
+        tables = {name: getattr(store, name).rows for name in rows}
+        vector: Floats = read_vectors(
+            Rig(self.spec, tables, {name: np.array([row]) for name, row in rows.items()})
+        )[0]
+        return vector
+
     def set_spec(self, spec: VehicleLike) -> None:
         """Become another spec at once, keeping pose, velocity and everything else that can be kept."""
         self._submit(commands.SetSpec(self._id, load_vehicle(spec)))
@@ -137,3 +158,6 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
     def _gravity(self) -> float:
         return self._world._simulation.gravity
+
+    def _hz(self) -> float:
+        return self._world._simulation.hz

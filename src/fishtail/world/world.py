@@ -23,6 +23,7 @@ from fishtail.level.props import LevelProp, PropShape
 from fishtail.level.stored_level import level_digest, restore_level, store_level
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.tables import MAX_SPEED
 from fishtail.world import commands, systems
 from fishtail.world.bulk import BulkControls, BulkState
 from fishtail.world.events import AnyEvent
@@ -39,6 +40,7 @@ from fishtail.world.files.snapshot import (
 from fishtail.world.files.stored_state import build_id
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
+from fishtail.world.sensors.memory import SensorMemory
 from fishtail.world.simulation import HZ_RANGE, Simulation, start_compiling
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
 from fishtail.world.systems import systems_for
@@ -75,7 +77,7 @@ class World:
         body_store = self._simulation.body_store
         self._controls, self._state, self._queries = (
             BulkControls(body_store),
-            BulkState(body_store, pull),
+            BulkState(body_store, pull, self._simulation.hz),
             Queries(ground, body_store),
         )
         self._handles: weakref.WeakValueDictionary[tuple[int, int], Body] = weakref.WeakValueDictionary()
@@ -83,6 +85,7 @@ class World:
         self._hooks: tuple[list[Any], list[Any]] = ([], [])
         self._hooked: tuple[object, bool] = (self._systems, True)  # what `_hooks` was made for
         self._recorder: Recorder | None = None
+        self._sensor_memory = SensorMemory()
         self._stepping = False
         self._due = 0.0  # ticks that `advance` owes
         self._blend = 1.0
@@ -213,7 +216,7 @@ class World:
             checks.vector("size", checks.numbers("size", size, (3,), 0.01, 1e4)),
             self.level.surface_id(surface),
         )
-        motion = checks.vector("velocity", velocity, commands.MAX_SPEED)
+        motion = checks.vector("velocity", velocity, MAX_SPEED)
         platform: Platform = self._add(commands.AddPlatform(spec, *checked_placement(at, heading, 0)[:2]))
         platform.set_velocity(motion)
         return platform
@@ -442,7 +445,8 @@ class World:
         """
         states = tuple(map(systems.store_system, self._systems))
         physics, random = capture(self._simulation), RandomState.of(self._random)
-        return Snapshot(self.compatibility_id, physics, random, states, self._systems, self._random)
+        samples = self._sensor_memory.samples
+        return Snapshot(self.compatibility_id, physics, random, states, samples, self._systems, self._random)
 
     def restore(self, snapshot: Snapshot | bytes) -> None:
         """Go back to a snapshot, or to its bytes. Bodies removed since return, and newer ones go."""
@@ -508,6 +512,7 @@ class World:
         slots = len(self._simulation.body_store.controls.rows)
         reinstate(self._simulation, snapshot._physics)
         snapshot._random.apply_to(self._random)
+        self._sensor_memory.samples = snapshot._samples
         self._systems, self._due, self._blend = attached, 0.0, 1.0
         for system, state in states:
             system.state = state

@@ -64,7 +64,7 @@ def understeer(card: Measurements) -> Manoeuvre:
     trials = [circle(card, math.sqrt(pull * radius), side * pull) for side in (1, -1) for pull in _LATERALS]
     logs = yield trials
     angle, speed, yaw_rate = np.array([steady(*pair) for pair in zip(trials, logs, strict=True)]).T
-    base = blueprint_of(card.spec).tune["steer_base"][0]
+    base = blueprint_of(card.spec).tuning["steer_base"][0]
     lateral = np.abs(speed * yaw_rate) / STANDARD_GRAVITY
     extra = np.degrees(np.abs(angle) - np.arctan(base * np.abs(yaw_rate) / speed))
     card.figures["understeer_deg_g"] = float(np.polyfit(lateral, extra, 1)[0])

@@ -68,7 +68,7 @@ def sine_with_dwell(card: Measurements) -> Manoeuvre:
     finding = circle(card, _SINE_SPEED, 0.3 * STANDARD_GRAVITY)
     (found,) = yield [finding]
     steady(finding, found)
-    angle = found.steer * lock_at(blueprint_of(card.unlimited).tune.view(np.recarray)[0], _SINE_SPEED)
+    angle = found.steer * lock_at(blueprint_of(card.unlimited).tuning.view(np.recarray)[0], _SINE_SPEED)
     logs = yield [
         Trial(card.unlimited, card.assist, _SINE_TIME + 1.8, SINE, _SINE_SPEED, angle * multiple)
         for multiple in _SINE_MULTIPLES

@@ -13,8 +13,7 @@ from fishtail.compute.records import Floats, Record
 from fishtail.net.protocol.codec import Codec, WireField
 from fishtail.spec.chassis import MAX_AXLES
 from fishtail.spec.sim_parts import MAX_GEARS
-from fishtail.vehicle.tables import BodyParams, BodyState, Controls, VehicleState, WheelState
-from fishtail.world.commands import MAX_SPEED
+from fishtail.vehicle.tables import MAX_SPEED, BodyParams, BodyState, Controls, VehicleState, WheelState
 from fishtail.world.storage.entries import AnySpec, spec_digest
 
 MOST_WHEELS = 2 * MAX_AXLES  # of one body

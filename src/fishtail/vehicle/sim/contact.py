@@ -96,6 +96,7 @@ def push_body(
 
         wheel.held_forward, wheel.held_side = where(loaded, along.held, 0.0), where(loaded, across.held, 0.0)
         wheel.spin_rate, tread = corner.spin_rate, corner.spin_rate * corner.radius
+        wheel.roll_speed, wheel.side_speed = corner.roll_speed, corner.side_speed
         wheel.spin_angle += corner.turned
         wheel.slip = slip = where(loaded, skid_of(corner, tread - corner.roll_speed), 0.0)
         if any_of(slip > 0.0):

@@ -47,6 +47,7 @@ def update_wheel_spin(chassis: Chassis, demand: Demand, treads: Treads, dt: floa
             patch.limit,
         )
         wheel.slip, wheel.spin_rate = where(loaded, slip, 0.0), spin_rate
+        wheel.roll_speed, wheel.side_speed = patch.roll_speed, patch.side_speed
         wheel.spin_angle += spin_rate * dt
 
 

@@ -15,7 +15,7 @@ from fishtail.spec.vehicle import VehicleSpec
 _MOST_KNOWN = 100_000
 
 
-def chosen_rows(rows: Any, count: int) -> Ints:
+def chosen_rows(rows: Any, count: int, name: str = "rows") -> Ints:
     """From none for all, an index, a slice, indices or a mask."""
     try:
         chosen = np.arange(*(rows or slice(None)).indices(count)) if _is_range(rows) else np.atleast_1d(rows)
@@ -23,12 +23,12 @@ def chosen_rows(rows: Any, count: int) -> Ints:
         chosen = np.array([None])
     if chosen.dtype == bool:
         if chosen.shape != (count,):
-            raise InputError(f"rows, as a mask, must have the shape ({count},), got {chosen.shape}")
+            raise InputError(f"{name}, as a mask, must have the shape ({count},), got {chosen.shape}")
         return np.flatnonzero(chosen)
     if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-        raise InputError(f"rows must be whole numbers, a slice or a mask, got {brief(rows)}")
+        raise InputError(f"{name} must be whole numbers, a slice or a mask, got {brief(rows)}")
     if (outside := (chosen < 0) | (chosen >= count)).any():
-        raise InputError(f"rows must be from 0 to {count - 1}, got {chosen[outside][0]}")
+        raise InputError(f"{name} must be from 0 to {count - 1}, got {chosen[outside][0]}")
     return np.array(chosen, np.int64)
 
 

@@ -13,7 +13,7 @@ from fishtail.common.errors import SimulationError
 from fishtail.compute.kernels import bind_types
 from fishtail.compute.records import CACHE_LINE, Ints
 from fishtail.compute.simd_records import aligned_table
-from fishtail.compute.threads import MAX_THREADS, even_spans, run_together, usable_cores
+from fishtail.compute.threads import checked_threads, even_spans, run_together
 from fishtail.engine.linking import link_vehicles
 from fishtail.engine.tables import Awake, Counts
 from fishtail.level.level import MAX_GRAVITY, Level
@@ -21,7 +21,7 @@ from fishtail.level.loading import LevelLike, load_level
 from fishtail.spec.chassis import MAX_HULL_POINTS
 from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.tables import StepOptions
+from fishtail.vehicle.tables import MAX_SPEED, StepOptions
 from fishtail.world.batch import stepping
 from fishtail.world.batch.arguments import (
     SpecSorter,
@@ -34,8 +34,8 @@ from fishtail.world.batch.arguments import (
 from fishtail.world.batch.batch_store import BatchStore
 from fishtail.world.batch.stepping import NOT_FINITE, RUNNING, STOPPED, WorkerContext
 from fishtail.world.bulk import BulkControls, BulkState
-from fishtail.world.commands import MAX_SPEED
 from fishtail.world.queries import Filter, Hits, Queries
+from fishtail.world.sensors.memory import SensorMemory
 from fishtail.world.simulation import HZ_RANGE
 from fishtail.world.storage.body_store import MAX_BODIES, BodyStore
 from fishtail.world.storage.placement import placeable
@@ -75,9 +75,7 @@ class Batch:
         self, count: int, level: LevelLike, hz: float, gravity: float | None, threads: int | None
     ) -> None:
         self._sorter = SpecSorter()
-        self._threads = checks.whole_number(
-            "threads", usable_cores() if threads is None else threads, 1, MAX_THREADS
-        )
+        self._threads = checked_threads(threads)
         self._level, self._hz = load_level(level), checks.number("hz", hz, *HZ_RANGE)
         pull = self._level.gravity if gravity is None else gravity
         self._gravity = checks.number("gravity", pull, 0, MAX_GRAVITY)
@@ -87,7 +85,10 @@ class Batch:
         self._store, self._specs = BatchStore(count), np.empty(count, object)
         self._status, self._fresh_spans = np.zeros(count, np.uint8), even_spans(count, self._threads)
         self._spans = self._fresh_spans.copy()
-        self._controls, self._state = BulkControls(self._store), BulkState(self._store, self._gravity)
+        self._controls, self._state = (
+            BulkControls(self._store),
+            BulkState(self._store, self._gravity, self._hz),
+        )
         self._site, self._queries = (
             Ground(self._level, BodyStore(), 0, 0).site,
             Queries(self._level, BodyStore()),
@@ -97,6 +98,8 @@ class Batch:
         self._shapes: tuple[ConvexShape, ...] = ()
         self._hulls = hull_tables(())
         self._tick, self._revision = 0, -1
+        self._resets = np.zeros(count, np.int64)
+        self._sensor_memory = SensorMemory()
 
     def __repr__(self) -> str:
         return f"<Batch of {len(self)} on {self.level.name!r} at tick {self.tick}>"
@@ -105,13 +108,15 @@ class Batch:
         """Kernels' addresses and threads' scratch are of this process, so a copy makes its own."""
         arguments = {"level": self._level, "hz": self._hz, "gravity": self._gravity, "threads": self._threads}
         state = (self._tick, self._status.copy(), self._store.export_state())
-        return {"specs": self.specs, "arguments": arguments, "state": state}
+        sensors = (self._resets.copy(), self._sensor_memory.samples)
+        return {"specs": self.specs, "arguments": arguments, "state": state, "sensors": sensors}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         self._set_up(len(stored["specs"]), **stored["arguments"])
         self._fit(np.arange(len(self)), *self._sorter.sort(stored["specs"], len(self)))
         self._tick, self._status[:], tables = stored["state"]
         self._store.import_state(tables)
+        self._resets[:], self._sensor_memory.samples = stored["sensors"]
 
     def __len__(self) -> int:
         return len(self._status)
@@ -206,6 +211,7 @@ class Batch:
         if fitting:
             self._fit(chosen, *fitting)
         self._store.clear(chosen)
+        self._resets[chosen] += 1
         self._status[chosen], self._store.vehicles.rows["assist"][chosen] = RUNNING, dials
         self._call(
             stepping.set_rows_down, self._tables, self._site, chosen, places, headings, speeds, self._gravity

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE, Terrain
-from fishtail.compute.kernels import atomic_add, entry_kernel, kernel, outlined_kernel, threaded_kernel
+from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Floats, Ints, Table
 from fishtail.compute.spans import window
+from fishtail.compute.threads import take_rows
 from fishtail.compute.vectors import ZERO, dot, put, vec
 from fishtail.engine.tables import Awake
 from fishtail.engine.tick import EVERY_STAGE, INTEGRATE, tick
@@ -42,16 +43,7 @@ class WorkerContext(NamedTuple):
 
 @kernel
 def next_rows(worker: WorkerContext) -> tuple[int, int]:
-    """The start and the end of some rows that are now this thread's. They are equal when none is left.
-
-    It takes from its own span first, so that a row stays in one core's cache from tick to tick.
-    """
-    for turn in range(len(worker.spans)):
-        span = worker.spans[(worker.thread + turn) % len(worker.spans)]
-        first = atomic_add(span, worker.chunk) if span[0] < span[1] else span[1]
-        if first < span[1]:
-            return first, min(first + worker.chunk, span[1])
-    return 0, 0
+    return take_rows(worker.spans, worker.thread, worker.chunk)
 
 
 @threaded_kernel
@@ -106,9 +98,11 @@ def _stop(worker: WorkerContext, row: int, status: int, overshoot: float) -> Non
         body, params = state.bodies[member], model.bodies[member]
         put(body.position, vec(body.position) + back)
         put(body.velocity, ZERO)
+        put(body.previous_velocity, ZERO)
         put(body.angular_velocity, ZERO)
         for wheel in range(params.first_wheel, params.first_wheel + params.wheel_count):
-            state.wheels[wheel].spin_rate = state.wheels[wheel].slip = 0.0
+            stopped = state.wheels[wheel]
+            stopped.spin_rate = stopped.slip = stopped.roll_speed = stopped.side_speed = 0.0
 
 
 @entry_kernel

@@ -14,6 +14,7 @@ from fishtail.level.level import Level
 from fishtail.world.files.migrations import FORMAT_VERSION, read_migrated
 from fishtail.world.files.physics_state import PhysicsState
 from fishtail.world.files.stored_state import StoredPhysics, restore_physics, store_physics
+from fishtail.world.sensors.memory import Samples, check_samples
 from fishtail.world.systems import Attached, StoredSystem
 
 
@@ -49,6 +50,7 @@ class StoredSnapshot(msgspec.Struct, forbid_unknown_fields=True):
     physics: StoredPhysics
     random: RandomState
     systems: tuple[StoredSystem, ...]
+    samples: Samples = msgspec.field(default_factory=dict)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -63,6 +65,7 @@ class Snapshot:
     _physics: PhysicsState
     _random: RandomState
     _system_states: tuple[StoredSystem, ...]
+    _samples: Samples
     _systems: tuple[Attached, ...] | None = None  # the objects themselves, unless it came from bytes
     _origin: object = None  # stands for the world that they belong to
 
@@ -80,7 +83,11 @@ class Snapshot:
 
 def store_snapshot(snapshot: Snapshot) -> StoredSnapshot:
     return StoredSnapshot(
-        snapshot.compatibility_id, store_physics(snapshot._physics), snapshot._random, snapshot._system_states
+        snapshot.compatibility_id,
+        store_physics(snapshot._physics),
+        snapshot._random,
+        snapshot._system_states,
+        snapshot._samples,
     )
 
 
@@ -89,9 +96,9 @@ def restore_snapshot(stored: StoredSnapshot, level: Level, source: str) -> Snaps
         stored.random.apply_to(np.random.default_rng(0))
     except (ValueError, OverflowError, TypeError):
         raise FileError(f"{source}: its random state is not valid") from None
-    return Snapshot(
-        stored.compatibility_id, restore_physics(stored.physics, level, source), stored.random, stored.systems
-    )
+    check_samples(stored.samples, source)
+    physics = restore_physics(stored.physics, level, source)
+    return Snapshot(stored.compatibility_id, physics, stored.random, stored.systems, stored.samples)
 
 
 def stored_from_bytes(content: bytes) -> StoredSnapshot:

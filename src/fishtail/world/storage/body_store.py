@@ -61,6 +61,11 @@ _GAPPED: dict[str, type[Record]] = {
 _SPARE_SHAPES = 256
 
 
+def new_scratch(face_hints: Ints) -> Scratch:
+    patches, corners = aligned_table(WheelContact, 2 * MOST_WHEELS), aligned_table(WheelScratch, MOST_WHEELS)
+    return Scratch._make((face_hints, aligned_table(Motion, 2), patches, corners))
+
+
 class _ClosedUp:
     """A table that removals leave gaps in. Reading it closes them, so many removals move each row once."""
 
@@ -247,16 +252,10 @@ class BodyStore:
         """The tables as kernels take them, good until the next revision."""
         model = (self.body_params, self.wheel_params, self.vehicle_params, self.sim_params)
         state = (self.bodies, self.wheels, self.vehicles, self.controls)
-        scratch = (
-            np.full(len(self.wheels.rows), NO_FACE, np.int64),
-            Motion.table(2),
-            aligned_table(WheelContact, 2 * MOST_WHEELS),
-            aligned_table(WheelScratch, MOST_WHEELS),
-        )
         return (
             Model._make((options, *(table.rows for table in model))),
             State._make(table.rows for table in state),
-            Scratch._make(scratch),
+            new_scratch(np.full(len(self.wheels.rows), NO_FACE, np.int64)),
         )
 
     def _revise(self) -> None:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.compute.elementary import atan2
@@ -90,6 +91,12 @@ def velocities_after(body: np.void, params: np.void, impulse: Vec3, arm: Vec3) -
     return vec(body["velocity"]) + impulse * float(params["inverse_mass"]), vec(
         body["angular_velocity"]
     ) + turn
+
+
+def change_velocity(bodies: Rows, velocity: ArrayLike, spin: ArrayLike) -> None:
+    """Between ticks. The last tick's acceleration stays as it was."""
+    bodies["previous_velocity"] += velocity - bodies["velocity"]
+    bodies["velocity"], bodies["angular_velocity"], bodies["still_time"] = velocity, spin, 0.0
 
 
 def set_vehicle_down(
@@ -195,7 +202,8 @@ def _rest_wheel(wheel: WheelState, mount: WheelParams, surface: int, speed: floa
     wheel.load = mount.rest_load * (grounded * gravity / STANDARD_GRAVITY)
     wheel.contact, wheel.surface, wheel.spin_rate = grounded, surface, speed / mount.radius
     wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
-    wheel.held_forward = wheel.held_side = 0.0
+    wheel.held_forward = wheel.held_side = wheel.side_speed = 0.0
+    wheel.roll_speed = speed
 
 
 @outlined_kernel

@@ -1,0 +1,1 @@
+"""Sensors on the vehicles of a `World`, a `Batch` or `Worlds`."""
