@@ -71,23 +71,24 @@ def measure(stage: Stage, name: str, world: ft.World, followed: int, each_frame:
             each_frame()
             events = world.advance(FRAME)
             before = time.thread_time()
-            picture = world._picture() if isinstance(world, ft.City) else None
-            screen.present(reader.read(), followed, events, FRAME, picture=picture)
+            render_state = world._picture() if isinstance(world, ft.City) else None
+            screen.present(reader.read(), followed, events, FRAME, render_state=render_state)
             spent += time.thread_time() - before
             stage.picture()
         python_ms = min(python_ms, 1000 * spent / FRAMES)
         frame_ms = min(frame_ms, 1000 * (time.perf_counter() - start) / FRAMES)
         seen = [
-            stage.camera.node().is_in_view(a.node.get_pos(stage.camera)) for a in screen.scene.cast.actors
+            stage.camera.node().is_in_view(a.node.get_pos(stage.camera))
+            for a in screen.scene.actor_set.actors
         ]
         on_screen = min(on_screen, int(np.sum(seen)))
-    traces = screen.scene.traces
+    emitters = screen.scene.emitters
     result = {
         "scene": name,
         "cars": cars,
         "fewest_on_screen": on_screen,
-        "marks": traces.marks.pool.count,
-        "puffs": traces.smoke.pool.count,
+        "marks": emitters.marks.pool.count,
+        "puffs": emitters.smoke.pool.count,
         "python_ms": round(python_ms, 2),
         "fps": round(1000 / frame_ms, 1),
     }

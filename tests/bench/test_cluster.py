@@ -20,7 +20,7 @@ VARY = {"mass": range(1000, 1600, 50), "drivetrain": ["front", "rear", "all"]}
 @pytest.fixture
 def cluster(tmp_path):
     """The scheduler's process and address, and the workers' processes by their names."""
-    processes, card = [], tmp_path / "scheduler.json"
+    processes, scheduler_file = [], tmp_path / "scheduler.json"
 
     def dask(*arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
@@ -28,12 +28,12 @@ def cluster(tmp_path):
         return processes[-1]
 
     try:
-        scheduler = dask("scheduler", "--port", "0", "--scheduler-file", card)
+        scheduler = dask("scheduler", "--port", "0", "--scheduler-file", scheduler_file)
         deadline = time.monotonic() + 90
-        while not (card.exists() and card.read_text().rstrip().endswith("}")):
+        while not (scheduler_file.exists() and scheduler_file.read_text().rstrip().endswith("}")):
             assert time.monotonic() < deadline
             time.sleep(0.05)
-        address = json.loads(card.read_text())["address"]
+        address = json.loads(scheduler_file.read_text())["address"]
         yield (
             scheduler,
             address,
@@ -80,9 +80,9 @@ def test_a_killed_worker_loses_nothing_and_a_killed_scheduler_leaves_a_sweep_to_
 
 def test_a_scheduler_that_is_not_there_is_named_and_no_file_is_made(tmp_path, monkeypatch):
     monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.3)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{not_listening.getsockname()[1]}"
         with pytest.raises(ft.InputError, match=f"cannot reach a Dask scheduler at '{address}'"):
             ft.sweep("van", VARY, out=tmp_path / "results.csv", scheduler=address)
     assert list(tmp_path.iterdir()) == []

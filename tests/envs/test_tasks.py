@@ -120,16 +120,16 @@ def test_metres_with_a_wheel_over_the_edge_earn_nothing():
 
 
 def test_a_slide_earns_five_times_as_much_in_the_drift_task():
-    env, merits = fixed("Drift", level=straight(left=60, right=60)), set()
+    env, factors = fixed("Drift", level=straight(left=60, right=60)), set()
     progress, state = env.reset()[1]["progress_m"], env.unwrapped.batch.state
     for action in [[0.5, 0, -1]] * 45 + [[0, 0.5, 1]] * 20:
         _, reward, _, _, info = env.step(action)
         travel = complex(*state.velocity[0, :2]) * np.exp(-1j * state.heading[0])
         angle = abs(np.angle(travel, deg=True))
-        merit = np.interp(angle, [0, 30, 60, 90], [0, 1, 1, 0]) * (state.ground_speed[0] >= 5)
-        assert reward == pytest.approx((info["progress_m"] - progress) / 10 * (0.2 + 0.8 * merit), abs=0.002)
-        progress, merits = info["progress_m"], merits | {round(merit, 2)}
-    assert {0, 1} < merits
+        factor = np.interp(angle, [0, 30, 60, 90], [0, 1, 1, 0]) * (state.ground_speed[0] >= 5)
+        assert reward == pytest.approx((info["progress_m"] - progress) / 10 * (0.2 + 0.8 * factor), abs=0.002)
+        progress, factors = info["progress_m"], factors | {round(factor, 2)}
+    assert {0, 1} < factors
 
 
 @pytest.mark.parametrize("gravity", [9.81, 18])

@@ -16,14 +16,14 @@ from fishtail.envs import parallel_env
 VARIED = {"mass_scale": (0.9, 1.1), "grip_scale": (0.7, 1.0)}
 
 
-def wild(envs, steps):
+def random_actions(envs, steps):
     actions = np.random.default_rng(0).uniform(-1, 1, (steps // 10, *envs.action_space.shape))
     actions[..., 0] = abs(actions[..., 0])
     return np.repeat(actions, 10, axis=0).astype(np.float32)
 
 
 def history(envs, seed, steps=60):
-    return [envs.reset(seed=seed), *map(envs.step, wild(envs, steps))]
+    return [envs.reset(seed=seed), *map(envs.step, random_actions(envs, steps))]
 
 
 def masked(info):
@@ -44,7 +44,7 @@ def test_it_is_a_loop_of_single_environments_bit_for_bit(task, mode):
     assert isinstance(native.batch, ft.Batch) and native.metadata["autoreset_mode"] is mode
     assert data_equivalence(native.reset(seed=7), looped.reset(seed=7), exact=True)
     endings = np.zeros(2)
-    for actions in wild(native, 120):
+    for actions in random_actions(native, 120):
         (*ours, our_info), (*theirs, their_info) = native.step(actions), looped.step(actions)
         assert data_equivalence(ours, theirs, exact=True)
         assert data_equivalence(masked(our_info), masked(their_info), exact=True)
@@ -94,7 +94,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing():
             call()
     assert envs.batch.tick == twin.batch.tick
     assert np.array_equal(envs.batch.controls.throttle, twin.batch.controls.throttle)
-    for actions in wild(envs, 10):
+    for actions in random_actions(envs, 10):
         assert data_equivalence(envs.step(actions), twin.step(actions), exact=True)
 
 

@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 import pytest
-from gltf_writing import Gltf, cart
+from gltf_builder import Gltf, cart
+from level_probes import FIXTURES
 from scipy.spatial.transform import Rotation
-from surveying import FIXTURES
 
 import fishtail as ft
 
@@ -45,12 +45,12 @@ def test_a_packed_file_has_the_shape_and_the_names_of_the_plain_one(packing):
 @pytest.mark.parametrize("packing", [None, *PACKINGS])
 def test_any_damage_is_refused_or_read(tmp_path, packing):
     source = FIXTURES / f"cart-{packing}.glb" if packing else cart().save(tmp_path / "cart.glb")
-    clean, chance, refusals = source.read_bytes(), random.Random(3), 0
+    clean, rng, refusals = source.read_bytes(), random.Random(3), 0
     digits = [i for i, byte in enumerate(clean[: clean.index(b"BIN\0")]) if chr(byte).isdigit()]
     for _ in range(80):
         content = bytearray(clean)
-        content[chance.choice(digits)] = chance.choice(b"0123456789-")
-        content[chance.randrange(clean.index(b"BIN\0"), len(clean))] = chance.randrange(256)
+        content[rng.choice(digits)] = rng.choice(b"0123456789-")
+        content[rng.randrange(clean.index(b"BIN\0"), len(clean))] = rng.randrange(256)
         (tmp_path / "bad.glb").write_bytes(content)
         try:
             assert np.isfinite(corners(tmp_path / "bad.glb")).all()
@@ -61,9 +61,9 @@ def test_any_damage_is_refused_or_read(tmp_path, packing):
 
 
 def test_nodes_scale_then_turn_then_move(gltf, tmp_path):
-    chance, expected = np.random.default_rng(1), TRIANGLE
+    rng, expected = np.random.default_rng(1), TRIANGLE
     for depth in range(4):
-        turn, scale, move = Rotation.from_quat(chance.normal(size=4)), *chance.uniform(0.5, 2, (2, 3))
+        turn, scale, move = Rotation.from_quat(rng.normal(size=4)), *rng.uniform(0.5, 2, (2, 3))
         own = {"rotation": turn.as_quat().tolist(), "scale": scale.tolist(), "translation": move.tolist()}
         gltf.node(
             *[triangle(gltf)] * (not depth), is_root=depth == 3, children=[depth - 1] * bool(depth), **own

@@ -75,13 +75,13 @@ def about(length, closed, rel=0.01):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_circuit_in_pieces_with_gaps_wins_over_longer_strays(mapped, seed):
-    chance, count = np.random.default_rng(seed), 4 + 5 * seed
-    cuts = (np.arange(count + 1) + np.append(chance.uniform(-0.2, 0.2, count), 0)) / count * LAP
+    rng, count = np.random.default_rng(seed), 4 + 5 * seed
+    cuts = (np.arange(count + 1) + np.append(rng.uniform(-0.2, 0.2, count), 0)) / count * LAP
     cuts[-1] = cuts[0] + LAP
-    gaps = chance.choice([0, 0, 1, 4, 12], count)
-    lines = [arc(cuts[i], cuts[i + 1] - gaps[i])[:: chance.choice([1, -1])] for i in range(count)]
+    gaps = rng.choice([0, 0, 1, 4, 12], count)
+    lines = [arc(cuts[i], cuts[i + 1] - gaps[i])[:: rng.choice([1, -1])] for i in range(count)]
     lines += [straight(-450 - 440j, 450 - 440j), lines[0][[0]] * straight(400, 1300) / 400, lines[1][::-1]]
-    assert mapped(*(lines[i] for i in chance.permutation(len(lines)))) == about(LAP, True)
+    assert mapped(*(lines[i] for i in rng.permutation(len(lines)))) == about(LAP, True)
 
 
 def test_an_open_road_in_pieces_wins_too_and_is_not_joined_over_a_wide_gap(mapped):
@@ -139,11 +139,11 @@ def test_a_pause_splits_a_log_and_a_long_planned_leg_does_not(load):
 @pytest.mark.parametrize("laps", [1.1, 1.6, 2, 3, 3.4, 20])
 @pytest.mark.parametrize("has_paddock", [False, True])
 def test_a_log_of_laps_gives_one_lap(load, laps, has_paddock):
-    chance, along = np.random.default_rng(2), np.arange(0, (laps + has_paddock) * LAP, 23.0)
-    wander = 3 * np.sin(along / 333) + chance.normal(0, 0.3, len(along))
+    rng, along = np.random.default_rng(2), np.arange(0, (laps + has_paddock) * LAP, 23.0)
+    wander = 3 * np.sin(along / 333) + rng.normal(0, 0.3, len(along))
     points = (RADIUS + wander) * np.exp(1j * along / RADIUS)
     if has_paddock:
-        points = np.concatenate([800 + chance.normal(0, 1, (200, 2)) @ (1, 1j), straight(800, 420), points])
+        points = np.concatenate([800 + rng.normal(0, 1, (200, 2)) @ (1, 1j), straight(800, 420), points])
     drifting = np.linspace(0, 4 * laps, len(points))
     assert load("a.gpx", gpx(points, heights=drifting)) == about(LAP, True)
     assert "one lap" in load.notes and np.ptp(load.route.points[:, 2]) < 0.5
@@ -167,11 +167,11 @@ def test_a_ramp_a_figure_of_eight_and_a_stage_with_a_loop_are_not_laps(load):
 
 
 def test_any_scribble_is_a_road_or_is_refused(load):
-    chance, roads = np.random.default_rng(4), 0
+    rng, roads = np.random.default_rng(4), 0
     for _ in range(60):
-        points = chance.integers(0, chance.integers(1, 5), (chance.integers(8, 40), 2)) @ (1, 1j)
+        points = rng.integers(0, rng.integers(1, 5), (rng.integers(8, 40), 2)) @ (1, 1j)
         try:
-            length, _ = load("a.gpx", gpx(*np.array_split(points * chance.choice([1, 9, 60]), 3)))
+            length, _ = load("a.gpx", gpx(*np.array_split(points * rng.choice([1, 9, 60]), 3)))
         except ft.LevelError:
             continue
         assert 0 < length < math.inf

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from level_probes import FIXTURES, ground, sample
 from PIL import Image
-from surveying import FIXTURES, ground, sample
 
 import fishtail as ft
 from fishtail.level.loading import load_with_source
@@ -95,8 +95,8 @@ def test_a_map_as_people_save_it_reads_like_a_clean_one(load, how, encoding):
 
 @pytest.mark.parametrize("seed", range(27))
 def test_any_image_has_walls_on_just_its_dark_pixels_and_they_face_outward(load, seed):
-    chance = np.random.default_rng(seed)
-    is_wall = chance.random((30, 40)) < 0.1 + 0.1 * (seed % 9)
+    rng = np.random.default_rng(seed)
+    is_wall = rng.random((30, 40)) < 0.1 + 0.1 * (seed % 9)
     level = load(np.where(is_wall, 0, 255).astype(np.uint8))
     assert (walls_seen(level, is_wall.shape) == is_wall).all()
     a, b, c = level.parts[1].vertices[level.parts[1].triangles].transpose(1, 0, 2)

@@ -8,7 +8,7 @@ import struct
 import numpy as np
 import pytest
 import trimesh
-from surveying import FIXTURES, ground, sample
+from level_probes import FIXTURES, ground, sample
 
 import fishtail as ft
 from fishtail.level.loading import load_with_source
@@ -136,9 +136,9 @@ def test_a_concave_quad_has_its_own_area(tmp_path, first):
 
 @pytest.mark.parametrize("count", [4, 5, 7, 12, 60, 1500])
 def test_any_star_in_any_plane_is_covered_once_and_keeps_its_winding(tmp_path, count):
-    chance = np.random.default_rng(count)
-    radii, angles = chance.uniform(1, 20, (10, count)), np.arange(count) * math.tau / count
-    planes = [np.linalg.qr(chance.normal(size=(3, 3)))[0][:2] for _ in radii]
+    rng = np.random.default_rng(count)
+    radii, angles = rng.uniform(1, 20, (10, count)), np.arange(count) * math.tau / count
+    planes = [np.linalg.qr(rng.normal(size=(3, 3)))[0][:2] for _ in radii]
     points = [
         np.column_stack([np.cos(angles), np.sin(angles)]) * r[:, None] @ p
         for r, p in zip(radii, planes, strict=True)

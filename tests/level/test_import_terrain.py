@@ -5,8 +5,8 @@ import zlib
 
 import numpy as np
 import pytest
+from level_probes import ground, sample
 from PIL import Image
-from surveying import ground, sample
 
 import fishtail as ft
 

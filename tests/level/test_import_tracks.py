@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from surveying import FIXTURES, ground
+from level_probes import FIXTURES, ground
 
 import fishtail as ft
 

@@ -6,8 +6,8 @@ import shutil
 
 import numpy as np
 import pytest
+from level_probes import FIXTURES, ground
 from PIL import Image
-from surveying import FIXTURES, ground
 from typer.testing import CliRunner
 
 import fishtail as ft

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from surveying import FIXTURES, across, assert_drivable, follow, ground, radii, sample
+from level_probes import FIXTURES, across, assert_drivable, follow, ground, radii, sample
 
 import fishtail as ft
 

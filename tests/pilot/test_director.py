@@ -39,8 +39,8 @@ def decisions(events):
     return [event for event in events if isinstance(event, ft.Decision)]
 
 
-def listening(seen, intent="cruise"):
-    return lambda observation: seen.append(observation) or intent
+def recording_provider(observations, intent="cruise"):
+    return lambda observation: observations.append(observation) or intent
 
 
 def leaves(value):
@@ -70,42 +70,46 @@ def test_the_script_drives_the_trail_with_every_intent_and_says_that_it_is_a_scr
 
 
 def test_it_is_told_rounded_driving_facts_and_may_stop_only_where_that_makes_sense():
-    seen = []
-    world, _, _, director = directed(listening(seen), wait=True)
+    observations = []
+    world, _, _, director = directed(recording_provider(observations), wait=True)
     assert director.drive(world).ending == "finished"
-    assert all(round(leaf, 2) == leaf for each in seen for leaf in leaves(each) if isinstance(leaf, float))
-    assert json.loads(json.dumps(seen, allow_nan=False)) == seen
-    assert {each["version"] for each in seen} == {1}
-    for each in seen:
+    assert all(
+        round(leaf, 2) == leaf for each in observations for leaf in leaves(each) if isinstance(leaf, float)
+    )
+    assert json.loads(json.dumps(observations, allow_nan=False)) == observations
+    assert {each["version"] for each in observations} == {1}
+    for each in observations:
         is_plain = each["terrain"]["stable"] and not each["route"]["at_end"]
         assert list(each["menu"]) == ["cruise", "cautious", "stop"][: 2 if is_plain else 3]
-    assert "stop" not in seen[0]["menu"]
-    assert "only for an occupied crossing or at the route's end" in seen[-1]["menu"]["stop"]
+    assert "stop" not in observations[0]["menu"]
+    assert "only for an occupied crossing or at the route's end" in observations[-1]["menu"]["stop"]
 
 
 @pytest.mark.parametrize(("end", "grade", "cross_slope"), [((90, 0), 0.18, 0), ((0, 90), 0, 0.18)])
 def test_the_terrain_feedback_is_the_ground_s(end, grade, cross_slope):
-    seen = []
-    directed(listening(seen), slope(10), ft.Route([(0, 0), end]), wait=True)[0].step()
-    terrain = seen[0]["terrain"]
+    observations = []
+    directed(recording_provider(observations), slope(10), ft.Route([(0, 0), end]), wait=True)[0].step()
+    terrain = observations[0]["terrain"]
     assert (terrain["grade"], terrain["cross_slope"], terrain["roughness_m"]) == (grade, cross_slope, 0)
 
 
 def test_a_director_that_stops_whenever_it_may_is_not_trapped_by_a_lifted_wheel():
     world, _, _, director = directed(
-        lambda seen: list(seen["menu"])[-1].replace("cautious", "cruise"), wait=True
+        lambda observations: list(observations["menu"])[-1].replace("cautious", "cruise"), wait=True
     )
     summary = director.drive(world)
     assert summary.ending == "finished" and summary.intents["stop"] > 2
 
 
 def test_a_director_that_insists_on_cruising_cannot_drive_into_a_crossing():
-    seen = []
-    world, car, _, director = directed(listening(seen), "flat", ft.Route([(0, 0), (90, 0)]), wait=True)
+    observations = []
+    world, car, _, director = directed(
+        recording_provider(observations), "flat", ft.Route([(0, 0), (90, 0)]), wait=True
+    )
     world.spawn("bus", (50, 0), heading=math.pi / 2)
     assert director.drive(world).ending == "stood still"
     assert 40 < car.position[0] < 46
-    assert seen[-1]["traffic"]["crossing_occupied"] and "stop" in seen[-1]["menu"]
+    assert observations[-1]["traffic"]["crossing_occupied"] and "stop" in observations[-1]["menu"]
 
 
 @pytest.mark.parametrize("choice", ["stop", "fly", None, ["cruise"], np.zeros(2)])
@@ -118,11 +122,11 @@ def test_a_choice_off_the_menu_moves_nothing_and_the_run_ends_after_15_seconds(c
 
 
 def test_a_run_has_at_most_160_requests_and_90_seconds():
-    seen = []
-    world, car, _, director = directed(listening(seen), "circuit", pace=0.3, wait=True)
+    observations = []
+    world, car, _, director = directed(recording_provider(observations), "circuit", pace=0.3, wait=True)
     assert director.drive(world).ending == "out of requests"
     run(world, 5)
-    assert (len(seen), car.ground_speed < 0.01) == (160, True)
+    assert (len(observations), car.ground_speed < 0.01) == (160, True)
 
     world, car, _, director = directed("scripted", "circuit", pace=0.3)
     while not director.ending:
@@ -254,10 +258,10 @@ def test_a_late_reply_costs_one_request_and_keeps_the_connection(protocol):
 
 
 def test_nothing_is_asked_while_a_late_request_runs():
-    seen, release = [], threading.Event()
+    observations, release = [], threading.Event()
 
     async def decide(observation):
-        seen.append(observation)
+        observations.append(observation)
         while not release.is_set():
             await asyncio.sleep(0.01)
         return "cruise"
@@ -265,7 +269,7 @@ def test_nothing_is_asked_while_a_late_request_runs():
     world, _, _, director = directed(decide)
     assert next_decision(world).reason == "no reply in 700 ms"
     run(world, 1)
-    assert director.state.requests == len(seen) == 1
+    assert director.state.requests == len(observations) == 1
     release.set()
     assert next_decision(world).outcome == "accepted"
 
@@ -336,9 +340,9 @@ def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tm
 
 @BOTH
 def test_a_refused_connection(protocol):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        world, *_ = directed(protocol, url=f"http://127.0.0.1:{unheard.getsockname()[1]}", wait=True)
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        world, *_ = directed(protocol, url=f"http://127.0.0.1:{not_listening.getsockname()[1]}", wait=True)
         assert next_decision(world).reason == "cannot connect"
 
 

@@ -294,33 +294,33 @@ def on_the_trail(gravity):
     return world, car, PilotRun(world, car)
 
 
-def drive_until(world, trial, condition):
-    while not (condition() or trial.is_over):
+def drive_until(world, pilot_run, condition):
+    while not (condition() or pilot_run.is_over):
         assert not collisions(world.step())
-        trial.note()
+        pilot_run.record_tick()
 
 
-def assert_arrived(car, trial):
-    outcome = trial.outcome()
+def assert_arrived(car, pilot_run):
+    outcome = pilot_run.result()
     assert outcome.finished
-    assert math.dist(car.position[:2], trial.route.points[-1, :2]) < 0.5
+    assert math.dist(car.position[:2], pilot_run.route.points[-1, :2]) < 0.5
     assert car.ground_speed < 0.3
     assert abs(car.roll) < 0.3
-    assert np.abs(trial.route.locate(np.array(trial.trace)[:, :2]).offset).max() < 0.8
+    assert np.abs(pilot_run.route.locate(np.array(pilot_run.trace)[:, :2]).offset).max() < 0.8
     assert outcome.off_road_s == 0
 
 
 @pytest.mark.parametrize("gravity", [18, 9.81])
 def test_the_offroader_drives_a_hard_trail(gravity):
-    world, car, trial = on_the_trail(gravity)
+    world, car, pilot_run = on_the_trail(gravity)
     samples = []
-    drive_until(world, trial, lambda: samples.append((car.position[2], car.wheels[0].suspension_length)))
-    assert_arrived(car, trial)
+    drive_until(world, pilot_run, lambda: samples.append((car.position[2], car.wheels[0].suspension_length)))
+    assert_arrived(car, pilot_run)
     elevation, suspension = np.ptp(samples, axis=0)
     assert elevation > 2
     assert suspension > 0.17
-    assert trial.outcome().max_pitch_deg > 25
-    assert trial.outcome().max_roll_deg > 15
+    assert pilot_run.result().max_pitch_deg > 25
+    assert pilot_run.result().max_roll_deg > 15
 
 
 def test_the_trail_has_no_hidden_plane_and_its_posts_do_not_collide():
@@ -333,17 +333,17 @@ def test_the_trail_has_no_hidden_plane_and_its_posts_do_not_collide():
 @pytest.mark.parametrize("gravity", [18, 9.81])
 @pytest.mark.parametrize("before_ridge", [0, 3, -3, 26])
 def test_it_holds_on_a_slope_for_a_minute_and_then_finishes(gravity, before_ridge):
-    world, car, trial = on_the_trail(gravity)
-    place = trial.route.locate(world.level.markers["ridge"].at).distance - before_ridge
-    drive_until(world, trial, lambda: trial.pilot.progress > place)
-    trial.pilot.set_intent("cruise", seconds=0)
+    world, car, pilot_run = on_the_trail(gravity)
+    place = pilot_run.route.locate(world.level.markers["ridge"].at).distance - before_ridge
+    drive_until(world, pilot_run, lambda: pilot_run.pilot.progress > place)
+    pilot_run.pilot.set_intent("cruise", seconds=0)
     run(world, 1)
     stop = car.position
     assert before_ridge == 0 or not is_upright(car)
     assert watch(world, 59, lambda: car.ground_speed).max() < 0.2
     assert math.dist(stop, car.position) < 0.5
 
-    world.remove_system(trial.pilot.name)
+    world.remove_system(pilot_run.pilot.name)
     heading = car.heading
     car.drive(brake=1, steer=1)
     run(world, 10)

@@ -34,14 +34,14 @@ def of_world(world):
     return facts | {"tick": world.tick, "name": car.spec.name, "mass": car.spec.mass, "x": car.position[0]}
 
 
-def of_screen(screen, heard):
+def of_screen(screen, audio):
     return {
         "banner": screen.hud.banner.text,
         "error": screen.hud.error.text,
         "log": screen.hud.logged,
         "help": screen.hud.help_shown,
         "camera": screen.scene.rig.mode,
-        "horn": heard.loops.get("horn", (0,))[0] > 0,
+        "horn": audio.loops.get("horn", (0,))[0] > 0,
     }
 
 
@@ -59,9 +59,9 @@ if program == "fishtail":
     after(
         Game,
         "frame",
-        lambda game, heard: of_world(game.city) | of_screen(game.screen, heard) | of_player(game),
+        lambda game, audio: of_world(game.city) | of_screen(game.screen, audio) | of_player(game),
     )
-    after(Replay, "frame", lambda replay, heard: {"time": replay.time} | of_screen(replay.screen, heard))
+    after(Replay, "frame", lambda replay, audio: {"time": replay.time} | of_screen(replay.screen, audio))
     after(Gallery, "frame", lambda gallery, _: {"title": gallery.title})
     sys.argv = [program, *arguments]
     main()

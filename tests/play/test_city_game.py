@@ -192,12 +192,14 @@ def test_a_replay_of_a_firefight_verifies_and_shows_what_the_player_saw(stage, t
         replay.watch(FRAME)
     shown = replay.screen
     assert (shown.hud.logged, shown.city_hud.weapon.text) == (live.hud.logged, live.city_hud.weapon.text)
-    assert shown.scene.city.blood.stains.blots.pool.count == live.scene.city.blood.stains.blots.pool.count > 0
+    assert (
+        shown.scene.city.blood.stains.decals.pool.count == live.scene.city.blood.stains.decals.pool.count > 0
+    )
     assert np.abs(stage.picture() - seen).mean() < 6
 
 
 def test_any_mashing_of_keys_and_mouse_in_a_hostile_town_leaves_a_game_that_draws(stage):
-    chance, game = random.Random(3), Game(stage, ft.City("town"), "muscle")
+    rng, game = random.Random(3), Game(stage, ft.City("town"), "muscle")
     game.city.populate(traffic=8, pedestrians=20, chasers=2, police=2, armed=True)
     keys = [
         "mouse1",
@@ -214,8 +216,8 @@ def test_any_mashing_of_keys_and_mouse_in_a_hostile_town_leaves_a_game_that_draw
     keys += [f"raw-{key}" for key in "wwasdeeeq1679"]
     acts = set()
     for _ in range(70):
-        pressed = chance.sample(keys, 3)
-        play(game, 0.2, *pressed, press=pressed, pointer=(chance.random(), chance.random()))
+        pressed = rng.sample(keys, 3)
+        play(game, 0.2, *pressed, press=pressed, pointer=(rng.random(), rng.random()))
         assert all(map(math.isfinite, stage.camera.get_pos()))
         acts.add(game.player.act)
     assert {"sit", "stand"} <= acts

@@ -71,7 +71,7 @@ def test_rewinding_goes_back_ten_seconds_to_the_very_state(stage):
     play(game, 6, "backspace")
     assert game.city.time == pytest.approx(3, abs=FRAME + 1e-6)
     assert game.city.state_hash() == hashes[game.city.tick]
-    assert game.screen.scene.traces.marks.born.max() <= game.city.time
+    assert game.screen.scene.emitters.marks.born.max() <= game.city.time
 
 
 def test_a_rewind_keeps_the_tuning_and_a_saved_base_applies(stage, tmp_path):
@@ -179,11 +179,11 @@ def test_a_car_that_falls_off_the_level_comes_back(stage):
 
 
 def test_any_mashing_of_keys_leaves_a_game_that_draws(stage):
-    chance, game = random.Random(1), Game(stage, ft.City("town"), "semi")
+    rng, game = random.Random(1), Game(stage, ft.City("town"), "semi")
     keys = ["raw-w", "raw-w", "raw-s", "raw-a", "raw-d", "space", "lshift", "backspace", *"vvbrgcpthm"]
     seen = set()
     for _ in range(120):
-        pressed = chance.sample(keys, 3)
+        pressed = rng.sample(keys, 3)
         play(game, 0.13, *pressed, press=pressed)
         assert all(map(math.isfinite, stage.camera.get_pos()))
         seen.add(game.car.spec.name)
@@ -223,13 +223,13 @@ def test_a_replay_draws_each_tick_where_it_was_driven_in_any_order(stage, tmp_pa
     for tick in random.Random(2).sample(range(120), 20):
         replay.time = (tick + 1) / 60
         replay.frame(Input(), FRAME)
-        assert tuple(replay.screen.scene.cast.actor(car.id).node.get_pos()) == pytest.approx(
+        assert tuple(replay.screen.scene.actor_set.actor(car.id).node.get_pos()) == pytest.approx(
             places[tick], abs=1e-3
         )
         assert small[tick].tick == tick + 1
     replay.time = 30.5 / 60
     replay.frame(Input(), FRAME)
-    assert replay.screen.scene.cast.actor(car.id).node.get_x() == pytest.approx(
+    assert replay.screen.scene.actor_set.actor(car.id).node.get_x() == pytest.approx(
         (places[29][0] + places[30][0]) / 2, abs=1e-3
     )
 

@@ -6,7 +6,7 @@ import fishtail as ft
 from fishtail.view import WorldView
 
 
-class Watched:
+class ViewedWorld:
     """A world with one car, drawn into a scene that no window shows."""
 
     def __init__(self, vehicle="muscle", level="flat", scenery=False, **placing):
@@ -34,5 +34,5 @@ class Watched:
 
 
 @pytest.fixture
-def watched():
-    return Watched
+def viewed_world():
+    return ViewedWorld

@@ -9,7 +9,7 @@ from panda3d import core as p3d
 import fishtail as ft
 from fishtail.city.render_state import CityRenderState
 from fishtail.view import WorldView
-from fishtail.view.people.crowd import MOST_FIGURES
+from fishtail.view.people.crowd import MAX_FIGURES
 from fishtail.view.people.skeleton import SIZES
 from fishtail.view.sound.soundscape import Soundscape
 from fishtail.world.drawing import WorldReader
@@ -17,7 +17,7 @@ from fishtail.world.drawing import WorldReader
 FRAME = 1 / 30
 
 
-class Seen:
+class ViewedCity:
     """A player at the origin who faces +x, with the camera behind it."""
 
     def __init__(self, level="flat", rules=None, **options):
@@ -58,114 +58,116 @@ def height_of(points):
 
 @pytest.mark.parametrize("height", [1.8, 2.4])
 def test_a_figure_stands_on_the_ground_at_its_height(height):
-    assert height_of(Seen(rules={"person_height": height}).body()) == pytest.approx((0, height), abs=0.05)
+    assert height_of(ViewedCity(rules={"person_height": height}).body()) == pytest.approx(
+        (0, height), abs=0.05
+    )
 
 
 def test_a_runner_strides_with_alternate_feet_and_then_stands_still():
-    seen, leads = Seen(), []
-    seen.player.control(move=(1, 0), sprint=True)
+    viewed, leads = ViewedCity(), []
+    viewed.player.control(move=(1, 0), sprint=True)
     for _ in range(60):
-        seen.run(FRAME)
-        left, right = seen.body()[-2:, :, 0].mean(axis=1)
+        viewed.run(FRAME)
+        left, right = viewed.body()[-2:, :, 0].mean(axis=1)
         leads.append(left - right)
     assert min(leads) < -0.8 < 0.8 < max(leads)
     assert 7 <= np.count_nonzero(np.diff(np.sign(leads))) <= 12  # A sprinter takes 4 or 5 steps a second.
-    seen.player.control()
-    seen.run(1)
-    assert np.ptp(seen.body()[-2:, :, 0].mean(axis=1)) < 0.01
+    viewed.player.control()
+    viewed.run(1)
+    assert np.ptp(viewed.body()[-2:, :, 0].mean(axis=1)) < 0.01
 
 
 def test_the_dead_lie_on_the_ground_and_low_cover_hides_a_figure():
-    seen = Seen(ft.Level([ft.Plane(), ft.Box((0.9, 0), (0.4, 6, 1.1))]))
-    seen.player.control(cover=True)
-    seen.run(0.5)
-    assert height_of(seen.body())[1] < 1.1
-    seen.player.control(cover=True, pop_up=True)
-    seen.run(0.5)
-    assert height_of(seen.body())[1] > 1.7
-    seen.player.place((-9, 0))
-    seen.player.control()
-    seen.city.explode((-9, 1, 0.5), damage=500)  # It falls sideways.
-    seen.run(4)
-    low, high = height_of(seen.body())
+    viewed = ViewedCity(ft.Level([ft.Plane(), ft.Box((0.9, 0), (0.4, 6, 1.1))]))
+    viewed.player.control(cover=True)
+    viewed.run(0.5)
+    assert height_of(viewed.body())[1] < 1.1
+    viewed.player.control(cover=True, pop_up=True)
+    viewed.run(0.5)
+    assert height_of(viewed.body())[1] > 1.7
+    viewed.player.place((-9, 0))
+    viewed.player.control()
+    viewed.city.explode((-9, 1, 0.5), damage=500)  # It falls sideways.
+    viewed.run(4)
+    low, high = height_of(viewed.body())
     assert -0.12 < low < 0.05
     assert high < 0.45
 
 
 @pytest.mark.parametrize("name", ["sports", "bus", "limo"])
 def test_everybody_aboard_sits_inside_the_body(name):
-    seen = Seen()
-    car = seen.city.spawn(name, (14, 0))
+    viewed = ViewedCity()
+    car = viewed.city.spawn(name, (14, 0))
     for seat in range(len(car.spec.seats)):
-        seen.city.spawn_person((-20, 0), "dummy").get_in(car, seat)
-    seen.run(0.3)
-    aboard = points_of(seen.drawn.crowd.boxes.pool)[len(SIZES) :]
+        viewed.city.spawn_person((-20, 0), "dummy").get_in(car, seat)
+    viewed.run(0.3)
+    aboard = points_of(viewed.drawn.crowd.boxes.pool)[len(SIZES) :]
     assert len(aboard) == len(car.spec.seats) * len(SIZES)
     assert np.abs(aboard[..., 1]).max() < car.spec.width / 2
     assert 0 < height_of(aboard)[0] < height_of(aboard)[1] < car.spec.roof_height
 
 
 def test_a_rider_leans_with_the_bike():
-    seen = Seen()
-    seen.player.get_in(bike := seen.city.spawn("motorbike", (5, 0), speed=12))
+    viewed = ViewedCity()
+    viewed.player.get_in(bike := viewed.city.spawn("motorbike", (5, 0), speed=12))
     bike.drive(throttle=0.3, steer=0.3)
-    seen.run(1)
-    head, actor = seen.body()[2].mean(axis=0), seen.scene.cast.actor(bike.id)
+    viewed.run(1)
+    head, actor = viewed.body()[2].mean(axis=0), viewed.scene.actor_set.actor(bike.id)
     assert actor.lean > 0.3
-    assert abs(actor.base.get_relative_point(seen.root, p3d.Point3(*head)).y) < 0.03
+    assert abs(actor.base.get_relative_point(viewed.root, p3d.Point3(*head)).y) < 0.03
 
 
 def test_the_door_that_is_used_opens_and_shuts_on_the_way_in_and_out():
-    seen = Seen()
-    car = seen.city.spawn("sedan", (0, -2.5))
+    viewed = ViewedCity()
+    car = viewed.city.spawn("sedan", (0, -2.5))
     for act in ("sit", "stand"):
-        seen.player.control(interact=True)
+        viewed.player.control(interact=True)
         opened = set()
         for _ in range(60):
-            seen.run(FRAME)
-            opened |= seen.scene.cast.actor(car.id).open_doors
-        seen.player.control()
-        assert (seen.player.act, opened) == (act, {car.spec.seats[0].door})
-        assert not seen.scene.cast.swinging
+            viewed.run(FRAME)
+            opened |= viewed.scene.actor_set.actor(car.id).open_doors
+        viewed.player.control()
+        assert (viewed.player.act, opened) == (act, {car.spec.seats[0].door})
+        assert not viewed.scene.actor_set.swinging
 
 
 def test_a_car_smokes_then_burns_then_chars_and_a_repair_undoes_it():
-    seen = Seen()
-    car, fires = seen.city.spawn("sedan", (20, 0)), seen.drawn.fires
+    viewed = ViewedCity()
+    car, fires = viewed.city.spawn("sedan", (20, 0)), viewed.drawn.fires
     counts = []
     for damage in (64, 1, 23):
         car.damage(damage)
-        seen.run(1)
+        viewed.run(1)
         counts.append((fires.plume.pool.count > 0, fires.flames.pool.count > 0))
     assert counts == [(False, False), (True, False), (True, True)]
     assert (fires.flames.table["at"][: fires.flames.pool.count, 0] > 20.8).all()  # over the engine, in front
-    base = seen.scene.cast.actor(car.id).base
+    base = viewed.scene.actor_set.actor(car.id).base
     assert not base.has_color_scale()
-    seen.run(8)
+    viewed.run(8)
     assert max(base.get_color_scale().xyz) < 0.3
-    assert fires.scorches.blots.pool.count == 1
+    assert fires.scorches.decals.pool.count == 1
     car.repair()
-    seen.run(5)
+    viewed.run(5)
     assert not base.has_color_scale()
     assert fires.plume.pool.count == fires.flames.pool.count == 0
 
 
 def test_a_wreck_in_water_neither_smokes_nor_burns():
-    seen = Seen(ft.Level([ft.Plane()], fixtures=[ft.Pool((20, 0), (12, 12, 1))]))
-    car = seen.city.spawn("sedan", (20, 0))
-    seen.run(0.2)
+    viewed = ViewedCity(ft.Level([ft.Plane()], fixtures=[ft.Pool((20, 0), (12, 12, 1))]))
+    car = viewed.city.spawn("sedan", (20, 0))
+    viewed.run(0.2)
     car.damage(100)
-    seen.run(1)
-    assert seen.drawn.fires.plume.pool.count == seen.drawn.fires.flames.pool.count == 0
+    viewed.run(1)
+    assert viewed.drawn.fires.plume.pool.count == viewed.drawn.fires.flames.pool.count == 0
 
 
 def test_a_near_blast_shakes_the_camera_more_and_none_does_with_reduced_motion():
     def swing(distance, **options):
-        seen, turns = Seen(**options), []
-        seen.city.explode((distance, 0, 0.5))
+        viewed, turns = ViewedCity(**options), []
+        viewed.city.explode((distance, 0, 0.5))
         for _ in range(10):
-            seen.run(FRAME)
-            turns.append(seen.camera.get_h())
+            viewed.run(FRAME)
+            turns.append(viewed.camera.get_h())
         return np.ptp(turns)
 
     assert swing(9) > swing(25) > 0.05
@@ -174,13 +176,14 @@ def test_a_near_blast_shakes_the_camera_more_and_none_does_with_reduced_motion()
 
 def test_a_flat_tyre_is_squashed_and_sparks_only_at_speed():
     for speed, sparks in ((3, False), (15, True)):
-        seen = Seen()
-        car = seen.city.spawn("sedan", (10, 0), speed=speed)
+        viewed = ViewedCity()
+        car = viewed.city.spawn("sedan", (10, 0), speed=speed)
         car.set_flat(0)
-        seen.run(0.3)
-        assert (seen.scene.traces.sparks.pool.count > 0) == sparks
+        viewed.run(0.3)
+        assert (viewed.scene.emitters.sparks.pool.count > 0) == sparks
     flat, whole = (
-        np.ptp(np.array(each.get_tight_bounds()), axis=0) for each in seen.scene.cast.actor(car.id).wheels[:2]
+        np.ptp(np.array(each.get_tight_bounds()), axis=0)
+        for each in viewed.scene.actor_set.actor(car.id).wheels[:2]
     )
     assert (flat[0], flat[2]) == pytest.approx((whole[0], 0.7 * whole[2]), rel=0.08)
 
@@ -189,24 +192,24 @@ def test_a_flat_tyre_is_squashed_and_sparks_only_at_speed():
     ("weapon", "count", "length"), [("pistol", 1, 2), ("rifle", 1, 4), ("shotgun", 8, 1.1)]
 )
 def test_each_gun_has_its_tracer_which_starts_at_its_muzzle(weapon, count, length):
-    seen = Seen()
-    seen.fire(weapon)
-    table, muzzle = seen.drawn.gunfire.streaks.ring.table, seen.drawn.crowd.muzzles[seen.player.id]
+    viewed = ViewedCity()
+    viewed.fire(weapon)
+    table, muzzle = viewed.drawn.gunfire.streaks.ring.table, viewed.drawn.crowd.muzzles[viewed.player.id]
     flying = table[table["speed"] > 0]
     assert (len(flying), set(flying["length"])) == (count, {length})
     assert flying["at"] == pytest.approx(np.tile(muzzle, (count, 1)))
     assert muzzle[0] > 0.6
     assert muzzle[2] == pytest.approx(1.4, abs=0.1)
-    assert seen.drawn.gunfire.streaks.pool.count > count  # and the flash
-    seen.run(0.5)
-    assert seen.drawn.gunfire.streaks.pool.count == 0
+    assert viewed.drawn.gunfire.streaks.pool.count > count  # and the flash
+    viewed.run(0.5)
+    assert viewed.drawn.gunfire.streaks.pool.count == 0
 
 
 @pytest.mark.parametrize(("surface", "sparks"), [("concrete", True), ("dirt", False)])
 def test_a_shot_strikes_sparks_from_a_wall_and_dust_from_earth(surface, sparks):
-    seen = Seen(ft.Level([ft.Plane(), ft.Box((9, 0), (1, 5, 3), surface=surface)]))
-    seen.fire("pistol")
-    assert (seen.scene.traces.sparks.pool.count > 0, seen.scene.traces.smoke.pool.count > 0) == (
+    viewed = ViewedCity(ft.Level([ft.Plane(), ft.Box((9, 0), (1, 5, 3), surface=surface)]))
+    viewed.fire("pistol")
+    assert (viewed.scene.emitters.sparks.pool.count > 0, viewed.scene.emitters.smoke.pool.count > 0) == (
         sparks,
         not sparks,
     )
@@ -217,52 +220,58 @@ def test_a_shot_strikes_sparks_from_a_wall_and_dust_from_earth(surface, sparks):
     [("pistol", True, True), ("pistol", False, False), ("fists", True, False), ("tranquiliser", True, False)],
 )
 def test_who_bleeds(weapon, blood, bleeds):
-    seen = Seen(blood=blood)
-    seen.city.spawn_person((1.4, 0), "player")
-    assert any(isinstance(event, ft.Hurt) for event in seen.fire(weapon))
-    assert (seen.drawn.blood.mist.pool.count > 0) == (seen.drawn.blood.stains.blots.pool.count > 0) == bleeds
+    viewed = ViewedCity(blood=blood)
+    viewed.city.spawn_person((1.4, 0), "player")
+    assert any(isinstance(event, ft.Hurt) for event in viewed.fire(weapon))
+    assert (
+        (viewed.drawn.blood.mist.pool.count > 0)
+        == (viewed.drawn.blood.stains.decals.pool.count > 0)
+        == bleeds
+    )
 
 
 def test_the_mist_stays_on_a_runner_and_the_stain_goes_after_thirty_seconds():
-    seen = Seen()
-    runner = seen.city.spawn_person((8, -9), "player")
+    viewed = ViewedCity()
+    runner = viewed.city.spawn_person((8, -9), "player")
     runner.control(move=(0, 1), sprint=True)
-    seen.run(1)
-    seen.fire("pistol", math.atan2(runner.position[1], 8))
-    seen.run(0.33)
-    assert points_of(seen.drawn.blood.mist.pool).mean(axis=(0, 1)) == pytest.approx(runner.position, abs=0.7)
+    viewed.run(1)
+    viewed.fire("pistol", math.atan2(runner.position[1], 8))
+    viewed.run(0.33)
+    assert points_of(viewed.drawn.blood.mist.pool).mean(axis=(0, 1)) == pytest.approx(
+        runner.position, abs=0.7
+    )
     for ticks, is_there in ((29 * 60, True), (2 * 60, False)):
-        seen.city.step(ticks)
-        seen.run(FRAME)
-        assert (seen.drawn.blood.stains.blots.pool.count > 0) == is_there
+        viewed.city.step(ticks)
+        viewed.run(FRAME)
+        assert (viewed.drawn.blood.stains.decals.pool.count > 0) == is_there
 
 
 def test_a_drive_by_cracks_a_window_until_the_car_is_repaired_or_rewound():
-    seen = Seen()
-    seen.player.get_in(car := seen.city.spawn("sedan", (5, 0)))
+    viewed = ViewedCity()
+    viewed.player.get_in(car := viewed.city.spawn("sedan", (5, 0)))
     car.damage(10)
-    seen.run(0.2)
-    start = seen.city.snapshot()
-    for undo in (lambda: seen.city.restore(start), car.repair, car.reset):
-        seen.fire("pistol", math.pi / 2)
-        seen.run(0.4)
-        (crack,) = seen.root.find_all_matches("**/crack")
-        assert min(corner.y for corner in crack.get_tight_bounds(seen.root)) > 0.5
+    viewed.run(0.2)
+    start = viewed.city.snapshot()
+    for undo in (lambda: viewed.city.restore(start), car.repair, car.reset):
+        viewed.fire("pistol", math.pi / 2)
+        viewed.run(0.4)
+        (crack,) = viewed.root.find_all_matches("**/crack")
+        assert min(corner.y for corner in crack.get_tight_bounds(viewed.root)) > 0.5
         undo()
-        seen.run(0.1)
-        assert not seen.root.find("**/crack")
+        viewed.run(0.1)
+        assert not viewed.root.find("**/crack")
 
 
 def test_a_thrown_strip_unrolls_and_a_tyre_that_crosses_it_pops():
-    seen = Seen()
-    seen.city.throw_nail_strip((12, -4), math.pi / 2, 8)
+    viewed = ViewedCity()
+    viewed.city.throw_nail_strip((12, -4), math.pi / 2, 8)
     for length in (4, 8):
-        seen.run(0.5)
-        assert np.ptp(points_of(seen.drawn.hardware.boxes.pool)[..., 1]) == pytest.approx(length, abs=0.3)
-    seen.city.spawn("sedan", (9.5, 0), speed=3.8)
-    while not any(isinstance(event, ft.TyreBurst) for event in seen.run(FRAME)):
-        assert seen.city.time < 3
-    assert points_of(seen.scene.traces.sparks.pool)[..., 0].mean() == pytest.approx(12, abs=0.5)
+        viewed.run(0.5)
+        assert np.ptp(points_of(viewed.drawn.objects.boxes.pool)[..., 1]) == pytest.approx(length, abs=0.3)
+    viewed.city.spawn("sedan", (9.5, 0), speed=3.8)
+    while not any(isinstance(event, ft.TyreBurst) for event in viewed.run(FRAME)):
+        assert viewed.city.time < 3
+    assert points_of(viewed.scene.emitters.sparks.pool)[..., 0].mean() == pytest.approx(12, abs=0.5)
 
 
 @pytest.mark.parametrize(("direction", "speed"), [("up", 0.7), ("down", -0.7)])
@@ -271,16 +280,16 @@ def test_an_escalators_steps_run_as_fast_as_it_carries(direction, speed):
     view, tops = WorldView(city, p3d.NodePath("root")), []
     for _ in range(3):
         view.update(FRAME, city.advance(FRAME))
-        tops.append(points_of(view._scene.city.hardware.boxes.pool)[7, :, 2].max())
+        tops.append(points_of(view._scene.city.objects.boxes.pool)[7, :, 2].max())
     assert np.diff(tops) / FRAME == pytest.approx(speed * 3 / 5, abs=1e-3)
 
 
 def test_a_rocket_is_drawn_in_flight_with_its_trail():
-    seen = Seen()
-    seen.fire("launcher")
-    seen.run(0.5)
-    assert points_of(seen.drawn.hardware.boxes.pool)[..., 0].max() == pytest.approx(20, abs=1.5)
-    assert np.ptp(points_of(seen.scene.traces.smoke.pool)[..., 0]) > 15
+    viewed = ViewedCity()
+    viewed.fire("launcher")
+    viewed.run(0.5)
+    assert points_of(viewed.drawn.objects.boxes.pool)[..., 0].max() == pytest.approx(20, abs=1.5)
+    assert np.ptp(points_of(viewed.scene.emitters.smoke.pool)[..., 0]) > 15
 
 
 def test_endless_chaos_stays_within_the_caps_and_changes_nothing():
@@ -296,40 +305,42 @@ def test_endless_chaos_stays_within_the_caps_and_changes_nothing():
         return city.state_hash()
 
     rules, sizes = {"infinite_health": True}, []
-    seen, unseen = Seen(rules=rules), ft.City("flat", rules=rules)
+    viewed, unseen = ViewedCity(rules=rules), ft.City("flat", rules=rules)
     unseen.spawn_person((0, 0), heading=0)
     unseen.advance(FRAME)
 
     def frame():
-        seen.run(FRAME)
-        sizes.append(seen.root.find_all_matches("**").get_num_paths() - len(seen.drawn.gunfire.cracks.cracks))
+        viewed.run(FRAME)
+        sizes.append(
+            viewed.root.find_all_matches("**").get_num_paths() - len(viewed.drawn.gunfire.cracks.cracks)
+        )
 
-    assert chaos(seen.city, frame) == chaos(unseen, lambda: unseen.advance(FRAME))
+    assert chaos(viewed.city, frame) == chaos(unseen, lambda: unseen.advance(FRAME))
     assert max(sizes) < sizes[0] + 10
-    assert seen.drawn.fires.scorches.blots.pool.count == 32
-    assert len(SIZES) < seen.drawn.crowd.boxes.pool.count <= MOST_FIGURES * (len(SIZES) + 3)
+    assert viewed.drawn.fires.scorches.decals.pool.count == 32
+    assert len(SIZES) < viewed.drawn.crowd.boxes.pool.count <= MAX_FIGURES * (len(SIZES) + 3)
 
 
 def test_shots_blasts_and_fires_are_heard_and_fade_with_distance():
-    def heard(distance):
+    def audio(distance):
         city = ft.City("flat")
         listener, gunman = city.spawn_person((0, 0)), city.spawn_person((distance, 0))
         gunman.give("rifle")
         gunman.control(aim=0.0, fire=True)
         city.spawn("sedan", (distance, 5)).ignite()
         city.explode((distance, -20, 1))
-        events, picture = city.step(), city._picture()
+        events, render_state = city.step(), city._picture()
         sounds = Soundscape(city.level).listen_on_foot(
-            WorldReader(city).read(), picture.figure(listener.id), events, FRAME, picture
+            WorldReader(city).read(), render_state.figure(listener.id), events, FRAME, render_state
         )
         return dict(sounds.shots) | {"fire": sounds.loops["fire"][0]}
 
-    near, far = heard(5), heard(30)
+    near, far = audio(5), audio(30)
     assert all(near[name] > far[name] > 0 for name in ("rifle", "blast", "fire"))
 
 
 def test_a_picture_with_damaged_tables_is_refused():
-    tables = Seen().city._picture().to_tables()
+    tables = ViewedCity().city._picture().to_tables()
     for damage in ({"figures": b"x"}, {"facts": b""}, {"figures": b"\x7f" * len(tables["figures"])}):
         with pytest.raises(ft.FishtailError, match=r"run\.rec"):
             CityRenderState.from_tables(tables | damage, "run.rec")

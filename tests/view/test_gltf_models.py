@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from gltf_writing import cart
+from gltf_builder import cart
+from level_probes import FIXTURES
 from scipy.spatial.transform import Rotation
-from surveying import FIXTURES
 
 import fishtail as ft
 from fishtail.view import WorldView
@@ -12,7 +12,7 @@ from fishtail.view.models.imported import imported_model
 from fishtail.view.stage import Stage
 
 SEDAN = ft.load_vehicle("sedan")
-UNTOLD = ("wheel.001", "wheel.002", "wheel.003", "wheel.004")
+UNNAMED_WHEELS = ("wheel.001", "wheel.002", "wheel.003", "wheel.004")
 TURNS = {"z": (0, 0), "x": (90, 0), "-z": (180, 0), "-x": (270, 0), "-y": (0, 90), "y": (180, 90)}
 
 
@@ -41,7 +41,9 @@ def test_the_wheels_names_or_the_key_say_where_the_nose_is(tmp_path, forward):
 
 @pytest.mark.parametrize("forward", ["z", "x", "-y"])
 def test_with_nothing_to_tell_a_model_lies_along_the_car(tmp_path, forward):
-    assert_upright_and_facing_forward(SEDAN.replace(gltf=turned(cart(UNTOLD), forward, tmp_path / "a.glb")))
+    assert_upright_and_facing_forward(
+        SEDAN.replace(gltf=turned(cart(UNNAMED_WHEELS), forward, tmp_path / "a.glb"))
+    )
 
 
 def colours_from_the_side(path):

@@ -10,12 +10,12 @@ from fishtail.world.drawing import WorldReader
 
 def listen(world, seconds, horn=False):
     """The sound from the first vehicle's seat, and what was heard on each frame."""
-    ears, reader, mixer = Soundscape(world.level), WorldReader(world), Mixer()
+    soundscape, reader, mixer = Soundscape(world.level), WorldReader(world), Mixer()
     frames = []
     for _ in range(round(seconds * 30)):
         events = world.advance(1 / 30)
-        frames.append(ears.listen(reader.read(), 0, events, 1 / 30, horn))
-    return np.hstack([mixer.mix(heard, RATE // 30) for heard in frames]), frames
+        frames.append(soundscape.listen(reader.read(), 0, events, 1 / 30, horn))
+    return np.hstack([mixer.mix(audio, RATE // 30) for audio in frames]), frames
 
 
 def loudest_hz(sound):
@@ -64,5 +64,5 @@ def test_a_slide_squeals_and_a_crash_bangs_once():
     world.spawn("sedan", speed=22).drive(handbrake=True)
     sound, frames = listen(world, 1.5)
     assert 700 < loudest_hz(np.diff(sound[RATE // 10 : RATE // 2])) < 1400
-    assert [name for heard in frames for name, volume in heard.shots if volume > 0.4] == ["impact"]
+    assert [name for audio in frames for name, volume in audio.shots if volume > 0.4] == ["impact"]
     assert np.abs(sound).max() < 1

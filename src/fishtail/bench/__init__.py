@@ -1,4 +1,4 @@
-"""Measures vehicles as a magazine would, holds them to their figures, and tunes them to new ones."""
+"""Measures a vehicle's performance figures, checks them against ranges, and tunes it to targets."""
 
 from fishtail.bench.envelopes import check
 from fishtail.bench.fitting.fit import Fit, fit

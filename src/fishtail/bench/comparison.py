@@ -13,9 +13,9 @@ class Comparison(NamedTuple):
 
 def compare(results: list[Result]) -> Comparison:
     """Figures at full assist are left out where they would only repeat the others."""
-    has_dial = any(result.spec.model == "sim" and result.assist < 1 for result in results)
+    has_assist = any(result.spec.model == "sim" and result.assist < 1 for result in results)
     keys = [key for key in FIGURES if any(key in result for result in results)]
-    cells: dict[str, list[str]] = {key: [] for key in keys if has_dial or "_assisted_" not in key}
+    cells: dict[str, list[str]] = {key: [] for key in keys if has_assist or "_assisted_" not in key}
     notes: dict[str, int] = {}
     for key, row in cells.items():
         for result in results:

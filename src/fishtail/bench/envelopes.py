@@ -30,7 +30,7 @@ class Bounds(NamedTuple):
 
 
 class Envelope:
-    """Ranges for every vehicle, and tables that add to them or override them for one of some name."""
+    """Ranges for all vehicles, and tables by vehicle name that add to them or override them."""
 
     def __init__(self, path: PathLike) -> None:
         table = with_plain_keys(read_toml(path), path)
@@ -44,7 +44,7 @@ class Envelope:
         self._path = path
 
     def check_names(self, names: list[str]) -> None:
-        """A file may serve several runs, so a table for none of these is refused only if it is a slip."""
+        """Refuse a table whose name looks like a misspelling. Tables for other vehicles are allowed."""
         bare = [plain_key(name) for name in names if plain_key(name) not in self._own]
         known = {plain_key(name) for name in (*names, *vehicle_names())}
         for table in self._own:
@@ -73,7 +73,11 @@ class Envelope:
 
 
 def check(results: Result | Iterable[Result], envelope: PathLike) -> list[str]:
-    """A line for each figure that is outside its range in an envelope file."""
+    """Compare results with the ranges in the TOML file `envelope`.
+
+    Returns a line for each figure that is missing or out of range, so an empty list is a pass. Raises
+    `FileError` if the file is not valid, or has no range for one of the vehicles.
+    """
     return Envelope(envelope).faults([results] if isinstance(results, Result) else results)
 
 

@@ -13,7 +13,7 @@ class Figure(NamedTuple):
     label: str
     unit: str
     decimals: int
-    least_size: float = 0.0  # for one that may be near 0, the least size that a change is taken as a share of
+    min_scale: float = 0.0  # the smallest denominator of a relative change, for figures near 0
 
     def show(self, value: float | None) -> str:
         if value is None or isinstance(value, bool):

@@ -1,4 +1,4 @@
-"""What the manoeuvres know of one vehicle, and where they write its figures."""
+"""One vehicle's measurements, which the manoeuvres fill in, and helpers for reading logs."""
 
 import functools
 from dataclasses import dataclass, field
@@ -30,27 +30,27 @@ class Measurements:
     curves: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
 
     @functools.cached_property
-    def unlimited(self) -> VehicleSpec:
+    def unlimited_spec(self) -> VehicleSpec:
         """Without the aid that limits its steering by speed, unless the turn assist works through it."""
         is_bare_sim = self.spec.model == "sim" and not self.assist
         return self.spec.replace(aids={"steering_limit": False}) if is_bare_sim else self.spec
 
-    def shortfall(self, speed: float) -> str:
+    def too_slow_reason(self, speed: float) -> str:
         return f"it does not reach {speed / KMH:.0f} km/h"
 
-    def require(self, speed: float) -> None:
+    def require_speed(self, speed: float) -> None:
         if self.top_speed < speed:
-            raise NotMeasurableError(self.shortfall(speed))
+            raise NotMeasurableError(self.too_slow_reason(speed))
 
-    def draw(self, name: str, x: ArrayLike, y: ArrayLike) -> None:
+    def add_curve(self, name: str, x: ArrayLike, y: ArrayLike) -> None:
         xs, ys = np.asarray(x), np.asarray(y)
         every = len(xs) // _CURVE_POINTS + 1
         self.curves[name] = (xs[::every].copy(), ys[::every].copy())
 
 
-def intact(log: Log) -> Log:
-    if log.mishap:
-        raise NotMeasurableError(log.mishap)
+def require_no_failure(log: Log) -> Log:
+    if log.failure:
+        raise NotMeasurableError(log.failure)
     return log
 
 

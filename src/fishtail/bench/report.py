@@ -38,7 +38,11 @@ _DASH_PATTERNS = {"solid": "none", "dashed": "7 3", "dotted": "2 3", "dashdot": 
 
 
 def write_report(results: Result | Iterable[Result], path: PathLike) -> None:
-    """Write an HTML page of the vehicles' figures side by side, with a plot of each manoeuvre."""
+    """Write one self-contained HTML page: the figures side by side, and a plot of each manoeuvre.
+
+    It needs the `bench` extra. Raises `InputError` if there are no results, and `FileError` if `path` cannot
+    be written.
+    """
     write_text(path, _page([results] if isinstance(results, Result) else list(results)))
 
 

@@ -1,4 +1,4 @@
-"""Puts vehicles through the manoeuvres."""
+"""Runs the manoeuvres on vehicles, and collects their figures."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +16,7 @@ from fishtail.spec.loading import VehicleLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.batch.arguments import SpecSorter, listed_vehicles
 
-_AT_ONCE = 32  # vehicles; the logs of each take some megabytes
+_VEHICLES_PER_BATCH = 32  # vehicles; the logs of each take some megabytes
 
 _MANOEUVRES: dict[str, Callable[[Measurements], Manoeuvre]] = {
     "acceleration": straight_line.acceleration,
@@ -41,7 +41,11 @@ _MANOEUVRES: dict[str, Callable[[Measurements], Manoeuvre]] = {
 
 
 class Result(Mapping[str, float | None]):
-    """One vehicle's figures, by name. One that it cannot set is None, and `reasons` says why."""
+    """One vehicle's figures, as a read-only mapping such as `result["top_speed_kmh"]`.
+
+    A name ends in its unit. A figure that could not be measured is None, and `reasons[name]` says why.
+    `spec`, `assist` and `surface` are what was measured. `measure` makes it.
+    """
 
     def __init__(self, card: Measurements, surface: str, keys: list[str]) -> None:
         self.spec: VehicleSpec = card.spec
@@ -69,7 +73,12 @@ def measure(
     assist: float = 0.0,
     surface: str = "tarmac",
 ) -> Result:
-    """Put a vehicle through every manoeuvre, or only those that some `figures` need."""
+    """Drive `vehicle` through the bench's manoeuvres, and return its figures.
+
+    `vehicle` is a class name, a vehicle file or a spec. `figures` names those wanted, which is faster than
+    the default of all. `assist`, from 0 to 1, is a `sim` car's arcade layer, and `surface` is a built-in
+    surface. Raises `InputError` for an unknown name or a value out of range.
+    """
     return measure_all([vehicle], figures, assist=assist, surface=surface)[0]
 
 
@@ -81,7 +90,10 @@ def measure_all(
     surface: str = "tarmac",
     threads: int | None = None,
 ) -> list[Result]:
-    """As `measure`, for many vehicles at once on all cores. Each gets the figures that it would alone."""
+    """As `measure`, for many vehicles in one batch. Return their results in order.
+
+    It uses `threads` threads, or every core. Each vehicle gets the figures that it would get alone.
+    """
     return Bench(figures, assist, surface, threads).measure(vehicles)
 
 
@@ -99,16 +111,18 @@ class Bench:
     def measure(self, vehicles: Iterable[VehicleLike]) -> list[Result]:
         listed, level = listed_vehicles(vehicles), proving_ground(self.surface.name)
         specs, kinds = SpecSorter().sort(listed, len(listed))
-        cards = [Measurements(spec, self.assist, self.surface.grip) for spec in specs]
+        all_measurements = [Measurements(spec, self.assist, self.surface.grip) for spec in specs]
         # The top speed says which of the other manoeuvres a vehicle can try.
         first, *later = dict.fromkeys(["acceleration", *(FIGURES[key].manoeuvre for key in self.figures)])
-        for start in range(0, len(cards), _AT_ONCE):
+        for start in range(0, len(all_measurements), _VEHICLES_PER_BATCH):
             for names in ([first], later):
                 attempts = [
-                    _attempt(name, card) for name in names for card in cards[start : start + _AT_ONCE]
+                    _attempt(name, measurements)
+                    for name in names
+                    for measurements in all_measurements[start : start + _VEHICLES_PER_BATCH]
                 ]
                 self.ticks += run_manoeuvres(attempts, level, self._threads)
-        return [Result(cards[kind], self.surface.name, self.figures) for kind in kinds]
+        return [Result(all_measurements[kind], self.surface.name, self.figures) for kind in kinds]
 
 
 def surface_named(name: str) -> Surface:
@@ -145,10 +159,10 @@ def by_name(results: Iterable[Result]) -> dict[str, Result]:
     return named
 
 
-def _attempt(name: str, card: Measurements) -> Manoeuvre:
+def _attempt(name: str, measurements: Measurements) -> Manoeuvre:
     try:
-        yield from _MANOEUVRES[name](card)
+        yield from _MANOEUVRES[name](measurements)
     except NotMeasurableError as error:
         for key, figure in FIGURES.items():
             if figure.manoeuvre == name:
-                card.reasons.setdefault(key, str(error))
+                measurements.reasons.setdefault(key, str(error))

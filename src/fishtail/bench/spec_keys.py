@@ -28,7 +28,7 @@ def spec_key(spec: VehicleSpec, name: object, what: str = "key") -> str:
     return key
 
 
-def keys_behind(key: str) -> list[str]:
+def expand_key(key: str) -> list[str]:
     return [f"front_{key}", f"rear_{key}"] if key.split(".")[0] == "tyre" else [key]
 
 
@@ -39,7 +39,7 @@ def is_within(key: str, part: str) -> bool:
 def value_at(spec: VehicleSpec, key: str) -> Any:
     """None where the part that would hold it is not in use."""
     value: Any = spec
-    for step in _steps(keys_behind(key)[0]):
+    for step in _steps(expand_key(key)[0]):
         if value is not None:
             value = value[step] if isinstance(step, int) else getattr(value, step)
     return value
@@ -54,7 +54,7 @@ def changes_for(spec: VehicleSpec, values: Mapping[str, Any]) -> dict[str, Any]:
     if "mass" in values and any(key.startswith("inertia[") for key in values):
         spec = spec.replace(mass=values["mass"])  # The other two moments still follow it.
     changes: dict[str, Any] = {}
-    for key, value in ((key, values[name]) for name in values for key in keys_behind(name)):
+    for key, value in ((key, values[name]) for name in values for key in expand_key(name)):
         steps = _steps(key)
         inherited: Any = spec
         holder: Any = changes

@@ -21,7 +21,7 @@ from fishtail.cli.commands import (
     serve,
     sweep,
 )
-from fishtail.cli.signals import Stopped, stopping_at_once
+from fishtail.cli.signals import Stopped, raise_on_signal
 from fishtail.common.errors import FishtailError
 from fishtail.common.input_files import guarding_inputs
 from fishtail.common.release import release
@@ -59,7 +59,7 @@ def _about(
 
 def main() -> None:
     try:
-        with stopping_at_once(), guarding_inputs():
+        with raise_on_signal(), guarding_inputs():
             app(prog_name="fishtail")
     except (FishtailError, Stopped) as error:
         text = ". ".join([str(error), *getattr(error, "__notes__", ())])

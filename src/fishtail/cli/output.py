@@ -1,4 +1,4 @@
-"""What the commands share: JSON, progress bars, and users' text kept as text."""
+"""Console output for the commands: plain text, JSON and progress bars."""
 
 import json
 import sys
@@ -49,8 +49,8 @@ def progress_bar(title: str, total: int, long_from: int = _LONG_WORK) -> Iterato
 
 
 @contextmanager
-def share_bar(title: str) -> Iterator[Callable[[float], None]]:
-    """As `progress_bar`, for work that says what share of it is done."""
+def fraction_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """As `progress_bar`, for work that reports the fraction that is done."""
     shown = 0
     with progress_bar(title, 100, long_from=0) as advance:
 

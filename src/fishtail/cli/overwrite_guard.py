@@ -29,18 +29,18 @@ def check_distinct(files: dict[str, Path | str | None]) -> None:
 
 
 def check_writable(*paths: Path | None) -> None:
-    """Once the inputs are read and before long work, so that a slip in a name does not waste it."""
+    """Call after the inputs are read and before long work, so that a bad path fails early."""
     for path in filter(None, paths):
         _check_writable(path)
 
 
-def note_models(*specs: "VehicleSpec") -> None:
-    """A vehicle's model, buffers and textures are inputs too, which only its drawing reads."""
+def register_model_files(*specs: "VehicleSpec") -> None:
+    """Register each vehicle's glTF file, buffers and textures as inputs, which must not be overwritten."""
     for model in dict.fromkeys(spec.gltf for spec in specs if spec.gltf):
-        _note_model(Path(model))
+        _register_model(Path(model))
 
 
-def _note_model(model: Path) -> None:
+def _register_model(model: Path) -> None:
     note_input(model)
     with suppress(FileError, ValueError, TypeError, AttributeError, RecursionError):  # Drawing reports it.
         content = read_bytes(model, _MAX_MODEL_BYTES)

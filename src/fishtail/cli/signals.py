@@ -1,4 +1,4 @@
-"""Ctrl-C, a plain `kill` and a closed terminal, as ways to stop that lose no work."""
+"""Handles SIGINT, SIGTERM and SIGHUP so that a stopped command keeps its output."""
 
 import itertools
 import signal
@@ -15,7 +15,7 @@ class Stopped(BaseException):
 
 
 @contextmanager
-def stopping_at_once() -> Iterator[None]:
+def raise_on_signal() -> Iterator[None]:
     def stop(number: int) -> None:
         raise Stopped(number)
 
@@ -24,27 +24,27 @@ def stopping_at_once() -> Iterator[None]:
 
 
 @contextmanager
-def stopping_between_steps(stop: Callable[[], None] = lambda: None) -> Iterator[list[Stopped]]:
-    """A signal calls `stop` and goes into the list, so the work ends itself. A second Ctrl-C raises."""
-    heard: list[Stopped] = []
+def defer_signals(stop: Callable[[], None] = lambda: None) -> Iterator[list[Stopped]]:
+    """On a signal, call `stop` and add to the yielded list, without raising. A second Ctrl-C raises."""
+    received: list[Stopped] = []
 
-    def hear(number: int) -> None:
-        if heard and number == signal.SIGINT:
+    def on_signal(number: int) -> None:
+        if received and number == signal.SIGINT:
             raise Stopped(number)
-        heard.append(Stopped(number))
+        received.append(Stopped(number))
         stop()
 
-    with _handled(hear):
-        yield heard
+    with _handled(on_signal):
+        yield received
 
 
 @contextmanager
 def stoppable(steps: int) -> Iterator[Iterator[int]]:
-    """Steps to loop over. A signal lets the one in hand finish, and then raises."""
-    with stopping_between_steps() as heard:
-        yield itertools.takewhile(lambda _: not heard, range(steps))
-    if heard:
-        raise heard[0]
+    """Yield `range(steps)`. After a signal the current step finishes, and then `Stopped` is raised."""
+    with defer_signals() as received:
+        yield itertools.takewhile(lambda _: not received, range(steps))
+    if received:
+        raise received[0]
 
 
 @contextmanager

@@ -13,7 +13,12 @@ _EPISODE_STEPS = {"Race": 900, "Drift": 450, "Trail": 900}
 
 
 def parallel_env(cars: int = 4, **options: Any) -> "ParallelRace":
-    """A PettingZoo race of several cars that can hit each other."""
+    """A PettingZoo parallel environment in which `cars` (1 to 64) race and can collide.
+
+    The agents are "car_0", "car_1" and so on. `options` are those of `fishtail/Race-v0`, such as `vehicle`,
+    `level`, `laps` and `render_mode`, and `max_cycles`, the step limit. It needs the `gym` extra. Raises
+    `InputError` for a bad value.
+    """
     require_extra("gym", "pettingzoo")
     from fishtail.envs.parallel import ParallelRace
 

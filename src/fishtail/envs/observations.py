@@ -10,19 +10,19 @@ from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, vec
-from fishtail.envs.route_queries import across_road, offset_from, range_to_edge, spot_at
+from fishtail.envs.route_queries import across_road, offset_from, range_to_edge, route_point_at
 from fishtail.envs.tables import Episode, TaskTables
 from fishtail.envs.vehicle_motion import VehicleMotion, ahead_and_left
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import NO_BODY, Model, State
 
-Numbers = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 
 LIMIT = 5.0  # of every number, either way
 RIVALS_SEEN = 3
 
 # Where each part begins.
-MOTION, PLACE, AHEAD, RAYS, GROUND, SIZE = 0, 12, 17, 33, 42, 55
+MOTION, ROAD_POSITION, AHEAD, RAYS, GROUND, SIZE = 0, 12, 17, 33, 42, 55
 SIZE_WITH_RIVALS = SIZE + 5 * RIVALS_SEEN
 
 _SPIN_UNIT, _WIDTH_UNIT, _RIVAL_UNIT = 2.0, 10.0, 20.0  # rad/s, m, m
@@ -38,32 +38,36 @@ def observe(
     model: Model,
     state: State,
     terrain: Terrain,
-    course: TaskTables,
+    task_tables: TaskTables,
     episode: Episode,
     row: int,
     car: VehicleMotion,
-    out: Numbers,
+    out: Float32s,
 ) -> None:
-    _motion(course, car, state.vehicles[row].steering, out)
-    is_on_road = _place(course, episode, car, out)
-    _route_ahead(course, episode, car, out)
-    rules = course.rules[0]
+    _observe_motion(task_tables, car, state.vehicles[row].steering, out)
+    is_on_road = _observe_road_position(task_tables, episode, car, out)
+    _observe_route_ahead(task_tables, episode, car, out)
+    task_params = task_tables.task_params[0]
     for ray in range(len(_RAY_COS)):
-        way = _ray_direction(car, ray)
+        direction = _ray_direction(car, ray)
         x, y, z = car.centre
-        clear = range_to_edge(course, episode.distance, x, y, way.x, way.y) if is_on_road else 0.0
-        if z <= rules.skyline:
-            clear = level_ray(terrain, car.centre, way, clear).distance
-        out[RAYS + ray] = clear / rules.reach
-    _ground(terrain, car, out)
+        clear = (
+            range_to_edge(task_tables, episode.distance, x, y, direction.x, direction.y)
+            if is_on_road
+            else 0.0
+        )
+        if z <= task_params.max_height:
+            clear = level_ray(terrain, car.centre, direction, clear).distance
+        out[RAYS + ray] = clear / task_params.reach
+    _observe_ground(terrain, car, out)
     for i in range(SIZE):
         out[i] = clamp(out[i], -LIMIT, LIMIT)
 
 
 @kernel
-def _motion(course: TaskTables, car: VehicleMotion, steering: float, out: Numbers) -> None:
+def _observe_motion(task_tables: TaskTables, car: VehicleMotion, steering: float, out: Float32s) -> None:
     for axis in range(3):
-        out[MOTION + axis] = car.velocity[axis] / course.rules[0].speed_unit
+        out[MOTION + axis] = car.velocity[axis] / task_tables.task_params[0].speed_unit
         out[MOTION + 3 + axis] = car.spin[axis] / _SPIN_UNIT
     out[MOTION + 6], out[MOTION + 7] = car.axes.forward.z, car.axes.left.z
     out[MOTION + 8], out[MOTION + 9] = car.slip_angle, steering
@@ -71,23 +75,29 @@ def _motion(course: TaskTables, car: VehicleMotion, steering: float, out: Number
 
 
 @kernel
-def _place(course: TaskTables, episode: Episode, car: VehicleMotion, out: Numbers) -> bool:
-    """Returns whether the chassis centre is between the edges."""
-    spot = spot_at(course, episode.distance)
-    across = across_road(spot, offset_from(spot, car.centre.x, car.centre.y))
-    out[PLACE] = across
-    out[PLACE + 1], out[PLACE + 2] = ahead_and_left(car, spot.cos, spot.sin)
-    out[PLACE + 3] = (spot.left + spot.right) / _WIDTH_UNIT
-    out[PLACE + 4] = clamp((episode.goal - episode.distance) / course.rules[0].reach, 0.0, 1.0)
+def _observe_road_position(
+    task_tables: TaskTables, episode: Episode, car: VehicleMotion, out: Float32s
+) -> bool:
+    """Write the car's position across the road. Return whether its centre is between the edges."""
+    point = route_point_at(task_tables, episode.distance)
+    across = across_road(point, offset_from(point, car.centre.x, car.centre.y))
+    out[ROAD_POSITION] = across
+    out[ROAD_POSITION + 1], out[ROAD_POSITION + 2] = ahead_and_left(car, point.cos, point.sin)
+    out[ROAD_POSITION + 3] = (point.left + point.right) / _WIDTH_UNIT
+    out[ROAD_POSITION + 4] = clamp(
+        (episode.goal - episode.distance) / task_tables.task_params[0].reach, 0.0, 1.0
+    )
     return abs(across) < 1.0
 
 
 @kernel
-def _route_ahead(course: TaskTables, episode: Episode, car: VehicleMotion, out: Numbers) -> None:
+def _observe_route_ahead(
+    task_tables: TaskTables, episode: Episode, car: VehicleMotion, out: Float32s
+) -> None:
     for i in range(len(_AHEAD_SHARES)):
-        further = _AHEAD_SHARES[i] * course.rules[0].reach
-        spot = spot_at(course, episode.distance + further)
-        ahead, left = ahead_and_left(car, spot.x - car.centre.x, spot.y - car.centre.y)
+        further = _AHEAD_SHARES[i] * task_tables.task_params[0].reach
+        point = route_point_at(task_tables, episode.distance + further)
+        ahead, left = ahead_and_left(car, point.x - car.centre.x, point.y - car.centre.y)
         out[AHEAD + 2 * i], out[AHEAD + 2 * i + 1] = ahead / further, left / further
 
 
@@ -98,7 +108,7 @@ def _ray_direction(car: VehicleMotion, ray: int) -> Vec3:
 
 
 @kernel
-def _ground(terrain: Terrain, car: VehicleMotion, out: Numbers) -> None:
+def _observe_ground(terrain: Terrain, car: VehicleMotion, out: Float32s) -> None:
     down = Vec3(0.0, 0.0, -1.0)
     below = level_ray(terrain, car.centre, down, _DEPTH)
     out[GROUND] = 0.0 if below.surface == NO_SURFACE else terrain.materials[below.surface].grip
@@ -116,17 +126,17 @@ def _ground(terrain: Terrain, car: VehicleMotion, out: Numbers) -> None:
 
 @kernel
 def observe_rivals(
-    model: Model, state: State, course: TaskTables, row: int, car: VehicleMotion, out: Numbers
+    model: Model, state: State, task_tables: TaskTables, row: int, car: VehicleMotion, out: Float32s
 ) -> None:
     """In a world: shorten the rays that meet another body, and add the nearest vehicles."""
-    rules, own = course.rules[0], model.vehicles[row].body
+    task_params, own = task_tables.task_params[0], model.vehicles[row].body
     for other in range(len(state.bodies)):
         if model.bodies[other].owner == model.bodies[own].owner:
             continue
         box = box_of(state.bodies[other], model.bodies[other])
         for ray in range(len(_RAY_COS)):
             found = cast_at_box(box, car.centre, _ray_direction(car, ray))[0]
-            out[RAYS + ray] = min(out[RAYS + ray], found / rules.reach)
+            out[RAYS + ray] = min(out[RAYS + ray], found / task_params.reach)
 
     for i in range(SIZE, SIZE_WITH_RIVALS):
         out[i] = 0.0
@@ -138,11 +148,11 @@ def observe_rivals(
         body = state.bodies[last[1]]
         gap = vec(body.position) - vec(state.bodies[own].position)
         closing = vec(body.velocity) - vec(state.bodies[own].velocity)
-        seen = ahead_and_left(car, gap.x / _RIVAL_UNIT, gap.y / _RIVAL_UNIT)
-        moving = ahead_and_left(car, closing.x / rules.speed_unit, closing.y / rules.speed_unit)
+        position = ahead_and_left(car, gap.x / _RIVAL_UNIT, gap.y / _RIVAL_UNIT)
+        velocity = ahead_and_left(car, closing.x / task_params.speed_unit, closing.y / task_params.speed_unit)
         out[at] = 1.0
         for axis in range(2):
-            out[at + 1 + axis], out[at + 3 + axis] = seen[axis], clamp(moving[axis], -LIMIT, LIMIT)
+            out[at + 1 + axis], out[at + 3 + axis] = position[axis], clamp(velocity[axis], -LIMIT, LIMIT)
 
 
 @kernel

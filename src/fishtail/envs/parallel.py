@@ -12,13 +12,13 @@ from pettingzoo import ParallelEnv
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.copying import CopiedWhole
-from fishtail.envs.evaluation import assess_world
-from fishtail.envs.observations import SIZE_WITH_RIVALS, Numbers
+from fishtail.envs.copying import DeepCopyMixin
+from fishtail.envs.evaluation import evaluate_world
+from fishtail.envs.observations import SIZE_WITH_RIVALS, Float32s
 from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.start_poses import grid
 from fishtail.envs.tables import FINISHED, RUNNING
-from fishtail.envs.tasks import HZ, Task, checked_seed, facts_of, observation_space
+from fishtail.envs.tasks import HZ, Task, checked_seed, episode_info, observation_space
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.events import Collision
 from fishtail.world.vehicle import Vehicle
@@ -26,10 +26,10 @@ from fishtail.world.world import World
 
 MAX_CARS = 64
 
-Each = dict[str, Any]
+ByAgent = dict[str, Any]
 
 
-class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
+class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
     """Made by `parallel_env`. Each reset makes a new `world`, in which `cars` has each agent's vehicle."""
 
     metadata = metadata_for() | {"name": "fishtail_race_v0"}
@@ -63,20 +63,20 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
         self.observation_spaces = {agent: observation_space(SIZE_WITH_RIVALS) for agent in self._rows}
         self.state_space = observation_space(count * SIZE_WITH_RIVALS)
 
-    def __getstate__(self) -> Each:
-        """A world is not pickled, so it goes as its snapshot and its systems, and each car as its id."""
+    def __getstate__(self) -> ByAgent:
+        """A world cannot be pickled, so store its snapshot and systems, and each car's id."""
         if not self.cars:
             return vars(self).copy()
         world = bytes(self.world.snapshot()), dict(self.world.systems)
         return vars(self) | {"world": world, "cars": {agent: car.id for agent, car in self.cars.items()}}
 
-    def __setstate__(self, state: Each) -> None:
+    def __setstate__(self, state: ByAgent) -> None:
         self.__dict__.update(state)
         if not self.cars:
             return
         (snapshot, systems), ids = state["world"], state["cars"]
         # A car that has left the race still has a handle, which only spawning it can give.
-        self._fill_grid([self._task.garage.spec] * len(ids), np.arange(len(ids)))
+        self._fill_grid([self._task.randomiser.spec] * len(ids), np.arange(len(ids)))
         for name, system in systems.items():
             self.world.add_system(system, name)
         self.world.restore(snapshot)
@@ -84,26 +84,37 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
         self.cars = {agent: present.get(ids[agent], gone) for agent, gone in self.cars.items()}
 
     def action_space(self, agent: str) -> "Box[Any]":
+        """Throttle and steer, each from -1 to 1."""
         return self.action_spaces[agent]
 
     def observation_space(self, agent: str) -> "Box[Any]":
+        """The single environment's observation, followed by the three nearest rivals."""
         return self.observation_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Each | None = None) -> tuple[dict[str, Numbers], Each]:
-        """It has no `options`, and ignores any, as PettingZoo asks."""
+    def reset(
+        self, seed: int | None = None, options: ByAgent | None = None
+    ) -> tuple[dict[str, Float32s], ByAgent]:
+        """Start a race in a new `world`. Return the observations and infos. `options` is ignored."""
         if seed is not None:
             self.np_random = np.random.default_rng(checked_seed(seed))
         task, starts, count = self._task, self._grid, len(self._rows)
         slots = self.np_random.permutation(count) if task.random_start else np.arange(count)
-        self._fill_grid(task.garage.choose(self.np_random.random((count, 2))), slots)
+        self._fill_grid(task.randomiser.choose(self.np_random.random((count, 2))), slots)
         self.agents = list(self._rows)
-        self._episodes = task.begun(starts.distance[slots], starts.origin[slots])
+        self._episodes = task.new_episodes(starts.distance[slots], starts.origin[slots])
         self._followed = self.cars[self.agents[0]].id
         if self._renderer:
-            self._renderer.cut([0])
-        return self._assess(Counter())
+            self._renderer.forget_episodes([0])
+        return self._evaluate(Counter())
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Numbers], Each, Each, Each, Each]:
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Float32s], ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Apply each live agent's (throttle, steer), and advance one step.
+
+        Returns the observations, rewards, terminations, truncations and infos, each by agent. Raises
+        `InputError` if an action is missing or malformed.
+        """
         self._require_begun()
         chosen, agents = self._checked(actions), self.agents
         if not agents:
@@ -116,7 +127,7 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
         self._task.apply(chosen, self.world.controls, rows)
         events = self.world.step(self._task.ticks)
         hits = Counter(body for event in events if isinstance(event, Collision) for body in event.ids)
-        observations, infos = self._assess(hits)
+        observations, infos = self._evaluate(hits)
 
         episodes = self._episodes[rows]
         ends = (episodes["reward"], episodes["ending"] != RUNNING, episodes["steps"] >= self.max_cycles)
@@ -125,19 +136,21 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
         self.agents = [agent for agent in agents if not terminated[agent] and not truncated[agent]]
         return observations, rewards, terminated, truncated, infos
 
-    def state(self) -> Numbers:
+    def state(self) -> Float32s:
         """The observations of `possible_agents`, end to end. A car that has left the world is zeros."""
         self._require_begun()
         is_there = np.array([car.exists for car in self.cars.values()])
         return np.where(is_there[:, None], self._observations, np.float32(0)).ravel()
 
     def render(self) -> Any:
+        """An RGB array of shape (height, width, 3) that follows the first live car. None with no mode."""
         if not self._renderer:
             return None
         self._require_begun()
-        return self._renderer.opened().picture_of_world(self.world, self._followed)
+        return self._renderer.opened().render_world(self.world, self._followed)
 
     def close(self) -> None:
+        """Release the renderer."""
         if self._renderer:
             self._renderer.close()
 
@@ -154,7 +167,7 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
             raise ResetNeeded("call reset before step or render")
 
     def _checked(self, actions: Any) -> Floats:
-        """Those of the agents still in the race, in order. One for an agent that is out is ignored."""
+        """The live agents' actions, in order. An action for an agent that is out is ignored."""
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must map each agent to its action, got {brief(actions)}")
         for agent in actions:
@@ -166,17 +179,21 @@ class ParallelRace(ParallelEnv, CopiedWhole):  # type: ignore[misc]
             [self._task.checked_actions(f"actions[{each!r}]", actions[each]) for each in self.agents]
         )
 
-    def _assess(self, hits: Counter[int]) -> tuple[dict[str, Numbers], Each]:
+    def _evaluate(self, hits: Counter[int]) -> tuple[dict[str, Float32s], ByAgent]:
         episodes: Any = self._episodes
         model, _, state, _, _ = self.world._simulation.tables()
-        assess_world(model, state, self._task.level.terrain, self._task.course, episodes, self._observations)
+        evaluate_world(
+            model, state, self._task.level.terrain, self._task.task_tables, episodes, self._observations
+        )
         finish_times = np.where(episodes["ending"] == FINISHED, episodes["lap_began"], np.inf)
         places = np.lexsort((-episodes["distance"], finish_times)).argsort() + 1
-        facts = {name: column.tolist() for name, column in (facts_of(episodes) | {"place": places}).items()}
+        info = {
+            name: column.tolist() for name, column in (episode_info(episodes) | {"place": places}).items()
+        }
         observations, infos = {}, {}
         for agent in self.agents:
             row, car = self._rows[agent], self.cars[agent]
             observations[agent] = self._observations[row].copy()
             collisions = hits[car.id] + (hits[car.trailer.id] if car.trailer else 0)
-            infos[agent] = {name: column[row] for name, column in facts.items()} | {"collisions": collisions}
+            infos[agent] = {name: column[row] for name, column in info.items()} | {"collisions": collisions}
         return observations, infos

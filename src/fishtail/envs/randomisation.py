@@ -1,4 +1,4 @@
-"""The vehicles that episodes draw from: one spec, with its mass and its grip scaled."""
+"""Domain randomisation: variants of one spec with scaled mass and grip."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class VehicleRandomiser:
     def __init__(self, spec: VehicleSpec, mass_scale: Any, grip_scale: Any) -> None:
         self.spec = spec
         self._masses, self._grips = _scales("mass_scale", mass_scale), _scales("grip_scale", grip_scale)
-        self._made = {(1.0, 1.0): spec}
+        self._variants = {(1.0, 1.0): spec}
         try:
             self.choose(np.array([(0.0, 0.0), (0.999, 0.999)]))
         except SpecError as error:
@@ -29,14 +29,14 @@ class VehicleRandomiser:
         return [self._variant(self._masses[mass], self._grips[grip]) for mass, grip in steps]
 
     def _variant(self, mass: float, grip: float) -> VehicleSpec:
-        if (mass, grip) not in self._made:
+        if (mass, grip) not in self._variants:
             spec = self.spec
             changes: dict[str, Any] = {"friction": spec.friction * grip}
-            if spec.model == "sim":  # A measured tyre pays no heed to `friction`.
+            if spec.model == "sim":  # A measured tyre ignores `friction`.
                 ends = {"front_tyre": spec.front_tyre, "rear_tyre": spec.rear_tyre}
                 changes = {end: {"grip": tyre.grip * grip} for end, tyre in ends.items()}
-            self._made[mass, grip] = spec.replace(mass=spec.mass * mass, **changes)
-        return self._made[mass, grip]
+            self._variants[mass, grip] = spec.replace(mass=spec.mass * mass, **changes)
+        return self._variants[mass, grip]
 
 
 def _scales(name: str, given: Any) -> list[float]:

@@ -1,4 +1,4 @@
-"""The arguments that ask for pictures. Panda3D is imported for the first picture, and not before."""
+"""The rendering arguments. Panda3D is not imported until the first picture."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -46,9 +46,9 @@ class LazyRenderer:
             self._renderer = Renderer(*self._arguments)
         return self._renderer
 
-    def cut(self, rows: Iterable[int]) -> None:
+    def forget_episodes(self, rows: Iterable[int]) -> None:
         if self._renderer:
-            self._renderer.cut(rows)
+            self._renderer.forget_episodes(rows)
 
     def close(self) -> None:
         if self._renderer:

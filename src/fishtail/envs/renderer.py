@@ -27,67 +27,67 @@ class _EpisodeScene:
 
 
 class Renderer:
-    """It opens its stage at the first picture, so that a process can fork before then."""
+    """The stage opens at the first picture, so that a process can fork before then."""
 
     def __init__(self, task: Task, camera: str, size: Size) -> None:
         self._task, self._camera, self._size = task, camera, size
-        self._set: tuple[Stage, SceneGraph] | None = None  # with the scenery, which all takes share
-        self._takes: dict[int, _EpisodeScene] = {}
+        self._backdrop: tuple[Stage, SceneGraph] | None = None  # with the scenery, which all episodes share
+        self._scenes: dict[int, _EpisodeScene] = {}
 
-    def picture_of_row(self, batch: Batch, row: int) -> Array:
+    def render_row(self, batch: Batch, row: int) -> Array:
         spec = batch._specs[row]
-        if row not in self._takes or self._takes[row].world.vehicles[0].spec != spec:
-            self.cut([row])
+        if row not in self._scenes or self._scenes[row].world.vehicles[0].spec != spec:
+            self.forget_episodes([row])
             # The view reads worlds, so one that is never stepped stands in for the row.
             world = World(batch.level, HZ)
             for prop in world.props:
                 world.remove(prop)
             world.spawn(spec, (0.0, 0.0, 0.0))
-            self._takes[row] = self._new_take(world)
-        take = self._takes[row]
+            self._scenes[row] = self._new_scene(world)
+        episode = self._scenes[row]
         for name in _DRAWN_TABLES:
             rows, table = (
                 getattr(batch._store, name).rows,
-                getattr(take.world._simulation.body_store, name).rows,
+                getattr(episode.world._simulation.body_store, name).rows,
             )
             table[:] = rows.reshape(len(batch), -1)[row, : len(table)]
-        return self._picture(take, take.world.vehicles[0].id, batch.time)
+        return self._render(episode, episode.world.vehicles[0].id, batch.time)
 
-    def picture_of_world(self, world: World, followed: int) -> Array:
-        if not self._takes:
-            self._takes[0] = self._new_take(world)
-        return self._picture(self._takes[0], followed, world.time)
+    def render_world(self, world: World, followed: int) -> Array:
+        if not self._scenes:
+            self._scenes[0] = self._new_scene(world)
+        return self._render(self._scenes[0], followed, world.time)
 
-    def cut(self, rows: Iterable[int]) -> None:
-        """Forget the episodes that these rows were in."""
+    def forget_episodes(self, rows: Iterable[int]) -> None:
+        """Drop the scenes of these rows, whose episodes have ended."""
         for row in rows:
-            if take := self._takes.pop(row, None):
-                take.scene.node.remove_node()
+            if episode := self._scenes.pop(row, None):
+                episode.scene.node.remove_node()
 
     def close(self) -> None:
-        self.cut(list(self._takes))
-        if self._set:
-            self._set[0].__exit__()
-            self._set = None
+        self.forget_episodes(list(self._scenes))
+        if self._backdrop:
+            self._backdrop[0].__exit__()
+            self._backdrop = None
 
     def _opened(self) -> tuple[Stage, SceneGraph]:
-        if not self._set:
+        if not self._backdrop:
             stage = Stage.offscreen(self._size)
-            self._set = stage, SceneGraph(stage.scene, self._task.level, self._task.gravity)
-        return self._set
+            self._backdrop = stage, SceneGraph(stage.scene, self._task.level, self._task.gravity)
+        return self._backdrop
 
-    def _new_take(self, world: World) -> _EpisodeScene:
+    def _new_scene(self, world: World) -> _EpisodeScene:
         scene = SceneGraph(self._opened()[1].node, self._task.level, self._task.gravity, scenery=False)
         scene.rig.mode = self._camera
         return _EpisodeScene(world, WorldReader(world), scene)
 
-    def _picture(self, take: _EpisodeScene, followed: int, time: float) -> Array:
+    def _render(self, episode: _EpisodeScene, followed: int, time: float) -> Array:
         stage, backdrop = self._opened()
-        seconds, take.time = 0.0 if take.time is None else time - take.time, time
-        take.scene.node.show()
-        take.scene.show(dataclasses.replace(take.reader.read(), time=time), seconds)
-        take.scene.follow(stage.camera, followed, seconds)
+        seconds, episode.time = 0.0 if episode.time is None else time - episode.time, time
+        episode.scene.node.show()
+        episode.scene.show(dataclasses.replace(episode.reader.read(), time=time), seconds)
+        episode.scene.follow(stage.camera, followed, seconds)
         backdrop.look_from(stage.camera)
         picture = np.ascontiguousarray(stage.picture()[..., 2::-1])
-        take.scene.node.hide()
+        episode.scene.node.hide()
         return picture

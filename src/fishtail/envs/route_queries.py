@@ -1,4 +1,4 @@
-"""A route as kernels follow it: where a car is on it, and how far a ray goes before it leaves it."""
+"""Route queries for kernels: a car's distance along the route, and a ray's range to its edges."""
 
 import math
 from typing import NamedTuple
@@ -20,88 +20,93 @@ class RoutePoint(NamedTuple):
 
 
 @kernel
-def spot_at(course: TaskTables, distance: float) -> RoutePoint:
+def route_point_at(task_tables: TaskTables, distance: float) -> RoutePoint:
     """An open route runs straight on past its ends."""
-    rules, cells = course.rules[0], len(course.gates) - 1
-    along = distance % rules.length if rules.closed else clamp(distance, 0.0, rules.length)
-    cell, beyond = min(int(along / rules.spacing), cells - 1), 0.0 if rules.closed else distance - along
-    a, b, share = course.gates[cell], course.gates[cell + 1], along / rules.spacing - cell
-    cos, sin = _mix(a.cos, b.cos, share), _mix(a.sin, b.sin, share)
-    x, y = _mix(a.x, b.x, share) + cos * beyond, _mix(a.y, b.y, share) + sin * beyond
-    return RoutePoint(x, y, cos, sin, _mix(a.left, b.left, share), _mix(a.right, b.right, share))
+    task_params, cells = task_tables.task_params[0], len(task_tables.gates) - 1
+    along = distance % task_params.length if task_params.closed else clamp(distance, 0.0, task_params.length)
+    cell, beyond = (
+        min(int(along / task_params.spacing), cells - 1),
+        0.0 if task_params.closed else distance - along,
+    )
+    a, b, share = task_tables.gates[cell], task_tables.gates[cell + 1], along / task_params.spacing - cell
+    cos, sin = _lerp(a.cos, b.cos, share), _lerp(a.sin, b.sin, share)
+    x, y = _lerp(a.x, b.x, share) + cos * beyond, _lerp(a.y, b.y, share) + sin * beyond
+    return RoutePoint(x, y, cos, sin, _lerp(a.left, b.left, share), _lerp(a.right, b.right, share))
 
 
 @kernel
-def offset_from(spot: RoutePoint, x: float, y: float) -> float:
-    """To the left."""
-    return (y - spot.y) * spot.cos - (x - spot.x) * spot.sin
+def offset_from(point: RoutePoint, x: float, y: float) -> float:
+    """The distance of (x, y) to the left of a route point."""
+    return (y - point.y) * point.cos - (x - point.x) * point.sin
 
 
 @kernel
-def across_road(spot: RoutePoint, offset: float) -> float:
+def across_road(point: RoutePoint, offset: float) -> float:
     """-1 at the right edge and 1 at the left."""
-    return (2 * offset + spot.right - spot.left) / max(spot.left + spot.right, 0.1)
+    return (2 * offset + point.right - point.left) / max(point.left + point.right, 0.1)
 
 
 @kernel
-def locate(course: TaskTables, x: float, y: float, near: float, within: float) -> float:
+def locate(task_tables: TaskTables, x: float, y: float, near: float, within: float) -> float:
     """The distance along the route of a point, looked for round `near` so that a crossing cannot mislead."""
-    rules, cells = course.rules[0], len(course.gates) - 1
-    middle, span = round(near / rules.spacing), int(min(within / rules.spacing + 2, cells))
-    if rules.closed:
+    task_params, cells = task_tables.task_params[0], len(task_tables.gates) - 1
+    middle, span = round(near / task_params.spacing), int(min(within / task_params.spacing + 2, cells))
+    if task_params.closed:
         first, last = middle - min(span, cells // 2), middle + min(span, cells // 2)
     else:
         first, last = min(max(middle - span, 0), cells), max(min(middle + span, cells), 0)
-    nearest, least, index = first, math.inf, first % cells if rules.closed else first
+    nearest, least, index = first, math.inf, first % cells if task_params.closed else first
     for number in range(first, last + 1):
-        gate = course.gates[index]
+        gate = task_tables.gates[index]
         squared = (x - gate.x) ** 2 + (y - gate.y) ** 2
         if squared < least:
             nearest, least = number, squared
         index = index + 1 if index < cells else 1
-    return _between_gates(course, nearest, x, y) * rules.spacing
+    return _between_gates(task_tables, nearest, x, y) * task_params.spacing
 
 
 @kernel
-def _between_gates(course: TaskTables, nearest: int, x: float, y: float) -> float:
-    rules, cells = course.rules[0], len(course.gates) - 1
-    index = nearest % cells if rules.closed else nearest
-    past = _past(course.gates[index], x, y)
+def _between_gates(task_tables: TaskTables, nearest: int, x: float, y: float) -> float:
+    task_params, cells = task_tables.task_params[0], len(task_tables.gates) - 1
+    index = nearest % cells if task_params.closed else nearest
+    past = _distance_past(task_tables.gates[index], x, y)
     other = index + (1 if past >= 0 else -1)
-    if not rules.closed and not 0 <= other <= cells:
-        return nearest + past / rules.spacing
-    gap = abs(past - _past(course.gates[other if other >= 0 else cells - 1], x, y))
+    if not task_params.closed and not 0 <= other <= cells:
+        return nearest + past / task_params.spacing
+    gap = abs(past - _distance_past(task_tables.gates[other if other >= 0 else cells - 1], x, y))
     return nearest + clamp(past / max(gap, 1e-9), -1.0, 1.0)
 
 
 @kernel
-def range_to_edge(course: TaskTables, distance: float, x: float, y: float, cos: float, sin: float) -> float:
+def range_to_edge(
+    task_tables: TaskTables, distance: float, x: float, y: float, cos: float, sin: float
+) -> float:
     """From a point on the road at `distance` along it, by way of each gate that the ray goes through."""
-    rules, cells = course.rules[0], len(course.gates) - 1
-    cell = math.floor(distance / rules.spacing)
-    cell = cell % cells if rules.closed else min(max(cell, 0), cells - 1)
-    back = _seen_from(course.gates[cell], x, y, cos, sin)
-    front = _seen_from(course.gates[cell + 1], x, y, cos, sin)
+    task_params, cells = task_tables.task_params[0], len(task_tables.gates) - 1
+    cell = math.floor(distance / task_params.spacing)
+    cell = cell % cells if task_params.closed else min(max(cell, 0), cells - 1)
+    back = _gate_in_ray_frame(task_tables.gates[cell], x, y, cos, sin)
+    front = _gate_in_ray_frame(task_tables.gates[cell + 1], x, y, cos, sin)
     for _ in range(cells):
         if front.right_side <= 0 < front.left_side:
-            cell = cell + 1 if cell + 1 < cells or not rules.closed else 0
-            if cell == cells or min(front.left_range, front.right_range) > rules.reach:
-                return rules.reach
-            back, front = front, _seen_from(course.gates[cell + 1], x, y, cos, sin)
+            cell = cell + 1 if cell + 1 < cells or not task_params.closed else 0
+            if cell == cells or min(front.left_range, front.right_range) > task_params.reach:
+                return task_params.reach
+            back, front = front, _gate_in_ray_frame(task_tables.gates[cell + 1], x, y, cos, sin)
         elif back.left_side <= 0 < back.right_side:
-            cell = cell - 1 if cell > 0 or not rules.closed else cells - 1
-            if cell < 0 or min(back.left_range, back.right_range) > rules.reach:
-                return rules.reach
-            back, front = _seen_from(course.gates[cell], x, y, cos, sin), back
+            cell = cell - 1 if cell > 0 or not task_params.closed else cells - 1
+            if cell < 0 or min(back.left_range, back.right_range) > task_params.reach:
+                return task_params.reach
+            back, front = _gate_in_ray_frame(task_tables.gates[cell], x, y, cos, sin), back
         elif back.right_side <= 0 < front.right_side:
             share = back.right_side / (back.right_side - front.right_side)
-            return clamp(_mix(back.right_range, front.right_range, share), 0.0, rules.reach)
+            return clamp(_lerp(back.right_range, front.right_range, share), 0.0, task_params.reach)
         elif front.left_side <= 0 < back.left_side:
             share = back.left_side / (back.left_side - front.left_side)
-            return clamp(_mix(back.left_range, front.left_range, share), 0.0, rules.reach)
+            return clamp(_lerp(back.left_range, front.left_range, share), 0.0, task_params.reach)
         else:  # The car is past an open end, and the ray misses the road.
             break
-    return rules.reach
+    return task_params.reach
 
 
 class _GateEnds(NamedTuple):
@@ -114,7 +119,7 @@ class _GateEnds(NamedTuple):
 
 
 @kernel
-def _seen_from(gate: Gate, x: float, y: float, cos: float, sin: float) -> _GateEnds:
+def _gate_in_ray_frame(gate: Gate, x: float, y: float, cos: float, sin: float) -> _GateEnds:
     ahead, side = (gate.x - x) * cos + (gate.y - y) * sin, (gate.y - y) * cos - (gate.x - x) * sin
     along, across = gate.cos * sin - gate.sin * cos, gate.cos * cos + gate.sin * sin
     return _GateEnds(
@@ -126,10 +131,10 @@ def _seen_from(gate: Gate, x: float, y: float, cos: float, sin: float) -> _GateE
 
 
 @kernel
-def _past(gate: Gate, x: float, y: float) -> float:
+def _distance_past(gate: Gate, x: float, y: float) -> float:
     return (x - gate.x) * gate.cos + (y - gate.y) * gate.sin
 
 
 @kernel
-def _mix(a: float, b: float, share: float) -> float:
+def _lerp(a: float, b: float, share: float) -> float:
     return a + (b - a) * share

@@ -6,15 +6,15 @@ import gymnasium
 import numpy as np
 
 from fishtail.common.errors import InputError, brief
-from fishtail.envs.copying import CopiedWhole
+from fishtail.envs.copying import DeepCopyMixin
 from fishtail.envs.episodes import Episodes
-from fishtail.envs.observations import SIZE, Numbers
+from fishtail.envs.observations import SIZE, Float32s
 from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.tables import RUNNING
-from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
+from fishtail.envs.tasks import Task, checked_seed, episode_info, observation_space
 
 
-class DrivingEnv(gymnasium.Env[Numbers, Numbers], CopiedWhole):
+class DrivingEnv(gymnasium.Env[Float32s, Float32s], DeepCopyMixin):
     """Made by `gymnasium.make`. Its car is the one row of `batch`, and follows `route`."""
 
     metadata = metadata_for()
@@ -37,16 +37,22 @@ class DrivingEnv(gymnasium.Env[Numbers, Numbers], CopiedWhole):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Numbers, dict[str, Any]]:
+    ) -> tuple[Float32s, dict[str, Any]]:
+        """Start an episode with the car at rest, and return the observation and info. It takes no options."""
         if options:
             raise InputError(f"reset takes no options, got {brief(options)}")
         super().reset(seed=checked_seed(seed))
         self._episodes.begin(np.zeros(1, np.int64), [self.np_random])
         if self._renderer:
-            self._renderer.cut([0])
+            self._renderer.forget_episodes([0])
         return self._episodes.observations[0].copy(), self._info()
 
-    def step(self, action: Numbers) -> tuple[Numbers, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Float32s) -> tuple[Float32s, float, bool, bool, dict[str, Any]]:
+        """Hold `action` for one step. Return the observation, reward, terminated, truncated and info.
+
+        Values beyond -1 to 1 are clipped. Raises `InputError` for a wrong shape or a value that is not
+        finite.
+        """
         episodes = self._episodes
         episodes.require_begun()
         episodes.step(self._task.checked_actions("action", action)[None])
@@ -54,14 +60,16 @@ class DrivingEnv(gymnasium.Env[Numbers, Numbers], CopiedWhole):
         return episodes.observations[0].copy(), reward, ending != RUNNING, False, self._info()
 
     def render(self) -> Any:
+        """An RGB array of shape (height, width, 3), or None without a `render_mode`."""
         if not self._renderer:
             return None
         self._episodes.require_begun()
-        return self._renderer.opened().picture_of_row(self.batch, 0)
+        return self._renderer.opened().render_row(self.batch, 0)
 
     def close(self) -> None:
+        """Release the renderer."""
         if self._renderer:
             self._renderer.close()
 
     def _info(self) -> dict[str, Any]:
-        return {name: column.item() for name, column in facts_of(self._episodes.table).items()}
+        return {name: column.item() for name, column in episode_info(self._episodes.table).items()}

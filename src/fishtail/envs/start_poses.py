@@ -10,8 +10,8 @@ from fishtail.compute.records import Floats
 from fishtail.envs.tasks import Task
 from fishtail.spec.vehicle import tail_reach
 
-_ASIDE = 0.5  # of the room between the car and an edge
-_ASKEW = 0.15  # rad
+_MAX_SIDE_OFFSET = 0.5  # of the room between the car and an edge
+_MAX_HEADING_ERROR = 0.15  # rad
 _GRID_GAP = 2.0  # m from one car's tail to the next one's nose
 
 
@@ -25,8 +25,8 @@ class Starts(NamedTuple):
 def random_starts(task: Task, draws: Floats) -> Starts:
     """Anywhere round a closed route, or at the start of an open one. A row of `draws` is three numbers."""
     distances = draws[:, 0] * task.route.length * task.route.closed
-    at, headings = _on_road(task, distances, _ASIDE * (2 * draws[:, 1] - 1))
-    return Starts(at, headings + _ASKEW * (2 * draws[:, 2] - 1), distances, distances)
+    at, headings = _on_road(task, distances, _MAX_SIDE_OFFSET * (2 * draws[:, 1] - 1))
+    return Starts(at, headings + _MAX_HEADING_ERROR * (2 * draws[:, 2] - 1), distances, distances)
 
 
 def fixed_start(task: Task) -> Starts:
@@ -42,19 +42,19 @@ def fixed_start(task: Task) -> Starts:
 
 def grid(task: Task, cars: int) -> Starts:
     """Staggered, pole first: behind the line of a closed route, or from the start of an open one."""
-    route, spec, slots = task.route, task.garage.spec, np.arange(cars, dtype=np.float64)
+    route, spec, slots = task.route, task.randomiser.spec, np.arange(cars, dtype=np.float64)
     gap = spec.length / 2 + tail_reach(spec) + _GRID_GAP
     if cars > (room := int(route.length / 2 / gap)):
         raise InputError(f"cars: this route has room for a grid of {room} of the {spec.name}, not {cars}")
     distances = -gap * (slots + 0.5) if route.closed else gap * slots[::-1]
-    return Starts(*_on_road(task, distances, _ASIDE * (-1.0) ** slots), distances, np.zeros(cars))
+    return Starts(*_on_road(task, distances, _MAX_SIDE_OFFSET * (-1.0) ** slots), distances, np.zeros(cars))
 
 
 def _on_road(task: Task, distances: Floats, sides: Floats) -> tuple[Floats, Floats]:
     """`sides` run from -1, with the car against the right edge, to 1."""
     route = task.route
     at, headings, (left, right) = route.sample(distances), route.headings(distances), route.widths(distances)
-    offsets = (left - right) / 2 + sides * np.maximum(left + right - task.garage.spec.width, 0) / 2
+    offsets = (left - right) / 2 + sides * np.maximum(left + right - task.randomiser.spec.width, 0) / 2
     at[:, 0] -= offsets * np.sin(headings)
     at[:, 1] += offsets * np.cos(headings)
     # A route without heights may still lie over hills.

@@ -27,12 +27,12 @@ class TaskParams(Record):
     length: float  # of the route
     spacing: float  # of its gates
     laps: float  # of a closed route, or infinity
-    skyline: float  # the height of the level's highest point
+    max_height: float  # the height of the level's highest point
     closed: bool
 
 
 class TaskTables(NamedTuple):
-    rules: Table[TaskParams]  # one
+    task_params: Table[TaskParams]  # one
     gates: Table[Gate]
 
 
@@ -52,4 +52,4 @@ class Episode(Record):
     off_road_time: float
     reward: float  # of the last step
     ending: int
-    fresh: bool  # set down, and not yet seen
+    fresh: bool  # reset, and not yet evaluated

@@ -1,4 +1,4 @@
-"""The three tasks, and what every kind of environment makes of its arguments."""
+"""The three tasks, and the arguments that all the environments share."""
 
 import math
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from fishtail.world.bulk import BulkControls
 
 HZ = 60
 
-_GATE_SPACING, _FEWEST_GATES, _MOST_GATES = 1.0, 16, 200_000
+_GATE_SPACING, _MIN_GATES, _MAX_GATES = 1.0, 16, 200_000
 _CIRCLE_HALF_WIDTH = 5.0  # m, as it is painted
 _SHORT_OF_END = 1.0  # m from the end of an open route, where it counts as reached
 
@@ -36,7 +36,7 @@ class _TaskDefaults(NamedTuple):
     controls: tuple[str, ...] = ("throttle", "steer")
 
 
-_KINDS = {
+_DEFAULTS = {
     "race": _TaskDefaults(tables.RACE, "sports", "circuit", 40.0, 120.0),
     "drift": _TaskDefaults(
         tables.DRIFT, "muscle", "drift-pad", 15.0, 40.0, ("throttle", "steer", "handbrake")
@@ -61,35 +61,35 @@ class Task:
         gravity: float | None = None,
         ticks_per_step: int = 4,
     ) -> None:
-        if name not in _KINDS:
-            raise InputError(unknown_name("task", name, _KINDS))
-        kind = self._kind = _KINDS[name]
+        if name not in _DEFAULTS:
+            raise InputError(unknown_name("task", name, _DEFAULTS))
+        defaults = self._defaults = _DEFAULTS[name]
         self.ticks = checks.whole_number("ticks_per_step", ticks_per_step, 1, HZ)
         self.assist, self.random_start = checks.number("assist", assist, 0, 1), bool(random_start)
-        self.garage = VehicleRandomiser(
-            load_vehicle(kind.vehicle if vehicle is None else vehicle), mass_scale, grip_scale
+        self.randomiser = VehicleRandomiser(
+            load_vehicle(defaults.vehicle if vehicle is None else vehicle), mass_scale, grip_scale
         )
-        self.level = load_level(kind.level if level is None else level)
+        self.level = load_level(defaults.level if level is None else level)
         pull = self.level.gravity if gravity is None else gravity
         self.gravity = checks.number("gravity", pull, 0, MAX_GRAVITY)
-        self.route = _chosen_route(self.level, route, kind)
+        self.route = _chosen_route(self.level, route, defaults)
         self.has_heights = bool(self.route.points[:, 2].any())
         self._laps = math.inf if laps is None else checks.whole_number("laps", laps, 1, 10**6)
         if not self.route.closed and laps not in (None, 1):
             raise InputError(f"the route is open, so it cannot be driven for {laps} laps")
-        self.course = self._compiled_course()
+        self.task_tables = self._build_tables()
 
     @property
     def seconds(self) -> float:
-        """Of a step."""
+        """The duration of one step."""
         return self.ticks / HZ
 
     def action_space(self) -> "Box[Any]":
-        return Box(-1.0, 1.0, (len(self._kind.controls),), np.float32)
+        return Box(-1.0, 1.0, (len(self._defaults.controls),), np.float32)
 
     def checked_actions(self, name: str, actions: Any, *rows: int) -> Floats:
-        """Within the action space. What lies outside it is clipped, as an unsquashed policy needs."""
-        values, controls = checks.finite_array(name, actions, np.finfo(float).max), self._kind.controls
+        """Check the shape, and clip to the action space, as an unsquashed policy needs."""
+        values, controls = checks.finite_array(name, actions, np.finfo(float).max), self._defaults.controls
         if values.shape != (shape := (*rows, len(controls))):
             raise InputError(
                 f"{name} must have the shape {shape}, for {', '.join(controls)}; got {values.shape}"
@@ -97,29 +97,41 @@ class Task:
         return np.minimum(np.maximum(values, -1.0), 1.0)
 
     def apply(self, actions: Floats, controls: BulkControls, rows: Any = slice(None)) -> None:
-        for name, column in zip(self._kind.controls, actions.T, strict=True):
+        for name, column in zip(self._defaults.controls, actions.T, strict=True):
             getattr(controls, name)[rows] = column
 
-    def begun(self, distances: Floats, origins: Floats) -> Rows:
+    def new_episodes(self, distances: Floats, origins: Floats) -> Rows:
         """New episodes, of cars set down at `distances`, whose laps count from `origins`."""
         episodes = tables.Episode.table(len(distances))
         episodes["distance"], episodes["origin"], episodes["fresh"] = distances, origins, True
         episodes["goal"] = math.inf if self.route.closed else self.route.length - _SHORT_OF_END
         return episodes
 
-    def _compiled_course(self) -> TaskTables:
-        route, kind, rules = self.route, self._kind, TaskParams.table(1)
-        cells = min(max(round(route.length / _GATE_SPACING), _FEWEST_GATES), _MOST_GATES)
+    def _build_tables(self) -> TaskTables:
+        route, defaults, task_params = self.route, self._defaults, TaskParams.table(1)
+        cells = min(max(round(route.length / _GATE_SPACING), _MIN_GATES), _MAX_GATES)
         along, spacing = np.linspace(0, route.length, cells + 1, retstep=True)
         chords = route.sample(along + spacing) - route.sample(along - spacing)
         gates, headings = Gate.table(cells + 1), np.arctan2(chords[:, 1], chords[:, 0])
         gates["x"], gates["y"], _ = route.sample(along).T
         gates["cos"], gates["sin"] = np.cos(headings), np.sin(headings)
         gates["left"], gates["right"] = route.widths(along)
-        rules["task"], rules["speed_unit"], rules["reach"] = kind.code, kind.speed_unit, kind.reach
-        rules["length"], rules["spacing"], rules["closed"] = route.length, spacing, route.closed
-        rules["seconds"], rules["laps"], rules["skyline"] = self.seconds, self._laps, _skyline(self.level)
-        parts: Any = (rules, gates)
+        task_params["task"], task_params["speed_unit"], task_params["reach"] = (
+            defaults.code,
+            defaults.speed_unit,
+            defaults.reach,
+        )
+        task_params["length"], task_params["spacing"], task_params["closed"] = (
+            route.length,
+            spacing,
+            route.closed,
+        )
+        task_params["seconds"], task_params["laps"], task_params["max_height"] = (
+            self.seconds,
+            self._laps,
+            _highest_point(self.level),
+        )
+        parts: Any = (task_params, gates)
         return TaskTables(*parts)
 
 
@@ -127,7 +139,7 @@ def observation_space(size: int) -> "Box[Any]":
     return Box(-LIMIT, LIMIT, (size,), np.float32)
 
 
-def facts_of(episodes: Rows) -> dict[str, Any]:
+def episode_info(episodes: Rows) -> dict[str, Any]:
     """What `info` holds, as new arrays."""
     ending = episodes["ending"]
     return {
@@ -145,15 +157,17 @@ def checked_seed(seed: Any) -> int | None:
     return None if seed is None else checks.whole_number("seed", seed, 0)
 
 
-def _chosen_route(level: Level, route: Any, kind: _TaskDefaults) -> Route:
+def _chosen_route(level: Level, route: Any, defaults: _TaskDefaults) -> Route:
     if isinstance(route, Route):
         return route
     if route is not None and not isinstance(route, str):
         raise InputError(f"route must be a Route or the name of one, got {brief(route)}")
     if route is not None or level.routes:
         return level.routes[0 if route is None else route]
-    if kind.code != tables.DRIFT:
-        raise LevelError(f"the level {level.name!r} has no route; give route=, or try level={kind.level!r}")
+    if defaults.code != tables.DRIFT:
+        raise LevelError(
+            f"the level {level.name!r} has no route; give route=, or try level={defaults.level!r}"
+        )
     # A left turn from the first spawn, which on the drift pad is its painted circle.
     spawn = level.spawns[0]
     turns = 1j * CIRCLE_RADIUS * (1 - np.exp(1j * np.linspace(0, math.tau, 256, endpoint=False)))
@@ -162,7 +176,7 @@ def _chosen_route(level: Level, route: Any, kind: _TaskDefaults) -> Route:
     return Route(np.column_stack([points.real, points.imag]), *widths, closed=True)
 
 
-def _skyline(level: Level) -> float:
+def _highest_point(level: Level) -> float:
     faces: Any = level.terrain.faces
     rises = np.maximum(np.maximum(faces["edge_1"][:, 2], faces["edge_2"][:, 2]), 0)
     return float((faces["corner"][:, 2] + rises).max(initial=-math.inf))

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.copying import CopiedWhole
+from fishtail.envs.copying import DeepCopyMixin
 from fishtail.envs.episodes import Episodes
-from fishtail.envs.observations import SIZE, Numbers
+from fishtail.envs.observations import SIZE, Float32s
 from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
 from fishtail.envs.tables import RUNNING
-from fishtail.envs.tasks import Task, checked_seed, facts_of, observation_space
+from fishtail.envs.tasks import Task, checked_seed, episode_info, observation_space
 from fishtail.world.storage.body_store import MAX_BODIES
 
 Flags = NDArray[np.bool_]
@@ -25,7 +25,7 @@ Flags = NDArray[np.bool_]
 MAX_RENDERED = 64
 
 
-class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
+class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
     """Made by `gymnasium.make_vec`. With the seed `s`, row `i` is the single environment with `s + i`."""
 
     metadata = metadata_for() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -47,13 +47,13 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
         if render_mode is not None and count > MAX_RENDERED:
             raise InputError(f"render_mode draws every row, so num_envs must be at most {MAX_RENDERED}")
         is_endless = max_episode_steps in (None, -1)  # The second is how `gymnasium.make` says so.
-        self._most_steps = (
+        self._max_steps = (
             np.inf if is_endless else checks.whole_number("max_episode_steps", max_episode_steps, 1)
         )
         self._mode, self._task = _checked_mode(autoreset_mode), Task(task, **options)
         self._renderer = renderer_for(self._task, render_mode, camera, render_size)
         self._episodes = Episodes(self._task, count, threads)
-        self._randoms: list[np.random.Generator] = []
+        self._generators: list[np.random.Generator] = []
         self._ended: Ints = np.zeros(0, np.int64)
 
         self.batch, self.route, self.render_mode = self._episodes.batch, self._task.route, render_mode
@@ -74,11 +74,15 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
             raise InputError(f"np_random must be a NumPy Generator, got {brief(value)}")
         self._np_random, self._np_random_seed = value, -1
         seeds = copy.deepcopy(value).integers(2**63, size=self.num_envs - 1).tolist()
-        self._randoms = [value, *map(np.random.default_rng, seeds)]
+        self._generators = [value, *map(np.random.default_rng, seeds)]
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Numbers, dict[str, Any]]:
+    ) -> tuple[Float32s, dict[str, Any]]:
+        """Start new episodes in every row, or in those of `options["reset_mask"]`.
+
+        `seed` is a list with one seed a row, or one number, to which each row adds its index.
+        """
         seeds, mask = self._checked_seeds(seed), self._checked_mask(options or {})
         rows = np.flatnonzero(mask)
         self._seed(seeds, rows)
@@ -86,7 +90,8 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
         self._ended = self._ended[~mask[self._ended]]
         return self._episodes.observations.copy(), self._info(mask)
 
-    def step(self, actions: Numbers) -> tuple[Numbers, Floats, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: Float32s) -> tuple[Float32s, Floats, Flags, Flags, dict[str, Any]]:
+        """Step every row by its row of `actions`. Rows that end are reset as `autoreset_mode` says."""
         episodes, table = self._episodes, self._episodes.table
         episodes.require_begun()
         if self._mode is AutoresetMode.DISABLED and len(self._ended):
@@ -96,7 +101,7 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
         if self._mode is AutoresetMode.NEXT_STEP:
             self._begin(self._ended)
         rewards, terminated = table["reward"].copy(), table["ending"] != RUNNING
-        truncated = table["steps"] >= self._most_steps
+        truncated = table["steps"] >= self._max_steps
         has_ended, final = terminated | truncated, {}
         self._ended = np.flatnonzero(has_ended)
         if self._mode is AutoresetMode.SAME_STEP and len(self._ended):
@@ -106,10 +111,11 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
         return episodes.observations.copy(), rewards, terminated, truncated, info
 
     def render(self) -> Any:
+        """A tuple with an RGB array for each row, or None without a `render_mode`."""
         if not self._renderer:
             return None
         self._episodes.require_begun()
-        return tuple(self._renderer.opened().picture_of_row(self.batch, row) for row in range(self.num_envs))
+        return tuple(self._renderer.opened().render_row(self.batch, row) for row in range(self.num_envs))
 
     def close_extras(self, **_: Any) -> None:
         if renderer := getattr(self, "_renderer", None):  # Gymnasium also closes what was never made.
@@ -118,26 +124,28 @@ class DrivingVectorEnv(VectorEnv[Numbers, Numbers, Any], CopiedWhole):
     def _seed(self, seeds: list[int | None], rows: Ints) -> None:
         if len(rows) and rows[0] == 0:
             super().reset(seed=seeds[0])
-        if not self._randoms:
+        if not self._generators:
             # Rows that are given no seed follow from `np_random_seed`, so that it repeats the run.
             first = self.np_random_seed or 0
             others = enumerate(seeds[1:], start=first + 1)
-            self._randoms = [self.np_random]
-            self._randoms += [np.random.default_rng(usual if own is None else own) for usual, own in others]
+            self._generators = [self.np_random]
+            self._generators += [
+                np.random.default_rng(usual if own is None else own) for usual, own in others
+            ]
             return
         for row in rows.tolist():
             if seeds[row] is not None:
-                self._randoms[row] = np.random.default_rng(seeds[row]) if row else self.np_random
+                self._generators[row] = np.random.default_rng(seeds[row]) if row else self.np_random
 
     def _begin(self, rows: Ints) -> None:
         if len(rows):
-            self._episodes.begin(rows, self._randoms)
+            self._episodes.begin(rows, self._generators)
             if self._renderer:
-                self._renderer.cut(rows.tolist())
+                self._renderer.forget_episodes(rows.tolist())
 
     def _info(self, mask: Flags) -> dict[str, Any]:
-        facts = facts_of(self._episodes.table)
-        return facts | {f"_{name}": mask.copy() for name in facts}
+        info = episode_info(self._episodes.table)
+        return info | {f"_{name}": mask.copy() for name in info}
 
     def _final(self, mask: Flags) -> dict[str, Any]:
         last = np.full(self.num_envs, None, object)

@@ -7,7 +7,7 @@ from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Axes, Vec3, axes_of, quat, to_local, to_world, vec
 from fishtail.vehicle.tables import Model, State
 
-_CREEPING = 1.0  # m/s, below which the direction of travel means little
+_MIN_SLIP_SPEED = 1.0  # m/s, below which the direction of travel means little
 
 
 class VehicleMotion(NamedTuple):
@@ -24,13 +24,13 @@ class VehicleMotion(NamedTuple):
 
 
 @kernel
-def car_at(model: Model, state: State, row: int) -> VehicleMotion:
+def vehicle_motion_at(model: Model, state: State, row: int) -> VehicleMotion:
     body, params = state.bodies[model.vehicles[row].body], model.bodies[model.vehicles[row].body]
     axes = axes_of(quat(body.orientation))
     velocity, spin = to_local(axes, vec(body.velocity)), to_local(axes, vec(body.angular_velocity))
     level = hypot(axes.forward.x, axes.forward.y)
     cosine, sine = (axes.forward.x / level, axes.forward.y / level) if level > 1e-9 else (1.0, 0.0)
-    is_moving = velocity.x**2 + velocity.y**2 > _CREEPING**2
+    is_moving = velocity.x**2 + velocity.y**2 > _MIN_SLIP_SPEED**2
     contacts, slip = 0, 0.0
     for wheel in range(params.first_wheel, params.first_wheel + params.wheel_count):
         contacts += state.wheels[wheel].contact
@@ -51,5 +51,5 @@ def car_at(model: Model, state: State, row: int) -> VehicleMotion:
 
 @kernel
 def ahead_and_left(car: VehicleMotion, x: float, y: float) -> tuple[float, float]:
-    """A level vector of the world, as the car's heading sees it."""
+    """Rotate a horizontal world vector into the frame of the car's heading."""
     return x * car.cos + y * car.sin, y * car.cos - x * car.sin

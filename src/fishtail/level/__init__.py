@@ -1,1 +1,1 @@
-"""The fixed ground: its parts, its spatial index and the queries on it."""
+"""Levels: their parts, routes and fixtures, the importers and the built-in levels."""

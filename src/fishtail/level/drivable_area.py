@@ -1,4 +1,4 @@
-"""How far a car could drive from a place, which tells a road from a gantry, a roof or a slab's inside."""
+"""Flood-fills the area that a car could reach from a place, to tell a road from a roof or a gantry."""
 
 import itertools
 import math
@@ -20,7 +20,7 @@ _BUMPER = 0.3  # m above the ground
 _FAR = 4e7  # m
 _REACH = 100  # steps of a metre each way, over which a floor is measured
 _RUN_STEP, _LONGEST_RUN = 0.2, 60.0  # m
-_MOST_STOREYS = 12
+_MAX_STOREYS = 12
 
 
 class DrivableArea(NamedTuple):
@@ -62,7 +62,7 @@ def storeys(level: Level, x: float, y: float) -> list[tuple[float, bool]]:
         for (cover, cover_faces_up), (height, faces_up) in itertools.pairwise(layers)
         if cover - height >= HEADROOM
     ]
-    return found[:_MOST_STOREYS]
+    return found[:_MAX_STOREYS]
 
 
 @kernel

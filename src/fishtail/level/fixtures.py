@@ -22,9 +22,9 @@ class Fixture:
     heading: float = 0.0
 
     def __post_init__(self) -> None:
-        self._settle(at=checks.vector("at", self.at), heading=checks.number("heading", self.heading))
+        self._set_fields(at=checks.vector("at", self.at), heading=checks.number("heading", self.heading))
 
-    def _settle(self, **fields: Any) -> None:
+    def _set_fields(self, **fields: Any) -> None:
         for name, value in fields.items():
             object.__setattr__(self, name, value)
 
@@ -35,18 +35,22 @@ class Fixture:
 
 @dataclass(frozen=True)
 class Ladder(Fixture):
-    """`at` is its foot, on the wall, and `heading` points into the wall."""
+    """A ladder of `height` metres. `at` is its foot on the wall, and `heading` points into the wall."""
 
     height: float
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(height=checks.number("height", self.height, 0.5, 1e3))
+        self._set_fields(height=checks.number("height", self.height, 0.5, 1e3))
 
 
 @dataclass(frozen=True)
 class Lift(Fixture):
-    """A deck that calls at each of `stops`, which are the heights of its top over `at`."""
+    """A platform that carries people and vehicles between `stops`, and waits at each.
+
+    `size` is its length and width. `stops` are 2 to 200 rising heights of its top above `at`. All are in
+    metres.
+    """
 
     size: tuple[float, ...]
     stops: tuple[float, ...]
@@ -56,7 +60,7 @@ class Lift(Fixture):
         stops = checks.finite_array("stops", self.stops, 1e4)
         if stops.ndim != 1 or not 2 <= len(stops) <= 200 or any(a >= b for a, b in itertools.pairwise(stops)):
             raise LevelError("stops must be 2 to 200 heights, from the lowest to the highest")
-        self._settle(size=checks.numbers("size", self.size, (2,), 0.5, 100), stops=tuple(stops.tolist()))
+        self._set_fields(size=checks.numbers("size", self.size, (2,), 0.5, 100), stops=tuple(stops.tolist()))
 
 
 @dataclass(frozen=True)
@@ -65,12 +69,15 @@ class Volume(Fixture):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(size=checks.numbers("size", self.size, (3,), 0.001, 1e5))
+        self._set_fields(size=checks.numbers("size", self.size, (3,), 0.001, 1e5))
 
 
 @dataclass(frozen=True)
 class Pool(Volume):
-    """Water, which puts fires out, or lava. The top of the box is its surface."""
+    """A box of `liquid`: "water", which puts out fires, or "lava".
+
+    `at` is the middle of its base, and `size` is its length, width and depth, in metres. Nothing floats.
+    """
 
     liquid: Literal["water", "lava"] = "water"
 
@@ -82,28 +89,28 @@ class Pool(Volume):
 
 @dataclass(frozen=True)
 class SafeZone(Volume):
-    """A player inside it takes no harm from anyone."""
+    """A box in which nobody can harm a player. `at` is the middle of its base, and `size` is in metres."""
 
 
 @dataclass(frozen=True)
 class NailStrip(Fixture):
-    """It lies along its heading, so across a road that runs at a right angle to that."""
+    """A strip that bursts tyres. It is `length` metres long, centred on `at`, and lies along `heading`."""
 
     length: float
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(length=checks.number("length", self.length, 0.1, 1e3))
+        self._set_fields(length=checks.number("length", self.length, 0.1, 1e3))
 
 
 @dataclass(frozen=True)
 class Dummy(Fixture):
-    """The post of a target that stands still."""
+    """The place where a city keeps a target dummy standing."""
 
 
 @dataclass(frozen=True)
 class Spawner(Fixture):
-    """Keeps a parked vehicle of the catalogue here."""
+    """The place where a city keeps a parked `vehicle`, which is the name of a built-in class."""
 
     vehicle: str = "compact"
 
@@ -115,13 +122,16 @@ class Spawner(Fixture):
 
 @dataclass(frozen=True)
 class Street(Fixture):
-    """A straight road from `at` to `to`, with a lane each way. Streets that share an end make a crossing."""
+    """A straight street for traffic from `at` to `to`, at least 24 m long, with one lane each way.
+
+    Streets that share an end make a crossing. It adds no ground of its own.
+    """
 
     to: tuple[float, ...]
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._settle(to=checks.vector("to", self.to))
+        self._set_fields(to=checks.vector("to", self.to))
         if (self.at[0] - self.to[0]) ** 2 + (self.at[1] - self.to[1]) ** 2 < SHORTEST_STREET**2:
             raise LevelError(f"a street must be at least {SHORTEST_STREET:g} m long")
 

@@ -26,7 +26,10 @@ MAX_GRAVITY = 100.0
 
 @dataclass(frozen=True)
 class Marker:
-    """A place and a direction. Without a z, `at` is on the ground."""
+    """A named place or a spawn point: `at` in metres, and `heading` in radians anticlockwise from +x.
+
+    If `at` has no z, the place is on the ground.
+    """
 
     at: tuple[float, ...]
     heading: float = 0.0
@@ -37,7 +40,15 @@ class Marker:
 
 
 class Level:
-    """Unchanging ground, which any number of worlds can share."""
+    """Static ground made of `parts`: at most one `Plane`, and any `Box`, `Wedge`, `Mesh` or `Heights`.
+
+    A level never changes, so any number of worlds can share it. `gravity` is in m/s². `spawns` are where
+    vehicles start, by default the origin. `markers` and `routes` are by name, and the first route is the main
+    one. Each new world gets its own `props`. `surfaces` add to the built-in surfaces, or replace those of the
+    same name. `fixtures` are for a `City`. Every argument is also an attribute.
+
+    Raises `LevelError` for an unknown surface, an item of the wrong type, or over 5,000,000 triangles.
+    """
 
     def __init__(
         self,
@@ -76,7 +87,10 @@ class Level:
     def from_heights(
         cls, heights: ArrayLike, cell: float, *, surface: str = "tarmac", **options: Any
     ) -> "Level":
-        """Terrain centred on the origin: `heights[i, j]` with i along x, and samples `cell` metres apart."""
+        """A level of one height field, centred on the origin. `options` are those of `Level`.
+
+        `heights[i, j]` is in metres, with i along x and j along y. Samples are `cell` metres apart.
+        """
         grid: Any = heights
         return cls([Heights(grid, cell, surface)], **options)
 
@@ -84,7 +98,10 @@ class Level:
     def from_mesh(
         cls, vertices: ArrayLike, triangles: ArrayLike, *, surface: str = "tarmac", **options: Any
     ) -> "Level":
-        """Ground of (n, 3) `vertices`, with z up, and (m, 3) indices into them."""
+        """A level of one triangle mesh. `options` are those of `Level`.
+
+        `vertices` has the shape (n, 3), in metres with z up. `triangles` is (m, 3) indices into it.
+        """
         arrays: Any = (vertices, triangles)
         return cls([Mesh(arrays[0], arrays[1], surface)], **options)
 
@@ -102,13 +119,14 @@ class Level:
         return functools.partial(Level, **options), (self.parts,)
 
     def surface_id(self, name: object) -> int:
+        """The index in `surfaces` of the surface called `name`. Raises `LevelError` if there is none."""
         names = [surface.name for surface in self.surfaces]
         if not isinstance(name, str) or name not in names:
             raise LevelError(unknown_name("surface", name, names))
         return names.index(name)
 
     def is_solid_at(self, point: ArrayLike) -> bool:
-        """Whether a point is inside a box or a wedge, or under the plane. Meshes have no inside."""
+        """Whether (x, y, z) is inside a box or a wedge, or under the plane. Meshes have no inside."""
         place = np.asarray(point, dtype=np.float64)
         if self.plane and place[2] < self.plane.height:
             return True

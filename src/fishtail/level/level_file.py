@@ -14,7 +14,7 @@ from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.toml_files import check_version, plain_key, read_toml
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
-from fishtail.level.importers.formats import blamed_on, import_file
+from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track
 from fishtail.level.level import MAX_GRAVITY, Marker
 from fishtail.level.options import OPTION_NAMES, checked_options, surface_name
@@ -32,7 +32,7 @@ MAX_FLIGHTS = 500
 MAX_PROPS = 10_000
 MAX_ROADS_LENGTH = 200_000.0  # m, of all that are typed in one file
 
-_MOST_ENTRIES = {"imports": MAX_IMPORTS, "roads": MAX_IMPORTS, "stairs": MAX_FLIGHTS, "props": MAX_PROPS}
+_MAX_ENTRIES = {"imports": MAX_IMPORTS, "roads": MAX_IMPORTS, "stairs": MAX_FLIGHTS, "props": MAX_PROPS}
 _SOLID_KEYS = ("at", "size", "heading", "surface", "name", "collides")
 _LISTS = {
     "imports": ("file", "at", "heading", "name", *OPTION_NAMES),
@@ -64,7 +64,7 @@ def read_level_file(path: Path) -> Piece:
     if not document:
         raise FileError(f"{path}: it is empty")
     check_version({plain_key(key): value for key, value in document.items()}, VERSION, path)
-    with blamed_on(path):
+    with errors_prefixed_with(path):
         table = _with_known_keys(document, ("version", "name", "gravity", "ground", *_LISTS, *_NAMED))
         return _Composer(path, table).level()
 
@@ -79,20 +79,20 @@ class _Composer:
         piece, table = self._piece, self._table
         piece.name = checks.text("name", table["name"]) if "name" in table else ""
         piece.gravity = checks.number("gravity", table.get("gravity", piece.gravity), 0, MAX_GRAVITY)
-        piece.surfaces = self._made("surfaces", _surface)
-        self._made("imports", self._import)
-        self._made("roads", self._road)
+        piece.surfaces = self._build_entries("surfaces", _surface)
+        self._build_entries("imports", self._import)
+        self._build_entries("roads", self._road)
         self._lay_ground()
-        piece.parts += self._made("boxes", lambda _, entry: Box(**entry))
-        piece.parts += self._made("ramps", lambda _, entry: Wedge(**{"name": "ramp", **entry}))
-        piece.parts += [step for flight in self._made("stairs", _stairs) for step in flight]
-        piece.props += self._made("props", lambda _, entry: LevelProp(**entry))
+        piece.parts += self._build_entries("boxes", lambda _, entry: Box(**entry))
+        piece.parts += self._build_entries("ramps", lambda _, entry: Wedge(**{"name": "ramp", **entry}))
+        piece.parts += [step for flight in self._build_entries("stairs", _stairs) for step in flight]
+        piece.props += self._build_entries("props", lambda _, entry: LevelProp(**entry))
         for section, kind in FIXTURE_KINDS.items():
-            piece.fixtures += self._made(section, functools.partial(_fixture, kind))
-        piece.markers |= self._made("markers", lambda name, entry: (name, Marker(**entry)))
-        piece.routes |= self._made("routes", lambda name, entry: (name, _route(entry)))
+            piece.fixtures += self._build_entries(section, functools.partial(_fixture, kind))
+        piece.markers |= self._build_entries("markers", lambda name, entry: (name, Marker(**entry)))
+        piece.routes |= self._build_entries("routes", lambda name, entry: (name, _route(entry)))
         piece.routes = dict(sorted(piece.routes.items(), key=lambda pair: pair[0] != "main"))
-        piece.spawns = self._made("spawns", lambda _, entry: Marker(**entry)) or piece.spawns
+        piece.spawns = self._build_entries("spawns", lambda _, entry: Marker(**entry)) or piece.spawns
         if piece.routes and not piece.spawns:
             # A typed route may have no heights, so its grid is on whatever ground is there.
             route = next(iter(piece.routes.values()))
@@ -100,11 +100,11 @@ class _Composer:
             piece.spawns = [Marker(place.at[:size], place.heading) for place in starting_grid(route)]
         return piece
 
-    def _made(self, section: str, make: Callable[[str, Entry], Any]) -> list[Any]:
+    def _build_entries(self, section: str, make: Callable[[str, Entry], Any]) -> list[Any]:
         """What `make` gives for each entry of a section, from its name and its checked keys."""
         made = []
         for label, name, given in self._entries(section):
-            with blamed_on(label):
+            with errors_prefixed_with(label):
                 entry = _with_known_keys(given, (_LISTS | _NAMED)[section])
                 for key in _REQUIRED.get(section, ("at",)):
                     if key not in entry:
@@ -120,8 +120,8 @@ class _Composer:
             yield from ((f"{section}.{name}", name, entry) for name, entry in given.items())
             return
         listed = given if isinstance(given, list) else [given]
-        if len(listed) > _MOST_ENTRIES.get(section, math.inf):
-            raise LevelError(f"it has more than the limit of {_MOST_ENTRIES[section]:,} {section}")
+        if len(listed) > _MAX_ENTRIES.get(section, math.inf):
+            raise LevelError(f"it has more than the limit of {_MAX_ENTRIES[section]:,} {section}")
         yield from ((f"{section}, entry {i}", "", entry) for i, entry in enumerate(listed, 1))
 
     def _checked(self, key: str, value: Any) -> Any:
@@ -200,7 +200,7 @@ class _Composer:
         if given is False:
             planes = []
         elif given is not None or not parts:
-            with blamed_on("ground"):
+            with errors_prefixed_with("ground"):
                 entry = _with_known_keys({} if given in (None, True) else given, ("height", "surface"))
                 # Roads bring a plane just under their tarmac, and one at 0 would show through it.
                 entry.setdefault("height", planes[0].height if planes else 0.0)

@@ -8,7 +8,7 @@ from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
-from fishtail.level.importers.formats import blamed_on, import_file
+from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
 from fishtail.level.level_file import read_level_file
 from fishtail.level.options import checked_options
@@ -23,9 +23,11 @@ def level_names() -> list[str]:
 
 
 def load_level(name_or_path: LevelLike, **options: Any) -> Level:
-    """A built-in level, a level file, or a track, a heightmap or a mesh. A `Level` is returned as it is.
+    """Load a built-in level by name, a level file, or a track, heightmap, occupancy map or mesh.
 
-    The options say what a file does not: `scale`, `width`, `height_range`, `up` and others.
+    A `Level` is returned as it is. `options` supply what an imported file does not say, such as `scale`,
+    `width`, `height_range` and `up`. An unknown name, a bad option or a file that cannot be used raises a
+    `FishtailError` that names the cause.
     """
     return load_with_source(name_or_path, options)[0]
 
@@ -42,12 +44,12 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
     if path.suffix.lower() == ".toml":
-        with blamed_on(path):
+        with errors_prefixed_with(path):
             checked_options(options, (), "a level file, where each import has its own")
         piece = read_level_file(path)
     else:
         piece = import_file(path, options)
-    with blamed_on(path):
+    with errors_prefixed_with(path):
         return piece.level(path.stem[:200]), piece
 
 

@@ -17,7 +17,7 @@ from fishtail.level.top_view import bounds, tops
 
 MAP_PIXELS = 1000  # along the longer side
 
-_FINENESS = 2  # drawn this much larger, then reduced, for smooth edges
+_SUPERSAMPLING = 2  # drawn this much larger, then reduced, for smooth edges
 _SMALLEST_VIEW = 10.0  # m
 _SUN = np.array([-0.5, 0.5, math.sqrt(0.5)])  # from the north-west, as on printed maps
 _VOID, _INK, _PAPER = (24, 26, 32), (20, 20, 24), (255, 255, 255)
@@ -34,16 +34,16 @@ _COLOURS = {
     "ice": (176, 218, 236),
     "kerb": (214, 72, 60),
 }
-_MOST_LABELS = 40
+_MAX_LABELS = 40
 
 
 def save_map(level: Level, path: PathLike) -> None:
     require_extra("formats", "PIL")
     sheet = _Map(level)
-    sheet.draw_things()
+    sheet.draw_overlays()
     sheet.draw_scale()
     png = io.BytesIO()
-    sheet.image.reduce(_FINENESS).save(png, "PNG")
+    sheet.image.reduce(_SUPERSAMPLING).save(png, "PNG")
     write_bytes(path, png.getvalue())
 
 
@@ -59,39 +59,41 @@ class _Map:
         points = points if box is None else np.vstack([points, box[:, :2]])
         longest = max(np.ptp(points, axis=0).max(), _SMALLEST_VIEW)
         span = np.maximum(np.ptp(points, axis=0), max(longest / 4, _SMALLEST_VIEW)) + 0.12 * longest
-        size = np.round(span / span.max() * MAP_PIXELS).astype(int) * _FINENESS
+        size = np.round(span / span.max() * MAP_PIXELS).astype(int) * _SUPERSAMPLING
         self._pixel = float(span.max() / size.max())  # m
         self._corner = (points.min(axis=0) + points.max(axis=0) + size * (-self._pixel, self._pixel)) / 2
         sky = max(0.0 if box is None else box[1, 2], level.plane.height if level.plane else 0.0) + 1
         self.image = Image.fromarray(self._ground(size, sky))
-        self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(13 * _FINENESS)
+        self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(13 * _SUPERSAMPLING)
 
-    def draw_things(self) -> None:
+    def draw_overlays(self) -> None:
         level, pen = self._level, self._pen
         for part in level.parts:
             if isinstance(part, Solid) and not part.collides:
-                pen.polygon(self._pixels(part.geometry()[0][:4]), outline=_PAPER, width=_FINENESS)
+                pen.polygon(self._pixels(part.geometry()[0][:4]), outline=_PAPER, width=_SUPERSAMPLING)
         for route in level.routes.values():
-            pen.line(self._pixels([*route.points, *route.points[: route.closed]]), _ROUTE, _FINENESS)
+            pen.line(self._pixels([*route.points, *route.points[: route.closed]]), _ROUTE, _SUPERSAMPLING)
         for prop in level.props:
             self._dot(prop.at, 2.5, _PROP)
         for spawn in reversed(level.spawns):
             self._arrow(spawn)
         for i, (name, marker) in enumerate(level.markers.items()):
             self._dot(marker.at, 3, _MARKER)
-            if i < _MOST_LABELS:
+            if i < _MAX_LABELS:
                 x, y = self._pixels([marker.at])[0]
-                self._label((x + 6 * _FINENESS, y - 3 * _FINENESS), name)
+                self._label((x + 6 * _SUPERSAMPLING, y - 3 * _SUPERSAMPLING), name)
 
     def draw_scale(self) -> None:
         width, height = self.image.size
         most = width * self._pixel / 5
         power = 10 ** math.floor(math.log10(most))
         metres = max(step * power for step in (1, 2, 5) if step * power <= most)
-        left, low, length = 14 * _FINENESS, height - 14 * _FINENESS, metres / self._pixel
-        self._pen.rectangle((left, low - 4 * _FINENESS, left + length, low), _PAPER, _INK, _FINENESS)
-        self._label((left, low - 7 * _FINENESS), f"{metres:,g} m")
-        self._label((left, 26 * _FINENESS), self._level.name)
+        left, low, length = 14 * _SUPERSAMPLING, height - 14 * _SUPERSAMPLING, metres / self._pixel
+        self._pen.rectangle(
+            (left, low - 4 * _SUPERSAMPLING, left + length, low), _PAPER, _INK, _SUPERSAMPLING
+        )
+        self._label((left, low - 7 * _SUPERSAMPLING), f"{metres:,g} m")
+        self._label((left, 26 * _SUPERSAMPLING), self._level.name)
 
     def _ground(self, size: Any, sky: float) -> Any:
         x, y = (self._corner[i] + (np.arange(size[i]) + 0.5) * self._pixel * (1, -1)[i] for i in range(2))
@@ -111,11 +113,11 @@ class _Map:
         return [(x, -y) for x, y in ((np.asarray(points)[:, :2] - self._corner) / self._pixel).tolist()]
 
     def _dot(self, at: tuple[float, ...], radius: float, colour: tuple[int, int, int]) -> None:
-        (x, y), reach = self._pixels([at])[0], radius * _FINENESS
+        (x, y), reach = self._pixels([at])[0], radius * _SUPERSAMPLING
         self._pen.ellipse((x - reach, y - reach, x + reach, y + reach), colour, _INK)
 
     def _arrow(self, spawn: Marker) -> None:
-        size = max(2.0, 5 * _FINENESS * self._pixel)
+        size = max(2.0, 5 * _SUPERSAMPLING * self._pixel)
         outline = np.array([1, -1 + 0.6j, -1 - 0.6j]) * size * np.exp(1j * spawn.heading) + complex(
             *spawn.at[:2]
         )
@@ -123,7 +125,7 @@ class _Map:
 
     def _label(self, at: tuple[float, float], text: str) -> None:
         line = " ".join(text.split())[:60]
-        self._pen.text(at, line, _PAPER, self._font, "ls", stroke_width=_FINENESS, stroke_fill=_INK)
+        self._pen.text(at, line, _PAPER, self._font, "ls", stroke_width=_SUPERSAMPLING, stroke_fill=_INK)
 
 
 def _colour(surface: str) -> tuple[int, ...]:

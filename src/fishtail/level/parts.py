@@ -16,7 +16,7 @@ MAX_TRIANGLES = 5_000_000
 Triangles = NDArray[np.int32]
 
 
-def _settle(part: object, **fields: Any) -> None:
+def _set_fields(part: object, **fields: Any) -> None:
     """Replace a frozen part's fields with their checked forms."""
     for name, value in fields.items():
         if isinstance(value, np.ndarray):
@@ -26,14 +26,14 @@ def _settle(part: object, **fields: Any) -> None:
 
 @dataclass(frozen=True)
 class Plane:
-    """Level ground without an edge."""
+    """Endless flat ground at z = `height` metres. A level can have one."""
 
     height: float = 0.0
     surface: str = "tarmac"
 
     def __post_init__(self) -> None:
         limit = checks.MAX_COORDINATE
-        _settle(self, height=checks.number("a plane's height", self.height, -limit, limit))
+        _set_fields(self, height=checks.number("a plane's height", self.height, -limit, limit))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Solid:
     collides: bool = True  # if not, it is only there to be seen
 
     def __post_init__(self) -> None:
-        _settle(
+        _set_fields(
             self,
             at=checks.vector("at", self.at),
             size=checks.numbers("size", self.size, (3,), 0.001, 1e5),
@@ -61,7 +61,7 @@ class Solid:
         )
 
     def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
-        """Its corners, and its faces wound to look outward."""
+        """The (n, 3) vertices in the world, and the (m, 3) triangles, wound to face outward."""
         corners, triangles = self._unit_shape()
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         x, y, z = (np.array(corners) * self.size).T
@@ -88,7 +88,12 @@ def _fan(*faces: tuple[int, ...]) -> list[tuple[int, int, int]]:
 
 
 class Box(Solid):
-    """A wall, a building or a deck."""
+    """A solid block, such as a wall, a building or a deck.
+
+    `at` is the middle of its base, and `size` is its length, width and height, in metres. `heading` turns it
+    about z, in radians. A `name` such as "building" chooses how it is drawn. With `collides=False` it is only
+    drawn.
+    """
 
     _FIRST_TRIANGLES = (0, 2, 4, 6, 8, 10)
 
@@ -98,7 +103,7 @@ class Box(Solid):
 
 
 class Wedge(Solid):
-    """A solid ramp that climbs along its heading, and ends in a wall."""
+    """A solid ramp that climbs along its `heading`, and ends in a wall. The arguments are those of `Box`."""
 
     _FIRST_TRIANGLES = (0, 2, 4, 6, 7)
 
@@ -109,7 +114,7 @@ class Wedge(Solid):
 
 @dataclass(frozen=True)
 class Escalator(Wedge):
-    """A flight of stairs that, in a city, carries whoever stands on it "up" or "down"."""
+    """A `Wedge` that, in a city, carries whoever stands on it in its `direction`, "up" or "down"."""
 
     direction: str = field(default="up", kw_only=True)
 
@@ -121,7 +126,12 @@ class Escalator(Wedge):
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Triangles, solid from both sides. With a list of surfaces, `face_surfaces` indexes it for each."""
+    """A triangle mesh that is solid from both sides.
+
+    `vertices` has the shape (n, 3), in metres with z up. `triangles` is (m, 3) indices into it. `surface` is
+    one name, or a list of names that `face_surfaces` indexes for each triangle. Raises `LevelError` for a
+    wrong shape or an index out of range.
+    """
 
     vertices: NDArray[np.float64]
     triangles: Triangles
@@ -135,21 +145,25 @@ class Mesh:
         triangles = _indices("triangles", self.triangles, len(vertices))
         if triangles.ndim != 2 or triangles.shape[1] != 3 or not len(triangles):
             raise LevelError(f"triangles must have the shape (n, 3) with n above 0, got {triangles.shape}")
-        _settle(self, vertices=vertices, triangles=triangles)
+        _set_fields(self, vertices=vertices, triangles=triangles)
         if self.face_surfaces is not None:
             names = (self.surface,) if isinstance(self.surface, str) else tuple(self.surface)
             faces = _indices("face_surfaces", self.face_surfaces, len(names))
             if faces.shape != (len(triangles),):
                 raise LevelError(f"face_surfaces must have one index for each of {len(triangles)} triangles")
-            _settle(self, surface=names, face_surfaces=faces)
+            _set_fields(self, surface=names, face_surfaces=faces)
 
     def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
+        """The (n, 3) vertices and the (m, 3) triangles, as read-only arrays."""
         return self.vertices, self.triangles
 
 
 @dataclass(frozen=True, eq=False)
 class Heights:
-    """Terrain centred on the origin: `heights[i, j]` with i along x, and samples `cell` apart."""
+    """A height field centred on the origin, of at least 2 by 2 samples that are `cell` metres apart.
+
+    `heights[i, j]` is in metres, with i along x and j along y. There is no ground beyond its edge.
+    """
 
     heights: NDArray[np.float64]
     cell: float
@@ -164,9 +178,10 @@ class Heights:
                 f"heights of the shape {heights.shape} pass the limit of {MAX_TRIANGLES:,} triangles"
             )
         widest = checks.MAX_COORDINATE / max(heights.shape)
-        _settle(self, heights=heights, cell=checks.number("cell", self.cell, 0.001, widest))
+        _set_fields(self, heights=heights, cell=checks.number("cell", self.cell, 0.001, widest))
 
     def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
+        """The (n, 3) vertices and the (m, 3) triangles, two for each cell."""
         x, y = ((np.arange(count) - (count - 1) / 2) * self.cell for count in self.heights.shape)
         vertices = np.stack([*np.meshgrid(x, y, indexing="ij"), self.heights], axis=-1).reshape(-1, 3)
         grid = np.arange(len(vertices), dtype=np.int32).reshape(self.heights.shape)
@@ -178,7 +193,7 @@ Part = Plane | Solid | Mesh | Heights
 
 
 def colliding(parts: Iterable[Part]) -> list[Solid | Mesh | Heights]:
-    """The parts that have triangles to meet."""
+    """The parts that have collision triangles."""
     return [part for part in parts if not isinstance(part, Plane) and getattr(part, "collides", True)]
 
 

@@ -1,4 +1,4 @@
-"""What one file or one road brings to a level, before the level is compiled."""
+"""The parts, spawns and routes from one file or road, before they are compiled into a level."""
 
 import dataclasses
 import math
@@ -66,7 +66,7 @@ class Piece:
         """Turned about its origin by `heading`, which is then moved to `at`."""
         if not heading and not any(at):
             return self
-        move = _Move(at, heading)
+        move = _Transform(at, heading)
         return dataclasses.replace(
             self,
             parts=[move.part(part) for part in self.parts],
@@ -85,7 +85,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class _Move:
+class _Transform:
     at: tuple[float, float, float]
     heading: float
 

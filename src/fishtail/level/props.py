@@ -12,7 +12,11 @@ PropShape = Literal["box", "barrel", "cone", "ball"]
 
 @dataclass(frozen=True)
 class LevelProp:
-    """The arguments of `World.add_prop`, for each new world on the level."""
+    """A loose prop that every new world on the level starts with. The arguments are `World.add_prop`'s.
+
+    `at` and `size` are in metres, `mass` in kg and `heading` in radians. `shape` is "box", "barrel", "cone"
+    or "ball". A round shape's `size` must repeat its diameter.
+    """
 
     at: tuple[float, ...]
     size: Point = (1.0, 1.0, 1.0)

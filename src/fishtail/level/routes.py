@@ -22,11 +22,12 @@ class Location(NamedTuple):
 
 
 class Route:
-    """A line through `points`, which should be close enough together to be smooth.
+    """A road's centre line through `points`, of shape (n, 2) or (n, 3) in metres.
 
-    `left` and `right` are the widths to its edges: one number, or one for each point. A `closed` route
-    joins its end to its start. A pilot keeps to the middle of a `lane`, and races between the edges of
-    any other route. An open route is a lane unless it is said not to be.
+    Points are joined by straight lines, so they should be close together in bends. `left` and `right` are the
+    distances to the edges in metres: one number, or one for each point. A `closed` route joins its end to its
+    start. A pilot keeps to the middle of a `lane`, and takes a racing line on any other route. By default an
+    open route is a lane. Raises `LevelError` for a wrong shape or too few distinct points.
     """
 
     def __init__(
@@ -64,21 +65,26 @@ class Route:
 
     @property
     def length(self) -> float:
+        """The length in metres, with the closing segment of a closed route."""
         return float(self._distances[-1])
 
     def sample(self, distances: ArrayLike) -> Floats:
-        """The points at distances along it. They wrap round a closed route, and stop at an open end."""
+        """The points at `distances` metres along the route, with the shape (..., 3).
+
+        Distances wrap round a closed route, and are clamped to the ends of an open one.
+        """
         along = self._wrapped(distances)
         return np.stack([np.interp(along, self._distances, column) for column in self._line.T], axis=-1)
 
     def headings(self, distances: ArrayLike) -> Floats:
+        """The route's direction at `distances` metres along it, in radians anticlockwise from +x."""
         step = np.searchsorted(self._distances, self._wrapped(distances), side="right") - 1
         direction = self._steps[np.clip(step, 0, len(self._steps) - 1)]
         headings: Floats = np.arctan2(direction[..., 1], direction[..., 0])
         return headings
 
     def widths(self, distances: ArrayLike) -> tuple[Floats, Floats]:
-        """To the left edge and to the right."""
+        """The metres to the left edge and to the right edge, at `distances` metres along the route."""
         along = self._wrapped(distances)
         left, right = (
             np.interp(along, self._distances, self._looped(side)) for side in (self.left, self.right)
@@ -86,7 +92,11 @@ class Route:
         return left, right
 
     def locate(self, points: ArrayLike) -> Location:
-        """The nearest place on it to each point. A z tells apart the two decks of a crossing."""
+        """Project `points`, of shape (..., 2) or (..., 3), onto the route.
+
+        Returns `(distance, offset)` in metres: along the route, and to the left of it. Give a z to choose
+        between the two decks of a crossing.
+        """
         places = checks.finite_array("points", points)
         if places.shape[-1:] not in ((2,), (3,)):
             raise LevelError(f"points must have 2 or 3 coordinates each, got the shape {places.shape}")

@@ -12,7 +12,7 @@ from fishtail.level.top_view import bounds, tops
 
 _BEND_CHORD = 3.0  # m either side of a point, so that a corner between two typed points has a radius
 _STRAIGHT = 1e5  # m of radius
-_MOST_PROBES = 20_000
+_MAX_PROBES = 20_000
 
 
 class RouteSummary(msgspec.Struct):
@@ -68,7 +68,7 @@ def describe(level: Level, notes: list[str]) -> LevelSummary:
 
 def _route_summary(route: Route) -> RouteSummary:
     ends = 0.0 if route.closed else min(_BEND_CHORD, route.length / 2)
-    along = np.linspace(ends, route.length - ends, min(int(route.length) + 2, 5 * _MOST_PROBES))
+    along = np.linspace(ends, route.length - ends, min(int(route.length) + 2, 5 * _MAX_PROBES))
     a, b, c = (route.sample(along + shift)[:, :2] @ (1, 1j) for shift in (-_BEND_CHORD, 0, _BEND_CHORD))
     curvature = float(np.abs(np.angle((c - b) * (b - a).conj())).max()) / _BEND_CHORD
     widths = route.left + route.right
@@ -97,7 +97,7 @@ def _warnings(level: Level, sky: float) -> list[str]:
         for fault, numbers in faults.items()
     ]
     for name, route in level.routes.items():
-        along = np.linspace(0, route.length, min(int(route.length) + 2, _MOST_PROBES))
+        along = np.linspace(0, route.length, min(int(route.length) + 2, _MAX_PROBES))
         missing = np.isnan(tops(level, route.sample(along)[:, :2], sky).heights)
         if missing.any():
             warnings.append(

@@ -6,9 +6,10 @@ from fishtail.common import checks
 
 
 class Surface(msgspec.Struct, frozen=True):
-    """`grip` multiplies a tyre's friction, and `drag` is its rolling resistance over its load.
+    """A ground material, which a level's parts refer to by `name`.
 
-    `loose` ground throws up dust and takes ruts, where paved ground smokes and takes black marks.
+    `grip` multiplies a tyre's friction, and `drag` is the rolling resistance coefficient. Both run from 0 to
+    10. `loose` ground is drawn with dust and ruts, and other ground with smoke and black marks.
     """
 
     name: str

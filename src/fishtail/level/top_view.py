@@ -18,10 +18,10 @@ _CANDIDATES = 41  # along each side of the level
 _FOOTPRINT = np.indices((5, 5)).reshape(2, -1).T * 1.25 - 2.5  # m round a place: room for a car
 _GENTLE_SLOPE, _SMALL_BUMP = 0.15, 0.1  # rise over run, and m
 _HEADINGS = np.arange(16) * math.tau / 16
-_MOST_DESCENTS = 6
+_MAX_DESCENTS = 6
 
 
-class Tops(NamedTuple):
+class GroundHits(NamedTuple):
     heights: Floats  # NaN where there is no ground
     normals: Floats
     surfaces: Ints
@@ -36,13 +36,15 @@ def bounds(level: Level) -> Floats | None:
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
-def tops(level: Level, places: Floats, sky: float) -> Tops:
+def tops(level: Level, places: Floats, sky: float) -> GroundHits:
     """The first ground below the height `sky`, at each of (..., 2) places."""
     flat = np.ascontiguousarray(places, np.float64).reshape(-1, 2)
-    found = Tops(np.empty(len(flat)), np.empty((len(flat), 3)), np.empty(len(flat), np.int64))
+    found = GroundHits(np.empty(len(flat)), np.empty((len(flat), 3)), np.empty(len(flat), np.int64))
     _look_down(level.terrain, flat, float(sky), *found)
     shape = places.shape[:-1]
-    return Tops(found.heights.reshape(shape), found.normals.reshape(*shape, 3), found.surfaces.reshape(shape))
+    return GroundHits(
+        found.heights.reshape(shape), found.normals.reshape(*shape, 3), found.surfaces.reshape(shape)
+    )
 
 
 def starting_place(level: Level) -> Marker:
@@ -73,15 +75,15 @@ def starting_place(level: Level) -> Marker:
         # Where there is a plane, the tops of blocks are not the place to start.
         faults += 0.5 * (heights > np.nanmin(heights) + 1)
     scores = np.where(np.isnan(heights), np.inf, faults + 0.2 * distances / distances.max())
-    place = _off_any_perch(level, np.column_stack([places, heights])[np.argsort(scores, kind="stable")])
+    place = _avoid_roofs(level, np.column_stack([places, heights])[np.argsort(scores, kind="stable")])
     return Marker(tuple(place), _clearest_heading(level, place))
 
 
-def _off_any_perch(level: Level, tops: Floats) -> Floats:
+def _avoid_roofs(level: Level, tops: Floats) -> Floats:
     """The first of `tops`, unless it is a gantry or a roof: then the ground under it, or else beside it."""
     place: Floats = tops[0]
     floor = floor_at(level, place)
-    for _ in range(_MOST_DESCENTS):
+    for _ in range(_MAX_DESCENTS):
         x, y, z = place
         lower = [
             (np.array([x, y, height]), indoors) for height, indoors in storeys(level, x, y) if height < z - 1

@@ -1,4 +1,4 @@
-"""Lets a pilot drive a route, and measures how it went."""
+"""A pilot's run along a route, with its lap times and errors measured."""
 
 import math
 from typing import Any
@@ -14,9 +14,9 @@ from fishtail.pilot.pilot import Pilot
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
-_STOPPED = 0.01  # m/s
-_GIVING_UP = 60.0  # s without getting any further
-_NEARBY = 40.0  # m of route each way, in which wheels are looked for
+_STOPPED_SPEED = 0.01  # m/s
+_STALL_SECONDS = 60.0  # s without getting any further
+_SEARCH_DISTANCE = 40.0  # m of route each way, in which wheels are looked for
 _WINDOW_TICKS = 30
 
 
@@ -31,7 +31,7 @@ class PilotResult(msgspec.Struct):
 
 
 class PilotRun:
-    """Call `note` after each tick, until `is_over`. With a `provider`, its director says when that is."""
+    """Call `record_tick` after each tick until `is_over`. With a `provider`, a director ends the run."""
 
     def __init__(
         self, world: World, car: Vehicle, *, laps: int = 1, provider: Provider | None = None
@@ -57,10 +57,10 @@ class PilotRun:
     def is_over(self) -> bool:
         if self.director:
             return self.director.ending is not None
-        at_rest = self.pilot.finished and self._car.ground_speed < _STOPPED
-        return at_rest or self._world.time - self._furthest_time > _GIVING_UP
+        at_rest = self.pilot.finished and self._car.ground_speed < _STOPPED_SPEED
+        return at_rest or self._world.time - self._furthest_time > _STALL_SECONDS
 
-    def note(self) -> None:
+    def record_tick(self) -> None:
         car, pilot, time = self._car, self.pilot, self._world.time
         progress = pilot.progress
         if progress > self._furthest + 0.1:
@@ -78,7 +78,7 @@ class PilotRun:
         if len(self._wheels) == _WINDOW_TICKS:
             self._count_off_road()
 
-    def outcome(self) -> PilotResult:
+    def result(self) -> PilotResult:
         self._count_off_road()
         error, pitch, roll = (
             np.abs(np.array(self.trace).reshape(-1, 7)[:, 4:]).max(axis=0, initial=0.0).tolist()
@@ -88,11 +88,11 @@ class PilotRun:
         return PilotResult(self.finished, laps, off_road, error, *angles, self._car.ground_speed)
 
     def _count_off_road(self) -> None:
-        """Against the nearby stretch alone, so that a crossing or the next straight is not its road."""
+        """Test wheels against the nearby stretch only, so that a crossing road does not count as this one."""
         if not self._wheels:
             return
         route, progress = self.route, [row[2] for row in self.trace[-len(self._wheels) :]]
-        along = np.arange(min(progress) - _NEARBY, max(progress) + _NEARBY, 0.5)
+        along = np.arange(min(progress) - _SEARCH_DISTANCE, max(progress) + _SEARCH_DISTANCE, 0.5)
         within = along if route.closed else np.clip(along, 0, route.length)
         # An open route runs straight on past its ends, where a car's length puts some of its wheels.
         heading = route.headings(within)

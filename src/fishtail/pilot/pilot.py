@@ -1,4 +1,4 @@
-"""The pilot as a system."""
+"""`Pilot`, the system that drives a vehicle along a route, and the group that steps pilots together."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Rows
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
-from fishtail.pilot.controller import drive_crew
+from fishtail.pilot.controller import drive_pilots
 from fishtail.pilot.planning import Plan, plan_for
 from fishtail.pilot.tables import NEVER, PilotParams, PilotState, PilotTables, Station
 from fishtail.world.files.validation import LARGEST_NUMBER
@@ -27,17 +27,17 @@ _PACES = (0.01, 2.0)
 
 
 def route_of(level: Level, name: str | None = None) -> Route:
-    """The level's route of that name, or its first."""
+    """The level's route called `name`, or its first route. Raises `LevelError` if there is none."""
     if name is None and not level.routes:
         raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
     return level.routes[0 if name is None else name]
 
 
-_drive_crew: Any = bound_on_first_call(drive_crew)
+_drive_pilots: Any = bound_on_first_call(drive_pilots)
 
 
 class _StoredPilot(msgspec.Struct):
-    """What a save needs to make a pilot again."""
+    """A pilot's constructor arguments, as a save holds them."""
 
     vehicle: int
     route: str | dict[str, Any]  # by name, if it is the level's
@@ -47,15 +47,19 @@ class _StoredPilot(msgspec.Struct):
 
 
 class Pilot:
-    """Drives `car` along `route`, or the level's main one, once it is given to `world.add_system`.
+    """A system that drives `car` along a route. It starts when it is given to `world.add_system`.
 
-    `pace` scales its speeds. It stops after `laps` of a closed route, or at the end of an open one. With
-    `overtake` it passes slower traffic where there is room, and otherwise it keeps its distance.
+    `route` is a `Route` or the name of one of the level's, and defaults to the level's first. `pace`, from
+    0.01 to 2, scales every speed. The pilot stops after `laps` of a closed route (never, by default), or at
+    the end of an open one. With `overtake` it passes slower traffic where there is room, and otherwise it
+    follows.
+
+    Raises `LevelError` if the level has no such route, and `InputError` for another bad argument.
     """
 
     __slots__ = (
-        *("__weakref__", "_car", "_crew", "_goal", "_laps", "_mind", "_overtake", "_pace", "_route"),
-        *("_vehicle_id", "_world", "name"),
+        *("__weakref__", "_car", "_goal", "_group", "_laps", "_overtake", "_pace", "_route"),
+        *("_state_row", "_vehicle_id", "_world", "name"),
     )
 
     _recipe_type = _StoredPilot
@@ -80,74 +84,81 @@ class Pilot:
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
         self._route = route if isinstance(route, Route) else route_of(world.level, route)
         self._pace, self._overtake = checks.number("pace", pace, *_PACES), bool(overtake)
-        self._crew: _PilotGroup | None = None
+        self._group: _PilotGroup | None = None
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
         self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)
-        self._mind = PilotState.table(1)
-        self._mind["looked_at"], self._mind["expiry"] = -math.inf, NEVER
+        self._state_row = PilotState.table(1)
+        self._state_row["looked_at"], self._state_row["expiry"] = -math.inf, NEVER
         self.name = f"pilot-{vehicle_id}"
 
     @property
     def route(self) -> Route:
+        """The route that it follows."""
         return self._route
 
     @property
     def pace(self) -> float:
-        """The scale on its speeds. A new one acts from the next tick, and rewinds with the world."""
+        """The scale on its speeds, from 0.01 to 2. It can be assigned, and acts from the next tick."""
         return self._pace
 
     @pace.setter
     def pace(self, pace: float) -> None:
         before, self._pace = self._pace, checks.number("pace", pace, *_PACES)
-        if self._crew and self._pace != before:
-            self._crew._revision = -1  # so that it reads its pilots' settings again
+        if self._group and self._pace != before:
+            self._group._revision = -1  # so that it reads its pilots' settings again
 
     @property
     def progress(self) -> float:
-        """Metres along the route, through every lap. On the starting grid it is below 0."""
-        return float(self._mind["progress"][0])
+        """Metres along the route, summed over laps. It is negative on the starting grid."""
+        return float(self._state_row["progress"][0])
 
     @property
     def remaining(self) -> float:
-        """Metres to where it stops, which is infinite on a closed route with no `laps`."""
+        """Metres left to where it stops. It is infinite on a closed route with no `laps`."""
         return max(self._goal - self.progress, 0.0)
 
     @property
     def lane_error(self) -> float:
-        """How far the chassis centre is to the left of the route."""
-        return float(self._mind["lane_error"][0])
+        """Metres from the route to the chassis centre, positive to the left."""
+        return float(self._state_row["lane_error"][0])
 
     @property
     def finished(self) -> bool:
-        return bool(self._mind["finished"][0])
+        """Whether it has driven all its laps, or reached the end of an open route. It then brakes."""
+        return bool(self._state_row["finished"][0])
 
     @property
     def intent(self) -> Intent | None:
-        """None once it has expired."""
-        intent: Intent = _INTENTS[self._mind["intent"][0]]
-        return intent if self._world.tick < self._mind["expiry"][0] else None
+        """The current intent: "cruise", "cautious" or "stop". None once that has expired."""
+        intent: Intent = _INTENTS[self._state_row["intent"][0]]
+        return intent if self._world.tick < self._state_row["expiry"][0] else None
 
     def set_intent(self, intent: Intent, seconds: float | None = None) -> None:
-        """Cruise, go at half the pace or stop. After `seconds` it expires, which means full braking."""
+        """Drive at full pace ("cruise"), at half of it ("cautious"), or come to a gentle "stop".
+
+        With `seconds`, the intent expires after that much simulated time. The pilot then brakes in full until
+        it is given another. Raises `InputError` for an unknown intent.
+        """
         if intent not in _INTENTS:
             raise InputError(unknown_name("intent", intent, _INTENTS))
         world = self._world
-        lasting = None if seconds is None else round(checks.number("seconds", seconds, 0, 1e9) * world.hz)
-        self._mind["intent"], self._mind["expiry"] = (
+        ticks = None if seconds is None else round(checks.number("seconds", seconds, 0, 1e9) * world.hz)
+        self._state_row["intent"], self._state_row["expiry"] = (
             _INTENTS.index(intent),
-            NEVER if lasting is None else world.tick + lasting,
+            NEVER if ticks is None else world.tick + ticks,
         )
 
-    # What a world asks of a built-in system
+    # The system protocol
 
     @property
     def state(self) -> dict[str, Any]:
-        return dict(zip(_FIELDS, self._mind[0].tolist(), strict=False)) | {"pace": self._pace}
+        """A copy of the values that snapshots and saves keep for this pilot. The world reads and sets it."""
+        return dict(zip(_FIELDS, self._state_row[0].tolist(), strict=False)) | {"pace": self._pace}
 
     @state.setter
     def state(self, state: dict[str, Any]) -> None:
         for name in _FIELDS:
-            self._mind[name] = state.get(name, 0)
+            self._state_row[name] = state.get(name, 0)
         self.pace = state.get("pace", self._pace)  # Older saves have it only in the recipe.
 
     def _check_state(self, state: dict[Any, Any], source: str, physics: Any) -> None:
@@ -163,15 +174,16 @@ class Pilot:
             raise FileError(f"{source}: the pace of {self.name} is not valid")
 
     def before(self, world: World) -> None:
+        """Write the car's controls for the next tick. The world does this for a system that was added."""
         self._gather([self])(world)
 
     @staticmethod
     def _gather(pilots: list["Pilot"]) -> Callable[[World], None]:
-        """One call that does `before` for them all."""
-        crew = _PilotGroup(pilots)
+        """Return one function that does `before` for all of `pilots`."""
+        group = _PilotGroup(pilots)
         for pilot in pilots:
-            pilot._crew = crew
-        return crew.drive
+            pilot._group = group
+        return group.drive
 
     def _recipe(self) -> _StoredPilot:
         names = (name for name, route in self._world.level.routes.items() if route is self._route)
@@ -191,7 +203,7 @@ class Pilot:
         return pilot
 
     def _vehicle(self) -> Vehicle | None:
-        """None while it is removed. A restore may bring it back."""
+        """Its vehicle, or None while that is removed. A restore may bring it back."""
         if self._car is None and self._vehicle_id in self._world._simulation.body_store.entries:
             found = self._world.get(self._vehicle_id)
             self._car = found if isinstance(found, Vehicle) else None
@@ -204,31 +216,31 @@ _LIMITS |= dict.fromkeys(("looked_at", "terrain_speed", "traffic_speed"), math.i
 
 
 class _PilotGroup:
-    """The pilots of a world, with their state side by side for the kernel."""
+    """A world's pilots, with their states in one array for the kernel."""
 
     def __init__(self, pilots: list[Pilot]) -> None:
         self._pilots = pilots
-        self._minds = np.concatenate([pilot._mind for pilot in pilots])
+        self._states = np.concatenate([pilot._state_row for pilot in pilots])
         for row, pilot in enumerate(pilots):
-            pilot._mind = self._minds[row : row + 1]
+            pilot._state_row = self._states[row : row + 1]
         self._revision = -1
         self._arguments: Any = ()
 
     def drive(self, world: World) -> None:
         simulation = world._simulation
         if self._revision != simulation.body_store.revision:
-            tables: Any = self._briefs(world)
+            tables: Any = self._build_tables(world)
             model, terrain, state, _, _ = simulation.tables()
-            self._arguments = (model, state, terrain, PilotTables(tables[0], self._minds, tables[1]))
+            self._arguments = (model, state, terrain, PilotTables(tables[0], self._states, tables[1]))
             self._revision = simulation.body_store.revision
-        _drive_crew(*self._arguments, simulation.body_store.tree(), simulation.tick)
+        _drive_pilots(*self._arguments, simulation.body_store.tree(), simulation.tick)
 
-    def _briefs(self, world: World) -> tuple[Rows, Rows]:
-        """Pilots of one spec on one route share a plan."""
-        briefs = PilotParams.table(len(self._pilots))
-        briefs["vehicle"] = -1
+    def _build_tables(self, world: World) -> tuple[Rows, Rows]:
+        """The `PilotParams` and `Station` tables. Pilots with the same spec and route share a plan."""
+        params = PilotParams.table(len(self._pilots))
+        params["vehicle"] = -1
         plans: dict[int, tuple[Plan, int]] = {}
-        for pilot, row in zip(self._pilots, briefs, strict=True):
+        for pilot, row in zip(self._pilots, params, strict=True):
             if pilot._world is not world:
                 raise InputError(f"{pilot.name} drives a vehicle of another world")
             if (car := pilot._vehicle()) is None:
@@ -241,4 +253,4 @@ class _PilotGroup:
             row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
             row["closed"], row["pace"], row["overtakes"] = route.closed, pilot._pace, pilot._overtake
             row["goal"] = pilot._goal
-        return briefs, np.concatenate([Station.table(0), *(plan.stations for plan, _ in plans.values())])
+        return params, np.concatenate([Station.table(0), *(plan.stations for plan, _ in plans.values())])

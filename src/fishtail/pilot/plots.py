@@ -7,11 +7,11 @@ import numpy as np
 from fishtail.pilot.measured_run import PilotRun
 
 
-def plot_trial(trial: PilotRun, title: str, file: BinaryIO) -> None:
+def plot_run(pilot_run: PilotRun, title: str, file: BinaryIO) -> None:
     from matplotlib.figure import Figure
 
-    route = trial.route
-    x, y, progress, speed, error, pitch, roll = np.array(trial.trace).reshape(-1, 7).T
+    route = pilot_run.route
+    x, y, progress, speed, error, pitch, roll = np.array(pilot_run.trace).reshape(-1, 7).T
     figure = Figure(figsize=(12, 6.5), layout="constrained")
     figure.suptitle(title, parse_math=False)
     axes = figure.subplot_mosaic("ms;me;ma", width_ratios=(1.2, 1))

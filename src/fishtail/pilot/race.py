@@ -1,4 +1,4 @@
-"""A race along a level's route: the start, each racer's laps and place, and the way back onto the road."""
+"""A race along a level's route: the countdown, laps, standings and respawns."""
 
 import math
 from typing import Any
@@ -19,8 +19,8 @@ COUNTDOWN = 3.0  # s
 _FASTEST_PACE, _SLOWEST_PACE = 1.1, 0.85
 _WINDOW = np.arange(-20.0, 21.0)  # m of route round a racer's progress, in which it is looked for
 _OFF_COURSE = 15.0  # m past the edge, where progress stops counting, so that no short cut pays
-_STRANDED = 8.0  # s without progress, after which a rival is put back on the road
-_ROOM = 1.5  # m
+_STRANDED_SECONDS = 8.0  # s without progress, after which a rival is put back on the road
+_RESPAWN_GAP = 1.5  # m
 
 
 class Racer(msgspec.Struct):
@@ -77,10 +77,10 @@ class Race:
     def after(self, world: World, events: list[AnyEvent]) -> None:
         resets = {event.id for event in events if isinstance(event, VehicleReset)}
         for racer in self.state:
-            is_stranded = racer.id in self._pilots and self.time - racer.advanced_at > _STRANDED
+            is_stranded = racer.id in self._pilots and self.time - racer.advanced_at > _STRANDED_SECONDS
             if racer.id in resets or (is_stranded and not self.has_finished(racer)):
-                self._put_back(racer)
-        self._follow(np.array([world.get(racer.id).position[:2] for racer in self.state]))
+                self._respawn(racer)
+        self._update_progress(np.array([world.get(racer.id).position[:2] for racer in self.state]))
         finish = self.route.length - (not self.route.closed)
         for racer in self.state:
             if racer.progress > racer.furthest + 1:
@@ -92,7 +92,7 @@ class Race:
         distance = float(self.route.locate(car.position).distance)
         return math.remainder(distance, self.route.length) if self.route.closed else distance
 
-    def _follow(self, positions: Any) -> None:
+    def _update_progress(self, positions: Any) -> None:
         along = np.array([racer.progress for racer in self.state])[:, None] + _WINDOW
         offsets = positions[:, None] - self.route.sample(along)[..., :2]
         rows = np.arange(len(along))
@@ -100,19 +100,22 @@ class Race:
         along, (x, y) = along[rows, nearest], offsets[rows, nearest].T
         heading = self.route.headings(along)
         progress = along + np.clip(x * np.cos(heading) + y * np.sin(heading), -1, 1)
-        astray = np.hypot(x, y) > np.maximum(*self.route.widths(along)) + _OFF_COURSE
-        for racer, distance, off_course in zip(self.state, progress.tolist(), astray.tolist(), strict=True):
+        is_off_course = np.hypot(x, y) > np.maximum(*self.route.widths(along)) + _OFF_COURSE
+        for racer, distance, off_course in zip(
+            self.state, progress.tolist(), is_off_course.tolist(), strict=True
+        ):
             racer.progress, racer.off_course = racer.progress if off_course else distance, off_course
 
-    def _put_back(self, racer: Racer) -> None:
-        """On the road where it left it, or as little behind that as is free."""
+    def _respawn(self, racer: Racer) -> None:
+        """Put a racer back on the road where it left, or at the first free place behind that."""
         car = self._world.get(racer.id)
         others = [self._world.get(other.id) for other in self.state if other is not racer]
         for step in range(len(others) * 3 + 1):
-            distance = racer.progress - step * (car.spec.length + _ROOM)
+            distance = racer.progress - step * (car.spec.length + _RESPAWN_GAP)
             point = self.route.sample(distance)
             if all(
-                math.dist(point[:2], other.position[:2]) > _length_of(other.spec) + _ROOM for other in others
+                math.dist(point[:2], other.position[:2]) > _length_of(other.spec) + _RESPAWN_GAP
+                for other in others
             ):
                 break
         car.place(point, float(self.route.headings(distance)))

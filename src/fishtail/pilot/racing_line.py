@@ -14,8 +14,8 @@ from fishtail.pilot.tables import Station
 
 COARSEST_STEP = 32  # stations; a plan has a multiple of it
 
-_ROUNDS = 120
-_NUDGE = 1e-4  # m
+_ITERATIONS = 120
+_DIFFERENCE_STEP = 1e-4  # m
 _STEP_SAFETY = 1 / 800  # a coarse step squared, times this, is kept clear for the points between
 
 
@@ -26,24 +26,24 @@ def relax_line(
     """Set each `offset`. The line keeps `margin` from the edges, and `sweep` times its curvature more."""
     count = len(stations)
     for i in range(count):
-        _move(stations[i], 0.0, x, y, i)
+        _set_offset(stations[i], 0.0, x, y, i)
     spacing, step = hypot(x[1] - x[0], y[1] - y[0]), COARSEST_STEP
     while step:
         safety = margin + (step * spacing) ** 2 * _STEP_SAFETY
-        for _ in range(_ROUNDS):
+        for _ in range(_ITERATIONS):
             for i in range(0, count, step):
                 if closed or 2 * step <= i < count - 2 * step:
                     before, after = (i - step) % count, (i + step) % count
                     behind = curvature_through(x, y, (before - step) % count, before, i)
                     ahead = curvature_through(x, y, i, after, (after + step) % count)
-                    _bend(stations[i], (behind + ahead) / 2, safety, sweep, x, y, before, i, after)
+                    _match_curvature(stations[i], (behind + ahead) / 2, safety, sweep, x, y, before, i, after)
         step //= 2
         for i in range(step, count if step else 0, max(2 * step, 1)):
             if closed or 3 * step <= i < count - 3 * step:
                 before, after = i - step, (i + step) % count
                 behind = curvature_through(x, y, (before - 2 * step) % count, before, after)
                 ahead = curvature_through(x, y, before, after, (after + 2 * step) % count)
-                _bend(stations[i], (behind + ahead) / 2, margin, sweep, x, y, before, i, after)
+                _match_curvature(stations[i], (behind + ahead) / 2, margin, sweep, x, y, before, i, after)
 
 
 @kernel
@@ -54,7 +54,7 @@ def curvature_through(x: Floats, y: Floats, a: int, b: int, c: int) -> float:
 
 
 @kernel
-def _bend(
+def _match_curvature(
     station: Station,
     curvature: float,
     margin: float,
@@ -71,16 +71,16 @@ def _bend(
     if crossing < 1e-6:
         return
     straight = (chord_y * (station.x - x[a]) - chord_x * (station.y - y[a])) / crossing
-    _move(station, straight + _NUDGE, x, y, b)
-    slope = curvature_through(x, y, a, b, c) / _NUDGE
+    _set_offset(station, straight + _DIFFERENCE_STEP, x, y, b)
+    slope = curvature_through(x, y, a, b, c) / _DIFFERENCE_STEP
     clear = margin + sweep * abs(curvature)
     low, high = clear - station.right, station.left - clear
     wanted = straight + curvature / slope if slope else straight
-    _move(station, clamp(wanted, low, high) if low < high else (low + high) / 2, x, y, b)
+    _set_offset(station, clamp(wanted, low, high) if low < high else (low + high) / 2, x, y, b)
 
 
 @kernel
-def _move(station: Station, offset: float, x: Floats, y: Floats, i: int) -> None:
+def _set_offset(station: Station, offset: float, x: Floats, y: Floats, i: int) -> None:
     station.offset, x[i], y[i] = (
         offset,
         station.x + station.normal_x * offset,

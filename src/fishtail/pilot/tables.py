@@ -1,4 +1,4 @@
-"""The arrays that pilots drive by."""
+"""The records that the pilot's kernels read and write."""
 
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ class Station(Record):
 
 
 class PilotParams(Record):
-    """What one pilot is given, and no tick changes."""
+    """One pilot's constants."""
 
     vehicle: int  # its index, or -1 while there is no such vehicle
     first: int  # its plan's range among the stations
@@ -40,12 +40,12 @@ class PilotParams(Record):
     inset: float  # times curvature: how far inside the line the rear axle runs, to centre all the wheels
     pace: float
     closed: bool
-    rough: bool  # whether it must look at the ground
+    rough: bool  # whether the terrain limits its speed
     overtakes: bool
 
 
 class PilotState(Record):
-    """One pilot's state."""
+    """One pilot's state. Saves hold these fields by name."""
 
     station: int  # the one that its rear axle last passed, counted on through every lap
     progress: float  # along the route, through every lap
@@ -53,7 +53,7 @@ class PilotState(Record):
     intent: int
     expiry: int  # a tick
     terrain_speed: float
-    looked_at: float  # the progress at its last look at the ground; -inf until it has found the route
+    looked_at: float  # the progress at the last terrain query; -inf until it has found the route
     traffic_speed: float
     dodge: float  # to the left of its line, to pass something
     wanted_dodge: float
@@ -63,39 +63,39 @@ class PilotState(Record):
 
 
 class PilotTables(NamedTuple):
-    briefs: Table[PilotParams]
-    minds: Table[PilotState]
+    params: Table[PilotParams]
+    states: Table[PilotState]
     stations: Table[Station]
 
 
 @kernel
-def station_at(brief: PilotParams, number: int) -> int:
+def station_at(pilot_params: PilotParams, number: int) -> int:
     """Stations wrap round a closed route, and stop at an open one's ends."""
-    if 0 <= number < brief.count:
+    if 0 <= number < pilot_params.count:
         return number
-    return number % brief.count if brief.closed else min(max(number, 0), brief.count - 1)
+    return number % pilot_params.count if pilot_params.closed else min(max(number, 0), pilot_params.count - 1)
 
 
 @kernel
-def from_line(station: Station, point: Vec3) -> tuple[float, float]:
-    """How far a point is ahead of a station's place on the line, and how far to the left."""
+def line_offset(station: Station, point: Vec3) -> tuple[float, float]:
+    """A point's distance ahead of a station's place on the line, and to the left of it."""
     x, y = point.x - station.line_x, point.y - station.line_y
     return x * station.ahead_x + y * station.ahead_y, y * station.ahead_x - x * station.ahead_y
 
 
 @kernel
-def follow(brief: PilotParams, stations: Table[Station], number: int, point: Vec3) -> int:
-    """From a guess, the last station that `point` has passed. The number goes on past a lap's end."""
-    for _ in range(brief.count):
-        if not brief.closed and number >= brief.count - 2:
+def advance_station(pilot_params: PilotParams, stations: Table[Station], number: int, point: Vec3) -> int:
+    """Search from `number` for the last station that `point` has passed. Numbers run on across laps."""
+    for _ in range(pilot_params.count):
+        if not pilot_params.closed and number >= pilot_params.count - 2:
             break
-        if from_line(stations[station_at(brief, number + 1)], point)[0] < 0.0:
+        if line_offset(stations[station_at(pilot_params, number + 1)], point)[0] < 0.0:
             break
         number += 1
-    for _ in range(brief.count):
-        if (not brief.closed and number <= 0) or from_line(stations[station_at(brief, number)], point)[
-            0
-        ] >= 0.0:
+    for _ in range(pilot_params.count):
+        if (not pilot_params.closed and number <= 0) or line_offset(
+            stations[station_at(pilot_params, number)], point
+        )[0] >= 0.0:
             break
         number -= 1
     return number

@@ -1,4 +1,4 @@
-"""Keeping a distance behind others, giving way to what crosses the path, and finding room to pass."""
+"""Following distance, giving way at crossings, and overtaking."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, clamp, dot, vec
-from fishtail.pilot.tables import PilotParams, PilotState, Station, follow, from_line, station_at
+from fishtail.pilot.tables import PilotParams, PilotState, Station, advance_station, line_offset, station_at
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState, Model, State
 
@@ -18,13 +18,13 @@ _STANDING_GAP = 2.5  # m
 _HEADWAY = 0.35  # s
 _SIDE_GAP = 0.4  # m
 _PASSING_GAP = 0.7
-_EAGERNESS = 10.0  # m/s: it pulls out this much before it would have to brake
+_PASSING_SPEED_MARGIN = 10.0  # m/s: it pulls out this much before it would have to brake
 _SQUEEZE_TIME = 0.6  # s
 _EDGE_GAP = 1.5  # from its middle
-_FORESIGHT = 2.5  # s, for traffic that crosses
+_CROSSING_HORIZON = 2.5  # s, for traffic that crosses
 _CROSSING_SPEED = 1.5  # m/s across the path
-_DEBRIS = 0.03  # of its own mass: a lighter prop is driven through
-_OTHER_DECK = 4.0  # m
+_DEBRIS_MASS_RATIO = 0.03  # of its own mass: a lighter prop is driven through
+_MAX_HEIGHT_DIFFERENCE = 4.0  # m
 
 
 class NearbyBody(NamedTuple):
@@ -40,91 +40,107 @@ class NearbyBody(NamedTuple):
 
 
 @outlined_kernel
-def watch_traffic(
+def update_traffic(
     model: Model,
     state: State,
     tree: Tree,
-    brief: PilotParams,
-    mind: PilotState,
+    pilot_params: PilotParams,
+    pilot: PilotState,
     stations: Table[Station],
     row: int,
     braking: float,
 ) -> None:
-    """Set the speed that others leave it, and its dodge. Neither depends on the order of finding them."""
+    """Set `traffic_speed` and `wanted_dodge`. Neither depends on the order in which bodies are found."""
     body, params = state.bodies[row], model.bodies[row]
     speed = hypot(body.velocity[0], body.velocity[1])
-    sight = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + params.radius + 4.0
-    own = follow(brief, stations, mind.station, vec(body.position))
-    own_ahead, own_left = from_line(stations[station_at(brief, own)], vec(body.position))
-    middle = stations[station_at(brief, own + int(sight / 2.0 / brief.spacing))]
-    reach = sight / 2.0 + abs(own_left) + (8.0 if brief.closed else 10.0 * _FORESIGHT)
+    look_ahead = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + params.radius + 4.0
+    own = advance_station(pilot_params, stations, pilot.station, vec(body.position))
+    own_ahead, own_left = line_offset(stations[station_at(pilot_params, own)], vec(body.position))
+    middle = stations[station_at(pilot_params, own + int(look_ahead / 2.0 / pilot_params.spacing))]
+    reach = look_ahead / 2.0 + abs(own_left) + (8.0 if pilot_params.closed else 10.0 * _CROSSING_HORIZON)
 
-    mind.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
+    pilot.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
     to_pass = NearbyBody(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
     around = bounds_round(Vec3(middle.line_x, middle.line_y, 0.0), Vec3(reach, reach, math.inf), params.group)
     for found in window(tree.found, 0, find_rows(tree, around)):
-        other, shape = state.bodies[found], model.bodies[found]
-        if not _matters(body, params, other, shape, middle, reach):
+        other, other_params = state.bodies[found], model.bodies[found]
+        if not _is_relevant(body, params, other, other_params, middle, reach):
             continue
-        seen = _sight(brief, stations, own, own_ahead, params, other, shape)
-        is_alongside = abs(seen.ahead) < shape.radius + params.radius + _STANDING_GAP
-        if is_alongside and seen.left > own_left + seen.width / 2:
-            leftmost = min(leftmost, seen.left - seen.width - _PASSING_GAP)
-        elif is_alongside and seen.left < own_left - seen.width / 2:
-            rightmost = max(rightmost, seen.left + seen.width + _PASSING_GAP)
-        if seen.ahead <= 0.0 or seen.gap > sight:
+        nearby = _measure_body(pilot_params, stations, own, own_ahead, params, other, other_params)
+        is_alongside = abs(nearby.ahead) < other_params.radius + params.radius + _STANDING_GAP
+        if is_alongside and nearby.left > own_left + nearby.width / 2:
+            leftmost = min(leftmost, nearby.left - nearby.width - _PASSING_GAP)
+        elif is_alongside and nearby.left < own_left - nearby.width / 2:
+            rightmost = max(rightmost, nearby.left + nearby.width + _PASSING_GAP)
+        if nearby.ahead <= 0.0 or nearby.gap > look_ahead:
             continue
-        room = seen.gap - _STANDING_GAP - _HEADWAY * min(speed, max(seen.along, 0.0) + 5.0)
-        allowed = math.sqrt(max(max(seen.along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
-        if _is_in_way(brief, stations, mind, seen, own_left, speed, shape.owner < params.owner):
-            mind.traffic_speed = min(mind.traffic_speed, allowed)
-        holds_it_up = (
-            allowed < speed + _EAGERNESS
-            and seen.along < 0.95 * stations[station_at(brief, seen.station)].speed
+        room = nearby.gap - _STANDING_GAP - _HEADWAY * min(speed, max(nearby.along, 0.0) + 5.0)
+        allowed = math.sqrt(max(max(nearby.along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
+        if _blocks_path(
+            pilot_params, stations, pilot, nearby, own_left, speed, other_params.owner < params.owner
+        ):
+            pilot.traffic_speed = min(pilot.traffic_speed, allowed)
+        is_slower = (
+            allowed < speed + _PASSING_SPEED_MARGIN
+            and nearby.along < 0.95 * stations[station_at(pilot_params, nearby.station)].speed
         )
-        if holds_it_up and abs(seen.left) < seen.width + _PASSING_GAP and seen.ahead < to_pass.ahead:
-            to_pass = seen
+        if is_slower and abs(nearby.left) < nearby.width + _PASSING_GAP and nearby.ahead < to_pass.ahead:
+            to_pass = nearby
 
-    if brief.overtakes:
-        station = stations[station_at(brief, to_pass.station)]
-        wanted = _way_past(station, to_pass, mind.dodge) if to_pass.ahead < math.inf else 0.0
-        mind.wanted_dodge = (
+    if pilot_params.overtakes:
+        station = stations[station_at(pilot_params, to_pass.station)]
+        wanted = _passing_offset(station, to_pass, pilot.dodge) if to_pass.ahead < math.inf else 0.0
+        pilot.wanted_dodge = (
             clamp(wanted, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
         )
 
 
 @kernel
-def _matters(
-    body: BodyState, params: BodyParams, other: BodyState, shape: BodyParams, middle: Station, reach: float
+def _is_relevant(
+    body: BodyState,
+    params: BodyParams,
+    other: BodyState,
+    other_params: BodyParams,
+    middle: Station,
+    reach: float,
 ) -> bool:
-    if shape.owner == params.owner or shape.kind == PLATFORM:
+    if other_params.owner == params.owner or other_params.kind == PLATFORM:
         return False
-    # The tree offers more than was asked for, and how much more must not count.
+    # The tree returns extra candidates, and the result must not depend on which.
     distance = hypot(other.position[0] - middle.line_x, other.position[1] - middle.line_y)
     x, y, z = vec(other.position) - vec(body.position)
-    is_debris = shape.kind == PROP and shape.mass < _DEBRIS * params.mass
-    return distance < reach + shape.radius and abs(z) < _OTHER_DECK + 0.3 * hypot(x, y) and not is_debris
+    is_debris = other_params.kind == PROP and other_params.mass < _DEBRIS_MASS_RATIO * params.mass
+    return (
+        distance < reach + other_params.radius
+        and abs(z) < _MAX_HEIGHT_DIFFERENCE + 0.3 * hypot(x, y)
+        and not is_debris
+    )
 
 
 @kernel
-def _sight(
-    brief: PilotParams,
+def _measure_body(
+    pilot_params: PilotParams,
     stations: Table[Station],
     own: int,
     own_ahead: float,
     params: BodyParams,
     other: BodyState,
-    shape: BodyParams,
+    other_params: BodyParams,
 ) -> NearbyBody:
-    box = box_of(other, shape)
+    box = box_of(other, other_params)
     # The line is no shorter than the straight way, so the search can skip that much of it.
-    guess = own + int(from_line(stations[station_at(brief, own)], box.centre)[0] / brief.spacing)
-    number = follow(
-        brief, stations, guess if brief.closed else min(max(guess, 0), brief.count - 2), box.centre
+    guess = own + int(
+        line_offset(stations[station_at(pilot_params, own)], box.centre)[0] / pilot_params.spacing
     )
-    station = stations[station_at(brief, number)]
-    ahead, left = from_line(station, box.centre)
-    ahead += (number - own) * brief.spacing - own_ahead
+    number = advance_station(
+        pilot_params,
+        stations,
+        guess if pilot_params.closed else min(max(guess, 0), pilot_params.count - 2),
+        box.centre,
+    )
+    station = stations[station_at(pilot_params, number)]
+    ahead, left = line_offset(station, box.centre)
+    ahead += (number - own) * pilot_params.spacing - own_ahead
     along, across = Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
     gap = ahead - reach_along(box, along) - params.box_half[0] - params.box_centre[0]
     width = reach_along(box, across) + params.box_half[1] + _SIDE_GAP
@@ -134,28 +150,30 @@ def _sight(
 
 
 @kernel
-def _is_in_way(
-    brief: PilotParams,
+def _blocks_path(
+    pilot_params: PilotParams,
     stations: Table[Station],
-    mind: PilotState,
-    seen: NearbyBody,
+    pilot: PilotState,
+    nearby: NearbyBody,
     own_left: float,
     speed: float,
     has_priority: bool,
 ) -> bool:
-    """It is where this car will be by then, or where it is making for, or it is about to cross."""
-    by_then = own_left + (mind.dodge - own_left) * clamp(seen.gap / (speed + 5.0), 0.0, 1.0)
+    """Whether the body is on this car's predicted path or its target line, or is about to cross them."""
+    predicted_left = own_left + (pilot.dodge - own_left) * clamp(nearby.gap / (speed + 5.0), 0.0, 1.0)
     # The road may run out beside a moving car, and put this one back on its line.
-    beyond = seen.station + int(max(seen.along, 0.0) * _SQUEEZE_TIME / brief.spacing)
-    heading_for = on_the_road(stations[station_at(brief, beyond)], mind.dodge)
-    if min(abs(seen.left - by_then), abs(seen.left - heading_for)) < seen.width:
+    beyond = nearby.station + int(max(nearby.along, 0.0) * _SQUEEZE_TIME / pilot_params.spacing)
+    target_left = clamp_dodge(stations[station_at(pilot_params, beyond)], pilot.dodge)
+    if min(abs(nearby.left - predicted_left), abs(nearby.left - target_left)) < nearby.width:
         return True
-    return _will_cross(seen.left - by_then, seen.across, seen.width, seen.gap, speed, has_priority)
+    return _will_cross(
+        nearby.left - predicted_left, nearby.across, nearby.width, nearby.gap, speed, has_priority
+    )
 
 
 @kernel
-def on_the_road(station: Station, dodge: float) -> float:
-    """`dodge`, as far as the edges allow."""
+def clamp_dodge(station: Station, dodge: float) -> float:
+    """Clamp a sideways offset from the line to the road's edges."""
     room_left, room_right = station.left - station.offset, station.right + station.offset
     return clamp(dodge, min(_EDGE_GAP - room_right, 0.0), max(room_left - _EDGE_GAP, 0.0))
 
@@ -164,18 +182,18 @@ def on_the_road(station: Station, dodge: float) -> float:
 def _will_cross(
     left: float, across: float, width: float, gap: float, speed: float, has_priority: bool
 ) -> bool:
-    """Whether to give way to something on its way into the path. Of two that would meet, the older goes."""
+    """Whether to give way to a body that is moving into the path. If two would meet, the lower id goes."""
     if left * across >= 0.0 or abs(across) < _CROSSING_SPEED or gap < 0.0:
         return False
     arrives = (abs(left) - width) / abs(across)
-    return arrives < _FORESIGHT and (has_priority or arrives + 1.0 < gap / max(speed, 1.0))
+    return arrives < _CROSSING_HORIZON and (has_priority or arrives + 1.0 < gap / max(speed, 1.0))
 
 
 @kernel
-def _way_past(station: Station, seen: NearbyBody, dodge: float) -> float:
-    """The nearer side on which there is road enough, or the line if there is none."""
-    left, right = seen.left + seen.width + _PASSING_GAP, seen.left - seen.width - _PASSING_GAP
-    fits_left, fits_right = on_the_road(station, left) == left, on_the_road(station, right) == right
-    if fits_left and (not fits_right or dodge >= seen.left):
+def _passing_offset(station: Station, nearby: NearbyBody, dodge: float) -> float:
+    """The offset for passing on the nearer side that has room, or 0 if neither has."""
+    left, right = nearby.left + nearby.width + _PASSING_GAP, nearby.left - nearby.width - _PASSING_GAP
+    fits_left, fits_right = clamp_dodge(station, left) == left, clamp_dodge(station, right) == right
+    if fits_left and (not fits_right or dodge >= nearby.left):
         return left
     return right if fits_right else 0.0

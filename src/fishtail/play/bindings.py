@@ -80,46 +80,46 @@ class DrivingInput:
         self._keys_steer = 0.0
         self.gear: int | None = None  # None for automatic
 
-    def read(self, now: Input, car: "Vehicle", seconds: float) -> dict[str, Any]:
-        for name, time in now.presses:
+    def read(self, inputs: Input, car: "Vehicle", seconds: float) -> dict[str, Any]:
+        for name, time in inputs.presses:
             if name in FORWARD:
                 self._double_tapped, self._last_tap = time - self._last_tap <= DOUBLE_TAP, time
-        self._double_tapped &= now.holds(*FORWARD)
+        self._double_tapped &= inputs.holds(*FORWARD)
         # With both keys down the brake wins, as a driver in a hurry means it to.
-        keys = -1.0 if now.holds(*BACK) else float(now.holds(*FORWARD))
-        axis = min(max(keys + now.triggers, -1.0), 1.0)
-        self._shift(now, car)
+        keys = -1.0 if inputs.holds(*BACK) else float(inputs.holds(*FORWARD))
+        axis = min(max(keys + inputs.triggers, -1.0), 1.0)
+        self._shift(inputs, car)
         return {
             # By hand, the same pedal drives in every gear, and the other only brakes.
             "throttle": axis if self.gear is None else max(axis, 0.0),
             "brake": 0.0 if self.gear is None else max(-axis, 0.0),
             "gear": self.gear,
-            "drift": now.holds(*DRIFT),
-            "steer": min(max(self._steer(now, car, seconds) + now.stick, -1.0), 1.0),
-            "handbrake": now.holds(*HANDBRAKE),
-            "boost": self._double_tapped or now.holds(*BOOST),
+            "drift": inputs.holds(*DRIFT),
+            "steer": min(max(self._steer(inputs, car, seconds) + inputs.stick, -1.0), 1.0),
+            "handbrake": inputs.holds(*HANDBRAKE),
+            "boost": self._double_tapped or inputs.holds(*BOOST),
         }
 
-    def _shift(self, now: Input, car: "Vehicle") -> None:
-        step = sum((name in SHIFT_UP) - (name in SHIFT_DOWN) for name, _ in now.presses)
-        if car.spec.model != "sim" or now.pressed(*AUTOMATIC):
+    def _shift(self, inputs: Input, car: "Vehicle") -> None:
+        step = sum((name in SHIFT_UP) - (name in SHIFT_DOWN) for name, _ in inputs.presses)
+        if car.spec.model != "sim" or inputs.pressed(*AUTOMATIC):
             self.gear = None
         elif step:
             held = car.gear if self.gear is None else self.gear
             self.gear = min(max(held + step, -1), len(car.spec.gearbox.ratios))
 
-    def _steer(self, now: Input, car: "Vehicle", seconds: float) -> float:
+    def _steer(self, inputs: Input, car: "Vehicle", seconds: float) -> float:
         """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.
 
         Letting go acts at once, and so does catching a slide.
         """
-        key, spec = now.holds(*LEFT) - now.holds(*RIGHT), car.spec
+        key, spec = inputs.holds(*LEFT) - inputs.holds(*RIGHT), car.spec
         if spec.model == "sim" and (spec.aids.steering_limit or car.assist > 0):
             return float(key)  # The car itself keeps the steering to what is useful.
         useful_angle = spec.wheelbase * spec.friction * STANDARD_GRAVITY / max(car.ground_speed, 1.0) ** 2
         lock = spec.steer_lock if spec.model == "sim" else spec.steer_lock_high_speed
         rate = max(useful_angle / max(lock, 0.01) / _SECONDS_TO_GRIP_LIMIT, _SLOWEST_STEERING)
-        at_once = now.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
+        at_once = inputs.holds(*HANDBRAKE) or abs(car.rear_slip) > _SLIDE
         self._keys_steer = key * min(
             max(self._keys_steer * key, 0.0) + (1.0 if at_once else rate * seconds), 1.0
         )

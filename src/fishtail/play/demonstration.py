@@ -1,4 +1,4 @@
-"""Shows a car off: by waypoints and handbrake turns, along the level's route, or else through a script."""
+"""The demonstration drive: by waypoints with handbrake turns, along the level's route, or by a script."""
 
 import math
 from dataclasses import dataclass
@@ -10,45 +10,65 @@ from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
 
-class Leg(NamedTuple):
+class Waypoint(NamedTuple):
     x: float
     y: float
     speed: float  # m/s, on the way there
     boost: bool = False
 
 
-_TOURS = {
+_WAYPOINTS = {
     "town": (
-        *(Leg(26, 0, 24), Leg(24, -12, 18), Leg(-16, -10, 24), Leg(-18, 8, 20), Leg(0, 24, 22)),
-        *(Leg(0, 40, 24), Leg(0, 60, 27, boost=True), Leg(0, 110, 28)),
-        *(Leg(0, 150, 24), Leg(-20, 152, 20), Leg(-88, 151, 34, boost=True), Leg(-90, 130, 15)),
-        *(Leg(-90, 60, 28), Leg(-90, 0, 15), Leg(-90, -88, 20), Leg(-72, -90, 14), Leg(6, -90, 28)),
-        *(Leg(10, -70, 14), Leg(10, -12, 26)),
+        *(
+            Waypoint(26, 0, 24),
+            Waypoint(24, -12, 18),
+            Waypoint(-16, -10, 24),
+            Waypoint(-18, 8, 20),
+            Waypoint(0, 24, 22),
+        ),
+        *(Waypoint(0, 40, 24), Waypoint(0, 60, 27, boost=True), Waypoint(0, 110, 28)),
+        *(
+            Waypoint(0, 150, 24),
+            Waypoint(-20, 152, 20),
+            Waypoint(-88, 151, 34, boost=True),
+            Waypoint(-90, 130, 15),
+        ),
+        *(
+            Waypoint(-90, 60, 28),
+            Waypoint(-90, 0, 15),
+            Waypoint(-90, -88, 20),
+            Waypoint(-72, -90, 14),
+            Waypoint(6, -90, 28),
+        ),
+        *(Waypoint(10, -70, 14), Waypoint(10, -12, 26)),
     ),
     "drift-pad": (
-        *(Leg(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19) for i in range(1, 7)),
         *(
-            Leg(-22, -18, 20),
-            Leg(-8, -30, 16),
-            Leg(45, -30, 24, boost=True),
-            Leg(78, -30, 20),
-            Leg(80, 10, 14),
+            Waypoint(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19)
+            for i in range(1, 7)
         ),
-        *(Leg(55, 25, 13), Leg(30, -8, 14), Leg(-10, -12, 16), Leg(0, 0, 10)),
+        *(
+            Waypoint(-22, -18, 20),
+            Waypoint(-8, -30, 16),
+            Waypoint(45, -30, 24, boost=True),
+            Waypoint(78, -30, 20),
+            Waypoint(80, 10, 14),
+        ),
+        *(Waypoint(55, 25, 13), Waypoint(30, -8, 14), Waypoint(-10, -12, 16), Waypoint(0, 0, 10)),
     ),
 }
-_FLICK_ANGLE, _FLICK_SPEED = 0.55, 10.0  # a turn sharper and faster than this takes the handbrake
+_HANDBRAKE_ANGLE, _HANDBRAKE_SPEED = 0.55, 10.0  # a turn sharper and faster than this takes the handbrake
 _STUCK_SECONDS = 1.5
 
 
 def demonstrate(world: World, car: Vehicle) -> None:
-    has_route = world.level.routes and world.level.name not in _TOURS
+    has_route = world.level.routes and world.level.name not in _WAYPOINTS
     world.add_system(Pilot(car, overtake=True) if has_route else Demonstration(car))
 
 
 @dataclass
 class Progress:
-    leg: int = 0
+    leg: int = 0  # the index of the next waypoint
     stuck_for: float = 0.0
 
 
@@ -57,25 +77,28 @@ class Demonstration:
         self._car, self.state = car, Progress()
 
     def before(self, world: World) -> None:
-        car, state, tour = self._car, self.state, _TOURS.get(world.level.name)
-        if tour is None:
+        car, state, waypoints = self._car, self.state, _WAYPOINTS.get(world.level.name)
+        if waypoints is None:
             car.drive(**DEMONSTRATION.at(world.time))
             return
-        leg, (x, y, _), speed = tour[state.leg], car.position, car.ground_speed
-        off_course = math.remainder(math.atan2(leg.y - y, leg.x - x) - car.heading, math.tau)
-        distance = math.hypot(leg.x - x, leg.y - y)
+        waypoint, (x, y, _), speed = waypoints[state.leg], car.position, car.ground_speed
+        off_course = math.remainder(math.atan2(waypoint.y - y, waypoint.x - x) - car.heading, math.tau)
+        distance = math.hypot(waypoint.x - x, waypoint.y - y)
         if distance < 4 + 0.25 * speed or (distance < 14 and abs(off_course) > 1.6):
-            state.leg = (state.leg + 1) % len(tour)
-        following = tour[(state.leg + 1) % len(tour)]
-        wanted = min(leg.speed, math.sqrt(following.speed**2 + 16 * max(distance - 10, 0)))
+            state.leg = (state.leg + 1) % len(waypoints)
+        following = waypoints[(state.leg + 1) % len(waypoints)]
+        wanted = min(waypoint.speed, math.sqrt(following.speed**2 + 16 * max(distance - 10, 0)))
         is_car = car.spec.wheel_count == 4 and car.spec.length < 6
         wanted *= 1.0 if is_car else 0.7
         sliding = abs(car.rear_slip) > 4
         car.drive(
             throttle=min(max((wanted - speed) / 3, -0.3), 0.7 if sliding else 1.0),
             steer=2.2 * off_course - 0.25 * car.yaw_rate,
-            handbrake=is_car and not sliding and abs(off_course) > _FLICK_ANGLE and speed > _FLICK_SPEED,
-            boost=leg.boost and abs(off_course) < 0.1 and speed < wanted,
+            handbrake=is_car
+            and not sliding
+            and abs(off_course) > _HANDBRAKE_ANGLE
+            and speed > _HANDBRAKE_SPEED,
+            boost=waypoint.boost and abs(off_course) < 0.1 and speed < wanted,
             siren=True,
         )
         state.stuck_for = state.stuck_for + 1 / world.hz if speed < 1 else 0.0

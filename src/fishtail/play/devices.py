@@ -50,35 +50,37 @@ class Devices:
         if len(pads) < len(self._pads) or (self._had_focus and not properties.foreground):
             self._held.clear()
         self._pads, self._had_focus = pads, properties.foreground
-        now = read_devices(self._window.get_input_device(0), pads, self._held)
+        inputs = read_devices(self._window.get_input_device(0), pads, self._held)
         if (pointer := self._window.get_pointer(0)).in_window and min(properties.size) > 0:
-            now.pointer = pointer.x / properties.size[0], pointer.y / properties.size[1]
-        return now
+            inputs.pointer = pointer.x / properties.size[0], pointer.y / properties.size[1]
+        return inputs
 
 
 def read_devices(keyboard: Any, pads: Iterable[Any], held: set[str]) -> Input:
     """`held` carries over from frame to frame, and is brought up to date."""
-    now, axis = Input(held), p3d.InputDevice.Axis
-    _read_buttons(keyboard, now)
+    inputs, axis = Input(held), p3d.InputDevice.Axis
+    _read_buttons(keyboard, inputs)
     for pad in pads:
         pad.poll()
-        _read_buttons(pad, now)
+        _read_buttons(pad, inputs)
         stick = _past_dead_zone(pad.find_axis(axis.left_x).value, _STICK_DEAD_ZONE)
-        now.stick -= stick * abs(stick) ** 0.5  # Finer near the middle.
-        now.stick_ahead += _past_dead_zone(pad.find_axis(axis.left_y).value, _STICK_DEAD_ZONE)
-        now.look -= _past_dead_zone(pad.find_axis(axis.right_x).value, _STICK_DEAD_ZONE)
+        inputs.stick -= stick * abs(stick) ** 0.5  # Finer near the middle.
+        inputs.stick_ahead += _past_dead_zone(pad.find_axis(axis.left_y).value, _STICK_DEAD_ZONE)
+        inputs.look -= _past_dead_zone(pad.find_axis(axis.right_x).value, _STICK_DEAD_ZONE)
         for trigger, sign in ((axis.right_trigger, 1), (axis.left_trigger, -1)):
-            now.triggers += sign * max(_past_dead_zone(pad.find_axis(trigger).value, _TRIGGER_DEAD_ZONE), 0.0)
-    return now
+            inputs.triggers += sign * max(
+                _past_dead_zone(pad.find_axis(trigger).value, _TRIGGER_DEAD_ZONE), 0.0
+            )
+    return inputs
 
 
-def _read_buttons(device: Any, now: Input) -> None:
+def _read_buttons(device: Any, inputs: Input) -> None:
     for event in device.get_button_events().events if device.has_button_event() else ():
         if event.type in _RELEASES:
-            now.held.discard(_RELEASES[event.type] + event.button.name)
-        elif event.type in _PRESSES and (name := _PRESSES[event.type] + event.button.name) not in now.held:
-            now.held.add(name)
-            now.presses.append((name, event.time))
+            inputs.held.discard(_RELEASES[event.type] + event.button.name)
+        elif event.type in _PRESSES and (name := _PRESSES[event.type] + event.button.name) not in inputs.held:
+            inputs.held.add(name)
+            inputs.presses.append((name, event.time))
 
 
 def _past_dead_zone(value: float, zone: float) -> float:

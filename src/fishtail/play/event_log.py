@@ -1,4 +1,4 @@
-"""The lines of the HUD's log: what has happened to whoever is followed, and what they have done."""
+"""Turns events into lines of the HUD's log, from the followed player's point of view."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,8 +9,8 @@ from fishtail.world.drawing import BodyLayout
 from fishtail.world.events import AnyEvent, Collision, Landed, VehicleReset
 
 _CRASH_SPEED, _HARD_LANDING = 3.0, 4.0  # m/s, from which the log tells of it
-_STEADY = ("fire", "lava")  # These hurt on every tick.
-_MISHAPS = {
+_CONTINUOUS_CAUSES = ("fire", "lava")  # These hurt on every tick.
+_CAUSE_NAMES = {
     "fall": "the fall",
     "bail": "bailing out",
     "crash": "the crash",
@@ -21,10 +21,14 @@ _MISHAPS = {
 
 class EventLog:
     def __init__(
-        self, layout: BodyLayout, picture: CityRenderState | None, followed: int, names: Mapping[int, str]
+        self,
+        layout: BodyLayout,
+        render_state: CityRenderState | None,
+        followed: int,
+        names: Mapping[int, str],
     ) -> None:
-        self._layout, self._picture, self._names = layout, picture, names
-        figure = picture.figure(followed) if picture else None
+        self._layout, self._render_state, self._names = layout, render_state, names
+        figure = render_state.figure(followed) if render_state else None
         self._you = None if figure is None else followed
         self._car = followed if figure is None else int(figure["vehicle"]) * bool(figure["act"] == SIT)
 
@@ -32,18 +36,18 @@ class EventLog:
         # A shotgun's pellets make one line.
         hits: dict[tuple[int, int | None, str], float] = {}
         for event in events:
-            if isinstance(event, city.Hurt) and event.cause not in _STEADY:
+            if isinstance(event, city.Hurt) and event.cause not in _CONTINUOUS_CAUSES:
                 key = (event.id, event.by, event.cause)
                 hits[key] = hits.get(key, 0.0) + event.damage
-        yield from filter(None, (self._hit(*key, damage) for key, damage in hits.items()))
-        told = (self._of_the_vehicle(event) or self._of_people(event) for event in events)
-        yield from filter(None, dict.fromkeys(told))
+        yield from filter(None, (self._hit_line(*key, damage) for key, damage in hits.items()))
+        lines = (self._vehicle_line(event) or self._people_line(event) for event in events)
+        yield from filter(None, dict.fromkeys(lines))
 
-    def _hit(self, victim: int, by: int | None, cause: str, damage: float) -> str:
+    def _hit_line(self, victim: int, by: int | None, cause: str, damage: float) -> str:
         cost = f": {damage:.0f}" * (damage >= 0.5)
         if victim == self._you:
             if by in (None, victim):
-                return f"{_MISHAPS.get(cause, 'something')} hurt you{cost}" if cost else ""
+                return f"{_CAUSE_NAMES.get(cause, 'something')} hurt you{cost}" if cost else ""
             return f"{self._name(by)} hit you{cost}"
         if cause == "crash":
             return ""
@@ -51,7 +55,7 @@ class EventLog:
             return f"your {self._class(victim)} was hit{cost}"
         return f"you hit {self._name(victim)}{cost}" if by and by == self._you else ""
 
-    def _of_the_vehicle(self, event: AnyEvent) -> str:
+    def _vehicle_line(self, event: AnyEvent) -> str:
         match event:
             case Collision() if self._car and self._car in event.ids and event.closing_speed >= _CRASH_SPEED:
                 return f"crash at {event.closing_speed * 3.6:.0f} km/h"
@@ -67,7 +71,7 @@ class EventLog:
                 return f"your {self._class(event.id)} caught fire"
         return ""
 
-    def _of_people(self, event: AnyEvent) -> str:
+    def _people_line(self, event: AnyEvent) -> str:
         you = self._you or -1
         match event:
             case city.Died() if event.id == you:
@@ -89,7 +93,7 @@ class EventLog:
     def _name(self, anyone: int | None) -> str:
         if anyone and anyone in self._names:
             return self._names[anyone]
-        figure = self._picture.figure(anyone) if self._picture and anyone else None
+        figure = self._render_state.figure(anyone) if self._render_state and anyone else None
         if figure is None or not 0 <= figure["kind"] < len(KINDS):
             return f"the {self._class(anyone or 0)}"
         kind: str = KINDS[figure["kind"]]

@@ -20,7 +20,7 @@ class FileWatcher:
         self._waited = 0.0
 
     def saved(self, seconds: float) -> bool:
-        """True once for each save, when two looks agree: an editor may empty a file before it fills it."""
+        """True once for each save. It waits for two equal polls, since an editor may first empty a file."""
         self._waited += seconds
         if self._waited < _INTERVAL:
             return False

@@ -16,7 +16,7 @@ from fishtail.view.effects.cracks import Cracks
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.hud.widgets import GLASS, Label
 from fishtail.view.scene import SceneGraph
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
 from fishtail.view.video import resized
 from fishtail.world.drawing import WorldReader
@@ -44,11 +44,11 @@ class Gallery:
             self._cars += [self._world.spawn(spec, (x, 6.0 * i)) for i, spec in enumerate(row)]
             x -= max(spec.length + (spec.trailer.length if spec.trailer else 0) for spec in row) + 5
         self.scene = SceneGraph(stage.scene, self._world.level, self._world.gravity, occupants=_EVERY_SEAT)
-        self.scene.cast.vary_colours, self.scene.cast.most_in_full = False, 2 * len(specs)
+        self.scene.actor_set.vary_colours, self.scene.actor_set.max_detailed = False, 2 * len(specs)
         self._reader = WorldReader(self._world)
         self.scene.show(self._reader.read(), 1.0)
         cracks = Cracks()
-        for actor in self.scene.cast.actors:
+        for actor in self.scene.actor_set.actors:
             cracks.crack_windscreen(actor)
         self._name = Label(stage.overlay, (0.0, 0.85), 0.1, align="centre")
         self._hint = Label(stage.overlay, (0.0, -0.94), 0.045, _HINT, align="centre").on_card(GLASS)
@@ -60,18 +60,18 @@ class Gallery:
     def title(self) -> str:
         return f"gallery{f', {self._name.text}' * bool(self._name.text)}"
 
-    def frame(self, now: Input, seconds: float) -> Heard:
-        if step := now.pressed(*bindings.NEXT_CLASS) - now.pressed(*bindings.PREVIOUS_CLASS):
+    def frame(self, inputs: Input, seconds: float) -> AudioFrame:
+        if step := inputs.pressed(*bindings.NEXT_CLASS) - inputs.pressed(*bindings.PREVIOUS_CLASS):
             self._look_at((max(self._focus, -(step > 0)) + step) % len(self._cars))
-        if now.pressed("f"):
+        if inputs.pressed("f"):
             self._look_at(None)
-        self._doors_held ^= now.pressed("h")
-        self._move_camera(now, seconds)
+        self._doors_held ^= inputs.pressed("h")
+        self._move_camera(inputs, seconds)
         self._world.advance(seconds)
         self._set_doors(self._doors_held or self._world.time % 5 > 3.2)
         self.scene.show(self._reader.read(), seconds)
         self._aim()
-        return Heard()
+        return AudioFrame()
 
     def portrait(self, bearing: float, height: float, doors_open: bool, caption_size: float) -> Array:
         self._hint.node.hide()
@@ -87,15 +87,19 @@ class Gallery:
             node.remove_node()
 
     def _set_doors(self, are_open: bool) -> None:
-        for actor in self.scene.cast.actors:
+        for actor in self.scene.actor_set.actors:
             if actor.doors:
-                self.scene.cast.set_doors(actor, set(actor.doors) if are_open else set())
+                self.scene.actor_set.set_doors(actor, set(actor.doors) if are_open else set())
 
     def _look_at(self, index: int | None) -> None:
         cars = self._cars if index is None else [self._cars[index]]
         bodies = [body for car in cars for body in (car, car.trailer) if body]
         bounds = np.array(
-            [actor.node.get_tight_bounds() for body in bodies if (actor := self.scene.cast.actor(body.id))]
+            [
+                actor.node.get_tight_bounds()
+                for body in bodies
+                if (actor := self.scene.actor_set.actor(body.id))
+            ]
         )
         low, high = bounds[:, 0].min(axis=0), bounds[:, 1].max(axis=0)
         (length, _, height), reach = high - low, 1.3 if len(cars) == 1 else 1.0
@@ -106,16 +110,16 @@ class Gallery:
         self._bearing, self._height, self._focus = _FRONT_RIGHT, _HEIGHTS["2"], -1 if index is None else index
         self._name.set(cars[0].spec.name[:40] if len(cars) == 1 else "")
 
-    def _move_camera(self, now: Input, seconds: float) -> None:
-        if now.pointer and self._pointer and now.holds("mouse1", "mouse3"):
-            self._bearing -= 6 * (now.pointer[0] - self._pointer[0])
-            self._height = min(max(self._height + 3 * (now.pointer[1] - self._pointer[1]), 0.02), 1.5)
-        self._pointer = now.pointer
-        self._height = next((height for key, height in _HEIGHTS.items() if now.pressed(key)), self._height)
-        zoom = sum((name == "wheel_down") - (name == "wheel_up") for name, _ in now.presses)
+    def _move_camera(self, inputs: Input, seconds: float) -> None:
+        if inputs.pointer and self._pointer and inputs.holds("mouse1", "mouse3"):
+            self._bearing -= 6 * (inputs.pointer[0] - self._pointer[0])
+            self._height = min(max(self._height + 3 * (inputs.pointer[1] - self._pointer[1]), 0.02), 1.5)
+        self._pointer = inputs.pointer
+        self._height = next((height for key, height in _HEIGHTS.items() if inputs.pressed(key)), self._height)
+        zoom = sum((name == "wheel_down") - (name == "wheel_up") for name, _ in inputs.presses)
         self._distance = min(max(self._distance * 1.12**zoom, 2.0), 400.0)
-        ahead = now.holds(*bindings.FORWARD) - now.holds(*bindings.BACK)
-        left = now.holds(*bindings.LEFT) - now.holds(*bindings.RIGHT)
+        ahead = inputs.holds(*bindings.FORWARD) - inputs.holds(*bindings.BACK)
+        left = inputs.holds(*bindings.LEFT) - inputs.holds(*bindings.RIGHT)
         cos, sin = math.cos(self._bearing), math.sin(self._bearing)
         self._target += (
             np.array([left * sin - ahead * cos, -left * cos - ahead * sin, 0]) * self._distance * seconds / 2
@@ -123,12 +127,14 @@ class Gallery:
 
     def _aim(self) -> None:
         flat = math.cos(self._height)
-        way = np.array(
+        direction = np.array(
             [math.cos(self._bearing) * flat, math.sin(self._bearing) * flat, math.sin(self._height)]
         )
         self.scene.aim(
             self._stage.camera,
-            CameraPose(self._target + way * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5),
+            CameraPose(
+                self._target + direction * self._distance, self._target, np.array([0, 0, 1.0]), _FOV, 0.5
+            ),
         )
 
 

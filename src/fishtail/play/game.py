@@ -1,4 +1,4 @@
-"""One player's own city, which can also be paused, rewound, raced in and tuned."""
+"""The single-player game: a local city with pause, rewind, races and live tuning."""
 
 import math
 from collections.abc import Sequence
@@ -25,12 +25,12 @@ from fishtail.view.hud.tuning import TuningOverlay
 from fishtail.view.hud.widgets import show
 from fishtail.view.models.imported import imported_model
 from fishtail.view.options import ViewOptions
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
 from fishtail.world.events import AnyEvent
 
-_UNNOTICED_WAIT = 1.0  # s
-_FALL = 30.0  # m under the level's lowest point, where a car is given up for lost
+_SPLASH_DELAY = 1.0  # s
+_KILL_DEPTH = 30.0  # m below the level's lowest point, where a falling car is reset
 
 
 class Game(PlayerWindow):
@@ -41,17 +41,17 @@ class Game(PlayerWindow):
         stage: Stage,
         city: City,
         vehicle: str,
-        looks: ViewOptions | None = None,
+        view_options: ViewOptions | None = None,
         race: tuple[int, int] | None = None,
         assist: float = 1.0,
     ) -> None:
         """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else FileWatcher(Path(vehicle))
-        spec = _drawable(vehicle)
+        spec = _load_drawable_spec(vehicle)
         self.city, self.car = city, city.spawn(spec, assist=assist)
         self.player = self._driver_for(self.car.id, "player")
         arm(self.player)
-        super().__init__(stage, LocalSession(city, self.player), looks, assist)
+        super().__init__(stage, LocalSession(city, self.player), view_options, assist)
         self.racing = (
             RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
         )
@@ -59,8 +59,9 @@ class Game(PlayerWindow):
             self._driver_for(racer.id, "pedestrian").control()  # It only sits there; a pilot drives.
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
-        self.paused, self.belted_in = False, bool(race)  # Whoever is belted in cannot get out.
-        self._history, self._floor = History(city), _lowest_point(city.level) - _FALL
+        self.paused, self.locked_in_vehicle = False, bool(race)
+
+        self._history, self._floor = History(city), _lowest_point(city.level) - _KILL_DEPTH
         self._is_sim_ready, self._was_rewinding = spec.model == "sim", False
         if self._watcher:
             self.classes.insert(0, spec)
@@ -69,14 +70,14 @@ class Game(PlayerWindow):
     def title(self) -> str:
         return super().title + ", paused" * self.paused
 
-    def frame(self, now: Input, seconds: float) -> Heard:
-        self._answer_keys(now)
+    def frame(self, inputs: Input, seconds: float) -> AudioFrame:
+        self._handle_keys(inputs)
         if self._watcher and self._watcher.saved(seconds):
             self._reload(self._watcher.path)
-        intent, rewinding = self.intent(now, seconds), now.holds(*bindings.REWIND)
-        intent.interact &= not self.belted_in
+        intent, rewinding = self.intent(inputs, seconds), inputs.holds(*bindings.REWIND)
+        intent.interact &= not self.locked_in_vehicle
         # After the intent is read, or that would take the same press for a second reset at the wheel.
-        if now.pressed(*bindings.RESET) and self.player.vehicle is None:
+        if inputs.pressed(*bindings.RESET) and self.player.vehicle is None:
             self._back_to_the_car()
         events: list[AnyEvent] = []
         if rewinding:
@@ -87,23 +88,23 @@ class Game(PlayerWindow):
         if not self.tuning.node.is_hidden():
             self.tuning.update(self.player.vehicle or self.car)
         banner = f"REWIND  {self._history.seconds_left:.1f}" if rewinding else "PAUSED" * self.paused
-        heard = self.present(events, seconds, intent, banner or self._standing())
-        return Heard() if self.paused else heard
+        audio = self.present(events, seconds, intent, banner or self._race_banner())
+        return AudioFrame() if self.paused else audio
 
-    def watch(self, seconds: float) -> Heard:
+    def watch(self, seconds: float) -> AudioFrame:
         """A frame in which something else, such as a system, does the driving."""
-        return self.present(self.city.advance(seconds), seconds, banner=self._standing())
+        return self.present(self.city.advance(seconds), seconds, banner=self._race_banner())
 
     def help_rows(self) -> Sequence[Sequence[str]]:
         *rows, last = super().help_rows()
         return (*rows, *bindings.LOCAL_HELP, last)
 
     def prompt(self, player: Person) -> str:
-        return "" if self.belted_in else super().prompt(player)
+        return "" if self.locked_in_vehicle else super().prompt(player)
 
     def _advance(self, intent: Intent, seconds: float) -> list[AnyEvent]:
         if not self.city.tick:  # Whatever was added before the first tick belongs to the start.
-            self._history.note()
+            self._history.record()
         # A rewind takes back the driving, and leaves the choice of car and the tuning as they are.
         if self._was_rewinding and self.chosen:
             for car in self.city.vehicles:
@@ -112,24 +113,24 @@ class Game(PlayerWindow):
         events = self.session.advance(intent, seconds)
         if self.player.position[2] < self._floor:
             self.player.vehicle.reset() if self.player.vehicle else self._back_to_the_car()
-        self._history.note()
+        self._history.record()
         return events
 
-    def _standing(self) -> str:
+    def _race_banner(self) -> str:
         if not self.racing:
             return ""
         if self.screen.city_hud:  # The minimap has its corner.
             self.screen.city_hud.panel.hide()
         return self.racing.update()
 
-    def _answer_keys(self, now: Input) -> None:
-        self.screen.answer_keys(now, self.help_rows())
-        self.paused ^= now.pressed(*bindings.PAUSE)
-        if now.pressed(*bindings.TUNING):
+    def _handle_keys(self, inputs: Input) -> None:
+        self.screen.handle_keys(inputs, self.help_rows())
+        self.paused ^= inputs.pressed(*bindings.PAUSE)
+        if inputs.pressed(*bindings.TUNING):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.
                 show(self.racing.hud.corner, self.tuning.node.is_hidden())
-        if (spec := self.next_class(now)) and (car := self.player.vehicle):
+        if (spec := self.next_class(inputs)) and (car := self.player.vehicle):
             self._prepare_for(spec)
             car.change_class(spec)
 
@@ -139,7 +140,7 @@ class Game(PlayerWindow):
         return person
 
     def _back_to_the_car(self) -> None:
-        """Its own, as new and at a spawn point, so that nobody is ever stranded on foot."""
+        """Put the player in its own car, repaired and at a spawn point, so that nobody is stranded."""
         if self.player.act != "stand":
             return
         self.car.repair()
@@ -153,12 +154,12 @@ class Game(PlayerWindow):
     def _prepare_for(self, spec: VehicleSpec) -> None:
         """The first `sim` car may have to be compiled, and the window must go on answering meanwhile."""
         if spec.model == "sim" and not self._is_sim_ready:
-            load_behind_splash(self.screen.stage, warm_up_sim, shown_after=_UNNOTICED_WAIT)
+            load_behind_splash(self.screen.stage, warm_up_sim, shown_after=_SPLASH_DELAY)
             self._is_sim_ready = True
 
     def _reload(self, path: Path) -> None:
         try:
-            spec = _drawable(path)
+            spec = _load_drawable_spec(path)
             self._prepare_for(spec)
             self.car.set_spec(spec)
         except FishtailError as error:
@@ -169,7 +170,7 @@ class Game(PlayerWindow):
         self.screen.hud.log(f"applied {path.name}")
 
 
-def _drawable(vehicle: str | Path) -> VehicleSpec:
+def _load_drawable_spec(vehicle: str | Path) -> VehicleSpec:
     """A spec whose model, if it names one, is known to load."""
     spec = load_vehicle(vehicle)
     if spec.gltf:

@@ -16,7 +16,7 @@ from fishtail.view.stage import Size, Stage
 
 if TYPE_CHECKING:
     from fishtail.level.level import Level
-    from fishtail.view.sound.soundscape import Heard
+    from fishtail.view.sound.soundscape import AudioFrame
 
 T = TypeVar("T")
 
@@ -26,11 +26,11 @@ _SUPERSAMPLING = 1.5
 _SLOW_START = 5.0
 
 
-class Show(Protocol):
+class FrameHandler(Protocol):
     @property
     def title(self) -> str: ...
 
-    def frame(self, now: Input, seconds: float) -> "Heard": ...
+    def frame(self, inputs: Input, seconds: float) -> "AudioFrame": ...
 
 
 def load_behind_splash(stage: Stage, load: Callable[[], T], shown_after: float = 0.0) -> T:
@@ -66,7 +66,7 @@ def load_behind_splash(stage: Stage, load: Callable[[], T], shown_after: float =
 
 def run_window(
     stage: Stage,
-    show: Show,
+    handler: FrameHandler,
     *,
     sound: bool,
     seconds: float = math.inf,
@@ -76,30 +76,30 @@ def run_window(
 
     devices, title = Devices(stage.output), ""
     # The first frame uploads the scenery, and would otherwise be the first that the driver feels.
-    show.frame(Input(), 0.0)
+    handler.frame(Input(), 0.0)
     stage.draw()
     with closing(Speakers(enabled=sound)) as speakers:
         last = start = time.perf_counter()
         while not stage.closed and not is_over() and last - start < seconds:
             time.sleep(max(last + _SHORTEST_FRAME - time.perf_counter(), 0))
-            now, moment = devices.poll(), time.perf_counter()
-            if now.pressed(*bindings.QUIT):
+            inputs, moment = devices.poll(), time.perf_counter()
+            if inputs.pressed(*bindings.QUIT):
                 return
-            speakers.play(show.frame(now, min(moment - last, _LONGEST_FRAME)))
+            speakers.play(handler.frame(inputs, min(moment - last, _LONGEST_FRAME)))
             last = moment
-            if show.title != title:
-                stage.set_title(f"Fishtail: {(title := show.title)}")
+            if handler.title != title:
+                stage.set_title(f"Fishtail: {(title := handler.title)}")
             stage.draw()
 
 
-def film_stage(size: Size) -> Stage:
+def video_stage(size: Size) -> Stage:
     """Larger than the video, which smooths its edges."""
     return Stage.offscreen((round(size[0] * _SUPERSAMPLING), round(size[1] * _SUPERSAMPLING)))
 
 
-def film(
+def render_video(
     stage: Stage,
-    watch: Callable[[float], "Heard"],
+    watch: Callable[[float], "AudioFrame"],
     path: Path,
     size: Size,
     frames: int,
@@ -129,9 +129,9 @@ def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_c
     if with_sim:
         warm_up_sim()
     if with_pilots:
-        rehearsal = World(level)
-        rehearsal.add_system(Pilot(rehearsal.spawn()))
-        rehearsal.step()
+        warm_up_world = World(level)
+        warm_up_world.add_system(Pilot(warm_up_world.spawn()))
+        warm_up_world.step()
 
 
 def warm_up_sim() -> None:

@@ -11,9 +11,9 @@ from fishtail.play.screen import Screen, next_subject
 from fishtail.play.session import Session
 from fishtail.spec.loading import load_vehicle, vehicle_names
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.hud.city import Cues
+from fishtail.view.hud.city import PlayerCues
 from fishtail.view.options import ViewOptions
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import WorldReader
 from fishtail.world.events import AnyEvent
@@ -30,10 +30,10 @@ class PlayerWindow:
     overturned_hint, dead_hint = "R  reset", ""
 
     def __init__(
-        self, stage: Stage, session: Session, looks: ViewOptions | None = None, assist: float = 1.0
+        self, stage: Stage, session: Session, view_options: ViewOptions | None = None, assist: float = 1.0
     ) -> None:
         self.session = session
-        self.screen = Screen(stage, session.city.level, session.city.gravity, looks)
+        self.screen = Screen(stage, session.city.level, session.city.gravity, view_options)
         self.controls = InputMapper(self.screen, assist)
         self.followed = 0  # the id of the player, or of whatever a spectator looks at
         self.classes: list[VehicleSpec] = [load_vehicle(name) for name in vehicle_names()]  # for V
@@ -47,32 +47,32 @@ class PlayerWindow:
         what = "watching" if player is None else player.vehicle.spec.name if player.vehicle else "on foot"
         return f"{what} on {self.session.city.level.name}"
 
-    def frame(self, now: Input, seconds: float) -> Heard:
-        self.screen.answer_keys(now, self.help_rows())
-        intent, spec = self.intent(now, seconds), self.next_class(now)
+    def frame(self, inputs: Input, seconds: float) -> AudioFrame:
+        self.screen.handle_keys(inputs, self.help_rows())
+        intent, spec = self.intent(inputs, seconds), self.next_class(inputs)
         intent.change_class = spec.name if spec else None
         events = self.session.advance(intent, seconds)
-        return self.present(events, seconds, intent, switch=now.pressed(*bindings.NEXT_CLASS))
+        return self.present(events, seconds, intent, switch=inputs.pressed(*bindings.NEXT_CLASS))
 
     def help_rows(self) -> Sequence[Sequence[str]]:
         player = self.session.player
         return bindings.WALKING_HELP if player and not player.vehicle else bindings.DRIVING_HELP
 
-    def intent(self, now: Input, seconds: float) -> Intent:
+    def intent(self, inputs: Input, seconds: float) -> Intent:
         player = self.session.player
         if player is None:
             return Intent()
-        intent = self.controls.read(now, self.session.city, player, seconds)
+        intent = self.controls.read(inputs, self.session.city, player, seconds)
         on_foot = player.vehicle is None
         self._moved[on_foot] += seconds * bool(self._moved[on_foot] or intent.throttle or any(intent.move))
         self.screen.hud.hint.set(self._hint(player))
         return intent
 
-    def next_class(self, now: Input) -> VehicleSpec | None:
+    def next_class(self, inputs: Input) -> VehicleSpec | None:
         """What V and B ask for. It counts on from the last choice, which may not have been made yet."""
         player = self.session.player
         step = sum(
-            (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in now.presses
+            (name in bindings.NEXT_CLASS) - (name in bindings.PREVIOUS_CLASS) for name, _ in inputs.presses
         )
         if not (step and player and (car := player.vehicle) and player.seat == 0):
             return None
@@ -88,28 +88,28 @@ class PlayerWindow:
         intent: Intent | None = None,
         banner: str = "",
         switch: bool = False,
-    ) -> Heard:
-        """Without an `intent` nobody is at the keys, and so nothing is prompted."""
-        player, drawing, picture = self.session.player, self._reader.read(), self.session.city._picture()
-        self.followed = player.id if player else next_subject(drawing, picture, self.followed, switch)
-        cues = self._cues(player, intent) if player and intent else Cues()
+    ) -> AudioFrame:
+        """Draw a frame. Without an `intent` there is no live player, so no prompt is shown."""
+        player, drawing, render_state = self.session.player, self._reader.read(), self.session.city._picture()
+        self.followed = player.id if player else next_subject(drawing, render_state, self.followed, switch)
+        cues = self._cues(player, intent) if player and intent else PlayerCues()
         return self.screen.present(
-            drawing, self.followed, events, seconds, banner, self.controls.horn, picture, cues
+            drawing, self.followed, events, seconds, banner, self.controls.horn, render_state, cues
         )
 
     def prompt(self, player: Person) -> str:
-        """At a wheel it shows only at a standstill or in trouble, and not in every slow corner."""
+        """The interaction prompt. In a vehicle it shows only at rest, on fire or wrecked."""
         car = player.vehicle
         if car and car.ground_speed > 0.5 and not (car.burning or car.wrecked):
             return ""
         offer = player.interaction
         return "" if offer is None else offer.prompt if offer.action == "blocked" else f"E  {offer.prompt}"
 
-    def _cues(self, player: Person, intent: Intent) -> Cues:
+    def _cues(self, player: Person, intent: Intent) -> PlayerCues:
         aims = intent.aim is not None and self.session.city.weapons[player.weapon].kind == "gun"
         targets = player.targets if aims and player.health > 0 else []
         target = targets[intent.target % len(targets)].render_pose.position if targets else None
-        return Cues(self.prompt(player), list(player.weapons), self.controls.cursor, target)
+        return PlayerCues(self.prompt(player), list(player.weapons), self.controls.cursor, target)
 
     def _hint(self, player: Person) -> str:
         car = player.vehicle

@@ -34,8 +34,8 @@ class RaceDisplay:
         if race.time < _GO_SECONDS:
             return str(math.ceil(-race.time)) if race.time < 0 else "GO"
         if finished:
-            is_news = race.time - ends[-1] < _RESULT_SECONDS
-            return f"FINISHED {place} of {len(race.state)} in {lap_time(ends[-1])}" if is_news else ""
+            is_recent = race.time - ends[-1] < _RESULT_SECONDS
+            return f"FINISHED {place} of {len(race.state)} in {lap_time(ends[-1])}" if is_recent else ""
         if player.off_course:
             return "OFF COURSE: press R"
         heading, (x, y, _) = float(race.route.headings(player.progress)), self._car.velocity

@@ -15,7 +15,7 @@ from fishtail.play import bindings
 from fishtail.play.player_window import PlayerWindow
 from fishtail.play.screen import Screen
 from fishtail.view.options import ViewOptions
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
 from fishtail.view.video import FPS
 from fishtail.world.drawing import Drawing, WorldReader
@@ -65,8 +65,8 @@ class RemoteSession:
 
 
 class RemotePlayer(PlayerWindow):
-    def __init__(self, stage: Stage, client: Client, looks: ViewOptions) -> None:
-        super().__init__(stage, RemoteSession(client), looks)
+    def __init__(self, stage: Stage, client: Client, view_options: ViewOptions) -> None:
+        super().__init__(stage, RemoteSession(client), view_options)
         self._client, self._names = client, client.players
 
     @property
@@ -83,7 +83,7 @@ class RemotePlayer(PlayerWindow):
         intent: Intent | None = None,
         banner: str = "",
         switch: bool = False,
-    ) -> Heard:
+    ) -> AudioFrame:
         client, hud, player = self._client, self.screen.hud, self.session.player
         own = player.id if player else None
         if not player:
@@ -107,16 +107,16 @@ class RemotePlayer(PlayerWindow):
             client.follow(after)
 
 
-class _Still(NamedTuple):
+class _CapturedFrame(NamedTuple):
     drawing: Drawing
-    picture: CityRenderState
+    render_state: CityRenderState
     events: list[AnyEvent]
     followed: int
     names: dict[str, int]
 
 
-class Footage:
-    """Taken in real time and drawn afterward, so that slow drawing leaves no gaps."""
+class SpectatorCapture:
+    """Frames captured in real time and drawn afterward, so that slow drawing leaves no gaps."""
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ class Footage:
         progress: Callable[[float], object],
         is_over: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._city, self._stills = client.city, deque[_Still]()
+        self._city, self._frames = client.city, deque[_CapturedFrame]()
         self.interruption: NetError | None = None
         reader, frames = WorldReader(client.city), max(round(seconds * FPS), 1)
         start = time.monotonic()
@@ -133,26 +133,26 @@ class Footage:
             for frame in range(frames):
                 time.sleep(max(start + frame / FPS - time.monotonic(), 0.0))
                 events = client.advance()
-                still = _Still(
+                captured = _CapturedFrame(
                     reader.read(), client.city._picture(), events, client.followed or 0, client.players
                 )
-                self._stills.append(still)
-                progress(len(self._stills) / frames)
+                self._frames.append(captured)
+                progress(len(self._frames) / frames)
                 if is_over():
                     break
         except NetError as error:
-            if not self._stills:
+            if not self._frames:
                 raise
             self.interruption = error
-        self.seconds = len(self._stills) / FPS
+        self.seconds = len(self._frames) / FPS
 
-    def projector(self, stage: Stage, looks: ViewOptions) -> Callable[[float], Heard]:
-        """Each call draws the next frame."""
-        screen = Screen(stage, self._city.level, self._city.gravity, looks)
+    def frame_source(self, stage: Stage, view_options: ViewOptions) -> Callable[[float], AudioFrame]:
+        """Return a function that draws the next captured frame on each call."""
+        screen = Screen(stage, self._city.level, self._city.gravity, view_options)
 
-        def watch(seconds: float) -> Heard:
-            drawing, picture, events, followed, names = self._stills.popleft()
+        def watch(seconds: float) -> AudioFrame:
+            drawing, render_state, events, followed, names = self._frames.popleft()
             screen.names = {each: name for name, each in names.items()}
-            return screen.present(drawing, followed, events, seconds, picture=picture)
+            return screen.present(drawing, followed, events, seconds, render_state=render_state)
 
         return watch

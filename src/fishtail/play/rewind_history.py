@@ -1,4 +1,4 @@
-"""The last ten seconds of a world, to wind back through."""
+"""Snapshots of a world's last ten seconds, for rewinding."""
 
 from collections import deque
 
@@ -12,25 +12,25 @@ SPEED = 2.0  # times as fast as it was driven
 class History:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._moments: deque[tuple[float, Snapshot]] = deque()
+        self._snapshots: deque[tuple[float, Snapshot]] = deque()
         self._cursor = 0.0
-        self.note()
+        self.record()
 
     @property
     def seconds_left(self) -> float:
-        return self._moments[-1][0] - self._moments[0][0]
+        return self._snapshots[-1][0] - self._snapshots[0][0]
 
-    def note(self) -> None:
+    def record(self) -> None:
         self._cursor = self._world.time
-        if len(self._moments) == 1 and self._cursor == self._moments[0][0]:
-            self._moments.clear()  # Systems that were added before the first tick belong to the start.
-        if not self._moments or self._cursor > self._moments[-1][0]:
-            self._moments.append((self._cursor, self._world.snapshot()))
-        while len(self._moments) > 1 and self._moments[1][0] <= self._cursor - SECONDS:
-            self._moments.popleft()
+        if len(self._snapshots) == 1 and self._cursor == self._snapshots[0][0]:
+            self._snapshots.clear()  # Systems that were added before the first tick belong to the start.
+        if not self._snapshots or self._cursor > self._snapshots[-1][0]:
+            self._snapshots.append((self._cursor, self._world.snapshot()))
+        while len(self._snapshots) > 1 and self._snapshots[1][0] <= self._cursor - SECONDS:
+            self._snapshots.popleft()
 
     def rewind(self, seconds: float) -> None:
         self._cursor -= seconds * SPEED
-        while len(self._moments) > 1 and self._moments[-2][0] >= self._cursor - 1e-9:
-            self._moments.pop()
-        self._world.restore(self._moments[-1][1])
+        while len(self._snapshots) > 1 and self._snapshots[-2][0] >= self._cursor - 1e-9:
+            self._snapshots.pop()
+        self._world.restore(self._snapshots[-1][1])

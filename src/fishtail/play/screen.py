@@ -15,41 +15,43 @@ from fishtail.play.devices import Input
 from fishtail.play.event_log import EventLog
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.cameras import CAMERAS
-from fishtail.view.hud.city import CityHud, Cues
+from fishtail.view.hud.city import CityHud, PlayerCues
 from fishtail.view.hud.director import DirectorHud
 from fishtail.view.hud.hud import Hud
 from fishtail.view.hud.name_tags import NameTags
 from fishtail.view.options import ViewOptions
 from fishtail.view.scene import SceneGraph
-from fishtail.view.sound.soundscape import Heard, Soundscape
+from fishtail.view.sound.soundscape import AudioFrame, Soundscape
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent
 
-_NO_CUES = Cues()
+_NO_CUES = PlayerCues()
 
 
 class Screen:
-    def __init__(self, stage: Stage, level: Level, gravity: float, looks: ViewOptions | None = None) -> None:
+    def __init__(
+        self, stage: Stage, level: Level, gravity: float, view_options: ViewOptions | None = None
+    ) -> None:
         self.stage, self.scene, self.hud = stage, SceneGraph(stage.scene, level, gravity), Hud(stage.overlay)
-        self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = looks or ViewOptions()
-        self.city_hud: CityHud | None = None  # It comes with the first picture.
+        self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = view_options or ViewOptions()
+        self.city_hud: CityHud | None = None  # It is made with the first render state.
         self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
         self.muted = False
         self.tags = NameTags(stage.overlay)
         self.names: dict[int, str] = {}  # of a server's players
 
-    def answer_keys(self, now: Input, help_rows: Sequence[Sequence[str]]) -> None:
-        if now.pressed(*bindings.CAMERA):
+    def handle_keys(self, inputs: Input, help_rows: Sequence[Sequence[str]]) -> None:
+        if inputs.pressed(*bindings.CAMERA):
             self.scene.rig.mode = CAMERAS[(CAMERAS.index(self.scene.rig.mode) + 1) % len(CAMERAS)]
             self.hud.log(f"{self.scene.rig.mode} camera")
-        if now.pressed(*bindings.HELP):
+        if inputs.pressed(*bindings.HELP):
             self.hud.toggle_help(help_rows)
-        if now.pressed(*bindings.MUTE):
+        if inputs.pressed(*bindings.MUTE):
             self.muted = not self.muted
             self.hud.log("sound off" if self.muted else "sound on")
-        if now.pressed(*bindings.SCREENSHOT):
+        if inputs.pressed(*bindings.SCREENSHOT):
             self._save_screenshot()
 
     def present(
@@ -60,34 +62,36 @@ class Screen:
         seconds: float,
         banner: str = "",
         horn: bool = False,
-        picture: CityRenderState | None = None,
-        cues: Cues = _NO_CUES,
-    ) -> Heard:
-        """`followed` is the id of a vehicle, or of a person in `picture`."""
-        self.scene.show(drawing, seconds, events, picture)
+        render_state: CityRenderState | None = None,
+        cues: PlayerCues = _NO_CUES,
+    ) -> AudioFrame:
+        """`followed` is the id of a vehicle, or of a person in `render_state`."""
+        self.scene.show(drawing, seconds, events, render_state)
         self.scene.follow(self.stage.camera, followed, seconds)
-        figure = picture.figure(followed) if picture else None
+        figure = render_state.figure(followed) if render_state else None
         body_id = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
-        heard, row = Heard(), drawing.layout.row_of(body_id)
+        audio, row = AudioFrame(), drawing.layout.row_of(body_id)
         if row is not None and isinstance(spec := drawing.layout.specs[row], VehicleSpec):
             driving, speed = drawing.driving[row], float(np.hypot(*drawing.poses["velocity"][row][:2]))
             self.hud.show_vehicle(spec, speed, driving)
             banner = banner or ("LANDING" if driving["stun_time"] > 0 else "")
-            heard = self._soundscape.listen(drawing, row, events, seconds, horn, picture)
+            audio = self._soundscape.listen(drawing, row, events, seconds, horn, render_state)
         else:
             self.hud.show_no_vehicle()
-            if picture and figure is not None:
-                heard = self._soundscape.listen_on_foot(drawing, figure, events, seconds, picture)
-        for line in EventLog(drawing.layout, picture, followed, self.names).lines(events) if events else ():
+            if render_state and figure is not None:
+                audio = self._soundscape.listen_on_foot(drawing, figure, events, seconds, render_state)
+        for line in (
+            EventLog(drawing.layout, render_state, followed, self.names).lines(events) if events else ()
+        ):
             self.hud.log(line)
-        if picture:
-            self.tags.update(self.names, drawing, picture, self.stage.camera, self.stage.aspect)
+        if render_state:
+            self.tags.update(self.names, drawing, render_state, self.stage.camera, self.stage.aspect)
             self.city_hud = self.city_hud or CityHud(self.hud)
-            self.city_hud.update(picture, followed, events, cues, self.stage.camera, seconds)
+            self.city_hud.update(render_state, followed, events, cues, self.stage.camera, seconds)
         self.directing.update(drawing, body_id, events)
         self.hud.banner.set(banner)
         self.hud.update(seconds, self.stage.aspect)
-        return Heard() if self.muted else heard
+        return AudioFrame() if self.muted else audio
 
     def _save_screenshot(self) -> None:
         from fishtail.view.video import write_picture
@@ -99,12 +103,12 @@ class Screen:
             self.hud.log(str(error))
 
 
-def next_subject(drawing: Drawing, picture: CityRenderState | None, followed: int, switch: bool) -> int:
-    """Whom one who only watches follows: the players in turn, and then the vehicles that are not theirs."""
+def next_subject(drawing: Drawing, render_state: CityRenderState | None, followed: int, switch: bool) -> int:
+    """The id that a spectator follows. `switch` cycles through the players, then the other vehicles."""
     layout, ids = drawing.layout, []
     taken: set[int] = set()
-    if picture:
-        players = picture.figures[picture.figures["kind"] == PLAYER]
+    if render_state:
+        players = render_state.figures[render_state.figures["kind"] == PLAYER]
         ids, taken = players["id"].tolist(), set(players["vehicle"][players["act"] == SIT].tolist())
     ids += [each for row in layout.vehicle_rows.tolist() if (each := layout.owners[row]) not in taken]
     if followed in ids:

@@ -1,4 +1,4 @@
-"""Where a player's intents go: to a city in this process, or to any other thing of the same shape."""
+"""The interface between a player's window and a city, local or remote."""
 
 from typing import Protocol
 

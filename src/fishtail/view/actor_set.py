@@ -35,7 +35,7 @@ class ActorSet:
         self.swinging: set[Actor] = set()
         self.vary_colours = True  # by id; otherwise each has its class's own
         self.first_id = 1  # The vehicle with this id has its class's own colour.
-        self.most_in_full = 8
+        self.max_detailed = 8
         self._gravity, self.occupants = gravity, occupants
         self._wrecked: set[int] = set()
         self._charred: set[Actor] = set()
@@ -65,7 +65,7 @@ class ActorSet:
         self._bikes = [row for row, spec in vehicles if spec.single_track]
         self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
         self._hollow = np.array(
-            [bool(a.model and a.model.kit) and hasattr(a.spec, "seats") for a in self.actors], bool
+            [bool(a.model and a.model.parts) and hasattr(a.spec, "seats") for a in self.actors], bool
         )
         self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
         self._light_bars: dict[str | None, list[int]] = {}
@@ -76,7 +76,7 @@ class ActorSet:
     def actor(self, body_id: int) -> Actor | None:
         return self._by_id.get(body_id)
 
-    def open_to_view(self, drawing: Drawing) -> Array:
+    def ids_with_visible_interior(self, drawing: Drawing) -> Array:
         """The ids of the vehicles in which people can be seen."""
         ids: Array = drawing.poses["id"][self._hollow & (self._roofless | (self._distant != 1))]
         return ids
@@ -97,7 +97,7 @@ class ActorSet:
 
     def pose(self, drawing: Drawing, axes: Array, sunlit: Array, eye: Array | None, seconds: float) -> None:
         if drawing.layout is not self._layout:
-            self._recast(drawing)
+            self._sync_actors(drawing)
         poses, wheels = drawing.poses, drawing.wheels
         turns = poses["orientation"][:, (3, 0, 1, 2)].tolist()
         for actor, at, turn in zip(self.actors, poses["position"].tolist(), turns, strict=True):
@@ -122,16 +122,16 @@ class ActorSet:
         self._swing_doors(speeds, seconds)
 
     def _choose_detail(self, positions: Array, eye: Array | None) -> Array:
-        """Which bodies are drawn as from afar: in a crowd, all but those that loom largest."""
+        """Choose the level of detail. In a crowd, only the largest bodies on screen get all of it."""
         distant = np.zeros(len(positions), bool)
-        if eye is not None and np.isfinite(self._lengths).sum() > self.most_in_full:
-            # Those in full have a head start, so that two at one range do not keep changing places.
+        if eye is not None and np.isfinite(self._lengths).sum() > self.max_detailed:
+            # Hysteresis, so that two bodies at the same range do not keep swapping detail.
             ranges = (
                 np.linalg.norm(positions - eye, axis=1)
                 / self._lengths
                 * np.where(self._distant == 1, 1.0, 0.9)
             )
-            distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.most_in_full :]] = True
+            distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.max_detailed :]] = True
             distant &= ranges > _FULL_RANGE
         for row in np.flatnonzero(distant != self._distant):
             self.actors[row].set_distant(distant[row])
@@ -176,7 +176,7 @@ class ActorSet:
                 self.swinging.add(actor)
         self.swinging = {actor for actor in self.swinging if actor.swing_doors(seconds)}
 
-    def _recast(self, drawing: Drawing) -> None:
+    def _sync_actors(self, drawing: Drawing) -> None:
         layout, ids = drawing.layout, drawing.poses["id"].tolist()
         drivers = [layout.row_of(owner) or 0 for owner in layout.owners]
         # Models come first, so that one that fails to load leaves everything as it was.

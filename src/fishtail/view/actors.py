@@ -55,12 +55,12 @@ class Actor:
 
     @property
     def doors(self) -> list[str]:
-        leaves = self.model.kit.leaves if self.model and self.model.kit else []
+        leaves = self.model.parts.leaves if self.model and self.model.parts else []
         return list(dict.fromkeys(leaf.door for leaf in leaves))
 
     @property
     def headroom(self) -> float:
-        return self.model.kit.headroom if self.model and self.model.kit else math.inf
+        return self.model.parts.headroom if self.model and self.model.parts else math.inf
 
     def fix_to(self, leaf: Leaf | None, node: NodePath) -> None:
         """Add a detail that is in the model's frame. On a door, it swings with that."""

@@ -63,7 +63,7 @@ def _turn_between(start: float, end: float) -> float:
     return (end - start + math.pi) % math.tau - math.pi
 
 
-class Rig:
+class CameraRig:
     def __init__(self, ground: World, mode: str = "chase") -> None:
         self._ground, self.mode = ground, mode
         self._last = ("", UPWARD)
@@ -73,14 +73,16 @@ class Rig:
         self._was_walking, self._target = False, UPWARD
         self._pivot_at, self._slack = UPWARD, np.zeros((2, 3))
 
-    def shoot_walker(self, walker: Walker, seconds: float) -> CameraPose:
-        seconds, speed = self._unless_cut(walker, seconds), math.hypot(*walker.velocity[:2])
+    def update_on_foot(self, walker: Walker, seconds: float) -> CameraPose:
+        seconds, speed = self._smoothing_time(walker, seconds), math.hypot(*walker.velocity[:2])
         turn = _turn_between(self.yaw, walker.heading)
         if seconds == math.inf:
             self.yaw = walker.heading
         elif walker.is_up and walker.is_aiming and not self.is_steered:
             self.yaw += turn * -math.expm1(-seconds / 0.9)
-        elif walker.is_up and not walker.is_aiming:  # One who walks at the camera is let come.
+        elif (
+            walker.is_up and not walker.is_aiming
+        ):  # Do not swing round behind a person who walks toward the camera.
             self.yaw += math.sin(turn) * min(speed / 4, 1.5) * 0.7 * seconds
         self._pace = _eased(self._pace, 0.0, seconds, 0.5)
         self._height = _eased(self._height, walker.position[2], seconds, 0.15)
@@ -88,17 +90,19 @@ class Rig:
         pivot = self._under_ceiling(walker.position, self._height - walker.position[2] + 0.8)
         ahead, (angle, length) = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0]), _ON_FOOT[self.mode]
         stances = [(angle, length), *((other, min(length, 7.5)) for other in (0.12, 0.7, 1.05, 1.45))]
-        pivot, target = self._handed_over(True, pivot, pivot + ahead * 0.26 * length, seconds)
-        eye = self._reach_out(pivot, ahead, np.array(stances), seconds)
+        pivot, target = self._blend_subject_change(True, pivot, pivot + ahead * 0.26 * length, seconds)
+        eye = self._place_boom(pivot, ahead, np.array(stances), seconds)
         return CameraPose(eye, target, UPWARD + ahead * math.sin(self._elevation), 46 + 14 * self._pace, 0.3)
 
-    def _unless_cut(self, subject: Subject | Walker, seconds: float) -> float:
-        """A cut is a frame that lasts for ever, so that all easing ends in it."""
+    def _smoothing_time(self, subject: Subject | Walker, seconds: float) -> float:
+        """The frame's duration for smoothing. It is infinite on a cut, so that the camera snaps."""
         (mode, place), self._last = self._last, (self.mode, subject.position)
         reach = _JUMP + 4 * float(np.linalg.norm(subject.velocity)) * seconds
         return math.inf if mode != self.mode or math.dist(place, subject.position) > reach else seconds
 
-    def _handed_over(self, walking: bool, pivot: Array, target: Array, seconds: float) -> tuple[Array, Array]:
+    def _blend_subject_change(
+        self, walking: bool, pivot: Array, target: Array, seconds: float
+    ) -> tuple[Array, Array]:
         """Between a vehicle and its driver on foot, the camera glides."""
         if walking != self._was_walking:
             self._was_walking, self._slack = (
@@ -109,8 +113,8 @@ class Rig:
         self._pivot_at, self._target = pivot + self._slack[0], target + self._slack[1]
         return self._pivot_at, self._target
 
-    def shoot(self, subject: Subject, seconds: float) -> CameraPose:
-        speed, seconds = float(np.linalg.norm(subject.velocity)), self._unless_cut(subject, seconds)
+    def update(self, subject: Subject, seconds: float) -> CameraPose:
+        speed, seconds = float(np.linalg.norm(subject.velocity)), self._smoothing_time(subject, seconds)
         self._pace = _eased(self._pace, min(speed / 45, 1.0), seconds, 0.5)
         self._rush = _eased(self._rush, float(subject.boosting), seconds, 0.25)
         fov = 46 + 14 * self._pace + 7 * self._rush
@@ -150,8 +154,8 @@ class Rig:
         else:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
         if self._was_walking:
-            self._handed_over(False, pivot, pivot + ahead * 0.3 * self._length, seconds)
-        eye = self._reach_out(
+            self._blend_subject_change(False, pivot, pivot + ahead * 0.3 * self._length, seconds)
+        eye = self._place_boom(
             pivot + self._slack[0] * (seconds < math.inf), ahead, np.array(stances), seconds
         )
         lead = (
@@ -160,7 +164,7 @@ class Rig:
             else max(0.42 - 0.05 * tail, -0.1) * self._length
         )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
-        target = self._handed_over(False, pivot, target, seconds)[1]
+        target = self._blend_subject_change(False, pivot, target, seconds)[1]
         return CameraPose(
             eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3
         )
@@ -180,7 +184,7 @@ class Rig:
         pivot: Array = position + UPWARD * max(min(rise, room - CLEARANCE - 0.05), 0.0)
         return pivot
 
-    def _reach_out(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
+    def _place_boom(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
         """Swing toward the first stance that has room. A wall shortens the boom at once."""
 
         def room_at(angles: Array, lengths: Array) -> tuple[Array, Array]:
@@ -208,18 +212,20 @@ class Rig:
         return eye
 
 
-class Shake:
-    """Of the camera, by how near and how big a blast was."""
+class CameraShake:
+    """Camera shake, scaled by a blast's size and distance."""
 
     def __init__(self) -> None:
         self.enabled, self.strength, self._clock = True, 0.0, 0.0
 
-    def jolt(self, strength: float) -> None:
+    def add_impulse(self, strength: float) -> None:
         self.strength = min(max(self.strength, strength), 1.0) * self.enabled
 
-    def applied(self, shot: CameraPose, seconds: float) -> CameraPose:
+    def applied(self, camera_pose: CameraPose, seconds: float) -> CameraPose:
         self._clock, self.strength = self._clock + seconds, max(self.strength - seconds / _SHAKE_SECONDS, 0.0)
         if not self.strength:
-            return shot
+            return camera_pose
         swing = np.sin(_SHAKE_RATES * self._clock) * _SHAKE_ANGLE * self.strength**2
-        return shot._replace(target=shot.target + swing * math.dist(shot.eye, shot.target))
+        return camera_pose._replace(
+            target=camera_pose.target + swing * math.dist(camera_pose.eye, camera_pose.target)
+        )

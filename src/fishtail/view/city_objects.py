@@ -10,16 +10,16 @@ from fishtail.city.render_state import CityRenderState
 from fishtail.level.level import Level
 from fishtail.level.parts import Escalator
 from fishtail.view import palette as p
-from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.culling import Frustum, visible_rows
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import UPWARD, Array
 from fishtail.view.geometry.box_batch import Boxes, unit
 from fishtail.view.palette import Colour
 
-MOST_BOXES = 1024
+MAX_BOXES = 1024
 
 _MISSILE_RANGE, _STRIP_RANGE, _STEP_RANGE = 240.0, 120.0, 50.0  # m
-_MOST_OF_A_KIND = 16
+_MAX_PER_KIND = 16
 _RISE, _LINK = 0.2, 0.4  # m, of a step and of a link of a strip
 _OLIVE = p.rgb(0x5E7038)
 
@@ -29,20 +29,22 @@ _Batch = tuple[Array, Array, Array, tuple[float, float, float], Array | Colour]
 class CityObjects:
     def __init__(self, parent: nodes.NodePath, level: Level | None) -> None:
         """With no level it leaves the escalators out."""
-        self.boxes = Boxes(parent, "hardware", MOST_BOXES)
+        self.boxes = Boxes(parent, "hardware", MAX_BOXES)
         self._flights = [part for part in (level.parts if level else ()) if isinstance(part, Escalator)]
         self._flight_places = np.array([flight.at for flight in self._flights]).reshape(-1, 3)
 
-    def show(self, time: float, picture: CityRenderState, sight: Frustum | None) -> None:
+    def show(self, time: float, render_state: CityRenderState, frustum: Frustum | None) -> None:
         batches: list[_Batch] = []
-        for row in in_sight(sight, picture.missiles["position"], _MISSILE_RANGE, 2 * _MOST_OF_A_KIND):
-            missile = picture.missiles[row]
-            batches += _missile(time, missile, picture.facts.weapons[missile["weapon"]][1])
-        for row in in_sight(sight, picture.strips["start"], _STRIP_RANGE, _MOST_OF_A_KIND, 30.0):
-            strip = picture.strips[row]
+        for row in visible_rows(
+            frustum, render_state.missiles["position"], _MISSILE_RANGE, 2 * _MAX_PER_KIND
+        ):
+            missile = render_state.missiles[row]
+            batches += _missile(time, missile, render_state.facts.weapons[missile["weapon"]][1])
+        for row in visible_rows(frustum, render_state.strips["start"], _STRIP_RANGE, _MAX_PER_KIND, 30.0):
+            strip = render_state.strips[row]
             batches += _strip(tuple(strip["start"]), float(strip["heading"]), float(strip["length"]))
-        for row in in_sight(sight, self._flight_places, _STEP_RANGE, _MOST_OF_A_KIND, 15.0):
-            batches += _steps(self._flights[row], time * picture.facts.escalator_speed)
+        for row in visible_rows(frustum, self._flight_places, _STEP_RANGE, _MAX_PER_KIND, 15.0):
+            batches += _steps(self._flights[row], time * render_state.facts.escalator_speed)
         if not batches:
             self.boxes.clear()
             return
@@ -52,7 +54,7 @@ class CityObjects:
             for column, values in zip(columns, batch, strict=True):
                 column[first : first + len(batch[0])] = values
             first += len(batch[0])
-        self.boxes.show(*(column[:MOST_BOXES] for column in columns))
+        self.boxes.show(*(column[:MAX_BOXES] for column in columns))
 
 
 def _across(heading: float) -> tuple[Array, Array]:
@@ -82,7 +84,7 @@ def _missile(time: float, missile: Array, kind: str) -> Iterator[_Batch]:
         )
 
 
-@functools.lru_cache(maxsize=2 * _MOST_OF_A_KIND)
+@functools.lru_cache(maxsize=2 * _MAX_PER_KIND)
 def _strip(start: tuple[float, ...], heading: float, length: float) -> list[_Batch]:
     way, side = _across(heading)
     edges = np.linspace(0, length, min(max(round(length / _LINK), 1), 60) + 1)

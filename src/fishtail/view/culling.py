@@ -1,4 +1,4 @@
-"""What the camera may see, so that no work is spent on the rest."""
+"""View culling, so that no work is spent on what the camera cannot see."""
 
 from typing import NamedTuple
 
@@ -14,12 +14,12 @@ class Frustum(NamedTuple):
     forward: Array
 
 
-def in_sight(sight: Frustum | None, points: Array, reach: float, most: int, size: float = 6.0) -> Array:
+def visible_rows(frustum: Frustum | None, points: Array, reach: float, most: int, size: float = 6.0) -> Array:
     """The rows of at most `most` points, nearest first. With no camera yet, they are the first ones."""
-    if sight is None:
+    if frustum is None:
         return np.arange(min(len(points), most))
-    offsets = points - sight.eye
+    offsets = points - frustum.eye
     distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
-    rows = np.flatnonzero((distances < reach) & (offsets @ sight.forward > _WIDEST * distances - size))
+    rows = np.flatnonzero((distances < reach) & (offsets @ frustum.forward > _WIDEST * distances - size))
     nearest: Array = rows[distances[rows].argsort()[:most]]
     return nearest

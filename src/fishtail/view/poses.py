@@ -1,4 +1,4 @@
-"""A `render_pose` in the terms of other engines."""
+"""Converts a `render_pose` to the conventions of other engines."""
 
 import math
 from collections.abc import Iterable
@@ -8,14 +8,20 @@ PoseLike = tuple[Iterable[float], Iterable[float]]
 
 
 def to_panda(pose: PoseLike) -> tuple[Triple, Triple]:
-    """Arguments for `NodePath.set_pos_hpr`, for a model that faces +y, as Panda3D's do."""
+    """Convert a `render_pose` to the arguments of `NodePath.set_pos_hpr`, with angles in degrees.
+
+    It is for a model that faces +y, as Panda3D's do.
+    """
     x, y, z = map(float, pose[0])
     heading, pitch, roll = _angles(pose[1])
     return (x, y, z), (heading - 90.0, -pitch, roll)
 
 
 def to_ursina(pose: PoseLike) -> tuple[Triple, Triple]:
-    """An `Entity`'s `position` and `rotation`, for a model that faces +z. Fishtail's y becomes Ursina's z."""
+    """Convert a `render_pose` to an Ursina `Entity`'s `position` and `rotation`, in degrees.
+
+    It is for a model that faces +z. Fishtail's y becomes Ursina's z.
+    """
     x, y, z = map(float, pose[0])
     heading, pitch, roll = _angles(pose[1])
     return (x, z, y), (pitch, 90.0 - heading, roll)
@@ -24,9 +30,10 @@ def to_ursina(pose: PoseLike) -> tuple[Triple, Triple]:
 def to_screen(
     pose: PoseLike, scale: float, origin: Iterable[float] = (0.0, 0.0)
 ) -> tuple[tuple[float, float], float]:
-    """From above: a pixel, and the angle for `pygame.transform.rotate` of a sprite that faces right.
+    """Convert a `render_pose` to a pixel and an angle in degrees, for a top-down view.
 
-    `scale` is pixels to the metre, and `origin` is the pixel at which the world's origin lies.
+    The angle is for `pygame.transform.rotate` of a sprite that faces right. `scale` is in pixels per metre,
+    and `origin` is the pixel of the world's origin.
     """
     (x, y, _), (left, top) = map(float, pose[0]), origin
     return (left + x * scale, top - y * scale), _angles(pose[1])[0]

@@ -13,7 +13,7 @@ from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.actor_set import ActorSet
-from fishtail.view.cameras import CameraPose, Rig, Shake, Subject, Walker
+from fishtail.view.cameras import CameraPose, CameraRig, CameraShake, Subject, Walker
 from fishtail.view.city_scene import CityScene
 from fishtail.view.culling import Frustum
 from fishtail.view.effects.emitters import Emitters
@@ -31,7 +31,7 @@ FAR = 4000.0
 _DOWN = np.array([0.0, 0.0, -1.0])
 _SUN_REACH = 120.0  # m
 _FELT_WITHIN = 7.0  # of a blast's own reach
-_SUN_INTERVAL = 0.07  # s between looks at which bodies are in the shade
+_SUN_INTERVAL = 0.07  # s between ray casts for which bodies are in the shade
 
 
 class SceneGraph:
@@ -43,16 +43,16 @@ class SceneGraph:
         self.node = parent.attach_new_node("fishtail")
         self.node.set_shader_off(1)
         self.scenery = Scenery(self.node, level) if scenery else None
-        self.cast = ActorSet(self.node, gravity, occupants)
-        self.traces = Emitters(self.node, level)
+        self.actor_set = ActorSet(self.node, gravity, occupants)
+        self.emitters = Emitters(self.node, level)
         self._shadows = Shadows(self.node)
-        self._ground = World(level)  # It is only ever asked where the level is.
-        self.rig, self.shake = Rig(self._ground), Shake()
-        self.city: CityScene | None = None  # It comes with the first picture.
+        self._ground = World(level)  # It is used only for queries against the level.
+        self.rig, self.shake = CameraRig(self._ground), CameraShake()
+        self.city: CityScene | None = None  # It is made with the first render state.
         self.shows_blood = True
         self._level, self._followed = level, 0
         self._shown: tuple[Drawing, Array, CityRenderState | None] | None = None
-        self._sight: Frustum | None = None
+        self._frustum: Frustum | None = None
         self._sunlit: Array = np.zeros(0, bool)
         self._sunlit_age = 0.0
 
@@ -61,15 +61,15 @@ class SceneGraph:
         drawing: Drawing,
         seconds: float,
         events: Iterable[AnyEvent] = (),
-        picture: CityRenderState | None = None,
+        render_state: CityRenderState | None = None,
     ) -> None:
         """`seconds` is the time since the last frame, for doors and for all else that eases."""
-        events, eye = list(events), self._sight.eye if self._sight else None
-        if picture and not self.city:
-            self.cast.occupants = 0
-            self.cast.first_id += sum(isinstance(each, Lift) for each in self._level.fixtures)
+        events, eye = list(events), self._frustum.eye if self._frustum else None
+        if render_state and not self.city:
+            self.actor_set.occupants = 0
+            self.actor_set.first_id += sum(isinstance(each, Lift) for each in self._level.fixtures)
             self.city = CityScene(
-                self.node, self._level if self.scenery else None, self.cast, self.traces, self._ground
+                self.node, self._level if self.scenery else None, self.actor_set, self.emitters, self._ground
             )
         axes = rotation_matrices(drawing.poses["orientation"])
         positions = drawing.poses["position"]
@@ -79,28 +79,30 @@ class SceneGraph:
             self._sunlit = ~self._ground.raycast(positions, palette.TO_SUN, _SUN_REACH, against="level").hit
             self._sunlit_age = 0.0
         sunlit = self._sunlit
-        self.cast.pose(drawing, axes, sunlit, eye, seconds)
-        self._shadows.cast(drawing, axes, below, sunlit)
-        self.traces.update(drawing, axes, events)
-        if picture and self.city:
+        self.actor_set.pose(drawing, axes, sunlit, eye, seconds)
+        self._shadows.update(drawing, axes, below, sunlit)
+        self.emitters.update(drawing, axes, events)
+        if render_state and self.city:
             self.city.shows_blood = self.shows_blood
-            self.city.show(drawing, axes, picture, events, self._sight)
-        self.traces.draw(drawing.time, eye)
+            self.city.show(drawing, axes, render_state, events, self._frustum)
+        self.emitters.draw(drawing.time, eye)
         if self.scenery:
-            self.scenery.liquids.show(drawing.time, self._sight)
+            self.scenery.liquids.show(drawing.time, self._frustum)
         for event in events:
             if isinstance(event, Exploded) and eye is not None:
-                self.shake.jolt(1.15 - math.dist(eye, event.point) / (_FELT_WITHIN * max(event.radius, 0.01)))
+                self.shake.add_impulse(
+                    1.15 - math.dist(eye, event.point) / (_FELT_WITHIN * max(event.radius, 0.01))
+                )
             elif isinstance(event, Crashed) and event.id == self._followed:
-                self.shake.jolt(0.25 + event.impact / 35)
-        self._shown = drawing, axes, picture
+                self.shake.add_impulse(0.25 + event.impact / 35)
+        self._shown = drawing, axes, render_state
 
     def follow(self, camera: NodePath, body_id: int, seconds: float) -> None:
         """Put the camera on a vehicle or a person that was last shown. If there is none, it stays."""
         if not self._shown:
             return
-        drawing, axes, picture = self._shown
-        figure = picture.figure(body_id) if picture else None
+        drawing, axes, render_state = self._shown
+        figure = render_state.figure(body_id) if render_state else None
         self._followed = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else body_id
         if (row := drawing.layout.row_of(self._followed)) is None:
             if figure is not None:
@@ -112,9 +114,9 @@ class SceneGraph:
                 walker = Walker(
                     figure["position"], figure["velocity"], math.atan2(forward[1], forward[0]), *stance
                 )
-                self.aim(camera, self.shake.applied(self.rig.shoot_walker(walker, seconds), seconds))
+                self.aim(camera, self.shake.applied(self.rig.update_on_foot(walker, seconds), seconds))
             return
-        actor = self.cast.actors[row]
+        actor = self.actor_set.actors[row]
         if isinstance(actor.spec, VehicleSpec) and actor.model:
             pose, boosting = drawing.poses[row], bool(drawing.driving["boosting"][row])
             subject = Subject(
@@ -126,21 +128,21 @@ class SceneGraph:
                 actor.model.eye,
                 actor.lean,
             )
-            self.aim(camera, self.shake.applied(self.rig.shoot(subject, seconds), seconds))
+            self.aim(camera, self.shake.applied(self.rig.update(subject, seconds), seconds))
 
-    def aim(self, camera: NodePath, shot: CameraPose) -> None:
-        camera.set_pos(self.node, *shot.eye)
-        camera.look_at(self.node, p3d.Point3(*shot.target), p3d.Vec3(*shot.up))
+    def aim(self, camera: NodePath, camera_pose: CameraPose) -> None:
+        camera.set_pos(self.node, *camera_pose.eye)
+        camera.look_at(self.node, p3d.Point3(*camera_pose.target), p3d.Vec3(*camera_pose.up))
         holder = camera if isinstance(camera.node(), p3d.LensNode) else camera.find("**/+LensNode")
         if holder:
             lens = holder.node().get_lens()
-            lens.set_min_fov(shot.fov)
-            lens.set_near_far(shot.near, FAR)
+            lens.set_min_fov(camera_pose.fov)
+            lens.set_near_far(camera_pose.near, FAR)
         self.look_from(camera)
 
     def look_from(self, camera: NodePath) -> None:
-        self._sight = Frustum(
+        self._frustum = Frustum(
             np.array(camera.get_pos(self.node)), np.array(camera.get_quat(self.node).get_forward())
         )
         if self.scenery:
-            self.scenery.centre_on(self._sight.eye)
+            self.scenery.centre_on(self._frustum.eye)

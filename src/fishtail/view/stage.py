@@ -1,4 +1,4 @@
-"""Somewhere to draw: a window or an offscreen picture, on the best renderer that this machine has."""
+"""A render target: a window or an offscreen buffer, on the best renderer that is available."""
 
 import functools
 import os

@@ -18,11 +18,11 @@ from fishtail.world.world import World
 
 
 class WorldView:
-    """Draws `world` under the `NodePath` `parent`, in the world's own coordinates.
+    """Draws `world` under the Panda3D `NodePath` `parent`, in world coordinates: metres, with z up.
 
-    `camera` is what the sky stays round and `follow` moves. With `scenery=False` the level and the sky are
-    left out, and only bodies, their shadows and their smoke are drawn. `blood` and `shake`, which is the
-    camera's, are for a `City`.
+    `camera` is a `NodePath`: the sky stays centred on it, and `follow` moves it. With `scenery=False` the
+    level and the sky are left out, and only bodies, shadows and smoke are drawn. `blood` and camera `shake`
+    apply to a `City`. The view never changes the world. It needs the `view` extra.
     """
 
     def __init__(
@@ -47,7 +47,11 @@ class WorldView:
         self.update(0.0)
 
     def update(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
-        """Call on each frame, after `world.advance(seconds)`. Its events make sparks, shots and blasts."""
+        """Draw the world's current state. Call it on each frame, after `world.advance(seconds)`.
+
+        `seconds` is the frame's duration. Pass the `events` that `advance` returned, for sparks, shots and
+        blasts.
+        """
         elapsed = checks.number("seconds", seconds, 0)
         self._show(elapsed, events)
         if self._followed is not None:
@@ -56,7 +60,10 @@ class WorldView:
             self._scene.look_from(self._camera)
 
     def follow(self, subject: Vehicle | Person | None, mode: str = "chase") -> None:
-        """Keep the camera on a vehicle or a person: "chase", "top-down" or "bonnet". None gives it back."""
+        """Keep the camera on a vehicle or a person, in the `mode` "chase", "top-down" or "bonnet".
+
+        None stops following. Raises `InputError` for an unknown mode, or if the view was given no camera.
+        """
         if mode not in CAMERAS:
             raise InputError(unknown_name("camera", mode, CAMERAS))
         if isinstance(subject, Person) and isinstance(self._world, City):
@@ -68,28 +75,34 @@ class WorldView:
         self._followed, self._scene.rig.mode = subject.id if subject else None, mode
 
     def node_of(self, body: Body) -> Any:
-        """The `NodePath` at a body's centre, with x forward. A new spec replaces it."""
+        """The `NodePath` at a body's centre, with x forward, to attach nodes to.
+
+        The node is replaced when the body's spec changes. Raises `HandleError` if the body is not in this
+        world.
+        """
         return self._actor(body).node
 
     def set_door(self, vehicle: Vehicle, name: str, is_open: bool = True) -> None:
-        """Swing one of `spec.doors` open, or shut."""
+        """Swing the door `name` of `vehicle.spec.doors` open or shut. It changes only what is drawn."""
         actor = self._actor(vehicle)
         if name not in actor.doors:
             raise InputError(unknown_name("door", name, actor.doors))
-        self._scene.cast.set_doors(actor, actor.open_doors | {name} if is_open else actor.open_doors - {name})
+        self._scene.actor_set.set_doors(
+            actor, actor.open_doors | {name} if is_open else actor.open_doors - {name}
+        )
 
     def close(self) -> None:
-        """Take everything out of the scene."""
+        """Remove all of the view's nodes from the scene."""
         self._scene.node.detach_node()
 
     def _show(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
-        picture = self._world._picture() if isinstance(self._world, City) else None
-        self._scene.show(self._reader.read(), seconds, events, picture)
+        render_state = self._world._picture() if isinstance(self._world, City) else None
+        self._scene.show(self._reader.read(), seconds, events, render_state)
 
     def _actor(self, body: Body | Person) -> Actor:
         if not isinstance(body, Body) or not body.exists or self._world.get(body.id) is not body:
             raise HandleError(f"{brief(body)} is not a body of this view's world")
         self._show(0.0)
-        actor = self._scene.cast.actor(body.id)
+        actor = self._scene.actor_set.actor(body.id)
         assert actor
         return actor

@@ -1,11 +1,11 @@
-"""Say how a vehicle should perform, and get a spec that does."""
+"""Tunes a vehicle spec until the bench gives it target figures."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from fishtail.bench.figures import FIGURES, VERDICTS
-from fishtail.bench.fitting.parameters import levers_of
+from fishtail.bench.fitting.parameters import parameters_of
 from fishtail.bench.fitting.targets import Target, checked_targets
 from fishtail.bench.runner import Bench, Result
 from fishtail.bench.spec_keys import changes_for, spec_key
@@ -18,10 +18,10 @@ from fishtail.spec.vehicle import VehicleSpec
 
 
 class Fit:
-    """The nearest vehicle that a fit found.
+    """The result of `fit`: `spec` is the nearest vehicle that was found.
 
-    `changes` has the old and the new value of each key that it set. `before` and `after` are the figures of
-    the base and of `spec`. `missed` has a sentence for each target that is more than 2 % out.
+    `changes` maps each changed key to its old and new value. `before` and `after` are the `Result`s of the
+    base and of `spec`. `missed` maps each target that is more than 2 % out to a sentence about it.
     """
 
     def __init__(
@@ -35,13 +35,17 @@ class Fit:
         self.spec: VehicleSpec = after.spec
         self.changes, self.before, self.after = changes, before, after
         self.missed = {target.figure: target.miss(after) for target in targets if not target.is_met(after)}
-        self._targets, self._base = targets, _where(base)
+        self._targets, self._base = targets, _base_location(base)
 
     def __repr__(self) -> str:
         return f"<Fit of {self.spec.name!r}: changed {list(self.changes)}, missed {list(self.missed)}>"
 
     def save(self, path: PathLike) -> None:
-        """Write a delta of the base. If that was a spec with no file or class of its own, write all of it."""
+        """Write a vehicle file with only the changes from the base.
+
+        If the base was a spec with no class or file of its own, the whole spec is written. Raises `FileError`
+        if `path` is one of the base's files, or cannot be written.
+        """
         if self._base is None:
             self.spec.save(path)
         else:
@@ -73,26 +77,30 @@ def fit(
     surface: str = "tarmac",
     progress: Callable[[float], object] | None = None,
 ) -> Fit:
-    """Change a few keys of `base`, but none in `keep`, until the bench gives it the `targets`.
+    """Change a few keys of `base` until the bench measures the `targets`, such as `{"top_speed_kmh": 250}`.
 
-    `progress` is called with the share of the search's budget that is spent.
+    `keep` names keys or parts to leave alone. `assist` and `surface` are as for `measure`. `progress` is
+    called with the fraction of the search budget that is spent. The search is deterministic.
+
+    A target that cannot be reached is listed in `Fit.missed`, and does not raise. An unknown target or key
+    raises `InputError`. It needs the `bench` extra.
     """
     require_extra("bench", "scipy")
     from fishtail.bench.fitting.search import Search
 
     spec, wanted = load_vehicle(base), checked_targets(targets)
     names = keep if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
-    levers = levers_of(spec, [spec_key(spec, name, "key to keep") for name in names])
+    parameters = parameters_of(spec, [spec_key(spec, name, "key to keep") for name in names])
     bench = Bench([key for target in wanted for key in target.needs], assist, surface)
-    search = Search(spec, wanted, levers, bench, progress or (lambda share: None))
+    search = Search(spec, wanted, parameters, bench, progress or (lambda share: None))
     best, before = search.run(), search.start.result
     assert before is not None and best.result is not None
-    olds = {key: old for lever in levers.values() for key, old in lever.bases.items()}
+    olds = {key: old for parameter in parameters.values() for key, old in parameter.bases.items()}
     return Fit(base, wanted, {key: (olds[key], new) for key, new in best.values.items()}, before, best.result)
 
 
-def _where(base: VehicleLike) -> str | Path | None:
-    """Its class, or its file, which stays the same if the working folder changes."""
+def _base_location(base: VehicleLike) -> str | Path | None:
+    """The base's class name or absolute path, or None if it is a spec with neither."""
     if not isinstance(base, VehicleSpec):
         return catalogue_name(base) or as_path(base).absolute()
     name = catalogue_name(base.name)

@@ -1,11 +1,11 @@
-"""What a fit may change, how far, and what it reaches for first to move each figure."""
+"""The parameters that a fit may change, their ranges, and which to try first for each figure."""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from fishtail.bench.figures import FIGURES
-from fishtail.bench.spec_keys import is_within, keys_behind, value_at
+from fishtail.bench.spec_keys import expand_key, is_within, value_at
 from fishtail.spec.vehicle import VehicleSpec, balance_point
 
 # Plausible values. A base that is already outside a range widens it.
@@ -42,8 +42,8 @@ _RANGES = {
     },
 }
 _SHARED_RANGES = {"top_speed": (3.0, 140.0), "steer_lock": (0.2, 1.0), "steer_rate": (1.0, 20.0)}
-_FOR_EACH_KG = {"engine_force": (0.3, 45.0), "brake_force": (1.0, 60.0), "handbrake_force": (0.5, 15.0)}
-_TIMES_THE_BASE = {
+_RANGES_PER_KG = {"engine_force": (0.3, 45.0), "brake_force": (1.0, 60.0), "handbrake_force": (0.5, 15.0)}
+_RELATIVE_RANGES = {
     "mass": (0.6, 1.6),
     "engine.torque_scale": (0.25, 4.0),
     "gearbox.final_drive": (0.55, 1.6),
@@ -56,7 +56,7 @@ _POWER, _GEARING, _TRACTION = "engine.torque_scale", "gearbox.final_drive", "tyr
 _GRIPS = ("friction", "front_tyre.grip", "rear_tyre.grip")
 
 # By a figure's manoeuvre, or the start of its name. The first that matches counts.
-_REMEDIES = {
+_CANDIDATES = {
     "street": {
         "top_speed": ("top_speed", "engine_force", "linear_damping"),
         "acceleration": (
@@ -98,11 +98,11 @@ _REMEDIES = {
         "sine_with_dwell": ("rear_tyre.grip", "friction", _FRONT, _REAR, "front_tyre.grip", "steer_rate"),
     },
 }
-_STRAIGHTS = ("accel", "quarter", "top_speed", "turning")  # which the dial does not move
+_UNASSISTED_FIGURES = ("accel", "quarter", "top_speed", "turning")  # assist has no effect on them
 
 
 class FitParameter(NamedTuple):
-    """One number to turn. At 0 it is the base's, and 1 is a large change: e-fold, or half of its range."""
+    """One search variable. 0 is the base's value, and 1 multiplies it by e or adds half of its range."""
 
     name: str
     bases: dict[str, float]  # of the keys that it sets
@@ -117,34 +117,38 @@ class FitParameter(NamedTuple):
         }
 
 
-def levers_of(spec: VehicleSpec, kept: Iterable[str]) -> dict[str, FitParameter]:
+def parameters_of(spec: VehicleSpec, kept: Iterable[str]) -> dict[str, FitParameter]:
     front, rear = spec.axles[0].x, spec.axles[-1].x
     ranges = _SHARED_RANGES | _RANGES[spec.model]
-    ranges |= {key: (low * spec.mass, high * spec.mass) for key, (low, high) in _FOR_EACH_KG.items()}
+    ranges |= {key: (low * spec.mass, high * spec.mass) for key, (low, high) in _RANGES_PER_KG.items()}
     least, most = (rear + (front - rear) * share for share in _FRONT_WEIGHT)
     ranges["centre_of_mass_x"] = (least, most)
-    for key, (low, high) in _TIMES_THE_BASE.items():
+    for key, (low, high) in _RELATIVE_RANGES.items():
         if base := value_at(spec, key):
             ranges[key] = (low * base, high * base)
-    used = {name for remedies in _REMEDIES[spec.model].values() for name in remedies} | set(
+    used = {name for candidates in _CANDIDATES[spec.model].values() for name in candidates} | set(
         _RANGES[spec.model]
     )
-    parts = [part for name in kept for part in keys_behind(name)]
+    parts = [part for name in kept for part in expand_key(name)]
     return {
-        name: _lever(spec, name, *ends)
+        name: _parameter(spec, name, *ends)
         for name, ends in ranges.items()
-        if name in used and not any(is_within(key, part) for key in keys_behind(name) for part in parts)
+        if name in used and not any(is_within(key, part) for key in expand_key(name) for part in parts)
     }
 
 
-def remedies_for(figure: str, spec: VehicleSpec, assist: float) -> list[str]:
-    """The levers that move a figure, from the most natural to the least."""
+def candidates_for(figure: str, spec: VehicleSpec, assist: float) -> list[str]:
+    """The parameters that affect a figure, in the order to try them."""
     own = next(
         names
-        for kind, names in _REMEDIES[spec.model].items()
+        for kind, names in _CANDIDATES[spec.model].items()
         if figure.startswith(kind) or FIGURES[figure].manoeuvre == kind
     )
-    if spec.model == "street" or figure.startswith(_STRAIGHTS) or not (assist or "_assisted_" in figure):
+    if (
+        spec.model == "street"
+        or figure.startswith(_UNASSISTED_FIGURES)
+        or not (assist or "_assisted_" in figure)
+    ):
         return list(own)
     if figure.startswith("brake"):
         return ["arcade.brake_assist", *own]
@@ -152,10 +156,10 @@ def remedies_for(figure: str, spec: VehicleSpec, assist: float) -> list[str]:
     return [*(turning[::-1] if figure.startswith("step_rise") else turning), *own]
 
 
-def _lever(spec: VehicleSpec, name: str, low: float, high: float) -> FitParameter:
+def _parameter(spec: VehicleSpec, name: str, low: float, high: float) -> FitParameter:
     bases = {
         key: balance_point(spec) if key == "centre_of_mass_x" else value_at(spec, key)
-        for key in keys_behind(name)
+        for key in expand_key(name)
     }
     least, most = min(bases.values()), max(bases.values())
     if name != "centre_of_mass_x" and low > 0 and least > 0:

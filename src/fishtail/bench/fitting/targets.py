@@ -39,7 +39,7 @@ class Target(NamedTuple):
         return error is not None and abs(error) <= TOLERANCE
 
     def residual(self, result: Result) -> float:
-        """Near the target it is `error`. Far away it is a log ratio, which is nearly linear in the levers."""
+        """`error` near the target. Far from it, a log ratio, which is nearly linear in the parameters."""
         values = [value for key in self.needs if (value := result[key]) is not None]
         if self.figure in VERDICTS:
             if self.is_met(result):

@@ -1,4 +1,4 @@
-"""The compiled test drivers, one a row. They work the controls, and touch nothing else of the simulation."""
+"""The compiled test drivers, one for each row of a batch. They write only the controls."""
 
 import math
 
@@ -31,7 +31,7 @@ _SPEED_RATE = 2.0  # rad/s, of the loop that holds a speed
 _LINE_RATE = 2.5  # rad/s, of the loop that holds a line
 _YAW_GAIN = 0.5  # curvature added for each unit that the yaw rate lacks
 _CIRCLE_RATE = 1.5  # 1/s, of the loop that finds a circle's steering
-_FEATHER = 1e-3  # the least throttle, since none at all brings in the engine's braking
+_MIN_THROTTLE = 1e-3  # the least throttle, since none at all brings in the engine's braking
 _PLATEAU_GAIN, _PLATEAU_TIME = 0.01, 2.0  # less than this many m/s in this many s is the top speed
 _AT_REST = 0.05  # m/s
 _CRAWL = 4.0  # m/s, which a vehicle that coasts through the cones is kept above
@@ -65,35 +65,35 @@ def drive_runs(worker: WorkerContext, runs: Table[DriverState], samples: Table[S
 
 
 @kernel
-def _observe(model: Model, state: State, row: int, last_heading: float, now: Sample) -> None:
-    tune = model.vehicles[row]
-    body = state.bodies[tune.body]
+def _observe(model: Model, state: State, row: int, last_heading: float, sample: Sample) -> None:
+    vehicle_params = model.vehicles[row]
+    body = state.bodies[vehicle_params.body]
     axes, velocity = axes_of(quat(body.orientation)), vec(body.velocity)
     heading = atan2(axes.forward.y, axes.forward.x)
     cosine, sine = cos(heading), sin(heading)
-    now.x, now.y = body.position[0], body.position[1]
-    now.heading = heading + math.tau * round((last_heading - heading) / math.tau)
-    now.speed, now.side_speed = (
+    sample.x, sample.y = body.position[0], body.position[1]
+    sample.heading = heading + math.tau * round((last_heading - heading) / math.tau)
+    sample.speed, sample.side_speed = (
         velocity.x * cosine + velocity.y * sine,
         velocity.y * cosine - velocity.x * sine,
     )
-    now.yaw_rate = body.angular_velocity[2]
+    sample.yaw_rate = body.angular_velocity[2]
     turn = cross(vec(body.previous_velocity), velocity).z
-    now.lateral = turn * HZ / max(math.sqrt(dot(velocity, velocity)), _AT_REST)
-    now.steer_angle = atan(state.vehicles[row].curvature * tune.steer_base)
+    sample.lateral = turn * HZ / max(math.sqrt(dot(velocity, velocity)), _AT_REST)
+    sample.steer_angle = atan(state.vehicles[row].curvature * vehicle_params.steer_base)
 
 
 @outlined_kernel
-def _drive(model: Model, state: State, row: int, run: DriverState, now: Sample, time: float) -> bool:
+def _drive(model: Model, state: State, row: int, run: DriverState, sample: Sample, time: float) -> bool:
     """Set the controls for a tick, or return True to end the run."""
     controls = state.controls[row]
     # A control holds for a whole tick, so it takes the value that is due halfway through.
     since = time + _DT / 2 - run.lead_in
     if run.driver in (ACCELERATE, BRAKE):
-        controls.steer = _follow(model, state, row, now, 0.0, 0.0, 0.0)
+        controls.steer = _steer_to_line(model, state, row, sample, 0.0, 0.0, 0.0)
         controls.throttle, controls.brake = (1.0, 0.0) if run.driver == ACCELERATE else (0.0, 1.0)
-        return _is_flat_out(run, now, time) if run.driver == ACCELERATE else now.speed < _AT_REST
-    controls.throttle = _hold_speed(model, state, row, run, run.speed - now.speed)
+        return _at_top_speed(run, sample, time) if run.driver == ACCELERATE else sample.speed < _AT_REST
+    controls.throttle = _hold_speed(model, state, row, run, run.speed - sample.speed)
     if since < 0.0:
         return False
     if run.driver == STEP:
@@ -102,43 +102,50 @@ def _drive(model: Model, state: State, row: int, run: DriverState, now: Sample, 
             controls.throttle, controls.handbrake = 0.0, 1.0
     elif run.driver == SINE:
         angle = run.amount * _sine_with_dwell(since)
-        controls.throttle, controls.steer = 0.0, angle / max(lock_at(model.vehicles[row], now.speed), 1e-9)
+        controls.throttle, controls.steer = 0.0, angle / max(lock_at(model.vehicles[row], sample.speed), 1e-9)
     elif run.driver == CIRCLE:
-        return _find_circle(model, state, row, run, now, since)
+        return _drive_circle(model, state, row, run, sample, since)
     elif run.driver == SPIRAL:
-        return _tighten(model, state, row, run, now, since)
+        return _drive_spiral(model, state, row, run, sample, since)
     else:
-        return _change_lanes(model, state, row, run, now)
+        return _drive_lane_change(model, state, row, run, sample)
     return False
 
 
 @kernel
-def _is_flat_out(run: DriverState, now: Sample, time: float) -> bool:
-    if now.speed > run.best + _PLATEAU_GAIN:
-        run.best, run.best_time = now.speed, time
-    return time - run.best_time > _PLATEAU_TIME and (now.x > QUARTER_MILE + 5.0 or run.best < 1.0)
+def _at_top_speed(run: DriverState, sample: Sample, time: float) -> bool:
+    if sample.speed > run.best + _PLATEAU_GAIN:
+        run.best, run.best_time = sample.speed, time
+    return time - run.best_time > _PLATEAU_TIME and (sample.x > QUARTER_MILE + 5.0 or run.best < 1.0)
 
 
 @kernel
-def _hold_speed(model: Model, state: State, row: int, run: DriverState, shortfall: float) -> float:
-    tune = model.vehicles[row]
-    pull = max(state.vehicles[row].pull, 0.1 * tune.engine_force) if tune.sim else tune.engine_force
-    mass = model.bodies[tune.body].mass + tune.towing * model.bodies[tune.body + tune.towing].mass
-    demand = shortfall * mass / max(pull, 1.0)
+def _hold_speed(model: Model, state: State, row: int, run: DriverState, speed_error: float) -> float:
+    vehicle_params = model.vehicles[row]
+    pull = (
+        max(state.vehicles[row].pull, 0.1 * vehicle_params.engine_force)
+        if vehicle_params.sim
+        else vehicle_params.engine_force
+    )
+    mass = (
+        model.bodies[vehicle_params.body].mass
+        + vehicle_params.towing * model.bodies[vehicle_params.body + vehicle_params.towing].mass
+    )
+    demand = speed_error * mass / max(pull, 1.0)
     run.throttle = clamp(run.throttle + _SPEED_RATE**2 * demand * _DT, 0.0, 1.0)
-    return clamp(run.throttle + 2 * _SPEED_RATE * demand, _FEATHER, 1.0)
+    return clamp(run.throttle + 2 * _SPEED_RATE * demand, _MIN_THROTTLE, 1.0)
 
 
 @kernel
-def _follow(
-    model: Model, state: State, row: int, now: Sample, y: float, slope: float, curvature: float
+def _steer_to_line(
+    model: Model, state: State, row: int, sample: Sample, y: float, slope: float, curvature: float
 ) -> float:
     """The steer control that brings a vehicle onto a line along x."""
-    speed = max(now.speed, _CRAWL)
-    rate, bearing = min(_LINE_RATE / speed, 0.3), now.heading + atan(now.side_speed / speed)
-    curvature += rate**2 * (y - now.y) + 1.6 * rate * (slope - bearing)
-    curvature += _YAW_GAIN * (curvature - now.yaw_rate / speed)
-    return steer_for(model.vehicles[row], state.vehicles[row], curvature, now.speed)
+    speed = max(sample.speed, _CRAWL)
+    rate, bearing = min(_LINE_RATE / speed, 0.3), sample.heading + atan(sample.side_speed / speed)
+    curvature += rate**2 * (y - sample.y) + 1.6 * rate * (slope - bearing)
+    curvature += _YAW_GAIN * (curvature - sample.yaw_rate / speed)
+    return steer_for(model.vehicles[row], state.vehicles[row], curvature, sample.speed)
 
 
 @kernel
@@ -149,49 +156,56 @@ def _sine_with_dwell(time: float) -> float:
 
 
 @kernel
-def _find_circle(model: Model, state: State, row: int, run: DriverState, now: Sample, time: float) -> bool:
-    """Correcting by a share of the steering gives the loop the same gain in every vehicle."""
-    error = 1.0 - now.yaw_rate * now.speed / run.amount
+def _drive_circle(
+    model: Model, state: State, row: int, run: DriverState, sample: Sample, time: float
+) -> bool:
+    """Steer to a steady circle. A relative correction gives every vehicle the same loop gain."""
+    error = 1.0 - sample.yaw_rate * sample.speed / run.amount
     if time < 1.0:
         run.steer = steer_for(model.vehicles[row], state.vehicles[row], run.amount / run.speed**2, run.speed)
     else:
         run.steer = clamp(run.steer * (1.0 + _CIRCLE_RATE * clamp(error, -1.0, 1.0) * _DT), -1.0, 1.0)
     state.controls[row].steer = run.steer * min(2.0 * time, 1.0)
-    if max(abs(error), abs(now.speed / run.speed - 1.0)) > _STEADY_ERROR:
+    if max(abs(error), abs(sample.speed / run.speed - 1.0)) > _STEADY_ERROR:
         run.best_time = time
     return time - run.best_time > _STEADY_TIME
 
 
 @kernel
-def _tighten(model: Model, state: State, row: int, run: DriverState, now: Sample, time: float) -> bool:
+def _drive_spiral(
+    model: Model, state: State, row: int, run: DriverState, sample: Sample, time: float
+) -> bool:
     """Wind on lock until the vehicle spins, runs wide, cannot keep its speed or has no more."""
-    tune = model.vehicles[row]
-    scale = steer_for(tune, state.vehicles[row], run.amount / run.speed**2, run.speed)
+    vehicle_params = model.vehicles[row]
+    scale = steer_for(vehicle_params, state.vehicles[row], run.amount / run.speed**2, run.speed)
     state.controls[row].steer = min(scale * expm1(time / _SPIRAL_TIME), 1.0)
     if state.controls[row].steer < 1.0:
         run.best_time = time
-    run.best = max(run.best, now.lateral)
-    spun = abs(now.side_speed + now.yaw_rate * tune.rear_x) > _SPUN * now.speed
-    is_past_peak = run.best > 0.3 * run.amount and now.lateral < 0.7 * run.best
-    return spun or is_past_peak or now.speed < 0.9 * run.speed or time - run.best_time > 2.0
+    run.best = max(run.best, sample.lateral)
+    spun = abs(sample.side_speed + sample.yaw_rate * vehicle_params.rear_x) > _SPUN * sample.speed
+    is_past_peak = run.best > 0.3 * run.amount and sample.lateral < 0.7 * run.best
+    return spun or is_past_peak or sample.speed < 0.9 * run.speed or time - run.best_time > 2.0
 
 
 @kernel
-def _change_lanes(model: Model, state: State, row: int, run: DriverState, now: Sample) -> bool:
-    tune, controls = model.vehicles[row], state.controls[row]
-    if now.x > lane_change_course.THROTTLE_OFF:
-        controls.throttle = 0.3 if now.speed < _CRAWL else 0.0
-    here = lane_change_course.line_at(run.line, now.x)
+def _drive_lane_change(model: Model, state: State, row: int, run: DriverState, sample: Sample) -> bool:
+    vehicle_params, controls = model.vehicles[row], state.controls[row]
+    if sample.x > lane_change_course.THROTTLE_OFF:
+        controls.throttle = 0.3 if sample.speed < _CRAWL else 0.0
+    here = lane_change_course.line_at(run.line, sample.x)
     # The change of slope over a short stretch is a curvature with no jump in it.
-    ahead, stretch = now.x + now.speed * run.line[lane_change_course.FORESIGHT], 1.0 + 0.1 * abs(now.speed)
+    ahead, stretch = (
+        sample.x + sample.speed * run.line[lane_change_course.PREVIEW_TIME],
+        1.0 + 0.1 * abs(sample.speed),
+    )
     bend = (
         lane_change_course.line_at(run.line, ahead + stretch).y
         - lane_change_course.line_at(run.line, ahead - stretch).y
     )
-    controls.steer = _follow(model, state, row, now, here.x, here.y, bend / (2 * stretch))
-    last = tune.body + tune.towing
-    for member in range(tune.body, last + 1):
-        lane_change_course.note_clearances(
+    controls.steer = _steer_to_line(model, state, row, sample, here.x, here.y, bend / (2 * stretch))
+    last = vehicle_params.body + vehicle_params.towing
+    for member in range(vehicle_params.body, last + 1):
+        lane_change_course.update_clearances(
             run, box_of(state.bodies[member], model.bodies[member]), run.amount
         )
     return lane_change_course.has_left_course(box_of(state.bodies[last], model.bodies[last]))

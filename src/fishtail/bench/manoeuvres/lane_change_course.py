@@ -12,7 +12,7 @@ THROTTLE_OFF = ENTRY + 2.0
 EXIT = ENTRY + 61.0
 
 # The numbers of a line. Each of its two swerves is a pair of arcs.
-OUT_START, OUT_END, BACK_START, BACK_END, SIDE_Y, EXIT_Y, FORESIGHT = range(7)
+OUT_START, OUT_END, BACK_START, BACK_END, SIDE_Y, EXIT_Y, PREVIEW_TIME = range(7)
 
 
 @kernel
@@ -44,7 +44,7 @@ def _swerve(x: float, start: float, end: float) -> Vec3:
 
 
 @kernel
-def note_clearances(run: DriverState, box: OrientedBox, width: float) -> None:
+def update_clearances(run: DriverState, box: OrientedBox, width: float) -> None:
     """Of each side of a body from its line of cones, in each half of each lane."""
     forward, left, _ = box.axes
     slope = forward.y / max(forward.x, 0.1)

@@ -1,4 +1,4 @@
-"""What the compiled drivers are told, and what they write down."""
+"""The test drivers' inputs, state and logged samples."""
 
 from typing import Annotated
 
@@ -15,7 +15,7 @@ GATES = 12  # each side of each half of the three lanes
 
 
 class DriverState(Record):
-    """One row's orders, and then its driver's memory."""
+    """One row's trial parameters, followed by its driver's state."""
 
     driver: int
     speed: float  # to start at, and to hold

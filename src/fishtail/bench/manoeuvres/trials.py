@@ -1,7 +1,7 @@
 """Runs many manoeuvres at once, as rows of a batch.
 
-A manoeuvre is a generator. It yields the trials that it wants next and is sent their logs, so each reads
-as one vehicle's story while all of them share every batch.
+A manoeuvre is a generator: it yields its next trials, and is sent their logs. So each is written as
+sequential code for one vehicle, while all of them share every batch.
 """
 
 import functools
@@ -40,7 +40,7 @@ class Log(NamedTuple):
     samples: Rows
     time: Floats  # from the end of the lead-in
     settled: bool  # its driver ended it, before the time ran out
-    mishap: str  # what stopped it, if anything did
+    failure: str  # what stopped it, if anything did
     steer: float  # the last control
     clearances: Floats
 
@@ -100,7 +100,7 @@ def _run(trials: list[Trial], level: Level, threads: int | None) -> list[Log]:
             samples[first : first + count],
             np.arange(count) / HZ - lead_in,
             settled,
-            _mishap(status),
+            _failure(status),
             steer,
             gaps,
         )
@@ -110,7 +110,7 @@ def _run(trials: list[Trial], level: Level, threads: int | None) -> list[Log]:
     ]
 
 
-def _mishap(status: int) -> str:
+def _failure(status: int) -> str:
     if status == NOT_FINITE:
         return "its simulation is not finite"
     return "it tips over, or its body touches the ground" if status >= STOPPED else ""

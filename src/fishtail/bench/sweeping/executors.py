@@ -16,8 +16,8 @@ from fishtail.world.files.stored_state import build_id
 
 Measured = Generator[dict[Point, Row], None, None]
 
-_POINTS_A_CORE = 2  # between two writes of the file
-_POINTS_A_TASK = 2
+_POINTS_PER_CORE = 2  # between two writes of the file
+_POINTS_PER_TASK = 2
 _TASKS_AHEAD = 1024
 _CONNECT_SECONDS = 10
 
@@ -26,8 +26,8 @@ class ClusterError(FishtailError):
     """A cluster could not do its part."""
 
 
-def run_here(grid: Grid, points: Sequence[Point]) -> Measured:
-    for chunk in _chunks(points, _POINTS_A_CORE * max(usable_cores(), 2)):
+def run_locally(grid: Grid, points: Sequence[Point]) -> Measured:
+    for chunk in _chunks(points, _POINTS_PER_CORE * max(usable_cores(), 2)):
         yield dict(zip(chunk, measure_jobs([*map(grid.job, chunk)], grid.figures), strict=True))
 
 
@@ -50,7 +50,7 @@ def run_on_cluster(client: Any, grid: Grid, points: Sequence[Point]) -> Measured
     """The scheduler gives a dead worker's tasks to the others."""
     from distributed import as_completed
 
-    chunks, build = _chunks(points, _POINTS_A_TASK), build_id()
+    chunks, build = _chunks(points, _POINTS_PER_TASK), build_id()
     pending, asked = as_completed(loop=client.loop), {}
 
     def submit(count: int) -> None:

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from fishtail.bench.runner import Bench, rounded, surface_named
-from fishtail.bench.spec_keys import is_within, keys_behind, spec_key, with_values
+from fishtail.bench.spec_keys import expand_key, is_within, spec_key, with_values
 from fishtail.common import checks
 from fishtail.common.errors import InputError, SpecError, brief
 from fishtail.common.toml_files import plain_key
@@ -75,7 +75,7 @@ class Grid:
         else:
             key = spec_key(self.base, name, "key to vary")
         for other in self.axes:
-            pairs = itertools.product(keys_behind(key), keys_behind(other))
+            pairs = itertools.product(expand_key(key), expand_key(other))
             if any(is_within(a, b) or is_within(b, a) for a, b in pairs):
                 raise InputError(f"{key} is varied twice" + f", once as {other}" * (other != key))
         return key
@@ -85,7 +85,7 @@ class Grid:
         return [(key, value) for key, value in pairs if "tyre" in key and isinstance(value, str)]
 
     def _check_axes(self) -> None:
-        """A value that makes no vehicle at any corner of the grid is a slip, and not a result."""
+        """Raise `SpecError` for a value that is invalid at every corner of the grid: it is likely a typo."""
         for key, values in self.axes.items():
             numbers = [value for value in values if type(value) is float]
             ends = [min(numbers), max(numbers)] if numbers else []

@@ -1,4 +1,4 @@
-"""A sweep's CSV file, which is also its memory.
+"""A sweep's CSV file, from which it can also resume.
 
 Rows are added as they are measured. Each ends with an `id`: the format's version, and a digest of all that
 its figures depend on. So a later run knows its own rows, and a row that was cut short has no whole id.
@@ -32,7 +32,7 @@ class ResultsFile:
         self._path, self._grid = as_path(path), grid
 
     def read(self) -> dict[Point, Row]:
-        """What an earlier run measured. A file that holds anything else is refused, lest that be lost."""
+        """The rows of an earlier run. A file that holds anything else is refused, and not overwritten."""
         if not self._path.is_file() or not self._path.stat().st_size:
             return {}
         try:
@@ -48,7 +48,7 @@ class ResultsFile:
         lines, rows = list(sheet.rows()), {}
         for line, cells in lines:
             found = _ID.fullmatch(cells[names.index("id")].lower().lstrip("'"))
-            if not found and line == lines[-1][0] and self._is_cut_short():
+            if not found and line == lines[-1][0] and self._is_truncated():
                 break
             if found and int(found[1]) > FORMAT_VERSION:
                 raise sheet.error(line, f"format version {found[1]} needs a newer Fishtail")
@@ -70,7 +70,7 @@ class ResultsFile:
             file.flush()
             os.fsync(file.fileno())
 
-    def _is_cut_short(self) -> bool:
+    def _is_truncated(self) -> bool:
         with self._path.open("rb") as file:
             file.seek(-1, os.SEEK_END)
             return file.read() != b"\n"

@@ -13,8 +13,8 @@ from fishtail.compute.records import Floats
 
 PLOT_MARK = "Fishtail sweep"
 
-_PANELS_ACROSS, _MOST_PANELS = 3, 12
-_LEAST_SHOWN = 0.5  # per cent
+_PANELS_ACROSS, _MAX_PANELS = 3, 12
+_MIN_SHOWN = 0.5  # per cent
 
 
 class Sensitivity:
@@ -32,13 +32,13 @@ class Sensitivity:
             table = np.array([row[figure] for row in rows], float).reshape(shape)
             if np.isnan(table).all():
                 continue
-            scale = 1.0 if figure in VERDICTS else max(np.nanmean(np.abs(table)), FIGURES[figure].least_size)
+            scale = 1.0 if figure in VERDICTS else max(np.nanmean(np.abs(table)), FIGURES[figure].min_scale)
             self._curves[figure] = {key: _curve(table, axis) for axis, key in enumerate(axes)}
             self.sizes[figure] = {key: _size(curve, scale) for key, curve in self._curves[figure].items()}
 
     def strongest(self, key: str, count: int) -> list[tuple[str, float]]:
         moved = [
-            (name, size) for name, sizes in self.sizes.items() if abs(size := sizes[key] or 0) >= _LEAST_SHOWN
+            (name, size) for name, sizes in self.sizes.items() if abs(size := sizes[key] or 0) >= _MIN_SHOWN
         ]
         return sorted(moved, key=lambda pair: -abs(pair[1]))[:count]
 
@@ -48,7 +48,7 @@ class Sensitivity:
         ranked = sorted(
             self.sizes, key=lambda name: -max(abs(size or 0) for size in self.sizes[name].values())
         )
-        shown = [name for name in self.sizes if name in ranked[:_MOST_PANELS]]
+        shown = [name for name in self.sizes if name in ranked[:_MAX_PANELS]]
         across = max(min(len(shown), _PANELS_ACROSS), 1)
         down = max(-(-len(shown) // across), 1)
         widths = (2.7 + 0.6 * len(self._axes), max(3.0 * across, 5.0))
@@ -77,7 +77,7 @@ class Sensitivity:
         reach = float(np.clip(np.abs(np.nan_to_num(table)).max(), 5, 60))
         axes.imshow(table, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
         for (row, column), size in np.ndenumerate(table):
-            text = "-" if np.isnan(size) else f"{size:+.0f}" if abs(size) > _LEAST_SHOWN else ""
+            text = "-" if np.isnan(size) else f"{size:+.0f}" if abs(size) > _MIN_SHOWN else ""
             colour = "white" if abs(size) > 0.6 * reach else "black"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
         axes.set_yticks(range(len(table)), self.sizes, fontsize=9)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from fishtail.bench.runner import Bench
-from fishtail.bench.sweeping.executors import connected, run_here, run_on_cluster
+from fishtail.bench.sweeping.executors import connected, run_locally, run_on_cluster
 from fishtail.bench.sweeping.grid import Grid, Point, Row
 from fishtail.bench.sweeping.results_file import ResultsFile
 from fishtail.bench.sweeping.sensitivity import Sensitivity
@@ -19,9 +19,11 @@ _PLOT_KINDS = ("png", "svg", "pdf")
 
 
 class Sweep:
-    """`rows` has a dict for each point: its values, its figures, and the `reasons` for any that is None.
+    """The result of `sweep`.
 
-    `effects[figure][key]` is how far a key moves a figure, in per cent. `resumed` counts rows not run again.
+    `rows` has a dict for each grid point: its values, its figures, and `reasons` for any figure that is None.
+    `effects[figure][key]` is how far that key moves the figure, in per cent of its mean. `resumed` counts the
+    rows that were read from an earlier run's file.
     """
 
     def __init__(self, grid: Grid, measured: Mapping[Point, Row], resumed: int) -> None:
@@ -33,7 +35,7 @@ class Sweep:
         return f"<Sweep of {self._name!r}: {len(self.rows)} rows>"
 
     def plot(self, path: PathLike) -> None:
-        """Draw which key moves which figure, as PNG, SVG or PDF."""
+        """Draw which key moves which figure, to a .png, .svg or .pdf file. It needs the `bench` extra."""
         write_bytes(path, self._effects.picture(self._name, plot_kind(path)))
 
 
@@ -49,30 +51,35 @@ def sweep(
     force: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Sweep:
-    """Bench `vehicle` with every combination of the values in `vary`, here or on a Dask `scheduler`.
+    """Measure `vehicle` at every combination of the values in `vary`, such as `{"mass": [900, 1200]}`.
 
-    Rows go to the CSV file `out` as they come, and those that it already holds are not measured again, unless
-    `force` starts it afresh. `progress` is called with the share that is done.
+    `vary` takes spec keys, "assist" and "surface", for at most 100,000 points. `figures`, `assist` and
+    `surface` are as for `measure`. With `scheduler`, the address of a Dask scheduler, its workers do the
+    measuring. `progress` is called with the fraction that is done.
+
+    Rows are added to the CSV file `out` as they are measured, and a later call resumes from it. A file that
+    holds anything else raises `FileError`, unless `force` starts it afresh. A bad key or value raises
+    `InputError`.
     """
     grid = Grid(load_vehicle(vehicle), vary, Bench(figures, assist, surface))
-    ledger = None if out is None else ResultsFile(out, grid)
-    measured = ledger.read() if ledger and not force else {}
+    results_file = None if out is None else ResultsFile(out, grid)
+    measured = results_file.read() if results_file and not force else {}
     resumed, left = len(measured), [point for point in grid.points if point not in measured]
     with ExitStack() as stack:
         if scheduler is None or not left:
-            runner = run_here(grid, left)
+            executor = run_locally(grid, left)
         else:
-            runner = run_on_cluster(stack.enter_context(connected(scheduler)), grid, left)
-        if ledger:
-            ledger.write(measured)
-        for rows in stack.enter_context(closing(runner)):
+            executor = run_on_cluster(stack.enter_context(connected(scheduler)), grid, left)
+        if results_file:
+            results_file.write(measured)
+        for rows in stack.enter_context(closing(executor)):
             measured |= rows
-            if ledger:
-                ledger.add(rows)
+            if results_file:
+                results_file.add(rows)
             if progress:
                 progress(len(measured) / len(grid.points))
-    if ledger:
-        ledger.write(measured)
+    if results_file:
+        results_file.write(measured)
     return Sweep(grid, measured, resumed)
 
 

@@ -9,14 +9,14 @@ from rich.table import Column, Table
 
 from fishtail.cli.options.bench_options import VEHICLE_HELP, AssistOption, SurfaceOption
 from fishtail.cli.output import JsonFlag, console, print_json, progress_bar
-from fishtail.cli.overwrite_guard import check_writable, note_models
+from fishtail.cli.overwrite_guard import check_writable, register_model_files
 from fishtail.common.extras import require_extra
 
 if TYPE_CHECKING:
     from fishtail.bench import Result
 
-_AT_ONCE = 4  # vehicles between two steps of the progress bar
-_LABEL_WIDTH, _LEAST_COLUMN = 41, 8
+_VEHICLES_PER_STEP = 4  # vehicles between two steps of the progress bar
+_LABEL_WIDTH, _MIN_COLUMN_WIDTH = 41, 8
 
 
 def bench(
@@ -40,14 +40,14 @@ def bench(
         envelope.check_names([spec.name for spec in specs])
     if report:
         require_extra("bench", "matplotlib")
-        note_models(*specs)
+        register_model_files(*specs)
         check_writable(report)
 
     results: list[Result] = []
-    starts = range(0, len(specs), _AT_ONCE)
+    starts = range(0, len(specs), _VEHICLES_PER_STEP)
     with progress_bar("Measuring", len(starts), long_from=3) as advance:
         for start in starts:
-            results += measure_all(specs[start : start + _AT_ONCE], assist=assist, surface=surface)
+            results += measure_all(specs[start : start + _VEHICLES_PER_STEP], assist=assist, surface=surface)
             advance()
     if report:
         write_report(results, report)
@@ -75,7 +75,7 @@ def _print_side_by_side(results: list["Result"]) -> None:
     from fishtail.bench.runner import by_name
 
     (cells, notes), names, screen = compare(results), list(by_name(results)), console()
-    widest = min(max(_LEAST_COLUMN, *map(len, names)), 20)
+    widest = min(max(_MIN_COLUMN_WIDTH, *map(len, names)), 20)
     across = max((screen.width - _LABEL_WIDTH) // (widest + 2), 1)
     for start in range(0, len(names), across):
         shown = slice(start, start + across)

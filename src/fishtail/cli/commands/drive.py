@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from fishtail.cli.commands.run import MAX_SECONDS, drive_trial
+from fishtail.cli.commands.run import MAX_SECONDS, run_pilot
 from fishtail.cli.options import crowd_options, director_options, view_options
 from fishtail.cli.options.level_options import LEVEL_HELP, with_level_options
-from fishtail.cli.overwrite_guard import check_distinct, check_writable, note_models
-from fishtail.cli.signals import stopping_between_steps
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, register_model_files
+from fishtail.cli.signals import defer_signals
 from fishtail.common.errors import InputError
 from fishtail.common.files import unused_path
 
@@ -76,11 +76,14 @@ def drive(
     if director is not None and rivals is not None:
         raise InputError("--director drives the route alone, so it cannot go with --rivals")
     provider = director_options.chosen_provider(director, director_url, director_model)
-    sides, looks = view_options.parsed_size(size), view_options.chosen_looks(camera, no_blood, reduced_motion)
+    sides, view = (
+        view_options.parsed_size(size),
+        view_options.parse_view_options(camera, no_blood, reduced_motion),
+    )
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, view_options.MAX_VIDEO_SECONDS if video else MAX_SECONDS)
     checks.number("--assist", assist, 0, 1)
-    note_models(spec := load_vehicle(vehicle))
+    register_model_files(spec := load_vehicle(vehicle))
 
     crowd = crowd_options.CrowdOptions(traffic, pedestrians, chasers, police, armed)
     crowd.check(is_alone=provider is not None)
@@ -98,8 +101,8 @@ def drive(
         return loaded
 
     race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
-    session = _DriveOptions(
-        vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, looks, mute
+    options = _DriveOptions(
+        vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, view, mute
     )
     try:
         window, no_window = None if video else Stage.window(sides, "Fishtail"), None
@@ -107,15 +110,15 @@ def drive(
         window, no_window = None, error
     if window:
         with window:
-            directed = session.play(window, loop.load_behind_splash(window, prepared_level))
+            directed = options.play(window, loop.load_behind_splash(window, prepared_level))
     else:
         loaded = prepared_level(with_city=provider is None)
         video = video or unused_path(Path("fishtail-drive.mp4"))
         check_distinct({"the video": video, "--record": record})
         if no_window:
             print(f"fishtail: {no_window}, so here is a video of a demonstration drive.", file=sys.stderr)
-        directed = session.film(loaded, video)
-    director_options.conclude(directed, (video, record))
+        directed = options.render_video(loaded, video)
+    director_options.print_summary(directed, (video, record))
     director_options.exit_if_failed(directed)
 
 
@@ -130,7 +133,7 @@ class _DriveOptions(NamedTuple):
     seconds: float | None
     record: Path | None
     size: "Size"
-    looks: "ViewOptions"
+    view: "ViewOptions"
     mute: bool
 
     def play(self, window: "Stage", level: "Level") -> "DirectorSummary | None":
@@ -141,19 +144,19 @@ class _DriveOptions(NamedTuple):
         game, director = self._game(window, level, self.peaceful), None
         if self.provider:
             director = game.city.add_system(Director(game.city.add_system(Pilot(game.car)), self.provider))
-            game.belted_in = True
-        with stopping_between_steps() as signals, self._recorded(game.city):
+            game.locked_in_vehicle = True
+        with defer_signals() as signals, self._recorded(game.city):
             seconds = self.seconds or math.inf
             run_window(window, game, sound=not self.mute, seconds=seconds, is_over=lambda: bool(signals))
         return director.summary() if director else None
 
-    def film(self, level: "Level", video: Path) -> "DirectorSummary | None":
+    def render_video(self, level: "Level", video: Path) -> "DirectorSummary | None":
         from fishtail.play.demonstration import demonstrate
-        from fishtail.play.loop import film_stage
+        from fishtail.play.loop import video_stage
 
         if self.provider:
-            return self._film_directed(level, video)
-        with film_stage(self.size) as stage:
+            return self._render_directed_video(level, video)
+        with video_stage(self.size) as stage:
             # The demonstration stops for nothing, so it takes damage only if it is hunted.
             game = self._game(stage, level, self.peaceful or not (self.crowd.chasers or self.crowd.police))
             demonstrate(game.city, game.car)
@@ -168,22 +171,22 @@ class _DriveOptions(NamedTuple):
 
         is_free_play = not (self.race or self.provider)
         city = City(level, self.hz, rules={"damage": is_free_play and not peaceful})
-        game = Game(stage, city, self.vehicle, self.looks, self.race, self.assist)
+        game = Game(stage, city, self.vehicle, self.view, self.race, self.assist)
         self.crowd.add_to(city, by_default=is_free_play)
         return game
 
-    def _film_directed(self, level: "Level", video: Path) -> "DirectorSummary | None":
+    def _render_directed_video(self, level: "Level", video: Path) -> "DirectorSummary | None":
         from fishtail.pilot.measured_run import PilotRun
         from fishtail.world.telemetry import TelemetryRun
         from fishtail.world.world import World
 
         world = World(level, self.hz)
         car = world.spawn(self.vehicle, assist=self.assist)
-        trial = PilotRun(world, car, provider=self.provider)
+        pilot_run = PilotRun(world, car, provider=self.provider)
         with self._recorded(world, video):
             ticks = math.ceil((self.seconds or MAX_SECONDS) * world.hz)
-            drive_trial(TelemetryRun(world, car, None), trial, ticks, world.hz)
-            return trial.director.summary() if trial.director else None
+            run_pilot(TelemetryRun(world, car, None), pilot_run, ticks, world.hz)
+            return pilot_run.director.summary() if pilot_run.director else None
 
     def _recorded(self, world: "World", video: Path | None = None) -> AbstractContextManager[None]:
-        return view_options.recorded(world, self.record, video, self.size, self.looks, self.mute)
+        return view_options.recorded(world, self.record, video, self.size, self.view, self.mute)

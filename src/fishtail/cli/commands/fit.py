@@ -11,12 +11,12 @@ from fishtail.cli.options.bench_options import (
     VEHICLE_HELP,
     AssistOption,
     SurfaceOption,
-    names_in,
-    pairs_in,
-    value_of,
+    parse_names,
+    parse_pairs,
+    parse_value,
 )
-from fishtail.cli.output import JsonFlag, console, print_json, share_bar
-from fishtail.cli.overwrite_guard import check_writable, note_models
+from fishtail.cli.output import JsonFlag, console, fraction_bar, print_json
+from fishtail.cli.overwrite_guard import check_writable, register_model_files
 
 if TYPE_CHECKING:
     from fishtail.bench import Fit
@@ -42,13 +42,13 @@ def fit(
     from fishtail.bench.runner import rounded
     from fishtail.spec.loading import load_vehicle
 
-    pairs = pairs_in(target, "--target", "top_speed_kmh=250")
-    targets: dict[str, Any] = {name: value_of(text) for name, text in pairs.items()}
-    note_models(load_vehicle(base))
+    pairs = parse_pairs(target, "--target", "top_speed_kmh=250")
+    targets: dict[str, Any] = {name: parse_value(text) for name, text in pairs.items()}
+    register_model_files(load_vehicle(base))
     check_writable(out)
-    with share_bar("Fitting") as progress:
+    with fraction_bar("Fitting") as progress:
         fitted = fishtail.bench.fit(
-            base, targets, keep=names_in(keep), assist=assist, surface=surface, progress=progress
+            base, targets, keep=parse_names(keep), assist=assist, surface=surface, progress=progress
         )
     if out:
         fitted.save(out)

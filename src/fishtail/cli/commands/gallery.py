@@ -7,7 +7,7 @@ import typer
 
 from fishtail.cli.options import view_options
 from fishtail.cli.output import progress_bar
-from fishtail.cli.overwrite_guard import check_writable, note_models
+from fishtail.cli.overwrite_guard import check_writable, register_model_files
 
 
 def gallery(
@@ -38,7 +38,7 @@ def gallery(
     from fishtail.view.video import check_picture_name, write_picture
 
     check_picture_name(out)
-    note_models(*specs)
+    register_model_files(*specs)
     check_writable(out)
     with progress_bar("Drawing", len(specs)) as advance:
         write_picture(out, sheet(specs, advance))

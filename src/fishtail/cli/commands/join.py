@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fishtail.cli.options import view_options
-from fishtail.cli.output import JsonFlag, print_json, share_bar
+from fishtail.cli.output import JsonFlag, fraction_bar, print_json
 from fishtail.cli.overwrite_guard import check_writable
-from fishtail.cli.signals import stopping_between_steps
+from fishtail.cli.signals import defer_signals
 from fishtail.common.errors import FileError, InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fishtail.view.options import ViewOptions
     from fishtail.view.stage import Size
 
-_USUAL_SECONDS = 20.0
+_DEFAULT_SECONDS = 20.0
 _LONGEST_VIDEO = 600  # s, as its frames wait in memory
 _LONGEST_DRIVE = 1e6
 
@@ -64,19 +64,22 @@ def join(
             raise InputError(why)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, _LONGEST_VIDEO if video else _LONGEST_DRIVE)
-    chance = secrets.randbits(32) if seed is None else checks.whole_number("--seed", seed, 0)
+    bot_seed = secrets.randbits(32) if seed is None else checks.whole_number("--seed", seed, 0)
     fingerprint = read_code(code).fingerprint
     key = _key_for(name, fingerprint) if name and not watch else None
     connect = functools.partial(
         Client, code, name or ("bot" if bot else "player"), vehicle=vehicle, watch=watch, key=key
     )
     if bot:
-        _send_bot(connect, seconds or _USUAL_SECONDS, chance, as_json)
+        _run_bot(connect, seconds or _DEFAULT_SECONDS, bot_seed, as_json)
         return
     view_options.require_view()
-    sides, looks = view_options.parsed_size(size), view_options.chosen_looks(camera, no_blood, reduced_motion)
+    sides, view = (
+        view_options.parsed_size(size),
+        view_options.parse_view_options(camera, no_blood, reduced_motion),
+    )
     if video:
-        _film(connect, video, seconds or _USUAL_SECONDS, sides, looks, mute)
+        _render_video(connect, video, seconds or _DEFAULT_SECONDS, sides, view, mute)
         return
     from fishtail.play.loop import load_behind_splash, run_window
     from fishtail.play.remote_session import RemotePlayer
@@ -85,11 +88,11 @@ def join(
         view_options.window(sides, "give --bot, or --watch with --video") as stage,
         load_behind_splash(stage, connect) as client,
     ):
-        run_window(stage, RemotePlayer(stage, client, looks), sound=not mute, seconds=seconds or math.inf)
+        run_window(stage, RemotePlayer(stage, client, view), sound=not mute, seconds=seconds or math.inf)
 
 
 def _key_for(name: str, fingerprint: str) -> str | None:
-    """This user's own for that name on that server, so that nobody else can rejoin as them."""
+    """This user's rejoin key for a name on a server, so that nobody else can rejoin under it."""
     from fishtail.common.files import read_bytes
     from fishtail.net.server.saves import write_private
 
@@ -103,12 +106,12 @@ def _key_for(name: str, fingerprint: str) -> str | None:
     return None
 
 
-def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_json: bool) -> None:
+def _run_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_json: bool) -> None:
     from fishtail.net.bot import Bot
 
-    with connect() as client, share_bar("Driving") as progress:
+    with connect() as client, fraction_bar("Driving") as progress:
         bot = Bot(client, seed)
-        with stopping_between_steps(bot.stop):
+        with defer_signals(bot.stop):
             report = bot.drive_for(seconds, progress)
     if as_json:
         print_json(report)
@@ -120,24 +123,24 @@ def _send_bot(connect: Callable[[], "Client"], seconds: float, seed: int, as_jso
     print(f"  received     {report.received_bytes_per_s / 1000:.1f} kB/s")
 
 
-def _film(
+def _render_video(
     connect: Callable[[], "Client"],
     video: Path,
     seconds: float,
     size: "Size",
-    looks: "ViewOptions",
+    view: "ViewOptions",
     mute: bool,
 ) -> None:
-    from fishtail.play.loop import film_stage
-    from fishtail.play.remote_session import Footage
+    from fishtail.play.loop import video_stage
+    from fishtail.play.remote_session import SpectatorCapture
     from fishtail.view.video import check_video_name
 
     check_video_name(video)
     check_writable(video)
-    with connect() as client, share_bar("Watching") as progress, stopping_between_steps() as signals:
-        footage = Footage(client, seconds, progress, lambda: bool(signals))
-    with film_stage(size) as stage:
-        view_options.make_video(stage, footage.projector(stage, looks), video, size, footage.seconds, mute)
+    with connect() as client, fraction_bar("Watching") as progress, defer_signals() as signals:
+        capture = SpectatorCapture(client, seconds, progress, lambda: bool(signals))
+    with video_stage(size) as stage:
+        view_options.make_video(stage, capture.frame_source(stage, view), video, size, capture.seconds, mute)
     print(f"Wrote {video}")
-    if footage.interruption:
-        raise footage.interruption
+    if capture.interruption:
+        raise capture.interruption

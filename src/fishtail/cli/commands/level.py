@@ -14,7 +14,7 @@ from fishtail.common.errors import InputError
 if TYPE_CHECKING:
     from fishtail.level.summary import LevelSummary
 
-_MOST_NAMES = 12
+_MAX_NAMES = 12
 
 
 @with_level_options
@@ -57,7 +57,7 @@ def _rows(summary: "LevelSummary") -> Iterator[tuple[str, str]]:
         yield "size", f"{high[0] - low[0]:,.1f} by {high[1] - low[1]:,.1f} m"
         yield "heights", f"{low[2]:,.1f} to {high[2]:,.1f} m"
     yield "triangles", f"{summary.triangles:,}{', on endless ground' * summary.endless}"
-    yield "surfaces", _some(summary.surfaces)
+    yield "surfaces", _abbreviated_list(summary.surfaces)
     yield "gravity", f"{summary.gravity:g} m/s2"
     for name, route in summary.routes.items():
         widths = " to ".join(
@@ -68,13 +68,13 @@ def _rows(summary: "LevelSummary") -> Iterator[tuple[str, str]]:
         yield "route", f"{name}: {route.length_m:,.1f} m, {kind}, {widths} m wide{bend}"
     yield "spawns", str(len(summary.spawns))
     if summary.markers:
-        yield "markers", _some(list(summary.markers))
+        yield "markers", _abbreviated_list(list(summary.markers))
     if summary.props:
         yield "props", str(summary.props)
     yield from (("note", note) for note in summary.notes)
     yield from (("warning", warning) for warning in summary.warnings)
 
 
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+def _abbreviated_list(names: list[str]) -> str:
+    more = len(names) - _MAX_NAMES
+    return ", ".join(names[:_MAX_NAMES]) + (f" and {more} more" if more > 0 else "")

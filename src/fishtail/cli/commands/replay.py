@@ -35,7 +35,10 @@ def replay(
     from fishtail.world.files.recording import Recording
 
     check_distinct({"the recording": file, "--video": video})
-    sides, looks = view_options.parsed_size(size), view_options.chosen_looks(camera, no_blood, reduced_motion)
+    sides, view = (
+        view_options.parsed_size(size),
+        view_options.parse_view_options(camera, no_blood, reduced_motion),
+    )
     limit = math.inf if seconds is None else checks.number("--seconds", seconds, 0.01)
     if as_json and not (verify or video):
         raise InputError("--json reports on --verify or --video; give one of them")
@@ -49,9 +52,9 @@ def replay(
     if (video or not verify) and not length:
         raise FileError(f"{file}: it holds no ticks, so there is nothing to show")
     if video:
-        view_options.film_recording(recording, video, sides, looks, min(limit, length), mute)
+        view_options.render_recording(recording, video, sides, view, min(limit, length), mute)
     elif not verify:
-        _play(recording, sides, looks, limit, mute)
+        _play(recording, sides, view, limit, mute)
 
     if as_json:
         print_json(
@@ -65,11 +68,11 @@ def replay(
 
 
 def _play(
-    recording: "Recording", size: tuple[int, int], looks: "ViewOptions", seconds: float, mute: bool
+    recording: "Recording", size: tuple[int, int], view: "ViewOptions", seconds: float, mute: bool
 ) -> None:
     from fishtail.play.loop import load_behind_splash, run_window, warm_up
     from fishtail.play.replay import Replay
 
     with view_options.window(size, "write a video with --video out.mp4") as stage:
         load_behind_splash(stage, warm_up)
-        run_window(stage, Replay(stage, recording, looks), sound=not mute, seconds=seconds)
+        run_window(stage, Replay(stage, recording, view), sound=not mute, seconds=seconds)

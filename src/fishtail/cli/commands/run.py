@@ -12,7 +12,7 @@ import typer
 from fishtail.cli.options import director_options, view_options
 from fishtail.cli.options.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json, progress_bar
-from fishtail.cli.overwrite_guard import check_distinct, check_writable, note_models
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, register_model_files
 from fishtail.cli.signals import Stopped, stoppable
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
@@ -84,7 +84,7 @@ def run(
 
     _check_flags(pilot, inputs, laps, plot, director, video)
     check_distinct({"--out": out, "--record": record, "--plot": plot, "--video": video})
-    filming = view_options.parsed_size(size), view_options.chosen_looks(camera), mute
+    video_options = view_options.parsed_size(size), view_options.parse_view_options(camera), mute
     provider = director_options.chosen_provider(director, director_url, director_model)
     script = read_script(inputs) if inputs else DEMONSTRATION
     if seconds is None:
@@ -93,73 +93,75 @@ def run(
     world = World(load_level(level, **level_options), hz, gravity=gravity)
     ticks = round(checks.number("--seconds", seconds, 0, MAX_SECONDS) * world.hz)
     car = world.spawn(vehicle)
-    trial = PilotRun(world, car, laps=1 if laps is None else laps, provider=provider) if pilot else None
-    note_models(car.spec)
+    pilot_run = PilotRun(world, car, laps=1 if laps is None else laps, provider=provider) if pilot else None
+    register_model_files(car.spec)
     check_writable(out, record, plot, video)
 
     with (
-        view_options.recorded(world, record, video, *filming),
+        view_options.recorded(world, record, video, *video_options),
         GrowingFile(out) if out else nullcontext() as rows,
     ):
-        drive = TelemetryRun(world, car, rows)
-        if trial:
+        telemetry = TelemetryRun(world, car, rows)
+        if pilot_run:
             by = f", directed by {provider.label}" if provider else ""
-            with _plotted(trial, f"{car.spec.name} on {world.level.name}{by}", plot):
-                drive_trial(drive, trial, ticks, world.hz)
+            with _plotted(pilot_run, f"{car.spec.name} on {world.level.name}{by}", plot):
+                run_pilot(telemetry, pilot_run, ticks, world.hz)
         else:
             with progress_bar("Driving", ticks) as advance, stoppable(ticks) as steps:
                 for _ in steps:
                     car.drive(**script.at(world.time))
-                    drive.step()
+                    telemetry.step()
                     advance()
-        directed = trial.director.summary() if trial and trial.director else None
+        directed = pilot_run.director.summary() if pilot_run and pilot_run.director else None
 
-    report = msgspec.to_builtins(drive.summary()) | (msgspec.to_builtins(trial.outcome()) if trial else {})
+    report = msgspec.to_builtins(telemetry.summary()) | (
+        msgspec.to_builtins(pilot_run.result()) if pilot_run else {}
+    )
     if as_json:
         print_json(report | ({"director": directed} if directed else {}))
     else:
         how = "by the pilot" if pilot else f"by {inputs}" if inputs else "in the demonstration"
         _print_report(report, how)
-        director_options.conclude(directed, (out, record, plot, video))
+        director_options.print_summary(directed, (out, record, plot, video))
     director_options.exit_if_failed(directed)
 
 
-def drive_trial(drive: "TelemetryRun", trial: "PilotRun", ticks: int, hz: float) -> None:
+def run_pilot(telemetry: "TelemetryRun", pilot_run: "PilotRun", ticks: int, hz: float) -> None:
     from fishtail.world.telemetry import Pacer
 
-    shown, pacer = 0, Pacer(hz) if trial.director and trial.director.needs_real_time else None
+    shown, pacer = 0, Pacer(hz) if pilot_run.director and pilot_run.director.needs_real_time else None
     title = "Driving in real time" if pacer else "Driving"
     with (
-        progress_bar(title, round(trial.goal), **({"long_from": 1} if pacer else {})) as advance,
+        progress_bar(title, round(pilot_run.goal), **({"long_from": 1} if pacer else {})) as advance,
         stoppable(ticks) as steps,
     ):
         for _ in steps:
             if pacer:
                 pacer.wait()
-            drive.step()
-            trial.note()
-            while shown < min(trial.pilot.progress, round(trial.goal)):
+            telemetry.step()
+            pilot_run.record_tick()
+            while shown < min(pilot_run.pilot.progress, round(pilot_run.goal)):
                 shown += 1
                 advance()
-            if trial.is_over:
+            if pilot_run.is_over:
                 break
 
 
 @contextmanager
-def _plotted(trial: "PilotRun", title: str, path: Path | None) -> Iterator[None]:
+def _plotted(pilot_run: "PilotRun", title: str, path: Path | None) -> Iterator[None]:
     """Draw the run when it ends, even if it is cut short."""
-    from fishtail.pilot.plots import plot_trial
+    from fishtail.pilot.plots import plot_run
 
     ending = None
     try:
         yield
     except (Exception, Stopped) as error:
-        if not (path and trial.trace):
+        if not (path and pilot_run.trace):
             raise
         ending = error
     if path:
         picture = io.BytesIO()
-        plot_trial(trial, title, picture)
+        plot_run(pilot_run, title, picture)
         with GrowingFile(path) as output:
             output.write(picture.getvalue())
             output.has_content = True

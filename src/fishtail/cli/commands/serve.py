@@ -13,8 +13,8 @@ import typer
 from fishtail.cli.options import crowd_options, director_options
 from fishtail.cli.options.level_options import LEVEL_HELP, with_level_options
 from fishtail.cli.output import JsonFlag, print_json
-from fishtail.cli.overwrite_guard import check_distinct, check_writable, note_models
-from fishtail.cli.signals import stopping_between_steps
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, register_model_files
+from fishtail.cli.signals import defer_signals
 from fishtail.common.errors import FileError
 from fishtail.common.files import unused_path
 
@@ -75,34 +75,34 @@ def serve(
     crowd.check(is_alone=provider is not None)
     directors = [Director("Pilot", provider)] if provider else []
     vehicle = vehicle or ("offroader" if provider else "muscle")
-    note_models(load_vehicle(vehicle))
+    register_model_files(load_vehicle(vehicle))
     options: dict[str, Any] = {"host": host, "port": port, "vehicle": vehicle, "max_players": max_players}
     options |= {"save_every": save_every, "on_join": lambda _, person: arm(person)}
 
     resumed = save if save and os.path.lexists(save) else None
-    ground = "town" if level is None else level
+    level_name = "town" if level is None else level
     if resumed:
         city = _saved_city(resumed, directors)
         if level is not None or level_options:
-            resume_options.check_level(city, resumed, ground, level_options)
+            resume_options.check_level(city, resumed, level_name, level_options)
         resume_options.check_settings(city, resumed, hz, crowd, peaceful)
     else:
         city = City(
-            load_level(ground, **level_options), 60 if hz is None else hz, rules={"damage": not peaceful}
+            load_level(level_name, **level_options), 60 if hz is None else hz, rules={"damage": not peaceful}
         )
         crowd.add_to(city, by_default=provider is None)
-        _direct(city, directors, vehicle)
+        _attach_directors(city, directors, vehicle)
     check_writable(save, key, record)
     if resumed and record:
         record = unused_path(record)  # The earlier part of the game is in the first.
     server = Server._resuming(city, resumed, **options) if resumed else Server(city, save=save, **options)
-    with stopping_between_steps(server.stop), server, city.recording(record) if record else nullcontext():
-        _direct(city, directors, vehicle)
+    with defer_signals(server.stop), server, city.recording(record) if record else nullcontext():
+        _attach_directors(city, directors, vehicle)
         _announce(server, as_json, resumed)
         server.run(length)
     summary = directors[0].summary() if directors else None
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
-        director_options.conclude(summary, (save, record))
+        director_options.print_summary(summary, (save, record))
     director_options.exit_if_failed(summary)
 
 
@@ -115,8 +115,8 @@ def _saved_city(save: Path, directors: list[Any]) -> "City":
         raise FileError(f"{error}{'; give --director again' * ('director-' in str(error))}") from None
 
 
-def _direct(city: "City", directors: list[Any], vehicle: str) -> None:
-    """Give a director its car, unless a save has."""
+def _attach_directors(city: "City", directors: list[Any], vehicle: str) -> None:
+    """Add each director, with a piloted car unless the save already has one."""
     from fishtail.pilot.pilot import Pilot
 
     for director in directors:

@@ -10,12 +10,12 @@ from fishtail.cli.options.bench_options import (
     VEHICLE_HELP,
     AssistOption,
     SurfaceOption,
-    names_in,
-    pairs_in,
-    value_of,
+    parse_names,
+    parse_pairs,
+    parse_value,
 )
-from fishtail.cli.output import JsonFlag, print_json, share_bar
-from fishtail.cli.overwrite_guard import check_distinct, check_writable, note_models
+from fishtail.cli.output import JsonFlag, fraction_bar, print_json
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, register_model_files
 from fishtail.cli.signals import Stopped
 from fishtail.common.errors import FileError, InputError, brief
 
@@ -46,19 +46,19 @@ def sweep(
     from fishtail.bench.sweeping.sweep import plot_kind
     from fishtail.spec.loading import load_vehicle
 
-    axes = {key: _values(key, text) for key, text in pairs_in(vary, "--vary", "mass=900:1500:20").items()}
-    note_models(load_vehicle(vehicle))
+    axes = {key: _values(key, text) for key, text in parse_pairs(vary, "--vary", "mass=900:1500:20").items()}
+    register_model_files(load_vehicle(vehicle))
     check_writable(out)
     picture = plot or _picture_beside(out, force)
     check_distinct({"--out": out, "--plot": picture})
     plot_kind(picture)
     check_writable(picture)
     try:
-        with share_bar("Sweeping") as progress:
+        with fraction_bar("Sweeping") as progress:
             swept = fishtail.bench.sweep(
                 vehicle,
                 axes,
-                names_in(figure) or None,
+                parse_names(figure) or None,
                 out=out,
                 assist=assist,
                 surface=surface,
@@ -86,10 +86,10 @@ def sweep(
 def _values(key: str, text: str) -> list[float | bool | str]:
     from fishtail.bench.sweeping.grid import MAX_POINTS
 
-    parts = [value_of(part) for part in text.split(":")]
+    parts = [parse_value(part) for part in text.split(":")]
     # A path may hold a colon, but does not start with a number.
     if len(parts) == 1 or not (isinstance(parts[0], float) or text[0].isdigit()):
-        return [value_of(part) for part in text.split(",")]
+        return [parse_value(part) for part in text.split(",")]
     numbers = [part for part in parts if isinstance(part, float) and math.isfinite(part)]
     if len(parts) != 3 or len(numbers) != 3:
         raise InputError(f"--vary {key} takes FIRST:LAST:COUNT, such as 900:1500:20, got {brief(text)}")
@@ -103,7 +103,7 @@ def _values(key: str, text: str) -> list[float | bool | str]:
 
 
 def _picture_beside(out: Path, force: bool) -> Path:
-    """Nobody named it, so it must not replace a picture that is not a sweep's."""
+    """The default path of the plot. It must not replace a picture that is not a sweep's."""
     from fishtail.bench.sweeping.sensitivity import PLOT_MARK
 
     picture = out.with_suffix(".png")

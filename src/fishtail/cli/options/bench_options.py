@@ -15,7 +15,7 @@ SurfaceOption = Annotated[str, typer.Option(help="The ground, such as wet-tarmac
 _FLAGS = {"true": True, "on": True, "pass": True, "false": False, "off": False, "fail": False}
 
 
-def pairs_in(options: list[str], flag: str, example: str) -> dict[str, str]:
+def parse_pairs(options: list[str], flag: str, example: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for option in options:
         name, _, text = (part.strip() for part in option.partition("="))
@@ -27,12 +27,12 @@ def pairs_in(options: list[str], flag: str, example: str) -> dict[str, str]:
     return pairs
 
 
-def names_in(options: list[str] | None) -> list[str]:
+def parse_names(options: list[str] | None) -> list[str]:
     """An option may be repeated, or hold several names with commas between."""
     return [name.strip() for option in options or () for name in option.split(",")]
 
 
-def value_of(text: str) -> float | bool | str:
+def parse_value(text: str) -> float | bool | str:
     try:
         return float(text)
     except ValueError:

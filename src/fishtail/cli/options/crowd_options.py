@@ -9,7 +9,7 @@ from fishtail.common.errors import InputError
 if TYPE_CHECKING:
     from fishtail.city.city import City
 
-_TRAFFIC, _PEDESTRIANS, _MOST_OF_A_CROWD = 32, 120, 5000
+_TRAFFIC, _PEDESTRIANS, _MAX_CROWD = 32, 120, 5000
 _CITY = "The city"
 
 TrafficOption = Annotated[
@@ -37,7 +37,7 @@ class CrowdOptions(NamedTuple):
         from fishtail.common import checks
 
         for name, count in zip(self._fields, self[:4], strict=False):
-            checks.whole_number(f"--{name}", count or 0, 0, _MOST_OF_A_CROWD)
+            checks.whole_number(f"--{name}", count or 0, 0, _MAX_CROWD)
             if count and is_alone:
                 raise InputError(f"--director drives the route alone, so it cannot go with --{name}")
         if self.armed and not (self.chasers or self.police):
@@ -46,8 +46,8 @@ class CrowdOptions(NamedTuple):
     def add_to(self, city: "City", by_default: bool) -> None:
         from fishtail.level.fixtures import Street
 
-        is_lively = by_default and any(isinstance(each, Street) for each in city.level.fixtures)
-        traffic = _TRAFFIC * is_lively if self.traffic is None else self.traffic
-        pedestrians = _PEDESTRIANS * is_lively if self.pedestrians is None else self.pedestrians
+        has_streets = by_default and any(isinstance(each, Street) for each in city.level.fixtures)
+        traffic = _TRAFFIC * has_streets if self.traffic is None else self.traffic
+        pedestrians = _PEDESTRIANS * has_streets if self.pedestrians is None else self.pedestrians
         if by_default or traffic or pedestrians or self.chasers or self.police:
             city.populate(traffic, pedestrians, self.chasers or 0, self.police or 0, armed=self.armed)

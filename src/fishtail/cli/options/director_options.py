@@ -41,7 +41,7 @@ def chosen_provider(director: str | None, url: str | None, model: str | None) ->
     return find_provider(director, url, model)
 
 
-def conclude(summary: "DirectorSummary | None", written: Iterable[Path | None]) -> None:
+def print_summary(summary: "DirectorSummary | None", written: Iterable[Path | None]) -> None:
     """Print a director's part of a report, and the files that were written."""
     for line in _lines(summary) if summary else ():
         print(f"  {line}")
@@ -70,5 +70,5 @@ def _lines(summary: "DirectorSummary") -> list[str]:
 
 
 def _has_failed(summary: "DirectorSummary") -> bool:
-    """A run that the user cut short has not."""
+    """A run that the user stopped has no ending, and has not failed."""
     return summary.ending not in (None, "finished")

@@ -1,4 +1,4 @@
-"""A resumed city is the save's, so a flag that asks for another is refused and not ignored."""
+"""Refuses flags that contradict the save that a server resumes."""
 
 from pathlib import Path
 from typing import Any

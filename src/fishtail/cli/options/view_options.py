@@ -16,7 +16,7 @@ from fishtail.common.files import unused_path
 
 if TYPE_CHECKING:
     from fishtail.view.options import ViewOptions
-    from fishtail.view.sound.soundscape import Heard
+    from fishtail.view.sound.soundscape import AudioFrame
     from fishtail.view.stage import Size, Stage
     from fishtail.world.files.recording import Recording
     from fishtail.world.world import World
@@ -57,7 +57,7 @@ def checked_camera(name: str) -> str:
     return plain
 
 
-def chosen_looks(camera: str, no_blood: bool = False, reduced_motion: bool = False) -> "ViewOptions":
+def parse_view_options(camera: str, no_blood: bool = False, reduced_motion: bool = False) -> "ViewOptions":
     from fishtail.view.options import ViewOptions
 
     return ViewOptions(checked_camera(camera), not no_blood, not reduced_motion)
@@ -73,32 +73,37 @@ def window(size: "Size", remedy: str) -> "Stage":
 
 
 def make_video(
-    stage: "Stage", watch: Callable[[float], "Heard"], path: Path, size: "Size", seconds: float, mute: bool
+    stage: "Stage",
+    watch: Callable[[float], "AudioFrame"],
+    path: Path,
+    size: "Size",
+    seconds: float,
+    mute: bool,
 ) -> None:
-    from fishtail.play.loop import film
+    from fishtail.play.loop import render_video
     from fishtail.view.video import FPS
 
     frames = max(round(seconds * FPS), 1)
     # A frame is slow work, so even a few of them are worth a line where no bar can be drawn.
     with progress_bar("Filming", frames, long_from=1) as advance:
-        film(stage, watch, path, size, frames, not mute, advance)
+        render_video(stage, watch, path, size, frames, not mute, advance)
 
 
-def film_recording(
-    recording: "Recording", path: Path, size: "Size", looks: "ViewOptions", seconds: float, mute: bool
+def render_recording(
+    recording: "Recording", path: Path, size: "Size", view: "ViewOptions", seconds: float, mute: bool
 ) -> None:
-    from fishtail.play.loop import film_stage
+    from fishtail.play.loop import video_stage
     from fishtail.play.replay import Replay
 
     if seconds > MAX_VIDEO_SECONDS:
         raise InputError(f"a video lasts at most {MAX_VIDEO_SECONDS} s; choose how long with --seconds")
-    with film_stage(size) as stage:
-        make_video(stage, Replay(stage, recording, looks).watch, path, size, seconds, mute)
+    with video_stage(size) as stage:
+        make_video(stage, Replay(stage, recording, view).watch, path, size, seconds, mute)
 
 
 @contextmanager
 def recorded(
-    world: "World", record: Path | None, video: Path | None, size: "Size", looks: "ViewOptions", mute: bool
+    world: "World", record: Path | None, video: Path | None, size: "Size", view: "ViewOptions", mute: bool
 ) -> Iterator[None]:
     """Record a block's ticks, and film them when it has ended, so that no tick waits for a frame."""
     if video is None:
@@ -118,7 +123,7 @@ def recorded(
     try:
         if len(recording):
             seconds = min(len(recording) / recording.hz, MAX_VIDEO_SECONDS)
-            film_recording(recording, video, size, looks, seconds, mute)
+            render_recording(recording, video, size, view, seconds, mute)
     except BaseException as error:
         error.add_note(f"The run is recorded in {path}, which `fishtail replay` can film")
         raise

@@ -1,4 +1,4 @@
-"""The levels that come with Fishtail."""
+"""The built-in levels, by name."""
 
 from collections.abc import Callable
 

@@ -124,13 +124,13 @@ def _lawns() -> list[Part]:
 def _fields() -> list[Part]:
     """Grass all round, except where the avenues run on into the country."""
     parts: list[Part] = []
-    chance, verge = random.Random(9), AVENUE / 2
+    rng, verge = random.Random(9), AVENUE / 2
     for x, y in itertools.product((1, -1), repeat=2):
         for near_x, far_x, near_y in ((EDGE, _FIELD, verge), (verge, EDGE, EDGE)):
             at = (x * (near_x + far_x) / 2, y * (near_y + _FIELD) / 2)
             parts.append(Box(at, (far_x - near_x, _FIELD - near_y, _KERB), surface="grass", name="field"))
         for i in range(16):
-            along, out = verge + 8 + 170 * chance.random(), EDGE + 10 + 70 * chance.random()
+            along, out = verge + 8 + 170 * rng.random(), EDGE + 10 + 70 * rng.random()
             parts.append(tree(x * along, y * out, _KERB) if i % 2 else tree(x * out, y * along, _KERB))
     return parts
 

@@ -10,7 +10,7 @@ from fishtail.level.importers.gltf.reader import read_gltf
 from fishtail.level.importers.heightmap import ARRAY_OPTIONS, IMAGE_OPTIONS, read_array, read_image
 from fishtail.level.importers.mesh_scene import MESH_OPTIONS
 from fishtail.level.importers.obj import read_obj
-from fishtail.level.importers.occupancy import MAP_OPTIONS, MAP_SUFFIXES, description_of, read_map
+from fishtail.level.importers.occupancy import MAP_OPTIONS, MAP_SUFFIXES, metadata_file_for, read_map
 from fishtail.level.importers.stl import read_stl
 from fishtail.level.importers.tracks.centre_csv import read_centre_csv
 from fishtail.level.importers.tracks.geography import GEOGRAPHIC_OPTIONS
@@ -44,8 +44,8 @@ FORMATS = (
 
 def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
     if path.suffix.lower() in _IMAGES and not options.get("encoding"):
-        path = description_of(path) or path
-    with blamed_on(path):
+        path = metadata_file_for(path) or path
+    with errors_prefixed_with(path):
         for known in FORMATS:
             if path.suffix.lower() in known.suffixes:
                 piece = known.read(path, checked_options(options, known.options, known.kind))
@@ -56,7 +56,7 @@ def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
 
 
 @contextmanager
-def blamed_on(source: object) -> Iterator[None]:
+def errors_prefixed_with(source: object) -> Iterator[None]:
     """Put the name of a file, or of an entry in one, before the message of any bad input."""
     try:
         yield

@@ -25,7 +25,7 @@ IMAGE_OPTIONS = (*ARRAY_OPTIONS, "encoding")
 _IMAGE_FORMATS = ("PNG", "BMP", "TIFF", "JPEG", "WEBP", "PPM")
 _DEFAULT_RELIEF = 0.1  # from black to white, over the longer side
 _GREY_TOLERANCE = 4  # between channels, which JPEG leaves a little apart
-_MOST_RED_ON_EARTH = 2  # in Terrain-RGB, which then reaches 9,660 m
+_MAX_PLAUSIBLE_RED = 2  # in Terrain-RGB, which then reaches 9,660 m
 _NO_DATA = -9999.0  # and below: what GIS programs write for a hole
 
 
@@ -98,7 +98,7 @@ def image_pixels(path: Path) -> Any:
 def _encoding_of(pixels: Any) -> str:
     if np.ptp(pixels[..., :3], axis=-1).max() <= _GREY_TOLERANCE:
         return "grey"
-    if np.all((pixels[..., 0] <= _MOST_RED_ON_EARTH) | (pixels[..., 3] == 0)):
+    if np.all((pixels[..., 0] <= _MAX_PLAUSIBLE_RED) | (pixels[..., 3] == 0)):
         return "terrain-rgb"
     raise LevelError(
         "it is in colour, but not Terrain-RGB; set encoding to terrarium, or to grey for brightness"

@@ -28,14 +28,14 @@ MAP_OPTIONS = ("scale", "surface", "wall_height")
 
 _MODES = ("trinary", "scale", "raw")
 _SWITCH = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
-_LEAST_ROOM, _AMPLE_ROOM = 0.2, 1.5  # m from a spawn to the nearest wall
+_MIN_ROOM, _AMPLE_ROOM = 0.2, 1.5  # m from a spawn to the nearest wall
 _HEADINGS = np.arange(72) * math.tau / 72
 _LONGEST_RUN = 1000  # pixels
 
 Mask = NDArray[np.bool_]
 
 
-class Description(NamedTuple):
+class MapMetadata(NamedTuple):
     image: str
     resolution: float  # m for each pixel
     origin: tuple[float, ...]  # x, y and yaw of the lower left corner
@@ -46,7 +46,7 @@ class Description(NamedTuple):
 
 
 def read_map(path: Path, options: Options) -> Piece:
-    about = _description(path)
+    about = _read_metadata(path)
     image, notes = path.parent / about.image, []
     if not image.is_file() and (path.parent / image.name).is_file():
         # A map saver writes the path that the image had on the robot.
@@ -68,7 +68,7 @@ def read_map(path: Path, options: Options) -> Piece:
     return Piece(parts, [spawn], notes=notes, files=[image]).placed((corner.real, corner.imag, 0.0), yaw)
 
 
-def description_of(image: Path) -> Path | None:
+def metadata_file_for(image: Path) -> Path | None:
     """The YAML file of the same name, if that makes this image a map."""
     names_it = re.compile(
         rb"image\W+(.*[/\\])?" + re.escape(image.name.encode(errors="replace")), re.IGNORECASE
@@ -81,7 +81,7 @@ def description_of(image: Path) -> Path | None:
     return None
 
 
-def _description(path: Path) -> Description:
+def _read_metadata(path: Path) -> MapMetadata:
     table = _table(path)
     if missing := [key for key in ("image", "resolution", "origin") if key not in table]:
         raise LevelError(f"it has no {' or '.join(missing)}; is this a ROS map?")
@@ -92,7 +92,7 @@ def _description(path: Path) -> Description:
         raise LevelError(f"negate must be 0 or 1, got {brief(negate)}")
     if mode not in _MODES:
         raise LevelError(unknown_name("mode", mode, _MODES))
-    return Description(
+    return MapMetadata(
         checks.text("image", table["image"], 1000).replace("\\", "/"),
         _number("resolution", table["resolution"], 1e-4, 1e3),
         checks.numbers("origin", [_number("each number of origin", each) for each in table["origin"]], (3,)),
@@ -132,7 +132,7 @@ def _number(name: str, text: Any, low: float = -math.inf, high: float = math.inf
     return checks.number(name, value, low, high)
 
 
-def _classified(pixels: Any, about: Description) -> tuple[Mask, Mask]:
+def _classified(pixels: Any, about: MapMetadata) -> tuple[Mask, Mask]:
     """Which pixels are walls, and which are free. The rest are unknown."""
     if pixels.dtype.kind != "u":
         raise LevelError("its image must be of 8 or 16-bit greys or colours")
@@ -164,7 +164,7 @@ def _start(is_free: Mask, cell: float, origin: complex) -> tuple[Marker, float]:
         return room[rows.clip(0, room.shape[0] - 1), columns.clip(0, room.shape[1] - 1)]
 
     place = np.complex128(origin)
-    if room_at(place) < min(_LEAST_ROOM, room.max()):
+    if room_at(place) < min(_MIN_ROOM, room.max()):
         rows, columns = np.nonzero(room >= min(_AMPLE_ROOM, 0.9 * room.max()))
         roomy = (columns - 0.5 + 1j * (rows - 0.5)) * cell
         place = roomy[np.abs(roomy - origin).argmin()]

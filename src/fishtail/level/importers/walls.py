@@ -37,7 +37,7 @@ def walls_round(is_wall: NDArray[np.bool_], cell: float, height: float) -> Mesh:
     # Each ring ends with its first point again.
     is_new = np.append(rings[1:] == rings[:-1], False)
     traced, rings = np.round(2 * outline[is_new]) @ (0.5, 0.5j), rings[is_new]
-    smooth = _without_stairs(traced, rings)
+    smooth = _smooth_outline(traced, rings)
     is_corner = _turns(smooth, rings) != 0
     corners, rings = smooth[is_corner], rings[is_corner]
     points = np.column_stack([corners.real - 0.5, corners.imag - 0.5])
@@ -54,8 +54,8 @@ def _following(rings: Ints) -> Ints:
     return np.where(np.append(rings[1:] == rings[:-1], False), after, np.searchsorted(rings, rings))
 
 
-def _without_stairs(points: NDArray[np.complex128], rings: Ints) -> NDArray[np.complex128]:
-    """An outline drawn taut, since a car would catch on the stairs that pixels make of a slanting wall.
+def _smooth_outline(points: NDArray[np.complex128], rings: Ints) -> NDArray[np.complex128]:
+    """Smooth an outline, since a car would catch on the pixel steps of a slanting wall.
 
     Each point stays between the middles of the two pixels that it parts, so no gap opens and none closes.
     """

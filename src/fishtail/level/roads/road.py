@@ -9,7 +9,7 @@ from fishtail.level.level import Marker
 from fishtail.level.parts import Mesh, Part, Plane
 from fishtail.level.pieces import Piece
 from fishtail.level.roads.centre_line import CentreLine, smoothed
-from fishtail.level.roads.terrain import Relief, batches
+from fishtail.level.roads.terrain import RoadHeightField, batches
 from fishtail.level.routes import Route
 
 GRID_PLACES = 24
@@ -29,15 +29,15 @@ _STRIP_SURFACES = np.array([2, 1, 0, 0, 0, 0, 1, 2], np.int32)  # of road, kerb 
 def road(line: CentreLine, surface: str = "tarmac", verge: str = "grass") -> Piece:
     line = smoothed(line)
     paved = line if line.closed else _with_run_outs(line)
-    relief = Relief(paved)
+    height_field = RoadHeightField(paved)
     size = min(line.width / _FULL_SIZE, 1.0)
-    sections = _cross_sections(paved, relief, size)
-    centre = relief.beside(paved.points[:, None, :2])[:, 0]
+    sections = _cross_sections(paved, height_field, size)
+    centre = height_field.beside(paved.points[:, None, :2])[:, 0]
     centre = centre if line.closed else centre[_RUN_OUT_STATIONS:-_RUN_OUT_STATIONS]
     route = Route(np.column_stack([line.points[:, :2], centre]), line.left, line.right, closed=line.closed)
-    ground = _ground(sections, relief, verge, _VERGE_DROP * size, line.closed)
+    ground = _ground(sections, height_field, verge, _VERGE_DROP * size, line.closed)
     return Piece(
-        [*ground, _ribbon(sections, line.closed, relief.is_flat, (surface, "kerb", verge))],
+        [*ground, _ribbon(sections, line.closed, height_field.is_flat, (surface, "kerb", verge))],
         starting_grid(route),
         {"start": _marker(route, 0.0, 0.0)},
         {"main": route},
@@ -74,16 +74,16 @@ def _with_run_outs(line: CentreLine) -> CentreLine:
     return CentreLine(np.vstack([before, points, after]), left, right, False)
 
 
-def _cross_sections(line: CentreLine, relief: Relief, size: float) -> Floats:
+def _cross_sections(line: CentreLine, height_field: RoadHeightField, size: float) -> Floats:
     """The (stations, 9, 3) vertices of verges, kerbs and road."""
     kerb, verge = _KERB_WIDTH * size, (_KERB_WIDTH + _VERGE_WIDTH) * size
     left, right = line.left, -line.right
     paved = np.linspace(left, right, 5)
     offsets = np.column_stack([left + verge, left + kerb, *paved, right - kerb, right - verge])
     places = line.points[:, None, :2] + offsets[..., None] * line.normals[:, None]
-    heights = relief.beside(places)
+    heights = height_field.beside(places)
     # At a crossing, or inside a bend tighter than the road is wide, a kerb would stand on the tarmac.
-    intrudes = _clearance(line, relief, places[:, _CREST], verge) < 0.7 * kerb
+    intrudes = _clearance(line, height_field, places[:, _CREST], verge) < 0.7 * kerb
     for _ in range(2):
         intrudes |= np.roll(intrudes, 1, axis=0) | np.roll(intrudes, -1, axis=0)
     heights[:, _CREST] += np.where(intrudes, -2 * _KERB_HEIGHT, _KERB_HEIGHT) * size
@@ -91,26 +91,28 @@ def _cross_sections(line: CentreLine, relief: Relief, size: float) -> Floats:
     return np.concatenate([places, heights[..., None]], axis=-1)
 
 
-def _clearance(line: CentreLine, relief: Relief, places: Floats, reach: float) -> Floats:
+def _clearance(line: CentreLine, height_field: RoadHeightField, places: Floats, reach: float) -> Floats:
     """How far each of (stations, k, 2) places is outside the tarmac of its deck."""
     clearance, normals = np.empty(places.shape[:2]), line.normals
     for rows, near in batches(line, 2 * max(line.left.max(), line.right.max()) + reach):
         dx, dy = (places[rows, :, axis, None] - line.points[near, axis] for axis in range(2))
         to_left = dx * normals[near, 0] + dy * normals[near, 1] > 0
         outside = np.hypot(dx, dy) - np.where(to_left, line.left[near], line.right[near])
-        clearance[rows] = np.where(relief.same_deck(rows, near)[:, None], outside, np.inf).min(axis=-1)
+        clearance[rows] = np.where(height_field.same_deck(rows, near)[:, None], outside, np.inf).min(axis=-1)
     return clearance
 
 
-def _ground(sections: Floats, relief: Relief, surface: str, drop: float, closed: bool) -> list[Part]:
+def _ground(
+    sections: Floats, height_field: RoadHeightField, surface: str, drop: float, closed: bool
+) -> list[Part]:
     """The land. The verges of `sections`, and the ends of an open road, are brought down to meet it."""
     rim = np.zeros(sections.shape[:2], np.bool_)
-    rim[:, _FOOT] = ~relief.on_bridge[:, None]
+    rim[:, _FOOT] = ~height_field.on_bridge[:, None]
     rim[[0, -1]] |= not closed
-    if relief.is_flat:
+    if height_field.is_flat:
         sections[rim, 2] = sections[0, _FOOT[0], 2]
         return [Plane(sections[0, _FOOT[0], 2], surface)]
-    land = relief.land(surface, (sections[:, 1:-1] - (0, 0, drop)).reshape(-1, 3))
+    land = height_field.land(surface, (sections[:, 1:-1] - (0, 0, drop)).reshape(-1, 3))
     sections[rim, 2] = np.minimum(land.heights_at(sections[rim, :2]), sections[rim, 2])
     mesh = land.mesh()
     return [Plane(mesh.vertices[:, 2].min() - drop, surface), mesh]

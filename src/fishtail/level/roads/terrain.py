@@ -1,4 +1,4 @@
-"""The lie of the land under a road that has heights.
+"""The terrain under a road that has heights.
 
 Road, kerbs and land all take their height from one smooth field. So where a road meets itself, both parts
 agree, however much the logger did not. Only a true bridge has a height of its own.
@@ -20,7 +20,7 @@ _SETTLING_ROUNDS = 3
 _REACH = 5.0  # road widths, past which a station's weight is nothing to speak of
 _TILE_CELLS = 8
 _MARGIN_TILES = 2
-_MOST_TILES_FILLED = 600
+_MAX_TILES_FILLED = 600
 
 
 def batches(line: CentreLine, reach: float) -> Iterator[tuple[Ints, Ints]]:
@@ -33,7 +33,7 @@ def batches(line: CentreLine, reach: float) -> Iterator[tuple[Ints, Ints]]:
         yield rows, np.flatnonzero(near)
 
 
-class Relief:
+class RoadHeightField:
     def __init__(self, line: CentreLine) -> None:
         self._line = line
         self._spread = max(line.width, 1.0) * 1.25
@@ -43,7 +43,7 @@ class Relief:
         if not self.is_flat:
             self._find_bridges()
             for _ in range(_SETTLING_ROUNDS):
-                self._settle()
+                self._blend_heights()
 
     def beside(self, places: Floats) -> Floats:
         """The heights of (stations, k, 2) places, each on its own station's deck."""
@@ -80,7 +80,7 @@ class Relief:
         land.sink_below(under)
         return land
 
-    def _settle(self) -> None:
+    def _blend_heights(self) -> None:
         """Draw together the heights of stretches that meet, and leave the rest as it is."""
         pulls = np.empty(len(self._heights))
         for rows, near in batches(self._line, _REACH * self._spread):
@@ -164,7 +164,7 @@ def _tiles_round(places: Floats, side: float) -> Ints:
     """All the tiles of a small area, and in a large one those near the road."""
     crossed = np.unique(np.floor(places / side).astype(np.int64), axis=0)
     low, high = crossed.min(axis=0) - _MARGIN_TILES, crossed.max(axis=0) + _MARGIN_TILES
-    if np.prod(high - low + 1) <= _MOST_TILES_FILLED:
+    if np.prod(high - low + 1) <= _MAX_TILES_FILLED:
         filled: Ints = np.indices(tuple(high - low + 1)).reshape(2, -1).T + low
         return filled
     around = np.indices((2 * _MARGIN_TILES + 1,) * 2).reshape(2, -1).T - _MARGIN_TILES

@@ -1,4 +1,4 @@
-"""Which key a server may have."""
+"""Chooses the API key for a server, from the environment."""
 
 import ipaddress
 import os
@@ -17,12 +17,12 @@ _PROVIDERS = {
 
 
 def key_name(url: httpx.URL) -> str:
-    """Other programs leave a provider's variable set, so it goes to that provider's host and no other."""
+    """The variable that holds the key for `url`. A provider's own variable goes only to its own host."""
     return _PROVIDERS.get(url.host, ANY_SERVER)
 
 
 def key_for(url: httpx.URL) -> str:
-    """From the environment. It is empty for a server that is given none."""
+    """The key for `url`, or "" if it has none. Raises `InputError` if one is missing or would be exposed."""
     name = key_name(url)
     key = os.environ.get(name, "").strip()
     if not key and name != ANY_SERVER:

@@ -1,4 +1,4 @@
-"""The director as a system: it asks, judges what comes back, and keeps the run within its bounds."""
+"""The director: a system that asks a provider for a pilot's intent, checks replies and limits the run."""
 
 import math
 import statistics
@@ -23,16 +23,16 @@ from fishtail.world.world import World
 Ending = Literal["finished", "stood still", "out of time", "out of requests"]
 
 INTERVAL = 0.5  # s between requests
-FRESH = 1.0  # s from an observation, after which its reply is stale
+MAX_REPLY_AGE = 1.0  # s from an observation, after which its reply is stale
 LEASE = 1.5  # s from an observation, for which its intent holds: two requests at their slowest
 MAX_REQUESTS, MAX_SECONDS = 160, 90.0
 STILL_SECONDS = 15.0
 
-_STILL, _AT_REST = 0.2, 0.01  # m/s
+_STILL_SPEED, _REST_SPEED = 0.2, 0.01  # m/s
 
 
 class Schedule(msgspec.Struct):
-    """All in ticks."""
+    """A director's saved state. Times are in ticks."""
 
     began: int | None = None
     next_request: int = 0
@@ -42,6 +42,8 @@ class Schedule(msgspec.Struct):
 
 
 class DirectorSummary(msgspec.Struct):
+    """The counts of a director's requests by outcome, by intent and by reason for failure."""
+
     provider: str
     scripted: bool
     ending: Ending | None
@@ -62,16 +64,21 @@ class _PendingRequest(NamedTuple):
 
 
 class Director:
-    """Lets `provider` choose the intent of `pilot`, once it is given to `world.add_system`.
+    """A system that lets `provider` choose the intent of `pilot` twice a second.
 
-    `pilot` may be the name of its system, as it must be for `World.load`. `provider` is a name, such as
-    "scripted" or "chat", or a function from an observation to an intent. No tick waits for it, unless
-    `wait` is set: then the world stands still until each reply, and need not be paced.
+    Give it to `world.add_system`, or call `drive`. `pilot` is a `Pilot` or the name of its system;
+    `World.load` needs the name. `provider` is "scripted", a service such as "chat" (with its `url` and
+    `model`), "file.py:name", or a function from an observation to an intent.
+
+    Ticks do not wait for replies, so the world must run in real time. With `wait`, the world blocks on each
+    reply instead. The pilot brakes whenever it has no valid intent. Raises `InputError` for an unknown
+    provider, a bad URL or a missing key.
     """
 
     __slots__ = (
-        *("__weakref__", "_asker", "_failures", "_intents", "_is_scripted", "_last_tick", "_latencies"),
-        *("_outcomes", "_pending", "_pilot", "_provider", "_quiet_until", "_waits", "name", "state"),
+        *("__weakref__", "_failures", "_intents", "_is_scripted", "_last_tick", "_latencies"),
+        *("_outcomes", "_pending", "_pilot", "_provider", "_request_thread", "_retry_at", "_waits"),
+        *("name", "state"),
     )
 
     state: Schedule
@@ -89,10 +96,13 @@ class Director:
             raise InputError(f"a director needs a Pilot or its system's name, got {brief(pilot)}")
         self._provider, self._pilot = find_provider(provider, url, model), pilot
         self._is_scripted = self._provider.decide is scripted
-        self._waits, self._asker = bool(wait) or self._is_scripted, RequestThread(self._provider.decide)
+        self._waits, self._request_thread = (
+            bool(wait) or self._is_scripted,
+            RequestThread(self._provider.decide),
+        )
         self._pending: _PendingRequest | None = None
-        self._last_tick, self._quiet_until = -1, -math.inf
-        # What was asked stays asked, so a rewind takes none of these back.
+        self._last_tick, self._retry_at = -1, -math.inf
+        # These count real requests, so a rewind does not restore them.
         self._outcomes, self._intents, self._failures = Counter[str](), Counter[str](), Counter[str]()
         self._latencies: list[float] = []
         self.state = Schedule()
@@ -108,16 +118,20 @@ class Director:
 
     @property
     def ending(self) -> Ending | None:
-        """Why it asks no more, or None while it does."""
+        """Why the run ended: "finished", "stood still", "out of time" or "out of requests". Else None."""
         return self.state.ending
 
     @property
     def needs_real_time(self) -> bool:
-        """Whether a world that ran faster would make every reply stale."""
+        """Whether the world must run in real time, since replies would otherwise be stale."""
         return not self._waits
 
     def drive(self, world: World) -> DirectorSummary:
-        """Step `world` until the run ends, in real time if need be."""
+        """Step `world` until the run ends, and return the summary.
+
+        The director is added to the world if it is not there yet. Steps keep to real time if
+        `needs_real_time`.
+        """
         if self not in world.systems.values():
             world.add_system(self)
         pacer = Pacer(world.hz)
@@ -128,7 +142,10 @@ class Director:
         return self.summary()
 
     def summary(self) -> DirectorSummary:
-        """A request that is still out counts as failed once it is past its deadline, and not before."""
+        """The run so far: requests accepted, stale and failed, the intents, and the median latency in ms.
+
+        A pending request counts as failed once it is past its deadline.
+        """
         overdue = int(self._pending is not None and time.monotonic() - self._pending.asked_at > DEADLINE)
         outcomes, failures = self._outcomes, self._failures + Counter({TIMED_OUT: overdue})
         return DirectorSummary(
@@ -145,20 +162,21 @@ class Director:
         )
 
     def close(self) -> None:
-        """Let go of its thread and its connection. Dropping it does the same."""
-        self._asker.close()
+        """Release the thread and the connection. Leaving a `with` block or dropping it does the same."""
+        self._request_thread.close()
 
     def after(self, world: World, events: list[AnyEvent]) -> None:
+        """Apply a reply that has arrived, and send the next request if due. The world calls it each tick."""
         pilot, state = self._pilot_in(world), self.state
         if self._pending and world.tick != self._last_tick + 1:
-            self._pending = self._pending._replace(asked_at=-math.inf)  # It is about another timeline.
+            self._pending = self._pending._replace(asked_at=-math.inf)  # A rewind makes it stale.
         self._last_tick = world.tick
         if state.ending or (car := pilot._vehicle()) is None:
             return
         if state.began is None:
             state.began = state.last_moved = world.tick - 1
             pilot.set_intent("stop", seconds=0)
-        if car.ground_speed > _STILL:
+        if car.ground_speed > _STILL_SPEED:
             state.last_moved = world.tick
         self._collect(world, pilot, car)
         state.ending = self._ending(world, pilot, car)
@@ -181,24 +199,26 @@ class Director:
 
     def _ending(self, world: World, pilot: Pilot, car: Vehicle) -> Ending | None:
         has_arrived = pilot.finished or (pilot.remaining < END_ZONE and pilot.intent == "stop")
-        if has_arrived and car.ground_speed < _AT_REST:
+        if has_arrived and car.ground_speed < _REST_SPEED:
             return "finished"
         if world.tick - self.state.last_moved >= STILL_SECONDS * world.hz:
             return "stood still"
         if world.tick - (self.state.began or 0) >= MAX_SECONDS * world.hz:
             return "out of time"
         is_spent = self._requests_left() <= 0 and not self._pending and pilot.intent is None
-        return "out of requests" if is_spent and car.ground_speed < _AT_REST else None
+        return "out of requests" if is_spent and car.ground_speed < _REST_SPEED else None
 
     def _may_ask(self, world: World) -> bool:
-        is_due = world.tick >= self.state.next_request and time.monotonic() >= self._quiet_until
-        is_free = not self._pending and (self._waits or self._asker.is_free)
-        return is_due and is_free and self._requests_left() > 0 and self._asker.close.alive
+        is_due = world.tick >= self.state.next_request and time.monotonic() >= self._retry_at
+        is_free = not self._pending and (self._waits or self._request_thread.is_free)
+        return is_due and is_free and self._requests_left() > 0 and self._request_thread.close.alive
 
     def _ask(self, world: World, pilot: Pilot, car: Vehicle) -> None:
         observation = observe(world, car, pilot)
         menu = tuple(observation["menu"])
-        self._pending = _PendingRequest(world.tick, time.monotonic(), menu, self._asker.ask(observation))
+        self._pending = _PendingRequest(
+            world.tick, time.monotonic(), menu, self._request_thread.ask(observation)
+        )
         self.state.requests += 1
         self.state.next_request = world.tick + round(INTERVAL * world.hz)
         if self._waits:
@@ -210,9 +230,9 @@ class Director:
             return
         reply, self._pending = request.reply.result(), None
         age = (world.tick - request.tick) / world.hz
-        outcome, reason = self._judge(request, reply, max(age, time.monotonic() - request.asked_at))
+        outcome, reason = self._classify_reply(request, reply, max(age, time.monotonic() - request.asked_at))
         self._outcomes[outcome] += 1
-        self._quiet_until = time.monotonic() + reply.retry_after
+        self._retry_at = time.monotonic() + reply.retry_after
         if not reply.failure:
             self._latencies.append(reply.latency)
         intent, lease = None, 0.0
@@ -226,7 +246,7 @@ class Director:
         facts = (self._provider.label, outcome, intent, reason, request.tick, latency, lease)
         world._report(Decision(world.tick + 1, car.id, *facts))
 
-    def _judge(
+    def _classify_reply(
         self, request: _PendingRequest, reply: Reply, age: float
     ) -> tuple[Literal["accepted", "stale", "failed"], str]:
         if reply.failure:
@@ -235,6 +255,6 @@ class Director:
             return "failed", "the choice is not on the menu"
         if self._waits:
             return "accepted", ""
-        if age > FRESH:
-            return "stale", f"older than {FRESH:g} s"
+        if age > MAX_REPLY_AGE:
+            return "stale", f"older than {MAX_REPLY_AGE:g} s"
         return ("failed", TIMED_OUT) if reply.latency > DEADLINE else ("accepted", "")

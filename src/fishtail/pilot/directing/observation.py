@@ -1,4 +1,4 @@
-"""What a director is told: driving facts in plain JSON, and the menu to choose from."""
+"""The observation that a provider receives: driving facts in plain JSON, and the menu of intents."""
 
 import math
 from typing import Any
@@ -23,7 +23,7 @@ MENU = {
 
 _AHEAD = np.linspace(0.0, 16.0, 9)  # m
 _HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the next is looked for
-_HELD_UP = 1.0  # m/s: what leaves the pilot less than this is in its way
+_BLOCKED_SPEED = 1.0  # m/s: a lower traffic speed limit means that the way is blocked
 _STANDING = 0.2  # m/s
 _UNSTABLE_ROLL, _UNSTABLE_PITCH = 0.4, 0.6
 
@@ -32,9 +32,9 @@ def observe(world: World, car: Vehicle, pilot: Pilot) -> Observation:
     """No ids, names or coordinates: only what a driver could see or feel."""
     state, left, wheels = pilot.state, pilot.remaining, car.wheels
     grounded, lengths = sum(wheel.contact for wheel in wheels), [wheel.suspension_length for wheel in wheels]
-    # At rest, a lifted wheel is no danger. To count it would let a model that stopped for it stop for good.
-    has_footing = grounded == len(wheels) or (grounded >= 3 and car.ground_speed < _STANDING)
-    stable = has_footing and abs(car.roll) < _UNSTABLE_ROLL and abs(car.pitch) < _UNSTABLE_PITCH
+    # Ignore one lifted wheel at rest, or a model that stopped for it would never start again.
+    is_grounded = grounded == len(wheels) or (grounded >= 3 and car.ground_speed < _STANDING)
+    stable = is_grounded and abs(car.roll) < _UNSTABLE_ROLL and abs(car.pitch) < _UNSTABLE_PITCH
     at_end, traffic = left < END_ZONE, math.isfinite(state["traffic_speed"])
     may_stop = at_end or traffic or not stable
     facts = {
@@ -48,7 +48,7 @@ def observe(world: World, car: Vehicle, pilot: Pilot) -> Observation:
         },
         "intent": pilot.intent,
         "speed_mps": car.speed,
-        "traffic": {"ahead": traffic, "crossing_occupied": state["traffic_speed"] < _HELD_UP},
+        "traffic": {"ahead": traffic, "crossing_occupied": state["traffic_speed"] < _BLOCKED_SPEED},
         "terrain": {
             **_ground_ahead(world, car, pilot),
             "advised_speed_mps": state["terrain_speed"],
@@ -85,7 +85,7 @@ def _ground_ahead(world: World, car: Vehicle, pilot: Pilot) -> dict[str, float]:
 
 
 def _rounded(value: Any) -> Any:
-    """To two decimals. What has no limit becomes None."""
+    """Round floats to two decimals, and turn infinities into None."""
     if isinstance(value, dict):
         return {name: _rounded(each) for name, each in value.items()}
     if isinstance(value, float):

@@ -10,7 +10,7 @@ from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.replies import NoAnswerError
 
 _INSTRUCTIONS = "You direct a vehicle's pilot, which steers and brakes by itself. Choose its next intent."
-_MOST_TOKENS = 1024  # A model's reasoning counts, beside the dozen of the answer.
+_MAX_TOKENS = 1024  # A model's reasoning counts, beside the dozen of the answer.
 _CHAT_FAILURES = {
     "length": "the reply ran out of tokens",
     "content_filter": "the model refused",
@@ -21,7 +21,7 @@ _CHAT_FAILURES = {
 class Protocol(NamedTuple):
     path: str  # under the API's base
     request: Callable[[str, Observation], dict[str, Any]]
-    choice_in: Callable[[bytes], str]  # raises msgspec's errors for what is not the protocol
+    parse_choice: Callable[[bytes], str]  # raises msgspec's errors for what is not the protocol
 
 
 def _facts(observation: Observation) -> Observation:
@@ -89,7 +89,7 @@ def _chat_request(model: str, observation: Observation) -> dict[str, Any]:
             "type": "json_schema",
             "json_schema": {"name": "intent", "strict": True, "schema": schema},
         },
-        "max_completion_tokens": _MOST_TOKENS,
+        "max_completion_tokens": _MAX_TOKENS,
     }
 
 

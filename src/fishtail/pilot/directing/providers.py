@@ -1,4 +1,4 @@
-"""Who can direct: a model behind either protocol, a Python function, or the script."""
+"""Providers of intents: a remote model, a Python function, or the built-in script."""
 
 import importlib
 import runpy
@@ -52,7 +52,7 @@ def find_provider(given: Any, url: str | None = None, model: str | None = None) 
     if name == SCRIPTED:
         provider = Provider(SCRIPTED, scripted)
     elif ":" in name and "//" not in name:
-        provider = Provider(f"python {given.rpartition(':')[2]}", _imported(given))
+        provider = Provider(f"python {given.rpartition(':')[2]}", _import_decider(given))
     elif callable(given):
         provider = Provider(f"python {getattr(given, '__name__', type(given).__name__)}", given)
     else:
@@ -90,7 +90,7 @@ def _remote(name: str, url: str | None, model: str | None) -> Provider:
     return Provider(f"{name} {chosen}", RemoteModel(service.protocol, address, chosen))
 
 
-def _imported(reference: str) -> Decider:
+def _import_decider(reference: str) -> Decider:
     """From `file.py:name`, or `module:name` with the current folder on the path."""
     place, _, name = reference.rpartition(":")
     is_file = place.endswith(".py")

@@ -11,12 +11,12 @@ from fishtail.common.errors import InputError
 from fishtail.pilot.directing.api_keys import is_loopback, key_for, key_name
 from fishtail.pilot.directing.observation import Observation
 from fishtail.pilot.directing.protocols import Protocol
-from fishtail.pilot.directing.replies import NONSENSE, NoAnswerError
+from fishtail.pilot.directing.replies import MALFORMED_REPLY, NoAnswerError
 
 MAX_REPLY_BYTES = 256 * 1024
 
 _UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
-_USUAL_RETRY = 1.0  # s, after a rate limit that names no time
+_DEFAULT_RETRY = 1.0  # s, after a rate limit that names no time
 _NO_CREDIT = "the account has no credit"
 _MEANINGS = {
     401: "check {key}",
@@ -60,11 +60,11 @@ class RemoteModel:
             raise NoAnswerError("cannot connect") from None
         except httpx.HTTPError:
             raise NoAnswerError("the connection broke") from None
-        self._check(response, _error_in(content))
+        self._check(response, _parse_error(content))
         try:
-            return self._protocol.choice_in(content)
+            return self._protocol.parse_choice(content)
         except _UNREADABLE:
-            raise NoAnswerError(NONSENSE) from None
+            raise NoAnswerError(MALFORMED_REPLY) from None
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -81,7 +81,7 @@ class RemoteModel:
         # OpenAI gives an empty account the status of a rate limit.
         meaning = _NO_CREDIT if error and error.code == "insufficient_quota" else _MEANINGS.get(code)
         reason += f", {meaning.format(key=key_name(self._url))}" if meaning else ""
-        raise NoAnswerError(reason, _retry_after(response.headers, _USUAL_RETRY if code == 429 else 0.0))
+        raise NoAnswerError(reason, _retry_after(response.headers, _DEFAULT_RETRY if code == 429 else 0.0))
 
 
 def endpoint(url: str, protocol: Protocol, base_path: str) -> httpx.URL:
@@ -99,7 +99,7 @@ def endpoint(url: str, protocol: Protocol, base_path: str) -> httpx.URL:
     return parsed.copy_with(path=path.removesuffix(protocol.path) + protocol.path)
 
 
-def _error_in(content: bytes) -> _Error | None:
+def _parse_error(content: bytes) -> _Error | None:
     try:
         outcome = msgspec.json.decode(content, type=_ReplyStatus)
     except _UNREADABLE:
@@ -117,7 +117,7 @@ async def _read(response: httpx.Response) -> bytes:
     return bytes(content)
 
 
-def _retry_after(headers: httpx.Headers, usual: float) -> float:
+def _retry_after(headers: httpx.Headers, default: float) -> float:
     """Seconds, from milliseconds, seconds or a date."""
     unreadable = (KeyError, ValueError, OverflowError)
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
@@ -125,4 +125,4 @@ def _retry_after(headers: httpx.Headers, usual: float) -> float:
             return max(0.0, float(headers[name]) * unit)
     with suppress(*unreadable):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return usual
+    return default

@@ -1,4 +1,4 @@
-"""What comes of asking a provider, and the limits on asking."""
+"""A provider's reply, and the time limits on a request."""
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -8,13 +8,13 @@ from fishtail.pilot.directing.observation import Observation
 Decider = Callable[[Observation], str | Awaitable[str]]
 
 DEADLINE = 0.7  # s, at which a request has failed
-PATIENCE = 3.0  # s, at which it is cancelled
+CANCEL_AFTER = 3.0  # s, at which it is cancelled
 TIMED_OUT = f"no reply in {DEADLINE * 1000:.0f} ms"
-NONSENSE = "the reply does not follow the protocol"
+MALFORMED_REPLY = "the reply does not follow the protocol"
 
 
 class NoAnswerError(Exception):
-    """`reason` is always our own wording. A provider's could repeat the key."""
+    """A request failed. `reason` is never the provider's text, which could contain the key."""
 
     def __init__(self, reason: str, retry_after: float = 0.0) -> None:
         super().__init__(reason)

@@ -14,7 +14,7 @@ from fishtail.world.world import World
 
 MIST = ParticleKind("blood mist", 96, 0.45, lift=-1.0, drag=7.0, swell=0.3)
 DROPS = ParticleKind("blood drops", 96, 0.55, lift=-9.8, drag=0.01, swell=0.02)
-MOST_STAINS, WHOLE_SECONDS, GONE_SECONDS = 160, 15.0, 30.0
+MAX_STAINS, WHOLE_SECONDS, GONE_SECONDS = 160, 15.0, 30.0
 
 _CAUSES = ("shot", "blast", "car")
 _RED = np.array([0.72, 0.04, 0.06, 0.9])
@@ -25,13 +25,13 @@ _WOUND_REACH = 0.8  # m from the middle of a body
 class Blood:
     def __init__(self, parent: nodes.NodePath, ground: World) -> None:
         self.mist, self.drops = Particles(parent, MIST), Particles(parent, DROPS)
-        blots = Decals(parent, "blood", MOST_STAINS, order=1, core=0.85, ragged=0.25)
-        self.stains = Stains(blots, (125, 10, 16, 215), WHOLE_SECONDS, GONE_SECONDS)
+        decals = Decals(parent, "blood", MAX_STAINS, order=1, core=0.85, ragged=0.25)
+        self.stains = Stains(decals, (125, 10, 16, 215), WHOLE_SECONDS, GONE_SECONDS)
         self.rings = (self.mist.ring, self.drops.ring, self.stains.ring)
         self._ground, self._random = ground, np.random.default_rng(1)
 
-    def spill(self, time: float, hurt: Hurt, picture: CityRenderState) -> None:
-        figure = picture.figure(hurt.id)
+    def spill(self, time: float, hurt: Hurt, render_state: CityRenderState) -> None:
+        figure = render_state.figure(hurt.id)
         if figure is None or hurt.damage <= 0 or hurt.cause not in _CAUSES:
             return
         if figure["act"] == SIT and not figure["open_seat"]:
@@ -61,15 +61,15 @@ class Blood:
         times, hit = time + flight * (np.arange(count + 1) > 0), below.hit & (below.distance > 0)
         self.stains.add(times[hit], below.point[hit], below.normal[hit], radii[hit])
 
-    def draw(self, time: float, picture: CityRenderState) -> None:
-        def on_their_people(owners: Array, offsets: Array) -> Array:
-            figures = picture.figures
+    def draw(self, time: float, render_state: CityRenderState) -> None:
+        def to_world_space(owners: Array, offsets: Array) -> Array:
+            figures = render_state.figures
             if not len(figures):
                 return offsets * np.nan
             figures = figures[np.minimum(np.searchsorted(figures["id"], owners), len(figures) - 1)]
             turned = (rotation_matrices(figures["orientation"]) @ offsets[..., None])[..., 0]
             return np.where((figures["id"] == owners)[:, None], figures["position"] + turned, np.nan)
 
-        self.mist.draw(time, None, on_their_people)
+        self.mist.draw(time, None, to_world_space)
         self.drops.draw(time, None)
         self.stains.draw(time)

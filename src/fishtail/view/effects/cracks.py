@@ -28,7 +28,7 @@ from fishtail.view.geometry.mesh import (
 )
 from fishtail.view.models.parts import Leaf
 
-MOST_CRACKS = 96
+MAX_CRACKS = 96
 
 _RADIUS = 0.3
 _FROST = palette.rgb(0xF4FAFF, 0.9)
@@ -46,11 +46,11 @@ class Cracks:
 
     def shoot(self, time: float, actor: Actor, start: Array, end: Array) -> Array | None:
         """Crack the first pane between two points of the world, and return where that is."""
-        if not (actor.model and (kit := actor.model.kit)):
+        if not (actor.model and (parts := actor.model.parts)):
             return None
         world = actor.node.get_parent()
         near, far = (tuple(actor.base.get_relative_point(world, p3d.Point3(*at))) for at in (start, end))
-        panes = [(pane, panel) for panel in (kit, *kit.leaves) for pane in panel.glass.polygons]
+        panes = [(pane, panel) for panel in (parts, *parts.leaves) for pane in panel.glass.polygons]
         met = [(share, i) for i, (pane, _) in enumerate(panes) if (share := _crossing(pane, near, far))]
         if not met:
             return None
@@ -61,7 +61,7 @@ class Cracks:
         return point
 
     def crack_windscreen(self, actor: Actor) -> None:
-        panes = actor.model.kit.glass.polygons if actor.model and actor.model.kit else []
+        panes = actor.model.parts.glass.polygons if actor.model and actor.model.parts else []
         if panes and area_vector(pane := max(panes, key=lambda pane: area_vector(pane)[0]))[0] > 0:
             self._add(
                 -math.inf, actor, pane, None, np.multiply(middle_of(pane), 0.7) + np.multiply(pane[0], 0.3)
@@ -90,7 +90,7 @@ class Cracks:
         node.name = "crack"
         actor.fix_to(leaf, node)
         self.cracks.append(Crack(time, actor, node))
-        if len(self.cracks) > MOST_CRACKS:
+        if len(self.cracks) > MAX_CRACKS:
             self.cracks.popleft().node.remove_node()
 
 
@@ -114,9 +114,9 @@ def _crossing(pane: Polygon, near: tuple[float, ...], far: tuple[float, ...]) ->
 
 @functools.cache
 def _star(seed: int) -> list[list[tuple[float, float]]]:
-    chance, shards, knots = random.Random(seed), [circle(0.035, 6)], []
+    rng, shards, knots = random.Random(seed), [circle(0.035, 6)], []
     for ray in range(9):
-        angle, length = (ray + chance.uniform(-0.3, 0.3)) * math.tau / 9, _RADIUS * chance.uniform(0.55, 1)
+        angle, length = (ray + rng.uniform(-0.3, 0.3)) * math.tau / 9, _RADIUS * rng.uniform(0.55, 1)
         x, y = math.cos(angle), math.sin(angle)
         shards.append([(y * 0.011, -x * 0.011), (x * length, y * length), (-y * 0.011, x * 0.011)])
         knots.append((x * length * 0.4, y * length * 0.4))

@@ -52,9 +52,9 @@ class Decals:
 class Stains:
     """They spread, stay whole for `whole` seconds, and are gone at `gone`."""
 
-    def __init__(self, blots: Decals, colour: tuple[int, ...], whole: float, gone: float) -> None:
-        self.blots, self._colour, self._whole, self._gone = blots, np.array(colour, float), whole, gone
-        self.ring = RingBuffer(_STAIN, blots.pool.capacity)
+    def __init__(self, decals: Decals, colour: tuple[int, ...], whole: float, gone: float) -> None:
+        self.decals, self._colour, self._whole, self._gone = decals, np.array(colour, float), whole, gone
+        self.ring = RingBuffer(_STAIN, decals.pool.capacity)
 
     def add(self, times: Array | float, points: Array, normals: Array, radii: Array) -> None:
         turns = points[:, 0] * 37 + points[:, 1] * 91
@@ -64,9 +64,9 @@ class Stains:
     def draw(self, time: float) -> None:
         rows, ages = self.ring.alive(time, self._gone)
         if not len(rows):
-            self.blots.pool.clear()
+            self.decals.pool.clear()
             return
         stains, colours = self.ring.table[rows], np.tile(self._colour, (len(rows), 1))
         colours[:, 3] *= np.minimum((self._gone - ages) / (self._gone - self._whole), 1.0)
         radii = (stains["radius"] * np.minimum(0.3 + ages / _SPREADING, 1.0))[:, None]
-        self.blots.show(stains["at"], stains["normal"], stains["way"] * radii, radii, colours)
+        self.decals.show(stains["at"], stains["normal"], stains["way"] * radii, radii, colours)

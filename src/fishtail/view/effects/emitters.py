@@ -1,4 +1,4 @@
-"""Decides what tyres, landings, crashes and stray shots leave behind."""
+"""Emits marks, smoke, dust and sparks for tyres, landings, crashes and stray shots."""
 
 import math
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from fishtail.view.geometry.mesh import circle
 from fishtail.world.drawing import BodyLayout, Drawing
 from fishtail.world.events import AnyEvent, Collision
 
-PUFFS_A_SECOND = 12.0  # from a wheel in a full slide
+PARTICLES_PER_SECOND = 12.0  # from a wheel in a full slide
 LANDING_AIR_TIME, LANDING_SPEED = 0.25, 3.0
 
 _DRIFT_SHARE = 0.25  # of the car's velocity that a puff keeps
@@ -35,7 +35,7 @@ class Emitters:
             Particles(parent, SPARKS),
         )
         self._loose = np.array([surface.loose for surface in level.surfaces])
-        self._puff_colours = np.array(
+        self._smoke_colours = np.array(
             [
                 (*palette.mix(palette.surface_colour(s.name, True), _DUST, 0.5)[:3], 0.8)
                 if s.loose
@@ -43,7 +43,7 @@ class Emitters:
                 for s in level.surfaces
             ]
         )
-        self._dusts = {s.name: self._puff_colours[i] for i, s in enumerate(level.surfaces) if s.loose}
+        self._dusts = {s.name: self._smoke_colours[i] for i, s in enumerate(level.surfaces) if s.loose}
         self._random = np.random.default_rng(0)
         self._layout: BodyLayout | None = None
         self._time = -np.inf
@@ -86,7 +86,7 @@ class Emitters:
     def chip(self, time: float, at: Array, back: Array, surface: str | None) -> None:
         """Where a shot has struck: dust from loose ground, and sparks from anything else."""
         if surface in self._dusts:
-            self._puff(time, at, back + UPWARD, 3, 0.35, self._dusts[surface])
+            self._emit(time, at, back + UPWARD, 3, 0.35, self._dusts[surface])
         else:
             self.spark(time, at, back * 2.5 + UPWARD * 1.5, 7, 2.0, 0.7)
 
@@ -94,15 +94,15 @@ class Emitters:
         for index in np.flatnonzero(drawing.wheels["id"] == body_id)[wheel : wheel + 1]:
             at = contact_patches(drawing, axes)[index]
             drift = drawing.poses["velocity"][drawing.layout.wheel_bodies[index]] * _DRIFT_SHARE
-            self._puff(drawing.time, at + UPWARD * 0.3, drift, 5, 0.5, np.array(_RUBBER_SMOKE))
+            self._emit(drawing.time, at + UPWARD * 0.3, drift, 5, 0.5, np.array(_RUBBER_SMOKE))
             self.spark(drawing.time, at, drift + UPWARD * 3, 10, 2.5)
 
     def splash(self, time: float, pose: Array, seconds: float) -> None:
         count = int(min(math.hypot(*pose["velocity"]), 15) * 7 * seconds + self._random.random())
         at = pose["position"] + _RING[self._random.integers(len(_RING), size=count)] * 1.6
-        self._puff(time, at, pose["velocity"] * 0.5 + UPWARD, count, 0.4, np.array(_SPRAY))
+        self._emit(time, at, pose["velocity"] * 0.5 + UPWARD, count, 0.4, np.array(_SPRAY))
 
-    def _puff(self, time: float, at: Array, drift: Array, count: int, radius: float, colour: Array) -> None:
+    def _emit(self, time: float, at: Array, drift: Array, count: int, radius: float, colour: Array) -> None:
         velocities, radii = self._random.normal(drift, 0.7, (count, 3)), self._random.uniform(0.6, 1, count)
         self.smoke.add(time, np.broadcast_to(at, (count, 3)), velocities, radii * radius, colour)
 
@@ -120,31 +120,31 @@ class Emitters:
     def _refit(self, layout: BodyLayout) -> None:
         self._layout = layout
         self.marks.refit(layout)
-        self._owed = self._random.random(len(layout.wheel_bodies))
+        self._emission_debt = self._random.random(len(layout.wheel_bodies))
         self._air_times, self._falls = np.zeros(len(layout.specs)), np.zeros(len(layout.specs))
 
     def _slide(self, drawing: Drawing, axes: Array, seconds: float) -> None:
         wheels, bodies = drawing.wheels, drawing.layout.wheel_bodies
         slips = wheels["slip"] * wheels["contact"]
         if not slips.any():
-            self.marks.lift_off()
+            self.marks.end_trails()
             return
         patches = contact_patches(drawing, axes)
         surfaces = np.clip(wheels["surface"], 0, len(self._loose) - 1)
         self.marks.lay(drawing.time, patches, axes[bodies, :, 2], slips, self._loose[surfaces])
-        self._owed += slips * (PUFFS_A_SECOND * seconds)
-        puffing = np.flatnonzero(self._owed >= 1)
-        if count := len(puffing):
-            self._owed[puffing] -= 1
+        self._emission_debt += slips * (PARTICLES_PER_SECOND * seconds)
+        emitting = np.flatnonzero(self._emission_debt >= 1)
+        if count := len(emitting):
+            self._emission_debt[emitting] -= 1
             scatter = self._random.normal(0, 0.45, (count, 3)) * (1, 1, 0.3)
-            drift = drawing.poses["velocity"][bodies[puffing]] * _DRIFT_SHARE + scatter
-            radii = (0.22 + 0.33 * slips[puffing]) * self._random.uniform(0.7, 1.25, count)
+            drift = drawing.poses["velocity"][bodies[emitting]] * _DRIFT_SHARE + scatter
+            radii = (0.22 + 0.33 * slips[emitting]) * self._random.uniform(0.7, 1.25, count)
             self.smoke.add(
                 drawing.time,
-                patches[puffing] + UPWARD * 0.2,
+                patches[emitting] + UPWARD * 0.2,
                 drift,
                 radii,
-                self._puff_colours[surfaces[puffing]],
+                self._smoke_colours[surfaces[emitting]],
             )
 
     def _land(self, drawing: Drawing, axes: Array, seconds: float) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fishtail.city.render_state import CityRenderState
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.culling import Frustum, visible_rows
 from fishtail.view.effects.decals import Decals, Stains
 from fishtail.view.effects.emitters import Emitters
 from fishtail.view.effects.particles import ParticleKind, Particles
@@ -27,8 +27,8 @@ FIREBALLS = ParticleKind(
 FLASHES = ParticleKind(
     "flashes", 32, 0.16, lift=0.0, drag=1.0, swell=0.6, shaded=False, cools_to=(1.0, 0.9, 0.5)
 )
-MOST_SCORCHES, SCORCH_SECONDS = 32, 45.0
-MOST_FIRES = 12  # the nearest
+MAX_SCORCHES, SCORCH_SECONDS = 32, 45.0
+MAX_FIRES = 12  # the nearest
 
 _GROWING, _SETTLING = 4.0, 8.0  # s, for a fire and for a wreck's smoke
 _RANGE, _TRAIL_STEP = 220.0, 0.45  # m
@@ -36,42 +36,47 @@ _WIND = np.array([0.8, 0.45, 0.0])
 _DOWN = np.array([0.0, 0.0, -1.0])
 _BAYS = {"front": 0.33, "mid": -0.2, "rear": -0.38}  # of its length
 _WAVE = np.dtype([("born", "f8"), ("at", "f8", 3), ("radius", "f8")])
-_WAVE_SECONDS, _WAVE_SIDES, _MOST_WAVES = 0.45, 28, 8
+_WAVE_SECONDS, _WAVE_SIDES, _MAX_WAVES = 0.45, 28, 8
 _ROUND = np.array([(x, y, 0.0) for x, y in circle(1.0, _WAVE_SIDES)])
 
 
 class Fires:
-    def __init__(self, parent: nodes.NodePath, traces: Emitters, ground: World) -> None:
-        self._puffs = [Particles(parent, kind) for kind in (PLUME, FLAMES, FIREBALLS, FLASHES)]
-        self.plume, self.flames, self.fireballs, self.flashes = self._puffs
-        blots = Decals(parent, "scorches", MOST_SCORCHES, order=0, core=0.45, ragged=0.16)
-        self.scorches = Stains(blots, (14, 12, 12, 205), SCORCH_SECONDS - 10, SCORCH_SECONDS)
+    def __init__(self, parent: nodes.NodePath, emitters: Emitters, ground: World) -> None:
+        self._particles = [Particles(parent, kind) for kind in (PLUME, FLAMES, FIREBALLS, FLASHES)]
+        self.plume, self.flames, self.fireballs, self.flashes = self._particles
+        decals = Decals(parent, "scorches", MAX_SCORCHES, order=0, core=0.45, ragged=0.16)
+        self.scorches = Stains(decals, (14, 12, 12, 205), SCORCH_SECONDS - 10, SCORCH_SECONDS)
         band = [(i, (i + 1) % _WAVE_SIDES) for i in range(_WAVE_SIDES)]
         shape = [
             each for i, j in band for each in ((i, j, i + _WAVE_SIDES), (j, j + _WAVE_SIDES, i + _WAVE_SIDES))
         ]
         self._waves, self._wave_pool = (
-            RingBuffer(_WAVE, _MOST_WAVES),
-            nodes.InstanceBatch(parent, "shockwaves", np.array(shape), _MOST_WAVES),
+            RingBuffer(_WAVE, _MAX_WAVES),
+            nodes.InstanceBatch(parent, "shockwaves", np.array(shape), _MAX_WAVES),
         )
         nodes.on_the_ground(self._wave_pool.node, order=4)
-        self.rings = (*(puffs.ring for puffs in self._puffs), self.scorches.ring, self._waves)
-        self._traces, self._ground, self._random = traces, ground, np.random.default_rng(2)
+        self.rings = (*(particles.ring for particles in self._particles), self.scorches.ring, self._waves)
+        self._emitters, self._ground, self._random = emitters, ground, np.random.default_rng(2)
 
     def burn(
-        self, drawing: Drawing, axes: Array, picture: CityRenderState, sight: Frustum | None, seconds: float
+        self,
+        drawing: Drawing,
+        axes: Array,
+        render_state: CityRenderState,
+        frustum: Frustum | None,
+        seconds: float,
     ) -> None:
-        cars = picture.conditions
+        cars = render_state.conditions
         cars = cars[(cars["smoking"] | cars["burning"]) & ~cars["in_water"]]
         found = [(car, row) for car in cars if (row := drawing.layout.row_of(int(car["id"]))) is not None]
         if not found:
             return
         poses = drawing.poses
-        for i in in_sight(sight, poses["position"][[row for _, row in found]], _RANGE, MOST_FIRES, 15.0):
+        for i in visible_rows(frustum, poses["position"][[row for _, row in found]], _RANGE, MAX_FIRES, 15.0):
             car, row = found[i]
             spec = drawing.layout.specs[row]
             if isinstance(spec, VehicleSpec) and "pedals" not in spec.features:
-                low = 1 - car["health"] / max(picture.facts.smoke_health, 1e-9)
+                low = 1 - car["health"] / max(render_state.facts.smoke_health, 1e-9)
                 self._burn_one(drawing.time, seconds, car, low, spec, poses[row], axes[row])
 
     def _burn_one(
@@ -131,7 +136,7 @@ class Fires:
             time + random.uniform(0.35, 0.9, 18),
         )
         self.plume.add(times, starts, column * reach / 7 + _WIND, radii, self._greys(len(column), 0.16, 0.8))
-        self._traces.spark(time, point, np.array([0, 0, reach]), 36, reach * 1.1, 2.0)
+        self._emitters.spark(time, point, np.array([0, 0, reach]), 36, reach * 1.1, 2.0)
         below = self._ground.raycast(point[None] + UPWARD * 0.3, _DOWN, reach / 2, against="level")
         if below.hit[0]:
             self.scorches.add(time, below.point, below.normal, np.array([reach * 0.5]))
@@ -142,12 +147,12 @@ class Fires:
         count = min(round(float(np.linalg.norm(flown)) / _TRAIL_STEP) + 1, 8)
         at = nose - unit(flown) * 0.8 - np.outer(np.arange(count) / count, flown)
         drift, radii = self._random.normal(0, 0.25, at.shape), self._random.uniform(0.14, 0.26, count)
-        self._traces.smoke.add(time, at, drift, radii, self._greys(count, 0.88, 0.55))
+        self._emitters.smoke.add(time, at, drift, radii, self._greys(count, 0.88, 0.55))
         self.flashes.add(time, at[:1], flown * 0, np.array([0.3]), np.array([1, 0.9, 0.5, 1]))
 
     def draw(self, time: float, eye: Array | None) -> None:
-        for puffs in self._puffs:
-            puffs.draw(time, eye)
+        for particles in self._particles:
+            particles.draw(time, eye)
         self.scorches.draw(time)
         rows, ages = self._waves.alive(time, _WAVE_SECONDS)
         if not len(rows):

@@ -1,4 +1,4 @@
-"""What is seen of a shot: its flash, its tracer, what it strikes, and the glass that it cracks."""
+"""A shot's effects: muzzle flash, tracer, impact and cracked glass."""
 
 from collections.abc import Mapping
 
@@ -20,12 +20,14 @@ _INTO_THE_HULL = 0.9  # m: glass leans in from the hull that stops a shot
 
 
 class Gunfire:
-    def __init__(self, parent: nodes.NodePath, cast: ActorSet, traces: Emitters) -> None:
+    def __init__(self, parent: nodes.NodePath, actor_set: ActorSet, emitters: Emitters) -> None:
         self.streaks, self.cracks = Streaks(parent), Cracks()
-        self._cast, self._traces = cast, traces
+        self._actor_set, self._emitters = actor_set, emitters
 
-    def fire(self, time: float, shot: Shot, picture: CityRenderState, muzzles: Mapping[int, Array]) -> None:
-        look, shooter = look_of(shot.weapon, picture.kind_of(shot.weapon)), picture.figure(shot.by)
+    def fire(
+        self, time: float, shot: Shot, render_state: CityRenderState, muzzles: Mapping[int, Array]
+    ) -> None:
+        look, shooter = look_of(shot.weapon, render_state.kind_of(shot.weapon)), render_state.figure(shot.by)
         if not (look.tracer or look.flash):
             return
         origin, end = np.array(shot.origin), np.array(shot.end)
@@ -35,7 +37,7 @@ class Gunfire:
         if (
             shooter is not None
             and shooter["act"] == SIT
-            and (car := self._cast.actor(int(shooter["vehicle"])))
+            and (car := self._actor_set.actor(int(shooter["vehicle"])))
         ):
             seat = shooter["position"] + (0.0, 0.0, 0.15)
             window = None if shot.pellet else self.cracks.shoot(time, car, seat, seat + way * 3)
@@ -46,7 +48,7 @@ class Gunfire:
             return
         if (end - start) @ way > 0:  # Point-blank, the barrel reaches past what it hits.
             self.streaks.trace(time, start, end, look.tracer)
-        if shot.hit is not None and picture.figure(shot.hit) is None:
-            if struck := self._cast.actor(shot.hit):
+        if shot.hit is not None and render_state.figure(shot.hit) is None:
+            if struck := self._actor_set.actor(shot.hit):
                 self.cracks.shoot(time, struck, end - way * _INTO_THE_HULL, end + way * _INTO_THE_HULL)
-            self._traces.chip(time, end, -way, shot.surface)
+            self._emitters.chip(time, end, -way, shot.surface)

@@ -11,7 +11,7 @@ from fishtail.view.effects.ring_buffer import RingBuffer
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 
-_PUFF = np.dtype(
+_PARTICLE = np.dtype(
     [
         ("born", "f8"),
         ("at", "f8", 3),
@@ -74,7 +74,7 @@ class Particles:
         rise = np.maximum(self._shapes[..., 2], 0) ** 2 * (kind.stretch - 1)
         self._shapes[..., 2] += rise
         self._shapes[..., :2] /= 1 + rise[..., None]
-        self.ring = RingBuffer(_PUFF, kind.capacity)
+        self.ring = RingBuffer(_PARTICLE, kind.capacity)
         self.table = self.ring.table
 
     def add(
@@ -99,17 +99,19 @@ class Particles:
         if kind.billows:  # The thin old ones are drawn last, so that they hide nothing behind them.
             order = ages.argsort()
             live, ages = live[order], ages[order]
-        puffs, lives = self.table[live], ages / kind.seconds
-        centres = puffs["at"] + puffs["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
+        particles, lives = self.table[live], ages / kind.seconds
+        centres = (
+            particles["at"] + particles["velocity"] * (-np.expm1(-kind.drag * ages) / kind.drag)[:, None]
+        )
         centres[:, 2] += kind.lift * ages**2 / 2
         growth = np.interp(lives, (0, kind.swell / 3, kind.swell, 0.7, 1), (0.35, 0.75, 1, 0.75, 0))
-        sizes = (0.25 + 0.75 * lives**0.55 if kind.billows else growth) * puffs["radius"]
-        colours = puffs["colour"]
+        sizes = (0.25 + 0.75 * lives**0.55 if kind.billows else growth) * particles["radius"]
+        colours = particles["colour"]
         colours[:, 3] *= 1 - lives ** (1.5 if kind.billows else 3)
         if kind.cools_to:
             colours[:, :3] += (kind.cools_to - colours[:, :3]) * lives[:, None] ** 1.5
         if carry:
-            centres = carry(puffs["owner"], centres)
+            centres = carry(particles["owner"], centres)
             sizes, centres = sizes * np.isfinite(centres[:, 0]), np.nan_to_num(centres)
         if eye is not None:  # Smoke thins out before it can blind the camera.
             nearness = np.clip((np.linalg.norm(centres - eye, axis=1) - 1.5) / 4, 0, 1)

@@ -1,4 +1,4 @@
-"""A table of things that are born and age. It never grows: past its capacity the oldest give way."""
+"""A fixed-size table of timed entries. When it is full, new entries replace the oldest."""
 
 from typing import Any
 

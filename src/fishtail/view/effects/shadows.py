@@ -33,7 +33,7 @@ class Shadows:
         self._layout: BodyLayout | None = None
         self._pool: nodes.InstanceBatch | None = None
 
-    def cast(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array) -> None:
+    def update(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array) -> None:
         """`ground` has a ray straight down from each body."""
         if drawing.layout is not self._layout:
             self._refit(drawing.layout)

@@ -8,11 +8,11 @@ from fishtail.view.geometry.arrays import UPWARD, Array
 from fishtail.view.geometry.box_batch import crossed, unit
 from fishtail.view.people.weapon_looks import Tracer
 
-MOST_STREAKS = 192
+MAX_STREAKS = 192
 FLASH_SECONDS = 0.05
 
 _LONGEST = 1.5  # s
-_LEAST_ANGLE = 0.0022  # rad: about two pixels, so that a far streak still shows
+_MIN_ANGLE = 0.0022  # rad: about two pixels, so that a far streak still shows
 _STREAK = np.dtype(
     [
         *(("born", "f8"), ("at", "f8", 3), ("way", "f8", 3), ("reach", "f8"), ("colour", "f8", 4)),
@@ -29,10 +29,10 @@ _FLAME = np.array([(1.0, 0.66, 0.16, 0.95)] * 5 + [(1.0, 1.0, 0.85, 1.0)])
 
 class Streaks:
     def __init__(self, parent: nodes.NodePath) -> None:
-        self.pool = nodes.InstanceBatch(parent, "streaks", np.array([(0, 1, 3), (1, 2, 3)]), MOST_STREAKS)
+        self.pool = nodes.InstanceBatch(parent, "streaks", np.array([(0, 1, 3), (1, 2, 3)]), MAX_STREAKS)
         nodes.see_through(self.pool.node).set_bin("fixed", 2)
         self.pool.node.set_two_sided(True)
-        self.ring = RingBuffer(_STREAK, MOST_STREAKS)
+        self.ring = RingBuffer(_STREAK, MAX_STREAKS)
 
     def trace(self, time: float, start: Array, end: Array, tracer: Tracer) -> None:
         """It shows from its first frame, however short its flight."""
@@ -72,7 +72,7 @@ class Streaks:
         places = tails[:, None] + (heads - tails)[:, None] * _ALONG
         points = streaks["at"][:, None] + streaks["way"][:, None] * places[..., None]
         to_eye = np.tile(UPWARD, (len(rows), 1)) if eye is None else eye - points[:, 2]
-        widths = np.maximum(streaks["width"], np.linalg.norm(to_eye, axis=1) * _LEAST_ANGLE)
+        widths = np.maximum(streaks["width"], np.linalg.norm(to_eye, axis=1) * _MIN_ANGLE)
         points += (unit(crossed(streaks["way"], to_eye)) * widths[:, None])[:, None] * _ACROSS[:, None]
         colours = np.repeat(streaks["colour"][:, None] * 255, len(_GLOW), axis=1)
         colours[..., 3] *= np.maximum(_GLOW, 0.8 * (streaks["speed"] == 0)[:, None])

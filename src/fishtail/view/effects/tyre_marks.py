@@ -7,11 +7,11 @@ from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.world.drawing import BodyLayout
 
-MOST_QUADS = 1200
+MAX_QUADS = 1200
 STEP = 0.4  # m between edges, at least
 LIFT = 0.05
 WHOLE_SECONDS, FADE_SECONDS = 10.0, 10.0
-LEAST_SLIP = 0.25
+MIN_SLIP = 0.25
 
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # A cross product, without np.cross's set-up.
 _TRUCK_MASS = 5000.0
@@ -21,11 +21,11 @@ _RUBBER, _RUT = (18, 18, 22), (84, 56, 30)
 
 class TyreMarks:
     def __init__(self, parent: nodes.NodePath) -> None:
-        self.pool = nodes.InstanceBatch(parent, "tyre marks", np.array([(0, 1, 2), (1, 3, 2)]), MOST_QUADS)
+        self.pool = nodes.InstanceBatch(parent, "tyre marks", np.array([(0, 1, 2), (1, 3, 2)]), MAX_QUADS)
         nodes.on_the_ground(self.pool.node, order=1)
-        self.corners = np.zeros((MOST_QUADS, 4, 3), np.float32)
-        self.colours = np.zeros((MOST_QUADS, 4, 4), np.float32)
-        self.born = np.full(MOST_QUADS, -np.inf)
+        self.corners = np.zeros((MAX_QUADS, 4, 3), np.float32)
+        self.colours = np.zeros((MAX_QUADS, 4, 4), np.float32)
+        self.born = np.full(MAX_QUADS, -np.inf)
         self._next = 0
         self.refit(BodyLayout({}))
 
@@ -41,10 +41,10 @@ class TyreMarks:
         """The arrays have a row for each wheel."""
         steps = patches - self._anchors
         lengths = np.linalg.norm(steps, axis=1)
-        sliding = slips >= LEAST_SLIP
+        sliding = slips >= MIN_SLIP
         self._trailing &= sliding & (lengths < _LONGEST_QUAD)
         starting = sliding & ~self._trailing
-        laying = np.flatnonzero(self._trailing & (lengths >= STEP))[:MOST_QUADS]
+        laying = np.flatnonzero(self._trailing & (lengths >= STEP))[:MAX_QUADS]
         if len(laying):
             up, step = ups[laying], steps[laying]
             across = up[:, _NEXT] * step[:, _LAST] - up[:, _LAST] * step[:, _NEXT]
@@ -52,14 +52,14 @@ class TyreMarks:
             sides = across[:, None] * [[1], [-1]] + up[:, None] * LIFT
             is_first = (self._strengths[laying] == 0)[:, None, None]
             start = np.where(is_first, self._anchors[laying, None] + sides, self._edges[laying])
-            slots = (self._next + np.arange(len(laying))) % MOST_QUADS
+            slots = (self._next + np.arange(len(laying))) % MAX_QUADS
             self._edges[laying] = patches[laying, None] + sides
             self.corners[slots, :2], self.corners[slots, 2:] = start, self._edges[laying]
             self.colours[slots, :, :3] = np.where(loose[laying, None, None], _RUT, _RUBBER)
             self.colours[slots, :2, 3] = self._strengths[laying, None]
             self._strengths[laying] = 50 + 120 * slips[laying]
             self.colours[slots, 2:, 3] = self._strengths[laying, None]
-            self.born[slots], self._next = time, (self._next + len(laying)) % MOST_QUADS
+            self.born[slots], self._next = time, (self._next + len(laying)) % MAX_QUADS
             self._anchors[laying] = patches[laying]
         self._anchors[starting], self._strengths[starting] = patches[starting], 0
         self._trailing |= starting
@@ -67,10 +67,10 @@ class TyreMarks:
     def rewind(self, time: float) -> None:
         undone = self.born > time
         self.born[undone] = -np.inf
-        self._next = (self._next - int(undone.sum())) % MOST_QUADS
-        self.lift_off()
+        self._next = (self._next - int(undone.sum())) % MAX_QUADS
+        self.end_trails()
 
-    def lift_off(self) -> None:
+    def end_trails(self) -> None:
         self._trailing[:] = False
 
     def draw(self, time: float) -> None:

@@ -23,8 +23,8 @@ _PAIN_SECONDS, _SLOTS_SECONDS = 0.5, 2.5
 _ALARM = palette.rgb(0xFF6B5A)
 
 
-class Cues(NamedTuple):
-    """What only a live player has, and a recording does not."""
+class PlayerCues(NamedTuple):
+    """HUD data that only a live player has, and a recording does not."""
 
     prompt: str = ""
     slots: Sequence[str] = ()
@@ -47,18 +47,18 @@ class CityHud:
 
     def update(
         self,
-        picture: CityRenderState,
+        render_state: CityRenderState,
         followed: int,
         events: Iterable[AnyEvent],
-        cues: Cues,
+        cues: PlayerCues,
         camera: NodePath,
         seconds: float,
     ) -> None:
-        figure, aspect = picture.figure(followed), camera.node().get_lens().get_aspect_ratio()
+        figure, aspect = render_state.figure(followed), camera.node().get_lens().get_aspect_ratio()
         is_seated = figure is not None and figure["act"] == SIT
-        car = picture.condition(figure["vehicle"] if is_seated else followed)
-        self._show_health(picture, figure, car)
-        self._show_weapon(picture, figure, cues.slots, seconds)
+        car = render_state.condition(figure["vehicle"] if is_seated else followed)
+        self._show_health(render_state, figure, car)
+        self._show_weapon(render_state, figure, cues.slots, seconds)
         self.warning.set(_warning(figure, car))
         self.prompt.set(cues.prompt)
         if cues.prompt and figure is not None:
@@ -85,27 +85,30 @@ class CityHud:
         for label in (self.weapon, self.warning, self.prompt, self.slots):
             show(label.node, bool(label.text))
 
-    def _show_health(self, picture: CityRenderState, figure: Any, car: Any) -> None:
+    def _show_health(self, render_state: CityRenderState, figure: Any, car: Any) -> None:
         show(self.health.node.get_parent(), figure is not None)
         show(self._car, car is not None)
         if figure is not None:
             self.health.set(f"health  {math.ceil(figure['health'])}")
-            self._health_bar.set(figure["health"] / picture.facts.player_health)
+            self._health_bar.set(figure["health"] / render_state.facts.player_health)
         if car is not None:
             self.car_health.set(f"vehicle  {math.ceil(car['health'])}")
-            self._car_bar.set(car["health"] / picture.facts.vehicle_health)
+            self._car_bar.set(car["health"] / render_state.facts.vehicle_health)
         self.weapon.node.set_z(_BOTTOM + _ROW * (1 + (car is not None)) + 0.025)
 
     def _show_weapon(
-        self, picture: CityRenderState, figure: Any, slots: Sequence[str], seconds: float
+        self, render_state: CityRenderState, figure: Any, slots: Sequence[str], seconds: float
     ) -> None:
-        name, kind = ("", "melee") if figure is None else picture.facts.weapons[figure["weapon"]]
+        name, kind = ("", "melee") if figure is None else render_state.facts.weapons[figure["weapon"]]
         if kind == "melee":
             self.weapon.set(name if figure is not None and figure["act"] != SIT else "")
         else:
             self.weapon.set(f"{name}  {figure['ammo']}")
-        is_news = bool(self._armed_with) and name != self._armed_with
-        self._armed_with, self._slots_left = name, _SLOTS_SECONDS if is_news else self._slots_left - seconds
+        has_changed = bool(self._armed_with) and name != self._armed_with
+        self._armed_with, self._slots_left = (
+            name,
+            _SLOTS_SECONDS if has_changed else self._slots_left - seconds,
+        )
         names = (f"[{i} {each}]" if each == name else f"{i} {each}" for i, each in enumerate(slots[:9], 1))
         self.slots.set("    ".join(names) if self._slots_left > 0 else "")
 

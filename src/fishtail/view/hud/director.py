@@ -49,10 +49,10 @@ class DirectorHud:
 
     def _show_decisions(self, past: list[tuple[float, Decision]], now: float) -> None:
         last, counts = past[-1][1], Counter(each.outcome for _, each in past)
-        when, ruling = next((item for item in reversed(past) if item[1].intent), past[-1])
-        left = when + ruling.lease - now if ruling.intent else 0.0
+        when, decision = next((item for item in reversed(past) if item[1].intent), past[-1])
+        left = when + decision.lease - now if decision.intent else 0.0
         self.source.set(f"director: {last.source}"[:42])
-        self.intent.set((ruling.intent or "").upper() if left > 0 else "NO INTENT: BRAKING")
+        self.intent.set((decision.intent or "").upper() if left > 0 else "NO INTENT: BRAKING")
         self.intent.text_node.set_text_color(palette.YELLOW if left > 0 else _ALARM)
         self._lease.set(left / _FULL_LEASE)
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in ("accepted", "stale", "failed"))

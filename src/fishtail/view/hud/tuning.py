@@ -10,7 +10,7 @@ from fishtail.view.hud.widgets import FAINT, GLASS, Label, arc, flat, line, pane
 from fishtail.world.vehicle import Vehicle
 
 _WIDTH, _TOP, _HEIGHT = 0.8, 0.95, 1.05
-_MOST_AXLES = 8
+_MAX_AXLES = 8
 
 
 class TuningOverlay:
@@ -28,7 +28,7 @@ class TuningOverlay:
 
     def update(self, car: Vehicle) -> None:
         spec, mesh = car.spec, MeshBuilder()
-        axles = spec.axles[:_MOST_AXLES]
+        axles = spec.axles[:_MAX_AXLES]
         pitch = _HEIGHT / len(axles)
         places = [
             (x, _TOP - pitch * (row + 0.42))

@@ -45,20 +45,20 @@ class CarBody:
     open_bed: bool = False
 
 
-def build_coach(kit: ModelParts, spec: VehicleSpec, coach: CarBody, paint: Paint) -> None:
-    builder = _Builder(kit, spec, coach, paint)
+def build_car_body(parts: ModelParts, spec: VehicleSpec, car_body: CarBody, paint: Paint) -> None:
+    builder = _Builder(parts, spec, car_body, paint)
     builder.tub()
     builder.cabin()
     builder.ends()
-    if not kit.coarse:
+    if not parts.coarse:
         builder.interior()
 
 
 class _Builder:
-    def __init__(self, kit: ModelParts, spec: VehicleSpec, coach: CarBody, paint: Paint) -> None:
-        self.kit, self.spec, self.coach, self.paint = kit, spec, coach, paint
-        self._chequered = paint.chequered and not kit.coarse
-        self.arches = [(x, radius) for x, radius in wheel_radii(spec) if coach.tail < x < coach.nose]
+    def __init__(self, parts: ModelParts, spec: VehicleSpec, car_body: CarBody, paint: Paint) -> None:
+        self.parts, self.spec, self.car_body, self.paint = parts, spec, car_body, paint
+        self._chequered = paint.chequered and not parts.coarse
+        self.arches = [(x, radius) for x, radius in wheel_radii(spec) if car_body.tail < x < car_body.nose]
         self.doorways: list[tuple[Span, int, Leaf]] = []
         for door in spec.doors:
             if door.side != "rear":
@@ -69,26 +69,26 @@ class _Builder:
 
     def _hang(self, name: str, side: int, hinge: float, edge: float) -> None:
         swing = math.copysign(DOOR_SWING, side * (edge - hinge))
-        leaf = Leaf(door=name, hinge=(hinge, side * self.coach.half * 0.97, 0.0), swing=swing)
-        self.kit.leaves.append(leaf)
+        leaf = Leaf(door=name, hinge=(hinge, side * self.car_body.half * 0.97, 0.0), swing=swing)
+        self.parts.leaves.append(leaf)
         self.doorways.append(((min(hinge, edge), max(hinge, edge)), side, leaf))
 
     def _panel_at(self, x: float, side: int) -> Panel:
         leaves = (leaf for (rear, front), on, leaf in self.doorways if on == side and rear < x < front)
-        return next(leaves, self.kit)
+        return next(leaves, self.parts)
 
     def _arch_at(self, x: float) -> float:
-        c = self.coach
+        c = self.car_body
         heights = [c.floor + _TUCK * max(1 - min(x - c.tail, 2 * (c.nose - x) + 0.15) / 0.3, 0)]
         for axle, radius in self.arches:
             reach = radius + _ARCH_GAP
-            outline = (self.coach.floor, radius + 0.45 * reach, radius + 0.87 * reach, radius + reach)
+            outline = (self.car_body.floor, radius + 0.45 * reach, radius + 0.87 * reach, radius + reach)
             heights.append(float(np.interp(-abs(x - axle) / reach, (-1, -0.87, -0.45, 0), outline)))
         return max(heights)
 
     def _section(self, x: float) -> list[Span]:
         """The left side's y and z, from the sill up to the shoulder."""
-        c = self.coach
+        c = self.car_body
         ahead = max(x - c.cowl, 0) / max(c.nose - c.cowl, 1e-3)
         behind = max(c.deck - x, 0) / max(c.deck - c.tail, 1e-3)
         bottom = self._arch_at(x)
@@ -97,7 +97,7 @@ class _Builder:
         shares: tuple[float, ...] = (
             (0, 0.14, 0.55, 0.69, 0.83, 1) if self._chequered else (0, 0.14, 0.58, 0.82, 1)
         )
-        shares = (0, 0.14, 0.8, 1) if self.kit.coarse and not self.paint.band else shares
+        shares = (0, 0.14, 0.8, 1) if self.parts.coarse and not self.paint.band else shares
         heights = [max(c.floor + (top - c.floor) * share, bottom) for share in shares]
         widths = np.interp(
             heights, (c.floor, c.floor + 0.14 * (top - c.floor), heights[-2], top), (0.95, 1, 1, _SHOULDER)
@@ -105,7 +105,7 @@ class _Builder:
         return list(zip((widths * half).tolist(), heights, strict=True))
 
     def _stations(self) -> list[float]:
-        c = self.coach
+        c = self.car_body
         places = [
             c.cowl,
             c.deck,
@@ -114,7 +114,7 @@ class _Builder:
             *(x for span, *_ in self.doorways for x in span),
         ]
         for axle, radius in self.arches:
-            shares = (-1, -0.6, 0.6, 1) if self.kit.coarse else (-1, -0.87, -0.45, 0, 0.45, 0.87, 1)
+            shares = (-1, -0.6, 0.6, 1) if self.parts.coarse else (-1, -0.87, -0.45, 0, 0.45, 0.87, 1)
             places += [axle + share * (radius + _ARCH_GAP) for share in shares]
         if self._chequered:
             places += [_CHEQUER * i for i in range(int(c.deck / _CHEQUER), int(c.cowl / _CHEQUER) + 1)]
@@ -127,12 +127,12 @@ class _Builder:
         if paint.band and 2 <= row < rows - 1:
             if not self._chequered:
                 return paint.band
-            if self.coach.deck < x < self.coach.cowl:
+            if self.car_body.deck < x < self.car_body.cowl:
                 return paint.band if (math.floor(x / _CHEQUER) + row) % 2 else p.WHITE
         return paint.doors if is_door and paint.doors else paint.body
 
     def tub(self) -> None:
-        c, sections = self.coach, [(x, self._section(x)) for x in self._stations()]
+        c, sections = self.car_body, [(x, self._section(x)) for x in self._stations()]
         for (x0, rear), (x1, front) in itertools.pairwise(sections):
             middle = (x0 + x1) / 2
             hollow = c.deck < middle < c.cowl or (c.open_bed and middle < c.deck)
@@ -140,12 +140,12 @@ class _Builder:
                 panel = self._panel_at(middle, side)
                 a, b = ([(x, side * y, z) for y, z in section] for x, section in ((x0, rear), (x1, front)))
                 for row in range(len(a) - 1):
-                    colour = self._side_colour(middle, row, len(a) - 1, panel is not self.kit)
+                    colour = self._side_colour(middle, row, len(a) - 1, panel is not self.parts)
                     panel.body.face((a[row], b[row], b[row + 1], a[row + 1]), colour, (0, side, 0))
                 if hollow:
                     lining = [(x, y * 0.98, z) for x, y, z in (a[0], b[0], b[-1], a[-1])]
                     panel.body.face(lining, p.INTERIOR, (0, -side, 0))
-                if not self.kit.coarse and any(
+                if not self.parts.coarse and any(
                     abs(middle - axle) < radius + _ARCH_GAP for axle, radius in self.arches
                 ):
                     self._wheel_well(a[0], b[0], side, hollow)
@@ -154,12 +154,12 @@ class _Builder:
         for x, section, way in ((*sections[0], -1), (*sections[-1], 1)):
             left = [(x, y, z) for y, z in section] + self._lid_line(x, section[-1])[1:]
             outline = left + [(x, -y, z) for x, y, z in reversed(left)]
-            self.kit.body.sheet(outline, self.paint.body, (way, 0, 0), p.INTERIOR)
+            self.parts.body.sheet(outline, self.paint.body, (way, 0, 0), p.INTERIOR)
         underside = rectangle((c.tail + 0.3, c.nose - 0.15), about(0, c.half * 0.6), c.floor)
-        self.kit.body.face(underside, p.BLACK, (0, 0, -1))
+        self.parts.body.face(underside, p.BLACK, (0, 0, -1))
 
     def _wheel_well(self, a: Point, b: Point, side: int, seen_inside: bool) -> None:
-        inner, floor, body = side * self.coach.half * 0.56, self.coach.floor, self.kit.body
+        inner, floor, body = side * self.car_body.half * 0.56, self.car_body.floor, self.parts.body
         ceiling = (a, b, (b[0], inner, b[2]), (a[0], inner, a[2]))
         wall = (*ceiling[2:], (a[0], inner, floor), (b[0], inner, floor))
         for outline, facing in ((ceiling, (0, 0, -1)), (wall, (0, side, 0))):
@@ -178,11 +178,11 @@ class _Builder:
         a, b = (line + [(x, -y, z) for x, y, z in reversed(line)] for line in lines)
         for i in range(len(a) - 1):
             colour = self.paint.stripes if self.paint.stripes and i in (2, 4) else self.paint.body
-            self.kit.body.face((a[i], b[i], b[i + 1], a[i + 1]), colour, UP)
+            self.parts.body.face((a[i], b[i], b[i + 1], a[i + 1]), colour, UP)
 
     def _cuts(self, side: int) -> list[float]:
         """Where the pillars stand."""
-        c = self.coach
+        c = self.car_body
         edges = [x for span, on, _ in self.doorways if on == side for x in span]
         cuts = [c.deck]
         for x in sorted([*edges, c.blank_behind]):
@@ -190,13 +190,15 @@ class _Builder:
                 cuts.append(x)
         panes = []
         for rear, front in itertools.pairwise([*cuts, c.cowl]):
-            whole = front <= c.blank_behind + 0.15 or self._panel_at((rear + front) / 2, side) is not self.kit
+            whole = (
+                front <= c.blank_behind + 0.15 or self._panel_at((rear + front) / 2, side) is not self.parts
+            )
             count = 1 if whole else math.ceil((front - rear) / c.longest_pane)
             panes += [rear + (front - rear) * i / count for i in range(count)]
         return [*panes, c.cowl]
 
     def cabin(self) -> None:
-        c, kit, paint = self.coach, self.kit, self.paint
+        c, parts, paint = self.car_body, self.parts, self.paint
         base, eaves = c.half * _SHOULDER, c.roof - c.header
         roof_half = min(c.roof_half, base)
         frame = paint.roof if paint.band else paint.body
@@ -213,9 +215,9 @@ class _Builder:
                     colour = paint.roof if paint.doors else frame
                     self._panel_at(middle, side).window(outline, (0, side, 0), colour, glass, c.pillar)
         screen = edge(c.cowl, c.roof_front, 1) + edge(c.cowl, c.roof_front, -1)[::-1]
-        kit.window(screen, (1, 0, 0.1), frame, p.WINDSCREEN, c.pillar)
+        parts.window(screen, (1, 0, 0.1), frame, p.WINDSCREEN, c.pillar)
         back = edge(c.deck, c.roof_rear, 1) + edge(c.deck, c.roof_rear, -1)[::-1]
-        kit.window(back, (-1, 0, 0.1), frame, p.TINT if c.rear_window else None, 2 * c.pillar)
+        parts.window(back, (-1, 0, 0.1), frame, p.TINT if c.rear_window else None, 2 * c.pillar)
 
         span, chamfer = (c.roof_rear, c.roof_front), min(2 * c.header, 0.14, (c.roof_front - c.roof_rear) / 4)
         crown = (span[0] + chamfer, span[1] - chamfer)
@@ -225,52 +227,52 @@ class _Builder:
         ]
         if c.header > 0.15:
             rings.insert(1, rectangle(span, about(0, roof_half), c.roof - 0.1))
-        kit.body.loft(rings, paint.roof)
+        parts.body.loft(rings, paint.roof)
         if paint.stripes:
-            kit.body.pair(crown, (0.06, 0.28), (c.roof, c.roof + 0.006), paint.stripes)
-        kit.headroom = eaves
+            parts.body.pair(crown, (0.06, 0.28), (c.roof, c.roof + 0.006), paint.stripes)
+        parts.headroom = eaves
 
     def ends(self) -> None:
-        c, kit = self.coach, self.kit
+        c, parts = self.car_body, self.parts
         half, top = self._section(c.nose)[-2][0], min(self._section(c.nose)[-1][1], c.floor + 0.75)
         depth = min(max((top - c.floor) * 0.3, 0.08), 0.2)
         lamps = (top - 0.04 - depth, top - 0.04)
         bumper = (c.floor + 0.03, c.floor + min(0.34 * (top - c.floor), 0.28))
-        kit.lamps.pair((c.nose - 0.05, c.nose + 0.015), (half * 0.58, half * 0.96), lamps, p.HEADLAMP)
-        kit.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), (bumper[1] + 0.04, lamps[1]), p.BLACK)
-        kit.body.box((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
+        parts.lamps.pair((c.nose - 0.05, c.nose + 0.015), (half * 0.58, half * 0.96), lamps, p.HEADLAMP)
+        parts.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), (bumper[1] + 0.04, lamps[1]), p.BLACK)
+        parts.body.box((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
         if c.tail <= 0.1 - self.spec.length / 2:
             top = min(self._section(c.tail)[-1][1], c.floor + 0.8)
-            kit.tail_lamps(c.tail, (half * 0.5, half * 0.95), (top - 0.07 - depth * 0.85, top - 0.07))
+            parts.tail_lamps(c.tail, (half * 0.5, half * 0.95), (top - 0.07 - depth * 0.85, top - 0.07))
             bumper = (c.floor + _TUCK - 0.02, c.floor + _TUCK + 0.09)
-            kit.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
+            parts.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
             plate = (bumper[1] + 0.04, bumper[1] + 0.15)
-            kit.detail.box((c.tail - 0.015, c.tail), about(0, 0.22), plate, p.WHITE)
+            parts.detail.box((c.tail - 0.015, c.tail), about(0, 0.22), plate, p.WHITE)
             for side in (1, -1):
-                kit.exhaust((c.tail - 0.03, side * half * 0.5, c.floor + 0.15))
+                parts.exhaust((c.tail - 0.03, side * half * 0.5, c.floor + 0.15))
         size = 1.0 if c.roof - c.belt < 0.75 else 2.2
         mirror = (c.cowl - 0.3, c.cowl - 0.22), (c.half * 0.92, c.half + 0.13)
-        kit.detail.pair(
+        parts.detail.pair(
             *mirror, (c.belt + 0.02, c.belt + 0.02 + 0.11 * size), self.paint.body if size == 1 else p.TRIM
         )
         rise = min(0.62 * (c.roof - c.belt) + 0.22, 0.65)
-        kit.eye = (min(c.cowl - 0.1, c.nose - 0.3), 0.0, c.belt + rise)
+        parts.eye = (min(c.cowl - 0.1, c.nose - 0.3), 0.0, c.belt + rise)
 
     def interior(self) -> None:
-        c, kit = self.coach, self.kit
+        c, parts = self.car_body, self.parts
         width, seats = about(0, c.half * 0.93), cushions(self.spec)
         floor = max(min(z for _, _, z in seats) - 0.3, c.floor + 0.03)
-        kit.body.face(rectangle((c.deck, c.cowl), width, floor), p.INTERIOR, UP)
-        kit.body.box((c.cowl - 0.22, c.cowl - 0.01), width, (c.belt - 0.25, c.belt + _CROWN), p.UPHOLSTERY)
+        parts.body.face(rectangle((c.deck, c.cowl), width, floor), p.INTERIOR, UP)
+        parts.body.box((c.cowl - 0.22, c.cowl - 0.01), width, (c.belt - 0.25, c.belt + _CROWN), p.UPHOLSTERY)
         for x, way in ((c.cowl - 0.02, -1), (c.deck + 0.02, 1)):
             wall = [
                 (x, y, z) for y, z in zip((*width, *width[::-1]), (floor, floor, c.belt, c.belt), strict=True)
             ]
-            kit.body.sheet(wall, p.INTERIOR, (way, 0, 0), p.INTERIOR)
+            parts.body.sheet(wall, p.INTERIOR, (way, 0, 0), p.INTERIOR)
         for x, y, z in seats:
-            kit.detail.box((x - 0.2, x + 0.25), about(y, 0.21), (min(floor, z - 0.1), z), p.UPHOLSTERY)
-            top = min(z + 0.58, kit.headroom - 0.15)
+            parts.detail.box((x - 0.2, x + 0.25), about(y, 0.21), (min(floor, z - 0.1), z), p.UPHOLSTERY)
+            top = min(z + 0.58, parts.headroom - 0.15)
             back = [(x - 0.26, z), (x - 0.14, z), (x - 0.22, top), (x - 0.32, top)]
-            kit.detail.prism(back, about(y, 0.21), p.UPHOLSTERY)
+            parts.detail.prism(back, about(y, 0.21), p.UPHOLSTERY)
         x, y, z = seats[0]
-        kit.detail.rod((x + 0.44, y, z + 0.38), (x + 0.47, y, z + 0.365), 0.16, p.BLACK, 8)
+        parts.detail.rod((x + 0.44, y, z + 0.38), (x + 0.47, y, z + 0.365), 0.16, p.BLACK, 8)

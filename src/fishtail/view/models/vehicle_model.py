@@ -20,7 +20,7 @@ from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
 
 _DISTANT_GLASS = palette.rgb(0x4A6076)
-_LEAST_AREA = 0.012  # m^2 of a polygon that can be made out from afar
+_MIN_AREA = 0.012  # m^2 of a polygon that can be made out from afar
 _BUS_SEATS = 9
 _VAN_CABIN = 0.9  # m of height
 _TRUCK_WIDTH = 2.3
@@ -34,15 +34,15 @@ class VehicleModel:
     wheels: list[NodePath]
     eye: Point
     switched: dict[str, NodePath] = field(default_factory=dict)  # shown only while they are on
-    kit: ModelParts | None = None
+    parts: ModelParts | None = None
     distant: Callable[[], NodePath] | None = None
     hub_offsets: Array | float = 0.0  # from where the spec has its wheels
 
     def opened(self) -> tuple[NodePath, list[tuple[Leaf, NodePath]]]:
         """The body without its doors, and a node at the hinge of each."""
-        assert self.kit
-        body, hinges = _assemble(self.kit, []), []
-        for leaf in self.kit.leaves:
+        assert self.parts
+        body, hinges = _assemble(self.parts, []), []
+        for leaf in self.parts.leaves:
             hinge, moved = body.attach_new_node(f"door {leaf.door}"), Panel()
             hinge.set_pos(*leaf.hinge)
             moved.body.add(leaf.body, placed(scaled(leaf.hinge, -1)))
@@ -55,39 +55,41 @@ class VehicleModel:
 
 @functools.lru_cache(maxsize=256)
 def built_model(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> VehicleModel:
-    kit = _filled(ModelParts(), spec, paint, occupants)
+    parts = _filled(ModelParts(), spec, paint, occupants)
     switched = {
-        "brake": kit.brake_lamps,
-        "boost": kit.flames,
-        "left": kit.beacons[0],
-        "right": kit.beacons[1],
+        "brake": parts.brake_lamps,
+        "boost": parts.flames,
+        "left": parts.beacons[0],
+        "right": parts.beacons[1],
     }
     lamps = {name: nodes.glowing(mesh, f"{name} light") for name, mesh in switched.items() if mesh}
     for name in ("left", "right"):
         if name in lamps:
             nodes.see_through(lamps[name])
     distant = functools.cache(lambda: _distant(spec, paint, occupants))
-    return VehicleModel(_assemble(kit, kit.leaves), built_wheels(spec, paint), kit.eye, lamps, kit, distant)
+    return VehicleModel(
+        _assemble(parts, parts.leaves), built_wheels(spec, paint), parts.eye, lamps, parts, distant
+    )
 
 
-def _filled(kit: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> ModelParts:
+def _filled(parts: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> ModelParts:
     if isinstance(spec, TrailerSpec):
-        trucks.build_trailer(kit, spec, paint)
-        return kit
-    _builder_for(spec)(kit, spec, paint)
+        trucks.build_trailer(parts, spec, paint)
+        return parts
+    _builder_for(spec)(parts, spec, paint)
     for seat in range(min(occupants, len(spec.seats))):
-        (kit.detail if spec.doors else kit.body).add(occupant(spec, seat, kit.headroom))
-    return kit
+        (parts.detail if spec.doors else parts.body).add(occupant(spec, seat, parts.headroom))
+    return parts
 
 
 def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> NodePath:
     """One draw call: no underside, nothing behind its dark glass, and wheels that do not turn."""
-    kit, mesh = _filled(ModelParts(coarse=True), spec, paint, occupants), plain_wheels(spec, paint.rims)
-    kit.body.add(kit.lamps)
-    for panel in (kit, *kit.leaves):
+    parts, mesh = _filled(ModelParts(coarse=True), spec, paint, occupants), plain_wheels(spec, paint.rims)
+    parts.body.add(parts.lamps)
+    for panel in (parts, *parts.leaves):
         for polygon, colour in zip(panel.body.polygons, panel.body.colours, strict=True):
             area = area_vector(polygon)
-            if colour != palette.INTERIOR and math.hypot(*area) > max(_LEAST_AREA, -1.2 * area[2]):
+            if colour != palette.INTERIOR and math.hypot(*area) > max(_MIN_AREA, -1.2 * area[2]):
                 mesh.face(polygon, colour)
         for polygon in panel.glass.polygons:
             mesh.face(polygon, _DISTANT_GLASS)
@@ -112,9 +114,11 @@ def _builder_for(spec: VehicleSpec) -> Callable[[ModelParts, VehicleSpec, Paint]
     return trucks.build_truck if spec.trailer or spec.width >= _TRUCK_WIDTH else cars.build_van
 
 
-def _assemble(kit: ModelParts, leaves: list[Leaf]) -> NodePath:
+def _assemble(parts: ModelParts, leaves: list[Leaf]) -> NodePath:
     root = p3d.NodePath("model")
-    nodes.solid(MeshBuilder(kit.body, kit.detail, *(leaf.body for leaf in leaves)), "body").reparent_to(root)
-    nodes.glazing(MeshBuilder(kit.glass, *(leaf.glass for leaf in leaves))).reparent_to(root)
-    nodes.glowing(kit.lamps, "lamps").reparent_to(root)
+    nodes.solid(MeshBuilder(parts.body, parts.detail, *(leaf.body for leaf in leaves)), "body").reparent_to(
+        root
+    )
+    nodes.glazing(MeshBuilder(parts.glass, *(leaf.glass for leaf in leaves))).reparent_to(root)
+    nodes.glowing(parts.lamps, "lamps").reparent_to(root)
     return root

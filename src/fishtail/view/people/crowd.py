@@ -1,4 +1,4 @@
-"""Draws the people of a picture that the camera may see, with their weapons and their shadows."""
+"""Draws the people of a render state that are in view, with their weapons and shadows."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from fishtail.city.state.tables import BOARD, DOWN, SIT, STAND
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.actor_set import ActorSet
-from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.culling import Frustum, visible_rows
 from fishtail.view.effects.decals import Decals
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import UPWARD, Array
@@ -22,7 +22,7 @@ from fishtail.view.people.weapon_looks import PARTS, WeaponLook, look_of
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.world import World
 
-MOST_FIGURES = 128  # the nearest
+MAX_FIGURES = 128  # the nearest
 RANGE = 120.0  # m
 
 _EASING = 0.06  # s, from one pose to the next
@@ -52,30 +52,32 @@ class _Frames(NamedTuple):
 
 
 class Crowd:
-    def __init__(self, parent: nodes.NodePath, cast: ActorSet, ground: World) -> None:
-        self._cast, self._ground = cast, ground
-        self.boxes = Boxes(parent, "people", MOST_FIGURES * (len(skeleton.SIZES) + PARTS))
-        self._shadows = Decals(parent, "people's shadows", MOST_FIGURES, order=3)
+    def __init__(self, parent: nodes.NodePath, actor_set: ActorSet, ground: World) -> None:
+        self._actor_set, self._ground = actor_set, ground
+        self.boxes = Boxes(parent, "people", MAX_FIGURES * (len(skeleton.SIZES) + PARTS))
+        self._shadows = Decals(parent, "people's shadows", MAX_FIGURES, order=3)
         self._motion, self._time, self._turn = np.zeros(0, _MOTION), -math.inf, 0
         self.muzzles: dict[int, Array] = {}  # of the weapons that are drawn, by their holders' ids
 
-    def show(self, drawing: Drawing, axes: Array, picture: CityRenderState, sight: Frustum | None) -> None:
-        figures = self._chosen(drawing, picture, sight)
+    def show(
+        self, drawing: Drawing, axes: Array, render_state: CityRenderState, frustum: Frustum | None
+    ) -> None:
+        figures = self._chosen(drawing, render_state, frustum)
         seconds, self._time, self.muzzles = min(max(drawing.time - self._time, -1.0), 1.0), drawing.time, {}
         if not len(figures):
             self.boxes.clear()
             self._shadows.pool.clear()
             return
-        scales = np.full(len(figures), picture.facts.person_height / skeleton.HEIGHT)
+        scales = np.full(len(figures), render_state.facts.person_height / skeleton.HEIGHT)
         turns = rotation_matrices(figures["orientation"])
         frames = _Frames(
-            figures["position"] - turns[:, :, 2] * picture.facts.person_height / 2, turns, scales
+            figures["position"] - turns[:, :, 2] * render_state.facts.person_height / 2, turns, scales
         )
         poses = postures.poses_on_foot(figures)
         for row in np.flatnonzero(figures["act"] == SIT).tolist():
             self._seat(row, figures[row], drawing, axes, frames, poses)
-        looks = [look_of(*weapon) for weapon in picture.facts.weapons]
-        armed, free_hands = _take_up_arms(figures, looks, frames.axes, poses)
+        looks = [look_of(*weapon) for weapon in render_state.facts.weapons]
+        armed, free_hands = _pose_weapon_arms(figures, looks, frames.axes, poses)
         poses = self._animated(figures, poses, frames.axes, free_hands, seconds)
         sun = self._sunlit(figures)
         self._settle(figures, frames, sun)
@@ -101,11 +103,13 @@ class Crowd:
             ]
         self.boxes.show(*boxes)
 
-    def _chosen(self, drawing: Drawing, picture: CityRenderState, sight: Frustum | None) -> Array:
-        figures = picture.figures
-        in_view = np.isin(figures["vehicle"], self._cast.open_to_view(drawing)) & (figures["act"] == SIT)
+    def _chosen(self, drawing: Drawing, render_state: CityRenderState, frustum: Frustum | None) -> Array:
+        figures = render_state.figures
+        in_view = np.isin(figures["vehicle"], self._actor_set.ids_with_visible_interior(drawing)) & (
+            figures["act"] == SIT
+        )
         figures = figures[(figures["act"] != SIT) | in_view]
-        chosen: Array = figures[np.sort(in_sight(sight, figures["position"], RANGE, MOST_FIGURES, 3.0))]
+        chosen: Array = figures[np.sort(visible_rows(frustum, figures["position"], RANGE, MAX_FIGURES, 3.0))]
         return chosen
 
     def _seat(
@@ -114,7 +118,7 @@ class Crowd:
         """It goes by the vehicle as that is drawn, and so leans with a bike."""
         body = drawing.layout.row_of(int(figure["vehicle"]))
         assert body is not None
-        actor = self._cast.actors[body]
+        actor = self._actor_set.actors[body]
         spec, turn = actor.spec, axes[body]
         assert isinstance(spec, VehicleSpec)
         seat = postures.seated(spec, min(max(int(figure["seat"]), 0), len(spec.seats) - 1), actor.headroom)
@@ -147,7 +151,7 @@ class Crowd:
             # A shot leaves at once, so the arms are there at once.
             motion["pose"] += (last["pose"] - poses) * (kept * (figures["shot_time"] > 0.04))[:, None, None]
             motion["travel"] += (last["travel"] - motion["travel"]) * kept[:, None]
-            rates = postures.strides_a_second(np.linalg.norm(motion["travel"], axis=1))
+            rates = postures.stride_frequency(np.linalg.norm(motion["travel"], axis=1))
             motion["phase"][known] = (last["phase"] + math.tau * seconds * rates)[known]
         self._motion, poses = motion, motion["pose"].copy()
         postures.add_stride(poses, motion["travel"], motion["phase"], free_hands)
@@ -208,7 +212,7 @@ def _roll_flat(axes: Array, shares: Array) -> None:
     axes[:, :, 1] = crossed(spines, axes[:, :, 0])
 
 
-def _take_up_arms(
+def _pose_weapon_arms(
     figures: Array, looks: list[WeaponLook], axes: Array, poses: Array
 ) -> tuple[dict[int, WeaponLook], Array]:
     """Pose the arms of those who fight. Return the weapons to draw by row, and whose arms swing freely."""
@@ -229,7 +233,7 @@ def _take_up_arms(
             if is_blow:
                 hold = postures.PUNCH if look.hold == "fists" else postures.THROW
             if hold:
-                postures.take_hold(pose, hold)
+                postures.apply_hold(pose, hold)
                 free_hands[row] = 0.0
             if look.flash and since < BLOW_SECONDS:
                 pose[LEFT_HAND:LEFT_FOOT, 0] -= (

@@ -116,13 +116,13 @@ def poses_on_foot(figures: Array) -> Array:
     return _TABLE.take(chosen, axis=0)
 
 
-def take_hold(pose: Array, hold: Hold) -> None:
+def apply_hold(pose: Array, hold: Hold) -> None:
     pose[RIGHT_HAND], pose[BARREL] = pose[NECK] + hold.right, hold.barrel
     if hold.left:
         pose[LEFT_HAND] = pose[NECK] + hold.left
 
 
-def strides_a_second(speeds: Array) -> Array:
+def stride_frequency(speeds: Array) -> Array:
     """A stride is two steps. It lengthens with the pace, from 1.1 m at a stroll to 3.8 m at a sprint."""
     rates: Array = speeds / (1.1 + 0.28 * speeds)
     return rates

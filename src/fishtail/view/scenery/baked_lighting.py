@@ -12,7 +12,7 @@ from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, Polygon, clipped, plus
 from fishtail.view.geometry.nodes import NodePath
 
-MOST_CASTERS = 2000
+MAX_CASTERS = 2000
 
 _SMALL = 3.0  # m across: a polygon that is all in the sun or all out of it
 _KERB = 0.2
@@ -28,7 +28,7 @@ class Casters:
 
     def add(self, points: Array, triangles: Array | None = None) -> None:
         """A convex block. Without its faces, the shadow starts behind the last of its points."""
-        if len(self.volumes) >= MOST_CASTERS:
+        if len(self.volumes) >= MAX_CASTERS:
             return
         seen = points @ _SUN_VIEW.T
         outline = _hull(seen)

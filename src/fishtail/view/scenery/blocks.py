@@ -24,25 +24,25 @@ _COLOURS = {
 }
 
 
-def add_block(site: SceneryBatches, block: Solid, colour: Colour, plane_height: float | None) -> None:
+def add_block(batches: SceneryBatches, block: Solid, colour: Colour, plane_height: float | None) -> None:
     if block.name in _STAND_INS:
-        _STAND_INS[block.name](site, block)
+        _STAND_INS[block.name](batches, block)
     elif block.at[2] == plane_height and block.size[2] <= _KERB_HEIGHT and not isinstance(block, Wedge):
-        _slab(site, block, colour)
+        _slab(batches, block, colour)
     else:
-        site.casters.add(*block.geometry())
+        batches.casters.add(*block.geometry())
         mesh, decals = MeshBuilder(), MeshBuilder()
-        dress = _escalator if isinstance(block, Escalator) else _DRESSINGS.get(block.name, _plain)
+        dress = _escalator if isinstance(block, Escalator) else _BLOCK_STYLES.get(block.name, _plain)
         dress(mesh, decals, block, _COLOURS.get(block.name, colour))
-        site.solids(block.at).add(mesh, placed(block.at, block.heading))
-        site.decals(block.at).add(decals, placed(block.at, block.heading))
+        batches.solids(block.at).add(mesh, placed(block.at, block.heading))
+        batches.decals(block.at).add(decals, placed(block.at, block.heading))
 
 
 def _chance(block: Solid) -> random.Random:
     return random.Random(repr(block.at + block.size))
 
 
-def _slab(site: SceneryBatches, block: Solid, colour: Colour) -> None:
+def _slab(batches: SceneryBatches, block: Solid, colour: Colour) -> None:
     mesh, (x, y, z) = MeshBuilder(), (block.size[0] / 2, block.size[1] / 2, block.size[2])
     kerb = min(0.35, x / 2, y / 2)
     if block.name in ("pavement", "lawn"):
@@ -50,7 +50,7 @@ def _slab(site: SceneryBatches, block: Solid, colour: Colour) -> None:
         mesh.face(rectangle(about(0, x - kerb), about(0, y - kerb), z), colour)
     else:
         mesh.box(about(0, x), about(0, y), (0, z), colour)
-    site.ground.add(mesh, placed(block.at, block.heading))
+    batches.ground.add(mesh, placed(block.at, block.heading))
 
 
 def _plain(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
@@ -160,43 +160,41 @@ def _building(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -
     building(mesh, decals, block.size, _chance(block))
 
 
-def _tree(site: SceneryBatches, block: Solid) -> None:
+def _tree(batches: SceneryBatches, block: Solid) -> None:
     """The block is its trunk."""
-    (x, y, z), height, chance = block.at, block.size[2], _chance(block)
-    crown, size = MeshBuilder(), chance.uniform(0.6, 0.8) * height
-    colour = (
-        p.mix(p.LEAVES, p.rgb(0xB5C247), chance.random() * 0.7) if chance.random() < 0.85 else p.rgb(0xE8963A)
-    )
-    if chance.random() < 0.3:
+    (x, y, z), height, rng = block.at, block.size[2], _chance(block)
+    crown, size = MeshBuilder(), rng.uniform(0.6, 0.8) * height
+    colour = p.mix(p.LEAVES, p.rgb(0xB5C247), rng.random() * 0.7) if rng.random() < 0.85 else p.rgb(0xE8963A)
+    if rng.random() < 0.3:
         for base, radius in ((0.0, 0.85), (0.9, 0.6)):
             foot = z + height + base * size
             crown.rod((x, y, foot), (x, y, foot + size * 1.7), size * radius, p.shade(p.GREEN, 0.85), 7, 0.02)
     else:
         crown.ball((x, y, z + height + size * 0.8), (size, size, size), colour, 7)
-    site.solids(block.at).add(crown)
-    site.casters.add(crown.packed().points)
-    _post(site, block, p.rgb(0x7A5638))
+    batches.solids(block.at).add(crown)
+    batches.casters.add(crown.packed().points)
+    _post(batches, block, p.rgb(0x7A5638))
 
 
-def _lamp(site: SceneryBatches, block: Solid) -> None:
+def _lamp(batches: SceneryBatches, block: Solid) -> None:
     """The block is its post, and the arm reaches along its heading."""
     mesh, top = MeshBuilder(), block.size[2]
     mesh.rod((0, 0, top - 0.1), (1.6, 0, top + 0.3), 0.07, p.TRIM)
     mesh.box((1.4, 2.3), about(0, 0.18), (top + 0.22, top + 0.36), p.TRIM, p.CREAM)
-    site.solids(block.at).add(mesh, placed(block.at, block.heading))
-    _post(site, block, p.TRIM)
+    batches.solids(block.at).add(mesh, placed(block.at, block.heading))
+    _post(batches, block, p.TRIM)
 
 
-def _post(site: SceneryBatches, block: Solid, colour: Colour) -> None:
+def _post(batches: SceneryBatches, block: Solid, colour: Colour) -> None:
     x, y, z = block.at
-    site.solids(block.at).rod(
+    batches.solids(block.at).rod(
         (x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7
     )
-    site.casters.add(*block.geometry())
+    batches.casters.add(*block.geometry())
 
 
 _STAND_INS: dict[str, Callable[[SceneryBatches, Solid], None]] = {"tree": _tree, "lamp": _lamp}
-_DRESSINGS: dict[str, Callable[[MeshBuilder, MeshBuilder, Solid, Colour], None]] = {
+_BLOCK_STYLES: dict[str, Callable[[MeshBuilder, MeshBuilder, Solid, Colour], None]] = {
     "building": _building,
     "ramp": _ramp,
     "bridge": _roadway,

@@ -16,23 +16,21 @@ _STREET_FLOOR, _STOREY = 4.2, 3.3
 _PROUD = 0.05  # m from a wall to what is on it
 
 
-def building(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], chance: random.Random) -> None:
+def building(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
     x, y, height = size[0] / 2, size[1] / 2, size[2]
-    wall, street = chance.choice(_WALLS), min(_STREET_FLOOR, height / 2)
-    style = chance.choice(
-        ("ribbons", "strips") if height > 22 else ("windows", "windows", "pairs", "ribbons")
-    )
+    wall, street = rng.choice(_WALLS), min(_STREET_FLOOR, height / 2)
+    style = rng.choice(("ribbons", "strips") if height > 22 else ("windows", "windows", "pairs", "ribbons"))
     cornice = p.mix(wall, p.WHITE, 0.6)
     mesh.box(about(0, x), about(0, y), (0, street), p.mix(wall, p.TRIM, 0.3))
     mesh.box(about(0, x), about(0, y), (street, height - 0.5), wall)
     mesh.box(about(0, x + 0.15), about(0, y + 0.15), about(street, 0.15), cornice)
     mesh.box(about(0, x + 0.3), about(0, y + 0.3), (height - 0.5, height), cornice, p.mix(wall, p.STEEL, 0.7))
-    _roof(mesh, x, y, height, chance)
+    _roof(mesh, x, y, height, rng)
     for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
         front, flat = MeshBuilder(), MeshBuilder()
-        _storeys(flat, depth + _PROUD, half, (street + 0.3, height - 0.8), style, chance)
+        _storeys(flat, depth + _PROUD, half, (street + 0.3, height - 0.8), style, rng)
         if street == _STREET_FLOOR and half > 4:
-            _shop(front, flat, depth, half, chance)
+            _shop(front, flat, depth, half, rng)
         mesh.add(front, placed((0, 0, 0), quarter * math.pi / 2))
         decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
 
@@ -41,7 +39,7 @@ def _pane(mesh: MeshBuilder, x: float, y: Span, z: Span, colour: Colour) -> None
     mesh.face([(x, y[0], z[0]), (x, y[1], z[0]), (x, y[1], z[1]), (x, y[0], z[1])], colour)
 
 
-def _storeys(mesh: MeshBuilder, x: float, half: float, span: Span, style: str, chance: random.Random) -> None:
+def _storeys(mesh: MeshBuilder, x: float, half: float, span: Span, style: str, rng: random.Random) -> None:
     floors, bays = min(int((span[1] - span[0]) / _STOREY + 0.3), 60), min(max(int(half / 2), 1), 20)
     bay = 2 * (half - 0.5) / bays
     middles = [(i - (bays - 1) / 2) * bay for i in range(bays)]
@@ -63,18 +61,18 @@ def _storeys(mesh: MeshBuilder, x: float, half: float, span: Span, style: str, c
             )
             continue
         for y in middles:
-            colour = p.mix(_PANE, _BRIGHT_PANE, chance.random() ** 3)
+            colour = p.mix(_PANE, _BRIGHT_PANE, rng.random() ** 3)
             for offset, reach in ((-0.17, 0.13), (0.17, 0.13)) if style == "pairs" else ((0, 0.24),):
                 _pane(mesh, x, about(y + offset * bay, reach * bay), about(z, 0.9), colour)
 
 
-def _shop(mesh: MeshBuilder, decals: MeshBuilder, x: float, half: float, chance: random.Random) -> None:
-    colour = chance.choice(_AWNINGS)
+def _shop(mesh: MeshBuilder, decals: MeshBuilder, x: float, half: float, rng: random.Random) -> None:
+    colour = rng.choice(_AWNINGS)
     for side in (1, -1):
         _pane(decals, x + _PROUD, about(side * half * 0.53, half * 0.36), (0.6, 2.9), _PANE)
     _pane(decals, x + _PROUD, about(0, 0.8), (0.1, 2.6), p.shade(colour, 0.7))
-    if chance.random() < 0.5:
-        write(decals, chance.choice(_SHOPS), (x + _PROUD, 0, 3.5), (1, 0, 0), 0.8, p.CREAM)
+    if rng.random() < 0.5:
+        write(decals, rng.choice(_SHOPS), (x + _PROUD, 0, 3.5), (1, 0, 0), 0.8, p.CREAM)
         return
     for side in (1, -1):
         mesh.prism(
@@ -84,9 +82,9 @@ def _shop(mesh: MeshBuilder, decals: MeshBuilder, x: float, half: float, chance:
         )
 
 
-def _roof(mesh: MeshBuilder, x: float, y: float, height: float, chance: random.Random) -> None:
-    at = chance.uniform(-0.4, 0.4) * x, chance.uniform(-0.4, 0.4) * y
-    kind = chance.random()
+def _roof(mesh: MeshBuilder, x: float, y: float, height: float, rng: random.Random) -> None:
+    at = rng.uniform(-0.4, 0.4) * x, rng.uniform(-0.4, 0.4) * y
+    kind = rng.random()
     if kind < 0.3:
         mesh.rod((*at, height), (*at, height + 1.2), 0.9, p.TRIM)
         mesh.rod((*at, height + 1.2), (*at, height + 3.8), 1.6, p.WOOD, 8)

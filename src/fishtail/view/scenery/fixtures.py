@@ -11,7 +11,7 @@ _RUNG = 0.3  # m
 _HEADROOM = 2.6
 
 
-def add_fixture(site: SceneryBatches, fixture: Fixture) -> None:
+def add_fixture(batches: SceneryBatches, fixture: Fixture) -> None:
     mesh = MeshBuilder()
     if isinstance(fixture, Ladder):
         mesh.pair((-0.12, -0.05), about(0.27, 0.025), (0, fixture.height + 0.9), p.YELLOW)
@@ -29,4 +29,4 @@ def add_fixture(site: SceneryBatches, fixture: Fixture) -> None:
             mesh.face(rectangle(about(0, x), about(side * y, 0.12), 0.03), p.MINT, UP)
             mesh.face(rectangle(about(side * x, 0.12), about(0, y), 0.03), p.MINT, UP)
     if mesh:
-        site.solids(fixture.at).add(mesh, placed(fixture.at, fixture.heading))
+        batches.solids(fixture.at).add(mesh, placed(fixture.at, fixture.heading))

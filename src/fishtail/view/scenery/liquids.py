@@ -6,12 +6,12 @@ import numpy as np
 
 from fishtail.level.fixtures import Pool
 from fishtail.level.level import Level
-from fishtail.view.culling import Frustum, in_sight
+from fishtail.view.culling import Frustum, visible_rows
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import placed
 
-_FACET, _MOST_ACROSS, _MOST_POOLS = 1.1, 24, 16
+_FACET, _MAX_ACROSS, _MAX_POOLS = 1.1, 24, 16
 # The darkest and the brightest facet, and how fast they change, in rad/s.
 _LOOKS = {
     "water": ((38, 132, 200, 185), (104, 196, 236, 200), 1.8),
@@ -25,14 +25,14 @@ class Liquids:
         self._places = np.array([pool.at for pool in self._pools]).reshape(-1, 3)
         self._size = max((math.hypot(*pool.size) for pool in self._pools), default=0.0)
         self._facets: dict[int, Array] = {}
-        capacity = max(min(len(self._pools), _MOST_POOLS), 1) * 2 * _MOST_ACROSS**2
+        capacity = max(min(len(self._pools), _MAX_POOLS), 1) * 2 * _MAX_ACROSS**2
         self.pool = nodes.InstanceBatch(parent, "liquids", np.array([(0, 1, 2)]), capacity)
         nodes.on_the_ground(self.pool.node, order=5)
 
-    def show(self, time: float, sight: Frustum | None) -> None:
+    def show(self, time: float, frustum: Frustum | None) -> None:
         if not self._pools:
             return
-        rows = in_sight(sight, self._places, 400 + self._size, _MOST_POOLS, self._size)
+        rows = visible_rows(frustum, self._places, 400 + self._size, _MAX_POOLS, self._size)
         if not len(rows):
             self.pool.clear()
             return
@@ -49,7 +49,7 @@ class Liquids:
 
 def _facets_of(pool: Pool) -> Array:
     xs, ys = (
-        np.linspace(-side / 2, side / 2, min(math.ceil(side / _FACET), _MOST_ACROSS) + 1)
+        np.linspace(-side / 2, side / 2, min(math.ceil(side / _FACET), _MAX_ACROSS) + 1)
         for side in pool.size[:2]
     )
     place = placed(pool.at, pool.heading)

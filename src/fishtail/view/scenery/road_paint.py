@@ -38,12 +38,12 @@ def _ring(mesh: MeshBuilder, radii: Span, colours: tuple[Colour, ...], sides: in
 
 def _wear(ground: MeshBuilder, half: float, count: int) -> None:
     """Patches and drain covers, which give bare tarmac a sense of speed."""
-    chance, tarmac = random.Random(2), p.SURFACES["tarmac"]
+    rng, tarmac = random.Random(2), p.SURFACES["tarmac"]
     for i in range(count):
-        x, y = chance.uniform(-half, half), chance.uniform(-half, half)
+        x, y = rng.uniform(-half, half), rng.uniform(-half, half)
         if i % 6:
-            spans = about(x, chance.uniform(0.6, 3.5)), about(y, chance.uniform(0.6, 3.5))
-            _stripe(ground, *spans, p.shade(tarmac, chance.choice((0.94, 0.965, 1.04))))
+            spans = about(x, rng.uniform(0.6, 3.5)), about(y, rng.uniform(0.6, 3.5))
+            _stripe(ground, *spans, p.shade(tarmac, rng.choice((0.94, 0.965, 1.04))))
         else:
             ground.face([(x + a, y + b, 0.0) for a, b in circle(0.45, 8)], p.shade(tarmac, 0.75))
 

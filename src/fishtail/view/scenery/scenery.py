@@ -89,39 +89,39 @@ def _painted(node: NodePath, order: int) -> NodePath:
 
 @functools.lru_cache(maxsize=4)
 def _fixed_scenery(level: Level) -> NodePath:
-    root, site, colours = p3d.NodePath("level"), SceneryBatches(), _colours(level)
+    root, batches, colours = p3d.NodePath("level"), SceneryBatches(), _colours(level)
     height = level.plane.height if level.plane else None
     floor = -np.inf if height is None else height
     if height == 0 and level.name in ROAD_PAINT:
-        ROAD_PAINT[level.name](site.ground)
+        ROAD_PAINT[level.name](batches.ground)
     for part in level.parts:
         if isinstance(part, Solid):
-            add_block(site, part, colours[level.surface_id(part.surface)], height)
+            add_block(batches, part, colours[level.surface_id(part.surface)], height)
         elif isinstance(part, Mesh | Heights):
             _terrain(level, part).reparent_to(root)
     for fixture in level.fixtures:
-        add_fixture(site, fixture)
-    add_start_lines(site, level)
-    if level.plane and site.casters.volumes:
+        add_fixture(batches, fixture)
+    add_start_lines(batches, level)
+    if level.plane and batches.casters.volumes:
         _painted(
-            _shadows_on_plane(site, colours[level.surface_id(level.plane.surface)], level.plane.height), 12
+            _shadows_on_plane(batches, colours[level.surface_id(level.plane.surface)], level.plane.height), 12
         ).reparent_to(root)
-    if site.ground:
-        _painted(baked(site.ground, site.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
-    for (*_, is_decal), mesh in site.cells.items():
+    if batches.ground:
+        _painted(baked(batches.ground, batches.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
+    for (*_, is_decal), mesh in batches.cells.items():
         if mesh:
             for layer, node in enumerate(
-                baked(mesh, site.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal
+                baked(mesh, batches.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal
             ):
                 node.set_depth_offset(layer)
                 node.reparent_to(root)
     return root
 
 
-def _shadows_on_plane(site: SceneryBatches, colour: palette.Colour, height: float) -> NodePath:
+def _shadows_on_plane(batches: SceneryBatches, colour: palette.Colour, height: float) -> NodePath:
     shadows, everywhere = MeshBuilder(), rectangle(about(0, 1e6), about(0, 1e6), height)
     red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]), 0.0)[0]
-    for planes in site.casters.volumes:
+    for planes in batches.casters.volumes:
         if len(piece := clipped(everywhere, planes.tolist())) > 2:
             shadows.face(piece, (red, green, blue, 1))
     return nodes.glowing(shadows, "shadows on the plane")

@@ -1,4 +1,4 @@
-"""What is too far away to move: the sky, the sun, clouds and hills."""
+"""The backdrop: sky, sun, clouds and hills."""
 
 import math
 import random
@@ -79,10 +79,10 @@ def _sun() -> MeshBuilder:
 
 
 def _clouds() -> NodePath:
-    mesh, chance = MeshBuilder(), random.Random(3)
+    mesh, rng = MeshBuilder(), random.Random(3)
     for i in range(13):
-        bearing, height = math.tau * (i + chance.random() * 0.7) / 13, chance.uniform(330, 950)
-        size = chance.uniform(70, 120)
+        bearing, height = math.tau * (i + rng.random() * 0.7) / 13, rng.uniform(330, 950)
+        size = rng.uniform(70, 120)
         for along, scale in ((-1.2, 0.6), (1.3, 0.7), (0.0, 1.0)):
             angle = bearing + along * size / _RADIUS * 1.2
             at = (_RADIUS * math.cos(angle), _RADIUS * math.sin(angle), height + size * scale * 0.3)
@@ -93,10 +93,10 @@ def _clouds() -> NodePath:
 
 
 def _hills() -> NodePath:
-    root, chance = p3d.NodePath("hills"), random.Random(8)
+    root, rng = p3d.NodePath("hills"), random.Random(8)
     for height, sides, colour in ((250, 44, palette.rgb(0xA3BCD6)), (120, 60, palette.rgb(0x9DBDB4))):
         around = circle(_RADIUS, sides)
-        peaks = [(x, y, height * chance.uniform(0.3, 1.0)) for x, y in around]
+        peaks = [(x, y, height * rng.uniform(0.3, 1.0)) for x, y in around]
         feet = [(x, y, -10.0) for x, y in around]
         _band("ridge", [feet, peaks], [[palette.HAZE] * sides, [colour] * sides]).reparent_to(root)
     return root

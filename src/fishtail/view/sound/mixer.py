@@ -3,7 +3,7 @@
 import numpy as np
 
 from fishtail.view.geometry.arrays import Array
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.sound.synthesis import LOOPS, samples
 
 
@@ -12,16 +12,16 @@ class Mixer:
         self._loops = dict.fromkeys(LOOPS, (0.0, 1.0, 0.0))  # volume, pitch and place
         self._ringing: Array = np.zeros(0)
 
-    def mix(self, heard: Heard, count: int) -> Array:
+    def mix(self, audio: AudioFrame, count: int) -> Array:
         """The next `count` samples. Volume and pitch glide from the last call's, so that nothing clicks."""
-        for name, volume in heard.shots:
+        for name, volume in audio.shots:
             shot = samples(name)
             self._ringing = np.pad(self._ringing, (0, max(len(shot) - len(self._ringing), 0)))
             self._ringing[: len(shot)] += shot * volume
         mixed = np.pad(self._ringing[:count], (0, max(count - len(self._ringing), 0)))
         self._ringing = self._ringing[count:]
         for name, (was_volume, was_pitch, place) in self._loops.items():
-            volume, pitch = heard.loops.get(name, (0.0, was_pitch))
+            volume, pitch = audio.loops.get(name, (0.0, was_pitch))
             if volume or was_volume:
                 wave = samples(name)
                 places = place + np.cumsum(np.linspace(was_pitch, pitch, count))

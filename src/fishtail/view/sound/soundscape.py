@@ -1,4 +1,4 @@
-"""What is heard on each frame: how loud and how high each loop plays, and what has just been struck."""
+"""Works out each frame's audio: the volume and pitch of each loop, and the one-shot sounds."""
 
 import math
 from collections.abc import Iterable
@@ -11,17 +11,17 @@ from fishtail.city.state.tables import DOWN
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.geometry.arrays import Array
-from fishtail.view.people.postures import strides_a_second
+from fishtail.view.people.postures import stride_frequency
 from fishtail.view.people.weapon_looks import look_of
 from fishtail.view.sound.synthesis import ENGINE_HZ
 from fishtail.world.city_events import Exploded, GotIn, GotOut, Hurt, Shot, TyreBurst
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent, Collision, Landed
 
-EARSHOT = 150.0  # m
+AUDIBLE_RANGE = 150.0  # m
 
 _NEARBY = 40.0  # m, within which quiet things are heard
-_MOST_SHOTS = 4  # that start on one frame
+_MAX_SHOTS = 4  # that start on one frame
 
 # The street model has no gearbox. These shares of the top speed are where one is heard to change up.
 _GEAR_TOPS = (0.22, 0.4, 0.6, 0.8, 1.1)
@@ -30,7 +30,7 @@ _FIRINGS_A_TURN = 2.5
 
 
 @dataclass
-class Heard:
+class AudioFrame:
     loops: dict[str, tuple[float, float]] = field(default_factory=dict)  # volume and pitch; others are silent
     shots: list[tuple[str, float]] = field(default_factory=list)
 
@@ -48,28 +48,28 @@ class Soundscape:
         events: Iterable[AnyEvent],
         seconds: float,
         horn: bool,
-        picture: CityRenderState | None = None,
-    ) -> Heard:
+        render_state: CityRenderState | None = None,
+    ) -> AudioFrame:
         """From the seat of the vehicle in `row`."""
-        spec, driving, heard = drawing.layout.specs[row], drawing.driving[row], Heard()
+        spec, driving, audio = drawing.layout.specs[row], drawing.driving[row], AudioFrame()
         assert isinstance(spec, VehicleSpec)
         wheels, here = drawing.wheels[drawing.layout.wheels_of(row)], drawing.poses["position"][row]
         speed = float(np.linalg.norm(drawing.poses["velocity"][row]))
-        condition = picture.condition(drawing.layout.owners[row]) if picture else None
+        condition = render_state.condition(drawing.layout.owners[row]) if render_state else None
         if condition is None or condition["health"] > 0:
-            self._hear_engine(heard, drawing, row, seconds, 1.0)
+            self._add_engine(audio, drawing, row, seconds, 1.0)
         loose = self._loose[np.clip(wheels["surface"], 0, len(self._loose) - 1)] & wheels["contact"]
         slide = float((wheels["slip"] * (wheels["contact"] & ~loose)).max())
-        heard.loops["squeal"] = 0.24 * slide**1.5, 0.85 + 0.1 * slide + min(speed / 300, 0.15)
-        heard.loops["gravel"] = (
+        audio.loops["squeal"] = 0.24 * slide**1.5, 0.85 + 0.1 * slide + min(speed / 300, 0.15)
+        audio.loops["gravel"] = (
             0.35 * float(loose.mean()) * min(speed / 15 + float(wheels["slip"].max()), 1.0),
             1.0,
         )
-        heard.loops["wind"] = 0.3 * min(speed / 55, 1.0) ** 1.5, 0.8 + min(speed / 60, 1.0)
-        heard.loops["boost"] = 0.25 * float(driving["boosting"]), 1.0
-        heard.loops["horn"] = 0.35 * horn, min(max((1400 / spec.mass) ** 0.22, 0.55), 1.7)
-        _hear_around(heard, here, drawing.layout.owners[row], drawing, events, picture)
-        return heard
+        audio.loops["wind"] = 0.3 * min(speed / 55, 1.0) ** 1.5, 0.8 + min(speed / 60, 1.0)
+        audio.loops["boost"] = 0.25 * float(driving["boosting"]), 1.0
+        audio.loops["horn"] = 0.35 * horn, min(max((1400 / spec.mass) ** 0.22, 0.55), 1.7)
+        _add_surroundings(audio, here, drawing.layout.owners[row], drawing, events, render_state)
+        return audio
 
     def listen_on_foot(
         self,
@@ -77,26 +77,28 @@ class Soundscape:
         figure: Array,
         events: Iterable[AnyEvent],
         seconds: float,
-        picture: CityRenderState,
-    ) -> Heard:
+        render_state: CityRenderState,
+    ) -> AudioFrame:
         """Its own steps, and the engine of the nearest vehicle that is being driven."""
-        heard, here = Heard(), figure["position"]
+        audio, here = AudioFrame(), figure["position"]
         speed = np.linalg.norm(figure["velocity"] - figure["ground_velocity"]) * figure["grounded"]
-        steps = self._steps + 2 * float(strides_a_second(speed)) * seconds * (figure["act"] != DOWN)
+        steps = self._steps + 2 * float(stride_frequency(speed)) * seconds * (figure["act"] != DOWN)
         if steps >= 1:
-            heard.shots.append(("step", min(0.05 + 0.008 * float(speed), 0.15)))
+            audio.shots.append(("step", min(0.05 + 0.008 * float(speed), 0.15)))
         self._steps = steps % 1
         moving = np.abs(drawing.poses["velocity"]).max(axis=1, initial=0) > 1
         if len(driven := np.flatnonzero((drawing.driving["throttle"] != 0) | moving)):
             places = drawing.poses["position"][driven]
             nearest = np.linalg.norm(places - here, axis=1).argmin()
-            self._hear_engine(
-                heard, drawing, driven[nearest], seconds, _nearness(here, places[nearest], _NEARBY)
+            self._add_engine(
+                audio, drawing, driven[nearest], seconds, _nearness(here, places[nearest], _NEARBY)
             )
-        _hear_around(heard, here, 0, drawing, events, picture)
-        return heard
+        _add_surroundings(audio, here, 0, drawing, events, render_state)
+        return audio
 
-    def _hear_engine(self, heard: Heard, drawing: Drawing, row: int, seconds: float, nearness: float) -> None:
+    def _add_engine(
+        self, audio: AudioFrame, drawing: Drawing, row: int, seconds: float, nearness: float
+    ) -> None:
         spec, driving, own = drawing.layout.specs[row], drawing.driving[row], drawing.layout.wheels_of(row)
         if not isinstance(spec, VehicleSpec) or "pedals" in spec.features:
             return
@@ -106,11 +108,11 @@ class Soundscape:
             throttle *= float(driving["throttle"] > 0 or driving["gear"] < 0)  # Or else it is braking.
         else:
             tread = float(np.abs(drawing.wheels["spin_rate"][own] * drawing.layout.radii[own]).max())
-            revs = self._pretended_revs(tread / spec.top_speed, throttle)
+            revs = self._simulated_revs(tread / spec.top_speed, throttle)
         volume, pitch = self._engine(spec, revs, throttle, seconds)
-        heard.loops["engine"] = volume * nearness, pitch
+        audio.loops["engine"] = volume * nearness, pitch
 
-    def _pretended_revs(self, share: float, throttle: float) -> float:
+    def _simulated_revs(self, share: float, throttle: float) -> float:
         """For a vehicle with no gearbox, whose treads run at this `share` of its top speed."""
         if share > _GEAR_TOPS[self._gear] and self._gear < len(_GEAR_TOPS) - 1:
             self._gear += 1
@@ -131,25 +133,25 @@ class Soundscape:
         return 0.14 + 0.14 * self._effort + 0.07 * self._revs, self._revs * redline / ENGINE_HZ
 
 
-def _hear_around(
-    heard: Heard,
+def _add_surroundings(
+    audio: AudioFrame,
     here: Array,
     own_id: int,
     drawing: Drawing,
     events: Iterable[AnyEvent],
-    picture: CityRenderState | None,
+    render_state: CityRenderState | None,
 ) -> None:
     def nearest(ids: Iterable[int], earshot: float) -> float:
         rows = (row for each in ids if (row := drawing.layout.row_of(each)) is not None)
         return max((_nearness(here, drawing.poses["position"][row], earshot) for row in rows), default=0.0)
 
-    heard.loops["siren"] = (
-        0.18 * nearest(drawing.poses["id"][drawing.driving["siren"]].tolist(), EARSHOT),
+    audio.loops["siren"] = (
+        0.18 * nearest(drawing.poses["id"][drawing.driving["siren"]].tolist(), AUDIBLE_RANGE),
         1.0,
     )
-    if picture:
-        burning = picture.conditions["id"][picture.conditions["burning"]].tolist()
-        heard.loops["fire"] = 0.5 * nearest(burning, _NEARBY), 1.0
+    if render_state:
+        burning = render_state.conditions["id"][render_state.conditions["burning"]].tolist()
+        audio.loops["fire"] = 0.5 * nearest(burning, _NEARBY), 1.0
     for event in events:
         match event:
             case Collision() if event.closing_speed > 1:
@@ -157,25 +159,25 @@ def _hear_around(
             case Landed() if event.id == own_id:
                 sound = "thud", min(event.speed / 16, 0.6)
             case Exploded():
-                sound = "blast", 0.95 * _nearness(here, event.point, 2 * EARSHOT)
-            case Shot() if picture and not event.pellet:
-                look = look_of(event.weapon, picture.kind_of(event.weapon))
-                volume, earshot = (0.55, EARSHOT) if look.flash else (0.25, _NEARBY)
+                sound = "blast", 0.95 * _nearness(here, event.point, 2 * AUDIBLE_RANGE)
+            case Shot() if render_state and not event.pellet:
+                look = look_of(event.weapon, render_state.kind_of(event.weapon))
+                volume, earshot = (0.55, AUDIBLE_RANGE) if look.flash else (0.25, _NEARBY)
                 sound = look.sound, volume * _nearness(here, event.origin, earshot)
             case Hurt() if event.cause in ("punch", "car", "fall", "bail"):
                 sound = "punch", 0.5 * _nearness(here, event.point, _NEARBY)
             case TyreBurst():
-                sound = "burst", 0.5 * nearest([event.id], EARSHOT / 2)
+                sound = "burst", 0.5 * nearest([event.id], AUDIBLE_RANGE / 2)
             case GotIn() | GotOut():
                 sound = "door", 0.35 * nearest([event.vehicle], _NEARBY)
             case _:
                 continue
-        heard.shots.append(sound)
-    loudest = dict(sorted(heard.shots, key=lambda shot: shot[1]))
-    heard.shots = sorted((shot for shot in loudest.items() if shot[1]), key=lambda shot: -shot[1])[
-        :_MOST_SHOTS
+        audio.shots.append(sound)
+    loudest = dict(sorted(audio.shots, key=lambda shot: shot[1]))
+    audio.shots = sorted((shot for shot in loudest.items() if shot[1]), key=lambda shot: -shot[1])[
+        :_MAX_SHOTS
     ]
 
 
-def _nearness(here: Iterable[float], there: Iterable[float], earshot: float = EARSHOT) -> float:
+def _nearness(here: Iterable[float], there: Iterable[float], earshot: float = AUDIBLE_RANGE) -> float:
     return max(1 - math.dist(tuple(here), tuple(there)) / earshot, 0.0) ** 2

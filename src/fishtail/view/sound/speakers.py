@@ -6,7 +6,7 @@ from typing import Any
 
 from panda3d import core as p3d
 
-from fishtail.view.sound.soundscape import Heard
+from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.sound.synthesis import LOOPS, RATE, SHOTS, samples
 from fishtail.view.stage import quietly
 
@@ -31,15 +31,15 @@ class Speakers:
                 sound.set_volume(0.0)
                 sound.play()
 
-    def play(self, heard: Heard) -> None:
+    def play(self, audio: AudioFrame) -> None:
         if not self._sounds:
             return
         for name in LOOPS:
-            volume, pitch = heard.loops.get(name, (0.0, 1.0))
+            volume, pitch = audio.loops.get(name, (0.0, 1.0))
             self._sounds[name].set_volume(volume)
             if volume:
                 self._sounds[name].set_play_rate(pitch)
-        for name, volume in heard.shots:
+        for name, volume in audio.shots:
             self._sounds[name].set_volume(volume)
             self._sounds[name].play()
         self._manager.update()

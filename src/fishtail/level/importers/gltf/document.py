@@ -37,7 +37,7 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 @contextmanager
 def opened(path: Path) -> Iterator["Document"]:
-    """The file, with whatever goes wrong in reading it put down to damage."""
+    """Open a glTF file. Any error while reading it is reported as a damaged file."""
     try:
         yield Document(path)
     except FishtailError:

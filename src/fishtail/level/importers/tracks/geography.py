@@ -59,7 +59,7 @@ def track_from_lines(lines: list[GeoLine], options: Options, *, is_logged: bool)
     chosen = [lines[i] for i in _named(lines, options.lines)] if options.lines else lines
     ends = np.cumsum([len(line.points) for line in chosen])[:-1]
     flat = np.split(to_metres(np.vstack([line.points for line in chosen])), ends)
-    chain, is_loop = (_in_order(flat), False) if options.lines else _likeliest(chosen, flat)
+    chain, is_loop = (_in_order(flat), False) if options.lines else _best_chain(chosen, flat)
     if is_loop and len(chain) > 1 and options.closed is None:
         options = dataclasses.replace(options, closed=True)
     points = _with_heights_filled(np.vstack(chain))
@@ -99,7 +99,7 @@ def _in_order(lines: list[Floats]) -> list[Floats]:
     return chain
 
 
-def _likeliest(lines: list[GeoLine], flat: list[Floats]) -> tuple[list[Floats], bool]:
+def _best_chain(lines: list[GeoLine], flat: list[Floats]) -> tuple[list[Floats], bool]:
     """The chain that is the track, and whether it closes."""
     roads, outlines, pit_lanes, seen = list[Floats](), list[Floats](), list[Floats](), set[bytes]()
     for line, points in zip(lines, flat, strict=True):

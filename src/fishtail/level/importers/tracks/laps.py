@@ -9,7 +9,7 @@ from fishtail.compute.records import Floats
 _STRAY = 10.0  # m between two laps of a logger, by its own error and the driver's line
 _STOREY = 2.5  # m: a surveyed line that comes round this much higher or lower is a ramp
 _SEEDS, _PROBES = 12, 300
-_LEAST_SHARE = 0.6  # of a log that must lie on its lap
+_MIN_SHARE = 0.6  # of a log that must lie on its lap
 _SEAM = 0.1  # of the lap, over which its end is drawn to its start
 
 
@@ -72,7 +72,7 @@ class _ThinnedLog:
         share = (length + retraced) / self.length
         # A stage may share some road with itself. It is laps if it does so at length, or does little else.
         is_lapped = retraced > length / 2 or (again > 0.9 and retraced > 5 * self._stray)
-        return _Lap(start, length, share) if is_lapped and share >= _LEAST_SHARE else None
+        return _Lap(start, length, share) if is_lapped and share >= _MIN_SHARE else None
 
     def _passing(self, along: float, strides: slice) -> tuple[Any, Any]:
         """For each stride that goes the same way as the line at `along`: how near it comes, and where."""

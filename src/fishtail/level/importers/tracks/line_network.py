@@ -12,15 +12,15 @@ from fishtail.compute.records import Floats
 TOUCHING = 2.0  # m between ends that are the same place
 WIDEST_GAP = 25.0  # m from a loose end to the next line
 
-_MOST_GAPS = 4  # tried from one loose end
+_MAX_GAPS = 4  # tried from one loose end
 _REVERSAL = math.radians(135)
 _TURN_COST = 100.0  # m of length for each radian by which a way is not the straightest at a fork
 _GAP_AS_TURN = 10.0  # m of gap that count as a radian
-_STEPS_FOR_EACH, _MOST_STEPS = 20_000, 400_000  # of one search, and of all
+_STEPS_FOR_EACH, _MAX_STEPS = 20_000, 400_000  # of one search, and of all
 
 
 class Chain(NamedTuple):
-    worth: float
+    score: float
     ways: list[int]  # way 2i is line i forwards, and way 2i + 1 the same line backwards
     is_loop: bool
 
@@ -40,7 +40,7 @@ def longest_chain(lines: list[Floats]) -> tuple[list[Floats], bool]:
             if not chain.is_loop:
                 chain = network.extended(_reversed(chain.ways))
             seen |= {way // 2 for way in chain.ways}
-            best = chain if chain.worth > best.worth else best
+            best = chain if chain.score > best.score else best
     # The longest line keeps its direction, and a loop starts with it.
     lead = max(sorted(best.ways), key=lambda way: network.lengths[way // 2])
     ways = _reversed(best.ways) if lead % 2 else best.ways
@@ -58,7 +58,7 @@ class _Network:
         ways = [(line[:, :2] @ (1, 1j))[::step] for line in lines for step in (1, -1)]
         self._starts = np.array([way[0] for way in ways])
         self._headings = [way[(np.abs(way - way[0]) > TOUCHING).argmax() or -1] - way[0] for way in ways]
-        self.steps_left, self.reached = _MOST_STEPS, set[int]()
+        self.steps_left, self.reached = _MAX_STEPS, set[int]()
         self._onward: list[dict[int, float]] = [{} for _ in ways]  # the ways on from each, with their turns
         for way in range(len(ways)):
             for other, turn in self._joins(way):
@@ -83,15 +83,15 @@ class _Network:
         # A hairpin may be split at its tip. But at a fork, turning back leads into the other branch.
         ahead = [(other, turn) for other, turn in touching if turn < _REVERSAL]
         is_hairpin = len(touching) == 1 and not apart
-        return ahead or (touching if is_hairpin else apart[:_MOST_GAPS])
+        return ahead or (touching if is_hairpin else apart[:_MAX_GAPS])
 
     def extended(self, first: list[int]) -> Chain:
         """The best chain that starts with these ways, or the best loop that one of them runs into."""
         ways, places = list(first), {way // 2: i for i, way in enumerate(first)}
-        worths = [0.0]  # up to each way, and last of all with it
+        scores = [0.0]  # up to each way, and last of all with it
         for i, way in enumerate(first):
-            worths.append(worths[-1] + self.lengths[way // 2] - (self._cost(first[i - 1], way) if i else 0.0))
-        best = Chain(worths[-1], first, False)
+            scores.append(scores[-1] + self.lengths[way // 2] - (self._cost(first[i - 1], way) if i else 0.0))
+        best = Chain(scores[-1], first, False)
         choices: list[Iterator[int]] = [iter(self._onward[ways[-1]])]
         for _ in range(_STEPS_FOR_EACH if self.steps_left > 0 else 2 * len(self.lengths)):
             self.steps_left -= 1
@@ -99,20 +99,20 @@ class _Network:
                 choices.pop()
                 if not choices:
                     break
-                del places[ways.pop() // 2], worths[-1]
+                del places[ways.pop() // 2], scores[-1]
                 continue
-            worth = worths[-1] - self._cost(ways[-1], onward)
+            score = scores[-1] - self._cost(ways[-1], onward)
             if (place := places.get(onward // 2)) is None:
                 places[onward // 2] = len(ways)
                 ways.append(onward)
                 self.reached.add(onward // 2)
-                worths.append(worth + self.lengths[onward // 2])
+                scores.append(score + self.lengths[onward // 2])
                 choices.append(iter(self._onward[onward]))
-                if worths[-1] > best.worth:
-                    best = Chain(worths[-1], ways.copy(), False)
+                if scores[-1] > best.score:
+                    best = Chain(scores[-1], ways.copy(), False)
             elif ways[place] == onward:
-                lap = worth - worths[place + 1] + self.lengths[onward // 2]
-                if 2 * lap > best.worth:
+                lap = score - scores[place + 1] + self.lengths[onward // 2]
+                if 2 * lap > best.score:
                     best = Chain(2 * lap, ways[place:], True)
         return best
 
