@@ -6,14 +6,14 @@ from fishtail.collision.terrain import Terrain
 from fishtail.collision.tree import Tree
 from fishtail.compute.elementary import atan2, hypot, sin
 from fishtail.compute.kernels import entry_kernel, kernel
-from fishtail.compute.records import Table
+from fishtail.compute.records import Bytes, Table
+from fishtail.compute.spans import as_table, window
 from fishtail.compute.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
 from fishtail.pilot.tables import (
     CAUTIOUS,
     STOP,
     PilotParams,
     PilotState,
-    PilotTables,
     Station,
     advance_station,
     line_offset,
@@ -33,6 +33,8 @@ from fishtail.vehicle.tables import (
     VehicleParams,
     WheelState,
 )
+
+_PARAMS, _STATE, _STATION = PilotParams.dtype, PilotState.dtype, Station.dtype
 
 _RELOCATE_DISTANCE = 30.0  # m from the last station; further means that the car was teleported
 _TRAFFIC_PERIOD = 0.05  # s between traffic queries
@@ -61,21 +63,25 @@ _STUCK_SPEED, _STUCK_TIME, _REVERSE_TIME, _REVERSE_SPEED = 0.3, 1.5, 2.0, 3.0
 
 @entry_kernel
 def drive_pilots(
-    model: Model, state: State, terrain: Terrain, tables: PilotTables, tree: Tree, tick: int
+    model: Model,
+    state: State,
+    terrain: Terrain,
+    params: Bytes,
+    states: Bytes,
+    plans: Bytes,
+    tree: Tree,
+    tick: int,
 ) -> None:
-    for i in range(len(tables.params)):
-        pilot_params, pilot = tables.params[i], tables.states[i]
-        if pilot_params.vehicle >= 0:
-            _drive(
-                model,
-                state,
-                terrain,
-                tree,
-                pilot_params,
-                pilot,
-                tables.stations[pilot_params.first : pilot_params.first + pilot_params.count],
-                tick,
-            )
+    """Its own tables come as bytes, so that `Worlds` can call it without knowing them."""
+    all_params, pilots, stations = (
+        as_table(params, _PARAMS),
+        as_table(states, _STATE),
+        as_table(plans, _STATION),
+    )
+    for i in range(len(all_params)):
+        own = all_params[i]
+        if own.vehicle >= 0:
+            _drive(model, state, terrain, tree, own, pilots[i], window(stations, own.first, own.count), tick)
 
 
 @kernel

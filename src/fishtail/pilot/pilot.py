@@ -1,7 +1,7 @@
 """`Pilot`, the system that drives a vehicle along a route, and the group that steps pilots together."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, cast, get_args
 
 import msgspec
@@ -10,12 +10,12 @@ import numpy as np
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
 from fishtail.compute.kernels import bound_on_first_call
-from fishtail.compute.records import Rows
+from fishtail.compute.records import Bytes
 from fishtail.level.level import Level
 from fishtail.level.routes import Route, route_fields
 from fishtail.pilot.controller import drive_pilots
-from fishtail.pilot.planning import Plan, plan_for
-from fishtail.pilot.tables import NEVER, PilotParams, PilotState, PilotTables, Station
+from fishtail.pilot.plan_table import Assignment, PlanTable
+from fishtail.pilot.tables import NEVER, PilotState
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -86,7 +86,7 @@ class Pilot:
         self._pace, self._overtake = checks.number("pace", pace, *_PACES), bool(overtake)
         self._group: _PilotGroup | None = None
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
-        self._goal = self._route.length * ((self._laps or math.inf) if self._route.closed else 1)
+        self._goal = self._assignment().goal
         self._state_row = PilotState.table(1)
         self._state_row["looked_at"], self._state_row["expiry"] = -math.inf, NEVER
         self.name = f"pilot-{vehicle_id}"
@@ -202,6 +202,22 @@ class Pilot:
         pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake)
         return pilot
 
+    def _assignment(self) -> Assignment:
+        return Assignment(self._vehicle_id, self._route, self._laps, self._overtake)
+
+    # What `Worlds` asks of it
+
+    @staticmethod
+    def _plans(level: Level, gravity: float, recipes: Iterable[_StoredPilot]) -> PlanTable:
+        def assignment(recipe: _StoredPilot) -> Assignment:
+            route = route_of(level, recipe.route) if isinstance(recipe.route, str) else Route(**recipe.route)
+            return Assignment(recipe.vehicle, route, recipe.laps, recipe.overtake)
+
+        return PlanTable(level, gravity, map(assignment, recipes))
+
+    def _state_bytes(self) -> Bytes:
+        return self._state_row.view(np.uint8)
+
     def _vehicle(self) -> Vehicle | None:
         """Its vehicle, or None while that is removed. A restore may bring it back."""
         if self._car is None and self._vehicle_id in self._world._simulation.body_store.entries:
@@ -229,28 +245,22 @@ class _PilotGroup:
     def drive(self, world: World) -> None:
         simulation = world._simulation
         if self._revision != simulation.body_store.revision:
-            tables: Any = self._build_tables(world)
+            pilots, entries = self._pilots, simulation.body_store.entries
+            if stranger := next((pilot for pilot in pilots if pilot._world is not world), None):
+                raise InputError(f"{stranger.name} drives a vehicle of another world")
+            plans = PlanTable(world.level, world.gravity, (pilot._assignment() for pilot in pilots))
+            driven = [entries[pilot._vehicle_id] for pilot in pilots if pilot._vehicle()]
+            params = np.frombuffer(
+                bytearray(plans.params_for(driven, [pilot._pace for pilot in pilots])), np.uint8
+            )
             model, terrain, state, _, _ = simulation.tables()
-            self._arguments = (model, state, terrain, PilotTables(tables[0], self._states, tables[1]))
+            self._arguments = (
+                model,
+                state,
+                terrain,
+                params,
+                self._states.view(np.uint8),
+                plans.station_bytes,
+            )
             self._revision = simulation.body_store.revision
         _drive_pilots(*self._arguments, simulation.body_store.tree(), simulation.tick)
-
-    def _build_tables(self, world: World) -> tuple[Rows, Rows]:
-        """The `PilotParams` and `Station` tables. Pilots with the same spec and route share a plan."""
-        params = PilotParams.table(len(self._pilots))
-        params["vehicle"] = -1
-        plans: dict[int, tuple[Plan, int]] = {}
-        for pilot, row in zip(self._pilots, params, strict=True):
-            if pilot._world is not world:
-                raise InputError(f"{pilot.name} drives a vehicle of another world")
-            if (car := pilot._vehicle()) is None:
-                continue
-            route = pilot.route
-            plan = plan_for(world.level, route, car.spec, world.gravity)
-            if id(plan) not in plans:
-                plans[id(plan)] = plan, sum(len(earlier.stations) for earlier, _ in plans.values())
-            row["vehicle"], row["first"], row["count"] = car.index, plans[id(plan)][1], len(plan.stations)
-            row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
-            row["closed"], row["pace"], row["overtakes"] = route.closed, pilot._pace, pilot._overtake
-            row["goal"] = pilot._goal
-        return params, np.concatenate([Station.table(0), *(plan.stations for plan, _ in plans.values())])

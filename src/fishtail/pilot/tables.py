@@ -1,7 +1,5 @@
 """The records that the pilot's kernels read and write."""
 
-from typing import NamedTuple
-
 from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Record, Table
 from fishtail.compute.vectors import Vec3
@@ -60,12 +58,6 @@ class PilotState(Record):
     stuck_time: float
     reverse_time: float
     finished: bool
-
-
-class PilotTables(NamedTuple):
-    params: Table[PilotParams]
-    states: Table[PilotState]
-    stations: Table[Station]
 
 
 @kernel

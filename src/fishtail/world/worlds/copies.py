@@ -82,7 +82,8 @@ class Copies:
         self.store.load_model(0, self._editor.body_store)
         self.resets = np.zeros((count, slots), np.int64)  # of each vehicle, for sensors to start again
         self.finder = RowFinder(self.store)
-        self._plans = scene.pilots[0].kind._plans(scene.level, scene.gravity) if scene.pilots else None
+        recipes = [pilot.recipe for pilot in scene.pilots]
+        self._plans = scene.pilots[0].kind._plans(scene.level, scene.gravity, recipes) if recipes else None
         self.load(np.arange(count), scene, True)
         self.link()
 
@@ -137,7 +138,7 @@ class Copies:
     def _pilot_params(self, entries: tuple[Entry, ...], paces: Any) -> bytes:
         if not self._plans:
             return b""
-        params: bytes = self._plans.params_for([pilot.recipe for pilot in self.scene.pilots], paces, entries)
+        params: bytes = self._plans.params_for(entries, paces)
         return params
 
     def _paces(self, world: int) -> list[float]:
@@ -161,7 +162,7 @@ class Copies:
         )
         for copy, pace, state in zip(scene.pilots, self._paces(number), states, strict=True):
             pilot = copy.kind._from_recipe(world, msgspec.structs.replace(copy.recipe, pace=pace))
-            pilot._load_state_bytes(state)
+            pilot._state_bytes()[:] = state
             world.add_system(pilot, copy.name, server_only=copy.server_only)
         return world
 
