@@ -52,12 +52,14 @@ def main() -> None:
 
 
 def measure(server: ft.Server) -> None:
-    links = list(server._guests)
+    connections = list(server._remotes)
 
     def sent() -> np.ndarray:
-        return np.array([link.sent_bytes + HEADERS * link.sent_packets for link in links])
+        return np.array(
+            [connection.sent_bytes + HEADERS * connection.sent_packets for connection in connections]
+        )
 
-    heard = sum(link.received_packets for link in links)
+    heard = sum(connection.received_packets for connection in connections)
     before, costs, start = sent(), [], time.perf_counter()
     for _ in range(round(SECONDS * 60)):
         busy = time.process_time()
@@ -66,13 +68,13 @@ def measure(server: ft.Server) -> None:
     elapsed = time.perf_counter() - start
     rates, costs_ms = (sent() - before) / elapsed / 1000, np.array(costs) * 1000
     slow = np.quantile(costs_ms, 0.99)
-    city, present = server.city, sum(not link.ending for link in links)
+    city, present = server.city, sum(not connection.close_reason for connection in connections)
     print(f"{present} bots, {len(city.vehicles)} vehicles and {len(city.people)} people")
     print(f"ticks a second      {len(costs) / elapsed:.2f}")
     print(f"server core         {sum(costs) / elapsed:.0%} busy")
     print(f"a tick              {costs_ms.mean():.1f} ms of processor time, and 99 % within {slow:.1f}")
-    heard = sum(link.received_packets for link in links) - heard
-    print(f"heard from a client {heard / elapsed / len(links):.0f} packets a second")
+    heard = sum(connection.received_packets for connection in connections) - heard
+    print(f"heard from a client {heard / elapsed / len(connections):.0f} packets a second")
     print(f"sent to a client    {rates.mean():.1f} kB/s, and {rates.max():.1f} at most")
 
 

@@ -1,4 +1,4 @@
-"""A bad network on loopback, and a server and clients that share one thread and one pretended clock."""
+"""A lossy relay on loopback, and a server and clients that share one thread and a simulated clock."""
 
 import contextlib
 import heapq
@@ -25,35 +25,38 @@ PATIENCE = 300  # s: a first start compiles the kernels, perhaps on a busy machi
 
 
 def _inputs(make, count=1):
-    return lambda link, tick: link.send_datagrams([make(tick)] * count) or link.flush()
+    return lambda connection, tick: connection.send_datagrams([make(tick)] * count) or connection.flush()
 
 
 def _message(content, count=1):
-    return lambda link, tick: [link.send(content) for _ in range(count)] and link.flush()
+    return lambda connection, tick: [connection.send(content) for _ in range(count)] and connection.flush()
 
 
-def _orders(ahead=0, **orders):
-    return lambda tick: write_input(1.0, [(tick + ahead, PlayerInput(**orders))])
+def _input(ahead=0, **player_input):
+    return lambda tick: write_input(1.0, [(tick + ahead, PlayerInput(**player_input))])
 
 
-# What a client can do wrong on its link, and a part of the reason that it is given.
-MISDEEDS = {
+# Each way for a client to break the protocol, and a part of the reason that it is given.
+BAD_INPUTS = {
     "an oversized input": (_inputs(lambda tick: bytes(1100)), "limit"),
     "an oversized message": (_message(bytes(100_000)), "limit"),
-    "a cut input": (_inputs(lambda tick: _orders()(tick)[:-1]), "malformed"),
+    "a cut input": (_inputs(lambda tick: _input()(tick)[:-1]), "malformed"),
     "an empty input": (_inputs(lambda tick: b""), "malformed"),
     "a malformed message": (_message(b"\xc1junk"), "malformed"),
     "a deep message": (_message(b"\x81\xa1x" + b"\x91" * 1000), "malformed"),
     "a message out of turn": (_message(encode(messages.Ready())), "out of turn"),
-    "a throttle of NaN": (_inputs(_orders(throttle=math.nan)), "throttle that is not finite"),
-    "an infinite aim": (_inputs(_orders(aim=math.inf)), "aim that is not finite"),
+    "a throttle of NaN": (_inputs(_input(throttle=math.nan)), "throttle that is not finite"),
+    "an infinite aim": (_inputs(_input(aim=math.inf)), "aim that is not finite"),
     "an assist of NaN": (_message(encode(messages.ChangeAssist(math.nan))), "malformed"),
     "a time of NaN": (_inputs(lambda tick: write_input(math.nan, [])), "not finite"),
-    "a throttle of 50": (_inputs(_orders(throttle=50)), "out of range"),
-    "input for next week": (_inputs(_orders(10**7)), "future"),
-    "a flood of inputs": (_inputs(_orders(), 300), "flooded"),
+    "a throttle of 50": (_inputs(_input(throttle=50)), "out of range"),
+    "input for next week": (_inputs(_input(10**7)), "future"),
+    "a flood of inputs": (_inputs(_input(), 300), "flooded"),
     "a flood of requests": (_message(encode(messages.Reset()), 50), "flooded"),
-    "a stream of its own": (lambda link, tick: link.quic.send_stream_data(4, b"x") or link.flush(), "stream"),
+    "a stream of its own": (
+        lambda connection, tick: connection.quic.send_stream_data(4, b"x") or connection.flush(),
+        "stream",
+    ),
 }
 
 
@@ -67,7 +70,7 @@ class Relay:
         self.front, self.backs = self._socket(), {}
         self.code = f"127.0.0.1:{self.front.getsockname()[1]}/{rest}"
         self.bytes_down = self.lost = 0
-        self._random, self._waiting, self._order = random.Random(seed), [], itertools.count()
+        self._random, self._waiting, self._set_input = random.Random(seed), [], itertools.count()
 
     def pump(self):
         for packet, client in self._read(self.front):
@@ -111,7 +114,7 @@ class Relay:
             self.lost += 1
             return
         due = clock.now() + self.round_trip / 2 + self.jitter * (self._random.random() - 0.5)
-        heapq.heappush(self._waiting, (due, next(self._order), udp, packet, address))
+        heapq.heappush(self._waiting, (due, next(self._set_input), udp, packet, address))
 
     @staticmethod
     def _socket():
@@ -128,7 +131,7 @@ class Relay:
 
 
 class Lan:
-    """Time passes only when somebody waits, and then all others have a turn, however busy the machine."""
+    """Simulated time advances only in a wait, which also runs the server, the relays and other clients."""
 
     STEP = 1 / 240
 
@@ -182,7 +185,7 @@ class Lan:
                 self.server_events += self.server.advance()
             for client in self.clients if self._turns % 4 == 0 else ():
                 if (
-                    client._dialler.link.udp is not udp
+                    client._connector.connection.udp is not udp
                     and client not in self.asleep
                     and not client._is_closed
                 ):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from city_ground import RADIUS, feet, lot, of_kind, rolling, seated, until
+from city_helpers import RADIUS, coasting, feet, flat_city, of_kind, seated, until
 from proving_ground import KMH, run
 from pytest import approx
 
@@ -11,8 +11,8 @@ import fishtail as ft
 
 def hit(speed, name="sedan", kind="player", *things, hz=60, **rules):
     """Step to the end of the tick in which a car meets somebody who stands."""
-    city = lot(*things, hz=hz, **rules)
-    car = rolling(city, name, speed * KMH)
+    city = flat_city(*things, hz=hz, **rules)
+    car = coasting(city, name, speed * KMH)
     driver, victim = seated(city, car), city.spawn_person(at=(car.spec.length / 2 + 3, 0), kind=kind)
     events, start = [], victim.position
     while (victim.position == start).all():
@@ -22,7 +22,7 @@ def hit(speed, name="sedan", kind="player", *things, hz=60, **rules):
 
 @pytest.mark.parametrize("hz", [30, 60, 240])
 @pytest.mark.parametrize("speed", [21, 35, 60])
-def test_a_hit_costs_6_for_each_m_s_over_20_km_h_and_is_the_drivers_doing(hz, speed):
+def test_a_hit_costs_6_for_each_m_s_over_20_km_h_and_is_attributed_to_the_driver(hz, speed):
     _, _, driver, victim, events = hit(speed, "bus", hz=hz)
     (hurt,) = of_kind(events, ft.Hurt)
     assert (hurt.id, hurt.cause, hurt.by) == (victim.id, "car", driver.id)
@@ -41,23 +41,23 @@ def test_a_pedestrian_dies_at_35_km_h(speed, lives):
     assert (hit(speed, kind="pedestrian")[3].health > 0) == lives
 
 
-def test_the_speed_is_that_of_closing():
-    city = lot()
-    rolling(city, "sedan", 50 * KMH, at=(-12, 0))
+def test_damage_depends_on_the_closing_speed():
+    city = flat_city()
+    coasting(city, "sedan", 50 * KMH, at=(-12, 0))
     runner = city.spawn_person(at=(0, 0))
     runner.control(move=(1, 0), sprint=True)
     assert of_kind(run(city, 4), ft.Hurt) == []  # 50 less its own 35 is under 20.
 
 
 def test_running_into_a_parked_car_is_no_hit():
-    city = lot()
+    city = flat_city()
     city.spawn("sedan", at=(8, 0.9))
     runner = city.spawn_person(at=(0, 0))
     runner.control(move=(1, 0), sprint=True)
     assert run(city, 2) == []
 
 
-def test_the_throw_is_up_and_ahead_and_the_car_pays_for_it():
+def test_the_throw_is_up_and_ahead_and_the_car_loses_that_momentum():
     _, car, _, victim, _ = hit(60)
     speed = 60 * KMH
     assert victim.velocity == approx((1.1 * speed, 0, 0.3 * speed), abs=0.3)
@@ -81,18 +81,18 @@ def test_a_car_that_keeps_going_passes_under_the_body_which_comes_down_behind_an
 
 
 def test_a_body_on_the_ground_is_driven_over():
-    city = lot()
+    city = flat_city()
     body = city.spawn_person(at=(30, 0), kind="pedestrian")
     body.damage(1)
     run(city, 2)
-    start, car = body.position, rolling(city, "sedan", 15)
+    start, car = body.position, coasting(city, "sedan", 15)
     assert of_kind(run(city, 3), ft.Hurt) == []
     assert body.position == approx(start, abs=1e-3)
     assert car.speed == approx(15, abs=0.01)
 
 
 @pytest.mark.parametrize(("kind", "seconds"), [("player", 3), ("pedestrian", 10)])
-def test_the_living_get_up(kind, seconds):
+def test_a_survivor_gets_up(kind, seconds):
     city, car, _, victim, _ = hit(25, kind=kind)
     car.drive(brake=1)
     assert until(city, lambda: victim.act == "stand") == approx(seconds, abs=0.02)
@@ -100,7 +100,7 @@ def test_the_living_get_up(kind, seconds):
 
 
 def test_one_who_lies_under_a_parked_car_gets_up_beside_it():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person(at=(0, 0), kind="pedestrian")
     person.damage(1)
     run(city, 2)
@@ -131,8 +131,8 @@ def overlap_of(city, person, car):
 @pytest.mark.parametrize("speed", [10, 30, 60, 100, 150])
 @pytest.mark.parametrize("offset", [0.0, 0.9])
 def test_a_person_overlaps_a_car_by_under_2_cm(name, speed, offset):
-    city = lot(infinite_health=True)
-    car = rolling(city, name, speed * KMH)
+    city = flat_city(infinite_health=True)
+    car = coasting(city, name, speed * KMH)
     person = city.spawn_person(at=(car.spec.length / 2 + 1.2, offset * car.spec.width / 2))
     touched = False
     for _ in range(60):
@@ -143,7 +143,7 @@ def test_a_person_overlaps_a_car_by_under_2_cm(name, speed, offset):
 
 
 def test_a_person_pinned_to_a_wall_ends_up_beside_the_car_and_not_in_the_wall():
-    city = lot(ft.Box((6, 0), (2, 20, 3)))
+    city = flat_city(ft.Box((6, 0), (2, 20, 3)))
     car, person = city.spawn("bus", at=(-2.2, 0)), city.spawn_person(at=(4.6, 0))
     car.drive(throttle=0.5)
     for _ in range(240):
@@ -152,8 +152,8 @@ def test_a_person_pinned_to_a_wall_ends_up_beside_the_car_and_not_in_the_wall():
     assert abs(person.position[1]) > car.spec.width / 2
 
 
-def test_a_trailer_that_swings_into_somebody_is_its_drivers_doing():
-    city = lot()
+def test_a_trailer_hit_is_attributed_to_the_driver():
+    city = flat_city()
     semi = city.spawn("semi", at=(0, 0))
     driver = seated(city, semi)
     victim = city.spawn_person(at=(semi.trailer.position[0] - semi.spec.trailer.length / 2 - 1, 0))

@@ -3,7 +3,19 @@
 import math
 
 import pytest
-from city_ground import EAST, NORTH, RADIUS, SOUTH, TOWN, WEST, lot, of_kind, press, turn_between, until
+from city_helpers import (
+    EAST,
+    NORTH,
+    RADIUS,
+    SOUTH,
+    TOWN,
+    WEST,
+    angle_between,
+    flat_city,
+    of_kind,
+    press,
+    until,
+)
 from proving_ground import run
 from pytest import approx
 
@@ -22,10 +34,10 @@ def pinned(y, aim=WEST):
 
 @pytest.mark.parametrize("aim", [WEST, WEST + 0.5, NORTH, EAST])
 @pytest.mark.parametrize(("y", "kind"), [(-44, "low"), (-51, "tall")])
-def test_it_is_pinned_square_to_the_wall_whatever_its_aim(aim, y, kind):
+def test_a_person_is_pinned_square_to_the_wall_whatever_its_aim(aim, y, kind):
     city, person = pinned(y, aim)
     assert (person.cover, person.position[0]) == (kind, approx(FACE + RADIUS, abs=0.05))
-    assert turn_between(person.heading, WEST) < 1e-6
+    assert angle_between(person.heading, WEST) < 1e-6
     press(city, person, "cover")
     assert person.cover is None
 
@@ -50,7 +62,7 @@ def test_hidden_it_neither_shoots_nor_is_shot_and_popped_up_it_does_both():
         assert (person.health, enemy.health) == (health, health)
 
 
-def test_it_moves_along_at_3_m_s_never_away_and_stops_at_the_end():
+def test_a_person_moves_along_at_3_m_s_never_away_and_stops_at_the_end():
     city, person = pinned(-44)
     person.control(move=(1, 0))
     run(city, 0.5)
@@ -79,7 +91,7 @@ def test_at_tall_cover_it_steps_out_past_the_end_fires_and_steps_back(y, edge, w
 
 @pytest.mark.parametrize(("aim", "way"), [(0.3, 1), (-0.3, -1)])
 def test_with_both_ends_in_reach_it_takes_the_one_that_its_aim_leans_to(aim, way):
-    city = lot(ft.Box((1, 0), (0.5, 1.4, 3)))
+    city = flat_city(ft.Box((1, 0), (0.5, 1.4, 3)))
     person = city.spawn_person(at=(0, 0))
     press(city, person, "cover", 0.3, aim=0)
     person.control(aim=aim, pop_up=True)
@@ -96,7 +108,7 @@ def test_with_no_end_in_reach_it_pops_up_where_it_stands():
 
 @pytest.mark.parametrize(("name", "kind"), [("sedan", "low"), ("bus", "tall")])
 def test_a_car_is_cover_until_it_drives_off(name, kind):
-    city = lot()
+    city = flat_city()
     car = city.spawn(name, at=(0, 0))
     person = city.spawn_person(at=(1.2, -car.spec.width / 2 - 0.7))
     press(city, person, "cover", 0.3, aim=math.pi / 2)
@@ -108,7 +120,7 @@ def test_a_car_is_cover_until_it_drives_off(name, kind):
 
 @pytest.mark.parametrize("what", ["dies", "gets in"])
 def test_a_death_or_a_car_clears_cover(what):
-    city = lot()
+    city = flat_city()
     city.spawn("sedan", at=(0, 0))
     person = city.spawn_person(at=(0, 1.6))
     press(city, person, "cover", 0.3, aim=SOUTH)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from city_ground import EAST, NORTH, RADIUS, TOWN, lot, of_kind, seated, until
+from city_helpers import EAST, NORTH, RADIUS, TOWN, flat_city, of_kind, seated, until
 from proving_ground import run
 from pytest import approx
 from scipy.spatial import KDTree
@@ -35,7 +35,7 @@ def test_a_pedestrian_wanders_near_its_post_and_keeps_to_the_pavement():
 
 
 def test_a_program_takes_a_pedestrian_over_and_lets_it_go():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person(kind="pedestrian")
     person.control(move=(1, 0))
     run(city, 10)
@@ -47,7 +47,7 @@ def test_a_program_takes_a_pedestrian_over_and_lets_it_go():
 
 @pytest.mark.parametrize("name", ["compact", "van", "motorbike", "hatchback"])
 def test_a_driver_keeps_to_the_right_hand_lane_at_the_pace_of_traffic(name):
-    city = lot(ROAD)
+    city = flat_city(ROAD)
     car, _ = motorist(city, (-250, -1), 0.3, name=name)
     run(city, 15)
     assert car.position[1] == approx(-2.3, abs=0.2)
@@ -55,7 +55,7 @@ def test_a_driver_keeps_to_the_right_hand_lane_at_the_pace_of_traffic(name):
 
 
 def test_a_driver_stops_for_a_person_and_then_goes_round():
-    city = lot(ROAD)
+    city = flat_city(ROAD)
     car, _ = motorist(city, (-60, -2.3))
     person = city.spawn_person(at=(0, -2.3))
     until(city, lambda: car.position[0] > -30 and car.speed < 0.2)
@@ -66,7 +66,7 @@ def test_a_driver_stops_for_a_person_and_then_goes_round():
 
 
 def test_traffic_passes_a_wreck_in_its_lane():
-    city = lot(ROAD, vehicle_fire=False)
+    city = flat_city(ROAD, vehicle_fire=False)
     city.spawn("van", at=(0, -2.3)).damage(100)
     cars = [motorist(city, (-40 - 10 * i, -2.3))[0] for i in range(3)]
     assert of_kind(run(city, 35), ft.Collision) == []
@@ -88,13 +88,13 @@ def test_cars_that_reach_a_crossing_together_give_way_and_all_get_through(seed):
 
 
 def test_a_driver_turns_round_at_a_dead_end():
-    city = lot(ft.Street((0, 0), (60, 0)))
+    city = flat_city(ft.Street((0, 0), (60, 0)))
     car, _ = motorist(city, (30, -2.3))
     until(city, lambda: car.velocity[0] < -5 and abs(car.position[1] - 2.3) < 0.5, 30)
 
 
 def test_a_driver_stops_gets_out_of_a_burning_car_and_runs_clear():
-    city = lot(ROAD)
+    city = flat_city(ROAD)
     car, driver = motorist(city, (-200, -2.3))
     run(city, 6)
     car.ignite()
@@ -141,8 +141,8 @@ def test_police_find_a_player_across_town_with_sirens_and_the_pursuit_tune_and_g
     assert {punch.by for punch in punches} == {officer.id for officer in officers}
 
 
-def test_a_chaser_rams_a_quarry_that_drives():
-    city = lot()
+def test_a_chaser_rams_a_driving_target():
+    city = flat_city()
     car = city.spawn("van", at=(40, 10), speed=10)
     seated(city, car)
     car.drive(throttle=0.05)
@@ -151,7 +151,7 @@ def test_a_chaser_rams_a_quarry_that_drives():
 
 
 def test_a_chaser_on_foot_is_no_faster_than_a_player_and_can_be_set_on_anybody():
-    city = lot()
+    city = flat_city()
     player, other = city.spawn_person(at=(20, 0)), city.spawn_person(at=(0, 60), kind="dummy")
     chaser = city.spawn_person(at=(0, 0), kind="chaser")
     player.control(move=(1, 0), sprint=True)
@@ -161,8 +161,8 @@ def test_a_chaser_on_foot_is_no_faster_than_a_player_and_can_be_set_on_anybody()
     assert [hurt.id for hurt in of_kind(run(city, 12), ft.Hurt)][:1] == [other.id]
 
 
-def test_a_pursuer_goes_back_to_its_car_when_its_quarry_gets_away():
-    city = lot(infinite_health=True)
+def test_a_pursuer_goes_back_to_its_car_when_its_target_gets_away():
+    city = flat_city(infinite_health=True)
     player = city.spawn_person(at=(40, 0))
     car, chaser = motorist(city, (0, 0), kind="chaser")
     until(city, lambda: chaser.vehicle is None)
@@ -177,7 +177,7 @@ def test_an_armed_pursuer_shoots_what_it_can_see(walled):
         ft.Box((20 + x, y), (6 if y else 0.3, 6 if x else 0.3, 4))
         for x, y in ((3, 0), (-3, 0), (0, 3), (0, -3))
     ]
-    city = lot(*pen * walled)
+    city = flat_city(*pen * walled)
     player, officer = city.spawn_person(at=(20, 0)), city.spawn_person(at=(0, 0), kind="police")
     officer.give("pistol", ammo=50)
     events = run(city, 10)
@@ -189,7 +189,7 @@ def test_an_armed_pursuer_shoots_what_it_can_see(walled):
 
 
 def test_a_dead_driver_stays_in_its_car_until_both_are_out_of_sight_and_is_replaced():
-    city = lot(ROAD, ft.Street((-300, 200), (300, 200)))
+    city = flat_city(ROAD, ft.Street((-300, 200), (300, 200)))
     city.populate(traffic=1)
     (car,), (driver,) = city.vehicles, city.people
     witness = city.spawn_person(at=car.position[:2] + np.array([0, 20]))
@@ -202,7 +202,7 @@ def test_a_dead_driver_stays_in_its_car_until_both_are_out_of_sight_and_is_repla
 
 
 def test_a_spawner_brings_a_new_vehicle_once_its_place_is_free():
-    city = lot(ft.Spawner((10, 0), "taxi"))
+    city = flat_city(ft.Spawner((10, 0), "taxi"))
     city.populate()
     (first,) = city.vehicles
     seated(city, first)
@@ -230,6 +230,7 @@ def test_in_a_riot_nobody_ends_up_in_a_wall_or_under_the_ground(seed):
     city, random = ft.City(TOWN, seed=seed), np.random.default_rng(seed)
     players = [city.spawn_person(at=(28 + i, 50)) for i in range(4)]
     city.populate(traffic=30, pedestrians=80, chasers=4, police=4, armed=True)
+    poses = set()
     for _ in range(120):
         for player in players:
             player.give(random.choice(list(city.weapons)))
@@ -237,9 +238,10 @@ def test_in_a_riot_nobody_ends_up_in_a_wall_or_under_the_ground(seed):
             move, aim = random.uniform(-1, 1, 2), random.uniform(-4, 4)
             player.control(move, aim, fire, interact, jump=jump, cover=cover, sprint=sprint, pop_up=pop_up)
         city.step(15)
-        for person in city.people:
-            assert not TOWN.is_solid_at(person.position)
-            assert person.act != "stand" or not city.overlap(person.position, RADIUS - 0.05, against="level")
+        poses |= {(tuple(person.position.tolist()), person.act) for person in city.people}
+    for position, act in poses:  # The level never changes, so a repeated position needs one check.
+        assert not TOWN.is_solid_at(position)
+        assert act != "stand" or not city.overlap(position, RADIUS - 0.05, against="level")
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from city_ground import lot, of_kind, rolling, seated, until
+from city_helpers import coasting, flat_city, of_kind, seated, until
 from proving_ground import KMH, STREET_CLASSES, run
 from pytest import approx
 
@@ -13,8 +13,8 @@ WALL = ft.Box((11, 0), (2, 40, 5))
 
 
 def crash(speed, hz=60, start=0.0, name="sedan", **rules):
-    city = lot(WALL, hz=hz, **rules)
-    car = rolling(city, name, speed, at=(start, 0))
+    city = flat_city(WALL, hz=hz, **rules)
+    car = coasting(city, name, speed, at=(start, 0))
     person = seated(city, car)
     return city, car, person, run(city, 10 / speed + 0.3)
 
@@ -29,7 +29,7 @@ def test_a_wall_costs_5_for_each_m_s_over_3_at_any_tick_rate(hz, speed, start):
     assert person.health == 100
 
 
-def test_a_nudge_costs_nothing():
+def test_a_slow_bump_does_no_damage():
     assert crash(2.6)[1].health == 100
 
 
@@ -41,8 +41,8 @@ def test_a_wall_at_over_23_m_s_wrecks_and_that_crash_hurts_those_inside(hz):
     assert (person.health, person.vehicle) == (0, car)  # 6 * (23.5 - 5.6) is over 100.
 
 
-def test_a_wrecks_crash_hurts_as_a_car_would_on_foot():
-    city = lot(WALL)
+def test_crashing_a_wreck_hurts_its_occupants_like_a_car_hit():
+    city = flat_city(WALL)
     car = city.spawn("sedan", at=(7, 0), speed=12)
     person = seated(city, car)
     car.damage(100)
@@ -53,7 +53,7 @@ def test_a_wrecks_crash_hurts_as_a_car_would_on_foot():
 
 @pytest.mark.parametrize("hz", [20, 60, 240])
 def test_the_hardest_driving_is_no_crash(hz):
-    city = lot(hz=hz)
+    city = flat_city(hz=hz)
     cars = [city.spawn(name, at=(0, 400 * i), speed=20) for i, name in enumerate(STREET_CLASSES)]
     for controls in (
         {"throttle": 1, "boost": True},
@@ -72,16 +72,16 @@ def test_the_hardest_driving_is_no_crash(hz):
 
 @pytest.mark.parametrize(("height", "hurts"), [(0.5, False), (10, True)])
 def test_a_hard_landing_is_a_crash(height, hurts):
-    city = lot()
+    city = flat_city()
     car = city.spawn("sedan", at=(0, 0, height + 0.7))
     run(city, 3)
     assert (car.health < 100) == hurts
     assert car.health > 100 - 5 * (1.4 * math.sqrt(2 * 9.81 * height))
 
 
-def test_two_cars_share_a_blow_by_their_masses_and_each_driver_is_charged_with_the_others():
-    city = lot()
-    light, heavy = rolling(city, "compact", 6, (-5, 0)), rolling(city, "suv", 6, (5, 0), math.pi)
+def test_two_cars_share_an_impact_by_mass_and_each_driver_causes_the_others_damage():
+    city = flat_city()
+    light, heavy = coasting(city, "compact", 6, (-5, 0)), coasting(city, "suv", 6, (5, 0), math.pi)
     drivers = seated(city, light), seated(city, heavy)
     events = run(city, 1)
     impacts = {event.id: event.impact for event in of_kind(events, ft.Crashed)}
@@ -94,7 +94,7 @@ def test_two_cars_share_a_blow_by_their_masses_and_each_driver_is_charged_with_t
 
 
 def test_a_trailer_passes_its_hits_to_the_tractor():
-    city = lot()
+    city = flat_city()
     semi, gunman = city.spawn("semi", at=(0, 0)), city.spawn_person(at=(-10, 8))
     gunman.give("pistol")
     gunman.control(aim=-math.pi / 2, fire=True)
@@ -103,9 +103,9 @@ def test_a_trailer_passes_its_hits_to_the_tractor():
     assert semi.health == 75
 
 
-@pytest.mark.parametrize("mend", ["reset", "change_class", "repair"])
-def test_a_wreck_answers_nobody_and_cannot_be_entered_until_it_is_mended(mend):
-    city = lot()
+@pytest.mark.parametrize("repair", ["reset", "change_class", "repair"])
+def test_a_wreck_ignores_controls_and_cannot_be_entered_until_repaired(repair):
+    city = flat_city()
     car, person = city.spawn("sedan", at=(5, 5)), city.spawn_person(at=(5, 8))
     car.set_flat(0)
     car.damage(100)
@@ -117,14 +117,14 @@ def test_a_wreck_answers_nobody_and_cannot_be_entered_until_it_is_mended(mend):
     with pytest.raises(ft.InputError, match="it is a wreck"):
         person.get_in(car)
     assert city.state_hash() == before
-    getattr(car, mend)()
+    getattr(car, repair)()
     assert (car.health, car.burning, car.wheels[0].flat) == (100, False, False)
     assert of_kind(run(city, 0.5), ft.Crashed) == []
     assert car.ground_speed > 2
 
 
 def test_a_reset_that_waits_for_its_cooldown_repairs_when_it_acts():
-    city = lot()
+    city = flat_city()
     car = city.spawn("sedan", at=(5, 5))
     car.reset()
     car.damage(50)
@@ -133,7 +133,7 @@ def test_a_reset_that_waits_for_its_cooldown_repairs_when_it_acts():
 
 
 def test_a_dead_player_lies_10_s_and_comes_back_at_the_nearest_spawn_as_a_ghost():
-    city = lot(spawns=[(0, 0), (100, 0)])
+    city = flat_city(spawns=[(0, 0), (100, 0)])
     player, killer = city.spawn_person(at=(80, 5)), city.spawn_person(at=(70, 0))
     player.damage(250, by=killer)
     player.control(move=(1, 0))
@@ -150,7 +150,7 @@ def test_a_dead_player_lies_10_s_and_comes_back_at_the_nearest_spawn_as_a_ghost(
 
 
 def test_a_pedestrian_falls_at_any_hit_and_if_it_dies_comes_back_at_its_post():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person(at=(7, 7), kind="pedestrian")
     run(city, 8)
     person.damage(1)
@@ -183,19 +183,19 @@ def test_a_peaceful_city_takes_no_hit_points():
     [({}, (100, 90)), ({"safe_zones": False}, (90, 90)), ({"infinite_health": True}, (100, 100))],
 )
 def test_the_switches_that_shield_a_player(rules, left):
-    city = lot(ft.SafeZone((0, 0), (2, 2, 3)), **rules)
+    city = flat_city(ft.SafeZone((0, 0), (2, 2, 3)), **rules)
     players = city.spawn_person(at=(0, 0)), city.spawn_person(at=(10, 0))
     city.explode((5, 0, 0.9), radius=10, damage=20)
     assert [player.health for player in players] == approx(left)
 
 
 def test_rules_can_be_changed_at_any_time_and_rewind():
-    city = lot(walk_speed=2)
+    city = flat_city(walk_speed=2)
     person, before = city.spawn_person(), city.snapshot()
     city.rules = {"sprint_speed": 6}
     assert (city.rules.walk_speed, city.rules.sprint_speed) == (2, 6)
-    for moment, speed in ((city.snapshot(), 6), (before, 9.7)):
-        city.restore(moment)
+    for snapshot, speed in ((city.snapshot(), 6), (before, 9.7)):
+        city.restore(snapshot)
         person.control(move=(1, 0), sprint=True)
         run(city, 1)
         assert person.ground_speed == approx(speed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from city_ground import NORTH, TOWN, lot, of_kind, press, rolling, seated, until
+from city_helpers import NORTH, TOWN, coasting, flat_city, of_kind, press, seated, until
 from proving_ground import run
 from pytest import approx
 
@@ -13,7 +13,7 @@ import fishtail as ft
     ("name", "left", "burns"), [("sedan", 12.5, False), ("sedan", 12, True), ("bicycle", 0, False)]
 )
 def test_anything_with_an_engine_catches_fire_at_12(name, left, burns):
-    city = lot()
+    city = flat_city()
     car = city.spawn(name)
     car.damage(100 - left)
     assert len(of_kind(city.step(), ft.CaughtFire)) == car.burning == burns
@@ -21,7 +21,7 @@ def test_anything_with_an_engine_catches_fire_at_12(name, left, burns):
 
 @pytest.mark.parametrize(("left", "burns"), [(26, False), (25, True)])
 def test_a_bullet_lights_a_car_that_it_leaves_at_25(left, burns):
-    city = lot()
+    city = flat_city()
     car, gunman = city.spawn("sedan", at=(10, 0)), city.spawn_person(at=(0, 0))
     car.damage(75 - left)
     gunman.give("pistol")
@@ -31,7 +31,7 @@ def test_a_bullet_lights_a_car_that_it_leaves_at_25(left, burns):
 
 @pytest.mark.parametrize(("left", "burns"), [(51, False), (49.9, True)])
 def test_the_edge_of_a_blast_lights_a_car_that_it_leaves_at_50(left, burns):
-    city = lot()
+    city = flat_city()
     car = city.spawn("sedan")
     car.damage(80 - left)
     city.explode(car.position + np.array([0, 8, 0]), radius=10, damage=100)
@@ -42,7 +42,7 @@ def test_the_edge_of_a_blast_lights_a_car_that_it_leaves_at_50(left, burns):
     ("name", "fuse", "reach"), [("sedan", 7.3, 7.0), ("box-truck", 9, 10), ("bus", 11, 11.5)]
 )
 def test_it_burns_for_its_fuse_blows_up_by_its_size_and_blazes_for_20_s(name, fuse, reach):
-    city = lot()
+    city = flat_city()
     car = city.spawn(name)
     person, half = seated(city, car), car.spec.length / 2
     car.ignite()
@@ -61,7 +61,7 @@ def test_it_burns_for_its_fuse_blows_up_by_its_size_and_blazes_for_20_s(name, fu
 
 
 def test_a_car_that_is_wrecked_while_it_burns_goes_up_within_one_and_a_half_seconds():
-    city = lot()
+    city = flat_city()
     car = city.spawn("bus")
     car.ignite()
     run(city, 1)
@@ -70,7 +70,7 @@ def test_a_car_that_is_wrecked_while_it_burns_goes_up_within_one_and_a_half_seco
 
 
 def test_a_blast_fades_to_nothing_at_its_edge_and_shoves():
-    city = lot()
+    city = flat_city()
     people = [city.spawn_person(at=(x, 0)) for x in (1, 3.5, -6, 7.1)]
     crate = city.add_prop((0, 3), mass=30)
     city.explode((0, 0, 0.9), radius=7, damage=100)
@@ -81,8 +81,8 @@ def test_a_blast_fades_to_nothing_at_its_edge_and_shoves():
     assert crate.velocity[1] > 2
 
 
-def test_a_row_of_cars_goes_up_one_after_another_and_it_is_all_one_persons_doing():
-    city = lot()
+def test_a_row_of_cars_explodes_in_a_chain_attributed_to_one_person():
+    city = flat_city()
     cars = [city.spawn("sedan", at=(0, 3.5 * i)) for i in range(5)]
     far, arsonist = city.spawn("sedan", at=(0, -6)), city.spawn_person(at=(40, 0))
     cars[0].ignite(by=arsonist)
@@ -97,8 +97,8 @@ def test_a_row_of_cars_goes_up_one_after_another_and_it_is_all_one_persons_doing
 
 @pytest.mark.parametrize("name", ["scooter", "motorbike", "delivery-scooter"])
 def test_a_rider_is_thrown_off_dead_with_the_machines_speed(name):
-    city = lot()
-    bike = rolling(city, name, 10)
+    city = flat_city()
+    bike = coasting(city, name, 10)
     rider = seated(city, bike)
     bike.ignite()
     until(city, lambda: bike.exploded)
@@ -108,8 +108,8 @@ def test_a_rider_is_thrown_off_dead_with_the_machines_speed(name):
 
 
 @pytest.mark.parametrize("rules", [{"infinite_health": True}, {"player_damage": False}])
-def test_what_spares_a_player_aboard(rules):
-    city = lot(**rules)
+def test_rules_protect_a_player_in_an_exploding_car(rules):
+    city = flat_city(**rules)
     car, other = city.spawn("sedan"), city.spawn_person(at=(50, 0))
     person = seated(city, car)
     car.ignite(by=other)
@@ -118,7 +118,7 @@ def test_what_spares_a_player_aboard(rules):
 
 
 def test_fire_can_be_switched_off():
-    city = lot(vehicle_fire=False)
+    city = flat_city(vehicle_fire=False)
     car = city.spawn("sedan")
     city.explode(car.position)
     assert {type(event) for event in run(city, 15)} & {ft.CaughtFire} == set()
@@ -127,7 +127,7 @@ def test_fire_can_be_switched_off():
 
 @pytest.mark.parametrize(("depth", "goes_out"), [(0.2, False), (0.6, True), (5, True)])
 def test_water_over_the_bottom_of_its_body_puts_a_fire_out_and_keeps_it_out(depth, goes_out):
-    city = lot(ft.Pool((110, 0), (200, 20, depth)))
+    city = flat_city(ft.Pool((110, 0), (200, 20, depth)))
     car = city.spawn("sedan", speed=12)
     car.damage(95)
     city.step()
@@ -145,7 +145,7 @@ def test_the_towns_pool_puts_a_fire_out():
 
 
 def test_lava_wrecks_a_car_and_sets_it_alight():
-    city = lot(ft.Pool((20, 0), (20, 20, 0.6), liquid="lava"))
+    city = flat_city(ft.Pool((20, 0), (20, 20, 0.6), liquid="lava"))
     car = city.spawn("sedan", speed=15)
     assert [event.cause for event in of_kind(run(city, 1.5), ft.Wrecked)] == ["lava"]
     assert car.burning
@@ -153,8 +153,8 @@ def test_lava_wrecks_a_car_and_sets_it_alight():
 
 @pytest.mark.parametrize("hz", [30, 60])
 @pytest.mark.parametrize("speed", [3, 31, 47, 60])
-def test_no_speed_steps_over_a_strip(hz, speed):
-    city = lot(ft.NailStrip((6, 0), 400, heading=NORTH), hz=hz)
+def test_no_speed_tunnels_through_a_strip(hz, speed):
+    city = flat_city(ft.NailStrip((6, 0), 400, heading=NORTH), hz=hz)
     cars = [city.spawn("sports", at=(-0.13 * i, 20 * i - 100), speed=speed) for i in range(8)]
     for car in cars:
         car.drive(throttle=0.3)
@@ -163,7 +163,7 @@ def test_no_speed_steps_over_a_strip(hz, speed):
 
 
 def test_only_the_tyres_that_cross_it_burst_a_trailers_too():
-    city = lot(ft.NailStrip((10, 2), 4, heading=NORTH))
+    city = flat_city(ft.NailStrip((10, 2), 4, heading=NORTH))
     semi = city.spawn("semi", speed=15)
     semi.drive(throttle=1)
     run(city, 2.5)
@@ -171,10 +171,10 @@ def test_only_the_tyres_that_cross_it_burst_a_trailers_too():
 
 
 def test_a_strip_on_a_bridge_leaves_the_street_under_it_alone():
-    city = lot(ft.Box((10, 0, 4), (10, 20, 0.5)))
+    city = flat_city(ft.Box((10, 0, 4), (10, 20, 0.5)))
     city.throw_nail_strip((10, -5, 4.5), NORTH, 10)
     run(city, 1)
-    over, under = rolling(city, "sedan", 10, (7, 3, 4.5)), rolling(city, "sedan", 10, (7, -3))
+    over, under = coasting(city, "sedan", 10, (7, 3, 4.5)), coasting(city, "sedan", 10, (7, -3))
     assert {event.id for event in of_kind(run(city, 0.6), ft.TyreBurst)} == {over.id}
     assert under.position[0] > 12
 
@@ -182,14 +182,14 @@ def test_a_strip_on_a_bridge_leaves_the_street_under_it_alone():
 def test_a_thrown_strip_unrolls_in_a_second_and_is_reeled_in_the_same_way():
     def bursts(city):
         """Which of three bicycles, across its length, meet it within a tick."""
-        moment = city.snapshot()
+        snapshot = city.snapshot()
         bikes = [city.spawn("bicycle", at=(-0.5, y)) for y in (2, 5, 9.5)]
         city.step()
         flats = [any(wheel.flat for wheel in bike.wheels) for bike in bikes]
-        city.restore(moment)
+        city.restore(snapshot)
         return flats
 
-    city = lot()
+    city = flat_city()
     strip = city.throw_nail_strip((0, 0), NORTH, 10)
     seen = [(run(city, 0.34), bursts(city))[1] for _ in range(3)]
     assert seen == [[True, False, False], [True, True, False], [True, True, True]]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from city_ground import EAST, NORTH, RADIUS, TOWN, feet, lot, of_kind, press, rolling, until
+from city_helpers import EAST, NORTH, RADIUS, TOWN, coasting, feet, flat_city, of_kind, press, until
 from proving_ground import KMH, G, run
 from pytest import approx
 
@@ -13,8 +13,8 @@ import fishtail as ft
 
 @pytest.mark.parametrize("hz", [30, 60, 240])
 @pytest.mark.parametrize(("sprint", "speed"), [(False, 4.0), (True, 9.7)])
-def test_it_reaches_its_pace_at_30_and_stops_at_45(hz, sprint, speed):
-    city = lot(hz=hz)
+def test_a_person_accelerates_at_30_and_decelerates_at_45(hz, sprint, speed):
+    city = flat_city(hz=hz)
     person = city.spawn_person()
     person.control(move=(1, 0), sprint=sprint)
     assert until(city, lambda: person.ground_speed > speed - 1e-6) == approx(speed / 30, abs=1 / hz)
@@ -25,7 +25,7 @@ def test_it_reaches_its_pace_at_30_and_stops_at_45(hz, sprint, speed):
 
 
 def test_a_diagonal_is_no_faster_and_half_the_stick_is_half_the_pace():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person()
     for move, speed in (((1, 1), 4.0), ((30, -40), 4.0), ((0, 0.5), 2.0)):
         person.control(move=move)
@@ -35,7 +35,7 @@ def test_a_diagonal_is_no_faster_and_half_the_stick_is_half_the_pace():
 
 
 def test_a_held_jump_key_jumps_once():
-    city = lot()
+    city = flat_city()
     person, heights = city.spawn_person(), []
     for _ in range(240):
         person.control(jump=True)
@@ -47,7 +47,7 @@ def test_a_held_jump_key_jumps_once():
 
 
 def test_a_flight_keeps_its_velocity_whatever_the_keys_say_but_faces_the_aim():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person()
     person.control(move=(1, 0))
     run(city, 1)
@@ -60,8 +60,8 @@ def test_a_flight_keeps_its_velocity_whatever_the_keys_say_but_faces_the_aim():
 
 
 @pytest.mark.parametrize("obstacle", ["wall", "sedan", "bus", "sports"])
-def test_it_slides_along_an_obstacle_and_never_climbs_it(obstacle):
-    city = lot(ft.Box((0, 3), (12, 2, 1.0))) if obstacle == "wall" else lot()
+def test_a_person_slides_along_an_obstacle_and_never_climbs_it(obstacle):
+    city = flat_city(ft.Box((0, 3), (12, 2, 1.0))) if obstacle == "wall" else flat_city()
     car = None if obstacle == "wall" else city.spawn(obstacle, at=(0, 3))
     person = city.spawn_person(at=(-1.5, 0))
     person.control(move=(0.3, 1), sprint=True)
@@ -86,7 +86,7 @@ def cross(city, person, move, seconds, sprint=False):
 
 
 @pytest.mark.parametrize("sprint", [False, True])
-def test_it_climbs_the_terrace_by_one_flight_and_comes_down_the_other(sprint):
+def test_a_person_climbs_the_terrace_by_one_flight_and_comes_down_the_other(sprint):
     city = ft.City(TOWN)
     person = city.spawn_person(at=(5, 18))
     heights = cross(city, person, (1, 0), 22.5 / (9.7 if sprint else 4) + 0.2, sprint)
@@ -98,7 +98,7 @@ def test_it_climbs_the_terrace_by_one_flight_and_comes_down_the_other(sprint):
 @pytest.mark.parametrize("sprint", [False, True])
 def test_a_kerb_and_real_steps_are_taken_in_stride(hz, sprint):
     steps = [ft.Box((8, 0), (8 - 0.6 * i, 4, 0.18 * (i + 1))) for i in range(8)]
-    city = lot(ft.Box((2, 0), (1, 4, 0.35)), *steps, hz=hz)
+    city = flat_city(ft.Box((2, 0), (1, 4, 0.35)), *steps, hz=hz)
     person = city.spawn_person(at=(-2, 0))
     heights = cross(city, person, (1, 0), 16 / (9.7 if sprint else 4) + 0.2, sprint)
     assert max(heights) == approx(8 * 0.18)
@@ -106,7 +106,7 @@ def test_a_kerb_and_real_steps_are_taken_in_stride(hz, sprint):
 
 
 def test_a_ledge_of_half_a_metre_blocks():
-    city = lot(ft.Box((3, 0), (2, 8, 0.5)))
+    city = flat_city(ft.Box((3, 0), (2, 8, 0.5)))
     person = city.spawn_person()
     assert max(cross(city, person, (1, 0), 2, sprint=True)) == approx(0, abs=1e-6)
     assert 2 - RADIUS - 0.01 < person.position[0] < 1.8
@@ -123,7 +123,7 @@ def test_a_sprint_past_the_towns_kerbs_trees_and_lamps_has_no_hop(seed):
 
 
 def test_people_do_not_walk_through_each_other():
-    city = lot()
+    city = flat_city()
     left, right = city.spawn_person(at=(-2, 0)), city.spawn_person(at=(2, 0))
     left.control(move=(1, 0), sprint=True)
     right.control(move=(-1, 0), sprint=True)
@@ -131,8 +131,8 @@ def test_people_do_not_walk_through_each_other():
     assert right.position[0] - left.position[0] == approx(2 * RADIUS, abs=0.05)
 
 
-def test_it_can_jump_onto_a_bonnet_and_stand_there():
-    city = lot()
+def test_a_person_can_jump_onto_a_bonnet_and_stand_there():
+    city = flat_city()
     car = city.spawn("sedan", at=(0, 0))
     person = city.spawn_person(at=(1.7, 0, 3.0))
     run(city, 2)
@@ -141,8 +141,8 @@ def test_it_can_jump_onto_a_bonnet_and_stand_there():
 
 
 def test_a_slow_car_makes_it_step_aside_and_no_faster_than_2():
-    city = lot()
-    car, person = rolling(city, "sedan", 8 * KMH), city.spawn_person(at=(4, 0.1))
+    city = flat_city()
+    car, person = coasting(city, "sedan", 8 * KMH), city.spawn_person(at=(4, 0.1))
     track = []
     for _ in range(300):
         city.step()
@@ -157,7 +157,7 @@ def test_a_slow_car_makes_it_step_aside_and_no_faster_than_2():
 
 
 def tower():
-    city = lot(ft.Box((3, 0), (4, 4, 6)), ft.Ladder((1, 0), 6.0, heading=EAST))
+    city = flat_city(ft.Box((3, 0), (4, 4, 6)), ft.Ladder((1, 0), 6.0, heading=EAST))
     return city, city.spawn_person(at=(0.2, 0.3))
 
 
@@ -190,7 +190,7 @@ def test_a_climber_cannot_fire_and_the_jump_key_pushes_it_off():
 
 
 def test_a_lift_waits_4_s_at_each_stop_and_carries_at_one_and_a_half():
-    city = lot(ft.Lift((0, 0), (3, 3), (0.2, 3.2, 9.2)))
+    city = flat_city(ft.Lift((0, 0), (3, 3), (0.2, 3.2, 9.2)))
     person, seen = city.spawn_person(at=(0, 0, 0.2)), {}
     for tick in range(1, 29 * 60):
         city.step()
@@ -202,7 +202,7 @@ def test_a_lift_waits_4_s_at_each_stop_and_carries_at_one_and_a_half():
 
 
 def test_a_lift_that_comes_down_on_somebody_sets_them_on_top():
-    city = lot(ft.Lift((0, 0), (3, 3), (0.2, 4.0)))
+    city = flat_city(ft.Lift((0, 0), (3, 3), (0.2, 4.0)))
     run(city, 8)
     person = city.spawn_person(at=(0, 0, 0))
     for _ in range(7 * 60):
@@ -214,7 +214,7 @@ def test_a_lift_that_comes_down_on_somebody_sets_them_on_top():
 
 @pytest.mark.parametrize(("direction", "way"), [("up", 1), ("down", -1)])
 def test_an_escalator_carries_at_0_7_and_walking_adds_to_that(direction, way):
-    city = lot(ft.Escalator((0, 0), (12, 2, 6), direction=direction))
+    city = flat_city(ft.Escalator((0, 0), (12, 2, 6), direction=direction))
     person = city.spawn_person(at=(0, 0))
     run(city, 0.5)
     start = person.position
@@ -228,7 +228,7 @@ def test_an_escalator_carries_at_0_7_and_walking_adds_to_that(direction, way):
 @pytest.mark.parametrize("hz", [30, 60, 240])
 @pytest.mark.parametrize("height", [3.9, 4.0, 6, 8, 11.5, 12, 30])
 def test_a_fall_costs_by_its_speed_from_4_m_and_kills_from_12(hz, height):
-    city = lot(hz=hz)
+    city = flat_city(hz=hz)
     person = city.spawn_person(at=(0, 0, height + 0.9))
     events = run(city, 3)
     share = (math.sqrt(height) - 2) / (math.sqrt(12) - 2)
@@ -237,14 +237,14 @@ def test_a_fall_costs_by_its_speed_from_4_m_and_kills_from_12(hz, height):
 
 
 def test_falls_can_be_switched_off():
-    city = lot(fall_damage=False)
+    city = flat_city(fall_damage=False)
     person = city.spawn_person(at=(0, 0, 30))
     run(city, 4)
     assert (person.health, person.grounded) == (100, True)
 
 
 def test_lava_kills_and_water_does_not():
-    city = lot(ft.Pool((5, 0), (4, 4, 0.5), liquid="lava"), ft.Pool((5, 10), (4, 4, 0.5)))
+    city = flat_city(ft.Pool((5, 0), (4, 4, 0.5), liquid="lava"), ft.Pool((5, 10), (4, 4, 0.5)))
     burnt, wet = city.spawn_person(at=(0, 0)), city.spawn_person(at=(0, 10))
     for person in (burnt, wet):
         person.control(move=(1, 0))
@@ -273,7 +273,7 @@ def test_the_towns_lift_ladder_and_escalator_lead_somewhere():
 
 
 def test_zones_and_queries_meet_people():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person(at=(0, 0))
     city.add_zone("shop", (5, 0), (2, 2))
     hits = city.raycast((-3, 0, 1), (1, 0, 0))

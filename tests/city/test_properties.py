@@ -4,15 +4,16 @@ import contextlib
 
 import numpy as np
 import pytest
-from city_ground import TOWN
+from city_helpers import TOWN
 from proving_ground import STREET_CLASSES
 
 import fishtail as ft
+from fishtail.city import pending_work
 
 KINDS = ["player", "player", "pedestrian", "dummy", "driver", "chaser", "police"]
 
 
-def meddle(city, random):
+def random_action(city, random):
     def any_of(things):
         return things[random.integers(len(things))]
 
@@ -20,7 +21,7 @@ def meddle(city, random):
     at = (*(person.position[:2] + random.uniform(-8, 8, 2)), *random.uniform(0, 4, random.integers(2)))
     heading, buttons = random.uniform(-4, 4), random.random(6) < 0.4
     keys = dict(zip(("fire", "interact", "jump", "sprint", "cover", "pop_up"), buttons, strict=True))
-    acts = [
+    actions = [
         lambda: city.spawn(any_of(STREET_CLASSES), at, heading, random.uniform(0, 20)),
         lambda: city.spawn_person(at, any_of(KINDS), heading),
         lambda: city.add_prop(at, mass=random.uniform(1, 200)),
@@ -46,7 +47,7 @@ def meddle(city, random):
         lambda: city.throw_nail_strip(at, heading),
     ]
     with contextlib.suppress(ft.InputError):
-        any_of(acts)()
+        any_of(actions)()
 
 
 def check_seats(city):
@@ -56,13 +57,13 @@ def check_seats(city):
 
 
 @pytest.mark.parametrize(("seed", "hz"), [(0, 60), (1, 30), (2, 120)])
-def test_a_city_that_is_meddled_with_stays_sound_and_repeats(seed, hz, tmp_path):
+def test_a_city_stays_valid_and_repeats_after_random_actions(seed, hz, tmp_path):
     city, random = ft.City(TOWN, hz, seed), np.random.default_rng(seed)
     city.spawn_person(at=(30, 45))
     city.populate(traffic=3, pedestrians=3, police=1, armed=True)
     with city.recording(tmp_path / "run.rec"):
         for _ in range(300):
-            meddle(city, random)
+            random_action(city, random)
             city.step(random.integers(5))
             check_seats(city)
             assert not any(TOWN.is_solid_at(person.position) for person in city.people if not person.vehicle)
@@ -70,3 +71,19 @@ def test_a_city_that_is_meddled_with_stays_sound_and_repeats(seed, hz, tmp_path)
     city.save(tmp_path / "city.save")
     again = ft.City.load(tmp_path / "city.save")
     assert (again.step(60), again.state_hash()) == (city.step(60), city.state_hash())
+
+
+@pytest.mark.parametrize(("level", "seed"), [(TOWN, 3), ("flat", 4)], ids=["town", "flat"])
+def test_skipping_idle_systems_changes_nothing(level, seed, monkeypatch):
+    def trace():
+        city, random, steps = ft.City(level, seed=seed), np.random.default_rng(seed), []
+        city.spawn_person(at=(30, 45))
+        city.spawn("sedan", at=(30, 40))
+        for _ in range(300):
+            random_action(city, random)
+            steps.append((city.step(random.integers(5)), city.state_hash()))
+        return steps
+
+    skipping = trace()
+    monkeypatch.setattr(pending_work, "pending_work", lambda context: ~0)
+    assert trace() == skipping

@@ -5,7 +5,7 @@ import math
 import msgspec
 import numpy as np
 import pytest
-from city_ground import NORTH, TOWN, WEST, lot, of_kind, seated
+from city_helpers import NORTH, TOWN, WEST, flat_city, of_kind, seated
 
 import fishtail as ft
 from fishtail.city.render_state import CityRenderState
@@ -51,16 +51,16 @@ def trace(city, ticks):
 @pytest.mark.parametrize("scene", [carjack, chain_of_fires, firefight])
 @pytest.mark.parametrize("start", [0, 25])
 def test_it_replays_hash_for_hash_across_a_snapshot_its_bytes_and_a_save(scene, start, tmp_path):
-    city, ticks, telling = scene()
+    city, ticks, expected_event = scene()
     city.step(start)
-    moment = city.snapshot()
+    snapshot = city.snapshot()
     city.save(tmp_path / "city.save")
     first = trace(city, ticks)
-    assert of_kind([event for events, _ in first for event in events], telling)
-    city.restore(moment)
+    assert of_kind([event for events, _ in first for event in events], expected_event)
+    city.restore(snapshot)
     assert trace(city, ticks) == first
     other = ft.City(TOWN)
-    other.restore(bytes(moment))
+    other.restore(bytes(snapshot))
     assert trace(other, ticks) == first
     assert trace(ft.World.load(tmp_path / "city.save"), ticks) == first
 
@@ -73,7 +73,7 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
         city.spawn_person(at=(-24, -10))
         car.reset()
         events = city.step(30)
-        moment = city.snapshot()
+        snapshot = city.snapshot()
         person = seated(city, car)
         person.control(move=(1, 0))
         city.populate(traffic=3, police=1)
@@ -82,7 +82,7 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
         city.rules = {"walk_speed": 2}
         city.remove(car)
         events += city.step(30)
-        city.restore(moment)
+        city.restore(snapshot)
         events += city.step(30)
     recording = ft.Recording(tmp_path / "run.rec")
     assert recording.verify() == 120
@@ -92,14 +92,14 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
     assert figures["position"].tolist() == [person.position.tolist() for person in city.people]
 
 
-def test_a_restore_revives_a_removed_person_and_ends_a_newer_one():
-    city = lot()
-    old, moment = city.spawn_person(), city.snapshot()
+def test_a_restore_brings_back_a_removed_person_and_invalidates_a_newer_one():
+    city = flat_city()
+    old, snapshot = city.spawn_person(), city.snapshot()
     city.remove(old)
     new = city.spawn_person(at=(5, 5))
     with pytest.raises(ft.HandleError, match="no longer in its city"):
         old.control()
-    city.restore(moment)
+    city.restore(snapshot)
     newer = city.spawn_person(at=(9, 9))
     assert (old.exists, new.exists, newer.id) == (True, False, new.id)
     assert city.people == [old, newer]
@@ -112,7 +112,7 @@ def test_a_save_keeps_rules_left_out_systems_and_a_programs_own(tmp_path):
         def after(self, world, events):
             self.state += len(of_kind(events, ft.Died))
 
-    city = lot(walk_speed=2)
+    city = flat_city(walk_speed=2)
     city.add_system(Score())
     city.remove_system("fire")
     city.spawn_person().damage(100)
@@ -154,7 +154,7 @@ def test_a_save_whose_tables_do_not_fit_is_refused(table, field, value, tmp_path
 
 
 def test_a_client_leaves_damage_and_seats_to_the_server():
-    city = lot(ft.Box((11, 0), (2, 40, 5)))
+    city = flat_city(ft.Box((11, 0), (2, 40, 5)))
     car, person = city.spawn("sedan", speed=20), city.spawn_person(at=(7, 3))
     city.authoritative = False
     city.step(120)
@@ -188,14 +188,14 @@ def test_a_client_leaves_damage_and_seats_to_the_server():
         (lambda city, person: person.get_in(city.vehicles[0], 9), "seat"),
         (lambda city, person: person.get_out(), "in no vehicle"),
         (lambda city, person: person.pursue(), "only a chaser"),
-        (lambda city, person: person.damage(5, by=lot().spawn_person()), "not a person of this city"),
+        (lambda city, person: person.damage(5, by=flat_city().spawn_person()), "not a person of this city"),
         (lambda city, person: city.populate(traffic=5000), "room for about"),
         (lambda city, person: city.populate(police=1, armed="sword"), "unknown weapon"),
         (lambda city, person: city.explode((0, 0), radius=0), "radius"),
         (lambda city, person: city.remove_system("weather"), "unknown system"),
     ],
 )
-def test_an_impossible_act_is_refused_and_changes_nothing(act, message):
+def test_an_invalid_call_is_refused_and_changes_nothing(act, message):
     city = ft.City(TOWN)
     city.spawn("sedan")
     person = city.spawn_person()

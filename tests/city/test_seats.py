@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 import pytest
-from city_ground import (
+from city_helpers import (
     NORTH,
     RADIUS,
     SOUTH,
+    angle_between,
     beside,
+    coasting,
     feet,
+    flat_city,
     in_frame,
-    lot,
     of_kind,
     press,
-    rolling,
     seated,
-    turn_between,
     until,
 )
 from proving_ground import CLASSES, KMH, run
@@ -26,7 +26,7 @@ import fishtail as ft
 
 
 def parked(name="sedan", *things, **rules):
-    city = lot(*things, **rules)
+    city = flat_city(*things, **rules)
     return city, city.spawn(name, at=(0, 0))
 
 
@@ -36,7 +36,7 @@ def door_of(car, seat=0):
 
 @pytest.mark.parametrize("name", CLASSES)
 def test_every_class_is_boarded_from_the_far_side_driven_and_left(name):
-    city = lot()
+    city = flat_city()
     car = city.spawn(name, at=(3, 4), heading=0.7)
     side = 1 if name == "bus" else -1
     person = city.spawn_person(at=beside(car, 0, side * (car.spec.width / 2 + 1)))
@@ -57,14 +57,14 @@ def test_every_class_is_boarded_from_the_far_side_driven_and_left(name):
     assert city.overlap(person.position, RADIUS, height=1.6, against="vehicles") == []
 
 
-def test_it_runs_round_to_its_door_faces_it_and_takes_half_a_second_there():
+def test_a_person_runs_round_to_its_door_faces_it_and_takes_half_a_second_there():
     city, car = parked()
     person = city.spawn_person(at=(0.5, -2))
     press(city, person, "interact")
     person.control(move=(0, -1), sprint=True)  # Its keys count for nothing.
     until(city, lambda: person.act == "enter", 3)
     assert in_frame(car, person) == approx((door_of(car).x, car.spec.width / 2 + 0.2 + RADIUS), abs=0.1)
-    assert turn_between(person.heading, SOUTH) < 0.01
+    assert angle_between(person.heading, SOUTH) < 0.01
     assert (person.vehicle, car.speed) == (None, approx(0, abs=1e-3))
     assert until(city, lambda: person.act == "sit") == approx(0.5)
 
@@ -91,8 +91,8 @@ def test_the_reach_is_3_m_beyond_half_its_length_and_the_nearest_comes_first():
 
 @pytest.mark.parametrize(("speed", "is_offered"), [(7.9, True), (8.1, False)])
 def test_nobody_gets_into_a_moving_car(speed, is_offered):
-    city = lot()
-    rolling(city, "sedan", speed * KMH)
+    city = flat_city()
+    coasting(city, "sedan", speed * KMH)
     assert (city.spawn_person(at=(0, 2)).interaction is not None) == is_offered
 
 
@@ -141,20 +141,20 @@ def test_only_the_driver_works_the_controls():
     assert car.controls.throttle == 0.5
 
 
-def test_it_steps_out_20_cm_from_the_flank_facing_out_and_stands_a_third_of_a_second():
+def test_a_person_steps_out_20_cm_from_the_flank_facing_out_and_stands_a_third_of_a_second():
     city, car = parked()
     person = seated(city, car)
     assert person.interaction.prompt == "Get out"
     events = press(city, person, "interact", move=(0, 0))
     assert of_kind(events, ft.GotOut)[0].door == door_of(car).name
     assert in_frame(car, person) == approx((door_of(car).x, car.spec.width / 2 + 0.2 + RADIUS), abs=0.03)
-    assert turn_between(person.heading, NORTH) < 0.01
+    assert angle_between(person.heading, NORTH) < 0.01
     person.control(move=(0, 1))
     assert until(city, lambda: person.ground_speed > 0) == approx(1 / 3, abs=0.02)
 
 
 def test_a_car_that_its_driver_leaves_holds_on_a_hill():
-    city = lot(ft.Wedge((0, 0), (100, 20, 18)))
+    city = flat_city(ft.Wedge((0, 0), (100, 20, 18)))
     car = city.spawn("sedan", at=(0, 0))
     person = seated(city, car)
     car.drive(throttle=0.15)
@@ -167,8 +167,8 @@ def test_a_car_that_its_driver_leaves_holds_on_a_hill():
 
 @pytest.mark.parametrize(("speed", "damage", "down"), [(8.5, 0, 1.53), (20, 0, 2.17), (34.9, 24.8, 3.0)])
 def test_bailing_out_tumbles_and_hurts_by_the_speed(speed, damage, down):
-    city = lot()
-    car = rolling(city, "sedan", speed * KMH)
+    city = flat_city()
+    car = coasting(city, "sedan", speed * KMH)
     person = seated(city, car)
     assert person.interaction.action == "bail-out"
     press(city, person, "interact")
@@ -179,8 +179,8 @@ def test_bailing_out_tumbles_and_hurts_by_the_speed(speed, damage, down):
 
 
 def test_over_35_km_h_or_in_the_air_it_stays_in():
-    city = lot()
-    for car in (rolling(city, "sedan", 35.5 * KMH), city.spawn("sedan", at=(0, 20, 10))):
+    city = flat_city()
+    for car in (coasting(city, "sedan", 35.5 * KMH), city.spawn("sedan", at=(0, 20, 10))):
         person = seated(city, car)
         city.step(2)
         assert person.interaction is None
@@ -188,8 +188,8 @@ def test_over_35_km_h_or_in_the_air_it_stays_in():
         assert person.vehicle is car
 
 
-def test_it_gets_out_of_a_car_that_lies_on_its_side():
-    city = lot(damage=False)
+def test_a_person_gets_out_of_a_car_that_lies_on_its_side():
+    city = flat_city(damage=False)
     car = city.spawn("van", at=(0, 0, 2))
     person = seated(city, car)
     car.set_velocity((0, 0, 0), (4.5, 0, 0))
@@ -214,7 +214,7 @@ FRONT, BACK = ft.Box((2.7, 0), (0.2, 6, 2)), ft.Box((-2.7, 0), (0.2, 6, 2))
         ([ft.Box((0, 2.1), (12, 2, 0.3))], lambda x, y: y > 1),  # A kerb.
     ],
 )
-def test_it_gets_out_where_it_is_free(walls, is_right):
+def test_a_person_gets_out_where_it_is_free(walls, is_right):
     city, car = parked("sedan", *walls)
     person = seated(city, car)
     press(city, person, "interact", 1)
@@ -250,7 +250,7 @@ def test_an_ambulances_back_seats_are_left_by_its_back_doors():
 
 
 @pytest.mark.parametrize("side", [1, -1])
-def test_a_two_wheeler_is_got_on_from_either_side(side):
+def test_a_two_wheeler_is_mounted_from_either_side(side):
     city, bike = parked("motorbike")
     person = city.spawn_person(at=(0, 2 * side))
     press(city, person, "interact")
@@ -276,7 +276,7 @@ def test_a_driven_car_is_carjacked_at_the_drivers_door_and_ridden_in_from_elsewh
     assert city.spawn_person(at=at).interaction.action == action
 
 
-def test_a_carjack_fells_the_driver_puts_the_others_out_and_takes_a_second():
+def test_a_carjack_knocks_the_driver_down_ejects_the_others_and_takes_a_second():
     city, car = parked()
     driver, passenger = seated(city, car), seated(city, car, 1, "pedestrian")
     thief = city.spawn_person(at=(door_of(car).x, car.spec.width / 2 + 0.55))
@@ -303,7 +303,7 @@ def test_without_player_damage_a_player_is_offered_a_ride_unless_the_driver_is_d
 
 
 def test_the_dead_stay_in_their_seats_for_10_s_and_come_back_apart():
-    city = lot(spawns=[(30, 0)])
+    city = flat_city(spawns=[(30, 0)])
     car = city.spawn("sedan", at=(0, 0))
     crew = [seated(city, car, seat) for seat in range(3)]
     car.drive(throttle=1)
@@ -317,8 +317,8 @@ def test_the_dead_stay_in_their_seats_for_10_s_and_come_back_apart():
     assert min(math.dist(a.position, b.position) for a in crew for b in crew if a is not b) > 2 * RADIUS
 
 
-def test_a_dead_rider_falls_off_once_the_machine_has_all_but_stopped():
-    city = lot()
+def test_a_dead_rider_falls_off_once_the_machine_has_almost_stopped():
+    city = flat_city()
     bike = city.spawn("motorbike", at=(0, 0), speed=10)
     rider = seated(city, bike)
     rider.damage(100)
@@ -349,7 +349,7 @@ def test_removing_a_car_sets_its_people_down_and_removing_its_driver_parks_it():
 
 
 def test_spawn_points_that_are_stood_on_are_passed_over():
-    city = lot(spawns=[(0, 0), (20, 0), (40, 0), (60, 0)])
+    city = flat_city(spawns=[(0, 0), (20, 0), (40, 0), (60, 0)])
     city.spawn("sedan", at=(0, 0))
     first, car = city.spawn_person(), city.spawn("sedan", at=(10, 30))
     assert first.position[:2] == approx((20, 0))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from city_ground import EAST, NORTH, TOWN, WEST, lot, of_kind, press, seated, until
+from city_helpers import EAST, NORTH, TOWN, WEST, flat_city, of_kind, press, seated, until
 from proving_ground import KMH, run
 from pytest import approx
 
@@ -21,14 +21,14 @@ def on_the_range(weapon="pistol", marker="range"):
 
 
 def duel(weapon, distance=10.0, *things, kind="player", **rules):
-    city = lot(*things, **rules)
+    city = flat_city(*things, **rules)
     shooter, victim = city.spawn_person(at=(0, 0)), city.spawn_person(at=(distance, 0), kind=kind)
     shooter.give(weapon, ammo=10)
     return city, shooter, victim
 
 
 @pytest.mark.parametrize(("target", "dummy"), [(0, 0), (1, 1), (2, 2), (3, 0), (-1, 2)])
-def test_the_wheel_picks_among_dummies_at_three_heights_and_wraps(target, dummy):
+def test_the_target_control_picks_among_dummies_at_three_heights_and_wraps(target, dummy):
     city, player, dummies = on_the_range()
     player.control(aim=WEST)
     assert player.targets == dummies[:3]
@@ -95,8 +95,8 @@ def test_a_gun_does_not_fire_without_ammunition_and_a_tap_between_ticks_counts()
     assert (victim.health, shooter.ammo, shooter.weapon) == (75, 0, "pistol")
 
 
-def test_slots():
-    person = lot().spawn_person()
+def test_weapon_slots_can_be_selected_by_index():
+    person = flat_city().spawn_person()
     person.give("Rifle", ammo=5)
     person.give("pistol")
     person.give("rifle", ammo=5)
@@ -119,7 +119,7 @@ def test_a_shotguns_first_pellet_goes_straight_and_the_rest_spread_round_it():
     assert 100 - victim.health == 10 * len(of_kind(events, ft.Shot, hit=victim.id)) < 80
 
 
-def test_a_dart_fells_without_harm_and_a_shot_pedestrian_falls_forward():
+def test_a_dart_knocks_down_without_damage_and_a_shot_pedestrian_falls_forward():
     city, shooter, victim = duel("tranquiliser", kind="pedestrian")
     victim.place((10, 0), heading=NORTH)
     press(city, shooter, "fire", 2, aim=0)
@@ -139,7 +139,7 @@ def test_a_shot_from_a_seat_passes_its_own_car():
 
 def test_a_closed_car_shields_its_driver_and_a_motorbike_does_not():
     for name, is_hit in (("van", False), ("motorbike", True)):
-        city = lot()
+        city = flat_city()
         rider = seated(city, city.spawn(name, at=(10, 0)))
         hits = city.raycast(rider.position + np.array([0, -5, 0.2]), (0, 1, 0))
         assert (hits.id == rider.id) == is_hit
@@ -148,8 +148,8 @@ def test_a_closed_car_shields_its_driver_and_a_motorbike_does_not():
 @pytest.mark.parametrize(
     ("at", "is_hit"), [((1.55, 0), True), ((0.1, 1.2), True), ((1.65, 0), False), ((-0.3, 1), False)]
 )
-def test_fists_fell_a_pedestrian_within_1_6_m_in_the_front_half_circle(at, is_hit):
-    city = lot()
+def test_fists_knock_down_a_pedestrian_within_1_6_m_in_the_front_half_circle(at, is_hit):
+    city = flat_city()
     boxer, victim = city.spawn_person(at=(0, 0)), city.spawn_person(at=at, kind="pedestrian")
     bystander = city.spawn_person(at=(-5, 0), kind="pedestrian")
     press(city, boxer, "fire", 0.5, aim=0)
@@ -165,7 +165,7 @@ def test_fists_shove_a_player():
 
 
 def test_pedestrians_run_from_a_muzzle_from_where_a_shot_ends_and_from_a_blast():
-    city = lot(ft.Box((50, 0), (1, 4, 3)))
+    city = flat_city(ft.Box((50, 0), (1, 4, 3)))
     shooter = city.spawn_person(at=(0, 0))
     places = [(0, 14), (49, -14), (25, 5), (0, -16), (200, 14)]
     people = [city.spawn_person(at=at, kind="pedestrian") for at in places]
@@ -179,14 +179,14 @@ def test_pedestrians_run_from_a_muzzle_from_where_a_shot_ends_and_from_a_blast()
 
 
 def test_one_who_flees_into_a_wall_turns_a_quarter_aside():
-    city = lot(ft.Box((0, 13), (200, 2, 3)))
+    city = flat_city(ft.Box((0, 13), (200, 2, 3)))
     person = city.spawn_person(at=(0, 10), kind="pedestrian")
     city.explode((0, 0, 1))
     run(city, 2)
     assert np.abs(person.velocity) == approx((30 * KMH, 0, 0), abs=0.01)
 
 
-def test_a_rocket_flies_level_and_its_blast_fades_over_7_m_and_spares_not_the_shooter():
+def test_a_rocket_flies_level_and_its_blast_fades_over_7_m_and_hurts_the_shooter():
     city, shooter, victim = duel("launcher", -3, ft.Box((4.5, 0), (1, 4, 3)))
     events = press(city, shooter, "fire", 0.2, aim=0)
     (blast,) = of_kind(events, ft.Exploded)
@@ -225,7 +225,7 @@ def test_a_grenade_is_lobbed_to_the_cursor_with_what_is_left_of_its_fuse(asked, 
 
 
 def test_a_grenade_held_too_long_goes_off_in_the_hand_and_the_last_leaves_the_fists():
-    city = lot()
+    city = flat_city()
     person = city.spawn_person()
     person.give("grenade", ammo=1)
     person.control(fire=True)

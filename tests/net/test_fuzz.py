@@ -11,7 +11,7 @@ import pytest
 
 import fishtail as ft
 from fishtail.common.packing import encode
-from fishtail.net import client as client_module
+from fishtail.net.client import client as client_module
 from fishtail.net.client.session import ClientSession
 from fishtail.net.protocol import authoritative_state, messages, state_packets
 from fishtail.net.protocol.player_input import PlayerInput, read_input, write_input
@@ -19,9 +19,9 @@ from fishtail.net.server import remote_client
 from fishtail.net.transport.connection import Connection
 from fishtail.world.drawing import WorldReader
 
-_MOST_SECONDS = 5.0  # of processor time for one case, which takes milliseconds
-_MOST_BYTES = 64 * 2**20
-_ODD = (
+_MAX_SECONDS = 5.0  # of processor time for one case, which takes milliseconds
+_MAX_BYTES = 64 * 2**20
+_EDGE_VALUES = (
     b"\0" * 4,
     b"\xff" * 4,
     b"\xff\xff\xff\x7f",
@@ -32,12 +32,12 @@ _ODD = (
 )
 
 
-def damaged(content, chance):
+def damaged(content, rng):
     data = bytearray(content)
-    for _ in range(chance.choice((1, 1, 2, 6))):
-        at, way = chance.randrange(len(data) + 1), chance.random()
-        odd = chance.choice(_ODD) if way < 0.4 else chance.randbytes(1)
-        data[at : at + (len(odd) if way < 0.9 else chance.choice((0, 3, 9999)))] = odd
+    for _ in range(rng.choice((1, 1, 2, 6))):
+        at, way = rng.randrange(len(data) + 1), rng.random()
+        odd = rng.choice(_EDGE_VALUES) if way < 0.4 else rng.randbytes(1)
+        data[at : at + (len(odd) if way < 0.9 else rng.choice((0, 3, 9999)))] = odd
     return bytes(data)
 
 
@@ -49,10 +49,10 @@ def capped(traced=False):
     try:
         with contextlib.suppress(ft.NetError):
             yield
-        assert tracemalloc.get_traced_memory()[1] < _MOST_BYTES
+        assert tracemalloc.get_traced_memory()[1] < _MAX_BYTES
     finally:
         tracemalloc.stop()
-    assert time.process_time() - start < _MOST_SECONDS
+    assert time.process_time() - start < _MAX_SECONDS
 
 
 @pytest.fixture
@@ -67,10 +67,10 @@ def traffic(lan, monkeypatch):
     city.throw_nail_strip((-9, 9), 0.0)
     sent, read = [], Connection.read
 
-    def noted(link):
-        arrived = read(link)
-        if link.quic.configuration.is_client:
-            sent.extend([("news", each) for each in arrived[0]] + [("state", each) for each in arrived[1]])
+    def noted(connection):
+        arrived = read(connection)
+        if connection.quic.configuration.is_client:
+            sent.extend([("update", each) for each in arrived[0]] + [("state", each) for each in arrived[1]])
         return arrived
 
     with monkeypatch.context() as patch:
@@ -83,62 +83,77 @@ def traffic(lan, monkeypatch):
     return client, sent
 
 
-def replay(lan, client, sent):
-    """Hand it all to a fresh game, and draw that."""
-    visit = ClientSession(client._shown, client._predicted, lambda moved: None)
+def replay(lan, displayed, predicted, sent):
+    """Give the messages to a new session, and draw the result."""
+    session = ClientSession(displayed, predicted, lambda moved: None)
     for number, (kind, content) in enumerate(sent):
-        moment = lan.time + number / 20
-        visit.take_news(content) if kind == "news" else visit.take_state(content, moment)
+        now = lan.time + number / 20
+        session.receive_update(content) if kind == "update" else session.receive_state(content, now)
         if number % 3 == 0 or number == len(sent) - 1:
-            visit.run(moment, PlayerInput(throttle=1))
-    visit.show(moment)
-    drawing, picture = WorldReader(client.city).read(), client.city._picture()
+            session.run(now, PlayerInput(throttle=1))
+    session.show(now)
+    drawing, render_state = WorldReader(displayed.city).read(), displayed.city._picture()
     assert np.isfinite(drawing.poses["position"]).all()
-    assert np.isfinite(picture.figures["position"]).all()
-    return visit
+    assert np.isfinite(render_state.figures["position"]).all()
+    return session
 
 
-def damaged_word(datagram, chance):
+def damaged_own_state(datagram, rng):
     """Under its compression, which would otherwise stop nearly all of it."""
     state = state_packets.read_state(datagram)
     inner = (
-        damaged(zlib.decompress(state.word, authoritative_state._RAW_DEFLATE), chance) if state.word else b""
+        damaged(zlib.decompress(state.own_state, authoritative_state._RAW_DEFLATE), rng)
+        if state.own_state
+        else b""
     )
     return state_packets.write_state(
-        state.stamp, zlib.compress(inner, 1, authoritative_state._RAW_DEFLATE), [b""] * 4
+        state.header, zlib.compress(inner, 1, authoritative_state._RAW_DEFLATE), [b""] * 4
     )
 
 
-@pytest.mark.parametrize("target", ["news", "state", "word"])
+@pytest.mark.parametrize("target", ["update", "state", "own state"])
 def test_a_client_survives_what_a_server_sends(lan, traffic, target, cases=40, seed=0):
     client, sent = traffic
-    sent, chance = sent[1:11], random.Random(f"{target}{seed}")
-    assert replay(lan, client, sent).twin.subject
+    sent, rng = sent[1:11], random.Random(f"{target}{seed}")
+    assert replay(lan, client._displayed, client._predicted, sent).prediction.predicted_id
     for case in range(cases):
-        spoil = damaged_word if target == "word" else damaged
-        spoilt = [
+        corrupt = damaged_own_state if target == "own state" else damaged
+        corrupted = [
             (
                 kind,
-                spoil(content, chance)
-                if (kind == "news") == (target == "news") and chance.random() < 0.6
+                corrupt(content, rng)
+                if (kind == "update") == (target == "update") and rng.random() < 0.6
                 else content,
             )
             for kind, content in sent
         ]
         with capped(traced=case % 10 == 0):
-            replay(lan, client, spoilt)
+            replay(lan, client._displayed, client._predicted, corrupted)
 
 
-def test_a_client_survives_any_level(traffic, cases=100, seed=0):
-    content, chance = traffic[1][0][1], random.Random(seed)
-    welcome = messages.read(content, messages.Welcome)
-    level = zlib.decompress(welcome.level)
+def test_a_client_survives_any_level(lan, traffic, cases=100, seed=0):
+    """A damaged level is refused, or else it is played: the player's car is predicted on it and drawn."""
+    (_, content), *sent = traffic[1][:11]
+    rng, level = random.Random(seed), zlib.decompress(messages.read(content, messages.Welcome).level)
+
+    def play(welcome):
+        displayed, predicted = client_module._build_replicas(messages.read(welcome, messages.Welcome))
+        prediction = replay(lan, displayed, predicted, sent).prediction
+        assert prediction.tick > prediction.own_state.tick
+        return displayed.city, displayed.city.get(prediction.predicted_id)
+
+    city, car = play(content)
+    assert city.compatibility_id == lan.server.city.compatibility_id
+    assert car.speed > 0.1 and all(wheel.contact for wheel in car.wheels)
+
+    played = 0
     for case in range(cases):
-        inner = encode(messages.Welcome(zlib.compress(damaged(level, chance)), 60, 9.81))
+        inner = encode(messages.Welcome(zlib.compress(damaged(level, rng)), 60, 9.81))
         with capped(traced=case % 10 == 0):
-            client_module._cities_for(
-                messages.read(inner if case % 4 else damaged(content, chance), messages.Welcome)
-            )
+            _, car = play(inner if case % 4 else damaged(content, rng))
+            assert car.spec.name == "gt"
+            played += 1
+    assert 0.05 * cases < played < 0.9 * cases
 
 
 def test_bombs_are_refused_at_their_limits(monkeypatch):
@@ -147,9 +162,9 @@ def test_bombs_are_refused_at_their_limits(monkeypatch):
     bomb = b"".join(packer.compress(bytes(2**20)) for _ in range(100)) + packer.flush()
     with capped(traced=True):
         with pytest.raises(ft.NetError, match="limit"):
-            messages.inflated(bomb)
+            messages.decompress_level(bomb)
         with pytest.raises(ft.NetError, match="malformed"):
-            authoritative_state.read_word(
+            authoritative_state.read_own_state(
                 zlib.compress(bytes(10**6), 9, authoritative_state._RAW_DEFLATE), 0, 1
             )
 
@@ -157,7 +172,7 @@ def test_bombs_are_refused_at_their_limits(monkeypatch):
 def test_a_server_survives_what_a_client_sends(lan, cases=2000, seed=0):
     server = lan.serve(ft.City("flat"), on_join=lambda _, person: person.give("grenade"))
     lan.asleep.add(lan.join())
-    (guest,), chance, taken = server._guests.values(), random.Random(seed), 0
+    (remote,), rng, taken = server._remotes.values(), random.Random(seed), 0
     requests = [
         messages.ChangeClass("van"),
         messages.Select("fists"),
@@ -166,16 +181,16 @@ def test_a_server_survives_what_a_client_sends(lan, cases=2000, seed=0):
     ]
     for case in range(cases):
         lan.time += 0.1
-        orders = PlayerInput(0.5, -0.5, 0, 1, 0, 20, 1, 3, 2, fire=case % 2, aiming=True)
+        player_input = PlayerInput(0.5, -0.5, 0, 1, 0, 20, 1, 3, 2, fire=case % 2, aiming=True)
         with capped(traced=case % 100 == 0):
-            remote_client.read_hello(damaged(encode(guest.hello), chance), guest.hello.secret)
+            remote_client.read_hello(damaged(encode(remote.hello), rng), remote.hello.secret)
         with capped():
-            server._grant(guest, guest.read_request(damaged(encode(chance.choice(requests)), chance)))
+            server._handle_request(remote, remote.read_request(damaged(encode(rng.choice(requests)), rng)))
         with capped():
-            datagram = damaged(write_input(1.0, [(server.city.tick, orders)] * 2), chance)
-            guest.take_input(datagram, server.city.tick, 60)
-            guest._held = read_input(datagram)[1][0][1]
-            guest.steer(server.players["player"], server.city.tick, 60)
+            datagram = damaged(write_input(1.0, [(server.city.tick, player_input)] * 2), rng)
+            remote.receive_input(datagram, server.city.tick, 60)
+            remote._held = read_input(datagram)[1][0][1]
+            remote.apply_due_input(server.players["player"], server.city.tick, 60)
             server.city.step()
             taken += 1
     assert 0.05 * cases < taken < 0.9 * cases

@@ -5,7 +5,7 @@ import random
 import socket
 
 import pytest
-from loopback import BAD, MISDEEDS
+from loopback import BAD, BAD_INPUTS
 
 import fishtail as ft
 from fishtail.common.packing import encode
@@ -15,13 +15,13 @@ from fishtail.net.transport.connection import Connection
 from fishtail.net.transport.join_codes import read_code
 
 
-@pytest.mark.parametrize("misdeed", MISDEEDS)
-def test_bad_input_drops_that_client_alone(lan, misdeed):
-    commit, reason = MISDEEDS[misdeed]
+@pytest.mark.parametrize("bad_input", BAD_INPUTS)
+def test_bad_input_drops_that_client_alone(lan, bad_input):
+    send_bad_input, reason = BAD_INPUTS[bad_input]
     lan.serve(ft.City("flat"))
     good, bad = lan.join("good"), lan.join("bad")
     good.drive(throttle=0.5)
-    lan.until(lambda: bad in lan.errors or commit(bad._dialler.link, bad.city.tick), 20)
+    lan.until(lambda: bad in lan.errors or send_bad_input(bad._connector.connection, bad.city.tick), 20)
     assert reason in lan.errors[bad]
     lan.run(1)
     assert good.connected
@@ -30,7 +30,7 @@ def test_bad_input_drops_that_client_alone(lan, misdeed):
     assert good.corrections.max() < 0.05
 
 
-def test_a_client_that_is_merely_eager_is_not_dropped(lan):
+def test_a_client_that_sets_controls_very_often_is_not_dropped(lan):
     lan.serve(ft.City("flat"))
     client = lan.join()
     for frame in range(3000):
@@ -51,30 +51,30 @@ def test_without_the_secret_nobody_gets_in(lan):
     assert not lan.server.city.people
 
 
-def test_a_stranger_gets_nothing_of_the_game(lan):
+def test_an_unauthenticated_peer_receives_no_game_data(lan):
     code = read_code(lan.serve(ft.City("flat")).code)
-    links = [Connection.to(code.host, code.port, 2**20) for _ in range(3)]
+    connections = [Connection.to(code.host, code.port, 2**20) for _ in range(3)]
 
     def pump():
-        for link in links:
-            link.flush()
-            while packet := lan.waiting_on(link.udp):
-                link.receive(*packet)
-                assert link.read() == ([], [])
+        for connection in connections:
+            connection.flush()
+            while packet := lan.waiting_on(connection.udp):
+                connection.receive(*packet)
+                assert connection.read() == ([], [])
 
     lan.run(0.5, pump)
-    links[0].send(encode(messages.Ready()))
-    links[1].send_datagrams([write_input(1.0, [(1, PlayerInput(throttle=1))])])
+    connections[0].send(encode(messages.Ready()))
+    connections[1].send_datagrams([write_input(1.0, [(1, PlayerInput(throttle=1))])])
     lan.run(11, pump)
-    assert [link.ending[1] for link in links] == [
+    assert [connection.close_reason[1] for connection in connections] == [
         "it sent a malformed message",
         "it sent input before the join code",
         "it gave no join code in time",
     ]
     lan.run(4)
     assert not lan.server._listener._by_id
-    for link in links:
-        link.udp.close()
+    for connection in connections:
+        connection.udp.close()
 
 
 def test_an_impostor_is_not_told_the_secret(lan, caplog):
@@ -82,7 +82,7 @@ def test_an_impostor_is_not_told_the_secret(lan, caplog):
     with pytest.raises(ft.NetError, match="fingerprint differs"):
         ft.Client(f"{address}/{fingerprint[::-1]}/{secret}")
     lan.run(0.5)
-    assert not lan.server._guests
+    assert not lan.server._remotes
 
 
 def test_a_version_mismatch_is_named(lan, monkeypatch):
@@ -96,13 +96,13 @@ def test_a_version_mismatch_is_named(lan, monkeypatch):
 
 def test_noise_on_the_port_disturbs_nobody(lan):
     port = read_code(lan.serve(ft.City("flat")).code).port
-    client, chance = lan.join(), random.Random(0)
+    client, rng = lan.join(), random.Random(0)
     client.drive(throttle=1)
     opening = b"\xc0\0\0\0\1\x08"  # of a first packet, in QUIC version 1
     with socket.socket(type=socket.SOCK_DGRAM) as udp:
         for _ in range(120):
-            for start in (b"", opening, opening + chance.randbytes(8) + b"\0\0\x44\x00"):
-                udp.sendto(start + chance.randbytes(chance.choice((0, 9, 1300))), ("127.0.0.1", port))
+            for start in (b"", opening, opening + rng.randbytes(8) + b"\0\0\x44\x00"):
+                udp.sendto(start + rng.randbytes(rng.choice((0, 9, 1300))), ("127.0.0.1", port))
             lan.run(1 / 60)
     assert client.corrections.max() < 0.05
     assert lan.join("late").vehicle

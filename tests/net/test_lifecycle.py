@@ -47,13 +47,13 @@ def test_only_its_key_gets_a_player_back(lan):
     assert again.connected
 
 
-def test_who_leaves_is_removed_and_who_is_absent_too_in_the_end(lan, monkeypatch):
-    monkeypatch.setattr(players, "ABSENCE", 3.0)
+def test_players_are_removed_on_leaving_or_after_the_absence_timeout(lan, monkeypatch):
+    monkeypatch.setattr(players, "ABSENCE_TIMEOUT", 3.0)
     city = lan.serve(ft.City("flat")).city
     stays, leaves, kicked, vanishes = map(lan.join, "abcd")
     leaves.close()
     lan.server.kick("c")
-    vanishes._hang_up(has_left=False)
+    vanishes._disconnect(has_left=False)
     lan.run(1.5)
     assert list(stays.players) == ["a", "d"]
     assert "removed" in lan.errors[kicked]
@@ -74,7 +74,7 @@ def test_players_get_room_of_their_own_until_the_server_is_full(lan):
     with pytest.raises(ft.NetError, match="full"):
         lan.join("d")
     assert lan.join("eye", watch=True).players.keys() == set("abc")
-    clients[0]._hang_up(has_left=False)
+    clients[0]._disconnect(has_left=False)
     lan.run(1)
     assert lan.join("d").players.keys() == set("bcd")
 
@@ -93,12 +93,12 @@ def test_a_client_gives_up_on_a_server_that_stays_silent(lan):
 def test_clients_follow_a_server_that_rewinds(lan):
     city = lan.serve(ft.City("flat")).city
     client = lan.join()
-    moment = city.snapshot()
+    snapshot = city.snapshot()
     client.drive(throttle=1)
     lan.run(4)
     client.drive()
     assert client.vehicle.position[0] > 30
-    city.restore(moment)
+    city.restore(snapshot)
     lan.run(3)
     assert client.connected
     assert abs(client.vehicle.position[0]) < 1

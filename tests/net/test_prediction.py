@@ -24,13 +24,11 @@ def of_kind(events, kind):
 @pytest.mark.parametrize("vehicle", ["muscle", "gt", "semi", "motorbike"])
 def test_hard_driving_is_predicted_to_five_centimetres(lan, vehicle):
     client, player = joined(lan, vehicle=vehicle)
-    chance, predicted, true = np.random.default_rng(1), {}, {}
+    rng, predicted, true = np.random.default_rng(1), {}, {}
 
     def frame():
-        if chance.random() < 0.2:
-            client.drive(
-                1, chance.choice([-1, 0, 0, 1]), handbrake=chance.random() < 0.1, boost=chance.random() < 0.3
-            )
+        if rng.random() < 0.2:
+            client.drive(1, rng.choice([-1, 0, 0, 1]), handbrake=rng.random() < 0.1, boost=rng.random() < 0.3)
         predicted[client.city.tick], true[lan.server.city.tick] = (
             client.vehicle.position,
             player.vehicle.position,
@@ -48,7 +46,7 @@ def test_hard_driving_is_predicted_to_five_centimetres(lan, vehicle):
     assert client.round_trip == pytest.approx(0.11, abs=0.03)
 
 
-def test_the_car_answers_before_the_server_has_heard(lan):
+def test_the_car_responds_before_the_server_receives_the_input(lan):
     client, player = joined(lan)
     client.drive(throttle=1)
     lan.run(3 / 60)
@@ -98,7 +96,7 @@ def test_a_reset_is_a_jump_and_no_crash(lan):
     assert [type(event) for event in lan.events[client]] == [ft.GotIn, ft.VehicleReset]
 
 
-def test_its_own_crash_is_felt_at_once_and_the_damage_is_the_servers(lan):
+def test_a_crash_is_predicted_and_its_damage_comes_from_the_server(lan):
     client, player = joined(lan, ft.Level([ft.Plane(), ft.Box((25, 0), (1, 40, 5))]))
     client.drive(throttle=1)
     lan.until(lambda: of_kind(lan.events[client], ft.Collision))
@@ -161,7 +159,7 @@ def test_a_vehicle_too_long_for_one_datagram_is_predicted(lan):
     client, player = joined(lan, vehicle=bus.replace(axles=(bus.axles[0], *axles)))
     client.drive(throttle=1, steer=0.3)
     lan.run(4)
-    assert len(client._visit._parts[1]) > 1
+    assert len(client._session._parts[1]) > 1
     assert len(client.vehicle.wheels) == 42
     assert player.vehicle.speed > 3
     assert np.quantile(client.corrections, 0.99) < 0.05
@@ -209,7 +207,7 @@ def test_slow_frames_and_stalls_cost_no_correction(lan):
 
 
 @pytest.mark.parametrize("hz", [20, 144])
-def test_other_tick_rates(lan, hz):
+def test_prediction_holds_at_other_tick_rates(lan, hz):
     lan.serve(ft.City("flat", hz))
     client = lan.join(code=lan.relay(**BAD).code)
     lan.run(1)

@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from loopback import BAD, MISDEEDS, PATIENCE, Relay, fishtail_process, served
+from loopback import BAD, BAD_INPUTS, PATIENCE, Relay, fishtail_process, served
 
 import fishtail as ft
 
@@ -35,17 +35,27 @@ def test_bots_drive_through_a_bad_network_while_others_misbehave(tmp_path):
         command = ("join", relay.code, "--bot", "--seconds", "15", "--json", "--seed", "1", "--name", name)
         with (
             fishtail_process(tmp_path, *command) as bot,
-            ft.Client(code, watch=True, timeout=60) as eye,
+            ft.Client(code, watch=True, timeout=60) as spectator,
         ):
-            until(eye, lambda: eye.players)
-            eye.close()
-            for misdeed in ("an oversized message", "a cut input", "a throttle of NaN", "a flood of inputs"):
-                commit, reason = MISDEEDS[misdeed]
+            until(spectator, lambda: spectator.players)
+            spectator.close()
+            for bad_input in (
+                "an oversized message",
+                "a cut input",
+                "a throttle of NaN",
+                "a flood of inputs",
+            ):
+                send_bad_input, reason = BAD_INPUTS[bad_input]
                 with (
                     ft.Client(code, watch=True, timeout=60) as bad,
                     pytest.raises(ft.NetError, match=reason),
                 ):
-                    until(bad, lambda bad=bad, commit=commit: commit(bad._dialler.link, bad.city.tick))
+                    until(
+                        bad,
+                        lambda bad=bad, send_bad_input=send_bad_input: send_bad_input(
+                            bad._connector.connection, bad.city.tick
+                        ),
+                    )
             report = report_of(bot)
         server.send_signal(signal.SIGINT)
         output, log = server.communicate(timeout=PATIENCE)
@@ -64,36 +74,36 @@ def test_a_killed_driver_is_braked_and_a_killed_server_resumes(tmp_path):
     options = ("--level", "flat", "--save", "game.save", "--save-every", "0.2")
     with contextlib.ExitStack() as stack:
         server, code = stack.enter_context(served(tmp_path, *options))
-        eye = stack.enter_context(ft.Client(code, "eye", watch=True, timeout=60))
+        spectator = stack.enter_context(ft.Client(code, "eye", watch=True, timeout=60))
         drive = ("join", code, "--bot", "--name", "ann", "--json", "--seconds")
         bot = stack.enter_context(fishtail_process(tmp_path, *drive, "1000"))
-        until(eye, lambda: eye.city.vehicles and eye.city.vehicles[0].speed > 8)
+        until(spectator, lambda: spectator.city.vehicles and spectator.city.vehicles[0].speed > 8)
         bot.kill()
-        (car,) = eye.city.vehicles
-        until(eye, lambda: car.ground_speed < 0.01)
-        stopped_at, stopped_tick = car.position, eye.city.tick
-        until(eye, lambda: ft.City.load(tmp_path / "game.save").tick > stopped_tick)
+        (car,) = spectator.city.vehicles
+        until(spectator, lambda: car.ground_speed < 0.01)
+        stopped_at, stopped_tick = car.position, spectator.city.tick
+        until(spectator, lambda: ft.City.load(tmp_path / "game.save").tick > stopped_tick)
 
         server.kill()
         server.wait()
-        until(eye, lambda: not eye.connected)
+        until(spectator, lambda: not spectator.connected)
         _, resumed_code = stack.enter_context(served(tmp_path, *options))
         assert resumed_code == code
-        until(eye, lambda: eye.connected and eye.city.vehicles)
-        assert eye.city.tick > stopped_tick
-        assert eye.city.get(car.id).position == pytest.approx(stopped_at, abs=0.1)
+        until(spectator, lambda: spectator.connected and spectator.city.vehicles)
+        assert spectator.city.tick > stopped_tick
+        assert spectator.city.get(car.id).position == pytest.approx(stopped_at, abs=0.1)
 
         bot = stack.enter_context(fishtail_process(tmp_path, *drive, "1000"))
-        until(eye, lambda: eye.city.get(car.id).speed > 3)
-        assert (list(eye.players), len(eye.city.vehicles)) == (["ann"], 1)
+        until(spectator, lambda: spectator.city.get(car.id).speed > 3)
+        assert (list(spectator.players), len(spectator.city.vehicles)) == (["ann"], 1)
 
 
 def test_a_spectator_films_a_directed_drive(tmp_path):
     av = pytest.importorskip("av")
     pytest.importorskip("panda3d")
     with served(tmp_path, "--level", "trail", "--director", "scripted") as (server, code):
-        with ft.Client(code, watch=True, timeout=60) as eye:
-            assert eye.city.get(eye.followed).spec.name == "offroader"
+        with ft.Client(code, watch=True, timeout=60) as spectator:
+            assert spectator.city.get(spectator.followed).spec.name == "offroader"
         watch = ("join", code, "--watch", "--video", "out.mp4", "--seconds", "1", "--size", "160x90")
         with fishtail_process(tmp_path, *watch) as watcher:
             assert watcher.wait(PATIENCE) == 0, watcher.stderr.read()
@@ -114,7 +124,7 @@ def test_a_spectator_films_a_directed_drive(tmp_path):
         (["x", "--video", "a.mp4"], "goes with --watch"),
     ],
 )
-def test_a_slip_is_one_line(arguments, complaint, monkeypatch, capsys):
+def test_a_usage_error_is_one_line(arguments, complaint, monkeypatch, capsys):
     from fishtail.cli.main import main
 
     monkeypatch.setattr(sys, "argv", ["fishtail", "join", *arguments])

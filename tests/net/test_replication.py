@@ -37,12 +37,12 @@ def test_others_move_smoothly_along_the_path_that_they_took(lan):
 
 def test_wheels_are_as_the_server_measured_them(lan):
     city = lan.serve(ft.City(ft.Level([ft.Plane(), ft.Box((21.3, 0.9), (1, 1, 0.08), surface="grass")]))).city
-    parked, rolling = city.spawn("offroader", (20, 0, 0)), city.spawn("sedan", (0, 30))
+    parked, coasting = city.spawn("offroader", (20, 0, 0)), city.spawn("sedan", (0, 30))
     parked.set_flat(3)
-    rolling.drive(throttle=0.2, steer=0.6)
+    coasting.drive(throttle=0.2, steer=0.6)
     client = lan.join()
     lan.run(8)
-    for car in (parked, rolling):
+    for car in (parked, coasting):
         for seen, true in zip(client.city.get(car.id).wheels, car.wheels, strict=True):
             assert (seen.contact, seen.flat, seen.surface) == (true.contact, true.flat, true.surface)
             assert seen.suspension_length == pytest.approx(true.suspension_length, abs=0.003)
@@ -50,10 +50,10 @@ def test_wheels_are_as_the_server_measured_them(lan):
             assert seen.steer == pytest.approx(true.steer, abs=0.01)
             assert seen.spin_rate == pytest.approx(true.spin_rate, rel=0.05, abs=0.01)
     assert np.ptp([wheel.suspension_length for wheel in parked.wheels]) > 0.01
-    wheel = client.city.get(rolling.id).wheels[0]
+    wheel = client.city.get(coasting.id).wheels[0]
     start = wheel.spin_angle
     lan.run(1)
-    assert wheel.spin_angle - start == pytest.approx(rolling.wheels[0].spin_rate, rel=0.1)
+    assert wheel.spin_angle - start == pytest.approx(coasting.wheels[0].spin_rate, rel=0.1)
 
 
 def test_only_the_nearest_64_vehicles_are_sent_and_within_the_budget(lan):
@@ -84,7 +84,7 @@ def test_only_the_nearest_64_vehicles_are_sent_and_within_the_budget(lan):
     assert not first.exists
 
 
-def test_a_carjack_is_the_servers_and_both_see_it(lan):
+def test_the_server_decides_a_carjack_and_both_clients_see_it(lan):
     lan.serve(ft.City("flat"))
     ann, bob = (lan.join(name, lan.relay(**BAD).code) for name in ("ann", "bob"))
     car, thief = lan.server.players["ann"].vehicle, lan.server.players["bob"]
@@ -110,7 +110,7 @@ def test_a_carjack_is_the_servers_and_both_see_it(lan):
     assert car.speed > 2
 
 
-def test_a_passenger_rides_along_and_has_no_say(lan):
+def test_a_passenger_rides_along_and_cannot_drive(lan):
     lan.serve(ft.City("flat"), vehicle="sedan")
     ann, bob = lan.join("ann"), lan.join("bob", lan.relay(**BAD).code)
     car, rider = lan.server.players["ann"].vehicle, lan.server.players["bob"]
@@ -146,8 +146,8 @@ def test_weapons_fire_and_strips_come_from_the_server(lan):
     lan.run(2, lambda: rockets.extend(client.city._picture().missiles["position"][:, 0]))
     assert len(rockets) > 20
     assert np.all(np.diff(rockets) >= 0)
-    picture, seen = client.city._picture(), client.city.get(target.id)
-    assert (len(picture.missiles), picture.strips["length"].tolist()) == (0, [9])
+    render_state, seen = client.city._picture(), client.city.get(target.id)
+    assert (len(render_state.missiles), render_state.strips["length"].tolist()) == (0, [9])
     assert client.city.weapons["launcher"].damage == 95
     assert seen.burning
     assert seen.health == pytest.approx(target.health, abs=1)
@@ -206,20 +206,18 @@ def test_bad_samples_are_dropped(lan, fault, codec, field, value):
     car = lan.serve(ft.City("flat")).city.spawn("van", (30, 0))
     client = lan.join()
     lan.run(1)
-    census, sightings = lan.server._census, client._visit.sightings
-    tables = census.samples([census.row_of[car.id]])
+    snapshot, replicas = lan.server._snapshot, client._session.replicas
+    tables = snapshot.samples([snapshot.row_of[car.id]])
     rows = {BODY: BODY.unpack(tables[0]), WHEEL: WHEEL.unpack(tables[1])}
     rows[BODY][:, BODY.column(BodyState, "position")] += 3
     if codec:
         rows[codec][0, codec.column(*field)] = value
-    tick = int(sightings.bodies.newest_tick(car.id)) + (fault != "stale")
+    tick = int(replicas.bodies.newest_tick(car.id)) + (fault != "stale")
     packed = [BODY.pack(rows[BODY]), WHEEL.pack(rows[WHEEL]), b"", b""]
-    sightings.dropped.clear()
-    client._visit.take_state(
+    replicas.dropped.clear()
+    client._session.receive_state(
         state_packets.write_state(state_packets.PacketHeader(tick, 0, 0, 0, 0, 0), b"", packed), lan.time
     )
-    newest = sightings.bodies.newest(sightings.bodies.slots([car.id]))[1][
-        0, BODY.column(BodyState, "position")
-    ]
-    assert dict(sightings.dropped) == ({fault: 1} if fault else {})
+    newest = replicas.bodies.newest(replicas.bodies.slots([car.id]))[1][0, BODY.column(BodyState, "position")]
+    assert dict(replicas.dropped) == ({fault: 1} if fault else {})
     assert newest[1] == pytest.approx(0 if fault else 3, abs=0.01)

@@ -1,4 +1,4 @@
-"""What every rule of a city works with: its tables, its physics, the time, and a way to act and report."""
+"""What every city system is given: the tables, the simulation, the clock and the event queue."""
 
 import bisect
 import math
@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.city import lookup
+from fishtail.city import random_hash
 from fishtail.city.level_fixtures import LevelFixtures
 from fishtail.city.rules import Rules
+from fishtail.city.spatial import spatial_hash
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.store import CityStore
 from fishtail.city.state.tables import (
@@ -34,25 +35,25 @@ from fishtail.world.queries import Queries
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage.entries import Entry
 
-_refile = bound_on_first_call(lookup.refile)
+_rebuild_spatial_hashes = bound_on_first_call(spatial_hash.rebuild_spatial_hashes)
 
 
 class VehicleRows:
-    """A vehicle as the rules see it. It is good until a body or a person comes or goes."""
+    """A view of one vehicle's table rows. Valid until a body or a person is added or removed."""
 
     __slots__ = ("body", "entry", "id", "index", "params", "row", "spec", "state")
 
-    def __init__(self, core: "CityContext", entry: Entry) -> None:
+    def __init__(self, context: "CityContext", entry: Entry) -> None:
         assert isinstance(entry.spec, VehicleSpec)
-        body_store = core.body_store
+        body_store = context.body_store
         self.entry, self.id, self.index, self.spec = entry, entry.id, entry.index, entry.spec
         self.row = int(body_store.vehicle_params.rows["body"][entry.index])
-        self.body, self.params = core.body_at(self.row)
-        self.state = row_at(CarState, core.store.cars, entry.index)
+        self.body, self.params = context.body_at(self.row)
+        self.state = row_at(CarState, context.store.cars, entry.index)
 
     @property
     def centre(self) -> Vec3:
-        """Of its chassis."""
+        """The world position of the chassis centre."""
         return self.point(vec(self.params.centre))
 
     @property
@@ -72,27 +73,27 @@ class CityContext:
         self, simulation: Simulation, queries: Queries, store: CityStore, submit: Callable[[Command], None]
     ) -> None:
         self.simulation, self.body_store, self.queries = simulation, simulation.body_store, queries
-        self.level, self.layout = simulation.level, LevelFixtures(simulation.level)
+        self.level, self.fixtures = simulation.level, LevelFixtures(simulation.level)
         self.store, self.submit = store, submit
         self.hz, self.dt = simulation.hz, 1 / simulation.hz
-        self.running: int | None = None  # the tick that is under way
+        self.running_tick: int | None = None  # None between ticks
         self.events: list[AnyEvent] = []
-        self.held_controls: tuple[Ints, Rows] | None = None  # of wrecks, during the physics
+        self.overridden_controls: tuple[Ints, Rows] | None = None  # saved while wrecks are braked
         self._revisions = (-1, -1)
         self._arrays: dict[str, Any] = {}
 
     @property
     def tick(self) -> int:
-        """The one under way, or else the last."""
-        return self.simulation.tick if self.running is None else self.running
+        """The tick being run, or the last one between ticks."""
+        return self.simulation.tick if self.running_tick is None else self.running_tick
 
     @property
     def rules(self) -> Rules:
-        return self.store.setup.rules
+        return self.store.config.rules
 
     @property
     def weapons(self) -> tuple[Weapon, ...]:
-        return self.store.setup.weapons
+        return self.store.config.weapons
 
     @property
     def people(self) -> Rows:
@@ -115,11 +116,11 @@ class CityContext:
     def is_due(self, period: float) -> bool:
         return self.tick % self.ticks(period) == 0
 
-    def chance(self, who: int, draw: int = 0) -> float:
-        return lookup.chance(self.ledger.seed, self.tick, who, draw)
+    def random_unit(self, entity_id: int, draw: int = 0) -> float:
+        return random_hash.random_unit(self.ledger.seed, self.tick, entity_id, draw)
 
     def report(self, event: AnyEvent) -> None:
-        if self.running is None:
+        if self.running_tick is None:
             self.submit(Report(event))
         else:
             self.events.append(event)
@@ -136,8 +137,8 @@ class CityContext:
         row = self.person_row(person_id) if person_id > 0 else None
         return None if row is None else self.person_at(row)
 
-    def people_where(self, chosen: Rows) -> list[PersonState]:
-        return [self.person_at(row) for row in chosen.nonzero()[0].tolist()]
+    def people_where(self, selected: Rows) -> list[PersonState]:
+        return [self.person_at(row) for row in selected.nonzero()[0].tolist()]
 
     def occupants(self, vehicle_id: int) -> list[PersonState]:
         return self.people_where((self.people["vehicle"] == vehicle_id) & (self.people["act"] == SIT))
@@ -151,16 +152,16 @@ class CityContext:
         )
 
     def car(self, body_id: int) -> VehicleRows | None:
-        """For a trailer's id, its tractor."""
+        """The vehicle with this id, or None. A trailer's id gives its tractor."""
         entry = self.body_store.entries.get(self.body_store.trailer_owners.get(body_id, body_id))
         return VehicleRows(self, entry) if entry and entry.index >= 0 else None
 
-    def cars_where(self, chosen: Rows) -> list[VehicleRows]:
-        ids = self.cars["id"][chosen].tolist()
+    def cars_where(self, selected: Rows) -> list[VehicleRows]:
+        ids = self.cars["id"][selected].tolist()
         return [VehicleRows(self, self.body_store.entries[car_id]) for car_id in sorted(ids) if car_id]
 
     def car_positions(self) -> Rows:
-        """Of the centres of mass, by index. An unused index has any."""
+        """Centres of mass by vehicle index. Rows at unused indices are meaningless."""
         positions = self.body_store.bodies.rows["position"]
         return (
             positions[self.body_store.vehicle_params.rows["body"]]
@@ -168,27 +169,27 @@ class CityContext:
             else np.zeros((len(self.cars), 3))
         )
 
-    # For kernels, and good until a body or a person comes or goes
+    # Kernel arguments, valid until a body or a person is added or removed
 
     @property
-    def scene(self) -> CityTables:
-        scene: CityTables = self._current()["scene"]
-        return scene
+    def tables(self) -> CityTables:
+        tables: CityTables = self._cached_arrays()["tables"]
+        return tables
 
     @property
     def shapes(self) -> CityShapes:
-        shapes: CityShapes = self._current()["shapes"]
+        shapes: CityShapes = self._cached_arrays()["shapes"]
         return shapes
 
     @property
-    def brushes(self) -> Rows:
-        brushes: Rows = self._current()["brushes"]
-        return brushes
+    def move_results(self) -> Rows:
+        move_results: Rows = self._cached_arrays()["move_results"]
+        return move_results
 
     @property
     def players(self) -> Ints:
-        """Their rows."""
-        players: Ints = self._current()["players"]
+        """The players' rows in `people`."""
+        players: Ints = self._cached_arrays()["players"]
         return players
 
     @property
@@ -197,22 +198,22 @@ class CityContext:
 
     @property
     def car_indices(self) -> Ints:
-        """For each body's row; -1 unless it is a vehicle or a trailer."""
-        indices: Ints = self._current()["car_indices"]
+        """The vehicle index of each body row, or -1 if it is neither a vehicle nor a trailer."""
+        indices: Ints = self._cached_arrays()["car_indices"]
         return indices
 
-    def refile(self) -> None:
-        """Bring the scene's indexes up to date."""
-        _refile(self.scene)
+    def rebuild_spatial_hashes(self) -> None:
+        """Rebuild the spatial hashes of bodies and people from their current positions."""
+        _rebuild_spatial_hashes(self.tables)
 
-    def _current(self) -> dict[str, Any]:
+    def _cached_arrays(self) -> dict[str, Any]:
         if self._revisions != (self.body_store.revision, self.store.revision):
             self._revisions = (self.body_store.revision, self.store.revision)
-            self._arrays = self._gather()
-            _refile(self._arrays["scene"])
+            self._arrays = self._build_arrays()
+            _rebuild_spatial_hashes(self._arrays["tables"])
         return self._arrays
 
-    def _gather(self) -> dict[str, Any]:
+    def _build_arrays(self) -> dict[str, Any]:
         people, bodies, vehicle_params = (
             self.people,
             self.body_store.bodies.rows,
@@ -226,17 +227,21 @@ class CityContext:
             self.body_store.body_params.rows,
         )
         hulls = self.queries.bodies((), None)
-        regions: Any = (self.layout.escalators, self.layout.pools)
+        regions: Any = (self.fixtures.escalators, self.fixtures.pools)
         used, car_indices = np.flatnonzero(vehicle_params["body"] != NO_BODY), np.full(len(bodies), -1)
         car_indices[vehicle_params["body"][used]] = car_indices[
             (vehicle_params["body"] + vehicle_params["towing"])[used]
         ] = used
         return {
-            "scene": CityTables._make(
-                (*tables, lookup.new_index(len(people)), lookup.new_index(len(bodies)))
+            "tables": CityTables._make(
+                (
+                    *tables,
+                    spatial_hash.new_spatial_hash(len(people)),
+                    spatial_hash.new_spatial_hash(len(bodies)),
+                )
             ),
             "shapes": CityShapes(hulls.hulls, hulls.points, np.zeros((3, 3)), regions[0], regions[1]),
-            "brushes": MoveResult.table(len(people)),
+            "move_results": MoveResult.table(len(people)),
             "players": np.flatnonzero(people["kind"] == PLAYER),
             "car_indices": car_indices,
         }

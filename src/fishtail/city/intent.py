@@ -1,4 +1,4 @@
-"""What a player asks for on one frame, as plain data, whether its city is here or on a server."""
+"""A player's input for one frame as plain data, for a local city or a remote one."""
 
 import math
 
@@ -11,7 +11,7 @@ _MAGAZINES = 10
 
 
 class Intent(msgspec.Struct, omit_defaults=True):
-    # At a wheel: the arguments of `Vehicle.drive`, and the assist dial.
+    # When driving: the arguments of `Vehicle.drive`, and the assist level.
     throttle: float = 0.0
     steer: float = 0.0
     brake: float = 0.0
@@ -35,13 +35,13 @@ class Intent(msgspec.Struct, omit_defaults=True):
     throw_distance: float | None = None
 
     # These act each time that they are applied.
-    slot: int | None = None  # a place in `Person.weapons`
+    slot: int | None = None  # an index into `Person.weapons`
     reset: bool = False
-    change_class: str | None = None  # of the catalogue
+    change_class: str | None = None  # a class name from the catalogue
 
 
 def apply_intent(player: Person, intent: Intent) -> None:
-    """What does not fit where the player is, such as a throttle on foot or an empty slot, is passed over."""
+    """Apply the input. What does not apply, such as a throttle on foot or an empty slot, is ignored."""
     car = player.vehicle
     player.control(
         (0.0, 0.0) if car else intent.move,
@@ -70,7 +70,7 @@ def apply_intent(player: Person, intent: Intent) -> None:
 
 
 def arm(player: Person) -> None:
-    """Hand over every weapon of its city with plenty to fire, and leave its hands empty."""
-    for name, weapon in player._city.weapons.items():
-        player.give(name, weapon.rounds * _MAGAZINES)
+    """Give the player every weapon with spare ammunition, and select fists."""
+    for weapon in player._context.weapons:
+        player.give(weapon.name, weapon.rounds * _MAGAZINES)
     player.select(0)

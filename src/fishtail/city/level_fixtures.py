@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from fishtail.city.crowds.lanes import lanes_of
+from fishtail.city.spatial.lanes import lanes_of
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import Region
 from fishtail.compute.vectors import Vec3, put

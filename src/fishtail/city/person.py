@@ -1,20 +1,22 @@
 """The handle on a person."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from fishtail.city.damage.hit_points import hurt_person
-from fishtail.city.people.lifecycle import set_post
+from fishtail.city.handle_owner import CityHandleOwner
+from fishtail.city.hit_points import hurt_person
+from fishtail.city.people.lifecycle import set_home
 from fishtail.city.people.posture import full_health, stand_at
 from fishtail.city.placement import ground_for_person
 from fishtail.city.seats import boarding
 from fishtail.city.seats.interaction import Interaction, interaction_of
-from fishtail.city.seats.seating import park, seat_holders
+from fishtail.city.seats.seating import park, seat_reservations
 from fishtail.city.state.tables import ACTS, CHASER, DOWN, KINDS, NEAREST_PLAYER, SIT, PersonState
+from fishtail.city.vehicle import CityVehicle
 from fishtail.city.weapons.aiming import targets_of
-from fishtail.city.weapons.definitions import place_in
+from fishtail.city.weapons.definitions import weapon_index
 from fishtail.city.weapons.shooting import select
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError
@@ -23,21 +25,23 @@ from fishtail.compute.vectors import blend, clamp, quat, vec
 from fishtail.world.handles import Coordinates, Pose
 from fishtail.world.vehicle import Vehicle
 
-if TYPE_CHECKING:
-    from fishtail.city.city import City
-    from fishtail.city.vehicle import CityVehicle
-
-_MOST_ROUNDS = 10**9
-_WHOLE_TURNS = math.lcm(*range(1, 31))  # of the wheel, so that a negative pick wraps among up to 30 targets
+_MAX_AMMO = 10**9
+_TARGET_MODULUS = math.lcm(
+    *range(1, 31)
+)  # of the wheel, so that a negative pick wraps among up to 30 targets
 
 
 class Person:
-    """Somebody in a city. Like a vehicle's handle it holds no state, and raises once its person is gone."""
+    """A handle on a person in a `City`, from `spawn_person`, `people` or `get`.
 
-    __slots__ = ("__weakref__", "_birth", "_city", "_core", "_id", "_revision", "_view")
+    It holds no state. Once the person is removed, or the city is restored to before it, everything but `id`
+    and `exists` raises `HandleError`.
+    """
 
-    def __init__(self, city: "City", person_id: int, birth: int) -> None:
-        self._city, self._core, self._id, self._birth = city, city._core, person_id, birth
+    __slots__ = ("__weakref__", "_birth", "_city", "_context", "_id", "_revision", "_view")
+
+    def __init__(self, city: CityHandleOwner, person_id: int, birth: int) -> None:
+        self._city, self._context, self._id, self._birth = city, city._core, person_id, birth
         self._revision = -1
         self._view: Any = None
 
@@ -46,116 +50,135 @@ class Person:
 
     @property
     def id(self) -> int:
-        """From the same series as the ids of bodies."""
+        """The person's id, from the same sequence as the ids of bodies."""
         return self._id
 
     @property
     def exists(self) -> bool:
-        row = self._core.person_row(self._id)
-        return row is not None and bool(self._core.store.births.rows["birth"][row] == self._birth)
+        """False once the person is removed, or the city is restored to before it. The dead still exist."""
+        row = self._context.person_row(self._id)
+        return row is not None and bool(self._context.store.births.rows["birth"][row] == self._birth)
 
     @property
     def kind(self) -> str:
+        """One of "player", "pedestrian", "dummy", "driver", "chaser" and "police"."""
         return KINDS[self._state.kind]
 
     @property
     def group(self) -> int:
+        """The collision group. A person meets only bodies and people of the same group."""
         return self._state.group
 
     @property
     def position(self) -> Floats:
-        """The middle of its body, which is half its height over its feet when it stands."""
+        """The centre of the body in metres. When standing, that is half its height above the feet."""
         return np.array(self._state.position)
 
     @property
     def orientation(self) -> Floats:
+        """The body's rotation as a quaternion (x, y, z, w), including any tilt from a fall."""
         return np.array(self._state.orientation)
 
     @property
     def velocity(self) -> Floats:
+        """The velocity in m/s along the world's axes."""
         return np.array(self._state.velocity)
 
     @property
     def ground_speed(self) -> float:
+        """The horizontal speed in m/s."""
         return math.hypot(self._state.velocity[0], self._state.velocity[1])
 
     @property
     def heading(self) -> float:
+        """The direction that the person faces, in radians anticlockwise from the x axis."""
         return self._state.heading
 
     @property
     def render_pose(self) -> Pose:
-        state, share = self._state, self._city._blend
-        position = vec(state.position) + (vec(state.previous_position) - vec(state.position)) * (1.0 - share)
-        turn = blend(quat(state.previous_orientation), quat(state.orientation), share)
+        """The pose to draw, interpolated between the last two ticks after `City.advance`."""
+        state, fraction = self._state, self._city._blend
+        position = vec(state.position) + (vec(state.previous_position) - vec(state.position)) * (
+            1.0 - fraction
+        )
+        turn = blend(quat(state.previous_orientation), quat(state.orientation), fraction)
         return Pose(np.array(position), np.array(turn))
 
     @property
     def act(self) -> str:
-        """One of "stand", "climb", "down", "sit", "board", "carjack", "enter" and "exit"."""
+        """What it is doing: "stand", "climb", "down", "sit", "board", "carjack", "enter" or "exit".
+
+        "stand" includes walking and jumping. "board" is the run to a vehicle's door.
+        """
         return ACTS[self._state.act]
 
     @property
     def grounded(self) -> bool:
+        """Whether the ground or a body supports the person. False in the air, on a ladder or in a seat."""
         return self._state.grounded
 
     @property
     def health(self) -> float:
+        """The hit points left. At 0 the person is dead."""
         return self._state.health
 
     @property
     def ghost(self) -> bool:
-        """Whether it is just back from the dead, and so cannot be hurt."""
-        return self._core.tick < self._state.ghost_until
+        """Whether this player has just respawned, and cannot yet be hurt."""
+        return self._context.tick < self._state.ghost_until
 
     @property
-    def vehicle(self) -> "CityVehicle | None":
-        """The one that it sits in."""
+    def vehicle(self) -> CityVehicle | None:
+        """The vehicle that the person sits in, or None. It is None while boarding."""
         vehicle: CityVehicle | None = self._city.get(self._state.vehicle) if self._state.act == SIT else None
         return vehicle
 
     @property
     def seat(self) -> int | None:
-        """0 is the driver's."""
+        """The index of the person's seat, or None if it is not seated. The driver's is 0."""
         return self._state.seat if self._state.act == SIT else None
 
     @property
     def interaction(self) -> Interaction | None:
-        """What `interact` would do now."""
-        return interaction_of(self._core, self._state)
+        """What pressing `interact` would do now, or None if it would do nothing."""
+        return interaction_of(self._context, self._state)
 
     @property
     def weapon(self) -> str:
-        return self._core.weapons[self._state.weapon].name
+        """The name of the selected weapon."""
+        return self._context.weapons[self._state.weapon].name
 
     @property
     def weapons(self) -> dict[str, int]:
-        """What it carries, in the order of their slots, with the ammunition for each."""
-        held = zip(self._core.weapons, self._state.stock, strict=False)
+        """The rounds for each weapon that the person carries, by name and in slot order."""
+        held = zip(self._context.weapons, self._state.stock, strict=False)
         return {weapon.name: int(stock) - 1 for weapon, stock in held if stock}
 
     @property
     def ammo(self) -> int:
+        """The rounds left for the selected weapon. It is 0 for a melee weapon."""
         return int(self._state.stock[self._state.weapon]) - 1
 
     @property
     def fuse(self) -> float | None:
-        """The seconds left to a grenade in its hand, once the pin is out."""
-        return (self._state.fuse_tick - self._core.tick) * self._core.dt if self._state.fuse_tick else None
+        """The seconds until the grenade in the person's hand explodes, or None if none is primed."""
+        return (
+            (self._state.fuse_tick - self._context.tick) * self._context.dt if self._state.fuse_tick else None
+        )
 
     @property
     def targets(self) -> list[Any]:
-        """The people and vehicles along its aim, nearest first, of which `target` picks one."""
-        return [self._city.get(target.id) for target in targets_of(self._core, self._state)]
+        """The visible people and vehicles along the aim, nearest first. The `target` control picks one."""
+        return [self._city.get(target.id) for target in targets_of(self._context, self._state)]
 
     @property
     def cover(self) -> str | None:
-        """Either "low" or "tall" while it is pinned to some."""
+        """The kind of cover that the person is in: "low", "tall" or None."""
         return ("low" if self._state.cover_low else "tall") if self._state.covered else None
 
     @property
     def peeking(self) -> bool:
-        """Whether it has stepped out past the end of tall cover."""
+        """Whether the person has stepped out past the end of tall cover."""
         return self._state.peeking
 
     def control(
@@ -172,16 +195,19 @@ class Person:
         target: int = 0,
         throw_distance: float | None = None,
     ) -> None:
-        """Set every control. They hold until the next call. One of the city's own people stops thinking.
+        """Set every control. They hold until the next call, and take over an NPC until `release`.
 
-        `move` is along the world's x and y, up to a length of 1, and at a wheel is throttle and steer. `aim`
-        is a heading; without one it faces where it walks. `interact`, `jump` and `cover` act when they go
-        down. `target` picks among `targets`, and wraps.
+        `move` is along the world's x and y, up to a length of 1; in a driver's seat it is (throttle, steer).
+        `aim` is a heading in radians; without one the person faces where it walks.
+
+        `interact`, `jump` and `cover` act once for each press. `fire`, `sprint` and `pop_up` (out of cover)
+        act while held. `target` is an index into `targets`, and wraps. `throw_distance` is in metres for a
+        grenade, and defaults to the weapon's range.
         """
         state = self._state
         x, y = checks.numbers("move", move, (2,))
         heading = state.aim if aim is None else checks.number("aim", aim, -1e6, 1e6)
-        pick = checks.whole_number("target", target, -(2**31), 2**31) % _WHOLE_TURNS
+        pick = checks.whole_number("target", target, -(2**31), 2**31) % _TARGET_MODULUS
         reach = (
             0.0
             if throw_distance is None
@@ -207,12 +233,15 @@ class Person:
         state.manual = True
 
     def release(self) -> None:
-        """Let go of the controls, and have one of the city's own people think for itself again."""
+        """Clear the controls. An NPC then controls itself again."""
         self.control()
         self._state.manual = False
 
     def pursue(self, quarry: "Person | None" = None) -> None:
-        """Set a chaser or an officer on somebody, or with None on the nearest player."""
+        """Make a chaser or a police officer pursue `quarry`, or with None the nearest player.
+
+        Raises `InputError` for any other kind of person, or if `quarry` is the pursuer itself.
+        """
         if self._state.kind < CHASER:
             raise InputError(f"only a chaser or police can pursue, and person {self._id} is a {self.kind}")
         if quarry is self:
@@ -220,80 +249,98 @@ class Person:
         self._state.quarry = NEAREST_PLAYER if quarry is None else self._city._own(quarry, Person).id
 
     def give(self, weapon: str, ammo: int | None = None) -> None:
-        """Add a weapon, or more rounds for it, and select it. Without `ammo` it gets its `rounds`."""
-        state, weapons = self._state, self._core.weapons
-        slot = place_in(weapons, weapon)
-        rounds = weapons[slot].rounds if ammo is None else checks.whole_number("ammo", ammo, 0, _MOST_ROUNDS)
+        """Add a weapon, or more rounds for it, and select it.
+
+        `ammo` defaults to the weapon's `rounds`. Raises `InputError` for an unknown weapon.
+        """
+        state, weapons = self._state, self._context.weapons
+        slot = weapon_index(weapons, weapon)
+        rounds = weapons[slot].rounds if ammo is None else checks.whole_number("ammo", ammo, 0, _MAX_AMMO)
         rounds *= weapons[slot].kind != "melee"
-        state.stock[slot] = min(max(state.stock[slot], 1.0) + rounds, 1.0 + _MOST_ROUNDS)
+        state.stock[slot] = min(max(state.stock[slot], 1.0) + rounds, 1.0 + _MAX_AMMO)
         select(state, slot)
 
     def select(self, weapon: str | int) -> None:
-        """Hold one that it carries: by its name, or by its place in `weapons`."""
+        """Select a weapon by name, or by its index in `weapons`. This disarms a primed grenade.
+
+        Raises `InputError` if the person does not carry it.
+        """
         carried = list(self.weapons)
         name = (
             weapon
             if isinstance(weapon, str)
             else carried[checks.whole_number("slot", weapon, 0, len(carried) - 1)]
         )
-        slot = place_in(self._core.weapons, name)
+        slot = weapon_index(self._context.weapons, name)
         if not self._state.stock[slot]:
-            raise InputError(f"person {self._id} has no {self._core.weapons[slot].name}; give it one first")
+            raise InputError(
+                f"person {self._id} has no {self._context.weapons[slot].name}; give it one first"
+            )
         select(self._state, slot)
 
     def damage(self, hit_points: float, by: "Person | None" = None) -> None:
-        """Hurt it, as far as the rules allow."""
-        amount, culprit = checks.number("hit_points", hit_points, 0, 1e9), self._city._culprit(by)
-        hurt_person(self._core, self._state, amount, "other", culprit)
+        """Take away hit points now, unless the rules protect the person. Events name `by` as the cause."""
+        amount, attacker = checks.number("hit_points", hit_points, 0, 1e9), self._city._attacker_id(by)
+        hurt_person(self._context, self._state, amount, "other", attacker)
 
     def heal(self, hit_points: float = math.inf) -> None:
-        """Give back health, up to the full. The dead wait for their respawn."""
+        """Restore hit points, up to full health. This has no effect on the dead."""
         amount = math.inf if hit_points == math.inf else checks.number("hit_points", hit_points, 0)
         state = self._state
-        state.health = min(state.health + amount, full_health(self._core, state)) if state.health else 0.0
+        state.health = min(state.health + amount, full_health(self._context, state)) if state.health else 0.0
 
     def place(self, at: Coordinates, heading: float = 0.0) -> None:
-        """Stand it at once where `spawn_person` would, out of any seat. That becomes its post."""
-        core, state, turn = self._core, self._state, checks.number("heading", heading, -1e6, 1e6)
+        """Teleport the person out of any seat to stand at `at`, which is as for `City.spawn_person`.
+
+        An NPC makes that its home. Raises `InputError` if the person is dead, or `at` is inside a wall.
+        """
+        context, state, turn = self._context, self._state, checks.number("heading", heading, -1e6, 1e6)
         if state.health <= 0.0:
             raise InputError(f"person {self._id} is dead, and stays where it is until it respawns")
-        feet, car = ground_for_person(core, at, state.group), core.car(state.vehicle)
+        feet, car = ground_for_person(context, at, state.group), context.car(state.vehicle)
         if car and state.act == SIT and state.seat == 0:
-            park(core, car)
-        stand_at(core, state, feet, turn)
-        set_post(core, state)
+            park(context, car)
+        stand_at(context, state, feet, turn)
+        set_home(context, state)
 
     def get_in(self, vehicle: Vehicle, seat: int = 0) -> None:
-        """Take a free seat at once, from wherever it is."""
-        core, state = self._core, self._state
-        car = core.car(self._city._own(vehicle, Vehicle).id)
+        """Put the person in a seat at once, from any distance. Seat 0 is the driver's.
+
+        Raises `InputError` if the seat is taken, the vehicle is a wreck or in another group, or the person is
+        down, dead or already seated.
+        """
+        context, state = self._context, self._state
+        car = context.car(self._city._own(vehicle, Vehicle).id)
         assert car
         number = checks.whole_number("seat", seat, 0, len(car.spec.seats) - 1)
-        holder = seat_holders(core, car).get(number)
-        why = "it is a wreck" if car.state.health <= 0.0 else None
-        why = why or ("it is in another group" if car.entry.group != state.group else None)
-        why = why or (f"seat {number} is taken" if holder and holder.id != self._id else None)
-        why = why or ("the person is down" if state.act == DOWN or state.health <= 0.0 else None)
-        why = why or ("the person must get out of its own first" if state.act == SIT else None)
-        if why:
-            raise InputError(f"person {self._id} cannot get into vehicle {car.id}: {why}")
-        boarding.get_in(core, state, car, number)
+        holder = seat_reservations(context, car).get(number)
+        refusal = "it is a wreck" if car.state.health <= 0.0 else None
+        refusal = refusal or ("it is in another group" if car.entry.group != state.group else None)
+        refusal = refusal or (f"seat {number} is taken" if holder and holder.id != self._id else None)
+        refusal = refusal or ("the person is down" if state.act == DOWN or state.health <= 0.0 else None)
+        refusal = refusal or ("the person must get out of its own first" if state.act == SIT else None)
+        if refusal:
+            raise InputError(f"person {self._id} cannot get into vehicle {car.id}: {refusal}")
+        boarding.get_in(context, state, car, number)
 
     def get_out(self) -> None:
-        """Leave its seat at once, at any speed. From a moving vehicle that hurts."""
-        car = self._core.car(self._state.vehicle) if self._state.act == SIT else None
+        """Leave the seat at once, at any speed. Leaving a fast vehicle knocks the person down and hurts.
+
+        Raises `InputError` if the person is not seated.
+        """
+        car = self._context.car(self._state.vehicle) if self._state.act == SIT else None
         if car is None:
             raise InputError(f"person {self._id} is in no vehicle")
-        boarding.get_out(self._core, self._state, car)
+        boarding.get_out(self._context, self._state, car)
 
     @property
     def _state(self) -> PersonState:
-        if self._revision != self._core.store.revision:
+        if self._revision != self._context.store.revision:
             if not self.exists:
                 raise HandleError(
                     f"person {self._id} is no longer in its city: "
                     "it was removed, or the city was restored to before it"
                 )
-            self._view, self._revision = self._core.person(self._id), self._core.store.revision
+            self._view, self._revision = self._context.person(self._id), self._context.store.revision
         view: PersonState = self._view
         return view

@@ -5,11 +5,12 @@ Run as a module, this fills the cache on disk with the kernels that a plain worl
 
 from fishtail.city.city import City
 from fishtail.city.damage.nail_strips import add_strip
+from fishtail.city.pending_work import pending_work
 from fishtail.city.people.lifecycle import add_person
 from fishtail.city.people.movement import move_people
-from fishtail.city.queries import is_in_level
+from fishtail.city.queries import overlaps_level
 from fishtail.city.state.tables import PEDESTRIAN
-from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, run_systems
+from fishtail.city.systems import CITY_SYSTEMS
 from fishtail.compute.background import compile_in_background
 from fishtail.compute.vectors import ZERO
 from fishtail.world.world import World
@@ -22,17 +23,19 @@ def warm_up_city() -> None:
     world.spawn()
     world.step()
     wait()
-    _run_every_rule()
+    _run_every_system()
     City("flat").spawn_person()
 
 
-def _run_every_rule() -> None:
-    core = City("flat")._core
-    add_person(core, PEDESTRIAN, ZERO, 0.0, 0)
-    add_strip(core, ZERO, 0.0, 1.0)
-    is_in_level(core, ZERO)
-    run_systems(core, (*BEFORE_PHYSICS, *AFTER_PHYSICS), True)
+def _run_every_system() -> None:
+    context = City("flat")._core
+    add_person(context, PEDESTRIAN, ZERO, 0.0, 0)
+    add_strip(context, ZERO, 0.0, 1.0)
+    overlaps_level(context, ZERO)
+    pending_work(context)
+    for system in CITY_SYSTEMS.values():
+        system.run(context)
 
 
 if __name__ == "__main__":
-    _run_every_rule()
+    _run_every_system()

@@ -1,4 +1,4 @@
-"""Rays, and the search for room to stand in."""
+"""Ray casts against bodies and people, and searches for free standing room."""
 
 import math
 import struct
@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.city.context import CityContext
-from fishtail.city.lookup import toward
-from fishtail.city.people.collide_and_slide import FALLEN_GIRTH
+from fishtail.city.rules import FALLEN_RADIUS_SCALE
+from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.tables import DOWN, NOBODY, SIT
 from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE
@@ -46,23 +46,23 @@ class Ray(NamedTuple):
 
 
 def cast(
-    core: CityContext,
+    context: CityContext,
     rays: Sequence[Ray],
     against: tuple[str, ...],
     group: int | None = None,
     ignored: int = NOBODY,
     shooter: int | None = None,
 ) -> list[RayHit]:
-    """At the level and the bodies named. With a `shooter` it also meets everybody else who is not hidden."""
+    """Cast rays at the level and the `against` bodies. With a `shooter`, other exposed people are hit too."""
     packed = bytearray().join(
         _PROBE.pack(*origin, *direction, ignored, reach, *UP, NOTHING, NO_SURFACE)
         for origin, direction, reach in rays
     )
     probes = np.frombuffer(packed, Probe.dtype)
-    core.queries.cast_at(True, core.queries.bodies(against, group), probes)
+    context.queries.cast_at(True, context.queries.bodies(against, group), probes)
     if shooter is not None:
         probes["ignored"] = shooter
-        core.queries.cast_at(False, people_targets(core, group, hidden=False), probes)
+        context.queries.cast_at(False, people_targets(context, group, hidden=False), probes)
     return [
         RayHit(hit, distance, ray.origin + ray.direction * distance, Vec3(x, y, z), surface)
         for ray, (distance, x, y, z, hit, surface) in zip(rays, _RESULT.iter_unpack(packed), strict=True)
@@ -75,10 +75,14 @@ def ray_between(start: Vec3, end: Vec3) -> Ray:
 
 
 def floor_under(
-    core: CityContext, point: Vec3, reach: float, against: tuple[str, ...] = FLOORS, group: int | None = None
+    context: CityContext,
+    point: Vec3,
+    reach: float,
+    against: tuple[str, ...] = FLOORS,
+    group: int | None = None,
 ) -> RayHit | None:
-    struck = cast(core, [Ray(point, UP * -1.0, reach)], against, group)[0]
-    return None if struck.id == NOTHING else struck
+    ray_hit = cast(context, [Ray(point, UP * -1.0, reach)], against, group)[0]
+    return None if ray_hit.id == NOTHING else ray_hit
 
 
 def are_hidden(people: Rows) -> Rows:
@@ -86,68 +90,72 @@ def are_hidden(people: Rows) -> Rows:
     return hidden
 
 
-def people_bodies(core: CityContext) -> tuple[Rows, Rows]:
-    """People as rows of the world's own tables, for what is written for those."""
-    people = core.people
+def people_bodies(context: CityContext) -> tuple[Rows, Rows]:
+    """People as body rows, for the world's queries and zones."""
+    people = context.people
     bodies, body_params = BodyState.table(len(people)), BodyParams.table(len(people))
     for name in ("position", "orientation", "previous_position", "previous_orientation"):
         bodies[name] = people[name]
     body_params["id"] = body_params["owner"] = people["id"]
-    body_params["radius"] = core.rules.person_height / 2
+    body_params["radius"] = context.rules.person_height / 2
     return bodies, body_params
 
 
-def people_targets(core: CityContext, group: int | None, hidden: bool = True) -> Targets:
-    """Capsules: standing, fallen or in an open seat. Those in a closed vehicle are out of reach."""
-    people, radius, height = core.people, core.rules.person_radius, core.rules.person_height
+def people_targets(context: CityContext, group: int | None, hidden: bool = True) -> Targets:
+    """People as capsules for queries. Those inside a closed vehicle are left out."""
+    people, radius, height = context.people, context.rules.person_radius, context.rules.person_height
     forms = [
         (radius, height),
-        (radius * FALLEN_GIRTH, height),
-        (radius * FALLEN_GIRTH, height * _SEATED_HEIGHT),
+        (radius * FALLEN_RADIUS_SCALE, height),
+        (radius * FALLEN_RADIUS_SCALE, height * _SEATED_HEIGHT),
     ]
-    points = np.array([(0.0, 0.0, end * (tall / 2 - girth)) for girth, tall in forms for end in (-1, 1)])
-    ranges = np.array([(2 * i, 2 * i + 2, girth) for i, (girth, _) in enumerate(forms)], HullRange.dtype)
+    points = np.array(
+        [(0.0, 0.0, end * (tall / 2 - thickness)) for thickness, tall in forms for end in (-1, 1)]
+    )
+    ranges = np.array(
+        [(2 * i, 2 * i + 2, thickness) for i, (thickness, _) in enumerate(forms)], HullRange.dtype
+    )
     seated = people["act"] == SIT
     passes = ~seated | people["open_seat"]
     if group is not None:
         passes &= people["group"] == group
     if not hidden:
         passes &= ~are_hidden(people)
-    tables: Any = (*people_bodies(core), ranges[(people["act"] == DOWN) + 2 * seated])
+    tables: Any = (*people_bodies(context), ranges[(people["act"] == DOWN) + 2 * seated])
     return Targets._make((passes, *tables, points, new_tree(len(people)), EVERY_GROUP))
 
 
-def is_in_level(core: CityContext, feet: Vec3) -> bool:
-    return _touches(core, feet, LEVEL, None)
+def overlaps_level(context: CityContext, feet: Vec3) -> bool:
+    return _touches(context, feet, LEVEL, None)
 
 
-def has_room(core: CityContext, feet: Vec3, group: int, ignored: Iterable[int] = ()) -> bool:
-    """Whether a person could stand there, and touch nothing but what it would step onto."""
-    people, rules = core.people, core.rules
+def has_room(context: CityContext, feet: Vec3, group: int, ignored: Iterable[int] = ()) -> bool:
+    """Whether a person fits there, ignoring anything lower than a step."""
+    people, rules = context.people, context.rules
     offsets = people["position"] - (feet + UP * (rules.person_height / 2))
     near = (np.hypot(offsets[:, 0], offsets[:, 1]) < 2 * rules.person_radius) & (people["act"] != SIT)
     near &= (np.abs(offsets[:, 2]) < rules.person_height) & (people["group"] == group)
-    return not set(people["id"][near].tolist()) - set(ignored) and not _touches(core, feet, SOLIDS, group)
+    return not set(people["id"][near].tolist()) - set(ignored) and not _touches(context, feet, SOLIDS, group)
 
 
-def _touches(core: CityContext, feet: Vec3, against: tuple[str, ...], group: int | None) -> bool:
-    rules = core.rules
+def _touches(context: CityContext, feet: Vec3, against: tuple[str, ...], group: int | None) -> bool:
+    rules = context.rules
     radius, tall = rules.person_radius - _CLEARANCE, rules.person_height - rules.step_height
     centre = np.array(feet + UP * (rules.step_height + tall / 2))
     size = (radius, tall / 2 - rules.person_radius)
-    meets_face, rows = core.queries.touching(core.queries.bodies(against, group), centre, size)
-    return meets_face or len(rows) > 0 or core.level.is_solid_at(centre)
+    meets_face, rows = context.queries.touching(context.queries.bodies(against, group), centre, size)
+    return meets_face or len(rows) > 0 or context.level.is_solid_at(centre)
 
 
-def room_near(core: CityContext, feet: Vec3, group: int, person_id: int) -> Vec3 | None:
-    """The nearest free ground that no wall cuts off."""
-    rules = core.rules
+def nearest_free_ground(context: CityContext, feet: Vec3, group: int, person_id: int) -> Vec3 | None:
+    """The nearest free standing position that is not behind a wall, or None."""
+    rules = context.rules
     waist = UP * (rules.person_height / 2)
     for place in _rings(feet, 2 * rules.person_radius + 0.05):
-        floor = floor_under(core, place + waist, 1.5 * rules.person_height)
-        if floor and has_room(core, floor.point, group, (person_id,)):
-            way = ray_between(feet + waist, floor.point + waist)
-            if cast(core, [way], LEVEL)[0].id == NOTHING:
+        floor = floor_under(context, place + waist, 1.5 * rules.person_height)
+        if floor and has_room(context, floor.point, group, (person_id,)):
+            ray = ray_between(feet + waist, floor.point + waist)
+            if cast(context, [ray], LEVEL)[0].id == NOTHING:
                 return floor.point
     return None
 
@@ -156,4 +164,4 @@ def _rings(centre: Vec3, spacing: float) -> Iterator[Vec3]:
     yield centre
     for ring in range(1, _RINGS):
         for step in range(6 * ring):
-            yield centre + toward(math.tau * step / (6 * ring)) * (ring * spacing)
+            yield centre + heading_vector(math.tau * step / (6 * ring)) * (ring * spacing)

@@ -1,4 +1,4 @@
-"""All that it takes to draw a city beside its bodies: from its tables, or from a recording."""
+"""The state needed to draw a city's people, fires, strips and projectiles, live or recorded."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from fishtail.city.context import CityContext
-from fishtail.city.damage.nail_strips import unrolled
-from fishtail.city.seats.doors import ways_to
+from fishtail.city.damage.nail_strips import unrolled_length
+from fishtail.city.doors import door_accesses
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import ACTS, CARJACK, ENTER, KINDS, StripState
 from fishtail.common.errors import FileError
@@ -18,9 +18,9 @@ from fishtail.compute.records import Rows, copied
 from fishtail.world.drawing import blend, blend_turns
 from fishtail.world.files.validation import is_in_range
 
-HATCH_SPEED = 0.2  # m/s, under which a van stands
+HATCH_SPEED = 0.2  # m/s, below which a van's hatch opens
 
-FIGURE = np.dtype(
+PERSON_DTYPE = np.dtype(
     [
         *(("id", "<i8"), ("kind", "i1"), ("act", "i1"), ("weapon", "i1"), ("health", "<f4")),
         *(
@@ -37,19 +37,24 @@ FIGURE = np.dtype(
         ),
     ]
 )
-"""`door` is the one that it is getting in by, or -1. The times are since its act and its last shot began."""
-CONDITION = np.dtype(
+"""`door` is the door being entered, or -1. The times are seconds since the act and the last shot began."""
+CONDITION_DTYPE = np.dtype(
     [
         *(("id", "<i8"), ("health", "<f4"), ("fire_time", "<f4"), ("wreck_time", "<f4")),
         *((name, "?") for name in ("smoking", "burning", "exploded", "in_water")),
     ]
 )
-STRIP = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
-MISSILE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("velocity", "<f4", 3)])
+STRIP_DTYPE = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
+PROJECTILE_DTYPE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("velocity", "<f4", 3)])
 
-_TABLES = {"figures": FIGURE, "conditions": CONDITION, "strips": STRIP, "missiles": MISSILE}
+_TABLES = {
+    "figures": PERSON_DTYPE,
+    "conditions": CONDITION_DTYPE,
+    "strips": STRIP_DTYPE,
+    "missiles": PROJECTILE_DTYPE,
+}
 _LONG_AGO = 1e6
-_TELEPORT = 2.0  # m in a tick, past what its speed explains
+_TELEPORT_DISTANCE = 2.0  # m of unexplained motion in a tick, which is not interpolated
 
 _Positive = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
 
@@ -67,7 +72,7 @@ class RenderParams(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class CityRenderState:
-    """One instant. Each table is in the order of its ids."""
+    """The render state at one instant. Each table is sorted by id."""
 
     figures: Rows
     conditions: Rows  # of the vehicles
@@ -76,7 +81,7 @@ class CityRenderState:
     facts: RenderParams
 
     def figure(self, person_id: int) -> Any:
-        """Its row, or None."""
+        """The person's row, or None."""
         return _row_with(self.figures, person_id)
 
     def condition(self, vehicle_id: int) -> Any:
@@ -85,14 +90,16 @@ class CityRenderState:
     def kind_of(self, weapon: str) -> str:
         return dict(self.facts.weapons).get(weapon, "melee")
 
-    def blended_from(self, before: "CityRenderState", share: float, seconds: float) -> "CityRenderState":
-        """`share` of the way here from a picture of `seconds` earlier."""
-        figures, new, old = _moved(before.figures, self.figures, share, seconds)
-        figures["orientation"][new] = blend_turns(old["orientation"], figures["orientation"][new], share)
+    def blended_from(self, before: "CityRenderState", fraction: float, seconds: float) -> "CityRenderState":
+        """Interpolate to here by `fraction`, from a state that is `seconds` older."""
+        figures, new, old = _blend_positions(before.figures, self.figures, fraction, seconds)
+        figures["orientation"][new] = blend_turns(old["orientation"], figures["orientation"][new], fraction)
         for name in ("act_time", "shot_time"):
-            figures[name] = np.maximum(figures[name] - (1 - share) * seconds, 0)
+            figures[name] = np.maximum(figures[name] - (1 - fraction) * seconds, 0)
         return replace(
-            self, figures=figures, missiles=_moved(before.missiles, self.missiles, share, seconds)[0]
+            self,
+            figures=figures,
+            missiles=_blend_positions(before.missiles, self.missiles, fraction, seconds)[0],
         )
 
     def to_tables(self) -> dict[str, bytes]:
@@ -104,15 +111,15 @@ class CityRenderState:
         if any(len(tables.get(name, b"")) % dtype.itemsize for name, dtype in _TABLES.items()):
             raise FileError(f"{source}: a frame's tables are not valid")
         arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
-        picture = cls(*(*arrays, decode(tables.get("facts", b""), RenderParams, source)))
-        held = np.concatenate([picture.figures["weapon"], picture.missiles["weapon"]])
-        if ((held < 0) | (held >= len(picture.facts.weapons))).any():
+        state = cls(*(*arrays, decode(tables.get("facts", b""), RenderParams, source)))
+        held = np.concatenate([state.figures["weapon"], state.missiles["weapon"]])
+        if ((held < 0) | (held >= len(state.facts.weapons))).any():
             raise FileError(f"{source}: a frame names a weapon that it does not have")
-        kinds, acts = picture.figures["kind"], picture.figures["act"]
+        kinds, acts = state.figures["kind"], state.figures["act"]
         are_known = (kinds >= 0) & (kinds < len(KINDS)) & (acts >= 0) & (acts < len(ACTS))
         if not (are_known.all() and all(map(is_in_range, arrays))):
             raise FileError(f"{source}: a frame's tables are not valid")
-        return picture
+        return state
 
 
 def _row_with(table: Rows, wanted: int) -> Any:
@@ -120,59 +127,67 @@ def _row_with(table: Rows, wanted: int) -> Any:
     return table[row] if row < len(table) and table["id"][row] == wanted else None
 
 
-def _moved(before: Rows, after: Rows, share: float, seconds: float) -> tuple[Rows, Rows, Rows]:
-    """`after` with its positions blended, which of its rows those are, and what they were before."""
+def _blend_positions(before: Rows, after: Rows, fraction: float, seconds: float) -> tuple[Rows, Rows, Rows]:
+    """Return `after` with blended positions, the indices of the blended rows, and their earlier rows."""
     _, new, old = np.intersect1d(after["id"], before["id"], return_indices=True)
-    astray = after["position"][new] - before["position"][old] - after["velocity"][new] * seconds
-    smooth = np.linalg.norm(astray, axis=1) < _TELEPORT
+    error = after["position"][new] - before["position"][old] - after["velocity"][new] * seconds
+    smooth = np.linalg.norm(error, axis=1) < _TELEPORT_DISTANCE
     table, new, was = after.copy(), new[smooth], before[old[smooth]]
-    table["position"][new] = blend(was["position"], after["position"][new], share)
+    table["position"][new] = blend(was["position"], after["position"][new], fraction)
     return table, new, was
 
 
-def picture_of(core: CityContext, share: float) -> CityRenderState:
-    """`share` of the way through the last tick."""
-    strips = [row_at(StripState, core.store.strips, row) for row in range(len(core.store.strips.rows))]
-    unrolling = core.rules.strip_unroll_time * core.hz
+def render_state_of(context: CityContext, fraction: float) -> CityRenderState:
+    """The render state at `fraction` of the way through the last tick."""
+    strips = [row_at(StripState, context.store.strips, row) for row in range(len(context.store.strips.rows))]
+    unrolling = context.rules.strip_unroll_time * context.hz
     laid = [
-        (each.id, each.start.tolist(), each.heading, unrolled(each, core.tick, unrolling)) for each in strips
+        (each.id, each.start.tolist(), each.heading, unrolled_length(each, context.tick, unrolling))
+        for each in strips
     ]
-    flying = core.store.missiles.rows
-    missiles = copied(MISSILE, len(flying), flying)
-    missiles["position"] = blend(flying["previous_position"], flying["position"], share)
-    weapons = tuple((weapon.name, weapon.kind) for weapon in core.weapons)
-    tables = (_figures(core, share), _conditions(core), np.array(laid, STRIP), missiles)
+    flying = context.store.missiles.rows
+    missiles = copied(PROJECTILE_DTYPE, len(flying), flying)
+    missiles["position"] = blend(flying["previous_position"], flying["position"], fraction)
+    weapons = tuple((weapon.name, weapon.kind) for weapon in context.weapons)
+    tables = (
+        _person_rows(context, fraction),
+        _condition_rows(context),
+        np.array(laid, STRIP_DTYPE),
+        missiles,
+    )
     return CityRenderState(
         *tables,
-        RenderParams(weapons, *(getattr(core.rules, name) for name in RenderParams.__struct_fields__[1:])),
+        RenderParams(weapons, *(getattr(context.rules, name) for name in RenderParams.__struct_fields__[1:])),
     )
 
 
-def _figures(core: CityContext, share: float) -> Rows:
-    people, now = core.people, core.tick - 1 + share
-    figures = copied(FIGURE, len(people), people)
-    figures["position"] = blend(people["previous_position"], people["position"], share)
-    figures["orientation"] = blend_turns(people["previous_orientation"], people["orientation"], share)
+def _person_rows(context: CityContext, fraction: float) -> Rows:
+    people, now = context.people, context.tick - 1 + fraction
+    figures = copied(PERSON_DTYPE, len(people), people)
+    figures["position"] = blend(people["previous_position"], people["position"], fraction)
+    figures["orientation"] = blend_turns(people["previous_orientation"], people["orientation"], fraction)
     figures["aim"] = np.where(people["aiming"], people["aim"], people["heading"])
-    figures["act_time"] = np.maximum(now - people["since"], 0) * core.dt
-    figures["shot_time"] = np.where(people["shot_tick"], (now + 1 - people["shot_tick"]) * core.dt, _LONG_AGO)
-    figures["fuse"] = np.where(people["fuse_tick"], (people["fuse_tick"] - now) * core.dt, 0.0)
+    figures["act_time"] = np.maximum(now - people["since"], 0) * context.dt
+    figures["shot_time"] = np.where(
+        people["shot_tick"], (now + 1 - people["shot_tick"]) * context.dt, _LONG_AGO
+    )
+    figures["fuse"] = np.where(people["fuse_tick"], (people["fuse_tick"] - now) * context.dt, 0.0)
     figures["ammo"] = people["stock"][np.arange(len(people)), people["weapon"]] - 1
-    figures["ghost"], figures["door"] = people["ghost_until"] > core.tick, -1
+    figures["ghost"], figures["door"] = people["ghost_until"] > context.tick, -1
     for row in np.flatnonzero((people["act"] == CARJACK) | (people["act"] == ENTER)).tolist():
-        person = core.person_at(row)
-        if car := core.car(person.vehicle):
-            ways = ways_to(car.spec, person.seat)
-            figures["door"][row] = ways[min(person.way, len(ways) - 1)].door
+        person = context.person_at(row)
+        if car := context.car(person.vehicle):
+            accesses = door_accesses(car.spec, person.seat)
+            figures["door"][row] = accesses[min(person.way, len(accesses) - 1)].door
     return figures
 
 
-def _conditions(core: CityContext) -> Rows:
-    used = np.flatnonzero(core.cars["id"])
-    used = used[np.argsort(core.cars["id"][used])]
-    cars = core.cars[used]
-    conditions = copied(CONDITION, len(cars), cars)
-    conditions["fire_time"] = (core.tick - cars["lit_tick"]) * core.dt * cars["burning"]
-    conditions["wreck_time"] = (core.tick - cars["wrecked_tick"]) * core.dt * (cars["health"] <= 0.0)
-    conditions["smoking"] = (cars["health"] <= core.rules.smoke_health) & ~cars["in_water"]
+def _condition_rows(context: CityContext) -> Rows:
+    used = np.flatnonzero(context.cars["id"])
+    used = used[np.argsort(context.cars["id"][used])]
+    cars = context.cars[used]
+    conditions = copied(CONDITION_DTYPE, len(cars), cars)
+    conditions["fire_time"] = (context.tick - cars["lit_tick"]) * context.dt * cars["burning"]
+    conditions["wreck_time"] = (context.tick - cars["wrecked_tick"]) * context.dt * (cars["health"] <= 0.0)
+    conditions["smoking"] = (cars["health"] <= context.rules.smoke_health) & ~cars["in_water"]
     return conditions

@@ -1,4 +1,4 @@
-"""Every switch and figure of a city."""
+"""The switches and tuning values of a city."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ from fishtail.compute.records import Rows
 from fishtail.spec.fields import build, quantity
 
 KMH = 1 / 3.6
+FALLEN_RADIUS_SCALE = 0.6  # the capsule radius of a fallen person, relative to a standing one
 
 Metres = Annotated[float, quantity("m", 0, 1e4, "A distance")]
 Seconds = Annotated[float, quantity("s", 0, 1e6, "A time")]
@@ -22,10 +23,14 @@ Share = Annotated[float, quantity("", 0, 1, "A share")]
 
 
 class Rules(msgspec.Struct, frozen=True, kw_only=True):
-    """Give `City` one of these, or a dict of the fields to change. Units are SI, and hit points."""
+    """A city's switches and tuning values, in SI units and hit points. It is immutable.
+
+    Pass one as `City(rules=...)` or assign it to `city.rules`. Both also take a dict of the fields to change,
+    and check the values. `print(Rules())` lists the defaults.
+    """
 
     # Switches
-    damage: bool = True  # without it nothing loses a hit point, or burns
+    damage: bool = True  # if off, nothing loses hit points or burns
     player_damage: bool = True  # players hurt and carjack each other
     fall_damage: bool = True
     vehicle_fire: bool = True
@@ -38,8 +43,8 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     pursuer_health: FullHealth = 100.0
     vehicle_health: FullHealth = 100.0
     death_time: Seconds = 10.0
-    ghost_time: Seconds = 3.0  # after a player's respawn, in which nothing hurts it
-    player_down_time: Seconds = 3.0  # a pursuer's too
+    ghost_time: Seconds = 3.0  # of invulnerability after a player respawns
+    player_down_time: Seconds = 3.0  # also for pursuers
     pedestrian_down_time: Seconds = 10.0
 
     # On foot
@@ -52,11 +57,11 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     deceleration: Rate = 45.0
     jump_speed: Speed = 5.5
     step_height: Annotated[float, quantity("m", 0.02, 0.5, "The highest step taken in stride")] = 0.35
-    standing_gap: Metres = 0.15  # under the feet, within which a person still stands
-    leaving_speed: Speed = 1.0  # away from the ground, past which it does not
-    steepest_floor: Share = 0.5  # the least upright part of a floor's normal
+    standing_gap: Metres = 0.15  # the largest gap under the feet that counts as grounded
+    leaving_speed: Speed = 1.0  # away from the ground, above which a person is airborne
+    steepest_floor: Share = 0.5  # the smallest normal z of walkable ground
     step_aside_speed: Speed = 2.0
-    body_friction: Rate = 0.9  # of a body that slides
+    body_friction: Rate = 0.9  # the friction coefficient of a fallen person
     safe_fall: Metres = 4.0
     fatal_fall: Metres = 12.0
     climb_speed: Speed = 2.0
@@ -68,7 +73,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     escalator_speed: Speed = 0.7
 
     # Seats
-    vehicle_reach: Metres = 3.0  # beyond half its length
+    vehicle_reach: Metres = 3.0  # added to half the vehicle's length
     boarding_speed: Speed = 8 * KMH  # the fastest vehicle to get into, or to step out of
     bail_speed: Speed = 35 * KMH
     bail_push: Speed = 1.5
@@ -81,17 +86,17 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
 
     # Cars against people
     knockdown_speed: Speed = 20 * KMH
-    hit_damage: Rate = 6.0  # for each m/s over that
+    hit_damage: Rate = 6.0  # hit points for each m/s over knockdown_speed
     hit_restitution: Share = 0.1
     hit_lift: Share = 0.3
     hit_spin: Rate = 0.4  # rad/s for each m/s
-    vault_speed: Speed = 2.0  # of a car, from which a fallen body goes over it
+    vault_speed: Speed = 2.0  # of a car, above which a fallen person is thrown over it
     vault_share: Share = 0.4
     lying_height: Metres = 0.5
 
     # Crashes and fire
     crash_impact: Speed = 3.0
-    crash_damage: Rate = 5.0  # for each m/s over that
+    crash_damage: Rate = 5.0  # hit points for each m/s over crash_impact
     smoke_health: Points = 35.0
     fire_health: Points = 12.0
     bullet_fire_health: Points = 25.0
@@ -105,7 +110,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     blast_radius_per_metre: Rate = 1.75
     largest_blast: Metres = 11.5
     blast_damage: Points = 100.0
-    blast_person_shove: Speed = 9.0  # at its centre
+    blast_person_shove: Speed = 9.0  # at the blast's centre
     blast_vehicle_shove: Speed = 5.0  # for a car of 1,400 kg or less
     blast_throw: Speed = 6.0  # of the wreck, upward
     blaze_time: Seconds = 20.0
@@ -115,7 +120,7 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
 
     # Nail strips
     strip_width: Metres = 0.5
-    strip_height: Metres = 1.5  # within which a tyre meets it
+    strip_height: Metres = 1.5  # the largest height difference at which a tyre bursts
     strip_unroll_time: Seconds = 1.0
 
     # Weapons and cover
@@ -139,11 +144,12 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     pursuer_fire_range: Metres = 25.0
     pursuer_fire_time: Annotated[float, quantity("s", 0.05, 1e3, "Between a pursuer's shots")] = 1.2
     pursuer_aim_error: Share = 0.08  # rad, either way
-    sight_range: Metres = 90.0  # of a player, beyond which traffic comes and goes
+    sight_range: Metres = 90.0  # traffic spawns and despawns only this far from players
     abandon_time: Seconds = 10.0
     spawner_time: Seconds = 10.0
 
     def replace(self, /, **changes: Any) -> "Rules":
+        """Return a copy with these fields changed. Raises `InputError` for a bad name or value."""
         return checked_rules(msgspec.structs.asdict(self) | changes)
 
 
@@ -170,5 +176,5 @@ def checked_rules(given: RulesLike) -> Rules:
 
 
 def rules_table(rules: Rules) -> Rows:
-    """One row, which kernels read as they would the rules."""
+    """The rules as a one-row table, for kernels."""
     return np.array([msgspec.structs.astuple(rules)], _DTYPE)

@@ -1,63 +1,71 @@
-"""A city's tick: its rules in their order, round the physics."""
+"""The city's systems, in the order that they run before and after the physics."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from fishtail.city import pending_work as work
 from fishtail.city.context import CityContext
-from fishtail.city.crowds.npc_updates import move_crowds, move_traffic
-from fishtail.city.crowds.population import keep_up
-from fishtail.city.damage.car_hits import hit_people
-from fishtail.city.damage.crashes import feel_crashes
-from fishtail.city.damage.falls import feel_falls
-from fishtail.city.damage.fire import burn
+from fishtail.city.crowds.npc_updates import update_pedestrians, update_traffic
+from fishtail.city.crowds.population import maintain_population
+from fishtail.city.damage.car_hits import apply_vehicle_hits
+from fishtail.city.damage.crashes import apply_crash_damage
+from fishtail.city.damage.falls import apply_fall_damage
+from fishtail.city.damage.fire import update_fires
 from fishtail.city.damage.nail_strips import burst_tyres
-from fishtail.city.people.ladders import climb
-from fishtail.city.people.lifecycle import recover
-from fishtail.city.people.lifts import run_lifts
-from fishtail.city.people.movement_system import move
-from fishtail.city.people.zones import watch_zones
-from fishtail.city.seats.boarding import use_doors
-from fishtail.city.seats.vehicle_controls import take_the_wheel
-from fishtail.city.weapons.cover import use_cover
-from fishtail.city.weapons.projectiles import fly_missiles
-from fishtail.city.weapons.shooting import pull_triggers
+from fishtail.city.people.ladders import update_ladders
+from fishtail.city.people.lifecycle import update_recovery
+from fishtail.city.people.lifts import update_lifts
+from fishtail.city.people.movement_system import update_movement
+from fishtail.city.people.zones import update_zones
+from fishtail.city.seats.boarding import update_boarding
+from fishtail.city.seats.vehicle_controls import apply_driver_controls
+from fishtail.city.weapons.cover import update_cover
+from fishtail.city.weapons.projectiles import update_projectiles
+from fishtail.city.weapons.shooting import update_weapons
 
 
 class CitySystem(NamedTuple):
-    """One of a city's own systems. It keeps nothing: all their state is in the city's tables."""
+    """A built-in system. It is stateless: all state is in the city's tables."""
 
     name: str
     run: Callable[[CityContext], None]
     server_only: bool
+    trigger: int  # the flag of `pending_work` without which it is skipped
 
 
 BEFORE_PHYSICS = (
-    CitySystem("population", keep_up, True),
-    CitySystem("crowds", move_crowds, True),
-    CitySystem("traffic", move_traffic, True),
-    CitySystem("lifts", run_lifts, False),
-    CitySystem("seats", use_doors, True),
-    CitySystem("ladders", climb, False),
-    CitySystem("cover", use_cover, False),
-    CitySystem("weapons", pull_triggers, True),
-    CitySystem("driving", take_the_wheel, False),
+    CitySystem("population", maintain_population, True, work.ALWAYS),
+    CitySystem("crowds", update_pedestrians, True, work.NPCS),
+    CitySystem("traffic", update_traffic, True, work.NPCS),
+    CitySystem("lifts", update_lifts, False, work.LIFTS),
+    CitySystem("seats", update_boarding, True, work.SEATS),
+    CitySystem("ladders", update_ladders, False, work.LADDERS),
+    CitySystem("cover", update_cover, False, work.COVER),
+    CitySystem("weapons", update_weapons, True, work.WEAPONS),
+    CitySystem("driving", apply_driver_controls, False, work.DRIVING),
 )
 AFTER_PHYSICS = (
-    CitySystem("crashes", feel_crashes, True),
-    CitySystem("walking", move, False),
-    CitySystem("nails", burst_tyres, True),
-    CitySystem("car-hits", hit_people, True),
-    CitySystem("falls", feel_falls, True),
-    CitySystem("missiles", fly_missiles, True),
-    CitySystem("fire", burn, True),
-    CitySystem("recovery", recover, True),
-    CitySystem("zones", watch_zones, False),
+    CitySystem("crashes", apply_crash_damage, True, work.CRASHES),
+    CitySystem("walking", update_movement, False, work.ALWAYS),
+    CitySystem("nails", burst_tyres, True, work.NAILS),
+    CitySystem("car-hits", apply_vehicle_hits, True, work.CAR_HITS),
+    CitySystem("falls", apply_fall_damage, True, work.FALLS),
+    CitySystem("missiles", update_projectiles, True, work.PROJECTILES),
+    CitySystem("fire", update_fires, True, work.FIRE),
+    CitySystem("recovery", update_recovery, True, work.RECOVERY),
+    CitySystem("zones", update_zones, False, work.ALWAYS),
 )
 CITY_SYSTEMS = {system.name: system for system in (*BEFORE_PHYSICS, *AFTER_PHYSICS)}
 
 
-def run_systems(core: CityContext, systems: tuple[CitySystem, ...], authoritative: bool) -> None:
-    left_out = core.store.setup.left_out
-    for name, run, server_only in systems:
-        if (authoritative or not server_only) and name not in left_out:
-            run(core)
+def run_systems(context: CityContext, systems: tuple[CitySystem, ...], authoritative: bool) -> None:
+    left_out, pending = context.store.config.left_out, None
+    for name, run, server_only, trigger in systems:
+        if (server_only and not authoritative) or name in left_out:
+            continue
+        if trigger != work.ALWAYS:
+            pending = work.pending_work(context) if pending is None else pending
+            if not pending & trigger:
+                continue
+        run(context)
+        pending = None  # One system can make work for the next.

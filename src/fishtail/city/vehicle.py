@@ -1,67 +1,82 @@
 """The handle on a vehicle of a city."""
 
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 
 from fishtail.city.context import VehicleRows
-from fishtail.city.damage.blasts import light
-from fishtail.city.damage.hit_points import hurt_vehicle, repair
+from fishtail.city.damage.blasts import ignite
+from fishtail.city.handle_owner import CityHandleOwner
+from fishtail.city.hit_points import hurt_vehicle, repair
 from fishtail.city.render_state import HATCH_SPEED
 from fishtail.common import checks
 from fishtail.world.vehicle import Vehicle
 
-if TYPE_CHECKING:
-    from fishtail.city.city import City
-    from fishtail.city.person import Person
+
+class PersonHandle(Protocol):
+    """Stands for `Person`, whose module imports this one."""
+
+    @property
+    def id(self) -> int: ...
 
 
 class CityVehicle(Vehicle):
+    """A `Vehicle` in a `City`, from `City.spawn`. It also has hit points, occupants and fire."""
+
     __slots__ = ()
-    _world: "City"
+    _world: CityHandleOwner
 
     @property
     def health(self) -> float:
+        """The hit points left, from `rules.vehicle_health` down to 0."""
         return float(self._world._core.cars["health"][self.index])
 
     @property
     def wrecked(self) -> bool:
+        """Whether health is 0. A wreck ignores its controls and cannot be entered until it is repaired."""
         return self.health <= 0.0
 
     @property
     def burning(self) -> bool:
+        """Whether it is on fire, either before its explosion or in the blaze afterward."""
         return self._car.state.burning
 
     @property
     def exploded(self) -> bool:
+        """Whether it has blown up since it was last repaired."""
         return self._car.state.exploded
 
     @property
     def hatch_open(self) -> bool:
-        """Whether it has a hatch, and stands."""
+        """Whether it has a serving hatch, is at rest and is not wrecked."""
         stands = float(np.linalg.norm(self.velocity)) < HATCH_SPEED
         return "hatch" in self.spec.features and stands and not self.wrecked
 
     @property
-    def occupants(self) -> "dict[int, Person]":
-        """By seat, the dead too."""
+    def occupants(self) -> dict[int, Any]:
+        """Each seated `Person` by seat index, including the dead."""
         aboard = sorted((person.seat, person.id) for person in self._world._core.occupants(self._car.id))
         return {seat: self._world.get(person_id) for seat, person_id in aboard}
 
     @property
-    def driver(self) -> "Person | None":
+    def driver(self) -> Any:
+        """The `Person` in seat 0, or None."""
         return self.occupants.get(0)
 
-    def damage(self, hit_points: float, by: "Person | None" = None) -> None:
+    def damage(self, hit_points: float, by: PersonHandle | None = None) -> None:
+        """Take away hit points now, if `rules.damage` is on. Events name the person `by` as the cause."""
         amount = checks.number("hit_points", hit_points, 0, 1e9)
-        hurt_vehicle(self._world._core, self._car, amount, "other", self._world._culprit(by))
+        hurt_vehicle(self._world._core, self._car, amount, "other", self._world._attacker_id(by))
 
-    def ignite(self, by: "Person | None" = None) -> None:
-        """Set it on fire, if the rules allow, it has an engine and it is out of the water."""
-        light(self._world._core, self._car, self._world._culprit(by))
+    def ignite(self, by: PersonHandle | None = None) -> None:
+        """Set it on fire, unless the rules forbid that, or it has no engine, is in water or has exploded.
+
+        Events name the person `by` as the cause of the fire and of its explosion.
+        """
+        ignite(self._world._core, self._car, self._world._attacker_id(by))
 
     def repair(self) -> None:
-        """Give it full health and new tyres, and put out any fire, where it stands."""
+        """Restore full health, mend flat tyres and put out any fire. The vehicle does not move."""
         repair(self._world._core, self._car)
         for body in filter(None, (self, self.trailer)):
             for number, wheel in enumerate(body.wheels):

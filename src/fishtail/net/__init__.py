@@ -1,4 +1,4 @@
-"""Playing together: an authoritative server, and clients that predict."""
+"""Multiplayer: an authoritative server, and clients with prediction."""
 
 from fishtail.common.extras import require_extra
 

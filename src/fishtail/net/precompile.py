@@ -9,7 +9,7 @@ from fishtail.world.world import World
 
 
 @functools.cache
-def rehearse() -> None:
+def warm_up_net() -> None:
     warm_up_city()
     city = City("flat")
     city.spawn("semi", (0, 0), speed=10)
@@ -22,7 +22,7 @@ def rehearse() -> None:
 
 
 @functools.cache
-def rehearse_pilots() -> None:
+def warm_up_pilots() -> None:
     world = World("trail")
     world.add_system(Pilot(world.spawn()))
     world.step()

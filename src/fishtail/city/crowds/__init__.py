@@ -1,1 +1,1 @@
-"""Everybody who is not a player: pedestrians, traffic and pursuers."""
+"""Non-player characters (NPCs): pedestrians, traffic and pursuers."""

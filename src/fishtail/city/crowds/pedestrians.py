@@ -1,20 +1,19 @@
-"""The minds of those on foot, who work the same controls as a player, and a pursuer's eyes and trigger."""
+"""NPCs on foot: wandering, fleeing, pursuing and shooting. They set the same controls as a player."""
 
 import math
 
-from fishtail.city.lookup import (
-    body_row,
-    chance,
-    flat,
+from fishtail.city.crowds.time_slicing import is_update_due
+from fishtail.city.random_hash import random_unit
+from fishtail.city.rules import Rules
+from fishtail.city.spatial.geometry import (
     ground_ray,
     heading_of,
+    heading_vector,
+    horizontal,
     is_in_sight,
-    is_turn_of,
-    person_row,
-    toward,
-    wrapped,
+    wrap_angle,
 )
-from fishtail.city.rules import Rules
+from fishtail.city.state.row_search import body_row, person_row
 from fishtail.city.state.tables import (
     CHASER,
     DUMMY,
@@ -31,154 +30,165 @@ from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Ints
 from fishtail.compute.vectors import UP, ZERO, Vec3, cross, length, put, vec
 
-_THINKING = 0.1  # s between two thoughts
+_DECISION_INTERVAL = 0.1  # s
 _LOOK_AHEAD = 0.7  # m
-_REST_SHARE = 0.2
-_SHORTEST_STROLL, _LONGEST_STROLL = 2.0, 9.0  # s
-_HOME = 0.15  # m from its post
-_ARMS_LENGTH = 1.2
-_SPRINT_FROM = 6.0  # m
-_SIDESTEP = 0.7  # s, along whatever it has run into
+_REST_PROBABILITY = 0.2
+_MIN_WANDER_TIME, _MAX_WANDER_TIME = 2.0, 9.0  # s
+_HOME_RADIUS = 0.15  # m
+_MELEE_DISTANCE = 1.2
+_SPRINT_DISTANCE = 6.0  # m
+_SIDESTEP_TIME = 0.7  # s spent walking along an obstacle
 
 
 @entry_kernel
-def think(scene: CityTables, terrain: Terrain, players: Ints, seed: int, tick: int) -> None:
-    rules, dt = scene.rules[0], scene.setting[0].dt
-    for person in scene.people:
+def steer_pedestrians(tables: CityTables, terrain: Terrain, players: Ints, seed: int, tick: int) -> None:
+    rules, dt = tables.rules[0], tables.options[0].dt
+    for person in tables.people:
         if person.kind == PLAYER or person.manual or person.proxy:
             continue
-        is_thinking = is_turn_of(person.id, tick, _THINKING, dt)
+        is_due = is_update_due(person.id, tick, _DECISION_INTERVAL, dt)
         if person.kind >= CHASER:
-            if is_thinking:
-                _watch(person, scene, terrain, players)
-                _pursue(person, scene, seed, tick)
+            if is_due:
+                _track_target(person, tables, terrain, players)
+                _pursue(person, tables, seed, tick)
             _shoot(person, rules, seed, tick, dt)
         elif person.act != STAND:
-            _go(person, rules, 0.0, 0.0)
+            _set_move_input(person, rules, 0.0, 0.0)
         elif tick <= person.flee_until and person.kind != DUMMY:
-            if is_thinking and person.blocked:
+            if is_due and person.blocked:
                 _turn_aside(person, seed, tick)
-            _go(person, rules, person.course, rules.flee_speed)
+            _set_move_input(person, rules, person.course, rules.flee_speed)
             person.course_until = 0
-        elif is_thinking or person.sprint:
+        elif is_due or person.sprint:
             _wander(person, rules, terrain, seed, tick, dt)
 
 
 @outlined_kernel
-def _go(person: PersonState, rules: Rules, course: float, speed: float) -> None:
+def _set_move_input(person: PersonState, rules: Rules, course: float, speed: float) -> None:
     person.sprint = speed > rules.walk_speed
-    share = speed / max(rules.sprint_speed if person.sprint else rules.walk_speed, 1e-9)
-    person.move_x, person.move_y, _ = toward(course) * min(share, 1.0)
+    fraction = speed / max(rules.sprint_speed if person.sprint else rules.walk_speed, 1e-9)
+    person.move_x, person.move_y, _ = heading_vector(course) * min(fraction, 1.0)
 
 
 @kernel
 def _turn_aside(person: PersonState, seed: int, tick: int) -> None:
-    """A quarter turn, to the side that it is already sliding to."""
-    sliding = cross(toward(person.course), vec(person.velocity)).z
-    side = sliding if abs(sliding) > 0.1 else chance(seed, tick, person.id, 0) - 0.5
-    person.course = wrapped(person.course + math.copysign(math.pi / 2, side))
+    """Turn 90 degrees toward the side that the person is already sliding to."""
+    sliding = cross(heading_vector(person.course), vec(person.velocity)).z
+    side = sliding if abs(sliding) > 0.1 else random_unit(seed, tick, person.id, 0) - 0.5
+    person.course = wrap_angle(person.course + math.copysign(math.pi / 2, side))
 
 
 @kernel
 def _wander(person: PersonState, rules: Rules, terrain: Terrain, seed: int, tick: int, dt: float) -> None:
-    """Near its post, and on the kind of ground that its post has, which keeps it to a pavement."""
-    home = flat(vec(person.post) - vec(person.position))
-    is_astray = person.surface != person.post_surface and length(home) > 1.0
+    """Wander near home, on the same surface as home. That keeps a pedestrian on the pavement."""
+    home = horizontal(vec(person.post) - vec(person.position))
+    is_off_surface = person.surface != person.post_surface and length(home) > 1.0
     if person.kind == DUMMY:
-        is_away = length(home) > _HOME
-        _go(person, rules, heading_of(home), min(rules.wander_speed, 5.0 * length(home)) * is_away)
+        is_away = length(home) > _HOME_RADIUS
+        _set_move_input(
+            person, rules, heading_of(home), min(rules.wander_speed, 5.0 * length(home)) * is_away
+        )
         person.heading = person.heading if is_away else person.post_heading
         return
     if tick >= person.course_until:
-        stroll = _SHORTEST_STROLL + (_LONGEST_STROLL - _SHORTEST_STROLL) * chance(seed, tick, person.id, 0)
-        person.halted = not (person.halted or is_astray) and chance(seed, tick, person.id, 1) < _REST_SHARE
-        quarter = math.floor(4 * chance(seed, tick, person.id, 2))
+        wander_time = _MIN_WANDER_TIME + (_MAX_WANDER_TIME - _MIN_WANDER_TIME) * random_unit(
+            seed, tick, person.id, 0
+        )
+        person.halted = (
+            not (person.halted or is_off_surface)
+            and random_unit(seed, tick, person.id, 1) < _REST_PROBABILITY
+        )
+        quarter = math.floor(4 * random_unit(seed, tick, person.id, 2))
         person.course, person.course_until = (
             person.post_heading + quarter * math.pi / 2,
-            tick + int(stroll / dt),
+            tick + int(wander_time / dt),
         )
-        if is_astray or length(home) > rules.wander_radius:
-            person.course, person.course_until = heading_of(home), tick + int(_SHORTEST_STROLL / dt)
+        if is_off_surface or length(home) > rules.wander_radius:
+            person.course, person.course_until = heading_of(home), tick + int(_MIN_WANDER_TIME / dt)
     if person.blocked and not person.halted:
         _turn_aside(person, seed, tick)
-    side = math.copysign(math.pi / 2, chance(seed, tick, person.id, 3) - 0.5)
+    side = math.copysign(math.pi / 2, random_unit(seed, tick, person.id, 3) - 0.5)
     is_open = person.halted
     for _ in range(0 if person.halted else 4):
         knee = (
             vec(person.position)
-            + toward(person.course) * _LOOK_AHEAD
+            + heading_vector(person.course) * _LOOK_AHEAD
             + UP * (rules.step_height - rules.person_height / 2)
         )
         surface = ground_ray(terrain, knee, 2 * rules.step_height).surface
-        is_open = surface == person.post_surface or (is_astray and surface != NO_SURFACE)
+        is_open = surface == person.post_surface or (is_off_surface and surface != NO_SURFACE)
         if is_open:
             break
-        person.course = wrapped(person.course + side)
-    _go(person, rules, person.course, rules.wander_speed * (is_open and not person.halted))
+        person.course = wrap_angle(person.course + side)
+    _set_move_input(person, rules, person.course, rules.wander_speed * (is_open and not person.halted))
 
 
 @kernel
-def _watch(person: PersonState, scene: CityTables, terrain: Terrain, players: Ints) -> None:
-    chosen, least = person_row(scene.people, person.quarry), math.inf
+def _track_target(person: PersonState, tables: CityTables, terrain: Terrain, players: Ints) -> None:
+    selected, best_distance = person_row(tables.people, person.quarry), math.inf
     for row in players:
-        player = scene.people[row]
+        player = tables.people[row]
         distance = length(vec(player.position) - vec(person.position))
         if (
             person.quarry == NEAREST_PLAYER
             and player.health > 0.0
             and player.group == person.group
-            and distance < least
+            and distance < best_distance
         ):
-            chosen, least = row, distance
-    person.hunting = chosen >= 0 and scene.people[chosen].health > 0.0 and person.health > 0.0
+            selected, best_distance = row, distance
+    person.hunting = selected >= 0 and tables.people[selected].health > 0.0 and person.health > 0.0
     person.sees_quarry = False
     if person.hunting:
-        quarry, eyes = scene.people[chosen], UP * (scene.rules[0].person_height / 4)
-        put(person.quarry_at, vec(quarry.position))
-        put(person.quarry_velocity, vec(quarry.velocity))
-        person.quarry_vehicle = quarry.vehicle if quarry.act == SIT else NOBODY
-        if length(vec(quarry.position) - vec(person.position)) < scene.rules[0].sight_range:
+        target, eyes = tables.people[selected], UP * (tables.rules[0].person_height / 4)
+        put(person.quarry_at, vec(target.position))
+        put(person.quarry_velocity, vec(target.velocity))
+        person.quarry_vehicle = target.vehicle if target.act == SIT else NOBODY
+        if length(vec(target.position) - vec(person.position)) < tables.rules[0].sight_range:
             person.sees_quarry = is_in_sight(
-                terrain, vec(person.position) + eyes, vec(quarry.position) + eyes
+                terrain, vec(person.position) + eyes, vec(target.position) + eyes
             )
 
 
 @kernel
-def _pursue(person: PersonState, scene: CityTables, seed: int, tick: int) -> None:
-    rules, offset, stand_off = scene.rules[0], ZERO, _ARMS_LENGTH
-    own_car = body_row(scene.body_params, person.own_car)
+def _pursue(person: PersonState, tables: CityTables, seed: int, tick: int) -> None:
+    rules, offset, stand_off = tables.rules[0], ZERO, _MELEE_DISTANCE
+    own_car = body_row(tables.body_params, person.own_car)
     if person.returning and own_car >= 0:
-        offset = vec(scene.bodies[own_car].position) - vec(person.position)
+        offset = vec(tables.bodies[own_car].position) - vec(person.position)
     elif person.hunting:
         offset = vec(person.quarry_at) - vec(person.position)
-        stand_off = _ARMS_LENGTH + 1.5 * (person.quarry_vehicle != NOBODY)
+        stand_off = _MELEE_DISTANCE + 1.5 * (person.quarry_vehicle != NOBODY)
         if person.weapon and person.sees_quarry:
-            stand_off = rules.pursuer_fire_range * (0.35 + 0.3 * chance(seed, 0, person.id, 0))
-    distance = length(flat(offset))
+            stand_off = rules.pursuer_fire_range * (0.35 + 0.3 * random_unit(seed, 0, person.id, 0))
+    distance = length(horizontal(offset))
     if person.act != STAND or distance < stand_off:
-        _go(person, rules, 0.0, 0.0)
+        _set_move_input(person, rules, 0.0, 0.0)
         return
     if person.blocked:
         _turn_aside(person, seed, tick)
-        person.course_until = tick + int(_SIDESTEP / scene.setting[0].dt)
+        person.course_until = tick + int(_SIDESTEP_TIME / tables.options[0].dt)
     elif tick >= person.course_until:
         person.course = heading_of(offset)
-    is_far = distance > stand_off + _SPRINT_FROM or length(vec(person.quarry_velocity)) > rules.walk_speed / 2
-    _go(person, rules, person.course, rules.sprint_speed if is_far else rules.walk_speed)
+    is_far = (
+        distance > stand_off + _SPRINT_DISTANCE or length(vec(person.quarry_velocity)) > rules.walk_speed / 2
+    )
+    _set_move_input(person, rules, person.course, rules.sprint_speed if is_far else rules.walk_speed)
 
 
 @kernel
 def _shoot(person: PersonState, rules: Rules, seed: int, tick: int, dt: float) -> None:
     offset: Vec3 = vec(person.quarry_at) - vec(person.position)
     reach = (
-        rules.pursuer_fire_range if person.weapon else 1.25 * _ARMS_LENGTH * (person.quarry_vehicle == NOBODY)
+        rules.pursuer_fire_range
+        if person.weapon
+        else 1.25 * _MELEE_DISTANCE * (person.quarry_vehicle == NOBODY)
     )
     person.aiming = (
         person.sees_quarry and length(offset) < reach and not (person.returning and person.act != SIT)
     )
     person.fire = False
     if person.aiming:
-        person.aim, person.throw_distance = heading_of(offset), length(flat(offset))
-        if is_turn_of(person.id * 7919, tick, rules.pursuer_fire_time, dt):
-            person.aim += rules.pursuer_aim_error * (2 * chance(seed, tick, person.id, 0) - 1)
+        person.aim, person.throw_distance = heading_of(offset), length(horizontal(offset))
+        if is_update_due(person.id * 7919, tick, rules.pursuer_fire_time, dt):
+            person.aim += rules.pursuer_aim_error * (2 * random_unit(seed, tick, person.id, 0) - 1)
             person.fire_pressed = True

@@ -1,4 +1,4 @@
-"""Where traffic and pedestrians may appear, and what a player can see."""
+"""Spawn points for traffic and pedestrians, and the test of what players can see."""
 
 import itertools
 import math
@@ -7,133 +7,139 @@ from collections.abc import Iterator
 import numpy as np
 
 from fishtail.city.context import CityContext
-from fishtail.city.crowds.lanes import LANE_OFFSET
-from fishtail.city.lookup import heading_of, toward
 from fishtail.city.people.lifecycle import free_spawn_point
-from fishtail.city.queries import LEVEL, floor_under, is_in_level
+from fishtail.city.queries import LEVEL, floor_under, overlaps_level
+from fishtail.city.spatial.geometry import heading_of, heading_vector
+from fishtail.city.spatial.lanes import LANE_OFFSET
 from fishtail.city.state.tables import NOBODY
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
 
-Place = tuple[Vec3, float]  # a point on the ground, and a heading
+SpawnPoint = tuple[Vec3, float]  # a point on the ground, and a heading
 
-_SLOT = 11.0  # m between cars as they are set down
-_SLOTS_A_LANE = 4  # from its start, where it is known to be on the ground, and not on a bridge
-_CLEAR_ROUND = 7.0
-_PAVEMENT = 7.0  # m from the middle of a street
-_OPEN_GROUND = 40.0  # m round the first spawn point, on a level with no streets
+_CAR_SPACING = 11.0  # m
+_SLOTS_PER_LANE = 4  # only a lane's start is known to be on the ground and not on a bridge
+_CAR_CLEARANCE = 7.0
+_PAVEMENT_OFFSET = 7.0  # m from the middle of a street
+_OPEN_GROUND_RADIUS = 40.0  # m round the first spawn point, on a level with no streets
 _HEADROOM = 1.5
-_TRIES = 30  # for each place
-_FIRST_TRIES = 1000  # before a level that has no room to show for them is taken to be full
-_ELBOW_ROOM = 1.0  # m between pedestrians
-_PAVEMENT_SLOT = 1.05 * _ELBOW_ROOM
+_TRIES = 30  # for each spawn point
+_FIRST_TRIES = 1000  # extra tries, before the level counts as full
+_PEDESTRIAN_SPACING = 1.0  # m
+_PAVEMENT_SLOT = 1.05 * _PEDESTRIAN_SPACING
 
 
-def generator(core: CityContext) -> np.random.Generator:
-    """One that follows from the state, so that it leaves nothing to keep."""
-    return np.random.default_rng([core.ledger.seed, core.tick, core.simulation.next_id])
+def seeded_generator(context: CityContext) -> np.random.Generator:
+    """A generator seeded from the city's state, so that snapshots need not store it."""
+    return np.random.default_rng([context.ledger.seed, context.tick, context.simulation.next_id])
 
 
-def are_in_sight(core: CityContext, points: Floats) -> Rows:
-    eyes = core.people["position"][core.players]
+def are_in_sight(context: CityContext, points: Floats) -> Rows:
+    eyes = context.people["position"][context.players]
     seen: Rows = np.asarray(
-        (np.linalg.norm(points[:, None] - eyes, axis=2) < core.rules.sight_range).any(axis=1)
+        (np.linalg.norm(points[:, None] - eyes, axis=2) < context.rules.sight_range).any(axis=1)
     )
     return seen
 
 
-def is_clear(core: CityContext, point: Vec3, reach: float) -> bool:
-    """Of bodies and people."""
-    by_person = np.linalg.norm(core.people["position"] - point, axis=1) < reach + _ELBOW_ROOM
-    return _is_clear_of_bodies(core, point, reach) and not by_person.any()
+def is_clear(context: CityContext, point: Vec3, reach: float) -> bool:
+    """Whether no body and no person is within `reach` of the point."""
+    by_person = np.linalg.norm(context.people["position"] - point, axis=1) < reach + _PEDESTRIAN_SPACING
+    return _is_clear_of_bodies(context, point, reach) and not by_person.any()
 
 
-def _is_clear_of_bodies(core: CityContext, point: Vec3, reach: float) -> bool:
-    bodies, radii = core.body_store.bodies.rows["position"], core.body_store.body_params.rows["radius"]
+def _is_clear_of_bodies(context: CityContext, point: Vec3, reach: float) -> bool:
+    bodies, radii = context.body_store.bodies.rows["position"], context.body_store.body_params.rows["radius"]
     return not (np.linalg.norm(bodies - point, axis=1) < reach + radii).any()
 
 
-def lane_places(core: CityContext, unseen: bool) -> Iterator[Place]:
-    """Every free one, in a seeded order."""
-    lanes = core.layout.lanes
-    for slot in generator(core).permutation(len(lanes) * _SLOTS_A_LANE).tolist():
-        lane, along = lanes[slot // _SLOTS_A_LANE], (slot % _SLOTS_A_LANE + 0.3) * _SLOT
+def lane_spawn_points(context: CityContext, unseen: bool) -> Iterator[SpawnPoint]:
+    """Every free spawn point on the lanes, in a seeded order."""
+    lanes = context.fixtures.lanes
+    for slot in seeded_generator(context).permutation(len(lanes) * _SLOTS_PER_LANE).tolist():
+        lane, along = lanes[slot // _SLOTS_PER_LANE], (slot % _SLOTS_PER_LANE + 0.3) * _CAR_SPACING
         point = Vec3(*(lane["start"] + lane["direction"] * along).tolist())
-        is_hidden = not unseen or not are_in_sight(core, np.array([point]))[0]
-        if along < lane["length"] - 3.0 and is_hidden and is_clear(core, point, _CLEAR_ROUND):
+        is_hidden = not unseen or not are_in_sight(context, np.array([point]))[0]
+        if along < lane["length"] - 3.0 and is_hidden and is_clear(context, point, _CAR_CLEARANCE):
             yield point, heading_of(vec(lane["direction"]))
 
 
-def open_places(core: CityContext, room: float) -> Iterator[Place]:
-    """Round the first spawn point, and further out as that fills, each with `room` clear of the others."""
-    random, taken = generator(core), _OccupiedPlaces(core, room)
-    middle, _ = free_spawn_point(core, 0, None, NOBODY)
+def open_spawn_points(context: CityContext, clearance: float) -> Iterator[SpawnPoint]:
+    """Points `clearance` apart around the level's first spawn point, spreading outward as it fills."""
+    random, taken = seeded_generator(context), _OccupancyGrid(context, clearance)
+    middle, _ = free_spawn_point(context, 0, None, NOBODY)
     tries = 0
     while tries < _FIRST_TRIES + _TRIES * taken.count:
-        tries, spread = tries + 1, max(_OPEN_GROUND, 2 * room * taken.count**0.5)
-        point = middle + toward(random.uniform(0, 2 * np.pi)) * (spread * random.uniform(0.1, 1.0) ** 0.5)
-        floor = floor_under(core, point + UP * 3 * _HEADROOM, 6 * _HEADROOM, LEVEL)
-        if floor and taken.claim(floor.point):
+        tries, spread = tries + 1, max(_OPEN_GROUND_RADIUS, 2 * clearance * taken.count**0.5)
+        point = middle + heading_vector(random.uniform(0, 2 * np.pi)) * (
+            spread * random.uniform(0.1, 1.0) ** 0.5
+        )
+        floor = floor_under(context, point + UP * 3 * _HEADROOM, 6 * _HEADROOM, LEVEL)
+        if floor and taken.reserve(floor.point):
             yield floor.point, float(random.uniform(-np.pi, np.pi))
 
 
-def pavement_places(core: CityContext, count: int) -> Iterator[Place]:
+def pavement_spawn_points(context: CityContext, count: int) -> Iterator[SpawnPoint]:
     """Beside the streets: on ground of another kind than the road's, for as long as there is any.
 
     Each slot along a street is tried once at most, so a full level costs no more than filling it.
     """
-    if not len(core.layout.lanes):
-        yield from open_places(core, _ELBOW_ROOM)
+    if not len(context.fixtures.lanes):
+        yield from open_spawn_points(context, _PEDESTRIAN_SPACING)
         return
-    taken, second_best = _OccupiedPlaces(core, _ELBOW_ROOM), list[Place]()
-    for road, way in _street_slots(core, _TRIES * count):
-        side = road + Vec3(way.y, -way.x, 0.0) * (_PAVEMENT - LANE_OFFSET)
-        street, floor = (floor_under(core, at + UP * _HEADROOM, 2 * _HEADROOM, LEVEL) for at in (road, side))
+    taken, fallbacks = _OccupancyGrid(context, _PEDESTRIAN_SPACING), list[SpawnPoint]()
+    for road, direction in _street_slots(context, _TRIES * count):
+        side = road + Vec3(direction.y, -direction.x, 0.0) * (_PAVEMENT_OFFSET - LANE_OFFSET)
+        street, floor = (
+            floor_under(context, at + UP * _HEADROOM, 2 * _HEADROOM, LEVEL) for at in (road, side)
+        )
         if not floor:
             continue
         if not (street and floor.surface != street.surface and floor.point.z > street.point.z - 0.01):
-            second_best.append((floor.point, heading_of(way)))
-        elif taken.claim(floor.point):
-            yield floor.point, heading_of(way)
-    yield from (place for place in second_best if taken.claim(place[0]))
+            fallbacks.append((floor.point, heading_of(direction)))
+        elif taken.reserve(floor.point):
+            yield floor.point, heading_of(direction)
+    yield from (place for place in fallbacks if taken.reserve(place[0]))
 
 
-def _street_slots(core: CityContext, most: int) -> Iterator[tuple[Vec3, Vec3]]:
+def _street_slots(context: CityContext, limit: int) -> Iterator[tuple[Vec3, Vec3]]:
     """Points of the lanes, with their directions, in a seeded order."""
-    lanes = core.layout.lanes
+    lanes = context.fixtures.lanes
     counts = np.maximum(np.ceil(lanes["length"] / _PAVEMENT_SLOT), 1).astype(np.int64)
     firsts, total = counts.cumsum() - counts, int(counts.sum())
-    slots = generator(core).choice(total, min(most, total), replace=False)
+    slots = seeded_generator(context).choice(total, min(limit, total), replace=False)
     for slot, row in zip(slots.tolist(), firsts.searchsorted(slots, "right") - 1, strict=True):
-        start, way = (Vec3(*lanes[name][row].tolist()) for name in ("start", "direction"))
-        yield start + way * ((slot - int(firsts[row])) * _PAVEMENT_SLOT), way
+        start, direction = (Vec3(*lanes[name][row].tolist()) for name in ("start", "direction"))
+        yield start + direction * ((slot - int(firsts[row])) * _PAVEMENT_SLOT), direction
 
 
-class _OccupiedPlaces:
-    """People and the places given out, by their square of a grid, so that only neighbours are compared."""
+class _OccupancyGrid:
+    """A grid of people and reserved points, so that only neighbours are compared."""
 
-    def __init__(self, core: CityContext, room: float) -> None:
-        self._core, self._room, self.count = core, room, 0
-        self._side = max(room, room / 2 + _ELBOW_ROOM)
-        self._squares: dict[tuple[int, int], list[tuple[Vec3, float]]] = {}
-        for position in core.people["position"].tolist():
-            self._keep_clear(Vec3(*position), room / 2 + _ELBOW_ROOM)
+    def __init__(self, context: CityContext, clearance: float) -> None:
+        self._context, self._clearance, self.count = context, clearance, 0
+        self._cell_size = max(clearance, clearance / 2 + _PEDESTRIAN_SPACING)
+        self._cells: dict[tuple[int, int], list[tuple[Vec3, float]]] = {}
+        for position in context.people["position"].tolist():
+            self._keep_clear(Vec3(*position), clearance / 2 + _PEDESTRIAN_SPACING)
 
-    def claim(self, feet: Vec3) -> bool:
-        """Take the place, if it is free."""
-        x, y = self._square_of(feet)
+    def reserve(self, feet: Vec3) -> bool:
+        """Reserve the point if it is free, and return whether it was."""
+        x, y = self._cell_of(feet)
         around = itertools.product((x - 1, x, x + 1), (y - 1, y, y + 1))
-        neighbours = (other for square in around for other in self._squares.get(square, ()))
+        neighbours = (other for cell in around for other in self._cells.get(cell, ()))
         if any(math.dist(feet, point) <= reach for point, reach in neighbours):
             return False
-        if is_in_level(self._core, feet) or not _is_clear_of_bodies(self._core, feet, self._room / 2):
+        if overlaps_level(self._context, feet) or not _is_clear_of_bodies(
+            self._context, feet, self._clearance / 2
+        ):
             return False
-        self._keep_clear(feet, self._room)
+        self._keep_clear(feet, self._clearance)
         self.count += 1
         return True
 
     def _keep_clear(self, point: Vec3, reach: float) -> None:
-        self._squares.setdefault(self._square_of(point), []).append((point, reach))
+        self._cells.setdefault(self._cell_of(point), []).append((point, reach))
 
-    def _square_of(self, point: Vec3) -> tuple[int, int]:
-        return math.floor(point.x / self._side), math.floor(point.y / self._side)
+    def _cell_of(self, point: Vec3) -> tuple[int, int]:
+        return math.floor(point.x / self._cell_size), math.floor(point.y / self._cell_size)

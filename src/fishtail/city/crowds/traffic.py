@@ -1,19 +1,22 @@
-"""The city's drivers. They work the same controls as a player: along the lanes, or straight at a quarry."""
+"""NPC drivers: lane following, overtaking and pursuit. They set the same controls as a player."""
 
 import math
 from typing import NamedTuple
 
-from fishtail.city.crowds.lanes import LANE_OFFSET, Path, nearest_lane, path_of, point_on, turn_of
 from fishtail.city.crowds.perception import (
-    MOST_POINTS,
-    SPACING,
+    MAX_PATH_POINTS,
+    PATH_SPACING,
     Obstacle,
     TrafficTables,
     first_obstacle,
     has_room_beyond,
     must_give_way,
 )
-from fishtail.city.lookup import body_row, chance, flat, is_turn_of
+from fishtail.city.crowds.time_slicing import is_update_due
+from fishtail.city.random_hash import random_unit
+from fishtail.city.spatial.geometry import horizontal
+from fishtail.city.spatial.lanes import LANE_OFFSET, Path, nearest_lane, path_of, point_on, turn_of
+from fishtail.city.state.row_search import body_row
 from fishtail.city.state.tables import DRIVER, NOBODY, SIT, CarState, CityTables, PersonState
 from fishtail.collision.rays import level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
@@ -22,40 +25,40 @@ from fishtail.compute.vectors import UP, Vec3, clamp, cross, dot, length, put, v
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.steering import steer_for
 
-THINKING = 0.05  # s between two thoughts of a driver
+_DECISION_INTERVAL = 0.05  # s
 
-_BRAKING, _HARD_BRAKING = 4.0, 14.0  # m/s^2: planned, and at most
-_PULL, _CORNERING = 3.0, 3.5
-_HASTE = 2.3  # how much harder a pursuer does each of those
-_GAIN = 4.0  # 1/s, on an error of speed
+_DECELERATION, _MAX_DECELERATION = 4.0, 14.0  # m/s^2: planned, and emergency
+_ACCELERATION, _LATERAL_ACCELERATION = 3.0, 3.5
+_PURSUIT_AGGRESSION = 2.3  # multiplies those accelerations for a pursuer
+_SPEED_GAIN = 4.0  # 1/s: acceleration for each m/s of speed error
 _QUEUE_GAP, _PASSING_GAP = 2.0, 5.5  # m
 _HEADWAY = 0.4  # s
-_JOINING = 7.0  # m, over which a car gets back onto its path
-_LOST = 9.0  # m from its path, at which it seeks another lane
-_OFF_THE_MAP = 40.0
-_DIRECT_RANGE = 45.0
-_STAND_OFF = 9.0  # m from a quarry that stands
-_RAM = 4.0  # m/s faster than its quarry
-_PATIENCE = 1.5  # s before it goes round something
+_MERGE_DISTANCE = 7.0  # m, over which a car gets back onto its path
+_MAX_PATH_ERROR = 9.0  # m off its path, at which a car picks another lane
+_MAX_LANE_DISTANCE = 40.0
+_DIRECT_CHASE_RANGE = 45.0
+_STAND_OFF = 9.0  # m kept from a stationary target
+_RAM_SPEED = 4.0  # m/s faster than the target
+_BLOCKED_TIME = 1.5  # s at rest before a car tries to overtake
 _REVERSE_TIME, _REVERSE_SPEED = 1.4, 3.0
-_STILL = 0.3  # m/s
-_PROGRESS = 10.0  # m
-_SILL = 0.35  # m under the middle of its box, where it looks for walls
+_REST_SPEED = 0.3  # m/s
+_PROGRESS_DISTANCE = 10.0  # m
+_WALL_RAY_DROP = 0.35  # m below the box centre, where the wall ray starts
 
 
 class NpcCar(NamedTuple):
-    """A car as its driver finds it."""
+    """What a driver knows of its own car for one decision."""
 
     row: int
-    car: int  # its index
+    car: int  # the vehicle index
     position: Vec3
     forward: Vec3
     half_length: float
     speed: float
-    haste: float
+    aggression: float
     tick: int
     seed: int
-    dt: float  # since its last thought
+    dt: float  # s since the last decision
 
 
 class DriveTarget(NamedTuple):
@@ -64,282 +67,327 @@ class DriveTarget(NamedTuple):
 
 
 @entry_kernel
-def drive_traffic(scene: CityTables, roads: TrafficTables, terrain: Terrain, seed: int, tick: int) -> None:
-    dt = scene.setting[0].dt
-    for person in scene.people:
+def drive_traffic(tables: CityTables, traffic: TrafficTables, terrain: Terrain, seed: int, tick: int) -> None:
+    dt = tables.options[0].dt
+    for person in tables.people:
         at_wheel = person.act == SIT and person.seat == 0 and person.kind >= DRIVER and person.health > 0.0
-        if not at_wheel or person.manual or not is_turn_of(person.id, tick, THINKING, dt):
+        if not at_wheel or person.manual or not is_update_due(person.id, tick, _DECISION_INTERVAL, dt):
             continue
-        row = body_row(scene.body_params, person.vehicle)
-        box, index = box_of(scene.bodies[row], scene.body_params[row]), roads.car_indices[row]
-        forward = flat(box.axes.forward) * (1.0 / max(length(flat(box.axes.forward)), 1e-6))
-        speed, haste = dot(vec(scene.bodies[row].velocity), forward), _HASTE if person.hunting else 1.0
-        seen = NpcCar(
-            row, index, box.centre, forward, box.half.x, speed, haste, tick, seed, max(THINKING, dt)
+        row = body_row(tables.body_params, person.vehicle)
+        box, index = box_of(tables.bodies[row], tables.body_params[row]), traffic.car_indices[row]
+        forward = horizontal(box.axes.forward) * (1.0 / max(length(horizontal(box.axes.forward)), 1e-6))
+        speed, aggression = (
+            dot(vec(tables.bodies[row].velocity), forward),
+            _PURSUIT_AGGRESSION if person.hunting else 1.0,
         )
-        car = roads.cars[index]
-        car.thought_tick, car.stood = tick, car.stood + seen.dt if abs(speed) < _STILL else 0.0
-        car.stuck += seen.dt
-        if length(seen.position - vec(car.milestone)) > _PROGRESS:
-            put(car.milestone, seen.position)
+        npc = NpcCar(
+            row,
+            index,
+            box.centre,
+            forward,
+            box.half.x,
+            speed,
+            aggression,
+            tick,
+            seed,
+            max(_DECISION_INTERVAL, dt),
+        )
+        car = traffic.cars[index]
+        car.thought_tick, car.stood = tick, car.stood + npc.dt if abs(speed) < _REST_SPEED else 0.0
+        car.stuck += npc.dt
+        if length(npc.position - vec(car.milestone)) > _PROGRESS_DISTANCE:
+            put(car.milestone, npc.position)
             car.stuck = 0.0
-        plan = _plan(scene, roads, terrain, person, seen)
+        plan = _plan(tables, traffic, terrain, person, npc)
         if car.burning:
             plan = DriveTarget(plan.goal, 0.0)
-        _work_controls(scene, roads, seen, plan)
+        _set_controls(tables, traffic, npc, plan)
 
 
 @kernel
 def _plan(
-    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+    tables: CityTables, traffic: TrafficTables, terrain: Terrain, person: PersonState, npc: NpcCar
 ) -> DriveTarget:
-    car, offset = roads.cars[seen.car], vec(person.quarry_at) - seen.position
-    is_near = person.hunting and person.sees_quarry and length(offset) < _DIRECT_RANGE and abs(offset.z) < 3.0
-    if not (is_near or car.on_lane) and len(roads.lanes):
-        car.lane, car.along, distance = nearest_lane(roads.lanes, seen.position, seen.forward)
-        car.on_lane = distance < _OFF_THE_MAP or not person.hunting
+    car, offset = traffic.cars[npc.car], vec(person.quarry_at) - npc.position
+    is_near = (
+        person.hunting and person.sees_quarry and length(offset) < _DIRECT_CHASE_RANGE and abs(offset.z) < 3.0
+    )
+    if not (is_near or car.on_lane) and len(traffic.lanes):
+        car.lane, car.along, distance = nearest_lane(traffic.lanes, npc.position, npc.forward)
+        car.on_lane = distance < _MAX_LANE_DISTANCE or not person.hunting
         car.has_way, car.waited, car.swerve_until = False, 0.0, -1e3
-        _choose_turn(roads, car, person, seen)
+        _choose_turn(traffic, car, person, npc)
     car.on_lane &= not is_near
     if car.on_lane:
-        return _follow_lane(scene, roads, terrain, person, seen)
+        return _follow_lane(tables, traffic, terrain, person, npc)
     car.has_way, car.waited = False, 0.0
     return (
-        _chase(scene, roads, terrain, person, seen)
+        _chase(tables, traffic, terrain, person, npc)
         if person.hunting
-        else DriveTarget(seen.position + seen.forward, 0.0)
+        else DriveTarget(npc.position + npc.forward, 0.0)
     )
 
 
 @outlined_kernel
-def _choose_turn(roads: TrafficTables, car: CarState, person: PersonState, seen: NpcCar) -> None:
-    """Any, or toward its quarry. It turns round only at a dead end."""
-    lane, least = roads.lanes[car.lane], math.inf
+def _choose_turn(traffic: TrafficTables, car: CarState, person: PersonState, npc: NpcCar) -> None:
+    """Choose the next lane: at random, or toward the target. A U-turn is only for dead ends."""
+    lane, best_cost = traffic.lanes[car.lane], math.inf
     for number in range(lane.first_next, lane.first_next + lane.next_count):
-        onward, cost = roads.lanes[number], chance(seen.seed, seen.tick, car.id, number)
-        if person.hunting and car.stood < 2 * _PATIENCE:
-            middle = vec(onward.start) + vec(onward.direction) * min(onward.length, 30.0)
-            cost = 15.0 * cost + length(flat(middle - vec(person.quarry_at)))
+        next_lane, cost = traffic.lanes[number], random_unit(npc.seed, npc.tick, car.id, number)
+        if person.hunting and car.stood < 2 * _BLOCKED_TIME:
+            middle = vec(next_lane.start) + vec(next_lane.direction) * min(next_lane.length, 30.0)
+            cost = 15.0 * cost + length(horizontal(middle - vec(person.quarry_at)))
         cost += 1e9 * (number == lane.opposite)
-        if cost < least:
-            car.next_lane, least = number, cost
+        if cost < best_cost:
+            car.next_lane, best_cost = number, cost
 
 
 @kernel
 def _follow_lane(
-    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+    tables: CityTables, traffic: TrafficTables, terrain: Terrain, person: PersonState, npc: NpcCar
 ) -> DriveTarget:
-    car, rules = roads.cars[seen.car], scene.rules[0]
-    path = path_of(roads.lanes[car.lane], roads.lanes[car.next_lane])
-    point, way = point_on(path, car.along)
-    car.along += dot(seen.position - point, way)
+    car, rules = traffic.cars[npc.car], tables.rules[0]
+    path = path_of(traffic.lanes[car.lane], traffic.lanes[car.next_lane])
+    point, direction = point_on(path, car.along)
+    car.along += dot(npc.position - point, direction)
     if car.along >= path.length + path.turn_length:
         car.along -= path.length + path.turn_length
         car.swerve_until = max(car.swerve_until - path.length - path.turn_length, -1e3)
         car.lane, car.has_way = car.next_lane, False
-        _choose_turn(roads, car, person, seen)
-        path = path_of(roads.lanes[car.lane], roads.lanes[car.next_lane])
-    car.on_lane = length(flat(seen.position - point)) < _LOST and car.along > -3 * _LOST
+        _choose_turn(traffic, car, person, npc)
+        path = path_of(traffic.lanes[car.lane], traffic.lanes[car.next_lane])
+    car.on_lane = (
+        length(horizontal(npc.position - point)) < _MAX_PATH_ERROR and car.along > -3 * _MAX_PATH_ERROR
+    )
 
     cruise = (
         rules.pursuit_speed
         if person.hunting
-        else rules.traffic_speed * (0.85 + 0.3 * chance(seen.seed, 0, car.id, 0))
+        else rules.traffic_speed * (0.85 + 0.3 * random_unit(npc.seed, 0, car.id, 0))
     )
-    obstacle = _look_along(scene, roads, path, seen, car.swerve, car.swerve_until)
+    obstacle = _obstacle_on_path(tables, traffic, path, npc, car.swerve, car.swerve_until)
     is_slower = (
         person.hunting and obstacle.speed < cruise / 2 and car.along + obstacle.gap + 25.0 < path.length
     )
-    if obstacle.gap < 4 * _PASSING_GAP and (is_slower or (car.stood > _PATIENCE and not obstacle.is_queue)):
-        obstacle = _seek_way_round(scene, roads, terrain, path, seen, obstacle)
-    speed = min(cruise, _safe_speed(obstacle, seen), _at_crossing(scene, roads, person, path, seen, obstacle))
+    if obstacle.gap < 4 * _PASSING_GAP and (
+        is_slower or (car.stood > _BLOCKED_TIME and not obstacle.is_queue)
+    ):
+        obstacle = _plan_overtake(tables, traffic, terrain, path, npc, obstacle)
+    speed = min(
+        cruise, _safe_speed(obstacle, npc), _junction_speed(tables, traffic, person, path, npc, obstacle)
+    )
     if car.along < car.swerve_until and not person.hunting:
         speed = min(speed, cruise / 2)
-    ahead = car.along + 3.5 + 0.3 * abs(seen.speed)
-    return DriveTarget(_shifted(path, ahead, car.swerve, car.swerve_until), speed)
+    ahead = car.along + 3.5 + 0.3 * abs(npc.speed)
+    return DriveTarget(_offset_path_point(path, ahead, car.swerve, car.swerve_until), speed)
 
 
 @outlined_kernel
-def _shifted(path: Path, along: float, swerve: float, until: float) -> Vec3:
-    point, way = point_on(path, along)
-    return point + cross(UP, way) * (swerve * clamp(1.0 - (along - until) / _JOINING, 0.0, 1.0))
+def _offset_path_point(path: Path, along: float, swerve: float, until: float) -> Vec3:
+    point, direction = point_on(path, along)
+    return point + cross(UP, direction) * (swerve * clamp(1.0 - (along - until) / _MERGE_DISTANCE, 0.0, 1.0))
 
 
 @outlined_kernel
-def _look_along(
-    scene: CityTables, roads: TrafficTables, path: Path, seen: NpcCar, swerve: float, until: float
+def _obstacle_on_path(
+    tables: CityTables, traffic: TrafficTables, path: Path, npc: NpcCar, swerve: float, until: float
 ) -> Obstacle:
-    along, points = roads.cars[seen.car].along, _points_needed(seen)
-    astray = flat(seen.position) - _shifted(path, along, swerve, until)
+    along, points = traffic.cars[npc.car].along, _points_needed(npc)
+    path_error = horizontal(npc.position) - _offset_path_point(path, along, swerve, until)
     for point in range(points):
-        ahead = seen.half_length + point * SPACING
-        place = _shifted(path, along + ahead, swerve, until) + astray * max(1.0 - ahead / _JOINING, 0.0)
+        ahead = npc.half_length + point * PATH_SPACING
+        place = _offset_path_point(path, along + ahead, swerve, until) + path_error * max(
+            1.0 - ahead / _MERGE_DISTANCE, 0.0
+        )
         if point == 0:
-            place = seen.position + seen.forward * ahead
-        roads.trail[point, 0], roads.trail[point, 1] = place.x, place.y
-    return first_obstacle(scene, roads, seen.row, points, NOBODY, seen.tick)
+            place = npc.position + npc.forward * ahead
+        traffic.path_points[point, 0], traffic.path_points[point, 1] = place.x, place.y
+    return first_obstacle(tables, traffic, npc.row, points, NOBODY, npc.tick)
 
 
 @outlined_kernel
-def _look_straight(
-    scene: CityTables, roads: TrafficTables, seen: NpcCar, start: Vec3, way: Vec3, ignored: int
+def _obstacle_on_line(
+    tables: CityTables, traffic: TrafficTables, npc: NpcCar, start: Vec3, direction: Vec3, ignored: int
 ) -> Obstacle:
-    points = _points_needed(seen)
+    points = _points_needed(npc)
     for point in range(points):
-        place = start + way * (point * SPACING)
-        roads.trail[point, 0], roads.trail[point, 1] = place.x, place.y
-    return first_obstacle(scene, roads, seen.row, points, ignored, seen.tick)
+        place = start + direction * (point * PATH_SPACING)
+        traffic.path_points[point, 0], traffic.path_points[point, 1] = place.x, place.y
+    return first_obstacle(tables, traffic, npc.row, points, ignored, npc.tick)
 
 
 @outlined_kernel
-def _wall_ahead(terrain: Terrain, seen: NpcCar, way: Vec3, reach: float) -> float:
-    """How far it is to anything of the level that is too steep to drive up."""
-    hit = level_ray(terrain, seen.position - UP * _SILL, way, reach)
+def _wall_ahead(terrain: Terrain, npc: NpcCar, direction: Vec3, reach: float) -> float:
+    """The distance to level geometry that is too steep to drive up, or infinity."""
+    hit = level_ray(terrain, npc.position - UP * _WALL_RAY_DROP, direction, reach)
     return hit.distance if hit.surface != NO_SURFACE and hit.normal.z < 0.9 else math.inf
 
 
 @kernel
-def _points_needed(seen: NpcCar) -> int:
-    reach = 18.0 + _HEADWAY * abs(seen.speed) + seen.speed**2 / (2 * _BRAKING * seen.haste)
-    return min(int(reach / SPACING), MOST_POINTS)
+def _points_needed(npc: NpcCar) -> int:
+    reach = 18.0 + _HEADWAY * abs(npc.speed) + npc.speed**2 / (2 * _DECELERATION * npc.aggression)
+    return min(int(reach / PATH_SPACING), MAX_PATH_POINTS)
 
 
 @kernel
-def _seek_way_round(
-    scene: CityTables, roads: TrafficTables, terrain: Terrain, path: Path, seen: NpcCar, obstacle: Obstacle
+def _plan_overtake(
+    tables: CityTables, traffic: TrafficTables, terrain: Terrain, path: Path, npc: NpcCar, obstacle: Obstacle
 ) -> Obstacle:
-    """By the other lane, or else by the kerb. With no room to pull out, it backs up."""
-    car = roads.cars[seen.car]
-    passed = obstacle.gap + obstacle.size + 2 * seen.half_length + max(obstacle.speed, 0.0)
+    """Try the oncoming lane, and then the kerb side. Reverse if there is no room to pull out."""
+    car = traffic.cars[npc.car]
+    passed = obstacle.gap + obstacle.size + 2 * npc.half_length + max(obstacle.speed, 0.0)
     for swerve in (1.8 * LANE_OFFSET, 0.0, -1.25 * LANE_OFFSET):
-        flank = _shifted(path, car.along + passed, swerve + math.copysign(1.0, swerve), math.inf) - flat(
-            seen.position
-        )
+        flank = _offset_path_point(
+            path, car.along + passed, swerve + math.copysign(1.0, swerve), math.inf
+        ) - horizontal(npc.position)
         if (
             swerve
-            and _wall_ahead(terrain, seen, flank * (1.0 / max(length(flank), 1e-6)), length(flank)) < math.inf
+            and _wall_ahead(terrain, npc, flank * (1.0 / max(length(flank), 1e-6)), length(flank)) < math.inf
         ):
             continue
-        other = _look_along(scene, roads, path, seen, swerve, car.along + passed + 2.0)
+        other = _obstacle_on_path(tables, traffic, path, npc, swerve, car.along + passed + 2.0)
         if (
             other.gap > min(passed, 15.0)
-            and other.speed > -_STILL
-            and (swerve >= 0.0 or car.stood > 2 * _PATIENCE)
+            and other.speed > -_REST_SPEED
+            and (swerve >= 0.0 or car.stood > 2 * _BLOCKED_TIME)
         ):
             car.swerve, car.swerve_until = swerve, car.along + passed + 2.0
             return other
-    if obstacle.gap < _PASSING_GAP - 1.0 and car.stood > 2 * _PATIENCE:
-        _back_up(scene, car, seen, 0.0)
+    if obstacle.gap < _PASSING_GAP - 1.0 and car.stood > 2 * _BLOCKED_TIME:
+        _back_up(tables, car, npc, 0.0)
     return obstacle
 
 
 @kernel
-def _safe_speed(obstacle: Obstacle, seen: NpcCar) -> float:
+def _safe_speed(obstacle: Obstacle, npc: NpcCar) -> float:
     is_going = obstacle.is_queue or obstacle.speed > 2.0
-    room = obstacle.gap - (_QUEUE_GAP if is_going else _PASSING_GAP) - _HEADWAY * max(seen.speed, 0.0)
+    room = obstacle.gap - (_QUEUE_GAP if is_going else _PASSING_GAP) - _HEADWAY * max(npc.speed, 0.0)
     if obstacle.speed < -2.0:
         room /= 2
-    return math.sqrt(max(max(obstacle.speed, 0.0) ** 2 + 2 * _BRAKING * seen.haste * room, 0.0))
+    return math.sqrt(max(max(obstacle.speed, 0.0) ** 2 + 2 * _DECELERATION * npc.aggression * room, 0.0))
 
 
 @kernel
-def _at_crossing(
-    scene: CityTables, roads: TrafficTables, person: PersonState, path: Path, seen: NpcCar, obstacle: Obstacle
+def _junction_speed(
+    tables: CityTables,
+    traffic: TrafficTables,
+    person: PersonState,
+    path: Path,
+    npc: NpcCar,
+    obstacle: Obstacle,
 ) -> float:
-    """Take the right of way if it is to be had, and return the speed that the crossing allows."""
-    car, braking = roads.cars[seen.car], _BRAKING * seen.haste
-    to_line = path.length - car.along - seen.half_length
-    if not car.has_way and to_line < 4.0 + _HEADWAY * seen.speed + seen.speed**2 / (2 * braking):
+    """Take the right of way if it is available, and return the speed that the junction allows."""
+    car, braking = traffic.cars[npc.car], _DECELERATION * npc.aggression
+    to_line = path.length - car.along - npc.half_length
+    if not car.has_way and to_line < 4.0 + _HEADWAY * npc.speed + npc.speed**2 / (2 * braking):
         is_first = obstacle.gap > to_line + 1.0 or (obstacle.has_way and obstacle.speed > 2.0)
-        has_room = is_first and has_room_beyond(scene, roads.lanes[car.next_lane], seen.row)
+        has_room = is_first and has_room_beyond(tables, traffic.lanes[car.next_lane], npc.row)
         car.has_way = has_room and not must_give_way(
-            scene, roads, car, scene.body_params[seen.row].group, seen.tick
+            tables, traffic, car, tables.body_params[npc.row].group, npc.tick
         )
-        car.waited = car.waited + seen.dt if has_room and not car.has_way else 0.0
-        if is_first and not has_room and car.stood > 2 * _PATIENCE:
-            _choose_turn(roads, car, person, seen)
-    elif car.has_way and car.stood > _PATIENCE and to_line > -1.0 and _safe_speed(obstacle, seen) < _STILL:
+        car.waited = car.waited + npc.dt if has_room and not car.has_way else 0.0
+        if is_first and not has_room and car.stood > 2 * _BLOCKED_TIME:
+            _choose_turn(traffic, car, person, npc)
+    elif (
+        car.has_way
+        and car.stood > _BLOCKED_TIME
+        and to_line > -1.0
+        and _safe_speed(obstacle, npc) < _REST_SPEED
+    ):
         car.has_way = False
     if not car.has_way:
-        return math.sqrt(2 * braking * max(to_line - 0.5 - _HEADWAY / 2 * seen.speed, 0.0))
-    if not turn_of(roads.lanes[car.lane], roads.lanes[car.next_lane]):
+        return math.sqrt(2 * braking * max(to_line - 0.5 - _HEADWAY / 2 * npc.speed, 0.0))
+    if not turn_of(traffic.lanes[car.lane], traffic.lanes[car.next_lane]):
         return math.inf
     radius = path.turn_length / (
         math.pi / 2 if dot(path.direction, path.next_direction) > -0.9 else 2 * math.pi
     )
-    return math.sqrt(_CORNERING * seen.haste * radius + 2 * braking * max(to_line, 0.0))
+    return math.sqrt(_LATERAL_ACCELERATION * npc.aggression * radius + 2 * braking * max(to_line, 0.0))
 
 
 @kernel
 def _chase(
-    scene: CityTables, roads: TrafficTables, terrain: Terrain, person: PersonState, seen: NpcCar
+    tables: CityTables, traffic: TrafficTables, terrain: Terrain, person: PersonState, npc: NpcCar
 ) -> DriveTarget:
-    """It rams a quarry that drives, and stops short of one that stands or walks."""
-    velocity, offset = flat(vec(person.quarry_velocity)), flat(vec(person.quarry_at) - seen.position)
+    """Ram a target that is driving, and stop short of one that is stationary or on foot."""
+    velocity, offset = (
+        horizontal(vec(person.quarry_velocity)),
+        horizontal(vec(person.quarry_at) - npc.position),
+    )
     distance, is_driving = length(offset), person.quarry_vehicle != NOBODY and length(velocity) > 3.0
-    offset += velocity * min(distance / scene.rules[0].pursuit_speed, 1.0) * 0.5
-    way = offset * (1.0 / max(length(offset), 1e-6))
-    room = max(distance - (2.5 * seen.half_length if is_driving else _STAND_OFF + seen.half_length), 0.0)
-    speed = math.sqrt(2 * _BRAKING * seen.haste * room) + is_driving * (max(dot(velocity, way), 0.0) + _RAM)
-    # What it looks along is between its nose and its goal, which is about where it will go.
-    course = seen.forward + way if dot(way, seen.forward) > 0.0 else seen.forward
+    offset += velocity * min(distance / tables.rules[0].pursuit_speed, 1.0) * 0.5
+    direction = offset * (1.0 / max(length(offset), 1e-6))
+    room = max(distance - (2.5 * npc.half_length if is_driving else _STAND_OFF + npc.half_length), 0.0)
+    speed = math.sqrt(2 * _DECELERATION * npc.aggression * room) + is_driving * (
+        max(dot(velocity, direction), 0.0) + _RAM_SPEED
+    )
+    # Look for obstacles halfway between the heading and the goal, which approximates the path.
+    course = npc.forward + direction if dot(direction, npc.forward) > 0.0 else npc.forward
     course = course * (1.0 / length(course))
-    nose = seen.position + seen.forward * seen.half_length
-    obstacle = _look_straight(
-        scene, roads, seen, nose, course, person.quarry_vehicle if is_driving else NOBODY
+    nose = npc.position + npc.forward * npc.half_length
+    obstacle = _obstacle_on_line(
+        tables, traffic, npc, nose, course, person.quarry_vehicle if is_driving else NOBODY
     )
     wall = _wall_ahead(
-        terrain, seen, course, min(distance, seen.half_length + _points_needed(seen) * SPACING)
+        terrain, npc, course, min(distance, npc.half_length + _points_needed(npc) * PATH_SPACING)
     )
-    speed = min(speed, 3.0 + math.sqrt(2 * _BRAKING * max(wall - seen.half_length - 2.0, 0.0)))
+    speed = min(speed, 3.0 + math.sqrt(2 * _DECELERATION * max(wall - npc.half_length - 2.0, 0.0)))
     if obstacle.gap < min(distance - _STAND_OFF, 14.0) and obstacle.speed < 2.0:
-        side = math.copysign(1.0, chance(seen.seed, 0, person.id, 1) - 0.5)
-        way = course * 0.75 + cross(UP, course) * (0.66 * side)
-        obstacle = _look_straight(scene, roads, seen, nose, way, NOBODY)
-    car = roads.cars[seen.car]
-    if obstacle.gap < _PASSING_GAP and car.stood > 2 * _PATIENCE and room > _STAND_OFF:
-        _back_up(scene, car, seen, -math.copysign(1.0, cross(seen.forward, way).z))
-    speed = min(speed, scene.rules[0].pursuit_speed * 1.5, _safe_speed(obstacle, seen))
-    return DriveTarget(seen.position + way * (3.5 + 0.3 * abs(seen.speed)), speed)
+        side = math.copysign(1.0, random_unit(npc.seed, 0, person.id, 1) - 0.5)
+        direction = course * 0.75 + cross(UP, course) * (0.66 * side)
+        obstacle = _obstacle_on_line(tables, traffic, npc, nose, direction, NOBODY)
+    car = traffic.cars[npc.car]
+    if obstacle.gap < _PASSING_GAP and car.stood > 2 * _BLOCKED_TIME and room > _STAND_OFF:
+        _back_up(tables, car, npc, -math.copysign(1.0, cross(npc.forward, direction).z))
+    speed = min(speed, tables.rules[0].pursuit_speed * 1.5, _safe_speed(obstacle, npc))
+    return DriveTarget(npc.position + direction * (3.5 + 0.3 * abs(npc.speed)), speed)
 
 
 @kernel
-def _back_up(scene: CityTables, car: CarState, seen: NpcCar, steer: float) -> None:
-    if seen.tick > car.reverse_until + _PATIENCE / scene.setting[0].dt:
-        car.reverse_until, car.reverse_steer = seen.tick + int(_REVERSE_TIME / scene.setting[0].dt), steer
+def _back_up(tables: CityTables, car: CarState, npc: NpcCar, steer: float) -> None:
+    if npc.tick > car.reverse_until + _BLOCKED_TIME / tables.options[0].dt:
+        car.reverse_until, car.reverse_steer = npc.tick + int(_REVERSE_TIME / tables.options[0].dt), steer
 
 
 @kernel
-def _work_controls(scene: CityTables, roads: TrafficTables, seen: NpcCar, plan: DriveTarget) -> None:
-    car, controls = roads.cars[seen.car], roads.controls[seen.car]
-    tune, vehicle, mass = (
-        roads.vehicle_params[seen.car],
-        roads.vehicles[seen.car],
-        scene.body_params[seen.row].mass,
+def _set_controls(tables: CityTables, traffic: TrafficTables, npc: NpcCar, plan: DriveTarget) -> None:
+    car, controls = traffic.cars[npc.car], traffic.controls[npc.car]
+    params, vehicle, mass = (
+        traffic.vehicle_params[npc.car],
+        traffic.vehicles[npc.car],
+        tables.body_params[npc.row].mass,
     )
-    offset = flat(plan.goal - seen.position)
-    left, squared = cross(seen.forward, offset).z, max(dot(offset, offset), 1.0)
-    is_behind = dot(offset, seen.forward) < 0.0
+    offset = horizontal(plan.goal - npc.position)
+    left, squared = cross(npc.forward, offset).z, max(dot(offset, offset), 1.0)
+    is_behind = dot(offset, npc.forward) < 0.0
     curvature = math.copysign(0.4, left) if is_behind else 2.0 * left / squared
-    wanted = min(plan.speed, math.sqrt(2 * _CORNERING * seen.haste / max(abs(curvature), 1e-6)))
-    controls.steer = steer_for(tune, vehicle, curvature, seen.speed)
-    car.strained = car.strained + seen.dt if wanted > 1.0 and abs(seen.speed) < _STILL else 0.0
-    if car.strained > _PATIENCE:
-        _back_up(scene, car, seen, -math.copysign(1.0, left))
-    way = 1.0
-    if seen.tick < car.reverse_until and not car.burning:
-        tail = seen.position - seen.forward * seen.half_length
-        behind = _look_straight(scene, roads, seen, tail, seen.forward * -1.0, NOBODY)
-        wanted, way, controls.steer = _REVERSE_SPEED * (behind.gap > 1.5), -1.0, car.reverse_steer
-    push = clamp(_GAIN * (wanted - way * seen.speed), -_HARD_BRAKING, _PULL * seen.haste)
-    pull = vehicle.pull if tune.sim else tune.engine_force if way > 0.0 else tune.reverse_force
-    is_stopping = wanted < _STILL
-    # With no throttle at all a car drags its brakes, so it keeps a trace.
+    target_speed = min(
+        plan.speed, math.sqrt(2 * _LATERAL_ACCELERATION * npc.aggression / max(abs(curvature), 1e-6))
+    )
+    controls.steer = steer_for(params, vehicle, curvature, npc.speed)
+    car.strained = car.strained + npc.dt if target_speed > 1.0 and abs(npc.speed) < _REST_SPEED else 0.0
+    if car.strained > _BLOCKED_TIME:
+        _back_up(tables, car, npc, -math.copysign(1.0, left))
+    direction = 1.0
+    if npc.tick < car.reverse_until and not car.burning:
+        tail = npc.position - npc.forward * npc.half_length
+        behind = _obstacle_on_line(tables, traffic, npc, tail, npc.forward * -1.0, NOBODY)
+        target_speed, direction, controls.steer = _REVERSE_SPEED * (behind.gap > 1.5), -1.0, car.reverse_steer
+    acceleration = clamp(
+        _SPEED_GAIN * (target_speed - direction * npc.speed),
+        -_MAX_DECELERATION,
+        _ACCELERATION * npc.aggression,
+    )
+    pull = vehicle.pull if params.sim else params.engine_force if direction > 0.0 else params.reverse_force
+    is_stopping = target_speed < _REST_SPEED
+    # Zero throttle applies engine braking, so keep a trace of it.
     controls.throttle = (
-        0.0 if is_stopping else way * clamp((push + 0.05 * wanted) * mass / max(pull, 1.0), 1e-3, 1.0)
+        0.0
+        if is_stopping
+        else direction * clamp((acceleration + 0.05 * target_speed) * mass / max(pull, 1.0), 1e-3, 1.0)
     )
     if car.strained > 0.5:
-        controls.throttle = way * max(abs(controls.throttle), 0.7)
-    braking = max(-push, _BRAKING if is_stopping else 0.0)
-    controls.brake = clamp(braking * mass / max(tune.brake_force, 1.0), 0.0, 1.0)
+        controls.throttle = direction * max(abs(controls.throttle), 0.7)
+    braking = max(-acceleration, _DECELERATION if is_stopping else 0.0)
+    controls.brake = clamp(braking * mass / max(params.brake_force, 1.0), 0.0, 1.0)
     controls.siren = 1.0

@@ -1,1 +1,1 @@
-"""Hit points, and all that takes them but weapons."""
+"""Sources of damage other than weapons: crashes, blasts, fire, falls and nail strips."""

@@ -1,100 +1,107 @@
-"""Blasts, which fade to nothing at their edge, and the fires that they and bullets light."""
+"""Explosions, whose damage falls linearly to 0 at their radius, and the ignition of vehicles."""
 
 import math
 
 import numpy as np
 
 from fishtail.city.context import CityContext, VehicleRows
-from fishtail.city.crowds.panic import scare_all
-from fishtail.city.damage.hit_points import hurt_person, hurt_vehicle
-from fishtail.city.lookup import flat, is_in_pool, toward
-from fishtail.city.people.posture import begin, shove
+from fishtail.city.hit_points import hurt_person, hurt_vehicle
+from fishtail.city.people.panic import scare_all
+from fishtail.city.people.posture import shove, start_act
+from fishtail.city.spatial.geometry import heading_vector, horizontal, is_in_pool
 from fishtail.city.state.tables import CLIMB, NOBODY, SIT, STAND
 from fishtail.compute.vectors import UP, Vec3, axes_of, clamp, dot, length, quat, to_world, unit, vec
 from fishtail.vehicle.tables import PROP, BodyParams, BodyState
 from fishtail.world.city_events import CaughtFire, Exploded
 from fishtail.world.commands import ApplyImpulse
 
-_LIFT = 0.5  # of a shove, upward
-_SHOVED_MASS = 1400.0  # kg: anything heavier moves less
-_CAR_HALF_LENGTH = 2.6  # m: a longer vehicle is measured from its spine, and not from its centre
+_LIFT = 0.5  # upward impulse, as a fraction of the horizontal
+_REFERENCE_MASS = 1400.0  # kg: anything heavier moves less
+_CAR_HALF_LENGTH = 2.6  # m: a longer vehicle's distance is measured from its long axis
 
 
-def light(core: CityContext, car: VehicleRows, owner: int, fuse: float | None = None) -> None:
+def ignite(context: CityContext, car: VehicleRows, owner: int, fuse: float | None = None) -> None:
     """Set a vehicle on fire, if it can burn, or else shorten its fuse."""
-    state, rules = car.state, core.rules
+    state, rules = car.state, context.rules
     can_burn = rules.damage and rules.vehicle_fire and "pedals" not in car.spec.features
     if (
         not can_burn
         or state.exploded
-        or any(is_in_pool(pool, car.body, car.params) for pool in core.layout.water)
+        or any(is_in_pool(pool, car.body, car.params) for pool in context.fixtures.water)
     ):
         return
     if state.burning:
-        state.fuse_tick = state.fuse_tick if fuse is None else min(state.fuse_tick, core.after(fuse))
+        state.fuse_tick = state.fuse_tick if fuse is None else min(state.fuse_tick, context.after(fuse))
         return
     seconds = rules.fuse_time + rules.fuse_per_metre * car.spec.length / 2 if fuse is None else fuse
     state.burning, state.lit_tick, state.fuse_tick, state.fire_owner = (
         True,
-        core.tick,
-        core.after(seconds),
+        context.tick,
+        context.after(seconds),
         owner,
     )
-    core.report(CaughtFire(core.tick, car.id, owner or None))
+    context.report(CaughtFire(context.tick, car.id, owner or None))
 
 
 def blast(
-    core: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int = NOBODY
+    context: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int = NOBODY
 ) -> None:
-    """`source` is the vehicle that blew up, if one did."""
-    core.report(Exploded(core.tick, point, radius, source or None, by or None))
-    people = core.people
+    """Damage and push everything within `radius`. `source` is the vehicle that exploded, if any."""
+    context.report(Exploded(context.tick, point, radius, source or None, by or None))
+    people = context.people
     near = (np.linalg.norm(people["position"] - point, axis=1) < radius) & (people["group"] == group)
-    for person in core.people_where(near & ((people["act"] != SIT) | people["open_seat"])):
+    for person in context.people_where(near & ((people["act"] != SIT) | people["open_seat"])):
         offset = vec(person.position) - point
-        share, way = 1.0 - length(offset) / radius, _away(offset, core.chance(person.id))
-        is_hit = hurt_person(core, person, damage * share, "blast", by, None, unit(way))
+        fraction, direction = (
+            1.0 - length(offset) / radius,
+            _blast_direction(offset, context.random_unit(person.id)),
+        )
+        is_hit = hurt_person(context, person, damage * fraction, "blast", by, None, unit(direction))
         if (is_hit or person.health <= 0.0) and person.act != SIT:
             if person.act == CLIMB:
-                begin(core, person, STAND)
-            shove(person, way * (core.rules.blast_person_shove * share))
-    _blast_bodies(core, point, radius, damage, by, group, source)
-    scare_all(core, point)
+                start_act(context, person, STAND)
+            shove(person, direction * (context.rules.blast_person_shove * fraction))
+    _blast_bodies(context, point, radius, damage, by, group, source)
+    scare_all(context, point)
 
 
 def _blast_bodies(
-    core: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
+    context: CityContext, point: Vec3, radius: float, damage: float, by: int, group: int, source: int
 ) -> None:
-    bodies, body_params, rules = core.body_store.bodies.rows, core.body_store.body_params.rows, core.rules
+    bodies, body_params, rules = (
+        context.body_store.bodies.rows,
+        context.body_store.body_params.rows,
+        context.rules,
+    )
     near = np.linalg.norm(bodies["position"] - point, axis=1) < radius + body_params["radius"]
     near &= (body_params["group"] == group) & (body_params["kind"] <= PROP) & (body_params["owner"] != source)
     nearest: dict[int, tuple[float, Vec3]] = {}
     for row in near.nonzero()[0].tolist():
-        body, params = core.body_at(row)
-        offset = _nearest_on_spine(body, params, point) - point
+        body, params = context.body_at(row)
+        offset = _nearest_on_axis(body, params, point) - point
         if (distance := length(offset)) >= radius:
             continue
-        way = _away(offset, core.chance(params.id))
+        direction = _blast_direction(offset, context.random_unit(params.id))
         shoved = rules.blast_person_shove if params.kind == PROP else rules.blast_vehicle_shove
         if not body.proxy:
-            strength = shoved * (1.0 - distance / radius) * min(params.mass, _SHOVED_MASS)
-            core.submit(ApplyImpulse(params.id, way * strength, None))
-        nearest[params.owner] = min(nearest.get(params.owner, (math.inf, way)), (distance, way))
-    for owner, (distance, way) in nearest.items():
-        if car := core.car(owner):
-            hurt_vehicle(core, car, damage * (1.0 - distance / radius), "blast", by, None, unit(way))
+            strength = shoved * (1.0 - distance / radius) * min(params.mass, _REFERENCE_MASS)
+            context.submit(ApplyImpulse(params.id, direction * strength, None))
+        nearest[params.owner] = min(nearest.get(params.owner, (math.inf, direction)), (distance, direction))
+    for owner, (distance, direction) in nearest.items():
+        if car := context.car(owner):
+            hurt_vehicle(context, car, damage * (1.0 - distance / radius), "blast", by, None, unit(direction))
             if distance < (inner := radius * rules.chain_share):
-                light(
-                    core,
+                ignite(
+                    context,
                     car,
                     by,
                     rules.chain_fuse_near + (rules.chain_fuse_far - rules.chain_fuse_near) * distance / inner,
                 )
             elif car.state.health <= rules.blast_fire_health:
-                light(core, car, by)
+                ignite(context, car, by)
 
 
-def _nearest_on_spine(body: BodyState, params: BodyParams, point: Vec3) -> Vec3:
+def _nearest_on_axis(body: BodyState, params: BodyParams, point: Vec3) -> Vec3:
     axes = axes_of(quat(body.orientation))
     centre, spare = (
         vec(body.position) + to_world(axes, vec(params.centre)),
@@ -103,6 +110,10 @@ def _nearest_on_spine(body: BodyState, params: BodyParams, point: Vec3) -> Vec3:
     return centre + axes.forward * clamp(dot(point - centre, axes.forward), -spare, spare)
 
 
-def _away(offset: Vec3, chance: float) -> Vec3:
-    """Outward and somewhat up. From the very centre, it is any way."""
-    return (unit(flat(offset)) if length(flat(offset)) > 1e-6 else toward(math.tau * chance)) + UP * _LIFT
+def _blast_direction(offset: Vec3, random_unit: float) -> Vec3:
+    """Outward and partly upward. At the exact centre, the heading is random."""
+    return (
+        unit(horizontal(offset))
+        if length(horizontal(offset)) > 1e-6
+        else heading_vector(math.tau * random_unit)
+    ) + UP * _LIFT

@@ -1,1 +1,1 @@
-"""People on foot, and what carries them."""
+"""The character controller, and people's life cycle."""

@@ -1,10 +1,10 @@
-"""A person's capsule, and how it slides along the level."""
+"""A person's collision capsule, and collide-and-slide against the level."""
 
 import math
 from typing import NamedTuple
 
-from fishtail.city.lookup import flat, toward
-from fishtail.city.rules import Rules
+from fishtail.city.rules import FALLEN_RADIUS_SCALE, Rules
+from fishtail.city.spatial.geometry import heading_vector, horizontal
 from fishtail.city.state.tables import DOWN, PersonState
 from fishtail.collision.box_overlap import next_leaf_near
 from fishtail.collision.gjk import Capsule, offset_to_hull
@@ -16,13 +16,12 @@ from fishtail.compute.records import Floats
 from fishtail.compute.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
 from fishtail.world.query_kernels import copy_corners
 
-FLOOR = 0.7  # the least upright part of a normal that a body rests on
+MIN_FLOOR_NORMAL_Z = 0.7  # a surface with a smaller normal z is a wall
 
-FALLEN_GIRTH = 0.6  # of its radius: a body on the ground is flatter than it is wide
-_STRIDE = 0.6  # of its radius: the furthest it moves between two looks at the level
-_PASSES = 4
-_SLACK = 1e-4
-_GRAZE = 0.01  # m/s into a wall, under which it is only walking beside it
+_MAX_SUBSTEP = 0.6  # the longest move between collision tests, in capsule radii
+_ITERATIONS = 4
+_TOLERANCE = 1e-4
+_MIN_BLOCKED_SPEED = 0.01  # m/s into a wall, below which the person is not blocked
 
 
 class SlideResult(NamedTuple):
@@ -33,38 +32,38 @@ class SlideResult(NamedTuple):
 
 
 @kernel
-def whole_capsule(person: PersonState, rules: Rules) -> Capsule:
+def full_capsule(person: PersonState, rules: Rules) -> Capsule:
     if person.act != DOWN:
         radius = rules.person_radius
         return Capsule(vec(person.position), UP * (rules.person_height / 2 - radius), radius)
-    radius = rules.person_radius * FALLEN_GIRTH
-    spine = toward(person.topple) * sin(person.tilt) + UP * cos(person.tilt)
+    radius = rules.person_radius * FALLEN_RADIUS_SCALE
+    spine = heading_vector(person.topple) * sin(person.tilt) + UP * cos(person.tilt)
     return Capsule(vec(person.position), spine * (rules.person_height / 2 - radius), radius)
 
 
 @kernel
-def without_legs(capsule: Capsule, rules: Rules) -> Capsule:
-    """What meets walls. All that is lower than a step passes under it, and the feet find that by rays."""
+def above_step_height(capsule: Capsule, rules: Rules) -> Capsule:
+    """The part of the capsule that collides with walls. Foot rays handle anything lower than a step."""
     half_step = UP * (rules.step_height / 2)
     return Capsule(capsule.centre + half_step, capsule.half_axis - half_step, capsule.radius)
 
 
 @outlined_kernel
 def slide(person: PersonState, rules: Rules, terrain: Terrain, corners: Floats, step: Vec3) -> SlideResult:
-    """Move a person by `step`, or as much of it as the level allows, and take away its speed into that."""
-    capsule, upright = whole_capsule(person, rules), person.act != DOWN
+    """Move a person by `step`, sliding along the level, and remove the velocity into each contact."""
+    capsule, upright = full_capsule(person, rules), person.act != DOWN
     if upright:
-        capsule = without_legs(capsule, rules)
+        capsule = above_step_height(capsule, rules)
     contact = SlideResult(capsule.centre, vec(person.velocity), False, False)
-    strides = max(math.ceil(length(step) / (_STRIDE * capsule.radius)), 1)
-    for _ in range(strides):
+    substeps = max(math.ceil(length(step) / (_MAX_SUBSTEP * capsule.radius)), 1)
+    for _ in range(substeps):
         contact = SlideResult(
-            contact.centre + step * (1.0 / strides), contact.velocity, contact.touched, contact.on_floor
+            contact.centre + step * (1.0 / substeps), contact.velocity, contact.touched, contact.on_floor
         )
-        for _ in range(_PASSES):
+        for _ in range(_ITERATIONS):
             before = contact.centre
             contact = _push_out(terrain, corners, capsule, contact, upright)
-            if length(contact.centre - before) < _SLACK:
+            if length(contact.centre - before) < _TOLERANCE:
                 break
     put(person.position, vec(person.position) + (contact.centre - capsule.centre))
     put(person.velocity, contact.velocity)
@@ -78,7 +77,7 @@ def _push_out(
     axis, radius = shape.half_axis, shape.radius
     depth = terrain.extent[0].plane_height - (contact.centre.z - abs(axis.z) - radius)
     if depth > 0.0:
-        contact = _pushed(contact, UP, depth, upright)
+        contact = _resolve_contact(contact, UP, depth, upright)
     bounds = OrientedBox(contact.centre, WORLD_AXES, absolute(axis) + Vec3(radius, radius, radius))
     top, end = subtree_round(terrain.nodes, bounds.centre, bounds.half)
     at = next_leaf_near(terrain.nodes, top, end, bounds, bounds.half)
@@ -94,25 +93,25 @@ def _push_out(
             offset = offset_to_hull(corners, Capsule(contact.centre, axis, radius))
             gap = length(offset)
             if gap < radius:
-                way = offset * (-1.0 / gap) if gap > 0.0 else unit(normal) * math.copysign(1.0, height)
-                contact = _pushed(contact, way, radius - gap, upright)
+                direction = offset * (-1.0 / gap) if gap > 0.0 else unit(normal) * math.copysign(1.0, height)
+                contact = _resolve_contact(contact, direction, radius - gap, upright)
         at = next_leaf_near(terrain.nodes, leaf.after, end, bounds, bounds.half)
     return contact
 
 
 @outlined_kernel
-def _pushed(contact: SlideResult, normal: Vec3, depth: float, upright: bool) -> SlideResult:
+def _resolve_contact(contact: SlideResult, normal: Vec3, depth: float, upright: bool) -> SlideResult:
     """A wall or a ledge stops a walker without lifting it, and a fallen body does not creep down a slope."""
-    way = normal
-    if upright and -FLOOR < normal.z < 0.98:
-        depth /= max(length(flat(normal)), 0.5)
-        way = normal = unit(flat(normal))
-    elif normal.z > FLOOR:
-        way, depth = UP, depth / normal.z
+    direction = normal
+    if upright and -MIN_FLOOR_NORMAL_Z < normal.z < 0.98:
+        depth /= max(length(horizontal(normal)), 0.5)
+        direction = normal = unit(horizontal(normal))
+    elif normal.z > MIN_FLOOR_NORMAL_Z:
+        direction, depth = UP, depth / normal.z
     velocity = contact.velocity - normal * min(dot(contact.velocity, normal), 0.0)
-    is_floor, is_stopped = normal.z > FLOOR, dot(contact.velocity, normal) < -_GRAZE
+    is_floor, is_stopped = normal.z > MIN_FLOOR_NORMAL_Z, dot(contact.velocity, normal) < -_MIN_BLOCKED_SPEED
     return SlideResult(
-        contact.centre + way * depth,
+        contact.centre + direction * depth,
         velocity,
         contact.touched or (is_stopped and not is_floor),
         contact.on_floor or is_floor,

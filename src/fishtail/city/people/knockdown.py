@@ -1,21 +1,21 @@
-"""A person who is down: a body that flies, turns over, slides and comes to lie."""
+"""Motion of a knocked-down person: flight, rotation, sliding and coming to rest."""
 
 import math
 
-from fishtail.city.lookup import flat, ground_ray
 from fishtail.city.people.collide_and_slide import slide
+from fishtail.city.spatial.geometry import ground_ray, horizontal
 from fishtail.city.state.tables import CityShapes, CityTables, PersonState
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import UP, clamp, length, put, vec
 
-_SETTLING = 8.0  # 1/s: how fast a body on the ground closes on lying flat
-_FASTEST_TOPPLE = 3.5  # rad/s
+_SETTLE_RATE = 8.0  # 1/s at which a grounded body rotates toward lying flat
+_MAX_TOPPLE_RATE = 3.5  # rad/s
 
 
 @kernel
-def tumble(person: PersonState, scene: CityTables, shapes: CityShapes, terrain: Terrain) -> None:
-    rules, dt, gravity = scene.rules[0], scene.setting[0].dt, scene.setting[0].gravity
+def tumble(person: PersonState, tables: CityTables, shapes: CityShapes, terrain: Terrain) -> None:
+    rules, dt, gravity = tables.rules[0], tables.options[0].dt, tables.options[0].gravity
     person.tilt += person.tilt_rate * dt
     step = vec(person.velocity) * dt - UP * (gravity * dt * dt / 2)
     person.velocity[2] -= gravity * dt
@@ -28,9 +28,9 @@ def tumble(person: PersonState, scene: CityTables, shapes: CityShapes, terrain: 
 
 @kernel
 def come_to_rest(person: PersonState, braking: float, dt: float) -> None:
-    speed = length(flat(vec(person.velocity)))
+    speed = length(horizontal(vec(person.velocity)))
     put(person.velocity, vec(person.velocity) * (max(speed - braking, 0.0) / max(speed, 1e-12)))
     lying = (math.floor(person.tilt / math.pi) + 0.5) * math.pi
     person.tilt_rate = clamp(
-        (lying - person.tilt) * min(_SETTLING, 1.0 / dt), -_FASTEST_TOPPLE, _FASTEST_TOPPLE
+        (lying - person.tilt) * min(_SETTLE_RATE, 1.0 / dt), -_MAX_TOPPLE_RATE, _MAX_TOPPLE_RATE
     )

@@ -1,4 +1,4 @@
-"""Lifts: platforms whose height follows from the tick alone."""
+"""Lifts: platforms whose height is a function of the tick."""
 
 import itertools
 import math
@@ -11,35 +11,39 @@ from fishtail.vehicle.tables import BodyState
 from fishtail.world.commands import AddPlatform
 from fishtail.world.storage.entries import PlatformSpec
 
-_DECK = 0.2  # m thick
+_DECK_THICKNESS = 0.2  # m
 
 
-def add_lifts(core: CityContext) -> None:
-    for lift in core.layout.lifts:
-        row = core.store.add_rows("lifts")
-        core.store.tables["lifts"].rows["platform"][row] = core.simulation.next_id
-        spec = PlatformSpec((lift.size[0], lift.size[1], _DECK), core.level.surface_id("concrete"))
-        core.submit(AddPlatform(spec, (*lift.at[:2], _height(lift, core.rules, 0.0)), lift.heading))
+def add_lifts(context: CityContext) -> None:
+    for lift in context.fixtures.lifts:
+        row = context.store.add_rows("lifts")
+        context.store.tables["lifts"].rows["platform"][row] = context.simulation.next_id
+        spec = PlatformSpec(
+            (lift.size[0], lift.size[1], _DECK_THICKNESS), context.level.surface_id("concrete")
+        )
+        context.submit(AddPlatform(spec, (*lift.at[:2], _height(lift, context.rules, 0.0)), lift.heading))
 
 
-def run_lifts(core: CityContext) -> None:
-    platforms = core.store.tables["lifts"].rows["platform"].tolist()
-    for lift, platform in zip(core.layout.lifts, platforms, strict=True):
-        if platform in core.body_store.entries:
-            body = row_at(BodyState, core.body_store.bodies, core.body_store.row_of(platform))
-            start, end = (_height(lift, core.rules, tick * core.dt) for tick in (core.tick - 1, core.tick))
-            body.position[2], body.velocity[2] = start, (end - start) * core.hz
+def update_lifts(context: CityContext) -> None:
+    platforms = context.store.tables["lifts"].rows["platform"].tolist()
+    for lift, platform in zip(context.fixtures.lifts, platforms, strict=True):
+        if platform in context.body_store.entries:
+            body = row_at(BodyState, context.body_store.bodies, context.body_store.row_of(platform))
+            start, end = (
+                _height(lift, context.rules, tick * context.dt) for tick in (context.tick - 1, context.tick)
+            )
+            body.position[2], body.velocity[2] = start, (end - start) * context.hz
 
 
 def _height(lift: Lift, rules: Rules, time: float) -> float:
-    """Of the deck's middle. It waits at each stop, on the way up and on the way back."""
-    calls = (*lift.stops, *lift.stops[-2::-1])
-    time %= (len(calls) - 1) * rules.lift_wait + 2 * (lift.stops[-1] - lift.stops[0]) / rules.lift_speed
-    top = calls[0]
-    for here, there in itertools.pairwise(calls):
+    """The height of the deck's centre. The lift waits at each stop, going up and coming down."""
+    stops = (*lift.stops, *lift.stops[-2::-1])
+    time %= (len(stops) - 1) * rules.lift_wait + 2 * (lift.stops[-1] - lift.stops[0]) / rules.lift_speed
+    top = stops[0]
+    for here, there in itertools.pairwise(stops):
         travel = min(max(time - rules.lift_wait, 0.0) * rules.lift_speed, abs(there - here))
         top = here + math.copysign(travel, there - here)
         time -= rules.lift_wait + abs(there - here) / rules.lift_speed
         if time < 0.0:
             break
-    return lift.at[2] + top - _DECK / 2
+    return lift.at[2] + top - _DECK_THICKNESS / 2

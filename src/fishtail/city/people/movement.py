@@ -1,9 +1,11 @@
-"""One tick of everybody's motion, after the vehicles have made theirs."""
+"""The kernel that moves every person by one tick, after the physics step."""
 
-from fishtail.city.lookup import body_row, gather, is_inside, toward, wrapped
-from fishtail.city.people.depenetration import jostle
+from fishtail.city.people.depenetration import depenetrate
 from fishtail.city.people.knockdown import tumble
 from fishtail.city.people.walking import velocity_at, walk
+from fishtail.city.spatial.geometry import heading_vector, is_inside, wrap_angle
+from fishtail.city.spatial.spatial_hash import query_circle
+from fishtail.city.state.row_search import body_row
 from fishtail.city.state.tables import (
     CLIMB,
     DOWN,
@@ -36,49 +38,51 @@ from fishtail.compute.vectors import (
 )
 from fishtail.vehicle.tables import BodyState
 
-_TURNING = 14.0  # rad/s, toward the way that it walks
+_TURN_RATE = 14.0  # rad/s
 
 
 @entry_kernel
-def move_people(scene: CityTables, shapes: CityShapes, terrain: Terrain, brushes: Table[MoveResult]) -> bool:
-    """Return whether any brush needs a look."""
-    rules, dt, eventful = scene.rules[0], scene.setting[0].dt, False
-    for row in range(len(scene.people)):
-        person, brush = scene.people[row], brushes[row]
-        brush.fall_speed, brush.closing_speed, brush.squeezed, brush.in_lava = 0.0, 0.0, False, False
+def move_people(
+    tables: CityTables, shapes: CityShapes, terrain: Terrain, move_results: Table[MoveResult]
+) -> bool:
+    """Return whether any result needs handling in Python: a hit, a fall, lava or a squeeze."""
+    rules, dt, needs_rules = tables.rules[0], tables.options[0].dt, False
+    for row in range(len(tables.people)):
+        person, result = tables.people[row], move_results[row]
+        result.fall_speed, result.closing_speed, result.squeezed, result.in_lava = 0.0, 0.0, False, False
         put(person.previous_position, vec(person.position))
         put_quat(person.previous_orientation, quat(person.orientation))
         if person.act == SIT:
-            ridden = body_row(scene.body_params, person.vehicle)
-            if ridden >= 0:
-                ride(person, scene.bodies[ridden])
+            vehicle_row = body_row(tables.body_params, person.vehicle)
+            if vehicle_row >= 0:
+                follow_vehicle(person, tables.bodies[vehicle_row])
         elif person.proxy or person.act == CLIMB:
             put(person.position, vec(person.position) + vec(person.velocity) * dt)
         else:
             # Twice its own step, since it may also be pushed.
             reach = rules.person_height / 2 + 2.0 * length(vec(person.velocity)) * dt
-            near = gather(scene.body_index, person.position[0], person.position[1], reach)
+            nearby_count = query_circle(tables.body_hash, person.position[0], person.position[1], reach)
             if person.act == DOWN:
-                tumble(person, scene, shapes, terrain)
+                tumble(person, tables, shapes, terrain)
             else:
-                _face(person, dt)
-                walk(person, brush, scene, shapes, terrain, near)
-            jostle(person, brush, scene, shapes, terrain, near)
+                _update_heading(person, dt)
+                walk(person, result, tables, shapes, terrain, nearby_count)
+            depenetrate(person, result, tables, shapes, terrain, nearby_count)
             feet = vec(person.position) - UP * (0.0 if person.act == DOWN else rules.person_height / 2)
             for pool in shapes.pools:
-                brush.in_lava |= (
+                result.in_lava |= (
                     pool.lava and person.health > 0.0 and is_inside(pool, feet, rules.person_height)
                 )
         if person.act != SIT:
             put_quat(person.orientation, pose_of(person))
         person.steered = person.jump_pressed = False
-        eventful |= brush.squeezed or brush.in_lava or brush.closing_speed > rules.knockdown_speed
-        eventful |= brush.fall_speed**2 > 2.0 * scene.setting[0].gravity * rules.safe_fall
-    return eventful
+        needs_rules |= result.squeezed or result.in_lava or result.closing_speed > rules.knockdown_speed
+        needs_rules |= result.fall_speed**2 > 2.0 * tables.options[0].gravity * rules.safe_fall
+    return needs_rules
 
 
 @kernel
-def ride(person: PersonState, body: BodyState) -> None:
+def follow_vehicle(person: PersonState, body: BodyState) -> None:
     axes = axes_of(quat(body.orientation))
     put(person.position, vec(body.position) + to_world(axes, vec(person.seat_at)))
     put(person.velocity, velocity_at(body, vec(person.position)))
@@ -88,16 +92,16 @@ def ride(person: PersonState, body: BodyState) -> None:
 
 @kernel
 def pose_of(person: PersonState) -> Quat:
-    fall = cross(UP, toward(person.topple)) * person.tilt if person.act == DOWN else ZERO
+    fall = cross(UP, heading_vector(person.topple)) * person.tilt if person.act == DOWN else ZERO
     return compose(rotation_by(fall), rotation_by(Vec3(0.0, 0.0, person.heading)))
 
 
 @kernel
-def _face(person: PersonState, dt: float) -> None:
+def _update_heading(person: PersonState, dt: float) -> None:
     if person.act != STAND or (person.covered and not person.pop_up):
         return
     if person.aiming:
         person.heading = person.aim
     elif person.move_x != 0.0 or person.move_y != 0.0:
-        turn = wrapped(atan2(person.move_y, person.move_x) - person.heading)
-        person.heading = wrapped(person.heading + min(max(turn, -_TURNING * dt), _TURNING * dt))
+        turn = wrap_angle(atan2(person.move_y, person.move_x) - person.heading)
+        person.heading = wrap_angle(person.heading + min(max(turn, -_TURN_RATE * dt), _TURN_RATE * dt))

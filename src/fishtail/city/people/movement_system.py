@@ -1,13 +1,13 @@
-"""The rule that moves people, and frees those whom a vehicle leaves no room."""
+"""The system that moves people, and relocates those whom a vehicle has squeezed."""
 
 import math
 from typing import Any
 
 from fishtail.city.context import CityContext
+from fishtail.city.doors import DoorAccess, Footprint
 from fishtail.city.people.movement import move_people
-from fishtail.city.people.posture import feet_of, forget_motion
-from fishtail.city.queries import room_near
-from fishtail.city.seats.doors import DoorAccess, Footprint
+from fishtail.city.people.posture import feet_of, reset_interpolation
+from fishtail.city.queries import nearest_free_ground
 from fishtail.city.state.tables import DOWN, PersonState
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.vectors import UP, ZERO, Vec3, put, vec
@@ -15,30 +15,38 @@ from fishtail.compute.vectors import UP, ZERO, Vec3, put, vec
 _move_people: Any = bound_on_first_call(move_people)
 
 
-def move(core: CityContext) -> None:
-    core.refile()
-    if len(core.people) and _move_people(core.scene, core.shapes, core.level.terrain, core.brushes):
-        for row in core.brushes["squeezed"].nonzero()[0].tolist():
-            person = core.person_at(row)
-            if feet := _way_out(
-                core, person, int(core.body_store.body_params.rows["id"][core.brushes["body"][row]])
+def update_movement(context: CityContext) -> None:
+    context.rebuild_spatial_hashes()
+    if len(context.people) and _move_people(
+        context.tables, context.shapes, context.level.terrain, context.move_results
+    ):
+        for row in context.move_results["squeezed"].nonzero()[0].tolist():
+            person = context.person_at(row)
+            if feet := _escape_position(
+                context,
+                person,
+                int(context.body_store.body_params.rows["id"][context.move_results["body"][row]]),
             ):
-                height = core.rules.person_radius if person.act == DOWN else core.rules.person_height / 2
+                height = (
+                    context.rules.person_radius if person.act == DOWN else context.rules.person_height / 2
+                )
                 put(person.position, feet + UP * height)
                 put(person.velocity, ZERO)
                 person.tilt = math.pi / 2 if person.act == DOWN else 0.0
-                forget_motion(person)
+                reset_interpolation(person)
 
 
-def _way_out(core: CityContext, person: PersonState, body_id: int) -> Vec3 | None:
-    """Beside a vehicle, on the nearer side that is free."""
-    car = core.car(body_id)
+def _escape_position(context: CityContext, person: PersonState, body_id: int) -> Vec3 | None:
+    """A free position beside the vehicle, on the nearer side if possible."""
+    car = context.car(body_id)
     if car and car.id == body_id:
-        outline = Footprint(core, car)
-        x, y = outline.local(vec(person.position))
-        nearer = DoorAccess(-1, min(max(x, -outline.half_length), outline.half_length), 1 if y > 0 else -1)
-        for spot in outline.exits((nearer,), False):
-            if outline.is_free(spot, person.id):
+        footprint = Footprint(context, car)
+        x, y = footprint.local(vec(person.position))
+        nearer = DoorAccess(
+            -1, min(max(x, -footprint.half_length), footprint.half_length), 1 if y > 0 else -1
+        )
+        for spot in footprint.exits((nearer,), False):
+            if footprint.is_free(spot, person.id):
                 return spot.feet
-    feet = vec(person.position) if person.act == DOWN else feet_of(core, person)
-    return room_near(core, feet, person.group, person.id)
+    feet = vec(person.position) if person.act == DOWN else feet_of(context, person)
+    return nearest_free_ground(context, feet, person.group, person.id)

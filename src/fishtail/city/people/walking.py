@@ -1,11 +1,12 @@
-"""A person on its feet: walking, jumping, steps, and whatever carries it."""
+"""Movement on foot: walking, jumping, steps and moving ground."""
 
 import math
 from typing import NamedTuple
 
-from fishtail.city.lookup import flat, gather, ground_ray, within
-from fishtail.city.people.collide_and_slide import FLOOR, slide, whole_capsule
+from fishtail.city.people.collide_and_slide import MIN_FLOOR_NORMAL_Z, full_capsule, slide
 from fishtail.city.rules import Rules
+from fishtail.city.spatial.geometry import ground_ray, horizontal, to_region_frame
+from fishtail.city.spatial.spatial_hash import query_circle
 from fishtail.city.state.tables import DOWN, STAND, CityShapes, CityTables, MoveResult, PersonState
 from fishtail.collision.gjk import Capsule, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_box
@@ -16,10 +17,10 @@ from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import PLATFORM, BodyState
 from fishtail.world.query_kernels import seen_from
 
-_FOOT = 0.6  # of its radius: how far from its middle the rim of the feet is
+_FOOT_RADIUS = 0.6  # the offset of the outer foot rays, in capsule radii
 _FOOT_RAYS = ((0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0))
-_HAIR = 0.005
-_ELBOW_SPEED = 3.0  # m/s, at which people who overlap move apart
+_SKIN = 0.005
+_SEPARATION_SPEED = 3.0  # m/s, at which people who overlap move apart
 
 
 class GroundSupport(NamedTuple):
@@ -31,14 +32,19 @@ class GroundSupport(NamedTuple):
 
 @kernel
 def walk(
-    person: PersonState, brush: MoveResult, scene: CityTables, shapes: CityShapes, terrain: Terrain, near: int
+    person: PersonState,
+    result: MoveResult,
+    tables: CityTables,
+    shapes: CityShapes,
+    terrain: Terrain,
+    nearby_count: int,
 ) -> None:
-    """`near` counts the bodies that `scene.body_index.found` lists."""
-    rules, setting = scene.rules[0], scene.setting[0]
-    dt, gravity = setting.dt, setting.gravity
+    """`nearby_count` is the number of bodies in `tables.body_hash.found`."""
+    rules, options = tables.rules[0], tables.options[0]
+    dt, gravity = options.dt, options.gravity
     if person.grounded:
-        _stride(person, rules, dt)
-    step = vec(person.velocity) * dt + _elbow_room(person, scene, dt)
+        _accelerate(person, rules, dt)
+    step = vec(person.velocity) * dt + _separation_step(person, tables, dt)
     if person.grounded:
         step += vec(person.aside) * dt
     else:
@@ -48,74 +54,76 @@ def walk(
     person.blocked = slide(person, rules, terrain, shapes.corners, step).touched
 
     feet = person.position[2] - rules.person_height / 2
-    ground = _foothold(person, scene, shapes, terrain, near)
+    ground = _find_ground(person, tables, shapes, terrain, nearby_count)
     leaving = dot(vec(person.velocity) - ground.velocity, ground.normal) > rules.leaving_speed
     if ground.height == -math.inf or not (person.grounded or (ground.height >= feet and not leaving)):
         person.grounded = False
         return
     if not person.grounded:
-        # The speed as its feet met the ground, which was some time within the tick.
+        # The speed at the instant of landing, within the tick.
         sunk = ground.height + rules.person_height / 2 - (start_height + step.z)
         speed = math.sqrt(max(min(rise, 0.0) ** 2 - 2.0 * gravity * max(sunk, 0.0), 0.0))
-        brush.fall_speed = speed + min(ground.velocity.z, 0.0)
+        result.fall_speed = speed + min(ground.velocity.z, 0.0)
     _stand_on(person, ground, rules)
 
 
 @kernel
-def _stride(person: PersonState, rules: Rules, dt: float) -> None:
-    carried, wish = vec(person.ground_velocity), ZERO
-    own = flat(vec(person.velocity) - carried)
+def _accelerate(person: PersonState, rules: Rules, dt: float) -> None:
+    carried, target_velocity = vec(person.ground_velocity), ZERO
+    own = horizontal(vec(person.velocity) - carried)
     if person.act == STAND:
-        wish = stick_of(person) * (rules.sprint_speed if person.sprint else rules.walk_speed)
+        target_velocity = move_input(person) * (rules.sprint_speed if person.sprint else rules.walk_speed)
     if person.steered:
-        own = flat(vec(person.wish))
+        own = horizontal(vec(person.wish))
     else:
-        most = (rules.acceleration if dot(wish, wish) > 0.0 else rules.deceleration) * dt
-        own += (wish - own) * (most / max(length(wish - own), most, 1e-12))
-    put(person.velocity, own + flat(carried) + UP * person.velocity[2])
+        max_change = (
+            rules.acceleration if dot(target_velocity, target_velocity) > 0.0 else rules.deceleration
+        ) * dt
+        own += (target_velocity - own) * (max_change / max(length(target_velocity - own), max_change, 1e-12))
+    put(person.velocity, own + horizontal(carried) + UP * person.velocity[2])
     if person.jump_pressed and person.act == STAND and not person.covered:
         person.velocity[2], person.grounded = carried.z + rules.jump_speed, False
 
 
 @kernel
-def stick_of(person: PersonState) -> Vec3:
-    """Its `move`, no longer than 1."""
+def move_input(person: PersonState) -> Vec3:
+    """The `move` control, clamped to a length of 1."""
     move = Vec3(person.move_x, person.move_y, 0.0)
     return move * (1.0 / max(length(move), 1.0))
 
 
 @kernel
-def _elbow_room(person: PersonState, scene: CityTables, dt: float) -> Vec3:
-    rules, index, step = scene.rules[0], scene.people_index, ZERO
-    for slot in range(gather(index, person.position[0], person.position[1], rules.person_radius)):
-        other = scene.people[index.found[slot]]
+def _separation_step(person: PersonState, tables: CityTables, dt: float) -> Vec3:
+    rules, index, step = tables.rules[0], tables.people_hash, ZERO
+    for slot in range(query_circle(index, person.position[0], person.position[1], rules.person_radius)):
+        other = tables.people[index.found[slot]]
         offset = vec(person.position) - vec(other.position)
         if other.id == person.id or other.act == DOWN or other.group != person.group:
             continue
-        distance = length(flat(offset))
+        distance = length(horizontal(offset))
         overlap = 2.0 * rules.person_radius - distance
         if overlap > 0.0 and abs(offset.z) < rules.person_height:
-            apart = flat(offset) * (1.0 / distance) if distance > 1e-9 else Vec3(1.0, 0.0, 0.0)
+            apart = horizontal(offset) * (1.0 / distance) if distance > 1e-9 else Vec3(1.0, 0.0, 0.0)
             into = min(dot(vec(person.velocity), apart), 0.0)
-            step += apart * (min(overlap / 2, _ELBOW_SPEED * dt) - into * dt)
+            step += apart * (min(overlap / 2, _SEPARATION_SPEED * dt) - into * dt)
     return step
 
 
 @kernel
-def _foothold(
-    person: PersonState, scene: CityTables, shapes: CityShapes, terrain: Terrain, near: int
+def _find_ground(
+    person: PersonState, tables: CityTables, shapes: CityShapes, terrain: Terrain, nearby_count: int
 ) -> GroundSupport:
     """The highest ground under the feet, from a step above them to a step below."""
-    rules, down = scene.rules[0], UP * -1.0
-    knee = vec(person.position) + UP * (rules.step_height + _HAIR - rules.person_height / 2)
-    reach = 2.0 * (rules.step_height + _HAIR)
+    rules, down = tables.rules[0], UP * -1.0
+    knee = vec(person.position) + UP * (rules.step_height + _SKIN - rules.person_height / 2)
+    reach = 2.0 * (rules.step_height + _SKIN)
     best = GroundSupport(-math.inf, UP, ZERO, NO_SURFACE)
     for x, y in _FOOT_RAYS:
-        offset = Vec3(x, y, 0.0) * (_FOOT * rules.person_radius)
+        offset = Vec3(x, y, 0.0) * (_FOOT_RADIUS * rules.person_radius)
         hit, carried = ground_ray(terrain, knee + offset, reach), ZERO
-        for slot in range(near):
-            row = scene.body_index.found[slot]
-            body, params = scene.bodies[row], scene.body_params[row]
+        for slot in range(nearby_count):
+            row = tables.body_hash.found[slot]
+            body, params = tables.bodies[row], tables.body_params[row]
             if params.kind == PLATFORM:
                 distance, normal = cast_at_box(box_of(body, params), knee + offset, down)
                 if distance < hit.distance:
@@ -126,27 +134,31 @@ def _foothold(
             if height > best.height + 1e-9:
                 best = GroundSupport(height, hit.normal, carried, hit.surface)
     for number in range(len(shapes.escalators)):
-        flight = shapes.escalators[number]
-        x, y, z = within(flight, Vec3(knee.x, knee.y, best.height))
-        on_slope = abs(z - (x / flight.size[0] + 0.5) * flight.size[2]) < rules.standing_gap
-        if on_slope and 2 * abs(x) < flight.size[0] + 2 * rules.person_radius and 2 * abs(y) < flight.size[1]:
-            belt = Vec3(flight.cos, flight.sin, 0.0) * (flight.way * rules.escalator_speed)
+        escalator = shapes.escalators[number]
+        x, y, z = to_region_frame(escalator, Vec3(knee.x, knee.y, best.height))
+        on_slope = abs(z - (x / escalator.size[0] + 0.5) * escalator.size[2]) < rules.standing_gap
+        if (
+            on_slope
+            and 2 * abs(x) < escalator.size[0] + 2 * rules.person_radius
+            and 2 * abs(y) < escalator.size[1]
+        ):
+            belt = Vec3(escalator.cos, escalator.sin, 0.0) * (escalator.way * rules.escalator_speed)
             best = GroundSupport(best.height, best.normal, belt, best.surface)
-    return _on_bodies(person, scene, shapes, near, best)
+    return _find_ground_on_bodies(person, tables, shapes, nearby_count, best)
 
 
 @kernel
-def _on_bodies(
-    person: PersonState, scene: CityTables, shapes: CityShapes, near: int, best: GroundSupport
+def _find_ground_on_bodies(
+    person: PersonState, tables: CityTables, shapes: CityShapes, nearby_count: int, best: GroundSupport
 ) -> GroundSupport:
-    """A roof or a crate bears someone who comes down on it, but is no step."""
-    rules = scene.rules[0]
-    capsule = whole_capsule(person, rules)
-    top = max(person.previous_position[2], capsule.centre.z) + 4 * _HAIR
-    start = Capsule(flat(capsule.centre) + UP * top, capsule.half_axis, capsule.radius)
-    for slot in range(near):
-        row = scene.body_index.found[slot]
-        body, params, hull = scene.bodies[row], scene.body_params[row], shapes.hulls[row]
+    """Roofs and props support a person who lands on them, but cannot be stepped onto."""
+    rules = tables.rules[0]
+    capsule = full_capsule(person, rules)
+    top = max(person.previous_position[2], capsule.centre.z) + 4 * _SKIN
+    start = Capsule(horizontal(capsule.centre) + UP * top, capsule.half_axis, capsule.radius)
+    for slot in range(nearby_count):
+        row = tables.body_hash.found[slot]
+        body, params, hull = tables.bodies[row], tables.body_params[row], shapes.hulls[row]
         if params.kind == PLATFORM or params.group != person.group:
             continue
         axes = axes_of(quat(body.orientation))
@@ -157,16 +169,16 @@ def _on_bodies(
             top - capsule.centre.z + rules.standing_gap,
         )
         height, normal = top - distance - rules.person_height / 2, to_world(axes, normal)
-        if height > best.height and normal.z > FLOOR:
+        if height > best.height and normal.z > MIN_FLOOR_NORMAL_Z:
             best = GroundSupport(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
     return best
 
 
 @kernel
 def _stand_on(person: PersonState, ground: GroundSupport, rules: Rules) -> None:
-    own = flat(vec(person.velocity) - ground.velocity)
+    own = horizontal(vec(person.velocity) - ground.velocity)
     if person.grounded:
-        own = flat(vec(person.velocity) - vec(person.ground_velocity))
+        own = horizontal(vec(person.velocity) - vec(person.ground_velocity))
     climb = -dot(own, ground.normal) / ground.normal.z
     put(person.velocity, ground.velocity + own + UP * climb)
     put(person.ground_velocity, ground.velocity)

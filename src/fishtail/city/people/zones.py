@@ -1,14 +1,14 @@
-"""People enter and leave a world's zones as vehicles do."""
+"""Zone enter and leave events for people."""
 
 from fishtail.city.context import CityContext
 from fishtail.city.queries import people_bodies
 from fishtail.world.zones import Zones
 
 
-def watch_zones(core: CityContext) -> None:
-    boxes, inside = core.simulation.zones, core.store.setup.in_zones
+def update_zones(context: CityContext) -> None:
+    boxes, inside = context.simulation.zones, context.store.config.in_zones
     if boxes.all or inside:
         zones = Zones(boxes.all, inside)
-        core.events += zones.survey(*people_bodies(core), core.tick)
+        context.events += zones.survey(*people_bodies(context), context.tick)
         if (now := tuple(sorted(zones.inside))) != inside:
-            core.store.change_setup(in_zones=now)
+            context.store.change_config(in_zones=now)

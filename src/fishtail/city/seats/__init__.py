@@ -1,1 +1,1 @@
-"""Getting in and out, and who works a vehicle's controls."""
+"""Entering and leaving vehicles, and routing a driver's controls."""

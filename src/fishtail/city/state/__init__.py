@@ -1,1 +1,1 @@
-"""A city's tables, and how they are stored, recorded and replicated."""
+"""A city's tables, and their storage format."""

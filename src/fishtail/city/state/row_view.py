@@ -12,7 +12,7 @@ _VIEWS = {"f": 0, "i": 1, "b": 2}
 
 
 def row_at(record: type[R], table: GrowingTable, row: int) -> R:
-    """Good until the table gains or loses a row."""
+    """A view that is valid until the table gains or loses a row."""
     size = record.dtype.itemsize
     memory = table.memory[row * size : (row + 1) * size]
     view: R = _row_class(record.dtype)((memory.cast("d"), memory.cast("q"), memory.cast("?")))

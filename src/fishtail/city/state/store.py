@@ -1,4 +1,4 @@
-"""All of a city's state, and the forms that snapshots and recordings hold it in."""
+"""Holds a city's state, and serialises it for snapshots and recordings."""
 
 import functools
 import hashlib
@@ -9,7 +9,7 @@ import numpy as np
 
 from fishtail.city.rules import Rules, checked_rules, rules_table
 from fishtail.city.state import tables
-from fishtail.city.weapons.definitions import Weapon, checked_arsenal
+from fishtail.city.weapons.definitions import Weapon, checked_weapons
 from fishtail.common.errors import FileError, InputError
 from fishtail.common.packing import decode, encode
 from fishtail.compute.records import Record, Rows
@@ -28,8 +28,8 @@ RECORDS: dict[str, type[Record]] = {
     "ledger": tables.CityState,
 }
 
-_LARGEST_NUMBER = 1e12
-_LARGEST_COUNT = 2**53
+_MAX_FLOAT = 1e12
+_MAX_INT = 2**53
 
 
 class CityConfig(msgspec.Struct, frozen=True):
@@ -43,13 +43,15 @@ class CityConfig(msgspec.Struct, frozen=True):
 
 class StoredCity(msgspec.Struct):
     setup: bytes
-    layouts: bytes  # each table with no rows, which gives its fields
+    layouts: bytes  # each table with no rows, which records its fields
     tables: dict[str, bytes]
 
 
 class _Changes(msgspec.Struct):
     setup: bytes | None
-    rows: dict[str, tuple[int, list[int], bytes]]  # of a table: its length, which rows, and those rows
+    rows: dict[
+        str, tuple[int, list[int], bytes]
+    ]  # by table: its length, changed row numbers, and their bytes
 
 
 @functools.cache
@@ -73,20 +75,20 @@ def _words(rows: Rows, dtype: type) -> Any:
 
 
 class CityStore:
-    def __init__(self, setup: CityConfig) -> None:
+    def __init__(self, config: CityConfig) -> None:
         self.tables = {name: GrowingTable(record) for name, record in RECORDS.items()}
         self.people, self.births, self.cars = (self.tables[name] for name in ("people", "births", "cars"))
         self.strips, self.missiles = self.tables["strips"], self.tables["missiles"]
-        self.revision = 0  # rises whenever rows may have moved, or the rules have changed
-        self.setup, self._setup_bytes = setup, encode(setup)
-        self.rules_row = rules_table(setup.rules)
-        self._settled: tuple[bytes, dict[str, Rows]] = (b"", {})
+        self.revision = 0  # incremented when rows may have moved, or the rules change
+        self.config, self._config_bytes = config, encode(config)
+        self.rules_row = rules_table(config.rules)
+        self._baseline: tuple[bytes, dict[str, Rows]] = (b"", {})
 
-    def change_setup(self, **changes: object) -> None:
-        self._set_up(msgspec.structs.replace(self.setup, **changes))
+    def change_config(self, **changes: object) -> None:
+        self._set_config(msgspec.structs.replace(self.config, **changes))
 
     def add_rows(self, name: str, count: int = 1) -> int:
-        """At the end, as zeros. Return the first."""
+        """Append zeroed rows, and return the index of the first."""
         table = self.tables[name]
         table.splice(len(table.rows), 0, count)
         self.revision += name != "missiles"
@@ -97,18 +99,18 @@ class CityStore:
         self.revision += name != "missiles"
 
     def digest(self) -> bytes:
-        digest = hashlib.sha256(self._setup_bytes)
+        digest = hashlib.sha256(self._config_bytes)
         for name, table in self.tables.items():
             digest.update(encode(len(table.rows)) + (b"" if name == "births" else table.to_bytes()))
         return digest.digest()
 
     def stored(self) -> StoredCity:
         contents = {name: table.to_bytes() for name, table in self.tables.items()}
-        return StoredCity(self._setup_bytes, _layouts(), contents)
+        return StoredCity(self._config_bytes, _layouts(), contents)
 
     def unpack(self, stored: StoredCity, source: str) -> tuple[CityConfig, dict[str, Rows]]:
-        """In today's layout, and with every number in range. It changes nothing."""
-        setup = self._decoded_setup(stored.setup, source)
+        """Decode and validate stored tables, converted to the current layout. The store is not changed."""
+        config = self._decode_config(stored.setup, source)
         layouts = (
             None if stored.layouts == _layouts() else decode(stored.layouts, dict[str, np.ndarray], source)
         )
@@ -121,11 +123,11 @@ class CityStore:
             rows = np.frombuffer(content, dtype)
             unpacked[name] = conform(rows, record, f"{source}: {name}") if layouts else rows
         check_numbers(unpacked, source)
-        return setup, unpacked
+        return config, unpacked
 
-    def load(self, setup: CityConfig, unpacked: dict[str, Rows]) -> None:
-        if setup is not self.setup:
-            self._set_up(setup)
+    def load(self, config: CityConfig, unpacked: dict[str, Rows]) -> None:
+        if config is not self.config:
+            self._set_config(config)
         for name, rows in unpacked.items():
             self._resize(name, len(rows))
             self.tables[name].load(rows.tobytes())
@@ -133,10 +135,10 @@ class CityStore:
 
     def settle(self) -> None:
         copies = {name: _words(table.rows, np.int64).copy() for name, table in self.tables.items()}
-        self._settled = (self._setup_bytes, copies)
+        self._baseline = (self._config_bytes, copies)
 
     def changes(self, whole: bool) -> bytes:
-        setup, before = (b"", {}) if whole else self._settled
+        config, before = (b"", {}) if whole else self._baseline
         changed = {}
         for name, table in self.tables.items():
             now, was = _words(table.rows, np.int64), before.get(name)
@@ -146,14 +148,14 @@ class CityStore:
                 differs[:shared] = (now[:shared] != was[:shared]).any(axis=1)
             if was is None or len(was) != len(now) or differs.any():
                 changed[name] = (len(now), np.flatnonzero(differs).tolist(), now[differs].tobytes())
-        if setup == self._setup_bytes:
+        if config == self._config_bytes:
             return encode(_Changes(None, changed)) if changed else b""
-        return encode(_Changes(self._setup_bytes, changed))
+        return encode(_Changes(self._config_bytes, changed))
 
     def apply_changes(self, content: bytes, source: str) -> None:
         changes: _Changes = decode(content, _Changes, source)
         if changes.setup:
-            self._set_up(self._decoded_setup(changes.setup, source))
+            self._set_config(self._decode_config(changes.setup, source))
         for name, (length, rows, values) in changes.rows.items():
             if not 0 <= length <= len(self.tables[name].rows) + len(rows):
                 raise FileError(f"{source}: its table of {name} is not valid")
@@ -167,20 +169,20 @@ class CityStore:
         if (kept := len(table.rows)) != length:
             table.splice(min(kept, length), max(kept - length, 0), max(length - kept, 0))
 
-    def _set_up(self, setup: CityConfig) -> None:
-        if setup.rules is not self.setup.rules:
-            self.rules_row = rules_table(setup.rules)
+    def _set_config(self, config: CityConfig) -> None:
+        if config.rules is not self.config.rules:
+            self.rules_row = rules_table(config.rules)
             self.revision += 1
-        self.setup, self._setup_bytes = setup, encode(setup)
+        self.config, self._config_bytes = config, encode(config)
 
-    def _decoded_setup(self, content: bytes, source: str) -> CityConfig:
-        if content == self._setup_bytes:
-            return self.setup
-        setup: CityConfig = decode(content, CityConfig, source)
+    def _decode_config(self, content: bytes, source: str) -> CityConfig:
+        if content == self._config_bytes:
+            return self.config
+        config: CityConfig = decode(content, CityConfig, source)
         try:
-            weapons = tuple(build(Weapon, msgspec.structs.asdict(weapon)) for weapon in setup.weapons)
+            weapons = tuple(build(Weapon, msgspec.structs.asdict(weapon)) for weapon in config.weapons)
             return CityConfig(
-                checked_rules(setup.rules), checked_arsenal(weapons), setup.left_out, setup.in_zones
+                checked_rules(config.rules), checked_weapons(weapons), config.left_out, config.in_zones
             )
         except InputError as error:
             raise FileError(f"{source}: its rules or weapons are not valid: {error}") from None
@@ -190,8 +192,5 @@ def check_numbers(unpacked: dict[str, Rows], source: str) -> None:
     for name, rows in unpacked.items():
         floats = _words(rows, np.float64)[:, _columns(rows.dtype, "f")]
         counts = _words(rows, np.int64)[:, _columns(rows.dtype, "i")]
-        if (
-            not (np.abs(floats) < _LARGEST_NUMBER).all()
-            or not ((counts >= -1) & (counts < _LARGEST_COUNT)).all()
-        ):
+        if not (np.abs(floats) < _MAX_FLOAT).all() or not ((counts >= -1) & (counts < _MAX_INT)).all():
             raise FileError(f"{source}: its table of {name} holds a number that is out of range")

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from fishtail.city.rules import Rules
+from fishtail.city.weapons.definitions import MAX_WEAPONS
 from fishtail.collision.shapes import HullRange
 from fishtail.compute.records import Floats, Ints, Quaternion, Record, Table, Vector
 from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions
 
-MAX_WEAPONS = 24
 NOBODY = 0
 NEAREST_PLAYER = -1
 
@@ -42,7 +42,7 @@ class PersonState(Record):
     velocity: Vector
     heading: float
     ground_velocity: Vector
-    aside: Vector  # how it is stepping out of a car's way
+    aside: Vector  # the velocity of its sidestep out of a car's way
     surface: int
     grounded: bool
     blocked: bool  # by a wall or a car, on the last tick
@@ -50,7 +50,7 @@ class PersonState(Record):
     topple: float  # the heading toward which it falls
     tilt: float
     tilt_rate: float
-    wish: Vector  # a velocity that a rule gives it for one tick, in place of its controls
+    wish: Vector  # a velocity set by a system, which overrides its controls while `steered`
     steered: bool
 
     move_x: float
@@ -70,37 +70,37 @@ class PersonState(Record):
     interact_pressed: bool
     cover_pressed: bool
 
-    vehicle: int  # that it sits in, or has a seat kept in
+    vehicle: int  # the id of the vehicle that it sits in or is boarding
     seat: int
-    way: int  # which of that seat's ways in it is taking
+    way: int  # an index into the seat's `door_accesses`
     seat_at: Vector  # from the vehicle's centre of mass
     open_seat: bool
-    forwarding: bool  # its `move` to the vehicle's controls
+    forwarding: bool  # its `move` is being forwarded to the vehicle's controls
 
     covered: bool
     cover_low: bool
     peeking: bool
     cover_heading: float  # into the cover
     weapon: int
-    stock: Annotated[Floats, MAX_WEAPONS]  # for each weapon: 0 if not held, else 1 and its ammunition
+    stock: Annotated[Floats, MAX_WEAPONS]  # by weapon: 0 if not carried, else 1 + ammunition
     ready_tick: int
     shot_tick: int
     fuse_tick: int  # at which the grenade in its hand goes off; 0 with the pin in
 
     manual: bool  # the program controls it, whatever its kind
-    post: Vector  # where it belongs, and comes back to life
+    post: Vector  # its home, where it wanders and respawns
     post_heading: float
     post_surface: int
-    course: float
+    course: float  # the heading that an NPC walks along
     course_until: int
     flee_until: int
     halted: bool
-    ambient: bool  # it goes when it is of no more use, and out of sight
-    quarry: int
+    ambient: bool  # despawned when unused and out of sight
+    quarry: int  # the id of a pursuer's target, or NEAREST_PLAYER
     quarry_at: Vector
     quarry_velocity: Vector
     quarry_vehicle: int
-    hunting: bool
+    hunting: bool  # it has a living target
     sees_quarry: bool
     motorised: bool  # it is given a new car when it has lost its own
     own_car: int
@@ -108,7 +108,7 @@ class PersonState(Record):
 
 
 class Generation(Record):
-    """By person. It tells apart those that had an id before and after a rewind, so no hash includes it."""
+    """By person. Distinguishes two people with one id, before and after a rewind. It is not hashed."""
 
     birth: int
 
@@ -120,33 +120,33 @@ class CarState(Record):
     health: float
     harmed_by: int
     in_water: bool
-    jolt: Vector  # its change of velocity so far, in an impact
+    jolt: Vector  # the velocity change so far in the current impact
     jolt_ticks: int
-    jolt_is_blow: bool
-    closing_speed: float  # the most, of the collisions in that impact
+    jolt_is_blow: bool  # that change came from a collision, or was sudden enough to count as one
+    closing_speed: float  # the highest among that impact's collisions
     struck_by: int
     burning: bool
     exploded: bool
     lit_tick: int
-    fuse_tick: int  # at which it blows up; afterward, at which the blaze ends
+    fuse_tick: int  # the tick of the explosion; after that, the tick when the fire ends
     fire_owner: int
     wrecked_tick: int
 
     ambient: bool
     used_tick: int
-    thought_tick: int  # when a driver of the city's last worked its controls
+    thought_tick: int  # the tick of its NPC driver's last decision
     on_lane: bool
     lane: int
     next_lane: int
-    along: float
-    has_way: bool  # at the crossing ahead
-    waited: float
-    stood: float
-    strained: float
-    milestone: Vector  # where it last was when it had got somewhere
-    stuck: float  # for how long it has not got on from there
-    swerve: float  # to the left of its lane
-    swerve_until: float  # as `along`
+    along: float  # m along its lane
+    has_way: bool  # right of way at the next junction
+    waited: float  # s spent giving way
+    stood: float  # s at rest
+    strained: float  # s at rest while trying to move
+    milestone: Vector  # its position when it last made progress
+    stuck: float  # s since then
+    swerve: float  # m to the left of its lane
+    swerve_until: float  # the value of `along` at which the swerve ends
     reverse_until: int
     reverse_steer: float
 
@@ -192,7 +192,7 @@ class CityState(Record):
 
 
 class MoveResult(Record):
-    """Scratch: what befell a person in its move."""
+    """Scratch: the contacts and the landing that a person's move produced."""
 
     fall_speed: float
     closing_speed: float  # of the vehicle at `body`
@@ -200,7 +200,7 @@ class MoveResult(Record):
     normal: Vector
     point: Vector
     surface_velocity: Vector
-    squeezed: bool  # by that body, with no room to give way
+    squeezed: bool  # trapped by that body
     in_lava: bool
 
 
@@ -218,14 +218,14 @@ class Region(Record):
 class GridEntry(Record):
     x: float
     y: float
-    radius: float  # negative if it is not filed
+    radius: float  # negative if it is left out of the hash
     column: int
     row: int
     next: int
 
 
 class SpatialHash(NamedTuple):
-    spots: Table[GridEntry]
+    entries: Table[GridEntry]
     buckets: Ints
     found: Ints
 
@@ -233,13 +233,13 @@ class SpatialHash(NamedTuple):
 class CityTables(NamedTuple):
     """What most of a city's kernels take."""
 
-    setting: Table[StepOptions]
+    options: Table[StepOptions]
     rules: Sequence[Rules]
     people: Table[PersonState]
     bodies: Table[BodyState]
     body_params: Table[BodyParams]
-    people_index: SpatialHash
-    body_index: SpatialHash
+    people_hash: SpatialHash
+    body_hash: SpatialHash
 
 
 class CityShapes(NamedTuple):

@@ -1,1 +1,1 @@
-"""Weapons, their missiles, and cover from them."""
+"""Weapons, projectiles and cover."""

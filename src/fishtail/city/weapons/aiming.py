@@ -1,13 +1,13 @@
-"""An aim is only a yaw. What stands along that line, at any height, gives the shot its pitch."""
+"""Auto-aim. The player gives only a yaw, and the target on that line gives the pitch."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from fishtail.city.context import CityContext
-from fishtail.city.lookup import toward
 from fishtail.city.people.posture import feet_of
 from fishtail.city.queries import FLOORS, are_hidden, cast, ray_between
+from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.tables import SIT, PersonState
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
@@ -26,46 +26,58 @@ def aim_of(person: PersonState) -> float:
     return person.aim if person.aiming else person.heading
 
 
-def muzzle_of(core: CityContext, person: PersonState) -> Vec3:
+def muzzle_of(context: CityContext, person: PersonState) -> Vec3:
     """On the body's axis, so that no shot starts beyond a wall."""
     if person.act == SIT:
         return vec(person.position) + UP * _SEATED_MUZZLE
-    return feet_of(core, person) + UP * core.rules.muzzle_height
+    return feet_of(context, person) + UP * context.rules.muzzle_height
 
 
-def targets_of(core: CityContext, person: PersonState) -> list[AimTarget]:
-    """People on foot and vehicles that are not wrecks, within their width of the line and in sight."""
-    people, muzzle, way = core.people, muzzle_of(core, person), toward(aim_of(person))
-    reach = core.weapons[person.weapon].range
+def targets_of(context: CityContext, person: PersonState) -> list[AimTarget]:
+    """Visible people on foot and intact vehicles within their own width of the aim line, nearest first."""
+    people, muzzle, direction = context.people, muzzle_of(context, person), heading_vector(aim_of(person))
+    reach = context.weapons[person.weapon].range
     on_foot = (people["act"] != SIT) & (people["health"] > 0.0) & ~are_hidden(people)
     on_foot &= (people["group"] == person.group) & (people["id"] != person.id)
-    found = _along(
-        muzzle, way, reach, people["position"], 2 * core.rules.person_radius, on_foot, people["id"]
+    found = _targets_along(
+        muzzle, direction, reach, people["position"], 2 * context.rules.person_radius, on_foot, people["id"]
     )
-    if len(core.body_store.bodies.rows):
+    if len(context.body_store.bodies.rows):
         cars, body_params, rows = (
-            core.cars,
-            core.body_store.body_params.rows,
-            core.body_store.vehicle_params.rows["body"],
+            context.cars,
+            context.body_store.body_params.rows,
+            context.body_store.vehicle_params.rows["body"],
         )
-        whole = (
+        intact = (
             (cars["health"] > 0.0)
             & (cars["id"] != person.vehicle)
             & (body_params["group"][rows] == person.group)
         )
-        found += _along(
-            muzzle, way, reach, core.car_positions(), 2 * body_params["box_half"][rows, 1], whole, cars["id"]
+        found += _targets_along(
+            muzzle,
+            direction,
+            reach,
+            context.car_positions(),
+            2 * body_params["box_half"][rows, 1],
+            intact,
+            cars["id"],
         )
-    sights = cast(core, [ray_between(muzzle, target.point) for target in found], FLOORS) if found else []
+    sights = cast(context, [ray_between(muzzle, target.point) for target in found], FLOORS) if found else []
     return sorted(target for target, sight in zip(found, sights, strict=True) if sight.id == NOTHING)
 
 
-def _along(
-    muzzle: Vec3, way: Vec3, reach: float, points: Floats, widths: Floats | float, chosen: Rows, ids: Rows
+def _targets_along(
+    muzzle: Vec3,
+    direction: Vec3,
+    reach: float,
+    points: Floats,
+    widths: Floats | float,
+    selected: Rows,
+    ids: Rows,
 ) -> list[AimTarget]:
     offsets = points - muzzle
-    ahead, beside = offsets @ way, offsets @ (-way.y, way.x, 0.0)
-    rows = np.flatnonzero(chosen & (ahead > 0.0) & (np.abs(beside) <= widths))
+    ahead, beside = offsets @ direction, offsets @ (-direction.y, direction.x, 0.0)
+    rows = np.flatnonzero(selected & (ahead > 0.0) & (np.abs(beside) <= widths))
     distances = np.linalg.norm(offsets[rows], axis=1).tolist()
     found = zip(distances, ids[rows].tolist(), points[rows].tolist(), strict=True)
     return [

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fishtail.city.state.tables import MAX_WEAPONS
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.common.files import PathLike
@@ -15,10 +14,18 @@ from fishtail.common.toml_files import check_version, plain_key, read_toml, with
 from fishtail.spec.fields import about, build, quantity
 
 VERSION = 1
-FISTS = 0  # their place in every arsenal
+MAX_WEAPONS = 24
+FISTS = 0  # always the first weapon
 
 
 class Weapon(msgspec.Struct, frozen=True, kw_only=True):
+    """A weapon's definition, for `City(weapons=[...])`. A built-in weapon's name replaces that weapon.
+
+    `damage` is in hit points for each pellet, or at the centre of a blast. `range` and `blast_radius` are in
+    metres, `interval` (between shots) and `fuse` in seconds, `spread` in radians, and a rocket's `speed` in
+    m/s. `rounds` is what `Person.give` hands over by default. `stuns` knocks down whoever is hit.
+    """
+
     name: Annotated[str, about("What `give` calls it", max_length=40)]
     kind: Literal["melee", "gun", "rocket", "grenade"] = "gun"
     damage: Annotated[float, quantity("hit points", 0, 1e9, "Of a pellet, or at a blast's centre")] = 25.0
@@ -36,7 +43,7 @@ class Weapon(msgspec.Struct, frozen=True, kw_only=True):
 WeaponsLike = PathLike | Iterable[Weapon] | Mapping[str, Mapping[str, Any]]
 
 
-def plain_name(name: Any) -> str:
+def normalise_weapon_name(name: Any) -> str:
     return (
         plain_key(checks.text("a weapon's name", name, 40))
         .replace("_", "-")
@@ -49,7 +56,7 @@ def built_in_weapons() -> tuple[Weapon, ...]:
     return _extended((), read_toml(Path(__file__).with_name("weapons.toml")))
 
 
-def arsenal_with(extra: WeaponsLike) -> tuple[Weapon, ...]:
+def load_weapons(extra: WeaponsLike) -> tuple[Weapon, ...]:
     """The built-in weapons, changed and added to by a file, a dict of tables or a list of `Weapon`."""
     if isinstance(extra, str | Path) or hasattr(extra, "__fspath__"):
         path: Any = extra
@@ -69,7 +76,7 @@ def arsenal_with(extra: WeaponsLike) -> tuple[Weapon, ...]:
     return _extended(built_in_weapons(), {weapon.name: msgspec.structs.asdict(weapon) for weapon in listed})
 
 
-def checked_arsenal(weapons: tuple[Weapon, ...]) -> tuple[Weapon, ...]:
+def checked_weapons(weapons: tuple[Weapon, ...]) -> tuple[Weapon, ...]:
     if not 0 < len(weapons) <= MAX_WEAPONS:
         raise InputError(f"a city has at most {MAX_WEAPONS} weapons, with the built-in ones")
     if weapons[FISTS].kind != "melee":
@@ -81,11 +88,11 @@ def _extended(known: tuple[Weapon, ...], tables: Mapping[str, Any]) -> tuple[Wea
     """A table of a known name changes that weapon, and one with `base` starts from another."""
     weapons = {weapon.name: weapon for weapon in known}
     for given_name, table in tables.items():
-        name = plain_name(given_name)
+        name = normalise_weapon_name(given_name)
         if not isinstance(table, Mapping):
             raise InputError(f"{name} must be under a weapon's name in square brackets, as in [revolver]")
         fields = dict(table)
-        base = plain_name(fields.pop("base", name))
+        base = normalise_weapon_name(fields.pop("base", name))
         if base != name and base not in weapons:
             raise InputError(f"{name}: {unknown_name('base', base, weapons)}")
         inherited = msgspec.structs.asdict(weapons[base]) if base in weapons else {}
@@ -93,12 +100,12 @@ def _extended(known: tuple[Weapon, ...], tables: Mapping[str, Any]) -> tuple[Wea
             weapons[name] = build(Weapon, inherited | fields | {"name": name})
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        checked_arsenal(tuple(weapons.values()))
+        checked_weapons(tuple(weapons.values()))
     return tuple(weapons.values())
 
 
-def place_in(weapons: tuple[Weapon, ...], name: Any) -> int:
-    names, plain = [weapon.name for weapon in weapons], plain_name(name)
+def weapon_index(weapons: tuple[Weapon, ...], name: Any) -> int:
+    names, plain = [weapon.name for weapon in weapons], normalise_weapon_name(name)
     if plain not in names:
         raise InputError(unknown_name("weapon", name, names))
     return names.index(plain)

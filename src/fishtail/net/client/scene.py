@@ -1,32 +1,46 @@
-"""Writes the city that a client shows: its own player as predicted, and all else between two samples."""
+"""Fills the client's displayed city: the player from prediction, and the rest by interpolation."""
 
 import numpy as np
 
-from fishtail.city.state.replica import CityReplica
+from fishtail.city.replica import CityReplica
 from fishtail.city.state.tables import SIT, STAND, PersonState, ProjectileState
 from fishtail.compute.records import Floats, Ints, Rows
-from fishtail.compute.vectors import Quat, clamp, compose
+from fishtail.compute.vectors import Quat, Vec3, clamp, compose
 from fishtail.net.client.interpolation import InterpolationBuffer, SamplePair
-from fishtail.net.client.prediction import COMPANY_GAP, Offset, Prediction, stand_still, write_driving
+from fishtail.net.client.prediction import (
+    NEIGHBOUR_GAP,
+    Offset,
+    Prediction,
+    reset_interpolation,
+    write_vehicle_fields,
+)
 from fishtail.net.client.replicas import Replicas, wheel_keys
 from fishtail.net.protocol.authoritative_state import OWN_PERSON
 from fishtail.net.protocol.codec import Codec
-from fishtail.net.protocol.state_packets import BODY, MISSILE, PERSON, WHEEL
-from fishtail.net.server.replication import period_of
+from fishtail.net.protocol.state_packets import BODY, PERSON, PROJECTILE, WHEEL, snapshot_period
 from fishtail.vehicle.tables import PLATFORM, BodyState, VehicleState, WheelState
 from fishtail.world.drawing import blend, blend_turns, rotation_matrices
 
-_SLACK, _GAPS_BEHIND = 0.04, 1.5  # a thing is shown this many s, and gaps between its samples, in the past
-_MOST_LAG = 0.5  # s
-_LAG_SLEW = 0.15
-_MOST_GUESS = 0.25  # s for which a thing flies on without a sample
-_TELEPORT = 5.0  # m between two samples, past what its speed explains
-_NEARING, _PARTING = 2.5, 1.0  # a second: how fast a body passes from its samples to its prediction, and back
-_TOUCHING = 1.5  # m of gap, within which it is all prediction
-_TICKS = ("since", "shot_tick", "fuse_tick", "ghost_until")
+_JITTER_MARGIN, _INTERVALS_BEHIND = (
+    0.04,
+    1.5,
+)  # the interpolation delay: seconds, plus sample intervals
+_MAX_DELAY = 0.5  # s
+_DELAY_SLEW = 0.15
+_MAX_EXTRAPOLATION = 0.25  # s
+_TELEPORT_DISTANCE = 5.0  # m of unexplained motion between samples, which is not interpolated
+_BLEND_IN_RATE, _BLEND_OUT_RATE = (
+    2.5,
+    1.0,
+)  # 1/s: from the interpolated pose to the predicted one, and back
+_FULL_PREDICTION_GAP = 1.5  # m, within which only the predicted pose is used
+_TICK_COLUMNS = [
+    PERSON.column(PersonState, name) for name in ("since", "shot_tick", "fuse_tick", "ghost_until")
+]
+_POSE_FIELDS = (("position", "orientation"), ("previous_position", "previous_orientation"))
 
 
-class _Smooth:
+class _BlendedColumns:
     """The columns of a codec that are blended. The rest change at the next sample."""
 
     def __init__(self, codec: Codec, record: type, *others: tuple[type, str]) -> None:
@@ -34,154 +48,180 @@ class _Smooth:
         self.columns = np.r_[(self.position, self.velocity, *(codec.column(*each) for each in others))]
 
 
-_BODY = _Smooth(
+_BODY = _BlendedColumns(
     BODY,
     BodyState,
     (BodyState, "angular_velocity"),
     (VehicleState, "curvature"),
     (VehicleState, "engine_speed"),
 )
-_PERSON, _MISSILE = _Smooth(PERSON, PersonState), _Smooth(MISSILE, ProjectileState)
+_PERSON, _PROJECTILE = _BlendedColumns(PERSON, PersonState), _BlendedColumns(PROJECTILE, ProjectileState)
 _WHEEL_COLUMNS = [
     WHEEL.column(WheelState, name) for name in ("suspension_length", "spin_rate", "load", "slip")
 ]
 
 
 class ClientScene:
-    def __init__(self, mirror: CityReplica, sightings: Replicas, twin: Prediction) -> None:
-        self._mirror, self._sightings, self._twin, self._hz = mirror, sightings, twin, mirror.core.hz
-        self.least_lag = _SLACK * self._hz + _GAPS_BEHIND * period_of(self._hz)  # ticks
-        self._edition = -1
+    def __init__(self, replica: CityReplica, replicas: Replicas, prediction: Prediction) -> None:
+        self._replica, self._replicas, self._prediction, self._hz = (
+            replica,
+            replicas,
+            prediction,
+            replica.context.hz,
+        )
+        self.min_delay = _JITTER_MARGIN * self._hz + _INTERVALS_BEHIND * snapshot_period(self._hz)  # ticks
+        self._revision = -1
         self._ids: list[int] = []
-        self._lags: dict[int, float] = {}
-        self._nearness: dict[
-            int, tuple[float, Floats]
-        ] = {}  # how far it is drawn toward a place, and the way
+        self._delays: dict[int, float] = {}
+        # By body: the blend weight, and the offset to the predicted position.
+        self._prediction_blends: dict[int, tuple[float, Floats]] = {}
 
-    def show(self, present: float, heard: float, seconds: float) -> None:
-        """`present` is the tick that is predicted, and `heard` that of the samples that are arriving."""
-        mirror, sightings = self._mirror, self._sightings
-        ticks = int(present) - mirror.simulation.tick
-        mirror.simulation.tick, mirror.city._blend = int(present), present % 1.0
-        if mirror.store.setup.rules is not sightings.setup.rules:
-            mirror.set_up(sightings.setup)
-        if self._edition != sightings.edition:
-            self._lay_out()
-        lags, self._lags = self._lags, {}
+    def show(self, predicted_tick: float, received_tick: float, seconds: float) -> None:
+        """Update the displayed city. `received_tick` is the tick of the samples that are now arriving."""
+        replica, replicas = self._replica, self._replicas
+        ticks = int(predicted_tick) - replica.simulation.tick
+        replica.simulation.tick, replica.city._blend = int(predicted_tick), predicted_tick % 1.0
+        if replica.store.config.rules is not replicas.config.rules:
+            replica.set_config(replicas.config)
+        if self._revision != replicas.revision:
+            self._rebuild_index()
+        delays, self._delays = self._delays, {}
         if self._ids:
-            times = heard - self._lag_of(sightings.bodies, _BODY, self._ids, lags, seconds)
-            self._show_bodies(times[self._leaders], ticks)
+            times = received_tick - self._delay_of(replicas.bodies, _BODY, self._ids, delays, seconds)
+            self._show_bodies(times[self._owner_rows], ticks)
             self._show_predicted(seconds)
-        ids = sorted({*sightings.people.keys} - {self._twin.person_id})
-        self._show_people(ids, heard - self._lag_of(sightings.people, _PERSON, ids, lags, seconds), present)
-        self._show_missiles(heard - self.least_lag)
-        mirror.resize("strips", len(sightings.strips))
-        mirror.store.strips.load(sightings.strips.tobytes())
+        self._show_people(predicted_tick, received_tick, delays, seconds)
+        self._show_projectiles(received_tick - self.min_delay)
+        replica.resize("strips", len(replicas.strips))
+        replica.store.strips.load(replicas.strips.tobytes())
 
-    def _lay_out(self) -> None:
-        sightings, body_store = self._sightings, self._mirror.body_store
-        self._edition = sightings.edition
-        self._mirror.hold_bodies(list(sightings.seen.values()))
+    def _rebuild_index(self) -> None:
+        replicas, body_store = self._replicas, self._replica.body_store
+        self._revision = replicas.revision
+        self._replica.set_bodies(list(replicas.entries.values()))
         body_params = body_store.body_params.rows
         self._ids, counts = body_params["id"].tolist(), body_params["wheel_count"].tolist()
         self._rows = {each: row for row, each in enumerate(self._ids)}
-        self._leaders = np.arange(len(body_params)) - (body_params["id"] != body_params["owner"])
+        self._owner_rows = np.arange(len(body_params)) - (body_params["id"] != body_params["owner"])
         self._wheel_bodies = np.repeat(np.arange(len(body_params)), body_params["wheel_count"])
-        self._slots = sightings.bodies.slots(self._ids)
+        self._slots = replicas.bodies.slots(self._ids)
         keys = [key for each, count in zip(self._ids, counts, strict=True) for key in wheel_keys(each, count)]
-        self._wheel_slots = sightings.wheels.slots(keys)
-        self._seats = {each.id: len(getattr(each.spec, "seats", ())) for each in sightings.seen.values()}
+        self._wheel_slots = replicas.wheels.slots(keys)
+        self._seats = {each.id: len(getattr(each.spec, "seats", ())) for each in replicas.entries.values()}
 
-    def _lag_of(
+    def _delay_of(
         self,
-        tracks: InterpolationBuffer,
-        form: _Smooth,
+        buffer: InterpolationBuffer,
+        layout: _BlendedColumns,
         ids: list[int],
-        lags: dict[int, float],
+        delays: dict[int, float],
         seconds: float,
     ) -> Floats:
-        """What is far has fewer samples, and so is shown further in the past."""
-        slots = tracks.slots(ids)
-        (last, _), (earlier, rows) = tracks.newest(slots), tracks.newest(slots, 2)
-        gaps = (last - earlier) / 2 * rows[:, form.velocity].any(axis=1)
+        """The interpolation delay in ticks. Distant entities have fewer samples, and so a longer delay."""
+        slots = buffer.slots(ids)
+        (last, _), (earlier, rows) = buffer.newest(slots), buffer.newest(slots, 2)
+        gaps = (last - earlier) / 2 * rows[:, layout.velocity].any(axis=1)
         goals = np.clip(
-            _SLACK * self._hz + _GAPS_BEHIND * gaps, self.least_lag, max(_MOST_LAG * self._hz, self.least_lag)
+            _JITTER_MARGIN * self._hz + _INTERVALS_BEHIND * gaps,
+            self.min_delay,
+            max(_MAX_DELAY * self._hz, self.min_delay),
         )
-        now, most = np.array([lags.get(each, self.least_lag) for each in ids]), _LAG_SLEW * seconds * self._hz
-        now += np.clip(goals - now, -most, most)
-        self._lags.update(zip(ids, now.tolist(), strict=True))
+        now, max_change = (
+            np.array([delays.get(each, self.min_delay) for each in ids]),
+            _DELAY_SLEW * seconds * self._hz,
+        )
+        now += np.clip(goals - now, -max_change, max_change)
+        self._delays.update(zip(ids, now.tolist(), strict=True))
         return now
 
     def _blended(
-        self, at: SamplePair, form: _Smooth, turn: slice | None, jumps: Rows | bool = False
+        self, at: SamplePair, layout: _BlendedColumns, rotation: slice | None, jumps: Rows | bool = False
     ) -> Floats:
         rows, (before, after) = at.before.copy(), at[:2]
-        flown = (
-            after[:, form.position]
-            - before[:, form.position]
-            - after[:, form.velocity] * at.span[:, None] / self._hz
+        error = (
+            after[:, layout.position]
+            - before[:, layout.position]
+            - after[:, layout.velocity] * at.span[:, None] / self._hz
         )
-        share = (at.share * ~(jumps | (np.einsum("ij,ij->i", flown, flown) > _TELEPORT**2)))[:, None]
-        rows[:, form.columns] = blend(before[:, form.columns], after[:, form.columns], share)
-        rows[:, form.position] += (
-            rows[:, form.velocity] * np.minimum(at.beyond / self._hz, _MOST_GUESS)[:, None]
+        fraction = (at.fraction * ~(jumps | (np.einsum("ij,ij->i", error, error) > _TELEPORT_DISTANCE**2)))[
+            :, None
+        ]
+        rows[:, layout.columns] = blend(before[:, layout.columns], after[:, layout.columns], fraction)
+        rows[:, layout.position] += (
+            rows[:, layout.velocity] * np.minimum(at.overshoot / self._hz, _MAX_EXTRAPOLATION)[:, None]
         )
-        if turn:
-            rows[:, turn] = blend_turns(before[:, turn], after[:, turn], share)
+        if rotation:
+            rows[:, rotation] = blend_turns(before[:, rotation], after[:, rotation], fraction)
         return rows
 
     def _show_bodies(self, times: Floats, ticks: int) -> None:
-        body_store, sightings = self._mirror.body_store, self._sightings
+        body_store, replicas = self._replica.body_store, self._replicas
         bodies, wheels, vehicles = body_store.bodies.rows, body_store.wheels.rows, body_store.vehicles.rows
         rows = self._blended(
-            sightings.bodies.at(self._slots, times), _BODY, BODY.column(BodyState, "orientation")
+            replicas.bodies.at(self._slots, times), _BODY, BODY.column(BodyState, "orientation")
         )
         BODY.scatter(rows, BodyState, bodies)
         body_store.mark_written()
-        write_driving(self._mirror, self._ids, rows)
-        stand_still(bodies)
+        write_vehicle_fields(self._replica, self._ids, rows)
+        reset_interpolation(bodies)
         bodies["previous_velocity"], vehicles["previous_curvature"] = (
             bodies["velocity"],
             vehicles["curvature"],
         )
-        before, after, _, share, _ = sightings.wheels.at(self._wheel_slots, times[self._wheel_bodies])
-        before[:, _WHEEL_COLUMNS] = blend(before[:, _WHEEL_COLUMNS], after[:, _WHEEL_COLUMNS], share[:, None])
+        before, after, _, fraction, _ = replicas.wheels.at(self._wheel_slots, times[self._wheel_bodies])
+        before[:, _WHEEL_COLUMNS] = blend(
+            before[:, _WHEEL_COLUMNS], after[:, _WHEEL_COLUMNS], fraction[:, None]
+        )
         WHEEL.scatter(before, WheelState, wheels)
         wheels["previous_length"] = wheels["suspension_length"]
         wheels["spin_angle"] += wheels["spin_rate"] * (ticks / self._hz)
 
     def _show_predicted(self, seconds: float) -> None:
-        """What the player may touch is drawn where it is predicted, so that it hits what it sees."""
-        twin, body_store = self._twin, self._mirror.body_store
-        if twin.word is None:
+        """Draw nearby bodies at their predicted poses, so that the player hits what it sees."""
+        prediction, body_store = self._prediction, self._replica.body_store
+        if prediction.own_state is None:
             return
-        theirs, bodies, own_id = twin.mirror.body_store, body_store.bodies.rows, twin.word.vehicle_id
-        if own_id in body_store.entries and body_store.entries[own_id].spec is theirs.entries[own_id].spec:
+        predicted_store, bodies, own_id = (
+            prediction.replica.body_store,
+            body_store.bodies.rows,
+            prediction.own_state.vehicle_id,
+        )
+        if (
+            own_id in body_store.entries
+            and body_store.entries[own_id].spec is predicted_store.entries[own_id].spec
+        ):
             self._show_own_vehicle(own_id)
-        goals = dict.fromkeys(self._nearness, 0.0)
-        for row, (each, owner, kind) in enumerate(theirs.body_params.rows[["id", "owner", "kind"]].tolist()):
+        goals = dict.fromkeys(self._prediction_blends, 0.0)
+        for row, (each, owner, kind) in enumerate(
+            predicted_store.body_params.rows[["id", "owner", "kind"]].tolist()
+        ):
             if owner != own_id and each in self._rows:
-                nearness = (COMPANY_GAP - twin.gap_to(owner)) / (COMPANY_GAP - _TOUCHING)
-                goals[each] = 1.0 if kind == PLATFORM else clamp(nearness, 0.0, 1.0)
-                self._note_prediction(each, theirs.bodies.rows[row], bodies[self._rows[each]])
+                proximity = (NEIGHBOUR_GAP - prediction.gap_to(owner)) / (
+                    NEIGHBOUR_GAP - _FULL_PREDICTION_GAP
+                )
+                goals[each] = 1.0 if kind == PLATFORM else clamp(proximity, 0.0, 1.0)
+                self._blend_to_prediction(each, predicted_store.bodies.rows[row], bodies[self._rows[each]])
         for each, goal in goals.items():
-            weight, way = self._nearness.pop(each)
-            weight += clamp(goal - weight, -_PARTING * seconds, _NEARING * seconds)
+            weight, shift = self._prediction_blends.pop(each)
+            weight += clamp(goal - weight, -_BLEND_OUT_RATE * seconds, _BLEND_IN_RATE * seconds)
             if weight > 0.0 and each in self._rows:
-                self._nearness[each], shown = (weight, way), bodies[self._rows[each]]
-                shown["position"] = shown["previous_position"] = shown["position"] + way * weight
+                self._prediction_blends[each], shown = (weight, shift), bodies[self._rows[each]]
+                shown["position"] = shown["previous_position"] = shown["position"] + shift * weight
 
-    def _note_prediction(self, body_id: int, predicted: np.void, shown: np.void) -> None:
-        offset, weight = self._twin.offsets.get(body_id, Offset()), self._nearness.get(body_id, (0.0,))[0]
-        place = blend(predicted["previous_position"], predicted["position"], self._mirror.city._blend)
-        self._nearness[body_id] = (weight, place + offset.shift - shown["position"])
-        turn = np.array([compose(offset.turn, Quat(*predicted["orientation"].tolist()))])
-        shown["orientation"] = blend_turns(shown["orientation"][None], turn, weight)[0]
+    def _blend_to_prediction(self, body_id: int, predicted: np.void, shown: np.void) -> None:
+        offset, weight = (
+            self._prediction.offsets.get(body_id, Offset()),
+            self._prediction_blends.get(body_id, (0.0,))[0],
+        )
+        place = blend(predicted["previous_position"], predicted["position"], self._replica.city._blend)
+        self._prediction_blends[body_id] = (weight, place + offset.shift - shown["position"])
+        rotation = np.array([compose(offset.rotation, Quat(*predicted["orientation"].tolist()))])
+        shown["orientation"] = blend_turns(shown["orientation"][None], rotation, weight)[0]
         shown["previous_orientation"] = shown["orientation"]
 
     def _show_own_vehicle(self, vehicle_id: int) -> None:
         sides = []
-        for body_store in (self._mirror.body_store, self._twin.mirror.body_store):
+        for body_store in (self._replica.body_store, self._prediction.replica.body_store):
             entry = body_store.entries[vehicle_id]
             rows, index = body_store.rows_of(entry), slice(entry.index, entry.index + 1)
             tables = (body_store.bodies, body_store.wheels, body_store.vehicles, body_store.controls)
@@ -191,58 +231,69 @@ class ClientScene:
             )
         for shown, predicted in zip(*sides, strict=True):
             shown[:] = predicted
-        body_store = self._mirror.body_store
+        body_store = self._replica.body_store
         rows = body_store.rows_of(body_store.entries[vehicle_id])
         for row in range(rows.start, rows.stop):
             self._offset(body_store.bodies.rows[row], self._ids[row])
 
     def _offset(self, row: np.void, key: int) -> None:
-        shift, turn = self._twin.offsets.get(key, Offset())
-        for prefix in ("", "previous_"):
-            row[f"{prefix}position"] += shift
-            row[f"{prefix}orientation"] = compose(turn, Quat(*row[f"{prefix}orientation"].tolist()))
+        shift, rotation = self._prediction.offsets.get(key, Offset())
+        for position, orientation in _POSE_FIELDS:
+            row[position] = Vec3(*row[position].tolist()) + shift
+            row[orientation] = compose(rotation, Quat(*row[orientation].tolist()))
 
-    def _show_people(self, ids: list[int], times: Floats, present: float) -> None:
-        mirror, tracks, twin = self._mirror, self._sightings.people, self._twin
+    def _show_people(
+        self, predicted_tick: float, received_tick: float, delays: dict[int, float], seconds: float
+    ) -> None:
+        replica, buffer, prediction = self._replica, self._replicas.people, self._prediction
+        ids = sorted({*buffer.keys} - {prediction.person_id})
+        if ids:
+            times = received_tick - self._delay_of(buffer, _PERSON, ids, delays, seconds)
+            ids, rows = self._interpolate_people(ids, times, predicted_tick)
+        shown = sorted(ids + ([prediction.person_id] if prediction.own_state else []))
+        replica.set_people(shown)
+        people = replica.context.people
+        if ids:
+            PERSON.scatter(rows, PersonState, people, np.searchsorted(shown, ids))
+            people["seat_at"] = people["position"]
+            people["group"] = [self._replicas.groups.get(each, 0) for each in shown]
+            reset_interpolation(people)
+        if prediction.own_state:
+            self._show_own_person(shown.index(prediction.person_id))
+        people["weapon"] *= people["weapon"] < len(replica.context.weapons)
+        self._attach_seated(people)
+
+    def _interpolate_people(
+        self, ids: list[int], times: Floats, predicted_tick: float
+    ) -> tuple[list[int], Floats]:
+        """Their ids and rows, leaving out those who sit in a vehicle that is not shown."""
+        buffer = self._replicas.people
         act, vehicle, seat = (PERSON.column(PersonState, name) for name in ("act", "vehicle", "seat"))
-        at = tracks.at(tracks.slots(ids), times)
+        at = buffer.at(buffer.slots(ids), times)
         jumps = (at.before[:, act] == SIT) | (at.after[:, act] == SIT)
         rows = self._blended(at, _PERSON, PERSON.column(PersonState, "orientation"), jumps)
-        for name in _TICKS:  # Its acts are timed from when they are shown.
-            column = rows[:, PERSON.column(PersonState, name)]
-            column += np.rint(present - times) * (column > 0)
-        there = [
+        ticks = rows[:, _TICK_COLUMNS]  # These are shifted by the interpolation delay.
+        rows[:, _TICK_COLUMNS] = ticks + np.rint(predicted_tick - times)[:, None] * (ticks > 0)
+        kept = [
             i
-            for i, (doing, car, place) in enumerate(rows[:, [act, vehicle, seat]].tolist())
-            if doing != SIT or place < self._seats.get(car, 0)
+            for i, (action, car, place) in enumerate(rows[:, [act, vehicle, seat]].tolist())
+            if action != SIT or place < self._seats.get(car, 0)
         ]
-        shown = sorted([ids[i] for i in there] + ([twin.person_id] if twin.word else []))
-        mirror.hold_people(shown)
-        people, places = mirror.core.people, np.searchsorted(shown, [ids[i] for i in there])
-        PERSON.scatter(rows[there], PersonState, people, places)
-        people["seat_at"], people["group"] = (
-            people["position"],
-            [self._sightings.groups.get(each, 0) for each in shown],
-        )
-        stand_still(people)
-        if twin.word:
-            self._show_own_person(shown.index(twin.person_id))
-        people["weapon"] *= people["weapon"] < len(mirror.core.weapons)
-        self._seat(people)
+        return [ids[i] for i in kept], rows[kept]
 
     def _show_own_person(self, row: int) -> None:
-        twin, people = self._twin, self._mirror.core.people
-        assert twin.word
-        people[row : row + 1].view(np.uint8)[:] = twin.mirror.core.people.view(np.uint8)
-        person, late = people[row], twin.tick - twin.word.tick
-        self._offset(person, twin.person_id)
+        prediction, people = self._prediction, self._replica.context.people
+        assert prediction.own_state
+        people[row : row + 1].view(np.uint8)[:] = prediction.replica.context.people.view(np.uint8)
+        person, late = people[row], prediction.tick - prediction.own_state.tick
+        self._offset(person, prediction.person_id)
         person["shot_tick"] += late * bool(person["shot_tick"])
-        if not twin.subject:
-            person["velocity"] = twin.word.person[0, OWN_PERSON.column(PersonState, "velocity")]
+        if not prediction.predicted_id:
+            person["velocity"] = prediction.own_state.person[0, OWN_PERSON.column(PersonState, "velocity")]
             person["since"] += late
 
-    def _seat(self, people: Rows) -> None:
-        """Those who sit go with their vehicles as these are drawn."""
+    def _attach_seated(self, people: Rows) -> None:
+        """Place seated people relative to their vehicles' drawn poses."""
         seats = (
             np.array([self._seats.get(each, 0) for each in people["vehicle"].tolist()]) if self._ids else 0
         )
@@ -251,7 +302,7 @@ class ClientScene:
         seated: Ints = np.flatnonzero(people["act"] == SIT)
         if len(seated):
             bodies, rows = (
-                self._mirror.body_store.bodies.rows,
+                self._replica.body_store.bodies.rows,
                 [self._rows[each] for each in people["vehicle"][seated].tolist()],
             )
             axes = rotation_matrices(bodies["orientation"][rows])
@@ -262,14 +313,16 @@ class ClientScene:
                 people[name][seated] = bodies[name][rows]
             people["heading"][seated] = np.arctan2(axes[:, 1, 0], axes[:, 0, 0])
 
-    def _show_missiles(self, time: float) -> None:
-        mirror, tracks = self._mirror, self._sightings.missiles
-        ids = sorted(key for key in tracks.keys if tracks.newest_tick(key) > time - period_of(self._hz))
-        mirror.resize("missiles", len(ids))
+    def _show_projectiles(self, time: float) -> None:
+        replica, buffer = self._replica, self._replicas.projectiles
+        ids = sorted(key for key in buffer.keys if buffer.newest_tick(key) > time - snapshot_period(self._hz))
+        replica.resize("missiles", len(ids))
         if ids:
-            missiles = mirror.store.missiles.rows
-            MISSILE.scatter(
-                self._blended(tracks.at(tracks.slots(ids), time), _MISSILE, None), ProjectileState, missiles
+            projectiles = replica.store.missiles.rows
+            PROJECTILE.scatter(
+                self._blended(buffer.at(buffer.slots(ids), time), _PROJECTILE, None),
+                ProjectileState,
+                projectiles,
             )
-            missiles["previous_position"] = missiles["position"]
-            missiles["weapon"] *= missiles["weapon"] < len(mirror.core.weapons)
+            projectiles["previous_position"] = projectiles["position"]
+            projectiles["weapon"] *= projectiles["weapon"] < len(replica.context.weapons)

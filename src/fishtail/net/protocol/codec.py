@@ -15,15 +15,15 @@ from fishtail.compute.records import Floats, Ints, Record, Rows
 FLAG = "?"
 
 _FORMATS = ("<f8", "<f4", "<i4", "<f2", "<i2", "u1", "i1", FLAG)
-_LARGEST = 1e10
+_MAX_VALUE = 1e10
 
 
 class WireField(NamedTuple):
     record: type[Record] | None  # None for one that is in no table
     name: str
     format: str = FLAG
-    scale: float = 1.0  # steps to a unit
-    bounds: tuple[float, float] = (-_LARGEST, _LARGEST)
+    scale: float = 1.0  # quantisation steps per unit
+    bounds: tuple[float, float] = (-_MAX_VALUE, _MAX_VALUE)
 
 
 class _Span(NamedTuple):
@@ -85,7 +85,7 @@ class Codec:
         return rows.tobytes()
 
     def unpack(self, content: bytes | memoryview) -> Floats:
-        """Of whole rows, which may hold anything until `are_sound` has passed them."""
+        """Decode whole rows. The values are untrusted until `are_valid` has passed them."""
         rows = np.frombuffer(content, self._dtype)
         matrix = self.blank(len(rows))
         with np.errstate(invalid="ignore"):
@@ -95,7 +95,7 @@ class Codec:
             matrix /= self._scale
         return matrix
 
-    def are_sound(self, matrix: Floats) -> NDArray[np.bool_]:
+    def are_valid(self, matrix: Floats) -> NDArray[np.bool_]:
         return np.asarray(((matrix >= self._low) & (matrix <= self._high)).all(axis=1))
 
     def _find_spans(self, starts: list[int]) -> dict[type[Record], list[_Span]]:

@@ -1,4 +1,4 @@
-"""What goes over the stream: joining, requests, who is near, and events."""
+"""Messages on the reliable stream: joining, requests, entity updates and events."""
 
 import functools
 import hashlib
@@ -17,9 +17,9 @@ from fishtail.world.files.stored_state import StoredSpec
 
 MAX_NAME = 32
 MAX_LEVEL_BYTES = 2**28
-MOST_VEHICLES, MOST_THINGS, MOST_PEOPLE, MOST_MISSILES, MOST_STRIPS = 64, 64, 128, 32, 64
-MOST_SPECS = 1024  # that a client keeps
-MOST_PLAYERS = 256
+MAX_VEHICLES, MAX_PROPS, MAX_PEOPLE, MAX_PROJECTILES, MAX_STRIPS = 64, 64, 128, 32, 64
+MAX_SPECS = 1024  # that a client keeps
+MAX_PLAYERS = 256
 
 _REVISION = 1  # of the protocol
 
@@ -28,7 +28,7 @@ Text = Annotated[str, msgspec.Meta(max_length=200)]
 
 
 class Version(msgspec.Struct):
-    """The part of a greeting that every release reads."""
+    """The part of `Hello` that every release can read."""
 
     release: Text
     protocol: Text
@@ -85,23 +85,23 @@ class Update(Message):
     tick: Id
     name: Text | None = None  # its own
     setup: bytes | None = None
-    players: Annotated[dict[Text, Id], msgspec.Meta(max_length=MOST_PLAYERS)] | None = None
+    players: Annotated[dict[Text, Id], msgspec.Meta(max_length=MAX_PLAYERS)] | None = None
     forget_specs: bool = False
     specs: dict[bytes, StoredSpec] = {}  # by a digest
     gone: list[Id] = []
     bodies: list[tuple[Id, bytes, Id, Id]] = []  # an id, its spec's digest, its group and its trailer's id
     people: list[tuple[Id, Id]] = []  # an id and its group
-    strips: Annotated[bytes, msgspec.Meta(max_length=MOST_STRIPS * StripState.dtype.itemsize)] | None = None
+    strips: Annotated[bytes, msgspec.Meta(max_length=MAX_STRIPS * StripState.dtype.itemsize)] | None = None
     events: list[AnyEvent] = []
 
 
 @functools.cache
 def version() -> Version:
-    """The protocol follows from the layouts, so that no change to a table can go unannounced."""
+    """The protocol id is a hash of the wire layouts, so it changes whenever they do."""
     fields = [
         field[1:4] for codec in (*state_packets.CODECS, *authoritative_state.CODECS) for field in codec.fields
     ]
-    layouts = (fields, state_packets.HEADER.format, player_input.ORDERS.format, StripState.dtype)
+    layouts = (fields, state_packets.HEADER.format, player_input.INPUT_RECORD.format, StripState.dtype)
     return Version(release(), f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
 
 
@@ -113,14 +113,14 @@ def read(content: bytes, kind: Any) -> Any:
 
 
 def read_request(content: bytes, kind: Any = Request) -> Any:
-    """From a client, which has no call to send the arrays that `read` would build."""
+    """Decode a client's message. Unlike `read`, this refuses NumPy arrays."""
     try:
         return msgspec.msgpack.decode(content, type=kind)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         raise NetError("it sent a malformed message") from None
 
 
-def inflated(packed: bytes) -> bytes:
+def decompress_level(packed: bytes) -> bytes:
     inflater = zlib.decompressobj()
     try:
         content = inflater.decompress(packed, MAX_LEVEL_BYTES)
@@ -131,7 +131,12 @@ def inflated(packed: bytes) -> bytes:
     return content
 
 
-def plain(text: str, longest: int = MAX_NAME) -> str:
-    """Without what a terminal or a label would act on: control codes, line breaks, changes of direction."""
-    words = "".join(c if c.isprintable() else " " for c in text[: 4 * longest]).split()
-    return " ".join(words)[:longest].rstrip()
+def ids_in(event: AnyEvent) -> set[int]:
+    named = (getattr(event, name, None) for name in ("id", "by", "vehicle", "driver", "hit"))
+    return {each for each in (*named, *getattr(event, "ids", ())) if each}
+
+
+def printable_text(text: str, max_length: int = MAX_NAME) -> str:
+    """Replace control codes, line breaks and text-direction marks with spaces, and limit the length."""
+    words = "".join(c if c.isprintable() else " " for c in text[: 4 * max_length]).split()
+    return " ".join(words)[:max_length].rstrip()

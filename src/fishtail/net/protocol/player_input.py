@@ -9,14 +9,14 @@ from fishtail.city.person import Person
 from fishtail.common.errors import NetError
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
 
-MOST_CHANGES = 6  # in one datagram, so that a lost one costs nothing
-MOST_GEARS = 32
-MOST_TARGETS = 2**15 - 1
-FURTHEST_THROW = 1e4
+MAX_CHANGES = 6  # in one datagram, so that a lost one costs nothing
+MAX_INPUT_GEAR = 32
+MAX_TARGET = 2**15 - 1
+MAX_THROW_DISTANCE = 1e4
 
-ORDERS = struct.Struct("<I6efbhH")
+INPUT_RECORD = struct.Struct("<I6efbhH")
 _HEADER = struct.Struct("<dB")
-_LONGEST = _HEADER.size + MOST_CHANGES * ORDERS.size
+_MAX_BYTES = _HEADER.size + MAX_CHANGES * INPUT_RECORD.size
 
 
 class PlayerInput(NamedTuple):
@@ -44,65 +44,72 @@ class PlayerInput(NamedTuple):
     pop_up: bool = False
 
 
-Change = tuple[int, PlayerInput]  # they hold from this tick until the next change
+InputChange = tuple[int, PlayerInput]  # a tick, and the input that holds from then on
 
 BRAKED = PlayerInput(brake=1.0)
 
 _NUMBERS = PlayerInput._fields.index("handbrake")
 _BUTTONS = len(PlayerInput._fields) - _NUMBERS
 _BOUNDS = (
-    *((-1, 1), (-1, 1), (0, 1), (-1, 1), (-1, 1), (0, FURTHEST_THROW), (-math.tau, math.tau)),
-    *((AUTOMATIC_GEAR, MOST_GEARS), (-MOST_TARGETS, MOST_TARGETS)),
+    *((-1, 1), (-1, 1), (0, 1), (-1, 1), (-1, 1), (0, MAX_THROW_DISTANCE), (-math.tau, math.tau)),
+    *((AUTOMATIC_GEAR, MAX_INPUT_GEAR), (-MAX_TARGET, MAX_TARGET)),
 )
 
 
-def obey(person: Person, orders: PlayerInput) -> None:
+def apply_input(person: Person, player_input: PlayerInput) -> None:
     at_wheel = person.seat == 0
     person.control(
-        (0.0, 0.0) if at_wheel else (orders.move_x, orders.move_y),
-        orders.aim if orders.aiming else None,
-        orders.fire,
-        orders.interact,
-        jump=orders.jump,
-        sprint=orders.sprint,
-        cover=orders.cover,
-        pop_up=orders.pop_up,
-        target=orders.target,
-        throw_distance=orders.throw_distance or None,
+        (0.0, 0.0) if at_wheel else (player_input.move_x, player_input.move_y),
+        player_input.aim if player_input.aiming else None,
+        player_input.fire,
+        player_input.interact,
+        jump=player_input.jump,
+        sprint=player_input.sprint,
+        cover=player_input.cover,
+        pop_up=player_input.pop_up,
+        target=player_input.target,
+        throw_distance=player_input.throw_distance or None,
     )
     if at_wheel and (car := person.vehicle):
-        gear = None if orders.gear == AUTOMATIC_GEAR else orders.gear
-        car.drive(*orders[:3], orders.handbrake, orders.boost, orders.drift, orders.siren, gear)
+        gear = None if player_input.gear == AUTOMATIC_GEAR else player_input.gear
+        car.drive(
+            *player_input[:3],
+            player_input.handbrake,
+            player_input.boost,
+            player_input.drift,
+            player_input.siren,
+            gear,
+        )
 
 
-def as_sent(orders: PlayerInput) -> PlayerInput:
+def quantise_input(player_input: PlayerInput) -> PlayerInput:
     """Rounded as the wire rounds them, so that a prediction uses what the server will."""
-    return _unpack(_pack((0, orders)), 0)[1]
+    return _unpack(_pack((0, player_input)), 0)[1]
 
 
-def write_input(moment: float, changes: Sequence[Change]) -> bytes:
-    return _HEADER.pack(moment, len(changes)) + b"".join(map(_pack, changes))
+def write_input(now: float, changes: Sequence[InputChange]) -> bytes:
+    return _HEADER.pack(now, len(changes)) + b"".join(map(_pack, changes))
 
 
-def read_input(datagram: bytes) -> tuple[float, list[Change]]:
-    if len(datagram) > _LONGEST:
-        raise NetError(f"it sent an input of {len(datagram):,} bytes, and the limit is {_LONGEST}")
-    moment, count = _HEADER.unpack_from(datagram) if len(datagram) >= _HEADER.size else (0.0, 0)
-    if len(datagram) != _HEADER.size + count * ORDERS.size:
+def read_input(datagram: bytes) -> tuple[float, list[InputChange]]:
+    if len(datagram) > _MAX_BYTES:
+        raise NetError(f"it sent an input of {len(datagram):,} bytes, and the limit is {_MAX_BYTES}")
+    now, count = _HEADER.unpack_from(datagram) if len(datagram) >= _HEADER.size else (0.0, 0)
+    if len(datagram) != _HEADER.size + count * INPUT_RECORD.size:
         raise NetError("it sent a malformed input")
-    if not math.isfinite(moment):
+    if not math.isfinite(now):
         raise NetError("it sent a time that is not finite")
-    return moment, [_unpack(datagram, _HEADER.size + i * ORDERS.size) for i in range(count)]
+    return now, [_unpack(datagram, _HEADER.size + i * INPUT_RECORD.size) for i in range(count)]
 
 
-def _pack(change: Change) -> bytes:
-    tick, orders = change
-    buttons = sum(bool(down) << bit for bit, down in enumerate(orders[_NUMBERS:]))
-    return ORDERS.pack(tick, *orders[:_NUMBERS], buttons)
+def _pack(change: InputChange) -> bytes:
+    tick, player_input = change
+    buttons = sum(bool(down) << bit for bit, down in enumerate(player_input[_NUMBERS:]))
+    return INPUT_RECORD.pack(tick, *player_input[:_NUMBERS], buttons)
 
 
-def _unpack(content: bytes, start: int) -> Change:
-    tick, *numbers, buttons = ORDERS.unpack_from(content, start)
+def _unpack(content: bytes, start: int) -> InputChange:
+    tick, *numbers, buttons = INPUT_RECORD.unpack_from(content, start)
     for name, value, (low, high) in zip(PlayerInput._fields, numbers, _BOUNDS, strict=False):
         if not low <= value <= high:
             raise NetError(

@@ -1,4 +1,4 @@
-"""What is sent of everything near a client, and the datagrams that carry it."""
+"""The sampled fields of bodies, wheels, people and projectiles, and the datagrams that carry them."""
 
 import math
 import struct
@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.city.state.tables import ACTS, KINDS, MAX_WEAPONS, CarState, PersonState, ProjectileState
+from fishtail.city.state.tables import ACTS, KINDS, CarState, PersonState, ProjectileState
+from fishtail.city.weapons.definitions import MAX_WEAPONS
 from fishtail.common.errors import NetError
 from fishtail.compute.records import Floats, Record
 from fishtail.net.protocol.codec import Codec, WireField
@@ -17,7 +18,8 @@ from fishtail.vehicle.tables import BodyParams, BodyState, Controls, VehicleStat
 from fishtail.world.commands import MAX_SPEED
 from fishtail.world.storage.entries import AnySpec, spec_digest
 
-MOST_WHEELS = 2 * MAX_AXLES  # of one body
+SNAPSHOT_RATE = 20.0  # Hz
+MAX_WHEELS = 2 * MAX_AXLES  # of one body
 SPEEDS = (-MAX_SPEED, MAX_SPEED)
 GEARS = (-1, MAX_GEARS)
 PERSON_BOUNDS = {
@@ -28,8 +30,8 @@ PERSON_BOUNDS = {
     "seat": (0, 2**15 - 1),
 }
 
-_METRE = 200  # steps; four bytes of them reach as far as a level may
-_UNIT = 32767
+_STEPS_PER_METRE = 200  # so that 32 bits cover the largest level
+_STEPS_PER_UNIT = 32767
 _COUNT = (0, 2**31 - 1)
 
 
@@ -43,10 +45,10 @@ def _each(record: type[Record], names: str, *form: object) -> list[WireField]:
 BODY = Codec(
     [
         WireField(BodyParams, "id", "<i4", 1, _COUNT),
-        WireField(BodyParams, "wheel_count", "u1", 1, (0, MOST_WHEELS)),
+        WireField(BodyParams, "wheel_count", "u1", 1, (0, MAX_WHEELS)),
         WireField(None, "mark", "<i2"),
-        WireField(BodyState, "position", "<i4", _METRE),
-        WireField(BodyState, "orientation", "<i2", _UNIT),
+        WireField(BodyState, "position", "<i4", _STEPS_PER_METRE),
+        WireField(BodyState, "orientation", "<i2", _STEPS_PER_UNIT),
         WireField(BodyState, "still_time", "u1", 2, (0, 0.5)),
         *_each(BodyState, "velocity angular_velocity", "<f2", 1, SPEEDS),
         *_each(VehicleState, "curvature engine_speed grip_front grip_rear", "<f2"),
@@ -63,7 +65,7 @@ BODY = Codec(
         *_each(CarState, "in_water burning exploded"),
     ]
 )
-"""`mark` tells the specs that a body has had apart. A trailer's or a prop's driving fields are zero."""
+"""`mark` is the spec tag, which changes with a body's spec. Trailers and props have no driving fields."""
 
 WHEEL = Codec(
     [
@@ -78,29 +80,29 @@ WHEEL = Codec(
 PERSON = Codec(
     [
         *_each(PersonState, "id vehicle since shot_tick fuse_tick ghost_until", "<i4", 1, _COUNT),
-        WireField(PersonState, "position", "<i4", _METRE),
-        WireField(PersonState, "orientation", "<i2", _UNIT),
+        WireField(PersonState, "position", "<i4", _STEPS_PER_METRE),
+        WireField(PersonState, "orientation", "<i2", _STEPS_PER_UNIT),
         *_each(PersonState, "velocity ground_velocity", "<f2", 1, SPEEDS),
         *_each(PersonState, "heading aim health", "<f2"),
         *(WireField(PersonState, name, "u1", 1, bounds) for name, bounds in PERSON_BOUNDS.items()),
         *_each(PersonState, "grounded lying aiming covered cover_low pop_up peeking open_seat"),
     ]
 )
-"""The `position` of one who sits is its place in the vehicle, so that its sample stays the same."""
+"""A seated person's `position` is relative to the vehicle, so that its sample does not change."""
 
-MISSILE = Codec(
+PROJECTILE = Codec(
     [
         WireField(ProjectileState, "id", "<i4", 1, _COUNT),
-        WireField(ProjectileState, "position", "<i4", _METRE),
+        WireField(ProjectileState, "position", "<i4", _STEPS_PER_METRE),
         WireField(ProjectileState, "velocity", "<f2", 1, SPEEDS),
         WireField(ProjectileState, "weapon", "u1", 1, PERSON_BOUNDS["weapon"]),
     ]
 )
 
-CODECS = (BODY, WHEEL, PERSON, MISSILE)
+CODECS = (BODY, WHEEL, PERSON, PROJECTILE)
 HEADER = struct.Struct("<IddIBBH4B")
 
-_LATEST = 2.0**32
+_MAX_TIME = 2.0**32
 
 
 class PacketHeader(NamedTuple):
@@ -109,49 +111,54 @@ class PacketHeader(NamedTuple):
     tick: int
     echo: float  # the client's time in its last input, or 0
     arrival: float  # the server's clock, in ticks, when that came
-    focus: int  # the id round which samples are chosen
-    part: int  # of the word on the client's own person and car
+    focus: int  # the id of the entity at the centre of the area of interest
+    part: int  # the index of this fragment of the authoritative state
     parts: int
 
 
 class StatePacket(NamedTuple):
-    stamp: PacketHeader
-    word: bytes
+    header: PacketHeader
+    own_state: bytes
     bodies: Floats
     wheels: Floats
     people: Floats
-    missiles: Floats
+    projectiles: Floats
 
 
-def mark_of(spec: AnySpec) -> int:
+def snapshot_period(hz: float) -> int:
+    """The ticks between two snapshots."""
+    return max(round(hz / SNAPSHOT_RATE), 1)
+
+
+def spec_tag_of(spec: AnySpec) -> int:
     return int.from_bytes(spec_digest(spec)[:2], signed=True)
 
 
-def write_state(stamp: PacketHeader, word: bytes, tables: list[bytes]) -> bytes:
+def write_state(header: PacketHeader, own_state: bytes, tables: list[bytes]) -> bytes:
     counts = [len(table) // codec.size for table, codec in zip(tables, CODECS, strict=True)]
-    return b"".join((HEADER.pack(*stamp, len(word), *counts), word, *tables))
+    return b"".join((HEADER.pack(*header, len(own_state), *counts), own_state, *tables))
 
 
 def read_state(datagram: bytes) -> StatePacket:
     if len(datagram) < HEADER.size:
         raise NetError("a datagram of state is cut short")
-    *facts, word_size, bodies, wheels, people, missiles = HEADER.unpack_from(datagram)
-    stamp, start = PacketHeader(*facts), HEADER.size + word_size
+    *fields, own_state_size, bodies, wheels, people, projectiles = HEADER.unpack_from(datagram)
+    header, start = PacketHeader(*fields), HEADER.size + own_state_size
     sizes = [
-        count * codec.size for count, codec in zip((bodies, wheels, people, missiles), CODECS, strict=True)
+        count * codec.size for count, codec in zip((bodies, wheels, people, projectiles), CODECS, strict=True)
     ]
     if start + sum(sizes) != len(datagram) or not (
-        abs(stamp.echo) < _LATEST and 0 <= stamp.arrival < _LATEST
+        abs(header.echo) < _MAX_TIME and 0 <= header.arrival < _MAX_TIME
     ):
         raise NetError("a datagram of state is malformed")
-    word, tables = datagram[HEADER.size : start], []
+    own_state, tables = datagram[HEADER.size : start], []
     for codec, size in zip(CODECS, sizes, strict=True):
         tables.append(codec.unpack(datagram[start : start + size]) if size else codec.blank(0))
         start += size
     if tables[0][:, BODY.column(BodyParams, "wheel_count")].sum() != wheels:
         raise NetError("a datagram of state has wheels that do not match its bodies")
-    return StatePacket(stamp, word, *tables)
+    return StatePacket(header, own_state, *tables)
 
 
-def are_turns(orientations: Floats) -> NDArray[np.bool_]:
+def are_unit_quaternions(orientations: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.abs(np.square(orientations).sum(axis=1) - 1.0) < 0.01)

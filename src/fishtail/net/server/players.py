@@ -1,4 +1,4 @@
-"""Who plays on a server. A player outlasts its connection, and the server's own run."""
+"""A server's players. A player outlives its connection, and is saved with the city."""
 
 import contextlib
 import hashlib
@@ -10,18 +10,18 @@ from fishtail.city.city import City
 from fishtail.city.person import Person
 from fishtail.common.errors import InputError, NetError, unknown_name
 from fishtail.net.protocol import messages
-from fishtail.net.protocol.player_input import BRAKED, obey
+from fishtail.net.protocol.player_input import BRAKED, apply_input
 from fishtail.spec.loading import load_vehicle, vehicle_names
 from fishtail.spec.vehicle import VehicleSpec
 
-ABSENCE = 600.0  # s, after which a player who has not come back is removed
+ABSENCE_TIMEOUT = 600.0  # s, after which a player who has not come back is removed
 
 
 class Player(msgspec.Struct, eq=False):
-    key: bytes  # a digest of the client's
+    key: bytes  # a digest of the client's key
     name: str
     person: int
-    car: int  # that it was given
+    car: int  # the id of the car that it was given
     heard_tick: int
 
 
@@ -47,13 +47,13 @@ class Players:
         return next((each for each in self.all if each.key == digest and self.person_of(each)), None)
 
     def check_room(self, present: list[Player]) -> Player | None:
-        """Give the absent player whose place a new one would take."""
+        """Return the absent player that a new one would replace, if any. Raise if the server is full."""
         absent = [each for each in self.all if each not in present]
         if len(self.all) >= self._limit and not absent:
             raise NetError(f"the server is full, with {self._limit} players")
         return min(absent, key=lambda each: each.heard_tick) if len(self.all) >= self._limit else None
 
-    def class_named(self, name: str) -> VehicleSpec:
+    def spec_named(self, name: str) -> VehicleSpec:
         """Only from the catalogue: a client's text is never a path."""
         if self._vehicle and name == self._vehicle.name:
             return self._vehicle
@@ -62,7 +62,7 @@ class Players:
         return load_vehicle(name)
 
     def add(self, hello: messages.Hello, present: list[Player]) -> Player:
-        city, spec = self._city, self.class_named(hello.vehicle) if hello.vehicle else self._vehicle
+        city, spec = self._city, self.spec_named(hello.vehicle) if hello.vehicle else self._vehicle
         if displaced := self.check_room(present):
             self.remove(displaced)
         try:
@@ -71,13 +71,13 @@ class Players:
             raise NetError(f"there is no room for that vehicle: {error}") from None
         if car:
             city._simulation.outbox, reported = [], city._simulation.outbox
-            car.reset()  # to a free spawn point, which is no event
+            car.reset()  # Moves it to a free spawn point. The event is discarded.
             city._simulation.outbox = reported
         person = city.spawn_person()
         if car and car.spec.seats:
             person.get_in(car)
         player = Player(
-            _digest(hello.key), self._unused(hello.name), person.id, car.id if car else 0, city.tick
+            _digest(hello.key), self._unique_name(hello.name), person.id, car.id if car else 0, city.tick
         )
         self.all.append(player)
         if self._on_join:
@@ -85,26 +85,26 @@ class Players:
         return player
 
     def remove(self, player: Player) -> None:
-        """With the car that it was given, which the city clears away later if somebody is in it."""
+        """Remove a player and its car. An occupied car is left for the city to despawn."""
         self.all.remove(player)
-        core = self._city._core
+        context = self._city._core
         if person := self.person_of(player):
             self._city.remove(person)
-        if (car := core.car(player.car)) and core.occupants(car.id):
+        if (car := context.car(player.car)) and context.occupants(car.id):
             car.state.ambient = True
         elif car:
             self._city.remove(self._city.get(car.id))
 
-    def hold_absent(self, present: list[Player]) -> None:
+    def brake_absent(self, present: list[Player]) -> None:
         for player in [each for each in self.all if each not in present]:
             person = self.person_of(player)
-            if person and self._city.tick - player.heard_tick < ABSENCE * self._city.hz:
-                obey(person, BRAKED)
+            if person and self._city.tick - player.heard_tick < ABSENCE_TIMEOUT * self._city.hz:
+                apply_input(person, BRAKED)
             else:
                 self.remove(player)
 
-    def grant(self, person: Person, request: messages.Request) -> None:
-        """What no longer applies, such as a reset on foot, is passed over: the client may not know yet."""
+    def apply_request(self, person: Person, request: messages.Request) -> None:
+        """Apply a request. One that no longer applies, such as a reset on foot, is ignored."""
         car = person.vehicle if person.seat == 0 else None
         match request:
             case messages.Select() if request.weapon in person.weapons:
@@ -115,14 +115,14 @@ class Players:
                 car.set_assist(request.assist)
             case messages.ChangeClass() if car:
                 with contextlib.suppress(NetError):
-                    car.change_class(self.class_named(request.name) if request.name else None)
+                    car.change_class(self.spec_named(request.name) if request.name else None)
 
-    def _unused(self, wish: str) -> str:
-        name = first = messages.plain(wish) or "player"
+    def _unique_name(self, requested: str) -> str:
+        name = first = messages.printable_text(requested) or "player"
         taken, number = {each.name for each in self.all}, 1
         while name in taken:
             number += 1
-            name = f"{messages.plain(first, messages.MAX_NAME - 4)} {number}"
+            name = f"{messages.printable_text(first, messages.MAX_NAME - 4)} {number}"
         return name
 
 

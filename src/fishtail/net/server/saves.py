@@ -1,4 +1,4 @@
-"""A server's save: a city's, with its players. Its identity is kept beside it, so the save can be shared."""
+"""A server's save: the city and its players. The secret is in a separate file, so saves can be shared."""
 
 import logging
 import os
@@ -48,16 +48,16 @@ def read_identity(save: Path) -> Identity | None:
         with guarding_inputs(False):
             identity = msgspec.json.decode(read_bytes(path, 2**16), type=Identity)
         certificate, key = identity.credentials()
-        is_sound = certificate.public_key() == key.public_key() and 0 <= identity.port < 2**16
+        is_valid = certificate.public_key() == key.public_key() and 0 <= identity.port < 2**16
     except (msgspec.MsgspecError, ValueError):
-        is_sound = False
-    if not is_sound or identity.version != 1 or not (identity.secret.isascii() and identity.secret.isalnum()):
+        is_valid = False
+    if not is_valid or identity.version != 1 or not (identity.secret.isascii() and identity.secret.isalnum()):
         raise FileError(f"{path}: damaged, or of a newer format; delete it to get a new join code")
     return identity
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """For its owner's eyes alone, from the first byte."""
+    """Write a file that only its owner can read, from the first byte."""
     with atomic_writer(path) as file, writing(path):
         Path(file.name).chmod(0o600)
         file.write(content)
@@ -73,8 +73,8 @@ class Saver:
             self._writer.join()
         write_save(self.path, _captured(city, players))
 
-    def save_behind(self, city: City, players: list[Player]) -> None:
-        """No tick waits for the disk. A failure leaves the last save, and the game goes on."""
+    def save_in_background(self, city: City, players: list[Player]) -> None:
+        """Save on another thread, so that no tick waits for the disk. A failure keeps the previous save."""
         if not (self._writer and self._writer.is_alive()):
             self._writer = threading.Thread(target=self._write, args=(_captured(city, players),))
             self._writer.start()

@@ -1,4 +1,4 @@
-"""The server: runs a city in real time, takes its players' orders, and tells each what is near."""
+"""The server: runs a city in real time, applies players' input, and replicates the state to them."""
 
 import ipaddress
 import logging
@@ -19,14 +19,14 @@ from fishtail.common.files import PathLike, as_path
 from fishtail.common.packing import encode
 from fishtail.level.stored_level import store_level
 from fishtail.net import clock
-from fishtail.net.precompile import rehearse, rehearse_pilots
+from fishtail.net.precompile import warm_up_net, warm_up_pilots
 from fishtail.net.protocol import messages
-from fishtail.net.protocol.authoritative_state import write_word
-from fishtail.net.protocol.state_packets import PacketHeader
+from fishtail.net.protocol.authoritative_state import write_own_state
+from fishtail.net.protocol.state_packets import PacketHeader, snapshot_period
 from fishtail.net.server import saves
 from fishtail.net.server.players import Player, Players
 from fishtail.net.server.remote_client import RemoteClient, read_hello
-from fishtail.net.server.replication import Replicator, period_of
+from fishtail.net.server.replication import Replicator
 from fishtail.net.server.server_snapshot import ServerSnapshot
 from fishtail.net.transport.connection import LEFT, REFUSED, REJOIN, Connection
 from fishtail.net.transport.join_codes import Identity, JoinCode, fingerprint_of
@@ -35,25 +35,29 @@ from fishtail.pilot.pilot import Pilot
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.world.events import AnyEvent
 
-_MOST_CATCH_UP = 0.25  # s; a longer stall is not made up for
-_MOST_SPECTATORS = 16
-_MOST_BACKLOG = 2**21  # bytes of news that a client may leave unread
-_LOOKS = 0.004  # s between two looks at the socket, while it waits for a tick
-_DEAF = 2.0  # s of silence, after which a client is sent no state
+_MAX_CATCH_UP = 0.25  # s; a longer stall is not made up for
+_MAX_SPECTATORS = 16
+_MAX_BACKLOG = 2**21  # bytes of updates that a client may leave unacknowledged
+_POLL_INTERVAL = 0.004  # s between socket polls while waiting for a tick
+_SEND_TIMEOUT = 2.0  # s of silence, after which a client is sent no state
 
 _log = logging.getLogger("fishtail.net")
 
 
 class Server:
-    """Serves `city` to those who have `code`. It listens on loopback unless `host` says otherwise.
+    """Runs `city` in real time for clients that have its join `code`.
 
-    Each new player sits in a `vehicle`, or with None stands, and then `on_join(name, person)` is called.
-    With `save`, the city is written there every `save_every` seconds, for `Server.resume`.
+    It listens on UDP at `host` and `port`: by default on loopback, at any free port. It raises `NetError` if
+    it cannot. Each new player starts in a `vehicle`, or on foot if that is None, and then `on_join(name,
+    person)` is called. With `save`, the city is written to that file every `save_every` seconds for
+    `Server.resume`, and the join code's secret to the same name plus ".key".
+
+    Nothing is served until you call `run`, `step` or `advance`. A `with` block closes the server.
     """
 
     __slots__ = (
-        *("__weakref__", "_census", "_city", "_code", "_due", "_guests", "_is_closed", "_is_mid_tick"),
-        *("_is_stopping", "_listener", "_most_guests", "_players", "_save_ticks", "_saver", "_tick"),
+        *("__weakref__", "_snapshot", "_city", "_code", "_due", "_remotes", "_is_closed", "_is_mid_tick"),
+        *("_is_stopping", "_listener", "_max_remotes", "_players", "_save_ticks", "_saver", "_tick"),
         *("_timed_at", "_welcome"),
     )
 
@@ -75,14 +79,14 @@ class Server:
         if on_join is not None and not callable(on_join):
             raise InputError(f"on_join must be a function of a name and a person, got {brief(on_join)}")
         host, port = checks.text("host", host, 253), checks.whole_number("port", port, 0, 2**16 - 1)
-        limit = checks.whole_number("max_players", max_players, 1, messages.MOST_PLAYERS)
+        limit = checks.whole_number("max_players", max_players, 1, messages.MAX_PLAYERS)
         self._players = Players(city, None if vehicle is None else load_vehicle(vehicle), limit, on_join)
         self._players.all += _resumed[1]
-        self._most_guests = limit + _MOST_SPECTATORS
+        self._max_remotes = limit + _MAX_SPECTATORS
         self._save_ticks = math.ceil(checks.number("save_every", save_every, 0.1, 1e6) * city.hz)
         self._saver = None if save is None else saves.Saver(as_path(save))
-        self._city, self._census, self._welcome = city, ServerSnapshot(city._core), _welcome_to(city)
-        self._guests: dict[Connection, RemoteClient] = {}
+        self._city, self._snapshot, self._welcome = city, ServerSnapshot(city._core), _encode_welcome(city)
+        self._remotes: dict[Connection, RemoteClient] = {}
         self._tick, self._due, self._timed_at = city.tick, 0.0, math.inf
         self._is_stopping = self._is_closed = self._is_mid_tick = False
         identity = _resumed[0] or Identity.new()
@@ -93,16 +97,20 @@ class Server:
                 self._saver.save(city, self._players.all)
                 kept = msgspec.structs.replace(identity, port=self._code.port)
                 saves.write_private(saves.key_file(self._saver.path), msgspec.json.encode(kept))
-            rehearse()
+            warm_up_net()
             if any(isinstance(system, Pilot) for system in city.systems.values()):
-                rehearse_pilots()
+                warm_up_pilots()
         except BaseException:
             self._listener.udp.close()
             raise
 
     @classmethod
     def resume(cls, save: PathLike, systems: Mapping[str, Any] | Iterable[Any] = (), **options: Any) -> Self:
-        """Go on from a save, with the same join code and players. `systems` is as for `City.load`."""
+        """Start a server from its save, with the same players, and keep saving to that file.
+
+        The join code stays the same if the ".key" file is still there. `systems` is as for `City.load`, and
+        `options` are as for `Server`. Raises `FileError` if either file is damaged.
+        """
         return cls._resuming(City.load(save, systems), as_path(save), **options)
 
     @classmethod
@@ -117,35 +125,36 @@ class Server:
 
     @property
     def city(self) -> City:
+        """The city being served. Change it between ticks; restoring or stepping it makes clients rejoin."""
         return self._city
 
     @property
     def code(self) -> str:
-        """HOST:PORT/FINGERPRINT/SECRET. Whoever has it can join."""
+        """The join code, HOST:PORT/FINGERPRINT/SECRET. Anyone who has it can join."""
         return self._code.text
 
     @property
     def players(self) -> dict[str, Person]:
-        """By name, with those who are away and may rejoin."""
+        """Each player's `Person` by name, including those who are disconnected and may rejoin."""
         found = ((player.name, self._players.person_of(player)) for player in self._players.all)
         return {name: person for name, person in found if person}
 
     def advance(self) -> list[AnyEvent]:
-        """For a loop of your own: run the ticks that real time has made due, without waiting."""
+        """For your own loop: run the ticks that are due, without waiting, and return their events."""
         return self._advance(math.inf)
 
     def step(self, ticks: int = 1) -> list[AnyEvent]:
-        """Run some ticks, each at its time."""
+        """Run `ticks` ticks at the pace of real time, and return their events."""
         last, events = self._city.tick + checks.whole_number("ticks", ticks, 0), []
         while self._city.tick < last:
             if self._timed_at < math.inf:
                 until_due = self._timed_at + (1.0 - self._due) / self._city.hz - clock.now()
-                clock.wait(self._listener.udp, min(until_due, _LOOKS), wake=False)
+                clock.wait(self._listener.udp, min(until_due, _POLL_INTERVAL), wake=False)
             events += self._advance(last - self._city.tick)
         return events
 
     def run(self, seconds: float = math.inf) -> None:
-        """Serve for that much of the city's time, or until `stop`."""
+        """Serve for `seconds` of the city's time, or until `stop` is called. Events are discarded."""
         ticks = (
             math.inf if seconds == math.inf else round(checks.number("seconds", seconds, 0) * self._city.hz)
         )
@@ -155,170 +164,184 @@ class Server:
         self._is_stopping = False
 
     def stop(self) -> None:
-        """End `run` after its tick. Unlike the rest, it may be called from another thread or a signal."""
+        """End `run` after its current tick. Only this method is safe from another thread or a signal."""
         self._is_stopping = True
 
     def kick(self, name: str) -> None:
-        """Remove a player and its car. It can join again while it has the code."""
+        """Disconnect a player, and remove its person and its car. It can join again with the code.
+
+        Raises `InputError` if no player has that name.
+        """
         player = next((each for each in self._players.all if each.name == name), None)
         if player is None:
             raise InputError(f"there is no player named {brief(name)}")
-        for guest in [each for each in self._guests.values() if each.player is player]:
-            self._drop(guest, REFUSED, "the server removed this player")
+        for remote in [each for each in self._remotes.values() if each.player is player]:
+            self._drop(remote, REFUSED, "the server removed this player")
         self._players.remove(player)
 
     def close(self) -> None:
-        """Tell the clients, and save for the last time."""
+        """Disconnect every client, release the port and write a last save. Closing twice is harmless."""
         if self._is_closed:
             return
         self._is_closed = True
-        for link in self._guests:
-            link.close(REFUSED, "the server has stopped")
-        self._guests.clear()
+        for connection in self._remotes:
+            connection.close(REFUSED, "the server has stopped")
+        self._remotes.clear()
         self._listener.udp.close()
         if self._saver and not self._is_mid_tick:  # An error there must not cost the last good save.
             self._saver.save(self._city, self._players.all)
 
-    def _advance(self, most: float) -> list[AnyEvent]:
+    def _advance(self, max_ticks: float) -> list[AnyEvent]:
         if self._is_closed:
             raise NetError("this server is closed")
-        moment, hz, events = clock.now(), self._city.hz, []
-        self._due = min(self._due + max(moment - self._timed_at, 0.0) * hz, 1.0 + _MOST_CATCH_UP * hz)
-        self._timed_at = moment
+        now, hz, events = clock.now(), self._city.hz, []
+        self._due = min(self._due + max(now - self._timed_at, 0.0) * hz, 1.0 + _MAX_CATCH_UP * hz)
+        self._timed_at = now
         if self._city.tick != self._tick:
-            self._start_over()
-        for link in self._listener.receive():
-            self._hear(link)
-        while self._due >= 1.0 - 1e-6 and most > 0:
-            self._due, most = self._due - 1.0, most - 1
+            self._resync_clients()
+        for connection in self._listener.receive():
+            self._receive(connection)
+        while self._due >= 1.0 - 1e-6 and max_ticks > 0:
+            self._due, max_ticks = self._due - 1.0, max_ticks - 1
             events += self._run_tick()
         return events
 
-    def _start_over(self) -> None:
-        """The program has rewound or stepped the city itself, so every client's clock is wrong."""
-        self._tick, self._census = self._city.tick, ServerSnapshot(self._city._core)
-        for guest in list(self._guests.values()):
-            self._drop(guest, REJOIN, "the city's time has jumped")
+    def _resync_clients(self) -> None:
+        """Make every client rejoin, after the program has restored or stepped the city itself."""
+        self._tick, self._snapshot = self._city.tick, ServerSnapshot(self._city._core)
+        for remote in list(self._remotes.values()):
+            self._drop(remote, REJOIN, "the city's time has jumped")
         for player in self._players.all:
             player.heard_tick = min(player.heard_tick, self._tick)
 
-    def _hear(self, link: Connection) -> None:
-        requests, inputs = link.read()
+    def _receive(self, connection: Connection) -> None:
+        requests, inputs = connection.read()
         try:
-            if link not in self._guests and requests:
-                self._greet(link, read_hello(requests.pop(0), self._code.secret))
-            if guest := self._guests.get(link):
+            if connection not in self._remotes and requests:
+                self._accept(connection, read_hello(requests.pop(0), self._code.secret))
+            if remote := self._remotes.get(connection):
                 for content in requests:
-                    self._grant(guest, guest.read_request(content))
+                    self._handle_request(remote, remote.read_request(content))
                 for datagram in inputs:
-                    guest.take_input(datagram, self._tick + min(max(self._due, 0.0), 1.0), self._city.hz)
+                    remote.receive_input(datagram, self._tick + min(max(self._due, 0.0), 1.0), self._city.hz)
             elif inputs:
                 raise NetError("it sent input before the join code")
         except NetError as error:
-            if link in self._guests:
-                self._drop(self._guests[link], REFUSED, str(error))
+            if connection in self._remotes:
+                self._drop(self._remotes[connection], REFUSED, str(error))
             else:
-                link.close(REFUSED, str(error))
+                connection.close(REFUSED, str(error))
                 _log.info("refused a connection: %s", error)
-        if not (guest := self._guests.get(link)) or not guest.feed:
-            link.flush()
+        if not (remote := self._remotes.get(connection)) or not remote.replicator:
+            connection.flush()
 
-    def _greet(self, link: Connection, hello: messages.Hello) -> None:
+    def _accept(self, connection: Connection, hello: messages.Hello) -> None:
         if hello.vehicle:
-            self._players.class_named(hello.vehicle)
-        for twin in [each for each in self._guests.values() if each.hello.key == hello.key]:
-            self._drop(twin, REFUSED, "this player has joined from somewhere else")
+            self._players.spec_named(hello.vehicle)
+        for duplicate in [each for each in self._remotes.values() if each.hello.key == hello.key]:
+            self._drop(duplicate, REFUSED, "this player has joined from somewhere else")
         if not hello.watches and not self._players.find(hello.key):
             self._players.check_room(self._present())
-        watching = sum(each.hello.watches for each in self._guests.values())
-        if len(self._guests) >= self._most_guests or (hello.watches and watching >= _MOST_SPECTATORS):
+        watching = sum(each.hello.watches for each in self._remotes.values())
+        if len(self._remotes) >= self._max_remotes or (hello.watches and watching >= _MAX_SPECTATORS):
             raise NetError("the server is full")
-        phases = [each.phase for each in self._guests.values()]
-        self._guests[link] = RemoteClient(link, hello, min(range(period_of(self._city.hz)), key=phases.count))
-        self._listener.admit(link)
-        link.send(self._welcome)
+        phases = [each.phase for each in self._remotes.values()]
+        self._remotes[connection] = RemoteClient(
+            connection, hello, min(range(snapshot_period(self._city.hz)), key=phases.count)
+        )
+        self._listener.admit(connection)
+        connection.send(self._welcome)
 
-    def _grant(self, guest: RemoteClient, request: messages.Request) -> None:
-        if isinstance(request, messages.Ready) == bool(guest.feed):
+    def _handle_request(self, remote: RemoteClient, request: messages.Request) -> None:
+        if isinstance(request, messages.Ready) == bool(remote.replicator):
             raise NetError("it sent a message out of turn")
         if isinstance(request, messages.Ready):
-            returning = None if guest.hello.watches else self._players.find(guest.hello.key)
-            if not guest.hello.watches:
-                guest.player = returning or self._players.add(guest.hello, self._present())
-            guest.feed = Replicator(self._census)
+            returning = None if remote.hello.watches else self._players.find(remote.hello.key)
+            if not remote.hello.watches:
+                remote.player = returning or self._players.add(remote.hello, self._present())
+            remote.replicator = Replicator(self._snapshot)
             _log.info(
-                "%s %s", guest.name, "is back" if returning else "joined" if guest.player else "watches"
+                "%s %s", remote.name, "is back" if returning else "joined" if remote.player else "watches"
             )
         elif isinstance(request, messages.Follow):
-            guest.followed = request.id
-        elif guest.player and (person := self._players.person_of(guest.player)):
-            self._players.grant(person, request)
+            remote.followed = request.id
+        elif remote.player and (person := self._players.person_of(remote.player)):
+            self._players.apply_request(person, request)
 
-    def _drop(self, guest: RemoteClient, code: int, reason: str) -> None:
-        guest.link.close(code, reason)
-        del self._guests[guest.link]
+    def _drop(self, remote: RemoteClient, code: int, reason: str) -> None:
+        remote.connection.close(code, reason)
+        del self._remotes[remote.connection]
         if code != LEFT:
-            _log.info("dropped %s: %s", guest.name, messages.plain(reason, 200))
+            _log.info("dropped %s: %s", remote.name, messages.printable_text(reason, 200))
             return
-        _log.info("%s left", guest.name)
-        if guest.player:
-            self._players.remove(guest.player)
+        _log.info("%s left", remote.name)
+        if remote.player:
+            self._players.remove(remote.player)
 
     def _present(self) -> list[Player]:
-        return [guest.player for guest in self._guests.values() if guest.player]
+        return [remote.player for remote in self._remotes.values() if remote.player]
 
     def _run_tick(self) -> list[AnyEvent]:
         city = self._city
-        self._listener.tend()
-        for guest in list(self._guests.values()):
-            if guest.link.ending:
-                self._drop(guest, *guest.link.ending)
-            elif guest.player and (person := self._players.person_of(guest.player)):
-                guest.steer(person, city.tick + 1, city.hz)
-        self._players.hold_absent(self._present())
+        self._listener.expire_connections()
+        for remote in list(self._remotes.values()):
+            if remote.connection.close_reason:
+                self._drop(remote, *remote.connection.close_reason)
+            elif remote.player and (person := self._players.person_of(remote.player)):
+                remote.apply_due_input(person, city.tick + 1, city.hz)
+        self._players.brake_absent(self._present())
         self._is_mid_tick = True
         events = city.step()
         self._is_mid_tick = False
-        self._tick, period = city.tick, period_of(city.hz)
-        for guest in list(self._guests.values()):
-            if guest.feed:
-                guest.feed.events += events
-            if not guest.feed or city.tick % period == guest.phase:
-                self._tell(guest)
+        self._tick, period = city.tick, snapshot_period(city.hz)
+        for remote in list(self._remotes.values()):
+            if remote.replicator:
+                remote.replicator.events += events
+            if not remote.replicator or city.tick % period == remote.phase:
+                self._send_state(remote)
         if self._saver and city.tick % self._save_ticks == 0:
-            self._saver.save_behind(city, self._players.all)
+            self._saver.save_in_background(city, self._players.all)
         return events
 
-    def _tell(self, guest: RemoteClient) -> None:
-        link, feed, player, core = guest.link, guest.feed, guest.player, self._city._core
-        if player and core.person_row(player.person) is None:
-            self._drop(guest, REFUSED, "the server removed this player")
-        elif feed and link.backlog > _MOST_BACKLOG:
-            self._drop(guest, REJOIN, "it fell too far behind")
-        elif feed and clock.now() - link.heard_at > _DEAF:
-            feed.events.clear()
-        elif feed:
-            if self._census.tick != core.tick:
-                self._census.take()
-            focus = player.person if player else self._watched(guest.followed)
+    def _send_state(self, remote: RemoteClient) -> None:
+        connection, replicator, player, context = (
+            remote.connection,
+            remote.replicator,
+            remote.player,
+            self._city._core,
+        )
+        if player and context.person_row(player.person) is None:
+            self._drop(remote, REFUSED, "the server removed this player")
+        elif replicator and connection.backlog > _MAX_BACKLOG:
+            self._drop(remote, REJOIN, "it fell too far behind")
+        elif replicator and clock.now() - connection.last_received_at > _SEND_TIMEOUT:
+            replicator.events.clear()
+        elif replicator:
+            if self._snapshot.tick != context.tick:
+                self._snapshot.take()
+            focus = player.person if player else self._spectator_focus(remote.followed)
             names = {each.name: each.person for each in self._players.all}
-            if news := feed.news(focus, name=guest.name, players=names, setup=core.store._setup_bytes):
-                link.send(news)
-                link.flush()  # ahead of the samples, which a client drops until it has the news
-            word = write_word(core, player.person) if player else b""
-            link.send_datagrams(feed.states(PacketHeader(core.tick, *guest.echo, focus, 0, 0), word))
-        link.flush()
+            if update := replicator.build_update(
+                focus, name=remote.name, players=names, setup=context.store._config_bytes
+            ):
+                connection.send(update)
+                connection.flush()  # A client drops samples until it has the update, so send that first.
+            own_state = write_own_state(context, player.person) if player else b""
+            connection.send_datagrams(
+                replicator.build_packets(PacketHeader(context.tick, *remote.echo, focus, 0, 0), own_state)
+            )
+        connection.flush()
 
-    def _watched(self, wish: int) -> int:
-        """Failing the spectator's choice: a piloted car, a player, or any vehicle."""
-        census, systems = self._census, self._city.systems.values()
+    def _spectator_focus(self, requested: int) -> int:
+        """The requested id if it exists, or else a piloted car, a player, or any vehicle."""
+        snapshot, systems = self._snapshot, self._city.systems.values()
         piloted = (each._vehicle_id for each in systems if isinstance(each, Pilot))
         players = (player.person for player in (*self._present(), *self._players.all))
-        choices = (wish, *piloted, *players, *census.ids[census.vehicle_rows[:1]].tolist())
-        return next((each for each in choices if each in census.row_of), 0)
+        choices = (requested, *piloted, *players, *snapshot.ids[snapshot.vehicle_rows[:1]].tolist())
+        return next((each for each in choices if each in snapshot.row_of), 0)
 
 
-def _welcome_to(city: City) -> bytes:
+def _encode_welcome(city: City) -> bytes:
     level = encode(store_level(city.level))
     if len(level) > messages.MAX_LEVEL_BYTES:
         raise InputError(f"the level is too large to send: the limit is {messages.MAX_LEVEL_BYTES >> 20} MiB")

@@ -5,7 +5,7 @@ import numpy as np
 from fishtail.city.context import CityContext
 from fishtail.city.state.tables import SIT, CarState, PersonState, ProjectileState
 from fishtail.compute.records import Floats, Rows
-from fishtail.net.protocol.state_packets import BODY, MISSILE, PERSON, WHEEL, mark_of
+from fishtail.net.protocol.state_packets import BODY, PERSON, PROJECTILE, WHEEL, spec_tag_of
 from fishtail.vehicle.tables import (
     NO_BODY,
     PLATFORM,
@@ -18,41 +18,43 @@ from fishtail.vehicle.tables import (
     WheelState,
 )
 
-A_PERSON, A_MISSILE = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
+PERSON_KIND, PROJECTILE_KIND = PLATFORM + 1, PLATFORM + 2  # beside the kinds of body
 
-_STILL = 0.01  # m/s and rad/s, under which motion is sent as none
+_REST_SPEED = 0.01  # m/s and rad/s, under which motion is sent as none
 _MOTION = [BODY.column(BodyState, name) for name in ("velocity", "angular_velocity")]
-_SIZES = {0: BODY.size, 2: PERSON.size, 3: MISSILE.size}  # by their places in a datagram
+_SIZES = {0: BODY.size, 2: PERSON.size, 3: PROJECTILE.size}  # by their places in a datagram
 _WEIGHTS = np.random.default_rng(0).integers(1, 2**40, 256)
-_MARK = BODY.column(None, "mark")
+_SPEC_TAG = BODY.column(None, "mark")
 _POSITION, _ORIENTATION = (PERSON.column(PersonState, name) for name in ("position", "orientation"))
-_RIDDEN = np.r_[tuple(PERSON.column(PersonState, name) for name in ("velocity", "heading", "orientation"))]
+_SEATED_ZERO_COLUMNS = np.r_[
+    tuple(PERSON.column(PersonState, name) for name in ("velocity", "heading", "orientation"))
+]
 
 
 class ServerSnapshot:
-    """Its arrays have a row for each body, then for each person, and then for each missile."""
+    """Its arrays have a row for each body, then each person, then each projectile."""
 
-    def __init__(self, core: CityContext) -> None:
-        self.core, self.tick = core, -1
-        self.edition = 0  # rises when rows come or go
+    def __init__(self, context: CityContext) -> None:
+        self.context, self.tick = context, -1
+        self.revision = 0  # rises when rows come or go
         self._key: object = None
         self.ids: Rows = np.zeros(0, np.int64)
-        self.stirred_at: Rows = np.zeros(0, np.int64)  # when each sample last changed
+        self.changed_at: Rows = np.zeros(0, np.int64)  # when each sample last changed
         self._digests: Rows = np.zeros(0, np.int64)
 
     def take(self) -> None:
-        core = self.core
-        people, missiles = core.people, core.store.missiles.rows
-        self.tick = core.tick
-        key = (core.body_store.revision, core.store.revision, missiles["id"].tobytes())
+        context = self.context
+        people, projectiles = context.people, context.store.missiles.rows
+        self.tick = context.tick
+        key = (context.body_store.revision, context.store.revision, projectiles["id"].tobytes())
         if key != self._key:
-            self._key, self.edition = key, self.edition + 1
-            self._lay_out()
-        self._tables = (self._bodies(), self._wheels(), self._people(), self._missiles())
-        places = (core.body_store.bodies.rows["position"], people["position"], missiles["position"])
+            self._key, self.revision = key, self.revision + 1
+            self._rebuild_index()
+        self._tables = (self._bodies(), self._wheels(), self._people(), self._projectiles())
+        places = (context.body_store.bodies.rows["position"], people["position"], projectiles["position"])
         self.positions: Floats = np.concatenate(places)
         digests = np.concatenate([_digests_of(self._tables[table], size) for table, size in _SIZES.items()])
-        self.stirred_at[digests != self._digests] = self.tick
+        self.changed_at[digests != self._digests] = self.tick
         self._digests = digests
 
     def samples(self, rows: list[int]) -> list[bytes]:
@@ -63,28 +65,28 @@ class ServerSnapshot:
                 parts[table].append(self._tables[table][start:end])
         return [b"".join(part) for part in parts]
 
-    def _lay_out(self) -> None:
-        core, body_params = self.core, self.core.body_store.body_params.rows
-        people, missiles = core.people, core.store.missiles.rows
-        stirred, before = (
+    def _rebuild_index(self) -> None:
+        context, body_params = self.context, self.context.body_store.body_params.rows
+        people, projectiles = context.people, context.store.missiles.rows
+        changed, before = (
             dict(zip(self.ids.tolist(), column.tolist(), strict=True))
-            for column in (self.stirred_at, self._digests)
+            for column in (self.changed_at, self._digests)
         )
-        self.ids = np.concatenate([body_params["id"], people["id"], missiles["id"]])
-        ids, others = self.ids.tolist(), len(people) + len(missiles)
+        self.ids = np.concatenate([body_params["id"], people["id"], projectiles["id"]])
+        ids, others = self.ids.tolist(), len(people) + len(projectiles)
         self.row_of = {each: row for row, each in enumerate(ids)}
         self.first_person = len(body_params)
         self.kinds = np.concatenate(
-            [body_params["kind"], [A_PERSON] * len(people), [A_MISSILE] * len(missiles)]
+            [body_params["kind"], [PERSON_KIND] * len(people), [PROJECTILE_KIND] * len(projectiles)]
         )
         self.radii = np.concatenate(
             [body_params["radius"] * (body_params["kind"] == PLATFORM), np.zeros(others)]
         )
-        self.leaders = np.arange(len(ids)) - (self.kinds == TRAILER)
-        self.stirred_at = np.array([stirred.get(each, self.tick) for each in ids], np.int64)
+        self.owner_rows = np.arange(len(ids)) - (self.kinds == TRAILER)
+        self.changed_at = np.array([changed.get(each, self.tick) for each in ids], np.int64)
         self._digests = np.array([before.get(each, 0) for each in ids], np.int64)
-        self._marks = [
-            mark_of(core.body_store.entries[owner].spec) for owner in body_params["owner"].tolist()
+        self._spec_tags = [
+            spec_tag_of(context.body_store.entries[owner].spec) for owner in body_params["owner"].tolist()
         ]
         self._spans = [
             (
@@ -94,50 +96,50 @@ class ServerSnapshot:
             for row, (first, count) in enumerate(body_params[["first_wheel", "wheel_count"]].tolist())
         ] + [
             ((table, row * size, (row + 1) * size),)
-            for table, size, count in ((2, PERSON.size, len(people)), (3, MISSILE.size, len(missiles)))
+            for table, size, count in ((2, PERSON.size, len(people)), (3, PROJECTILE.size, len(projectiles)))
             for row in range(count)
         ]
         self.sizes = [sum(end - start for _, start, end in spans) for spans in self._spans]
         self.vehicle_rows = np.flatnonzero(self.kinds == VEHICLE)
-        self._indices = np.flatnonzero(core.body_store.vehicle_params.rows["body"] != NO_BODY)
+        self._indices = np.flatnonzero(context.body_store.vehicle_params.rows["body"] != NO_BODY)
 
     def _bodies(self) -> bytes:
-        body_store = self.core.body_store
+        body_store = self.context.body_store
         driving, matrix = BODY.blank(len(body_store.vehicle_params.rows)), BODY.blank(self.first_person)
         BODY.gather(driving, VehicleState, body_store.vehicles.rows)
         BODY.gather(driving, Controls, body_store.controls.rows)
-        BODY.gather(driving, CarState, self.core.cars)
+        BODY.gather(driving, CarState, self.context.cars)
         matrix[body_store.vehicle_params.rows["body"][self._indices]] = driving[self._indices]
         BODY.gather(
             BODY.gather(matrix, BodyState, body_store.bodies.rows), BodyParams, body_store.body_params.rows
         )
-        matrix[:, _MARK] = self._marks
+        matrix[:, _SPEC_TAG] = self._spec_tags
         for columns in _MOTION:
-            matrix[:, columns][np.abs(matrix[:, columns]) < _STILL] = 0.0
+            matrix[:, columns][np.abs(matrix[:, columns]) < _REST_SPEED] = 0.0
         return BODY.pack(matrix)
 
     def _wheels(self) -> bytes:
-        wheels = self.core.body_store.wheels.rows
+        wheels = self.context.body_store.wheels.rows
         return WHEEL.pack(WHEEL.gather(WHEEL.blank(len(wheels)), WheelState, wheels))
 
     def _people(self) -> bytes:
-        people = self.core.people
+        people = self.context.people
         matrix = PERSON.gather(PERSON.blank(len(people)), PersonState, people)
         seated = np.flatnonzero(people["act"] == SIT)
-        matrix[seated[:, None], _RIDDEN] = 0.0
+        matrix[seated[:, None], _SEATED_ZERO_COLUMNS] = 0.0
         matrix[seated, _POSITION], matrix[seated, _ORIENTATION.stop - 1] = people["seat_at"][seated], 1.0
         return PERSON.pack(matrix)
 
-    def _missiles(self) -> bytes:
-        rows = self.core.store.missiles.rows
+    def _projectiles(self) -> bytes:
+        rows = self.context.store.missiles.rows
         return (
-            MISSILE.pack(MISSILE.gather(MISSILE.blank(len(rows)), ProjectileState, rows))
+            PROJECTILE.pack(PROJECTILE.gather(PROJECTILE.blank(len(rows)), ProjectileState, rows))
             if len(rows)
             else b""
         )
 
 
 def _digests_of(table: bytes, size: int) -> Rows:
-    """A number for each row that changes when the row does."""
+    """A hash of each row, to detect changes."""
     digests: Rows = np.frombuffer(table, np.uint8).reshape(-1, size) @ _WEIGHTS[:size]
     return digests

@@ -24,19 +24,19 @@ MAX_DATAGRAM = 1150  # bytes that fit QUIC's smallest packet
 LEFT, REFUSED, REJOIN = 0x4600, 0x4601, 0x4602  # why a connection was closed
 
 _IDLE_TIMEOUT = 30.0
-_LEAST_WINDOW = 16  # packets
-_MOST_AT_ONCE = 1024  # packets read before the game has its turn
+_MIN_WINDOW = 16  # packets
+_MAX_PACKETS_PER_POLL = 1024  # packets read before the game has its turn
 _SOCKET_BUFFER = 2**21
 _LENGTH = struct.Struct("<I")
 _CLOSING_REPEATS = 3
 
 
 class _FlooredReno(RenoCongestionControl):
-    """Reno takes any loss for congestion, and at 5 % would hold back state whose rate is capped already."""
+    """Reno with a minimum window. Plain Reno would throttle the already capped traffic at 5 % loss."""
 
     def on_packets_lost(self, **arguments: Any) -> None:
         super().on_packets_lost(**arguments)
-        self.congestion_window = max(self.congestion_window, _LEAST_WINDOW * self._max_datagram_size)
+        self.congestion_window = max(self.congestion_window, _MIN_WINDOW * self._max_datagram_size)
 
 
 register_congestion_control("fishtail", _FlooredReno)
@@ -44,7 +44,7 @@ logging.getLogger("quic").addHandler(logging.NullHandler())
 
 
 def configuration(is_client: bool, **more: Any) -> QuicConfiguration:
-    """No authority vouches for a server: the client compares its certificate with the join code."""
+    """Certificates are self-signed, so the client checks the fingerprint in the join code instead."""
     return QuicConfiguration(
         alpn_protocols=["fishtail"],
         congestion_control_algorithm="fishtail",
@@ -73,9 +73,9 @@ def open_socket(host: str, port: int, listens: bool) -> socket.socket:
     return udp
 
 
-def arrivals(udp: socket.socket) -> Iterator[tuple[bytes, Any]]:
-    """An empty packet from None stands for word that an earlier one found nobody listening."""
-    for _ in range(_MOST_AT_ONCE):
+def received_packets(udp: socket.socket) -> Iterator[tuple[bytes, Any]]:
+    """Yield (packet, address). An address of None means that an earlier packet was refused."""
+    for _ in range(_MAX_PACKETS_PER_POLL):
         try:
             yield udp.recvfrom(65535)
         except BlockingIOError:
@@ -85,26 +85,26 @@ def arrivals(udp: socket.socket) -> Iterator[tuple[bytes, Any]]:
 
 
 class Connection:
-    def __init__(self, quic: QuicConnection, udp: socket.socket, longest_message: int) -> None:
-        self.quic, self.udp, self._longest = quic, udp, longest_message
+    def __init__(self, quic: QuicConnection, udp: socket.socket, max_message: int) -> None:
+        self.quic, self.udp, self._max_message = quic, udp, max_message
         self.certificate: x509.Certificate | None = None
         self.is_ready = False  # the handshake is done
-        self.closed_here = False
-        self.ending: tuple[int, str] | None = None
-        self.heard_at = clock.now()
+        self.closed_locally = False
+        self.close_reason: tuple[int, str] | None = None
+        self.last_received_at = clock.now()
         self.sent_bytes = self.sent_packets = self.received_bytes = self.received_packets = 0
         self.new_ids: list[bytes] = []  # by which the peer may address it
         self._messages: list[bytes] = []
         self._datagrams: list[bytes] = []
         self._stream = bytearray()
-        self._farewell: list[tuple[bytes, Any]] = []
+        self._close_packets: list[tuple[bytes, Any]] = []
 
     @classmethod
-    def to(cls, host: str, port: int, longest_message: int) -> "Connection":
+    def to(cls, host: str, port: int, max_message: int) -> "Connection":
         udp = open_socket(host, port, listens=False)
-        link = cls(QuicConnection(configuration=configuration(True)), udp, longest_message)
-        link.quic.connect(udp.getpeername(), clock.now())
-        return link
+        connection = cls(QuicConnection(configuration=configuration(True)), udp, max_message)
+        connection.quic.connect(udp.getpeername(), clock.now())
+        return connection
 
     @property
     def backlog(self) -> int:
@@ -123,9 +123,9 @@ class Connection:
             self._fail()
         self._take_events()
         # The event for this would come three round trips later.
-        if not self.ending and (closing := self.quic._close_event):
+        if not self.close_reason and (closing := self.quic._close_event):
             self.flush()
-            self.ending = (closing.error_code, closing.reason_phrase)
+            self.close_reason = (closing.error_code, closing.reason_phrase)
 
     def read(self) -> tuple[list[bytes], list[bytes]]:
         """The messages and the datagrams since the last call."""
@@ -139,7 +139,7 @@ class Connection:
             self.close(REFUSED, "it shut its stream")
 
     def send_datagrams(self, datagrams: Iterable[bytes]) -> None:
-        """These replace any that are still waiting, which they make stale."""
+        """Queue datagrams, dropping any older ones that are still unsent."""
         self.quic._datagrams_pending.clear()
         try:
             for datagram in datagrams:
@@ -148,32 +148,32 @@ class Connection:
             self.close(REFUSED, "it takes no datagrams")
 
     def flush(self) -> None:
-        if self.ending:
+        if self.close_reason:
             return
-        moment, timer = clock.now(), self.quic.get_timer()
+        now, timer = clock.now(), self.quic.get_timer()
         try:
-            if timer is not None and timer <= moment:
-                self.quic.handle_timer(moment)
-            self._transmit(self.quic.datagrams_to_send(moment))
+            if timer is not None and timer <= now:
+                self.quic.handle_timer(now)
+            self._transmit(self.quic.datagrams_to_send(now))
         except Exception:
             self._fail()
         self._take_events()
 
     def close(self, code: int, reason: str) -> None:
-        if not self.ending:
-            self.ending, self._messages, self._datagrams = (code, reason), [], []
-            self.closed_here = True
+        if not self.close_reason:
+            self.close_reason, self._messages, self._datagrams = (code, reason), [], []
+            self.closed_locally = True
             self.quic.close(code, reason_phrase=reason[:400])
-            self._farewell = self.quic.datagrams_to_send(clock.now())
-            self._transmit(self._farewell * _CLOSING_REPEATS)
+            self._close_packets = self.quic.datagrams_to_send(clock.now())
+            self._transmit(self._close_packets * _CLOSING_REPEATS)
 
-    def repeat_farewell(self) -> None:
-        self._transmit(self._farewell)
+    def resend_close(self) -> None:
+        self._transmit(self._close_packets)
 
     def _fail(self) -> None:
-        """Whatever a stranger's bytes provoke in QUIC must end this connection alone."""
+        """Close only this connection when a peer's bytes make the QUIC library raise."""
         logging.getLogger("fishtail.net").debug("a connection failed", exc_info=True)
-        self.ending, self.closed_here = (REFUSED, "it sent packets that could not be followed"), True
+        self.close_reason, self.closed_locally = (REFUSED, "it sent packets that could not be followed"), True
 
     def _transmit(self, packets: list[tuple[bytes, Any]]) -> None:
         for packet, address in packets:
@@ -185,14 +185,14 @@ class Connection:
                     self.udp.sendto(packet, address)
 
     def _take_events(self) -> None:
-        while not self.ending and (event := self.quic.next_event()):
+        while not self.close_reason and (event := self.quic.next_event()):
             match event:
                 case events.DatagramFrameReceived():
                     self._datagrams.append(event.data)
-                    self.heard_at = clock.now()
+                    self.last_received_at = clock.now()
                 case events.StreamDataReceived(stream_id=0):
                     self._take_stream(event.data)
-                    self.heard_at = clock.now()
+                    self.last_received_at = clock.now()
                 case events.StreamDataReceived() | events.StreamReset() | events.StopSendingReceived():
                     self.close(REFUSED, "it used a stream that is no part of the protocol")
                 case events.HandshakeCompleted():
@@ -200,18 +200,18 @@ class Connection:
                 case events.ConnectionIdIssued():
                     self.new_ids.append(event.connection_id)
                 case events.ConnectionTerminated():
-                    self.ending = (event.error_code, event.reason_phrase)
+                    self.close_reason = (event.error_code, event.reason_phrase)
 
     def _take_stream(self, data: bytes) -> None:
         stream = self._stream
         stream += data
         while len(stream) >= _LENGTH.size:
             end = _LENGTH.size + (length := _LENGTH.unpack_from(stream)[0])
-            if length > self._longest:
+            if length > self._max_message:
                 self.close(
-                    REFUSED, f"it sent a message of {length:,} bytes, and the limit is {self._longest:,}"
+                    REFUSED, f"it sent a message of {length:,} bytes, and the limit is {self._max_message:,}"
                 )
-            if self.ending or len(stream) < end:
+            if self.close_reason or len(stream) < end:
                 return
             self._messages.append(bytes(stream[_LENGTH.size : end]))
             del stream[:end]

@@ -40,9 +40,9 @@ def address_of(host: str, port: int) -> str:
 
 
 def read_code(text: Any) -> JoinCode:
-    """As it comes out of a chat: in quotes, in capitals or broken over lines. No error repeats it."""
-    plain = "".join(text[:1000].split()).strip("\"'`<>.").lower() if isinstance(text, str) else ""
-    match = _CODE.fullmatch(plain)
+    """Parse a join code, allowing quotes, capitals and line breaks. Errors never include the code."""
+    cleaned = "".join(text[:1000].split()).strip("\"'`<>.").lower() if isinstance(text, str) else ""
+    match = _CODE.fullmatch(cleaned)
     if not match or not 0 < int(match[3]) < 2**16:
         raise InputError("that is no join code; copy all of the server's HOST:PORT/FINGERPRINT/SECRET")
     return JoinCode(match[1] or match[2], int(match[3]), match[4], match[5])

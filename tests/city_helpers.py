@@ -12,7 +12,7 @@ TOWN = ft.load_level("town")
 HALF_HEIGHT, RADIUS = 0.9, 0.35
 
 
-def lot(*things, hz=60, spawns=(), **rules):
+def flat_city(*things, hz=60, spawns=(), **rules):
     """A city on a plane with some parts and fixtures."""
     parts = [thing for thing in things if isinstance(thing, ft.Box | ft.Wedge)]
     fixtures = [thing for thing in things if not isinstance(thing, ft.Box | ft.Wedge)]
@@ -63,11 +63,11 @@ def until(city, condition, seconds=20.0):
     return city.time - start
 
 
-def turn_between(a, b):
+def angle_between(a, b):
     return abs(math.remainder(a - b, math.tau))
 
 
-def rolling(city, name, speed, at=(0, 0), heading=0.0):
+def coasting(city, name, speed, at=(0, 0), heading=0.0):
     """A vehicle that keeps its speed, having neither drag nor engine braking."""
     spec = ft.load_vehicle(name).replace(coast_deceleration=0, linear_damping=0)
     car = city.spawn(spec, at=at, heading=heading, speed=speed)

@@ -1,0 +1,1 @@
+"""Geometry for kernels: vector helpers, the spatial hash and the lane graph."""
