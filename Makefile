@@ -11,6 +11,7 @@ run: $(VENV)/.core
 	$(BIN)/fishtail run muscle --level town
 
 test: $(VENV)/.dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.dev

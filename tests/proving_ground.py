@@ -1,8 +1,10 @@
 """What the tests of the 3D simulation share: a plain test car, slopes, and ways to watch a drive."""
 
+import functools
 import math
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.spatial import ConvexHull
 
 import fishtail as ft
@@ -85,20 +87,30 @@ def collisions(events):
 
 
 def rotate(orientation, points):
-    axis, w = np.asarray(orientation[:3]), orientation[3]
-    twice = 2 * np.cross(axis, points)
-    return points + w * twice + np.cross(axis, twice)
+    x, y, z, w = np.asarray(orientation).tolist()
+    skew = np.array([(0, -z, y), (z, 0, -x), (-y, x, 0)])
+    return points + np.asarray(points) @ (2 * (w * skew + skew @ skew)).T
+
+
+@functools.cache
+def _hull_of(spec):
+    return np.array(hull_of(spec))
 
 
 def hull_points(body):
-    return rotate(body.orientation, np.array(hull_of(body.spec))) + body.position
+    return rotate(body.orientation, _hull_of(body.spec)) + body.position
 
 
 def overlap(a, b):
     """The least move that parts two convex point sets."""
     if (a.min(axis=0) > b.max(axis=0)).any() or (b.min(axis=0) > a.max(axis=0)).any():
         return 0.0
-    return max(0.0, -ConvexHull((a[:, None] - b[None]).reshape(-1, 3)).equations[:, 3].max())
+    differences = (a[:, None] - b[None]).reshape(-1, 3)
+    # Least squares soon finds a direction in which they are apart, if there is one, and spares the hull.
+    weights, _ = nnls(np.vstack([differences.T, np.ones(len(differences))]), np.array([0.0, 0, 0, 1]))
+    if (differences @ (weights @ differences)).min() > 0:
+        return 0.0
+    return max(0.0, -ConvexHull(differences).equations[:, 3].max())
 
 
 def turn_over(body):

@@ -5,7 +5,6 @@ import itertools
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import pytest
 from pytest import approx
@@ -19,7 +18,7 @@ from fishtail.collision.manifolds import add_points, new_clipping, reduce_points
 from fishtail.collision.sat import RelativeMotion, first_touch
 from fishtail.collision.shapes import BALL, BARREL, CONE, ConvexShape, shape_tables
 from fishtail.collision.support import Transform, convex_at
-from fishtail.compute.kernels import bound_on_first_call
+from fishtail.compute.kernels import bound_on_first_call, entry_kernel
 from fishtail.compute.vectors import ZERO, Axes, Vec3
 from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
 
@@ -98,7 +97,7 @@ def vec3(values):
 
 
 @bound_on_first_call
-@numba.njit
+@entry_kernel
 def _collide(shapes, frame, sweep, clipping):
     a, b = convex_at(shapes, 0), convex_at(shapes, 1)
     axis, time = first_touch(a, b, frame, sweep)
@@ -244,7 +243,7 @@ def test_a_shape_that_closes_along_the_shortest_way_touches_after_that_distance(
         assert distance - TOLERANCE < travelled < distance + 1e-6
 
 
-@numba.njit
+@entry_kernel
 def _cast(points, capsule, direction):
     return offset_to_hull(points, capsule), *sweep_at_hull(points, capsule, direction, 20.0)
 

@@ -47,8 +47,7 @@ def test_a_compile_that_fails_leaves_the_garbage_collector_on():
 def test_a_cache_that_names_a_class_which_is_gone_is_only_out_of_date(tmp_path):
     """As after an upgrade, which leaves the old cache where it was."""
     package = tmp_path / "fishtail"
-    for layer in ("compute", "common"):
-        shutil.copytree(PACKAGE_ROOT / layer, package / layer)
+    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
     (package / "__init__.py").touch()
     for name in ("Old", "New"):
         (package / "caller.py").write_text(
@@ -57,3 +56,15 @@ def test_a_cache_that_names_a_class_which_is_gone_is_only_out_of_date(tmp_path):
         )
         command = [sys.executable, "-B", "-c", f"from fishtail.caller import *; print(ask({name}(7)))"]
         assert subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tmp_path)}) == b"7\n"
+
+
+def test_processes_that_start_together_compile_a_kernel_once(tmp_path):
+    package = tmp_path / "fishtail"
+    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
+    (package / "__init__.py").touch()
+    (package / "callee.py").write_text(CALLEE.format(5))
+    (package / "caller.py").write_text(CALLER)
+    code = "from fishtail.caller import ask; print(ask(), len(ask.stats.cache_misses))"
+    options = {"env": {**os.environ, "PYTHONPATH": str(tmp_path)}, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(2)]
+    assert sorted(process.communicate()[0] for process in processes) == ["5 0\n", "5 1\n"]

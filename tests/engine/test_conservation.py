@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import G, collisions, rotate, run
+from proving_ground import G, collisions, run
+from scipy.spatial.transform import Rotation
 
 import fishtail as ft
 
@@ -42,7 +43,7 @@ def tables(world):
 
 def energy(world):
     bodies, params = tables(world)
-    spins = [rotate(q * (-1, -1, -1, 1), w) for q, w in bodies[["orientation", "angular_velocity"]]]
+    spins = Rotation.from_quat(bodies["orientation"]).apply(bodies["angular_velocity"].copy(), inverse=True)
     moving = (params["mass"] * np.square(bodies["velocity"]).sum(axis=1)).sum()
     turning = (params["inertia"] * np.square(spins)).sum()
     return (moving + turning) / 2 + world.gravity * (params["mass"] * bodies["position"][:, 2]).sum()

@@ -116,10 +116,10 @@ def test_a_blow_is_reported_once_wherever_in_the_tick_it_lands(kmh):
     world, rammer = start("sedan", speed=kmh * KMH, at=(-4.8, 0))
     world.spawn("sedan")
     rammer.drive(throttle=1)
-    shared = 1400 * kmh * KMH / 2
-    assert sum(event.impulse for event in collisions(run(world, 0.15))) == pytest.approx(
-        1.1 * shared, rel=0.2
-    )
+    (blow,) = collisions(run(world, 0.15))
+    assert 0 < blow.closing_speed - kmh * KMH < 0.5  # It gains a little over the gap.
+    # Two equal masses share the closing speed. The engine and the brakes add a little within the tick.
+    assert blow.impulse == pytest.approx(1400 * blow.closing_speed / 2, rel=0.05)
 
 
 def test_leaning_on_a_wall_is_one_collision_with_the_level():

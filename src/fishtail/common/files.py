@@ -9,8 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from bs4.dammit import UnicodeDammit
-
 from fishtail.common.errors import FileError, brief
 from fishtail.common.input_files import check_not_input, note_input
 
@@ -39,6 +37,8 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def read_text(path: PathLike, limit: int) -> str:
     """A text file as editors and spreadsheets save it, with plain newlines."""
+    from bs4.dammit import UnicodeDammit  # It takes a while to import.
+
     content = read_bytes(path, limit)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:

@@ -4,6 +4,7 @@ An entry kernel's cache is keyed on its module and on all of this package that t
 function or constant among those may be compiled in.
 """
 
+import contextlib
 import functools
 import hashlib
 import re
@@ -16,6 +17,7 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
 
 from fishtail.compute.compiler import EntryCompiler, InnerCompiler
@@ -69,11 +71,20 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         stamp = (_sources_digest(Path(function.__code__.co_filename)), bool(numba.config.BOUNDSCHECK))
         # Numba compares versions before it unpickles an index, which may name classes that are gone.
         self._cache_file._source_stamp, self._cache_file._version = stamp, (numba.__version__, stamp)
+        self.locks = contextlib.ExitStack()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
-        if compiled is None:
+        """After a miss it holds a lock, so that processes which start together compile each kernel once.
+
+        Numba's own first sets up the whole compiler, which is a third of a start that needs none of it.
+        """
+        if (compiled := self._load_overload(signature, context)) is None:
+            from filelock import FileLock  # It takes a while to import.
+
             _announce_compiling()
+            self._impl.locator.ensure_cache_path()
+            self.locks.enter_context(FileLock(f"{self._cache_file._index_path}.lock"))
+            compiled = super().load_overload(signature, context)
         return compiled
 
 
@@ -89,8 +100,28 @@ def threaded_kernel(function: F) -> F:
 
 def _cached(function: F, nogil: bool) -> F:
     dispatcher = numba.njit(nogil=nogil, pipeline_class=EntryCompiler, **_OPTIONS)(function)
-    dispatcher._cache = _KernelCache(function)
+    cache = dispatcher._cache = _KernelCache(function)
+    unlocked = dispatcher.compile
+
+    def compile_once(signature: Any) -> Any:
+        with cache.locks:
+            return unlocked(signature)
+
+    dispatcher.compile = compile_once
     return cast(F, dispatcher)
+
+
+def c_function(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function now, for C to call at its `address`, and keep the result on disk."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        callback = CFunc(function, (arguments, result), {}, {"_nrt": False})
+        callback._cache = _KernelCache(function)
+        with callback._cache.locks:
+            callback.compile()
+        return callback
+
+    return compiled
 
 
 def is_cached(entry: Callable[..., Any]) -> bool:

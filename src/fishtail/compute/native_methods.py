@@ -12,12 +12,11 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from fishtail.compute.kernels import kernel
+from fishtail.compute.kernels import c_function, kernel
 from fishtail.compute.records import Floats, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -115,7 +114,7 @@ def _store(context: int, arguments: int, positional: int, keywords: int) -> bool
     return True
 
 
-@numba.cfunc(_WORD(_WORD, _WORD, _WORD, _WORD), cache=True)  # type: ignore[untyped-decorator]
+@c_function(_WORD, _WORD, _WORD, _WORD, _WORD)
 def _method(holder: int, arguments: int, positional: int, keywords: int) -> int:
     context = _bytes_of(holder)
     words = _words_at(context)
