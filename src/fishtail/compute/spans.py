@@ -9,6 +9,7 @@ range ends the process, and names the kernel.
 import operator
 from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -105,6 +106,11 @@ def as_table(memory: Any, dtype: Any) -> Any:
     return memory.view(dtype)
 
 
+def local_table(dtype: Any, rows: int) -> Any:
+    """A few rows of zeros on the stack, which the compiler can keep in registers. `rows` is a constant."""
+    return np.zeros(rows, dtype)
+
+
 def prefetch(table: Any, row: int) -> None:
     """Start to load `table[row]`, which will be read soon. A row out of range does no harm."""
 
@@ -166,6 +172,19 @@ def _lower_as_table(context: Any, builder: Any, signature: Any, values: Any) -> 
     return _struct(context, builder, kind, first, builder.udiv(size, _WORD(kind.dtype.size)))
 
 
+def _type_local_table(dtype: Any, rows: Any) -> Any:
+    return SpanType(dtype.dtype)(dtype, rows) if isinstance(rows, types.IntegerLiteral) else None
+
+
+def _lower_local_table(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, rows = signature.return_type, signature.args[1].literal_value
+    memory = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(8), rows * kind.dtype.size))
+    memory.align = CACHE_LINE // 2
+    cgutils.memset(builder, memory, _WORD(rows * kind.dtype.size), 0)
+    first = builder.bitcast(memory, context.get_value_type(kind).elements[0])
+    return _struct(context, builder, kind, first, _WORD(rows))
+
+
 def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     kind, word = signature.args[0], ir.IntType(32)
     start = builder.bitcast(_place(context, builder, kind, *values), ir.IntType(8).as_pointer())
@@ -218,4 +237,5 @@ instruction(
 instruction(
     as_table, lambda memory, dtype: SpanType(dtype.dtype)(memory, dtype), [types.Any] * 2, _lower_as_table
 )
+instruction(local_table, _type_local_table, [types.Any] * 2, _lower_local_table)
 instruction(prefetch, lambda table, _: types.void(table, types.int64), [types.Any] * 2, _lower_prefetch)

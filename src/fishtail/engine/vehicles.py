@@ -6,10 +6,12 @@ model is apart again, and so costs nothing, to compile or to run, until a `sim` 
 
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import call_at, entry_kernel
+from fishtail.compute.simd import LANES
 from fishtail.compute.spans import window
 from fishtail.engine.prefetch import prefetch_after
 from fishtail.engine.proxies import rows_in
 from fishtail.engine.tables import Awake
+from fishtail.vehicle.chassis import car_scratch
 from fishtail.vehicle.street.car import drive_street_vehicle
 from fishtail.vehicle.tables import VEHICLE, Model, Scratch, State
 
@@ -29,5 +31,7 @@ def drive_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratc
         prefetch_after(model, state, terrain, index)
         if model.vehicles[index].sim:
             call_at(model.options[0].sim_step, (model, state, scratch, terrain, decks, index))
+        elif model.bodies[row].wheel_count == LANES and not model.vehicles[index].towing:
+            drive_street_vehicle(model, state, car_scratch(scratch), terrain, decks, index, True)
         else:
-            drive_street_vehicle(model, state, scratch, terrain, decks, index)
+            drive_street_vehicle(model, state, scratch, terrain, decks, index, False)

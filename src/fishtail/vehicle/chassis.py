@@ -9,8 +9,9 @@ from typing import NamedTuple
 from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import inline_kernel, kernel
 from fishtail.compute.records import Table
+from fishtail.compute.simd import LANES
 from fishtail.compute.simd_records import gathered, packed
-from fishtail.compute.spans import window
+from fishtail.compute.spans import local_table, window
 from fishtail.compute.vectors import Axes, Vec3, axes_of, put, quat, times, to_local, to_world, vec
 from fishtail.vehicle.tables import (
     MOST_WHEELS,
@@ -25,6 +26,8 @@ from fishtail.vehicle.tables import (
     WheelState,
 )
 
+_MOTION, _CONTACT = Motion.dtype, WheelContact.dtype
+
 
 class Chassis(NamedTuple):
     body: BodyState
@@ -36,10 +39,10 @@ class Chassis(NamedTuple):
 
 
 @inline_kernel
-def chassis_at(model: Model, state: State, scratch: Scratch, row: int, member: int) -> Chassis:
-    """The vehicle at `row` for member 0, and its trailer for member 1."""
+def chassis_at(model: Model, state: State, scratch: Scratch, row: int, member: int, is_car: bool) -> Chassis:
+    """The vehicle at `row` for member 0, and its trailer for member 1. See `car_scratch` for `is_car`."""
     params = model.bodies[row + member]
-    first, count = params.first_wheel, params.wheel_count
+    first, count = params.first_wheel, LANES if is_car else params.wheel_count
     return Chassis(
         state.bodies[row + member],
         params,
@@ -48,6 +51,16 @@ def chassis_at(model: Model, state: State, scratch: Scratch, row: int, member: i
         window(model.wheels, first, count),
         window(scratch.patches, member * MOST_WHEELS, count),
     )
+
+
+@inline_kernel
+def car_scratch(scratch: Scratch) -> Scratch:
+    """For the usual vehicle, which has four wheels and no trailer.
+
+    Its step is the same code, compiled again with those two facts as constants and with this scratch on the
+    stack. Its loops then vanish and its scratch stays in registers, with the same result bit for bit.
+    """
+    return Scratch(scratch.face_hints, local_table(_MOTION, 1), local_table(_CONTACT, LANES), scratch.corners)
 
 
 @kernel

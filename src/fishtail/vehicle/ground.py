@@ -9,7 +9,7 @@ from fishtail.collision.terrain import NO_SURFACE, Extent, Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Ints
 from fishtail.compute.simd import LANES, any_of, lane, lane_numbers, total, where
-from fishtail.compute.simd_records import gathered_at, packed_row
+from fishtail.compute.simd_records import gathered_at
 from fishtail.compute.spans import prefetch
 from fishtail.compute.vectors import (
     UP,
@@ -76,7 +76,9 @@ def find_ground(
         _rest_on_plane(patch, hit, axes, mount.length)
         if sharp or len(decks):
             for i in range(first, min(first + LANES, count)):
-                _roll_wheel(chassis, model, state, terrain, decks, i, lane(top, i - first), curvature, dt)
+                _roll_wheel(
+                    chassis, model, state, terrain, decks, first, i, lane(top, i - first), curvature, dt
+                )
             velocity_sum += total(patch.ground_velocity)
         _touch(wheel, mount, patch, terrain, axes)
         contacts += total(where(patch.contact, 1.0, 0.0))
@@ -179,6 +181,7 @@ def _roll_wheel(
     state: State,
     terrain: Terrain,
     decks: Ints,
+    first: int,
     i: int,
     top: Vec3,
     curvature: float,
@@ -186,20 +189,31 @@ def _roll_wheel(
 ) -> None:
     """Lower one wheel as a disc, onto sharp edges and decks."""
     body, params, motion = chassis.body, chassis.params, chassis.motion
-    axes, mount, patch = axes_in(motion), chassis.mounts[i], packed_row(chassis.patches, i)
-    sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, patch.radius)
+    axes, mount, (_, mounts, patch), own = (
+        axes_in(motion),
+        chassis.mounts[i],
+        four_at(chassis, first),
+        i - first,
+    )
+    radius, is_own = lane(patch.radius, own), lane_numbers() == own
+    sharp = terrain.extent[0].cells > 0 and is_near_sharp_edge(terrain, top, radius)
     if not (sharp or len(decks)):
         return
     forward = to_world(axes, unit(pointing_of(mount, curvature)))
-    disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), patch.radius)
-    advance, smooth = dot(vec(body.velocity), forward) * dt, Rest(patch.drop, patch.normal, patch.surface)
-    rest, deck = _roll_disc(model, state, terrain, sharp, decks, disc, advance, smooth)
-    patch.drop, patch.normal, patch.surface, patch.deck = rest.drop, rest.normal, rest.surface, deck
+    disc = Disc(top, Axes(forward, cross(axes.up, forward), axes.up), radius)
+    smooth = Rest(lane(patch.drop, own), lane(patch.normal, own), int(lane(patch.surface, own)))
+    rest, deck = _roll_disc(
+        model, state, terrain, sharp, decks, disc, dot(vec(body.velocity), forward) * dt, smooth
+    )
+    patch.drop, patch.normal = where(is_own, rest.drop, patch.drop), where(is_own, rest.normal, patch.normal)
+    patch.surface, patch.deck = where(is_own, rest.surface, patch.surface), where(is_own, deck, patch.deck)
     if deck != NO_BODY and rest.surface != NO_SURFACE:
-        point = vec(body.position) + to_world(axes, _arm(mount, patch, to_local(axes, rest.normal)))
+        point = vec(body.position) + to_world(
+            axes, lane(_arm(mounts, patch, to_local(axes, patch.normal)), own)
+        )
         velocity = deck_velocity(state.bodies[deck], point, body, model.options[0].dt)
         share = coupling(model.bodies[deck], params)
-        patch.ground_velocity = to_local(axes, velocity) * share
+        patch.ground_velocity = where(is_own, to_local(axes, velocity) * share, patch.ground_velocity)
         if model.bodies[deck].kind == PROP:
             motion.ground_mobility = max(motion.ground_mobility, share**2 * model.bodies[deck].inverse_mass)
 
@@ -256,17 +270,22 @@ def _lower_disc(
 def push_back(chassis: Chassis, model: Model, state: State, dt: float) -> None:
     """Give each crate under a wheel the reaction to that wheel's forces."""
     axes = axes_in(chassis.motion)
-    for i in range(len(chassis.wheels)):
-        wheel, patch = chassis.wheels[i], packed_row(chassis.patches, i)
-        if wheel.load > 0.0 and patch.deck != NO_BODY:
-            deck, params = state.bodies[patch.deck], model.bodies[patch.deck]
-            if params.kind == PROP and not deck.proxy:
-                force = patch.normal * wheel.load + patch.along * wheel.forward_force
-                force += patch.across * wheel.side_force
-                point = vec(chassis.body.position) + to_world(axes, patch.arm)
-                apply_impulse(
-                    deck,
-                    params,
-                    point - vec(deck.position),
-                    to_world(axes, force) * (-dt * coupling(params, chassis.params)),
-                )
+    for first in range(0, len(chassis.wheels), LANES):
+        patch = four_at(chassis, first)[2]
+        for own in range(min(LANES, len(chassis.wheels) - first)):
+            wheel = chassis.wheels[first + own]
+            row = int(lane(patch.deck, own))
+            if wheel.load > 0.0 and row != NO_BODY:
+                deck, params = state.bodies[row], model.bodies[row]
+                if params.kind == PROP and not deck.proxy:
+                    force = (
+                        lane(patch.normal, own) * wheel.load + lane(patch.along, own) * wheel.forward_force
+                    )
+                    force += lane(patch.across, own) * wheel.side_force
+                    point = vec(chassis.body.position) + to_world(axes, lane(patch.arm, own))
+                    apply_impulse(
+                        deck,
+                        params,
+                        point - vec(deck.position),
+                        to_world(axes, force) * (-dt * coupling(params, chassis.params)),
+                    )

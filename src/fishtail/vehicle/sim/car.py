@@ -47,7 +47,7 @@ def drive_sim_vehicle(
 ) -> None:
     """The body moves between the steps. It is left where one tick at its last velocity ends that path."""
     vehicle, tuning, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
-    chassis = chassis_at(model, state, scratch, tuning.body, 0)
+    chassis = chassis_at(model, state, scratch, tuning.body, 0, False)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
     near_contact = body.contact_time > 0.0
     steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)

@@ -25,18 +25,18 @@ _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 
 @kernel
 def drive_street_vehicle(
-    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int, is_car: bool
 ) -> None:
     vehicle, tuning, options = state.vehicles[index], model.vehicles[index], model.options[0]
-    row, members, dt = tuning.body, 1 + tuning.towing, options.dt
+    row, members, dt = tuning.body, 1 if is_car else 1 + tuning.towing, options.dt
     near_contact = state.bodies[row].contact_time > 0.0
 
     for member in range(members):
-        chassis = chassis_at(model, state, scratch, row, member)
+        chassis = chassis_at(model, state, scratch, row, member, is_car)
         begin_motion(chassis.body, chassis.params, chassis.motion)
         find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     demand, treads, brake = _read_driver(
-        chassis_at(model, state, scratch, row, 0), state.controls[index], vehicle, tuning, dt
+        chassis_at(model, state, scratch, row, 0, is_car), state.controls[index], vehicle, tuning, dt
     )
     for member in range(members):
         body, params, motion = state.bodies[row + member], model.bodies[row + member], scratch.motions[member]
@@ -45,16 +45,16 @@ def drive_street_vehicle(
         balance(params, motion, near_contact, dt)
         push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
-    for turn in range(_RIG_PASSES if tuning.towing else 1):
-        if tuning.towing:
+    for turn in range(_RIG_PASSES if members > 1 else 1):
+        if members > 1:
             _hold_hitch(model, state, scratch, tuning, turn == 0, dt)
         for member in range(members):
-            chassis = chassis_at(model, state, scratch, row, member)
+            chassis = chassis_at(model, state, scratch, row, member, is_car)
             suspend(chassis, turn > 0, False, dt)
             solve_tyres(chassis, _demand_on(model, state, scratch, demand, brake, member), dt)
 
     for member in range(members):
-        chassis = chassis_at(model, state, scratch, row, member)
+        chassis = chassis_at(model, state, scratch, row, member, is_car)
         own_treads = treads if member == 0 else Treads(0.0, 0.0, 0.0, treads.braking)
         update_wheel_spin(chassis, _demand_on(model, state, scratch, demand, brake, member), own_treads, dt)
         if chassis.motion.ground_mobility:
