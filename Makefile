@@ -20,11 +20,13 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(VENV)/.bench $(VENV)/.net $(VENV)/.peers $(VENV)/.view
+benchmark: $(VENV)/.bench $(VENV)/.formats $(VENV)/.net $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/contacts.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
+	$(BIN)/python benchmarks/worlds.py
+	$(BIN)/python benchmarks/sensors.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/envs.py
 	$(BIN)/python benchmarks/city.py

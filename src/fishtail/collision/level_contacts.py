@@ -14,6 +14,7 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.box_overlap import box_reach, next_leaf_near
+from fishtail.collision.level_triangles import Triangle, as_convex, list_face, note_axis
 from fishtail.collision.manifolds import (
     MOST_CORNERS,
     POINT_RANGE,
@@ -33,11 +34,11 @@ from fishtail.collision.sat import (
     least_separation,
 )
 from fishtail.collision.shapes import HULL, Corner, Edges, Faces, ShapeRange, Shapes, Vertices
-from fishtail.collision.support import Convex, Transform, advanced, convex_at, reach_of, support_polygon
-from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Face, Terrain, jump_cell
+from fishtail.collision.support import Convex, Transform, advanced, reach_of, support_polygon
+from fishtail.collision.terrain import Terrain, jump_cell
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Table, Vector, Wide, WideVector
-from fishtail.compute.simd import LANES, lane, lane_numbers, store, where
+from fishtail.compute.simd import LANES, lane
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import (
     UP,
@@ -45,13 +46,11 @@ from fishtail.compute.vectors import (
     ZERO,
     Vec3,
     absolute,
-    cross,
     dot,
     length,
     put,
     to_local,
     to_world,
-    unit,
     vec,
 )
 
@@ -62,29 +61,8 @@ _WAITING, _DROPPED, _PLANE = -1, -2, -1
 _FACING = 0.7  # the cosine from which a covered triangle is the reference face
 _BEND = 0.9  # the cosine from which a triangle may carry a patch's surface on
 _BEND_TOLERANCE = 0.25  # of the tolerance, by which such a one may rise and still be covered
-_NOT_FLAT = 3.0  # tolerances, by which an edge or a corner counts as further away than a face
 _FIRST = 1e3  # m off the remoteness of a bend
 _HERE = Transform(WORLD_AXES, ZERO)
-
-
-class Triangle(Record):
-    face: int
-    a: Vector  # anticlockwise, as the shape sees them
-    b: Vector
-    c: Vector
-    normal: Vector
-    remoteness: float  # m; the least founds the next patch
-    patch: int
-    # Once it is swept:
-    axis: Vector
-    separation: float
-    feature: int
-    witness: Vector
-    time: float
-    swept: bool
-    is_bend: bool
-    has_founded: bool
-    kept: bool
 
 
 class ContactPatch(Record):
@@ -136,7 +114,7 @@ def find_patches(
             while at != end:
                 leaf = terrain.nodes[at]
                 for face in window(terrain.leaf_faces, leaf.first, leaf.count):
-                    count += _consider(terrain, face, shape, frame, box, sweep, scratch.triangles, count)
+                    count += list_face(terrain, face, shape, frame, box, sweep, scratch.triangles, count)
                     if count == len(scratch.triangles):
                         _resolve(shape, plane, sweep, scratch, count, clipping)
                         count = _thin_out(scratch.triangles)
@@ -145,95 +123,8 @@ def find_patches(
 
 
 @kernel
-def _consider(
-    terrain: Terrain,
-    row: int,
-    shape: Convex,
-    frame: Transform,
-    box: OrientedBox,
-    sweep: RelativeMotion,
-    triangles: Table[Triangle],
-    count: int,
-) -> int:
-    """List a face if the shape may reach it. Return 1 if so."""
-    face = terrain.faces[row]
-    offset = vec(face.corner) - frame.origin
-    is_behind = dot(offset, vec(face.normal)) > 0.0
-    if is_behind and face.solid != NO_SOLID and not _is_way_out(terrain, face, frame.origin):
-        return 0
-    a = to_local(frame.axes, offset)
-    b, c = a + to_local(frame.axes, vec(face.edge_1)), a + to_local(frame.axes, vec(face.edge_2))
-    middle = to_local(frame.axes, box.centre - frame.origin)
-    for i in range(3):
-        if min(a[i], b[i], c[i]) > middle[i] + box.half[i] or max(a[i], b[i], c[i]) < middle[i] - box.half[i]:
-            return 0
-    normal = to_local(frame.axes, unit(vec(face.normal)))
-    if is_behind and face.solid == NO_SOLID:
-        b, c = c, b
-    else:
-        normal = normal * -1.0
-    separation, closing = dot(normal, a) - reach_of(shape, normal), -dot(normal, sweep.travel)
-    if separation - max(closing, 0.0) > sweep.margin:
-        return 0
-    for earlier in window(triangles, 0, count):
-        if earlier.face == row:
-            return 0
-    triangle = triangles[count]
-    put(triangle.a, a)
-    put(triangle.b, b)
-    put(triangle.c, c)
-    put(triangle.normal, normal)
-    triangle.is_bend = False
-    triangle.face, triangle.swept = row, is_behind and face.solid != NO_SOLID
-    time = separation / closing if 0.0 < separation < closing else 0.0
-    axis = Axis(normal, separation - closing * time, FACE_OF_B, NO_WITNESS)
-    _note(triangle, axis, time, separation > -sweep.tolerance, sweep)
-    return 1
-
-
-@kernel
-def _is_way_out(terrain: Terrain, face: Face, centre: Vec3) -> bool:
-    """Whether `centre` is inside the face's solid, and nearest to this face of all that do not look down."""
-    own = dot(vec(face.corner) - centre, unit(vec(face.normal)))
-    for plane in window(terrain.solids, face.solid * SOLID_PLANES, SOLID_PLANES):
-        depth = plane.offset - dot(vec(plane.normal), centre)
-        if depth < 0.0 or (depth < own - 1e-6 and plane.normal[2] >= 0.0):
-            return False
-    return bool(face.normal[2] >= 0.0)
-
-
-@kernel
-def _note(triangle: Triangle, axis: Axis, time: float, is_flat: bool, sweep: RelativeMotion) -> None:
-    put(triangle.axis, axis.normal)
-    put(triangle.witness, axis.witness)
-    triangle.separation, triangle.feature, triangle.time = axis.separation, axis.feature, time
-    head_on = max(-dot(sweep.heading, axis.normal), 0.0) / (length(sweep.heading) + 1e-9)
-    distance = time * length(sweep.travel) + max(axis.separation, 0.0)
-    triangle.remoteness = distance + sweep.tolerance * (head_on + (0.0 if is_flat else _NOT_FLAT))
-
-
-@outlined_kernel
-def _as_convex(triangle: Triangle, tables: Shapes) -> Convex:
-    a, b, c, outward = vec(triangle.a), vec(triangle.b), vec(triangle.c), vec(triangle.normal) * -1.0
-    number, edges = lane_numbers(), tables.edges[0]
-    starts = where(number < 1, a, where(number < 2, b, c))
-    steps = where(number < 1, b, where(number < 2, c, a)) - starts
-    put(tables.vertices[0].at, starts)
-    put(tables.faces[0].normal, outward)
-    store(tables.faces[0].offset, dot(outward, a))
-    put(edges.start, starts)
-    put(edges.step, steps)
-    put(edges.into_left, cross(outward, steps))
-    put(edges.into_right, cross(outward, steps))
-    put(tables.corners[0].at, a)
-    put(tables.corners[1].at, b)
-    put(tables.corners[2].at, c)
-    return convex_at(tables, 0)
-
-
-@kernel
 def _sweep_triangle(shape: Convex, triangle: Triangle, sweep: RelativeMotion, tables: Shapes) -> None:
-    axis, time = first_touch(shape, _as_convex(triangle, tables), _HERE, sweep)
+    axis, time = first_touch(shape, as_convex(triangle, tables), _HERE, sweep)
     triangle.swept = True
     if least_separation(axis, sweep, time) > sweep.margin:
         triangle.patch = _DROPPED
@@ -247,7 +138,7 @@ def _sweep_triangle(shape: Convex, triangle: Triangle, sweep: RelativeMotion, ta
             separation < axis.separation - 0.1 * sweep.tolerance and dot(normal, axis.normal) > _FACING
         )
         axis = axis if is_edge_on else Axis(normal, separation, FACE_OF_B, axis.witness)
-    _note(triangle, axis, time, axis.feature == FACE_OF_B, sweep)
+    note_axis(triangle, axis, time, axis.feature == FACE_OF_B, sweep)
 
 
 @kernel
@@ -372,7 +263,7 @@ def _find_points(
         spread = sweep.tolerance * (1.0 if row == patch.founder and axis.feature == FACE_OF_B else 0.05)
         spread += length(sweep.travel) * (1.0 - patch.time) * (row == patch.founder and triangle.is_bend)
         count = add_points(
-            shape, _as_convex(triangle, scratch.shape), frame, axis, limit, spread, clipping, count
+            shape, as_convex(triangle, scratch.shape), frame, axis, limit, spread, clipping, count
         )
         for i in range(first, count):
             points[i].source = row

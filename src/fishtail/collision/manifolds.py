@@ -8,7 +8,8 @@ from fishtail.collision.shapes import BALL, HULL, Corner
 from fishtail.collision.support import Convex, Transform, point_in, support_polygon
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Table, Vector
-from fishtail.compute.simd import LANES
+from fishtail.compute.simd import LANES, first_of, greatest, where
+from fishtail.compute.simd_records import gathered
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, Vec3, add_scaled, cross, dot, length, put, to_local, to_world, vec
 from fishtail.spec.chassis import MAX_HULL_POINTS
@@ -149,14 +150,15 @@ def reduce_points(points: Table[ContactPoint], count: int, normal: Vec3, sweep: 
         deepest, middle = min(deepest, point.rank), add_scaled(middle, vec(point.at), 1.0 / count)
     for kept in range(LANES):
         best, most = -1, 1e-6 * tolerance**2 if kept else -1.0
-        for i in range(kept, count):
-            at, excess = vec(points[i].at), (points[i].rank - deepest) * scale
+        for first in range(kept, count, LANES):
+            four = gathered(window(points, 0, count), first)
+            at, excess = vec(four.at), (four.rank - deepest) * scale
             if kept:
-                score = _gain(points, kept, at, normal) / (1.0 + excess)
+                scores = _gain(points, kept, at, normal) / (1.0 + excess)
             else:
-                score = dot(at - middle, at - middle) if excess < 0.1 else -1.0
-            if score > most:
-                best, most = i, score
+                scores = where(excess < 0.1, dot(at - middle, at - middle), -1.0)
+            if greatest(scores) > most:
+                best, most = first + first_of(scores == greatest(scores)), greatest(scores)
         if best < 0:
             return kept
         last = len(points) - 1

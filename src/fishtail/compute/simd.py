@@ -239,8 +239,13 @@ def _lower_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_lanes_at(context, builder, signature, values), align=8)
 
 
+def _opaque(builder: Any, lanes: Any) -> Any:
+    """LLVM turns a choice between a new value and the stored one into a masked store, slow on AMD."""
+    return call_intrinsic(builder, "arithmetic.fence", lanes)
+
+
 def _lower_store(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    builder.store(values[1], _lanes_at(context, builder, signature, values), align=8)
+    builder.store(_opaque(builder, values[1]), _lanes_at(context, builder, signature, values), align=8)
 
 
 def _type_narrowed(kind: Any, *number: Any) -> Any:

@@ -105,7 +105,10 @@ def add_awake(broad: BroadPhase, row: int) -> None:
 @outlined_kernel
 def sort(numbers: Ints) -> None:
     """Shell's sort: in place, and quick on the short or nearly sorted lists that come here."""
-    gap = len(numbers)
+    is_sorted = True
+    for at in range(1, len(numbers)):
+        is_sorted &= numbers[at - 1] <= numbers[at]
+    gap = 1 if is_sorted else len(numbers)
     while gap > 1:
         gap = gap * 5 // 11 if gap > 4 else 1
         for end in range(gap, len(numbers)):

@@ -95,7 +95,7 @@ class Spans(Record):
     far: Wide
     bottom: Wide
     top: Wide
-    first_child: Wide
+    child: Wide
 
 
 class Cones(Record):
@@ -261,7 +261,7 @@ def _span_boxes(spans: Spans, params: FanParams, node: BvhNode, frame: Transform
     radius = math.sqrt(half.x * half.x + half.y * half.y) + half.z * math.sqrt(up.x * up.x + up.y * up.y)
     centre, height = to_local(frame.axes, offset), dot(half, absolute(up))
     _span_cylinders(spans, params, centre, radius + 1e-9, height + 1e-9, math.sqrt(dot(gap, gap)))
-    store(spans.first_child, load(node.first_child))
+    store(spans.child, load(node.child))
 
 
 @kernel
@@ -300,7 +300,7 @@ def _draw_level(around: Surroundings, fan: Fan, scratch: FanScratch, frame: Tran
             i = first_of(distances == distance)
             store(spans.distance, where(lane_numbers() == i, math.inf, distances))
             if _is_exposed(fan, scratch, spans, i, distance):
-                child = int(spans.first_child[0]) + i
+                child = int(spans.child[i])
 
 
 @kernel

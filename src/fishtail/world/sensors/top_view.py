@@ -180,7 +180,7 @@ def _draw_level(around: Surroundings, canvas: _Canvas, stack: Ints, middle: Vec3
         x, y, _ = absolute(vec(node.centre) - middle) - vec(node.half)
         is_left = max(x, y) <= side
         while any_of(is_left):
-            stack[depth], depth = int(node.first_child[0]) + first_of(is_left), depth + 1
+            stack[depth], depth = int(node.child[first_of(is_left)]), depth + 1
             is_left &= lane_numbers() != first_of(is_left)
 
 
