@@ -28,6 +28,12 @@ def keys(monkeypatch):
     monkeypatch.setenv("FISHTAIL_DIRECTOR_KEY", f"{KEY}\n")
 
 
+@pytest.fixture
+def quick_cancel(monkeypatch):
+    """The next request waits for a late one to be cancelled, so cancel soon after the deadline."""
+    monkeypatch.setattr("fishtail.pilot.directing.request_thread.CANCEL_AFTER", 0.8)
+
+
 def directed(provider, level="trail", route=None, gravity=None, pace=1.0, **options):
     world = ft.World(level, gravity=gravity)
     car = world.spawn("offroader")
@@ -319,6 +325,7 @@ CHAT_FAULTS = [
 
 
 @BOTH
+@pytest.mark.usefixtures("quick_cancel")
 def test_each_fault_is_named_moves_nothing_and_leaks_no_key(protocol, caplog, tmp_path, monkeypatch):
     monkeypatch.setattr("fishtail.pilot.directing.director.STILL_SECONDS", 60)
     faults = FAULTS + CHAT_FAULTS * (protocol == "chat")
@@ -363,6 +370,7 @@ def test_a_rate_limit_is_obeyed(protocol, headers, requests):
 
 
 @BOTH
+@pytest.mark.usefixtures("quick_cancel")
 def test_when_the_model_falls_silent_on_the_ridge_the_car_holds_and_the_run_replays(protocol, tmp_path):
     with serving(choose("cruise")) as server:
         world, car, pilot, director = directed(protocol, gravity=18, url=server.url, wait=True)

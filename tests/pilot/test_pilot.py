@@ -33,10 +33,10 @@ def lap(name, level, assist=0):
     world = ft.World(level)
     car = world.spawn(name, assist=assist)
     pilot, wheels = world.add_system(ft.Pilot(car, laps=1)), []
+    every_wheel = [*car.wheels, *(car.trailer.wheels if car.trailer else ())]
     while not pilot.finished and world.time < 600:
         assert not collisions(world.step(6))
-        wheels += [wheel.position for wheel in car.trailer.wheels] if car.trailer else []
-        wheels += list(world.state.wheels.position[0])
+        wheels += [wheel.position for wheel in every_wheel]
     assert pilot.finished
     distance, offset = pilot.route.locate(wheels)
     left, right = pilot.route.widths(distance)

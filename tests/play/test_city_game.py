@@ -112,7 +112,8 @@ def test_the_hud_follows_a_car_to_its_end_and_r_brings_it_back(stage):
         play(game, seconds)
         warnings.append(game.screen.city_hud.warning.text)
     assert warnings == ["", "SMOKING", "FIRE: get out", "DEAD"]
-    play(game, 10.5)
+    game.city.step(10 * 60)
+    play(game, 0.5)
     assert game.screen.city_hud.health.text == "health  100"
     play(game, 1.5, "raw-w", press=["r"])
     assert (game.player.vehicle, game.car.health) == (game.car, 100)

@@ -1,5 +1,6 @@
 """Low-poly balls of smoke, dust or sparks. Each is a function of its age, so a rewind plays it backward."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,6 +42,7 @@ SMOKE = ParticleKind("smoke", capacity=256, seconds=1.5, lift=1.0, drag=1.2, swe
 SPARKS = ParticleKind("sparks", capacity=192, seconds=0.5, lift=-9.0, drag=0.8, swell=0.02, shaded=False)
 
 
+@functools.cache
 def _icosahedron() -> tuple[Array, Array]:
     golden = (1 + 5**0.5) / 2
     points = np.array(
