@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 _ENDS = ("min", "max")
 
 
-class Bounds(NamedTuple):
+class FigureRange(NamedTuple):
     low: float
     high: float
 
@@ -53,7 +53,7 @@ class Envelope:
         for name in names:
             self._ranges_for(name)
 
-    def _ranges_for(self, name: str) -> dict[str, Bounds]:
+    def _ranges_for(self, name: str) -> dict[str, FigureRange]:
         """A vehicle with none is refused, since its check could never fail."""
         if ranges := self._common | self._own.get(plain_key(name), {}):
             return ranges
@@ -81,7 +81,7 @@ def check(results: Result | Iterable[Result], envelope: PathLike) -> list[str]:
     return Envelope(envelope).faults([results] if isinstance(results, Result) else results)
 
 
-def _fault(result: Result, key: str, wanted: Bounds) -> str:
+def _fault(result: Result, key: str, wanted: FigureRange) -> str:
     if (value := result.get(key)) is None:
         return f"is missing ({result.reasons.get(key, 'it was not measured')})"
     if wanted.low <= value <= wanted.high:
@@ -93,15 +93,15 @@ def _is_vehicle_table(key: str, value: Any) -> bool:
     return key not in FIGURES and isinstance(value, dict) and not any(end in value for end in _ENDS)
 
 
-def _ranges(table: dict[str, Any], prefix: str) -> dict[str, Bounds]:
+def _ranges(table: dict[str, Any], prefix: str) -> dict[str, FigureRange]:
     return {figure_key(key): _range(key, prefix + key, value) for key, value in table.items()}
 
 
-def _range(key: str, path: str, value: Any) -> Bounds:
+def _range(key: str, path: str, value: Any) -> FigureRange:
     if figure_key(key) in VERDICTS:
         if not isinstance(value, bool):
             raise InputError(f"{path} must be true or false, got {brief(value)}")
-        return Bounds(value, value)
+        return FigureRange(value, value)
     ends = value
     if isinstance(value, dict) and value and set(value) <= set(_ENDS):
         ends = [value.get("min", -math.inf), value.get("max", math.inf)]
@@ -109,7 +109,7 @@ def _range(key: str, path: str, value: Any) -> Bounds:
         raise InputError(f"{path} must be [least, most], or a table of min, max or both, got {brief(value)}")
     if ends[0] > ends[1]:
         raise InputError(f"{path} has its least, {ends[0]:g}, above its most, {ends[1]:g}")
-    return Bounds(*map(float, ends))
+    return FigureRange(*map(float, ends))
 
 
 def _is_number(value: Any) -> bool:

@@ -60,7 +60,6 @@ class Game(PlayerWindow):
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
         self.paused, self.locked_in_vehicle = False, bool(race)
-
         self._history, self._floor = History(city), _lowest_point(city.level) - _KILL_DEPTH
         self._is_sim_ready, self._was_rewinding = spec.model == "sim", False
         if self._watcher:
