@@ -137,7 +137,7 @@ def soak(hours: float, chaos: bool) -> None:
         for _ in range(60):
             scene.tick()
         scene.times = []
-        people, cars = city._core.people, city._core.cars
+        people, cars = city._context.people, city._context.cars
         places = np.concatenate([people["position"], city.state.position[cars["id"] > 0]])
         faults += sum(not np.isfinite(place).all() or city.level.is_solid_at(place) for place in places)
         if second % 300 == 0:
@@ -146,7 +146,8 @@ def soak(hours: float, chaos: bool) -> None:
             moving, wait = (city.state.ground_speed[driven] > 1).mean(), cars["stuck"][driven].max()
             print(
                 f"{second // 60:6} {len(city.vehicles):9} {len(people):7} {moving:7.0%} {wait:11.0f} s"
-                f" {city._core.ledger.towed:6} {faults:7} {tracemalloc.get_traced_memory()[0] / 1e6:5.1f} MB",
+                f" {city._context.globals.towed:6} {faults:7}"
+                f" {tracemalloc.get_traced_memory()[0] / 1e6:5.1f} MB",
                 flush=True,
             )
 

@@ -71,7 +71,7 @@ def measure(stage: Stage, name: str, world: ft.World, followed: int, each_frame:
             each_frame()
             events = world.advance(FRAME)
             before = time.thread_time()
-            render_state = world._picture() if isinstance(world, ft.City) else None
+            render_state = world._render_state() if isinstance(world, ft.City) else None
             screen.present(reader.read(), followed, events, FRAME, render_state=render_state)
             spent += time.thread_time() - before
             stage.picture()

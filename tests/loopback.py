@@ -8,6 +8,7 @@ import math
 import os
 import random
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from fishtail.net.protocol import messages
 from fishtail.net.protocol.player_input import PlayerInput, write_input
 
 BAD = {"round_trip": 0.1, "jitter": 0.02, "loss": 0.05}
-PATIENCE = 300  # s: a first start compiles the kernels, perhaps on a busy machine
+PROCESS_TIMEOUT = 300  # s: a first start compiles the kernels, perhaps on a busy machine
 
 
 def _inputs(make, count=1):
@@ -197,13 +198,22 @@ class Lan:
                 relay.pump()
 
 
+def _hear_hang_ups():
+    """Under `nohup`, a child would inherit the signal as ignored."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def fishtail_process(folder, *arguments):
     """It keeps a player's key in `folder`."""
     environment = os.environ | {"XDG_CONFIG_HOME": str(folder)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
-        [sys.executable, "-m", "fishtail", *arguments], cwd=folder, env=environment, **pipes
+        [sys.executable, "-m", "fishtail", *arguments],
+        cwd=folder,
+        env=environment,
+        preexec_fn=_hear_hang_ups,
+        **pipes,
     ) as process:
         try:
             yield process

@@ -65,7 +65,7 @@ def city(stage: Stage) -> np.ndarray:
     def run(ticks: int) -> None:
         for _ in range(ticks):
             events = town.advance(1 / 60)
-            scene.show(reader.read(), 1 / 60, events, town._picture())
+            scene.show(reader.read(), 1 / 60, events, town._render_state())
 
     town.spawn("sports", at(11.5, 5.2), facing - 2.2)
     town.spawn("police-car", at(18, -5.6), facing + 2.0)

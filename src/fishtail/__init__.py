@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fishtail.city.rules import Rules
     from fishtail.city.seats.interaction import Interaction
     from fishtail.city.vehicle import CityVehicle
-    from fishtail.city.weapons.definitions import Weapon
+    from fishtail.city.weapon_definitions import Weapon
     from fishtail.common.errors import (
         FileError,
         FishtailError,
@@ -168,7 +168,7 @@ _MODULES = {
     "city.person": ["Person"],
     "city.rules": ["Rules"],
     "city.vehicle": ["CityVehicle"],
-    "city.weapons.definitions": ["Weapon"],
+    "city.weapon_definitions": ["Weapon"],
     "city.seats.interaction": ["Interaction"],
     "level.fixtures": ["Dummy", "Ladder", "Lift", "NailStrip", "Pool", "SafeZone", "Spawner", "Street"],
     "world.city_events": [

@@ -114,7 +114,7 @@ def test_the_towns_traffic_flows_with_no_crash_and_no_tow():
         distances += [car.ground_speed for car in cars]
     assert (len(cars), sum(person.kind == "pedestrian" for person in city.people)) == (64, 60)
     assert distances.min() > 100
-    assert city._core.ledger.towed == 0
+    assert city._context.globals.towed == 0
 
 
 def test_the_seed_decides_the_crowd():

@@ -88,7 +88,7 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
     assert recording.verify() == 120
     frames = list(recording)
     assert encode([event for frame in frames for event in frame.events]) == encode(events)
-    figures = CityRenderState.from_tables(frames[-1].game, "").figures
+    figures = CityRenderState.from_tables(frames[-1].game, "").people
     assert figures["position"].tolist() == [person.position.tolist() for person in city.people]
 
 

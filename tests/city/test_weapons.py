@@ -212,12 +212,12 @@ def test_a_grenade_is_lobbed_to_the_cursor_with_what_is_left_of_its_fuse(asked, 
     assert thrower.fuse == approx(2.75, abs=0.02)
     thrower.control(aim=0, throw_distance=asked)
     city.step()
-    missile = city._picture().missiles[0]
+    missile = city._render_state().projectiles[0]
     assert math.atan2(missile["velocity"][2] + 9.81 / 60, missile["velocity"][0]) == approx(
         math.pi / 6, abs=1e-3
     )
-    until(city, lambda: city._picture().missiles["position"][0, 2] < 0.06)
-    assert city._picture().missiles["position"][0, 0] == approx(lands, abs=0.15)
+    until(city, lambda: city._render_state().projectiles["position"][0, 2] < 0.06)
+    assert city._render_state().projectiles["position"][0, 0] == approx(lands, abs=0.15)
     (blast,) = of_kind(run(city, 3), ft.Exploded)
     assert (blast.tick, blast.radius) == (181, 7)
     assert lands < blast.point[0] < lands + 2

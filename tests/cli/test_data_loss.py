@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 import pytest
-from loopback import PATIENCE, fishtail_process, served
+from loopback import PROCESS_TIMEOUT, fishtail_process, served
 
 import fishtail as ft
 
@@ -25,7 +25,7 @@ def contents(folder):
 
 
 def wait_for(process, path, size):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + PROCESS_TIMEOUT
     while not (path.exists() and path.stat().st_size > size):
         assert time.monotonic() < deadline and process.poll() is None
         time.sleep(0.02)
@@ -39,7 +39,7 @@ def test_a_signal_keeps_a_run_s_outputs_and_the_earlier_ones(tmp_path, name):
     with fishtail_process(tmp_path, *command.split()) as process:
         wait_for(process, tmp_path / "out.partial.csv", 50_000)
         process.send_signal(number := getattr(signal, name))
-        errors = process.communicate(timeout=PATIENCE)[1]
+        errors = process.communicate(timeout=PROCESS_TIMEOUT)[1]
     files, ticks = contents(tmp_path), ft.Recording(tmp_path / "run.rec").verify()
     rows = list(csv.DictReader(files.pop("out.partial.csv").decode().splitlines()))
     assert files.pop("out.csv") == b"precious" and rows[-1]["boost"] and len(rows) > 200
@@ -58,7 +58,7 @@ def test_a_signal_keeps_the_frames_of_a_video_and_the_recording_behind_it(tmp_pa
     ) as process:
         assert any("Filming: 10%" in line for line in process.stderr)
         process.terminate()
-        assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+        assert process.wait(PROCESS_TIMEOUT) == 128 + signal.SIGTERM
     with av.open(tmp_path / "a.partial.mp4") as movie:
         assert 60 <= len(list(movie.decode(video=0))) < 600
     assert len(ft.Recording(tmp_path / "a.rec")) == 1200
@@ -73,7 +73,7 @@ def test_a_server_keeps_each_part_of_its_game_however_it_is_stopped(tmp_path):
         with served(tmp_path, *options) as (server, _):
             wait_for(server, tmp_path / name, (tmp_path / name).stat().st_size)
             server.send_signal(number)
-            assert server.wait(PATIENCE) == (-number if number == signal.SIGKILL else 0)
+            assert server.wait(PROCESS_TIMEOUT) == (-number if number == signal.SIGKILL else 0)
         saved.append(ft.City.load(tmp_path / "game.save").tick)
     first, second, third = ([frame.tick for frame in ft.Recording(tmp_path / name)] for name in parts)
     assert first + second == list(range(1, saved[2] + 1)) and first[-1] == saved[1]
@@ -89,7 +89,7 @@ def test_a_spectator_that_is_stopped_films_what_it_has_seen(tmp_path, monkeypatc
         with fishtail_process(tmp_path, *watch) as watcher:
             assert any("Watching: 10%" in line for line in watcher.stderr)
             watcher.terminate()
-            assert watcher.wait(PATIENCE) == 0
+            assert watcher.wait(PROCESS_TIMEOUT) == 0
     with av.open(tmp_path / "a.mp4") as movie:
         assert 60 <= len(list(movie.decode(video=0))) < 600
 

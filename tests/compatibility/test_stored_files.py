@@ -86,7 +86,7 @@ def test_a_recording():
     assert [event.weapon for event in frames[0].events if isinstance(event, ft.Shot)] == ["revolver"]
     assert {"taxi", "van"} <= {getattr(spec, "name", None) for spec in frames[-1].specs.values()}
     assert frames[-1].driving["throttle"][0] == approx(0.2)
-    assert CityRenderState.from_tables(frames[-1].game, "").figures["health"].tolist() == [70, 25, 25]
+    assert CityRenderState.from_tables(frames[-1].game, "").people["health"].tolist() == [70, 25, 25]
 
 
 def test_a_retro_spec():

@@ -92,9 +92,9 @@ def replay(lan, displayed, predicted, sent):
         if number % 3 == 0 or number == len(sent) - 1:
             session.run(now, PlayerInput(throttle=1))
     session.show(now)
-    drawing, render_state = WorldReader(displayed.city).read(), displayed.city._picture()
+    drawing, render_state = WorldReader(displayed.city).read(), displayed.city._render_state()
     assert np.isfinite(drawing.poses["position"]).all()
-    assert np.isfinite(render_state.figures["position"]).all()
+    assert np.isfinite(render_state.people["position"]).all()
     return session
 
 

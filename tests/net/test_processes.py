@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from loopback import BAD, BAD_INPUTS, PATIENCE, Relay, fishtail_process, served
+from loopback import BAD, BAD_INPUTS, PROCESS_TIMEOUT, Relay, fishtail_process, served
 
 import fishtail as ft
 
@@ -16,13 +16,13 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 
 
 def report_of(process):
-    output, errors = process.communicate(timeout=PATIENCE)
+    output, errors = process.communicate(timeout=PROCESS_TIMEOUT)
     assert process.returncode == 0, errors
     return json.loads(output)
 
 
 def until(client, condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + PROCESS_TIMEOUT
     while not condition():
         assert time.monotonic() < deadline
         client.step(3)
@@ -58,7 +58,7 @@ def test_bots_drive_through_a_bad_network_while_others_misbehave(tmp_path):
                     )
             report = report_of(bot)
         server.send_signal(signal.SIGINT)
-        output, log = server.communicate(timeout=PATIENCE)
+        output, log = server.communicate(timeout=PROCESS_TIMEOUT)
     assert report["distance_m"] > 60
     assert report["corrections"] > 100
     assert report["correction_p99_m"] < 0.05
@@ -106,9 +106,9 @@ def test_a_spectator_films_a_directed_drive(tmp_path):
             assert spectator.city.get(spectator.followed).spec.name == "offroader"
         watch = ("join", code, "--watch", "--video", "out.mp4", "--seconds", "1", "--size", "160x90")
         with fishtail_process(tmp_path, *watch) as watcher:
-            assert watcher.wait(PATIENCE) == 0, watcher.stderr.read()
+            assert watcher.wait(PROCESS_TIMEOUT) == 0, watcher.stderr.read()
         server.terminate()
-        _, log = server.communicate(timeout=PATIENCE)
+        _, log = server.communicate(timeout=PROCESS_TIMEOUT)
     with av.open(tmp_path / "out.mp4") as video:
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(frames) == 30

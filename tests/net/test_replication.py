@@ -143,11 +143,11 @@ def test_weapons_fire_and_strips_come_from_the_server(lan):
     lan.until(lambda: client.person.weapon == "launcher")
     client.control(aim=0, fire=True)
     client.control(aim=0)
-    lan.run(2, lambda: rockets.extend(client.city._picture().missiles["position"][:, 0]))
+    lan.run(2, lambda: rockets.extend(client.city._render_state().projectiles["position"][:, 0]))
     assert len(rockets) > 20
     assert np.all(np.diff(rockets) >= 0)
-    render_state, seen = client.city._picture(), client.city.get(target.id)
-    assert (len(render_state.missiles), render_state.strips["length"].tolist()) == (0, [9])
+    render_state, seen = client.city._render_state(), client.city.get(target.id)
+    assert (len(render_state.projectiles), render_state.strips["length"].tolist()) == (0, [9])
     assert client.city.weapons["launcher"].damage == 95
     assert seen.burning
     assert seen.health == pytest.approx(target.health, abs=1)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-PATIENCE = 240  # s: a first start compiles the kernels, perhaps on a busy machine
+PROCESS_TIMEOUT = 240  # s: a first start compiles the kernels, perhaps on a busy machine
 
 needs_x = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")) and not os.environ.get("CI"),
@@ -33,10 +33,12 @@ class Window:
         return json.loads(path.read_text()) if path.exists() else None
 
     def send(self, actions):
-        subprocess.run(["xdotool", *actions.split()], env=self._environment, check=True, timeout=PATIENCE)
+        subprocess.run(
+            ["xdotool", *actions.split()], env=self._environment, check=True, timeout=PROCESS_TIMEOUT
+        )
 
     def until(self, condition=lambda status: True):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + PROCESS_TIMEOUT
         while not ((status := self.status) and condition(status)):
             assert self.process.poll() is None, self.output
             assert time.monotonic() < deadline, status
@@ -49,7 +51,7 @@ class Window:
 
     def quit(self):
         self.send("keydown Escape")
-        assert self.process.wait(PATIENCE) == 0, self.output
+        assert self.process.wait(PROCESS_TIMEOUT) == 0, self.output
 
 
 @contextmanager

@@ -329,9 +329,9 @@ def test_shots_blasts_and_fires_are_heard_and_fade_with_distance():
         gunman.control(aim=0.0, fire=True)
         city.spawn("sedan", (distance, 5)).ignite()
         city.explode((distance, -20, 1))
-        events, render_state = city.step(), city._picture()
+        events, render_state = city.step(), city._render_state()
         sounds = Soundscape(city.level).listen_on_foot(
-            WorldReader(city).read(), render_state.figure(listener.id), events, FRAME, render_state
+            WorldReader(city).read(), render_state.person(listener.id), events, FRAME, render_state
         )
         return dict(sounds.shots) | {"fire": sounds.loops["fire"][0]}
 
@@ -340,7 +340,7 @@ def test_shots_blasts_and_fires_are_heard_and_fade_with_distance():
 
 
 def test_a_picture_with_damaged_tables_is_refused():
-    tables = ViewedCity().city._picture().to_tables()
+    tables = ViewedCity().city._render_state().to_tables()
     for damage in ({"figures": b"x"}, {"facts": b""}, {"figures": b"\x7f" * len(tables["figures"])}):
         with pytest.raises(ft.FishtailError, match=r"run\.rec"):
             CityRenderState.from_tables(tables | damage, "run.rec")

@@ -23,7 +23,7 @@ from fishtail.city.state.store import CityConfig, CityStore
 from fishtail.city.state.tables import KINDS, NOBODY, SIT
 from fishtail.city.systems import AFTER_PHYSICS, BEFORE_PHYSICS, CITY_SYSTEMS, CitySystem, run_systems
 from fishtail.city.vehicle import CityVehicle
-from fishtail.city.weapons.definitions import Weapon, WeaponsLike, load_weapons, weapon_index
+from fishtail.city.weapon_definitions import Weapon, WeaponsLike, load_weapons, weapon_index
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.compute.vectors import Vec3
@@ -65,12 +65,12 @@ class City(World):
 
     def _furnish(self) -> None:
         store = self._store
-        context = self._core = CityContext(self._simulation, self._queries, store, self._submit)
+        context = self._context = CityContext(self._simulation, self._queries, store, self._submit)
         self._persistence = self._simulation.game = self._queries.game = CityPersistence(context)
         self._people: weakref.WeakValueDictionary[tuple[int, int], Person] = weakref.WeakValueDictionary()
         store.add_rows("ledger")
         store.add_rows("posts", len(context.fixtures.spawners))
-        context.ledger.seed = int.from_bytes(hashlib.sha256(hex(self.seed).encode()).digest()[:4])
+        context.globals.seed = int.from_bytes(hashlib.sha256(hex(self.seed).encode()).digest()[:4])
         super()._furnish()
         add_lifts(context)
         add_level_strips(context)
@@ -79,7 +79,7 @@ class City(World):
     @property
     def rules(self) -> Rules:
         """The current `Rules`. Assign a `Rules`, or a dict of the fields to change, at any time."""
-        return self._core.rules
+        return self._context.rules
 
     @rules.setter
     def rules(self, rules: RulesLike) -> None:
@@ -91,7 +91,7 @@ class City(World):
     @property
     def weapons(self) -> dict[str, Weapon]:
         """Every `Weapon` that this city defines, by name. Changing the dict has no effect."""
-        return {weapon.name: weapon for weapon in self._core.weapons}
+        return {weapon.name: weapon for weapon in self._context.weapons}
 
     # People
 
@@ -111,7 +111,7 @@ class City(World):
 
         Raises `InputError` for an unknown kind, or a position inside a wall.
         """
-        context, own_group = self._core, checked_group(group)
+        context, own_group = self._context, checked_group(group)
         if not isinstance(kind, str) or kind not in KINDS:
             raise InputError(unknown_name("kind of person", kind, KINDS))
         if at is None:
@@ -125,7 +125,7 @@ class City(World):
     @property
     def people(self) -> list[Person]:
         """Every person, living or dead, in order of id."""
-        return [self.get(person_id) for person_id in self._core.people["id"].tolist()]
+        return [self.get(person_id) for person_id in self._context.people["id"].tolist()]
 
     def populate(
         self,
@@ -144,12 +144,12 @@ class City(World):
         Raises `InputError`, and adds nothing, if the crowd does not fit or if traffic has no streets.
         """
         given = {"traffic": traffic, "pedestrians": pedestrians, "chasers": chasers, "police": police}
-        limit = (MAX_PEOPLE - len(self._core.people) - len(self._core.fixtures.dummies)) // len(given)
+        limit = (MAX_PEOPLE - len(self._context.people) - len(self._context.fixtures.dummies)) // len(given)
         counts = [checks.whole_number(name, count, 0, limit) for name, count in given.items()]
         weapon = weapon_index(
-            self._core.weapons, armed if isinstance(armed, str) else "pistol" if armed else "fists"
+            self._context.weapons, armed if isinstance(armed, str) else "pistol" if armed else "fists"
         )
-        populate(self._core, counts[0], counts[1], counts[2], counts[3], weapon)
+        populate(self._context, counts[0], counts[1], counts[2], counts[3], weapon)
 
     # Hazards
 
@@ -169,14 +169,14 @@ class City(World):
         """
         point = Vec3(*checks.vector("at", at))
         size, hit_points = checks.number("radius", radius, 0.01, 1e4), checks.number("damage", damage, 0, 1e9)
-        blast(self._core, point, size, hit_points, self._attacker_id(by), checked_group(group))
+        blast(self._context, point, size, hit_points, self._attacker_id(by), checked_group(group))
 
     def throw_nail_strip(self, at: Coordinates, heading: float, length: float = 12.0) -> int:
         """Unroll a strip that bursts tyres, and return its id for `reel_in`.
 
         It starts at `at` and extends `length` metres along `heading`, over `rules.strip_unroll_time`.
         """
-        context, place = self._core, checks.numbers("at", at, (2, 3))
+        context, place = self._context, checks.numbers("at", at, (2, 3))
         yaw, span = checks.number("heading", heading, -1e6, 1e6), checks.number("length", length, 0.1, 1e3)
         if len(context.store.strips.rows) >= MAX_STRIPS:
             raise InputError(f"a city holds at most {MAX_STRIPS:,} nail strips")
@@ -201,7 +201,7 @@ class City(World):
 
     def get(self, id: int) -> Any:
         """The handle of the body or the person with this id. Raises `HandleError` if there is none."""
-        row = self._core.person_row(person_id := checks.whole_number("id", id, -(2**62), 2**62))
+        row = self._context.person_row(person_id := checks.whole_number("id", id, -(2**62), 2**62))
         if row is None:
             return super().get(id)
         key = (person_id, int(self._store.births.rows["birth"][row]))
@@ -215,10 +215,10 @@ class City(World):
         if not isinstance(body, Person):
             super().remove(body)
             return
-        state = self._own(body, Person)._state
-        if state.act == SIT and state.seat == 0 and (car := self._core.car(state.vehicle)):
-            park(self._core, car)
-        remove_person(self._core, body.id)
+        state = self._checked_handle(body, Person)._state
+        if state.act == SIT and state.seat == 0 and (car := self._context.car(state.vehicle)):
+            park(self._context, car)
+        remove_person(self._context, body.id)
 
     @property
     def systems(self) -> dict[str, Any]:
@@ -254,12 +254,12 @@ class City(World):
         else:
             super().remove_system(name)
 
-    def _picture(self) -> CityRenderState:
+    def _render_state(self) -> CityRenderState:
         """The render state, interpolated between the last two ticks like `render_pose`."""
-        return render_state_of(self._core, self._blend)
+        return render_state_of(self._context, self._blend)
 
     def _run_core(self) -> list[AnyEvent]:
-        context, simulation = self._core, self._simulation
+        context, simulation = self._context, self._simulation
         if self._persistence.is_patched:
             self._persistence.check_patches()
         context.running_tick, context.events, simulation.outbox = simulation.tick + 1, simulation.outbox, []
@@ -278,7 +278,7 @@ class City(World):
         return context.events
 
     def _submit(self, command: commands.Command) -> None:
-        context = self._core
+        context = self._context
         simulation, car = self._simulation, context.car(getattr(command, "id", NOBODY))
         next_id, reported = simulation.next_id, len(simulation.outbox)
         if isinstance(command, commands.Spawn) and context.running_tick is None:
@@ -305,23 +305,23 @@ class City(World):
 
     def _repair_replaced_vehicles(self, events: Iterable[AnyEvent]) -> None:
         for event in events:
-            if isinstance(event, VehicleReset | ClassChanged) and (car := self._core.car(event.id)):
-                repair(self._core, car)
+            if isinstance(event, VehicleReset | ClassChanged) and (car := self._context.car(event.id)):
+                repair(self._context, car)
                 self._reseat(car.id)
 
     def _reseat(self, vehicle_id: int) -> None:
-        car = self._core.car(vehicle_id)
+        car = self._context.car(vehicle_id)
         assert car
-        reseat(self._core, car, len(car.spec.seats))
+        reseat(self._context, car, len(car.spec.seats))
 
-    def _own(self, handle: Any, kind: type[S]) -> S:
+    def _checked_handle(self, handle: Any, kind: type[S]) -> S:
         owner = getattr(handle, "_city", None) or getattr(handle, "_world", None)
         if not isinstance(handle, kind) or owner is not self or not cast(Any, handle).exists:
             raise HandleError(f"{brief(handle)} is not a {kind.__name__.lower()} of this city")
         return handle
 
     def _attacker_id(self, by: Any) -> int:
-        return NOBODY if by is None else self._own(by, Person).id
+        return NOBODY if by is None else self._checked_handle(by, Person).id
 
 
 def _is_text(value: object) -> bool:

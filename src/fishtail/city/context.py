@@ -23,7 +23,7 @@ from fishtail.city.state.tables import (
     MoveResult,
     PersonState,
 )
-from fishtail.city.weapons.definitions import Weapon
+from fishtail.city.weapon_definitions import Weapon
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Ints, Rows
 from fishtail.compute.vectors import Vec3, axes_of, quat, to_world, vec
@@ -104,7 +104,7 @@ class CityContext:
         return self.store.cars.rows
 
     @property
-    def ledger(self) -> CityState:
+    def globals(self) -> CityState:
         return row_at(CityState, self.store.tables["ledger"], 0)
 
     def ticks(self, seconds: float) -> int:
@@ -117,7 +117,7 @@ class CityContext:
         return self.tick % self.ticks(period) == 0
 
     def random_unit(self, entity_id: int, draw: int = 0) -> float:
-        return random_hash.random_unit(self.ledger.seed, self.tick, entity_id, draw)
+        return random_hash.random_unit(self.globals.seed, self.tick, entity_id, draw)
 
     def report(self, event: AnyEvent) -> None:
         if self.running_tick is None:

@@ -9,8 +9,8 @@ H = TypeVar("H")
 
 
 class CityHandleOwner(HandleOwner, Protocol):
-    _core: CityContext
+    _context: CityContext
 
-    def _own(self, handle: Any, kind: type[H]) -> H: ...
+    def _checked_handle(self, handle: Any, kind: type[H]) -> H: ...
 
     def _attacker_id(self, by: Any) -> int: ...

@@ -73,7 +73,7 @@ class CityPersistence:
         self.is_patched = True
         self._store.apply_changes(changes, "the recording")
 
-    def picture(self) -> dict[str, bytes]:
+    def render_tables(self) -> dict[str, bytes]:
         return render_state_of(self._context, 1.0).to_tables()
 
     def people_targets(self, group: int | None) -> Targets:

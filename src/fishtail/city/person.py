@@ -15,8 +15,8 @@ from fishtail.city.seats.interaction import Interaction, interaction_of
 from fishtail.city.seats.seating import park, seat_reservations
 from fishtail.city.state.tables import ACTS, CHASER, DOWN, KINDS, NEAREST_PLAYER, SIT, PersonState
 from fishtail.city.vehicle import CityVehicle
+from fishtail.city.weapon_definitions import weapon_index
 from fishtail.city.weapons.aiming import targets_of
-from fishtail.city.weapons.definitions import weapon_index
 from fishtail.city.weapons.shooting import select
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError
@@ -41,7 +41,7 @@ class Person:
     __slots__ = ("__weakref__", "_birth", "_city", "_context", "_id", "_revision", "_view")
 
     def __init__(self, city: CityHandleOwner, person_id: int, birth: int) -> None:
-        self._city, self._context, self._id, self._birth = city, city._core, person_id, birth
+        self._city, self._context, self._id, self._birth = city, city._context, person_id, birth
         self._revision = -1
         self._view: Any = None
 
@@ -246,7 +246,9 @@ class Person:
             raise InputError(f"only a chaser or police can pursue, and person {self._id} is a {self.kind}")
         if quarry is self:
             raise InputError("a person cannot pursue itself")
-        self._state.quarry = NEAREST_PLAYER if quarry is None else self._city._own(quarry, Person).id
+        self._state.quarry = (
+            NEAREST_PLAYER if quarry is None else self._city._checked_handle(quarry, Person).id
+        )
 
     def give(self, weapon: str, ammo: int | None = None) -> None:
         """Add a weapon, or more rounds for it, and select it.
@@ -310,7 +312,7 @@ class Person:
         down, dead or already seated.
         """
         context, state = self._context, self._state
-        car = context.car(self._city._own(vehicle, Vehicle).id)
+        car = context.car(self._city._checked_handle(vehicle, Vehicle).id)
         assert car
         number = checks.whole_number("seat", seat, 0, len(car.spec.seats) - 1)
         holder = seat_reservations(context, car).get(number)

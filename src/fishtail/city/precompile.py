@@ -28,7 +28,7 @@ def warm_up_city() -> None:
 
 
 def _run_every_system() -> None:
-    context = City("flat")._core
+    context = City("flat")._context
     add_person(context, PEDESTRIAN, ZERO, 0.0, 0)
     add_strip(context, ZERO, 0.0, 1.0)
     overlaps_level(context, ZERO)

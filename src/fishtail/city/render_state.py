@@ -47,7 +47,7 @@ CONDITION_DTYPE = np.dtype(
 STRIP_DTYPE = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
 PROJECTILE_DTYPE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("velocity", "<f4", 3)])
 
-_TABLES = {
+_TABLES = {  # by the names that recordings hold them under
     "figures": PERSON_DTYPE,
     "conditions": CONDITION_DTYPE,
     "strips": STRIP_DTYPE,
@@ -74,37 +74,38 @@ class RenderParams(msgspec.Struct, frozen=True):
 class CityRenderState:
     """The render state at one instant. Each table is sorted by id."""
 
-    figures: Rows
+    people: Rows
     conditions: Rows  # of the vehicles
     strips: Rows
-    missiles: Rows
-    facts: RenderParams
+    projectiles: Rows
+    params: RenderParams
 
-    def figure(self, person_id: int) -> Any:
+    def person(self, person_id: int) -> Any:
         """The person's row, or None."""
-        return _row_with(self.figures, person_id)
+        return _row_with(self.people, person_id)
 
     def condition(self, vehicle_id: int) -> Any:
         return _row_with(self.conditions, vehicle_id)
 
     def kind_of(self, weapon: str) -> str:
-        return dict(self.facts.weapons).get(weapon, "melee")
+        return dict(self.params.weapons).get(weapon, "melee")
 
     def blended_from(self, before: "CityRenderState", fraction: float, seconds: float) -> "CityRenderState":
         """Interpolate to here by `fraction`, from a state that is `seconds` older."""
-        figures, new, old = _blend_positions(before.figures, self.figures, fraction, seconds)
+        figures, new, old = _blend_positions(before.people, self.people, fraction, seconds)
         figures["orientation"][new] = blend_turns(old["orientation"], figures["orientation"][new], fraction)
         for name in ("act_time", "shot_time"):
             figures[name] = np.maximum(figures[name] - (1 - fraction) * seconds, 0)
         return replace(
             self,
-            figures=figures,
-            missiles=_blend_positions(before.missiles, self.missiles, fraction, seconds)[0],
+            people=figures,
+            projectiles=_blend_positions(before.projectiles, self.projectiles, fraction, seconds)[0],
         )
 
     def to_tables(self) -> dict[str, bytes]:
-        tables = {name: getattr(self, name).tobytes() for name in _TABLES}
-        return tables | {"facts": encode(self.facts)}
+        rows = (self.people, self.conditions, self.strips, self.projectiles)
+        tables = {name: table.tobytes() for name, table in zip(_TABLES, rows, strict=True)}
+        return tables | {"facts": encode(self.params)}
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, bytes], source: str) -> "CityRenderState":
@@ -112,10 +113,10 @@ class CityRenderState:
             raise FileError(f"{source}: a frame's tables are not valid")
         arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
         state = cls(*(*arrays, decode(tables.get("facts", b""), RenderParams, source)))
-        held = np.concatenate([state.figures["weapon"], state.missiles["weapon"]])
-        if ((held < 0) | (held >= len(state.facts.weapons))).any():
+        held = np.concatenate([state.people["weapon"], state.projectiles["weapon"]])
+        if ((held < 0) | (held >= len(state.params.weapons))).any():
             raise FileError(f"{source}: a frame names a weapon that it does not have")
-        kinds, acts = state.figures["kind"], state.figures["act"]
+        kinds, acts = state.people["kind"], state.people["act"]
         are_known = (kinds >= 0) & (kinds < len(KINDS)) & (acts >= 0) & (acts < len(ACTS))
         if not (are_known.all() and all(map(is_in_range, arrays))):
             raise FileError(f"{source}: a frame's tables are not valid")

@@ -20,7 +20,7 @@ class CityReplica:
     def __init__(self, level: Level, hz: float, gravity: float) -> None:
         self.city = City(level, hz, gravity=gravity)
         self.city.authoritative = False
-        self.context, self.simulation = self.city._core, self.city._simulation
+        self.context, self.simulation = self.city._context, self.city._simulation
         self.body_store, self.store = self.context.body_store, self.context.store
         self.set_bodies(())
         self.simulation.next_id = _FIRST_LOCAL_ID

@@ -29,7 +29,7 @@ class CityVehicle(Vehicle):
     @property
     def health(self) -> float:
         """The hit points left, from `rules.vehicle_health` down to 0."""
-        return float(self._world._core.cars["health"][self.index])
+        return float(self._world._context.cars["health"][self.index])
 
     @property
     def wrecked(self) -> bool:
@@ -55,7 +55,7 @@ class CityVehicle(Vehicle):
     @property
     def occupants(self) -> dict[int, Any]:
         """Each seated `Person` by seat index, including the dead."""
-        aboard = sorted((person.seat, person.id) for person in self._world._core.occupants(self._car.id))
+        aboard = sorted((person.seat, person.id) for person in self._world._context.occupants(self._car.id))
         return {seat: self._world.get(person_id) for seat, person_id in aboard}
 
     @property
@@ -66,18 +66,18 @@ class CityVehicle(Vehicle):
     def damage(self, hit_points: float, by: PersonHandle | None = None) -> None:
         """Take away hit points now, if `rules.damage` is on. Events name the person `by` as the cause."""
         amount = checks.number("hit_points", hit_points, 0, 1e9)
-        hurt_vehicle(self._world._core, self._car, amount, "other", self._world._attacker_id(by))
+        hurt_vehicle(self._world._context, self._car, amount, "other", self._world._attacker_id(by))
 
     def ignite(self, by: PersonHandle | None = None) -> None:
         """Set it on fire, unless the rules forbid that, or it has no engine, is in water or has exploded.
 
         Events name the person `by` as the cause of the fire and of its explosion.
         """
-        ignite(self._world._core, self._car, self._world._attacker_id(by))
+        ignite(self._world._context, self._car, self._world._attacker_id(by))
 
     def repair(self) -> None:
         """Restore full health, mend flat tyres and put out any fire. The vehicle does not move."""
-        repair(self._world._core, self._car)
+        repair(self._world._context, self._car)
         for body in filter(None, (self, self.trailer)):
             for number, wheel in enumerate(body.wheels):
                 if wheel.flat:
@@ -85,4 +85,4 @@ class CityVehicle(Vehicle):
 
     @property
     def _car(self) -> VehicleRows:
-        return VehicleRows(self._world._core, self._current())
+        return VehicleRows(self._world._context, self._current())

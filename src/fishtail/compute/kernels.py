@@ -115,7 +115,7 @@ def c_function(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], A
     """Compile a function now, for C to call at its `address`, and keep the result on disk."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        callback = CFunc(function, (arguments, result), {}, {"_nrt": False})
+        callback: Any = CFunc(function, (arguments, result), {}, {"_nrt": False})
         callback._cache = _KernelCache(function)
         with callback._cache.locks:
             callback.compile()

@@ -66,7 +66,7 @@ class Piece:
         """Turned about its origin by `heading`, which is then moved to `at`."""
         if not heading and not any(at):
             return self
-        move = _Transform(at, heading)
+        move = _Placement(at, heading)
         return dataclasses.replace(
             self,
             parts=[move.part(part) for part in self.parts],
@@ -85,7 +85,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class _Transform:
+class _Placement:
     at: tuple[float, float, float]
     heading: float
 

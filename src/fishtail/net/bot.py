@@ -168,9 +168,9 @@ class Bot:
         )
 
         body_params, bodies, people = (
-            city._core.body_store.body_params.rows,
-            city._core.body_store.bodies.rows,
-            city._core.people,
+            city._context.body_store.body_params.rows,
+            city._context.body_store.bodies.rows,
+            city._context.people,
         )
         others, walks = (
             (body_params["owner"] != car.id) & (body_params["wheel_count"] > 0),

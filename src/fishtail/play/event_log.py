@@ -28,7 +28,7 @@ class EventLog:
         names: Mapping[int, str],
     ) -> None:
         self._layout, self._render_state, self._names = layout, render_state, names
-        figure = render_state.figure(followed) if render_state else None
+        figure = render_state.person(followed) if render_state else None
         self._you = None if figure is None else followed
         self._car = followed if figure is None else int(figure["vehicle"]) * bool(figure["act"] == SIT)
 
@@ -93,7 +93,7 @@ class EventLog:
     def _name(self, anyone: int | None) -> str:
         if anyone and anyone in self._names:
             return self._names[anyone]
-        figure = self._render_state.figure(anyone) if self._render_state and anyone else None
+        figure = self._render_state.person(anyone) if self._render_state and anyone else None
         if figure is None or not 0 <= figure["kind"] < len(KINDS):
             return f"the {self._class(anyone or 0)}"
         kind: str = KINDS[figure["kind"]]

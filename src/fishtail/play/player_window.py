@@ -90,7 +90,11 @@ class PlayerWindow:
         switch: bool = False,
     ) -> AudioFrame:
         """Draw a frame. Without an `intent` there is no live player, so no prompt is shown."""
-        player, drawing, render_state = self.session.player, self._reader.read(), self.session.city._picture()
+        player, drawing, render_state = (
+            self.session.player,
+            self._reader.read(),
+            self.session.city._render_state(),
+        )
         self.followed = player.id if player else next_subject(drawing, render_state, self.followed, switch)
         cues = self._cues(player, intent) if player and intent else PlayerCues()
         return self.screen.present(

@@ -134,7 +134,7 @@ class SpectatorCapture:
                 time.sleep(max(start + frame / FPS - time.monotonic(), 0.0))
                 events = client.advance()
                 captured = _CapturedFrame(
-                    reader.read(), client.city._picture(), events, client.followed or 0, client.players
+                    reader.read(), client.city._render_state(), events, client.followed or 0, client.players
                 )
                 self._frames.append(captured)
                 progress(len(self._frames) / frames)

@@ -68,7 +68,7 @@ class Screen:
         """`followed` is the id of a vehicle, or of a person in `render_state`."""
         self.scene.show(drawing, seconds, events, render_state)
         self.scene.follow(self.stage.camera, followed, seconds)
-        figure = render_state.figure(followed) if render_state else None
+        figure = render_state.person(followed) if render_state else None
         body_id = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
         audio, row = AudioFrame(), drawing.layout.row_of(body_id)
         if row is not None and isinstance(spec := drawing.layout.specs[row], VehicleSpec):
@@ -108,7 +108,7 @@ def next_subject(drawing: Drawing, render_state: CityRenderState | None, followe
     layout, ids = drawing.layout, []
     taken: set[int] = set()
     if render_state:
-        players = render_state.figures[render_state.figures["kind"] == PLAYER]
+        players = render_state.people[render_state.people["kind"] == PLAYER]
         ids, taken = players["id"].tolist(), set(players["vehicle"][players["act"] == SIT].tolist())
     ids += [each for row in layout.vehicle_rows.tolist() if (each := layout.owners[row]) not in taken]
     if followed in ids:

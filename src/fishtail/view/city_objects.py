@@ -36,15 +36,15 @@ class CityObjects:
     def show(self, time: float, render_state: CityRenderState, frustum: Frustum | None) -> None:
         batches: list[_Batch] = []
         for row in visible_rows(
-            frustum, render_state.missiles["position"], _MISSILE_RANGE, 2 * _MAX_PER_KIND
+            frustum, render_state.projectiles["position"], _MISSILE_RANGE, 2 * _MAX_PER_KIND
         ):
-            missile = render_state.missiles[row]
-            batches += _missile(time, missile, render_state.facts.weapons[missile["weapon"]][1])
+            missile = render_state.projectiles[row]
+            batches += _missile(time, missile, render_state.params.weapons[missile["weapon"]][1])
         for row in visible_rows(frustum, render_state.strips["start"], _STRIP_RANGE, _MAX_PER_KIND, 30.0):
             strip = render_state.strips[row]
             batches += _strip(tuple(strip["start"]), float(strip["heading"]), float(strip["length"]))
         for row in visible_rows(frustum, self._flight_places, _STEP_RANGE, _MAX_PER_KIND, 15.0):
-            batches += _steps(self._flights[row], time * render_state.facts.escalator_speed)
+            batches += _steps(self._flights[row], time * render_state.params.escalator_speed)
         if not batches:
             self.boxes.clear()
             return

@@ -101,8 +101,8 @@ class CityScene:
         )
 
     def _emit_trails(self, drawing: Drawing, render_state: CityRenderState, seconds: float) -> None:
-        for missile in render_state.missiles:
-            if render_state.facts.weapons[missile["weapon"]][1] == "rocket":
+        for missile in render_state.projectiles:
+            if render_state.params.weapons[missile["weapon"]][1] == "rocket":
                 self.fires.trail(drawing.time, missile["position"], missile["velocity"] * min(seconds, 0.05))
         for body_id in render_state.conditions["id"][render_state.conditions["in_water"]].tolist():
             row = drawing.layout.row_of(body_id)
@@ -111,7 +111,7 @@ class CityScene:
 
     def _hold_doors(self, time: float, render_state: CityRenderState) -> None:
         self._exits = [each for each in self._exits if 0 <= time - each[0] < _DOOR_OPEN]
-        held, figures = {(vehicle, door) for _, vehicle, door in self._exits}, render_state.figures
+        held, figures = {(vehicle, door) for _, vehicle, door in self._exits}, render_state.people
         for vehicle, door in figures[["vehicle", "door"]][figures["door"] >= 0].tolist():
             actor = self._actor_set.actor(vehicle)
             if actor and isinstance(actor.spec, VehicleSpec) and door < len(actor.spec.doors):

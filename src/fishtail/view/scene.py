@@ -102,7 +102,7 @@ class SceneGraph:
         if not self._shown:
             return
         drawing, axes, render_state = self._shown
-        figure = render_state.figure(body_id) if render_state else None
+        figure = render_state.person(body_id) if render_state else None
         self._followed = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else body_id
         if (row := drawing.layout.row_of(self._followed)) is None:
             if figure is not None:

@@ -67,7 +67,7 @@ class WorldView:
         if mode not in CAMERAS:
             raise InputError(unknown_name("camera", mode, CAMERAS))
         if isinstance(subject, Person) and isinstance(self._world, City):
-            self._world._own(subject, Person)
+            self._world._checked_handle(subject, Person)
         elif subject is not None:
             self._actor(subject)
         if subject is not None and (self._camera is None or not isinstance(subject, Vehicle | Person)):
@@ -96,7 +96,7 @@ class WorldView:
         self._scene.node.detach_node()
 
     def _show(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
-        render_state = self._world._picture() if isinstance(self._world, City) else None
+        render_state = self._world._render_state() if isinstance(self._world, City) else None
         self._scene.show(self._reader.read(), seconds, events, render_state)
 
     def _actor(self, body: Body | Person) -> Actor:

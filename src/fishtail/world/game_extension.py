@@ -17,7 +17,7 @@ class GameExtension(Protocol):
 
     def digest(self) -> bytes: ...
 
-    def picture(self) -> dict[str, bytes]:
+    def render_tables(self) -> dict[str, bytes]:
         """The tables that playback draws."""
 
     def people_targets(self, group: int | None) -> Targets:

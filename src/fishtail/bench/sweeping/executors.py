@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from fishtail.bench.sweeping.grid import Grid, Point, Row, SweepJob, measure_jobs
+from fishtail.bench.sweeping.grid import Point, Row, SweepGrid, SweepJob, measure_jobs
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, brief
 from fishtail.common.extras import require_extra
@@ -26,7 +26,7 @@ class ClusterError(FishtailError):
     """A cluster could not do its part."""
 
 
-def run_locally(grid: Grid, points: Sequence[Point]) -> Measured:
+def run_locally(grid: SweepGrid, points: Sequence[Point]) -> Measured:
     for chunk in _chunks(points, _POINTS_PER_CORE * max(usable_cores(), 2)):
         yield dict(zip(chunk, measure_jobs([*map(grid.job, chunk)], grid.figures), strict=True))
 
@@ -46,7 +46,7 @@ def connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(client: Any, grid: Grid, points: Sequence[Point]) -> Measured:
+def run_on_cluster(client: Any, grid: SweepGrid, points: Sequence[Point]) -> Measured:
     """The scheduler gives a dead worker's tasks to the others."""
     from distributed import as_completed
 

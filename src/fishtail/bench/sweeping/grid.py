@@ -35,7 +35,7 @@ class SweepJob(NamedTuple):
     surface: str
 
 
-class Grid:
+class SweepGrid:
     def __init__(self, base: VehicleSpec, vary: Mapping[str, Iterable[Any]], bench: Bench) -> None:
         if not isinstance(vary, Mapping) or not vary:
             raise InputError(f"vary must give at least one key its values, got {brief(vary)}")

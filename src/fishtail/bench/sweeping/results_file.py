@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fishtail.bench.figures import VERDICTS
-from fishtail.bench.sweeping.grid import Grid, Point, Row
+from fishtail.bench.sweeping.grid import Point, Row, SweepGrid
 from fishtail.common.errors import FileError
 from fishtail.common.files import PathLike, as_path, write_text, writing
 from fishtail.common.input_files import guarding_inputs
@@ -28,7 +28,7 @@ _REMEDY = "choose another name, or add --force to start it afresh"
 
 
 class ResultsFile:
-    def __init__(self, path: PathLike, grid: Grid) -> None:
+    def __init__(self, path: PathLike, grid: SweepGrid) -> None:
         self._path, self._grid = as_path(path), grid
 
     def read(self) -> dict[Point, Row]:

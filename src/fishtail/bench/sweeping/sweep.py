@@ -7,7 +7,7 @@ from typing import Any
 
 from fishtail.bench.runner import Bench
 from fishtail.bench.sweeping.executors import connected, run_locally, run_on_cluster
-from fishtail.bench.sweeping.grid import Grid, Point, Row
+from fishtail.bench.sweeping.grid import Point, Row, SweepGrid
 from fishtail.bench.sweeping.results_file import ResultsFile
 from fishtail.bench.sweeping.sensitivity import Sensitivity
 from fishtail.common.errors import InputError
@@ -26,7 +26,7 @@ class Sweep:
     rows that were read from an earlier run's file.
     """
 
-    def __init__(self, grid: Grid, measured: Mapping[Point, Row], resumed: int) -> None:
+    def __init__(self, grid: SweepGrid, measured: Mapping[Point, Row], resumed: int) -> None:
         self.rows = [dict(zip(grid.axes, point, strict=True)) | measured[point] for point in grid.points]
         self._name, self._effects = grid.base.name, Sensitivity(grid.axes, grid.figures, self.rows)
         self.effects, self.resumed = self._effects.sizes, resumed
@@ -61,7 +61,7 @@ def sweep(
     holds anything else raises `FileError`, unless `force` starts it afresh. A bad key or value raises
     `InputError`.
     """
-    grid = Grid(load_vehicle(vehicle), vary, Bench(figures, assist, surface))
+    grid = SweepGrid(load_vehicle(vehicle), vary, Bench(figures, assist, surface))
     results_file = None if out is None else ResultsFile(out, grid)
     measured = results_file.read() if results_file and not force else {}
     resumed, left = len(measured), [point for point in grid.points if point not in measured]

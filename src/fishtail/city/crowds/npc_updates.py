@@ -32,7 +32,7 @@ _drive_traffic: Any = bound_on_first_call(drive_traffic)
 def update_pedestrians(context: CityContext) -> None:
     if context.has_crowd:
         _steer_pedestrians(
-            context.tables, context.level.terrain, context.players, context.ledger.seed, context.tick
+            context.tables, context.level.terrain, context.players, context.globals.seed, context.tick
         )
 
 
@@ -49,7 +49,7 @@ def update_traffic(context: CityContext) -> None:
     )
     context.rebuild_spatial_hashes()
     traffic = TrafficTables._make((*tables, body_store.controls.rows, np.zeros((MAX_PATH_POINTS, 2))))
-    _drive_traffic(context.tables, traffic, context.level.terrain, context.ledger.seed, context.tick)
+    _drive_traffic(context.tables, traffic, context.level.terrain, context.globals.seed, context.tick)
     if context.is_due(_BOARDING_INTERVAL):
         _abandon_cars(context)
         _mount_and_dismount(context)

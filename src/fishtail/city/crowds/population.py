@@ -70,16 +70,16 @@ def populate(
             person.weapon, person.stock[weapon] = weapon, 1.0 + UNLIMITED_AMMO
     for feet, heading in homes:
         add_person(context, PEDESTRIAN, feet, heading, 0)
-    context.ledger.traffic += traffic
-    if not context.ledger.populated:
-        context.ledger.populated = True
+    context.globals.traffic += traffic
+    if not context.globals.populated:
+        context.globals.populated = True
         for dummy in context.fixtures.dummies:
             add_person(context, DUMMY, Vec3(*dummy.at), dummy.heading, 0)
         _update_spawners(context)
 
 
 def maintain_population(context: CityContext) -> None:
-    if not (context.is_due(_UPDATE_INTERVAL) and context.ledger.populated):
+    if not (context.is_due(_UPDATE_INTERVAL) and context.globals.populated):
         return
     _despawn_abandoned(context)
     _update_spawners(context)
@@ -91,13 +91,13 @@ def maintain_population(context: CityContext) -> None:
     )
     if stuck:
         _tow(context, max(stuck, key=lambda car: car.state.stuck))
-    missing = context.ledger.traffic - int((driving & people["ambient"]).sum())
+    missing = context.globals.traffic - int((driving & people["ambient"]).sum())
     stranded = people["id"][
         people["motorised"] & (people["act"] == STAND) & ~people["returning"] & ~people["manual"]
     ]
     for person_id in stranded.tolist():
         _give_new_car(context, person_id)
-    for _ in range(min(missing, 1 + context.ledger.traffic // 100)):
+    for _ in range(min(missing, 1 + context.globals.traffic // 100)):
         if place := next(lane_spawn_points(context, True), None):
             _add_driver(context, place, DRIVER)
 
@@ -149,7 +149,7 @@ def _tow(context: CityContext, car: VehicleRows) -> None:
     may_go = car.state.stuck > _TOW_TIME_IN_SIGHT or not are_in_sight(context, np.array([car.centre]))[0]
     if may_go and (place := next(lane_spawn_points(context, True), None)):
         car.state.stuck, car.state.on_lane = 0.0, False
-        context.ledger.towed += 1
+        context.globals.towed += 1
         context.submit(commands.Place(car.id, *place, 0.0))
 
 

@@ -31,7 +31,7 @@ _PAVEMENT_SLOT = 1.05 * _PEDESTRIAN_SPACING
 
 def seeded_generator(context: CityContext) -> np.random.Generator:
     """A generator seeded from the city's state, so that snapshots need not store it."""
-    return np.random.default_rng([context.ledger.seed, context.tick, context.simulation.next_id])
+    return np.random.default_rng([context.globals.seed, context.tick, context.simulation.next_id])
 
 
 def are_in_sight(context: CityContext, points: Floats) -> Rows:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fishtail.city.rules import Rules, checked_rules, rules_table
 from fishtail.city.state import tables
-from fishtail.city.weapons.definitions import Weapon, checked_weapons
+from fishtail.city.weapon_definitions import Weapon, checked_weapons
 from fishtail.common.errors import FileError, InputError
 from fishtail.common.packing import decode, encode
 from fishtail.compute.records import Record, Rows

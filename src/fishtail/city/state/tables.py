@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from fishtail.city.rules import Rules
-from fishtail.city.weapons.definitions import MAX_WEAPONS
+from fishtail.city.weapon_definitions import MAX_WEAPONS
 from fishtail.collision.shapes import HullRange
 from fishtail.compute.records import Floats, Ints, Quaternion, Record, Table, Vector
 from fishtail.vehicle.tables import BodyParams, BodyState, StepOptions

@@ -10,8 +10,8 @@ from fishtail.city.people.posture import knock_down, knockdown_time, shove
 from fishtail.city.queries import FLOORS, SOLIDS, Ray, RayHit, are_hidden, cast, ray_between
 from fishtail.city.spatial.geometry import heading_of, heading_vector, horizontal
 from fishtail.city.state.tables import DOWN, NOBODY, SIT, STAND, PersonState
+from fishtail.city.weapon_definitions import FISTS, Weapon
 from fishtail.city.weapons.aiming import aim_of, muzzle_of, targets_of
-from fishtail.city.weapons.definitions import FISTS, Weapon
 from fishtail.city.weapons.projectiles import launch, throw_velocity
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.compute.vectors import UP, Vec3, cross, dot, length, unit, vec

@@ -95,7 +95,7 @@ def serve(
     check_writable(save, key, record)
     if resumed and record:
         record = unused_path(record)  # The earlier part of the game is in the first.
-    server = Server._resuming(city, resumed, **options) if resumed else Server(city, save=save, **options)
+    server = Server._from_save(city, resumed, **options) if resumed else Server(city, save=save, **options)
     with defer_signals(server.stop), server, city.recording(record) if record else nullcontext():
         _attach_directors(city, directors, vehicle)
         _announce(server, as_json, resumed)

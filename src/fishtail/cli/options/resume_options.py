@@ -26,9 +26,9 @@ def check_level(city: City, save: Path, level: str, options: dict[str, Any]) -> 
 
 
 def check_settings(city: City, save: Path, hz: float | None, crowd: CrowdOptions, peaceful: bool) -> None:
-    people = city._core.people
+    people = city._context.people
     kinds = {"pedestrians": PEDESTRIAN, "chasers": CHASER, "police": POLICE}
-    saved = {"hz": city.hz, "traffic": city._core.ledger.traffic}
+    saved = {"hz": city.hz, "traffic": city._context.globals.traffic}
     saved |= {name: int((people["kind"] == kind).sum()) for name, kind in kinds.items()}
     given = crowd._asdict() | {"hz": hz}
     for name, value in saved.items():

@@ -18,7 +18,11 @@ MAX_HOLES = 5_000  # in one wall, since each costs a walk round it
 _LEVEL = 0.5 - 2**-20
 _SLACK = 31 / 64  # of a pixel, by which the outline may move
 _ROUNDS = 60
+_TOLERANCE = 0.25  # of a pixel, by which a chord may miss the smooth outline
+_SMALL_RING, _LONGEST_CHORD = 12, 256  # points
 _SHEAR = 2**-20
+
+Points = NDArray[np.complex128]
 
 
 def walls_round(is_wall: NDArray[np.bool_], cell: float, height: float) -> Mesh:
@@ -37,7 +41,9 @@ def walls_round(is_wall: NDArray[np.bool_], cell: float, height: float) -> Mesh:
     # Each ring ends with its first point again.
     is_new = np.append(rings[1:] == rings[:-1], False)
     traced, rings = np.round(2 * outline[is_new]) @ (0.5, 0.5j), rings[is_new]
-    smooth = _smooth_outline(traced, rings)
+    smooth, axes = _smooth_outline(traced, rings)
+    is_needed = _needed_points(traced, smooth, axes, rings)
+    smooth, rings = smooth[is_needed], rings[is_needed]
     is_corner = _turns(smooth, rings) != 0
     corners, rings = smooth[is_corner], rings[is_corner]
     points = np.column_stack([corners.real - 0.5, corners.imag - 0.5])
@@ -54,10 +60,11 @@ def _following(rings: Ints) -> Ints:
     return np.where(np.append(rings[1:] == rings[:-1], False), after, np.searchsorted(rings, rings))
 
 
-def _smooth_outline(points: NDArray[np.complex128], rings: Ints) -> NDArray[np.complex128]:
+def _smooth_outline(points: Points, rings: Ints) -> tuple[Points, Points]:
     """Smooth an outline, since a car would catch on the pixel steps of a slanting wall.
 
     Each point stays between the middles of the two pixels that it parts, so no gap opens and none closes.
+    Also return the axis that each may move along, which is 0 at a true corner.
     """
     ahead, turns = _following(rings), _turns(points, rings)
     behind = np.argsort(ahead)
@@ -71,11 +78,44 @@ def _smooth_outline(points: NDArray[np.complex128], rings: Ints) -> NDArray[np.c
         to_chord = 1j * chords * ((moved[behind] - moved) / chords).imag
         shifts = np.clip(shifts + 0.8 * (to_chord * axes.conj()).real, -_SLACK, _SLACK)
     # On a binary grid, points that are in line are exactly so.
-    taut: NDArray[np.complex128] = points + np.round(shifts * 64) / 64 * axes
-    return taut
+    taut: Points = points + np.round(shifts * 64) / 64 * axes
+    return taut, axes
 
 
-def _turns(points: NDArray[np.complex128], rings: Ints) -> Floats:
+def _needed_points(traced: Points, taut: Points, axes: Points, rings: Ints) -> NDArray[np.bool_]:
+    """Douglas-Peucker on every ring at once, since a corner at each pixel would slow rays and contacts.
+
+    A point may go if the chord past it is near it, and still passes between the middles of its two pixels.
+    """
+    rows, firsts, ends = (
+        np.arange(len(rings)),
+        np.searchsorted(rings, rings),
+        np.searchsorted(rings, rings, "right"),
+    )
+    # Keeping a point every so often bounds the number of rounds.
+    is_needed = (axes == 0) | ((rows - firsts) % _LONGEST_CHORD == 0) | (ends - firsts <= _SMALL_RING)
+    while len(left := np.flatnonzero(~is_needed)):
+        kept = np.append(np.flatnonzero(is_needed), len(rings))
+        after = np.searchsorted(kept, left)
+        start = taut[kept[after - 1]]
+        chords = taut[np.where(kept[after] < ends[left], kept[after], firsts[left])] - start
+        away, slant = ((taut[left] - start) * chords.conj()).imag, (axes[left] * chords.conj()).imag
+        with np.errstate(divide="ignore", invalid="ignore"):
+            moved = taut[left] - axes[left] * (away / slant)
+            is_wrong = ~(
+                (np.abs(moved - taut[left]) <= _TOLERANCE) & (np.abs(moved - traced[left]) <= _SLACK)
+            )
+        if not is_wrong.any():
+            break
+        errors = np.where(chords == 0, np.abs(taut[left] - start), np.abs(away))[is_wrong]
+        worst_first = np.argsort(-errors, kind="stable")
+        spans = after[is_wrong][worst_first]
+        is_needed[left[is_wrong][worst_first][np.unique(spans, return_index=True)[1]]] = True
+    needed: NDArray[np.bool_] = is_needed
+    return needed
+
+
+def _turns(points: Points, rings: Ints) -> Floats:
     """At each point, above 0 to the left."""
     ahead = _following(rings)
     sides, turns = points[ahead] - points, np.empty(len(points))

@@ -11,7 +11,7 @@ from fishtail.city.city import City
 from fishtail.city.person import Person
 from fishtail.city.replica import CityReplica
 from fishtail.city.vehicle import CityVehicle
-from fishtail.city.weapons.definitions import weapon_index
+from fishtail.city.weapon_definitions import weapon_index
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, NetError
 from fishtail.common.packing import encode

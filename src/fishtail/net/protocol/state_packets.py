@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.city.state.tables import ACTS, KINDS, CarState, PersonState, ProjectileState
-from fishtail.city.weapons.definitions import MAX_WEAPONS
+from fishtail.city.weapon_definitions import MAX_WEAPONS
 from fishtail.common.errors import NetError
 from fishtail.compute.records import Floats, Record
 from fishtail.net.protocol.codec import Codec, WireField

@@ -38,7 +38,7 @@ class Players:
 
     def person_of(self, player: Player) -> Person | None:
         """None if the server's program has removed it."""
-        is_there = self._city._core.person_row(player.person) is not None
+        is_there = self._city._context.person_row(player.person) is not None
         person: Person | None = self._city.get(player.person) if is_there else None
         return person
 
@@ -87,7 +87,7 @@ class Players:
     def remove(self, player: Player) -> None:
         """Remove a player and its car. An occupied car is left for the city to despawn."""
         self.all.remove(player)
-        context = self._city._core
+        context = self._city._context
         if person := self.person_of(player):
             self._city.remove(person)
         if (car := context.car(player.car)) and context.occupants(car.id):

@@ -85,7 +85,7 @@ class Server:
         self._max_remotes = limit + _MAX_SPECTATORS
         self._save_ticks = math.ceil(checks.number("save_every", save_every, 0.1, 1e6) * city.hz)
         self._saver = None if save is None else saves.Saver(as_path(save))
-        self._city, self._snapshot, self._welcome = city, ServerSnapshot(city._core), _encode_welcome(city)
+        self._city, self._snapshot, self._welcome = city, ServerSnapshot(city._context), _encode_welcome(city)
         self._remotes: dict[Connection, RemoteClient] = {}
         self._tick, self._due, self._timed_at = city.tick, 0.0, math.inf
         self._is_stopping = self._is_closed = self._is_mid_tick = False
@@ -111,10 +111,10 @@ class Server:
         The join code stays the same if the ".key" file is still there. `systems` is as for `City.load`, and
         `options` are as for `Server`. Raises `FileError` if either file is damaged.
         """
-        return cls._resuming(City.load(save, systems), as_path(save), **options)
+        return cls._from_save(City.load(save, systems), as_path(save), **options)
 
     @classmethod
-    def _resuming(cls, city: City, path: Path, **options: Any) -> Self:
+    def _from_save(cls, city: City, path: Path, **options: Any) -> Self:
         return cls(city, save=path, _resumed=(saves.read_identity(path), saves.read_players(path)), **options)
 
     def __enter__(self) -> Self:
@@ -208,7 +208,7 @@ class Server:
 
     def _resync_clients(self) -> None:
         """Make every client rejoin, after the program has restored or stepped the city itself."""
-        self._tick, self._snapshot = self._city.tick, ServerSnapshot(self._city._core)
+        self._tick, self._snapshot = self._city.tick, ServerSnapshot(self._city._context)
         for remote in list(self._remotes.values()):
             self._drop(remote, REJOIN, "the city's time has jumped")
         for player in self._players.all:
@@ -308,7 +308,7 @@ class Server:
             remote.connection,
             remote.replicator,
             remote.player,
-            self._city._core,
+            self._city._context,
         )
         if player and context.person_row(player.person) is None:
             self._drop(remote, REFUSED, "the server removed this player")

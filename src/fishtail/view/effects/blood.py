@@ -31,7 +31,7 @@ class Blood:
         self._ground, self._random = ground, np.random.default_rng(1)
 
     def spill(self, time: float, hurt: Hurt, render_state: CityRenderState) -> None:
-        figure = render_state.figure(hurt.id)
+        figure = render_state.person(hurt.id)
         if figure is None or hurt.damage <= 0 or hurt.cause not in _CAUSES:
             return
         if figure["act"] == SIT and not figure["open_seat"]:
@@ -63,7 +63,7 @@ class Blood:
 
     def draw(self, time: float, render_state: CityRenderState) -> None:
         def to_world_space(owners: Array, offsets: Array) -> Array:
-            figures = render_state.figures
+            figures = render_state.people
             if not len(figures):
                 return offsets * np.nan
             figures = figures[np.minimum(np.searchsorted(figures["id"], owners), len(figures) - 1)]

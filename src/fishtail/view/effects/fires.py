@@ -76,7 +76,7 @@ class Fires:
             car, row = found[i]
             spec = drawing.layout.specs[row]
             if isinstance(spec, VehicleSpec) and "pedals" not in spec.features:
-                low = 1 - car["health"] / max(render_state.facts.smoke_health, 1e-9)
+                low = 1 - car["health"] / max(render_state.params.smoke_health, 1e-9)
                 self._burn_one(drawing.time, seconds, car, low, spec, poses[row], axes[row])
 
     def _burn_one(

@@ -27,7 +27,7 @@ class Gunfire:
     def fire(
         self, time: float, shot: Shot, render_state: CityRenderState, muzzles: Mapping[int, Array]
     ) -> None:
-        look, shooter = look_of(shot.weapon, render_state.kind_of(shot.weapon)), render_state.figure(shot.by)
+        look, shooter = look_of(shot.weapon, render_state.kind_of(shot.weapon)), render_state.person(shot.by)
         if not (look.tracer or look.flash):
             return
         origin, end = np.array(shot.origin), np.array(shot.end)
@@ -48,7 +48,7 @@ class Gunfire:
             return
         if (end - start) @ way > 0:  # Point-blank, the barrel reaches past what it hits.
             self.streaks.trace(time, start, end, look.tracer)
-        if shot.hit is not None and render_state.figure(shot.hit) is None:
+        if shot.hit is not None and render_state.person(shot.hit) is None:
             if struck := self._actor_set.actor(shot.hit):
                 self.cracks.shoot(time, struck, end - way * _INTO_THE_HULL, end + way * _INTO_THE_HULL)
             self._emitters.chip(time, end, -way, shot.surface)

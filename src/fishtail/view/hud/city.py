@@ -54,7 +54,7 @@ class CityHud:
         camera: NodePath,
         seconds: float,
     ) -> None:
-        figure, aspect = render_state.figure(followed), camera.node().get_lens().get_aspect_ratio()
+        figure, aspect = render_state.person(followed), camera.node().get_lens().get_aspect_ratio()
         is_seated = figure is not None and figure["act"] == SIT
         car = render_state.condition(figure["vehicle"] if is_seated else followed)
         self._show_health(render_state, figure, car)
@@ -90,16 +90,16 @@ class CityHud:
         show(self._car, car is not None)
         if figure is not None:
             self.health.set(f"health  {math.ceil(figure['health'])}")
-            self._health_bar.set(figure["health"] / render_state.facts.player_health)
+            self._health_bar.set(figure["health"] / render_state.params.player_health)
         if car is not None:
             self.car_health.set(f"vehicle  {math.ceil(car['health'])}")
-            self._car_bar.set(car["health"] / render_state.facts.vehicle_health)
+            self._car_bar.set(car["health"] / render_state.params.vehicle_health)
         self.weapon.node.set_z(_BOTTOM + _ROW * (1 + (car is not None)) + 0.025)
 
     def _show_weapon(
         self, render_state: CityRenderState, figure: Any, slots: Sequence[str], seconds: float
     ) -> None:
-        name, kind = ("", "melee") if figure is None else render_state.facts.weapons[figure["weapon"]]
+        name, kind = ("", "melee") if figure is None else render_state.params.weapons[figure["weapon"]]
         if kind == "melee":
             self.weapon.set(name if figure is not None and figure["act"] != SIT else "")
         else:

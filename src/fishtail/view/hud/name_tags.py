@@ -38,12 +38,12 @@ class NameTags:
         """Those who share a vehicle share a tag."""
         eye, tags = tuple(camera.get_pos(camera.get_top())), dict[int, tuple[Array, list[str]]]()
         for person_id, name in names.items():
-            if (figure := render_state.figure(person_id)) is None:
+            if (figure := render_state.person(person_id)) is None:
                 continue
             key, (x, y, z), height = (
                 person_id,
                 figure["position"].tolist(),
-                render_state.facts.person_height / 2,
+                render_state.params.person_height / 2,
             )
             if figure["act"] == SIT and (row := drawing.layout.row_of(figure["vehicle"])) is not None:
                 key, (x, y, z) = int(figure["vehicle"]), drawing.poses["position"][row].tolist()

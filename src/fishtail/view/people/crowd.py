@@ -68,15 +68,15 @@ class Crowd:
             self.boxes.clear()
             self._shadows.pool.clear()
             return
-        scales = np.full(len(figures), render_state.facts.person_height / skeleton.HEIGHT)
+        scales = np.full(len(figures), render_state.params.person_height / skeleton.HEIGHT)
         turns = rotation_matrices(figures["orientation"])
         frames = _Frames(
-            figures["position"] - turns[:, :, 2] * render_state.facts.person_height / 2, turns, scales
+            figures["position"] - turns[:, :, 2] * render_state.params.person_height / 2, turns, scales
         )
         poses = postures.poses_on_foot(figures)
         for row in np.flatnonzero(figures["act"] == SIT).tolist():
             self._seat(row, figures[row], drawing, axes, frames, poses)
-        looks = [look_of(*weapon) for weapon in render_state.facts.weapons]
+        looks = [look_of(*weapon) for weapon in render_state.params.weapons]
         armed, free_hands = _pose_weapon_arms(figures, looks, frames.axes, poses)
         poses = self._animated(figures, poses, frames.axes, free_hands, seconds)
         sun = self._sunlit(figures)
@@ -104,7 +104,7 @@ class Crowd:
         self.boxes.show(*boxes)
 
     def _chosen(self, drawing: Drawing, render_state: CityRenderState, frustum: Frustum | None) -> Array:
-        figures = render_state.figures
+        figures = render_state.people
         in_view = np.isin(figures["vehicle"], self._actor_set.ids_with_visible_interior(drawing)) & (
             figures["act"] == SIT
         )

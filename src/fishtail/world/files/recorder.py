@@ -141,7 +141,7 @@ class Recorder:
             simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
         )
         if self._game:
-            stored.game_picture = self._game.picture()
+            stored.game_picture = self._game.render_tables()
             self._controls = body_store.controls.rows.copy()
             self._game.settle()
         frame = encode(stored)

@@ -12,7 +12,7 @@ from fishtail.world.readings import VehicleReadings, WheelReadings
 from fishtail.world.worlds.store import WorldsStore
 
 
-class VehicleRows(NamedTuple):
+class VehicleLocations(NamedTuple):
     """Where each vehicle is in the store's flat tables, by the tables' names."""
 
     present: Flags
@@ -26,7 +26,7 @@ class RowFinder:
         self.store = store
         self._found: tuple[int, Any] = (-1, None)
 
-    def find(self) -> VehicleRows:
+    def find(self) -> VehicleLocations:
         store, tables = self.store, self.store.tables
         if self._found[0] != store.revision:
             worlds, models = np.arange(store.count)[:, None], store.worlds["model"][:, None]
@@ -40,8 +40,8 @@ class RowFinder:
             shared = {"body_params": body, "vehicle_params": slots, "wheel_params": first}
             rows = {name: worlds * tables[name].stride + row for name, row in own.items()}
             rows |= {name: models * tables[name].stride + row for name, row in shared.items()}
-            self._found = (store.revision, VehicleRows(present, rows, counts * present, towing))
-        found: VehicleRows = self._found[1]
+            self._found = (store.revision, VehicleLocations(present, rows, counts * present, towing))
+        found: VehicleLocations = self._found[1]
         return found
 
 
