@@ -91,7 +91,7 @@ def _face_axis(a: Convex, b: Convex, frame: Transform, heading: Vec3, depth: flo
 @kernel
 def _edge_axis(a: Convex, b: Convex, frame: Transform, face: Axis, slack: float) -> Axis:
     """Of the pairs of edges that are each their hull's furthest along the axis across both."""
-    best = Axis(face.normal, -math.inf, NO_FACE, NO_WITNESS)
+    best = Axis(face.normal, face.separation, NO_FACE, NO_WITNESS)
     # Only an edge that comes near the plane between them can touch.
     down, height = to_local(frame.axes, face.normal), reach_of(a, face.normal) + slack
     height -= dot(face.normal, frame.origin)
@@ -113,20 +113,17 @@ def _across_edge(a: Convex, start: Vec3, step: Vec3, left: Vec3, right: Vec3, be
     for edges in a.edges:
         own = vec(edges.step)
         b_left, b_right = dot(own, left), dot(own, right)
-        if not any_of(b_left * b_right >= 0.0):
-            continue
         across = cross(own, step)
         a_left, a_right = dot(across, vec(edges.into_left)), dot(across, vec(edges.into_right))
         is_pair = (b_left * b_right >= 0.0) & (a_left * a_right >= 0.0)
         is_pair &= (a_left + a_right) * (b_left + b_right) < 0.0
-        if not any_of(is_pair):
-            continue
         squared = dot(across, across)
         normals = across * math.copysign(1.0 / math.sqrt(squared), b_left + b_right)
         is_pair &= squared > _PARALLEL * dot(own, own) * dot(step, step)
         apart = where(is_pair, dot(normals, start - vec(edges.start)), -math.inf)
-        most = greatest(apart)
-        if most > best.separation:
+        # One test at the end, since the processor could not predict earlier ones.
+        if any_of(apart > best.separation):
+            most = greatest(apart)
             number = first_of(apart == most)
             own_start, side = lane(vec(edges.start), number), cross(step, lane(across, number))
             share = clamp(dot(start - own_start, side) / dot(lane(own, number), side), 0.0, 1.0)

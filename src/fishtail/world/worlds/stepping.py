@@ -4,14 +4,18 @@ Every table holds all worlds, each in a stretch of the same length. A world's ow
 those, so the tick sees just what it would in a `World`.
 """
 
+import math
 from typing import NamedTuple
 
+from fishtail.collision.box_overlap import prefetch_nodes
+from fishtail.collision.discs import prefetch_sharp_edges
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.collision.tree import Tree
 from fishtail.compute.kernels import call_at, entry_kernel, kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Bytes, Floats, Ints, Record, Table
-from fishtail.compute.spans import window
+from fishtail.compute.spans import prefetch, window
 from fishtail.compute.threads import take_rows
+from fishtail.compute.vectors import vec
 from fishtail.engine.proxies import catch_up, mark_dirty, wake_round
 from fishtail.engine.tables import CROSSING, Awake, BroadPhase, Contacts, EventRow, Scene
 from fishtail.engine.tick import EVERY_STAGE, NOT_FINITE, tick
@@ -24,6 +28,8 @@ PAIRS, TOUCHES, EVENTS = 1, 2, 4
 CHECK, PLACE, RESPAWN, WAKE = range(4)
 
 _UNSEEN = 2  # in `inside`, during a survey
+_SMALL_WORLD = 8  # bodies
+_CAR_RADIUS = 2.2  # m
 
 
 class WorldRow(Record):
@@ -147,9 +153,28 @@ def step_worlds(worker: WorldsWorker, ticks: int) -> None:
         if first == end:
             return
         for at in range(first, end):
+            _prefetch_after(worker, at)
             if not worker.worlds[at].failed:
                 worker.worlds[at].ticks_left += ticks
                 _step_world(worker, at)
+
+
+@kernel
+def _prefetch_after(worker: WorldsWorker, at: int) -> None:
+    """Small worlds are too short for the tick to look ahead in, so fetch the next one's ground here."""
+    strides, terrain, broad = worker.strides[0], worker.terrain, worker.scene.broad_phase
+    if strides.bodies > _SMALL_WORLD or at + 2 >= len(worker.worlds):
+        return
+    for row in range((at + 1) * strides.bodies, (at + 2) * strides.bodies):
+        prefetch(worker.state.bodies, row + strides.bodies)
+        prefetch(broad.tree.nodes, 2 * row)
+        if terrain.extent[0].cells:
+            place = vec(worker.state.bodies[row].position)
+            if abs(place.x + place.y) < math.inf:
+                prefetch_nodes(terrain, place, _CAR_RADIUS)
+                prefetch_sharp_edges(terrain, place)
+    for face in window(worker.scratch.face_hints, (at + 1) * strides.wheels, strides.wheels):
+        prefetch(terrain.faces, face)
 
 
 @kernel
