@@ -7,7 +7,7 @@ from fishtail.compute.kernels import address_of
 from fishtail.engine.islands import step_contacts
 from fishtail.engine.tables import Awake, Scene
 from fishtail.engine.vehicles import drive_vehicles
-from fishtail.vehicle.sim.car import drive_sim_vehicle
+from fishtail.vehicle.sim.car import drive_sim_car, drive_sim_vehicle
 from fishtail.vehicle.tables import Model, Scratch, State
 
 
@@ -17,8 +17,9 @@ def link_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratch
     options = tables.options[0]
     if not options["vehicles_step"]:
         options["vehicles_step"] = address_of(drive_vehicles, model, terrain, state, scratch, awake)
-    if not options["sim_step"] and tables.vehicles["sim"].any():
-        options["sim_step"] = address_of(drive_sim_vehicle, model, state, scratch, terrain, awake.decks, 0)
+    for name, step, is_car in (("sim_step", drive_sim_vehicle, False), ("sim_car_step", drive_sim_car, True)):
+        if not options[name] and (tables.vehicles["sim"] & (tables.vehicles["is_car"] == is_car)).any():
+            options[name] = address_of(step, model, state, scratch, terrain, awake.decks, 0)
 
 
 def link_contacts(model: Model, terrain: Terrain, state: State, scene: Scene) -> None:

@@ -6,7 +6,6 @@ model is apart again, and so costs nothing, to compile or to run, until a `sim` 
 
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import call_at, entry_kernel
-from fishtail.compute.simd import LANES
 from fishtail.compute.spans import window
 from fishtail.engine.prefetch import prefetch_after
 from fishtail.engine.proxies import rows_in
@@ -29,9 +28,13 @@ def drive_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratc
             continue
         decks, state.vehicles[index].landing_speed = window(awake.decks, first, link - first), 0.0
         prefetch_after(model, state, terrain, index)
+        is_car, options = model.vehicles[index].is_car, model.options[0]
         if model.vehicles[index].sim:
-            call_at(model.options[0].sim_step, (model, state, scratch, terrain, decks, index))
-        elif model.bodies[row].wheel_count == LANES and not model.vehicles[index].towing:
+            call_at(
+                options.sim_car_step if is_car else options.sim_step,
+                (model, state, scratch, terrain, decks, index),
+            )
+        elif is_car:
             drive_street_vehicle(model, state, car_scratch(scratch), terrain, decks, index, True)
         else:
             drive_street_vehicle(model, state, scratch, terrain, decks, index, False)

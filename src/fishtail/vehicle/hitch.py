@@ -72,8 +72,8 @@ def hitch_point(body: BodyState, params: BodyParams) -> Vec3:
 
 @outlined_kernel
 def close_hitch(
-    tractor: BodyState, tractor_build: BodyParams, trailer: BodyState, trailer_build: BodyParams
+    tractor: BodyState, tractor_params: BodyParams, trailer: BodyState, trailer_params: BodyParams
 ) -> None:
     """Equal velocities still part a little along two arcs. Move the trailer back onto the ball."""
-    gap = hitch_point(tractor, tractor_build) - hitch_point(trailer, trailer_build)
+    gap = hitch_point(tractor, tractor_params) - hitch_point(trailer, trailer_params)
     put(trailer.position, vec(trailer.position) + gap)

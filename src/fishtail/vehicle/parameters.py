@@ -8,6 +8,7 @@ import numpy as np
 
 from fishtail.collision.shapes import ConvexShape
 from fishtail.compute.records import Floats, Rows
+from fishtail.compute.simd import LANES
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.shapes import Point, hull_of
@@ -144,11 +145,11 @@ def _unsteered_x(chassis: ChassisSpec) -> float:
     return float(np.mean([axle.x for axle in chassis.axles if not axle.steered] or [0.0]))
 
 
-def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_build: Rows, trailer_build: Rows) -> None:
+def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_params: Rows, trailer_params: Rows) -> None:
     """At the height of the tractor's centre of mass, so that the trailer's push cannot roll the cab."""
-    tractor_build["hitch"] = (trailer.hitch_x - balance_point(spec), 0.0, 0.0)
+    tractor_params["hitch"] = (trailer.hitch_x - balance_point(spec), 0.0, 0.0)
     height = spec.centre_of_mass_height - trailer.centre_of_mass_height
-    trailer_build["hitch"] = (trailer.kingpin_x - balance_point(trailer), 0.0, height)
+    trailer_params["hitch"] = (trailer.kingpin_x - balance_point(trailer), 0.0, height)
 
 
 def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
@@ -161,6 +162,8 @@ def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
     tuning["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
     tuning["towing"], tuning["has_siren"] = spec.trailer is not None, "siren" in spec.features
     tuning["max_trailer_angle"] = spec.trailer.max_angle if spec.trailer else 0.0
+    is_measured = spec.front_tyre.measured or spec.rear_tyre.measured
+    tuning["is_car"] = spec.wheel_count == LANES and not (spec.trailer or is_measured)
     if spec.model == "sim":
         describe_in_tune(tuning, spec, wheel_params)
     return tuning

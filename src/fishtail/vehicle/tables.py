@@ -25,7 +25,8 @@ class StepOptions(Record):
     dt: float
     gravity: float
     # The addresses of kernels that are compiled apart:
-    sim_step: int  # 0 until a `sim` vehicle appears
+    sim_step: int  # 0 until a `sim` vehicle needs it
+    sim_car_step: int
     vehicles_step: int
     contacts_step: int
 
@@ -189,6 +190,7 @@ class VehicleParams(Record):
     understeer: float  # rad more steering for each m/s^2 of cornering
     turn_acceleration: float
     sim: bool
+    is_car: bool  # it has four wheels, no trailer and no measured tyre
     steering_limit: bool
     turn_assisted: bool
     towing: bool

@@ -7,13 +7,14 @@ from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.simd import LANES
 from fishtail.compute.simd_records import gathered, packed
-from fishtail.compute.spans import window
+from fishtail.compute.spans import local_table, window
 from fishtail.compute.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
 from fishtail.vehicle.balance import balance
 from fishtail.vehicle.chassis import (
     Chassis,
     axes_in,
     begin_motion,
+    car_scratch,
     chassis_at,
     end_motion,
     fall_and_damp,
@@ -29,7 +30,7 @@ from fishtail.vehicle.sim.aids import stabilising_yaw
 from fishtail.vehicle.sim.arcade import assist, ground_grip, update_drift
 from fishtail.vehicle.sim.contact import load_tyres, measure_speeds, push_body
 from fishtail.vehicle.sim.differentials import is_limited
-from fishtail.vehicle.sim.driveline import SUBSTEPS, offer_drive, set_brakes, spin_wheels
+from fishtail.vehicle.sim.driveline import offer_drive, set_brakes, spin_wheels
 from fishtail.vehicle.sim.driver import DriverInput, update_steering, work_pedals
 from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.suspension import suspend
@@ -39,15 +40,40 @@ STEP_RATE = 120.0  # Hz
 
 _PRESSING_SPEED = 2.0  # m/s: a slower body near another may be pressed against it, and not moving at all
 _SHIFTING_SLIP = 0.6
+_CORNER = WheelScratch.dtype
 
 
 @entry_kernel
 def drive_sim_vehicle(
     model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
 ) -> None:
+    _drive(model, state, scratch, terrain, decks, index, False)
+
+
+@entry_kernel
+def drive_sim_car(
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int
+) -> None:
+    """For four wheels on built-in tyres. See `car_scratch`."""
+    hints, motions, patches, _ = car_scratch(scratch)
+    _drive(
+        model,
+        state,
+        Scratch(hints, motions, patches, local_table(_CORNER, LANES)),
+        terrain,
+        decks,
+        index,
+        True,
+    )
+
+
+@kernel
+def _drive(
+    model: Model, state: State, scratch: Scratch, terrain: Terrain, decks: Ints, index: int, is_car: bool
+) -> None:
     """The body moves between the steps. It is left where one tick at its last velocity ends that path."""
     vehicle, tuning, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
-    chassis = chassis_at(model, state, scratch, tuning.body, 0, False)
+    chassis = chassis_at(model, state, scratch, tuning.body, 0, is_car)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
     near_contact = body.contact_time > 0.0
     steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)
@@ -59,13 +85,13 @@ def drive_sim_vehicle(
     for first in range(0, len(corners), LANES):
         packed(corners, first).first_length = gathered(chassis.wheels, first).suspension_length
     for step in range(steps):
-        if step:
+        _step(model, state, scratch, terrain, chassis, corners, decks, index, near_contact, is_car, dt)
+        if step + 1 < steps:
             # A deck stays where it is until the tick ends, so meanwhile its rider is not carried either.
             ride = to_world(axes_in(chassis.motion), vec(chassis.motion.ground_velocity)) * dt
             integrate_position(body, dt)
             put(body.position, vec(body.position) - ride)
             carried += ride
-        _step(model, state, scratch, terrain, chassis, corners, decks, index, near_contact, dt)
     for first in range(0, len(corners), LANES):
         gathered(chassis.wheels, first).previous_length = packed(corners, first).first_length
 
@@ -90,10 +116,12 @@ def _step(
     decks: Ints,
     index: int,
     near_contact: bool,
+    is_car: bool,
     dt: float,
 ) -> None:
     vehicle, tuning, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
     body, params, motion = chassis.body, chassis.params, chassis.motion
+    substep = dt / setup.substeps
     begin_motion(body, params, motion)
     find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
@@ -109,7 +137,7 @@ def _step(
     push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
     suspend(chassis, False, True, dt)
 
-    rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, dt / SUBSTEPS)
+    rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, not is_car, substep)
     correction = 0.0
     if setup.stability_control and not driver.handbrake and vehicle.drift == 0.0:
         grip = most_force * params.inverse_mass
@@ -118,9 +146,9 @@ def _step(
     set_brakes(chassis, corners, tuning, setup, driver, correction)
     drive = offer_drive(chassis, corners, vehicle, tuning, setup, driver, correction)
     centre = is_limited(setup.centre_coupling) and not driver.handbrake
-    for _ in range(SUBSTEPS):
-        spin_wheels(chassis, corners, vehicle, setup, drive, centre, dt / SUBSTEPS)
-    push_body(chassis, corners, vehicle, SUBSTEPS, dt)
+    for _ in range(setup.substeps):
+        spin_wheels(chassis, corners, vehicle, setup, drive, centre, substep)
+    push_body(chassis, corners, vehicle, setup.substeps, dt)
 
     if vehicle.assist > 0.0:
         assist(

@@ -37,7 +37,12 @@ def measure_speeds(
 
 @kernel
 def load_tyres(
-    chassis: Chassis, corners: Table[WheelScratch], vehicle: VehicleState, setup: SimParams, substep: float
+    chassis: Chassis,
+    corners: Table[WheelScratch],
+    vehicle: VehicleState,
+    setup: SimParams,
+    may_be_measured: bool,
+    substep: float,
 ) -> tuple[float, float]:
     """Return the rear's `side_use`, positive if the tail slides right, and the most force across."""
     felt = 1.0 - (1.0 - setup.drift_slip) * vehicle.drift * vehicle.assist
@@ -47,7 +52,7 @@ def load_tyres(
         tread, rest_load = either(patch.front, setup.front, setup.rear), mount.rest_load
         corner.loaded = patch.load > 0.0
         load_built_in(tread, max(patch.load, _LEAST_LOAD), rest_load, corner)
-        if setup.front.nominal_load or setup.rear.nominal_load:
+        if may_be_measured and (setup.front.nominal_load or setup.rear.nominal_load):
             _load_measured_tyres(chassis, corners, setup, first)
         grip = (
             patch.grip
@@ -86,7 +91,7 @@ def push_body(
     for first in range(0, len(corners), LANES):
         (wheel, _, patch), corner = four_at(chassis, first), packed(corners, first)
         along, across, loaded = corner.along, corner.across, corner.loaded
-        forward, side = along.total / substeps, across.total / substeps
+        forward, side = along.total * (1.0 / substeps), across.total * (1.0 / substeps)
         share = within_ellipse(corner, forward, side)
         wheel.forward_force = forward = where(loaded, forward * share + along.force_shift, 0.0)
         wheel.side_force = side = where(loaded, side * share + across.force_shift, 0.0)

@@ -22,8 +22,6 @@ from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.sim.tyres import begin_substep, end_substep
 from fishtail.vehicle.tables import VehicleParams, VehicleState
 
-SUBSTEPS = 4
-
 _FLAT_TYRE_DRAG = 0.1  # of its load
 _BEARING_DRAG = 2.0  # rad/s^2
 

@@ -11,6 +11,8 @@ from fishtail.spec.tyre import Formula, TyreSpec, normalised_force
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.sim.tables import CURVE_NODES, SimParams
 
+SUBSTEPS = 4  # of the wheels and the driveline, in each step
+
 _AIR_DENSITY = 1.225  # kg/m^3
 _LOCKED = 1e12  # N m
 _LATEST_UPSHIFT = 0.975  # of the limiter
@@ -84,6 +86,7 @@ def _set_driveline(setup: np.void, spec: VehicleSpec) -> None:
     setup["launch_speed"] = engine.idle_speed + gearbox.launch_speed * (
         engine.limiter_speed - engine.idle_speed
     )
+    setup["substeps"] = SUBSTEPS
     setup["gear_count"], setup["reverse_ratio"] = len(ratios), gearbox.reverse_ratio * gearbox.final_drive
     setup["ratios"][: len(ratios)] = ratios
 

@@ -65,6 +65,7 @@ class SimParams(Record):
     ratios: Annotated[Floats, GEAR_SLOTS]  # with the final drive
     upshift_speeds: Annotated[Floats, GEAR_SLOTS]  # of the engine, for the most pull
     gear_count: int
+    substeps: int  # not a constant, or LLVM would unroll them past the processor's instruction cache
     reverse_ratio: float
     efficiency: float
     shift_time: float
