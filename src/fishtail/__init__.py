@@ -25,6 +25,8 @@ if TYPE_CHECKING:
         SpecError,
     )
     from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
+    from fishtail.level.importers.mesh_shapes import load_shapes
+    from fishtail.level.joints import LevelJoint
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
     from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
@@ -35,7 +37,10 @@ if TYPE_CHECKING:
     from fishtail.net.server.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
+    from fishtail.spec.chassis import TrailerSpec
+    from fishtail.spec.compounds import Shape
     from fishtail.spec.loading import load_vehicle, vehicle_names
+    from fishtail.spec.trailers import load_trailer
     from fishtail.spec.tyre import Tyre
     from fishtail.spec.tyre_files import load_tyre
     from fishtail.spec.vehicle import VehicleSpec
@@ -60,6 +65,7 @@ if TYPE_CHECKING:
         ClassChanged,
         Collision,
         Decision,
+        JointBroke,
         Landed,
         VehicleReset,
         ZoneEntered,
@@ -68,6 +74,7 @@ if TYPE_CHECKING:
     from fishtail.world.files.recording import Recording
     from fishtail.world.files.snapshot import Snapshot
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
+    from fishtail.world.joint import Joint
     from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
     from fishtail.world.sensors.ranging import Camera, Grid, Lidar
     from fishtail.world.vehicle import Vehicle
@@ -106,11 +113,14 @@ __all__ = [
     "Imu",
     "InputError",
     "Interaction",
+    "Joint",
+    "JointBroke",
     "KnockedDown",
     "Ladder",
     "Landed",
     "Level",
     "LevelError",
+    "LevelJoint",
     "LevelProp",
     "Lidar",
     "Lift",
@@ -130,6 +140,7 @@ __all__ = [
     "Rules",
     "SafeZone",
     "Server",
+    "Shape",
     "Shot",
     "SimulationError",
     "Snapshot",
@@ -138,6 +149,7 @@ __all__ = [
     "Street",
     "Surface",
     "Trailer",
+    "TrailerSpec",
     "Tyre",
     "TyreBurst",
     "Vehicle",
@@ -156,6 +168,8 @@ __all__ = [
     "level_names",
     "linearise",
     "load_level",
+    "load_shapes",
+    "load_trailer",
     "load_tyre",
     "load_vehicle",
     "measure",
@@ -198,6 +212,8 @@ _MODULES = {
         "SpecError",
     ],
     "spec.loading": ["load_vehicle", "vehicle_names"],
+    "spec.chassis": ["TrailerSpec"],
+    "spec.trailers": ["load_trailer"],
     "spec.tyre": ["Tyre"],
     "spec.tyre_files": ["load_tyre"],
     "spec.vehicle": ["VehicleSpec"],
@@ -217,6 +233,7 @@ _MODULES = {
         "ClassChanged",
         "Collision",
         "Decision",
+        "JointBroke",
         "Landed",
         "VehicleReset",
         "ZoneEntered",
@@ -227,6 +244,10 @@ _MODULES = {
     "world.files.snapshot": ["Snapshot"],
     "world.vehicle": ["Vehicle"],
     "world.world": ["World"],
+    "spec.compounds": ["Shape"],
+    "level.importers.mesh_shapes": ["load_shapes"],
+    "world.joint": ["Joint"],
+    "level.joints": ["LevelJoint"],
     "world.worlds.worlds": ["Worlds"],
     "world.worlds.linearisation": ["linearise"],
     "world.sensors.ranging": ["Camera", "Grid", "Lidar"],

@@ -10,10 +10,11 @@ import fishtail.view
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SHORT = ["panda3d_scene.py", "ursina_scene.py", "pygame_top_down.py"]
+GAMES = ["car_football.py", "haulage.py"]
 
 
 @needs_x
-@pytest.mark.parametrize("name", [*SHORT, "kart_game.py"])
+@pytest.mark.parametrize("name", [*SHORT, *GAMES, "kart_game.py"])
 def test_the_arrow_keys_drive_it(tmp_path, name):
     with window_of(tmp_path, EXAMPLES / name) as example:
         heading = example.status["heading"]
@@ -22,10 +23,11 @@ def test_the_arrow_keys_drive_it(tmp_path, name):
         example.quit()
 
 
-@pytest.mark.parametrize("name", [*SHORT, "kart_game.py"])
+@pytest.mark.parametrize("name", [*SHORT, *GAMES, "kart_game.py"])
 def test_it_is_short_and_keeps_to_the_public_interface(name):
     source = (EXAMPLES / name).read_text()
     assert name not in SHORT or len(source.splitlines()) < 60
+    assert name not in GAMES or len(source.splitlines()) < 100
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("fishtail"):
             assert node.module == "fishtail.view"

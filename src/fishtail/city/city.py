@@ -32,6 +32,7 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
 from fishtail.world.events import AnyEvent, ClassChanged, VehicleReset
 from fishtail.world.handles import Body, Coordinates
+from fishtail.world.joint import Joint
 from fishtail.world.world import World, checked_group
 
 S = TypeVar("S")
@@ -207,8 +208,8 @@ class City(World):
         key = (person_id, int(self._store.births.rows["birth"][row]))
         return self._people.get(key) or self._people.setdefault(key, Person(self, *key))
 
-    def remove(self, body: Body | Person) -> None:
-        """Remove a body or a person. Its handle then raises `HandleError`.
+    def remove(self, body: Body | Joint | Person) -> None:
+        """Remove a body, a joint or a person. Its handle then raises `HandleError`.
 
         A vehicle's occupants are first put out at their doors. Removing a driver parks its vehicle.
         """

@@ -113,7 +113,7 @@ def people_targets(context: CityContext, group: int | None, hidden: bool = True)
         [(0.0, 0.0, end * (tall / 2 - thickness)) for thickness, tall in forms for end in (-1, 1)]
     )
     ranges = np.array(
-        [(2 * i, 2 * i + 2, thickness) for i, (thickness, _) in enumerate(forms)], HullRange.dtype
+        [(2 * i, 2 * i + 2, thickness, 0, 0) for i, (thickness, _) in enumerate(forms)], HullRange.dtype
     )
     seated = people["act"] == SIT
     passes = ~seated | people["open_seat"]

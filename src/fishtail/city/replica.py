@@ -7,6 +7,8 @@ import numpy as np
 
 from fishtail.city.city import City
 from fishtail.city.state.store import CityConfig
+from fishtail.compute.records import Rows
+from fishtail.engine.tables import LEVEL_KEY
 from fishtail.level.level import Level
 from fishtail.world.commands import Remove
 from fishtail.world.storage.entries import Entry
@@ -46,6 +48,13 @@ class CityReplica:
                 self.store.add_rows("cars", max(index + 1 - len(self.context.cars), 0))
                 self.context.cars["id"][index] = entry.id
                 self.city.controls._outdate()
+
+    def set_joints(self, joints: Rows) -> None:
+        """Make these the only joints, but for those whose bodies are not here."""
+        store = self.body_store
+        if len(joints) or len(store.joints.rows):
+            keys = [LEVEL_KEY, *store.body_params.rows["key"].tolist()]
+            store.load_joints(joints[np.isin(joints["body_key"], keys) & np.isin(joints["base_key"], keys)])
 
     def set_people(self, ids: Sequence[int]) -> None:
         """Make these the only people. `ids` must be sorted."""

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.sat import FACE_OF_A, NO_FACE, Axis, RelativeMotion
-from fishtail.collision.shapes import BALL, HULL, Corner
-from fishtail.collision.support import Convex, Transform, point_in, support_polygon
+from fishtail.collision.shapes import HULL, Corner
+from fishtail.collision.support import Convex, Transform, point_in, rounding_of, support_polygon
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Table, Vector
 from fishtail.compute.simd import LANES, first_of, greatest, where
@@ -52,7 +52,7 @@ def is_a_the_reference(a: Convex, b: Convex, axis: Axis) -> bool:
     """Whether it is the face of `a` that the other's is clipped against."""
     if axis.feature != NO_FACE:
         return axis.feature == FACE_OF_A
-    return b.form == BALL or (a.form != BALL and (a.form != HULL or b.form == HULL))
+    return rounding_of(b) > 0.0 or (rounding_of(a) == 0.0 and (a.form != HULL or b.form == HULL))
 
 
 @outlined_kernel

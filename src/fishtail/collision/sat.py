@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.gjk import offset_between
-from fishtail.collision.shapes import BALL, HULL
+from fishtail.collision.shapes import BALL, CAPSULE, HULL
 from fishtail.collision.support import (
     Convex,
     Transform,
@@ -18,6 +18,7 @@ from fishtail.collision.support import (
     point_in,
     reach_of,
     reaches_of,
+    rounding_of,
 )
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.simd import LANES, any_of, first_of, greatest, lane, load, where
@@ -140,10 +141,13 @@ def _round_axis(a: Convex, b: Convex, frame: Transform, face: Axis, gap: float) 
     if apart > separation:
         normal, separation = between, apart
     witness = NO_WITNESS
-    rounding = a.radius * (a.form == BALL) + b.radius * (b.form == BALL)
-    for _ in range(_ROUND_PASSES):
-        shift = max(gap - separation - rounding, 0.0)
+    rounding, has_capsule = rounding_of(a) + rounding_of(b), a.form == CAPSULE or b.form == CAPSULE
+    for turn in range(_ROUND_PASSES + has_capsule):
+        # A long capsule has no good first axis, but its core is seldom inside the other.
+        shift = 0.0 if has_capsule and turn == 0 else max(gap - separation - rounding, 0.0)
         offset, witness = offset_between(a, b, advanced(frame, normal, shift), normal)
+        if has_capsule and not length(offset) > 0.0:
+            continue
         nearest = offset * (1.0 / length(offset))
         gain = separation_along(a, b, frame, nearest) - separation
         if gain > 0.0:
@@ -154,6 +158,8 @@ def _round_axis(a: Convex, b: Convex, frame: Transform, face: Axis, gap: float) 
         witness = frame.origin - normal * (b.radius + separation)
     elif a.form == BALL:
         witness = normal * a.radius
+    elif a.form == CAPSULE:
+        witness += normal * a.radius
     return Axis(normal, separation, NO_FACE, witness)
 
 

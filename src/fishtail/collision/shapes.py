@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Floats, Ints, Record, Rows, Table, Vector, Wide, WideVector
 from fishtail.compute.simd import LANES
+from fishtail.compute.spans import window
 from fishtail.spec.shapes import Hull
 
-HULL, BALL, BARREL, CONE = range(4)
+HULL, BALL, CAPSULE, BARREL, CONE = range(5)
 
 _ON_FACE = 1e-7  # as shares of the shape's size
 _NEAR_FACE = 1e-3
@@ -19,11 +21,15 @@ _RANGES = {"vertices": "vertex_rows", "faces": "face_rows", "edges": "edge_rows"
 
 
 class ConvexShape(NamedTuple):
-    """The hull of `points`, grown by `rounding`. A barrel or a cone is truly round in contacts."""
+    """The hull of `points`, grown by `rounding`. A barrel or a cone is truly round in contacts.
+
+    A compound is its `parts`, which are in its own frame. Its points then only bound them.
+    """
 
     points: Hull
     rounding: float = 0.0
     form: int = HULL
+    parts: tuple["ConvexShape", ...] = ()
 
 
 class Corner(Record):
@@ -49,7 +55,10 @@ class Edges(Record):
 
 
 class ShapeRange(Record):
-    """Where a shape is in the other tables. A round one stands along z."""
+    """Where a shape is in the other tables. A barrel or a cone stands along z.
+
+    A compound has only `parts` rows from `first_part`, each about its own middle. Any other is its one part.
+    """
 
     form: int
     radius: float
@@ -63,6 +72,12 @@ class ShapeRange(Record):
     edge_rows: int
     corners: int
     corner_rows: int
+    first_part: int
+    parts: int
+    triangles: int  # of its surface, which are the last of its corners, three to each
+    at: Vector  # of its origin, in its body's frame
+    box_centre: Vector  # from that origin
+    box_half: Vector
 
 
 class Shapes(NamedTuple):
@@ -80,40 +95,75 @@ class _Topology(NamedTuple):
     planes: Ints  # three corners of each face
     polygons: list[list[int]]
     edges: Ints  # its two ends, and the faces to its left and right
+    exact_polygons: list[list[int]]
+    triangles: Ints
 
 
 def shape_tables(shapes: list[ConvexShape]) -> Shapes:
     """The tables of some shapes, with a row of `ranges` for each."""
     parts = [(ShapeRange.table(0), *(each.table(0) for each in (Vertices, Faces, Edges, Corner)))]
     parts += map(_tables_of, shapes)
+    parts += (_part_tables(part) for shape in shapes for part in shape.parts)
     ranges, *others = (
         np.frombuffer(bytearray().join(rows.data for rows in column), column[0].dtype)
         for column in zip(*parts, strict=True)
     )
     for first, rows in _RANGES.items():
         ranges[first] = np.cumsum(ranges[rows]) - ranges[rows]
+    counts = np.array([len(shape.parts) for shape in shapes], np.int64)
+    ranges["first_part"], ranges["parts"] = np.arange(len(ranges)), 1
+    compounds = np.flatnonzero(counts)
+    ranges["first_part"][compounds] = len(shapes) + (counts.cumsum() - counts)[compounds]
+    ranges["parts"][compounds] = counts[compounds]
     return Shapes._make((ranges, *others))
+
+
+@functools.lru_cache(maxsize=16384)
+def _part_tables(part: ConvexShape) -> tuple[Rows, ...]:
+    points = np.array(part.points)
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2 if part.rounding else points.mean(axis=0)
+    ranges, *others = _tables_of(part._replace(points=tuple(map(tuple, (points - middle).tolist()))))
+    ranges = ranges.copy()
+    ranges["at"] = middle
+    return ranges, *others
 
 
 @functools.lru_cache(maxsize=16384)
 def _tables_of(shape: ConvexShape) -> tuple[Rows, ...]:
     points = np.array(shape.points)
-    (_, _, bottom), (radius, _, top) = points.min(axis=0), points.max(axis=0)
-    if shape.form == HULL:
+    low, high = (_, _, bottom), (radius, _, top) = points.min(axis=0), points.max(axis=0)
+    tables: tuple[Rows, ...] = (Vertices.table(0), Faces.table(0), Edges.table(0), Corner.table(0))
+    if shape.form == HULL and not shape.parts:
         tables = _hull_tables(points)
-    else:
+    elif shape.form == CAPSULE and not shape.parts:
+        tables, radius = (_packed(Vertices, at=points), *tables[1:]), 0.0
+    elif not shape.parts:
         ends = {BALL: 0, CONE: 1, BARREL: 2}[shape.form]
         normals, offsets = np.array([(0.0, 0.0, -1.0), (0.0, 0.0, 1.0)]), np.array([-bottom, top])
         caps = _packed(Faces, normal=normals[:ends], offset=offsets[:ends])
-        tables = (Vertices.table(0), caps, Edges.table(0), Corner.table(0))
+        tables = (tables[0], caps, *tables[2:])
+    triangles = 0
+    if shape.form in (HULL, BARREL, CONE) and not shape.parts:
+        corners = points[_topology(points).triangles].reshape(-1).view(Corner.dtype)
+        tables, triangles = (*tables[:3], np.concatenate([tables[3], corners])), len(corners) // 3
     spans = (number for table in tables for number in (0, len(table)))
-    return np.array([(shape.form, radius + shape.rounding, bottom, top, *spans)], ShapeRange.dtype), *tables
+    box = ((0, 0, 0), (low + high) / 2, (high - low) / 2 + shape.rounding)
+    row = (shape.form, radius + shape.rounding, bottom, top, *spans, 0, 0, triangles, *box)
+    return np.array([row], ShapeRange.dtype), *tables
+
+
+def _topology(points: Floats) -> _Topology:
+    # Stretching changes no topology, so all boxes share one.
+    return _topology_of(np.round((points - points.min(axis=0)) / np.ptp(points, axis=0), 9).tobytes())
+
+
+def hull_faces(points: Floats) -> list[Floats]:
+    """The polygons of the hull of some points, each anticlockwise as seen from outside."""
+    return [points[polygon] for polygon in _topology(points).exact_polygons]
 
 
 def _hull_tables(points: Floats) -> tuple[Rows, ...]:
-    # Stretching changes no topology, so all boxes share one.
-    unit = np.round((points - points.min(axis=0)) / np.ptp(points, axis=0), 9)
-    vertices, planes, polygons, edges = _topology_of(unit.tobytes())
+    vertices, planes, polygons, edges, *_ = _topology(points)
     a, b, c = points[planes.T]
     normals = _unit(np.cross(b - a, c - a))
     counts = np.array([len(polygon) for polygon in polygons])
@@ -172,8 +222,11 @@ def _topology_of(content: bytes) -> _Topology:
     exact = outlines(_ON_FACE)
     sides = {pair: face for face, loop in enumerate(exact) for pair in itertools.pairwise([*loop, loop[0]])}
     edges = [(i, j, face, sides[j, i]) for (i, j), face in sides.items() if i < j and (j, i) in sides]
+    fans = np.array([(loop[0], *pair) for loop in exact for pair in itertools.pairwise(loop[1:])])
     # A face that rounding has creased still bears a body on all of its corners.
-    return _Topology(np.unique(np.concatenate(exact)), triples[faces], outlines(_NEAR_FACE), np.array(edges))
+    return _Topology(
+        np.unique(np.concatenate(exact)), triples[faces], outlines(_NEAR_FACE), np.array(edges), exact, fans
+    )
 
 
 def _outline(points: Floats, members: Ints, normal: Floats) -> list[int]:
@@ -198,12 +251,27 @@ class HullRange(Record):
     first: int
     end: int
     rounding: float
+    first_part: int  # a compound's rows of the same table
+    parts: int
 
 
 def hull_tables(shapes: Sequence[ConvexShape]) -> tuple[Rows, Floats]:
-    """Each shape's range of one array of points, which is all that GJK needs."""
+    """Each shape's range of one array of points, which is all that GJK needs. Compounds' parts follow."""
+    parts = np.array([len(shape.parts) for shape in shapes], np.int64)
+    shapes = (*shapes, *(part for shape in shapes for part in shape.parts))
     counts, ranges = np.array([len(shape.points) for shape in shapes], np.int64), HullRange.table(len(shapes))
     ranges["first"], ranges["end"] = counts.cumsum() - counts, counts.cumsum()
     ranges["rounding"] = [shape.rounding for shape in shapes]
+    ranges["first_part"][: len(parts)], ranges["parts"][: len(parts)] = (
+        len(parts) + parts.cumsum() - parts,
+        parts,
+    )
     numbers = itertools.chain.from_iterable(point for shape in shapes for point in shape.points)
     return ranges, np.fromiter(numbers, float).reshape(-1, 3)
+
+
+@kernel
+def hulls_of(hulls: Table[HullRange], row: int, as_parts: bool) -> Table[HullRange]:
+    """A compound's parts, or else the one hull."""
+    own = hulls[row]
+    return window(hulls, own.first_part, own.parts) if own.parts and as_parts else window(hulls, row, 1)

@@ -3,7 +3,18 @@
 import math
 from typing import NamedTuple
 
-from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, Corner, Edges, Faces, Shapes, Vertices
+from fishtail.collision.shapes import (
+    BALL,
+    BARREL,
+    CAPSULE,
+    CONE,
+    HULL,
+    Corner,
+    Edges,
+    Faces,
+    Shapes,
+    Vertices,
+)
 from fishtail.compute.elementary import cos, hypot, sin
 from fishtail.compute.expressions import expression
 from fishtail.compute.kernels import kernel, outlined_kernel
@@ -19,7 +30,7 @@ _ON_FACE = 1e-5  # m
 
 
 class Convex(NamedTuple):
-    """One shape's rows. Only a `HULL` has vertices, edges and corners."""
+    """One shape's rows. Only a `HULL` has edges and corners. It and a `CAPSULE` have vertices."""
 
     form: int
     radius: float
@@ -71,7 +82,16 @@ def advanced(frame: Transform, travel: Vec3, share: float) -> Transform:
 
 
 @kernel
+def rounding_of(shape: Convex) -> float:
+    """By which its core is grown."""
+    return shape.radius if shape.form in (BALL, CAPSULE) else 0.0
+
+
+@kernel
 def _round_reach(shape: Convex, direction: Vec3) -> float:
+    if shape.form == CAPSULE:
+        ends = vec(shape.vertices[0].at)
+        return max(dot(direction, lane(ends, 0)), dot(direction, lane(ends, 1))) + shape.radius
     rim = shape.radius * hypot(direction.x, direction.y)
     top = rim * (1.0 if shape.form == BARREL else 0.0) + shape.top * direction.z
     return shape.radius if shape.form == BALL else max(rim + shape.bottom * direction.z, top)
@@ -110,10 +130,10 @@ def _radial(direction: Vec3, least: float) -> Vec3:
 
 @outlined_kernel
 def core_support(shape: Convex, direction: Vec3) -> Vec3:
-    """Its furthest point along `direction`, of any length. A ball's core is its centre."""
+    """Its furthest point along `direction`, of any length, without its `rounding_of`."""
     if shape.form == BALL:
         return ZERO
-    if shape.form != HULL:
+    if shape.form >= BARREL:
         rim = _radial(direction, 0.0) * shape.radius
         low, high = rim + UP * shape.bottom, rim * (1.0 if shape.form == BARREL else 0.0) + UP * shape.top
         return low if dot(low, direction) >= dot(high, direction) else high
@@ -135,6 +155,10 @@ def support_polygon(shape: Convex, direction: Vec3, width: float, corners: Table
     if shape.form == BALL:
         put(corners[0].at, direction * shape.radius)
         return 1, direction
+    if shape.form == CAPSULE:
+        for i in range(2):
+            put(corners[i].at, add_scaled(lane(vec(shape.vertices[0].at), i), direction, shape.radius))
+        return 2, direction
     if shape.form != HULL:
         return _round_polygon(shape, direction, width, corners)
     furthest, best, row, number = core_support(shape, direction), -math.inf, 0, 0

@@ -72,6 +72,16 @@ class Material(Record):
     drag: float
 
 
+class Water(Record):
+    """A pool's box."""
+
+    top: Vector  # the middle of its surface
+    half: Vector
+    cos: float
+    sin: float
+    current: Vector
+
+
 class Terrain(NamedTuple):
     extent: Table[Extent]
     jumps: NDArray[np.int32]
@@ -81,6 +91,7 @@ class Terrain(NamedTuple):
     sharp_edges: NDArray[np.uint8]
     materials: Table[Material]
     solids: Table[SolidPlane]
+    pools: Table[Water]
 
 
 @kernel

@@ -10,13 +10,14 @@ import math
 from fishtail.collision.box_overlap import box_meets_level
 from fishtail.collision.level_contacts import MOST_PATCHES
 from fishtail.collision.rays import OrientedBox
-from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.simd import LANES, first_of, greatest, lane, lane_numbers, where
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Axes, Vec3, absolute, cross, dot, length, put, to_local, vec
 from fishtail.engine.forces import fall
+from fishtail.engine.joint_links import are_jointed, is_dynamic, link_joints, wake_jointed
 from fishtail.engine.proxies import (
     add_awake,
     fit_leaf,
@@ -28,9 +29,20 @@ from fishtail.engine.proxies import (
     sort,
     update_candidates,
 )
-from fishtail.engine.tables import LEVEL_KEY, MARGIN, NO_ROW, BroadPhase, Closeness, Islands, Proxy
-from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import PROP, TRAILER, BodyParams, BodyState, Model, State
+from fishtail.engine.tables import (
+    LEVEL_KEY,
+    MARGIN,
+    MOST_MANIFOLDS,
+    NO_ROW,
+    BroadPhase,
+    Closeness,
+    Islands,
+    JointLink,
+    JointState,
+    Proxy,
+)
+from fishtail.vehicle.dynamic_ground import box_of, is_ground
+from fishtail.vehicle.tables import PROP, BodyParams, BodyState, Model, State, is_own_trailer
 
 _STIRRING = 0.06  # m/s^2: a vehicle or a platform with less speed than a tick of this wakes nothing
 _JOLT_KEPT = 0.8  # as it passes from one body to another of the same mass
@@ -41,32 +53,46 @@ _DEFLECTION = 0.5  # of its way, by which the level may turn a body aside
 
 @outlined_kernel
 def find_decks(model: Model, state: State, broad: BroadPhase) -> bool:
-    """List the platforms and crates that each vehicle's wheels may reach. Return whether there was room."""
+    """List the bodies that each vehicle's wheels may stand on. Return whether there was room."""
     awake, counts, count = broad.awake, broad.awake.counts[0], 0
     if (counts.moved or counts.has_sleepers) and not update_candidates(broad, model.bodies):
         return False
     for code in window(broad.candidates, 0, counts.candidates):
         rider, deck = rows_in(code)
-        if model.bodies[rider].kind >= PROP:
+        is_lower = state.bodies[rider].position[2] < state.bodies[deck].position[2]
+        if model.bodies[rider].kind >= PROP or (
+            model.bodies[rider].has_deck
+            and (is_lower or not is_ground(model.bodies[deck]))
+            and model.bodies[deck].kind < PROP
+        ):
             rider, deck = deck, rider
         params, body = model.bodies[rider], state.bodies[rider]
-        if params.kind < PROP <= model.bodies[deck].kind and model.bodies[deck].surface != NO_SURFACE:
+        if params.kind < PROP and is_ground(model.bodies[deck]):
             box = box_of(state.bodies[deck], model.bodies[deck])
             x, y, z = absolute(to_local(box.axes, vec(body.position) - box.centre)) - box.half
             if length(Vec3(max(x, 0.0), max(y, 0.0), max(z, 0.0))) < reach_of(
                 body, params, model.options[0].dt
             ):
-                awake.deck_links[count] = pair_code(rider - (params.kind == TRAILER), deck)
+                awake.deck_links[count] = pair_code(rider - is_own_trailer(params), deck)
                 count += 1
     sort(window(awake.deck_links, 0, count))
+    counts.has_decks = False
     for link in range(count):
         awake.decks[link] = rows_in(awake.deck_links[link])[1]
+        counts.has_decks |= model.bodies[awake.decks[link]].has_deck
     counts.deck_links = count
     return True
 
 
 @kernel
-def find_pairs(model: Model, terrain: Terrain, state: State, broad: BroadPhase, islands: Islands) -> bool:
+def find_pairs(
+    model: Model,
+    terrain: Terrain,
+    state: State,
+    broad: BroadPhase,
+    islands: Islands,
+    joints: Table[JointState],
+) -> bool:
     """Return whether there was room. If not, it can be run again."""
     counts, proxies = broad.awake.counts[0], broad.proxies
     for deck in window(broad.awake.decks, 0, counts.deck_links):
@@ -75,18 +101,25 @@ def find_pairs(model: Model, terrain: Terrain, state: State, broad: BroadPhase, 
         ):  # A wheel has pushed it.
             add_awake(broad, deck)
             proxies[deck].woken = True
-    measured, is_any_near, counts.pairs, counts.islands = 0, False, 0, 0
-    while measured < counts.awake or counts.moved:
+    measured, is_any_near, counts.pairs, counts.islands, counts.joints = 0, False, 0, 0, 0
+    if len(joints):
+        link_joints(model, state, proxies, joints, islands.links)
+    is_first = len(joints) > 0
+    while measured < counts.awake or counts.moved or is_first:
         for row in window(broad.awake.rows, measured, counts.awake - measured):
             is_any_near |= _measure(model, terrain, state, broad, row)
-        measured = counts.awake
+        measured, is_first = counts.awake, False
+        if len(joints):
+            wake_jointed(model, state, broad, joints, islands.links)
+            if measured < counts.awake:
+                continue
         if (counts.moved or counts.has_sleepers) and not update_candidates(broad, model.bodies):
             return False
         if counts.candidates:
-            is_any_near |= _spread(model, state, broad, islands.closeness)
-    if not (is_any_near or counts.deck_links):
+            is_any_near |= _spread(model, state, broad, islands.closeness, joints, islands.links)
+    if not (is_any_near or counts.deck_links or len(joints)):
         return True
-    return _list_pairs(model, state, broad, islands, MOST_PATCHES if terrain.extent[0].cells else 1)
+    return _list_pairs(model, state, broad, islands, joints, MOST_PATCHES if terrain.extent[0].cells else 1)
 
 
 @kernel
@@ -123,7 +156,14 @@ def _may_touch_level(terrain: Terrain, body: BodyState, params: BodyParams, dt: 
 
 
 @outlined_kernel
-def _spread(model: Model, state: State, broad: BroadPhase, closeness: Table[Closeness]) -> bool:
+def _spread(
+    model: Model,
+    state: State,
+    broad: BroadPhase,
+    closeness: Table[Closeness],
+    joints: Table[JointState],
+    links: Table[JointLink],
+) -> bool:
     """Mark the near candidates, until no jolt rises. Return whether there are any."""
     proxies, count, dt = broad.proxies, broad.awake.counts[0].candidates, model.options[0].dt
     for close in window(closeness, 0, count):
@@ -138,7 +178,9 @@ def _spread(model: Model, state: State, broad: BroadPhase, closeness: Table[Clos
             if not close.is_near:
                 if not (_is_felt(first, second) or _is_felt(second, first)):
                     continue
-                if close.clearance == math.inf:
+                if close.clearance == math.inf and not (
+                    len(joints) and are_jointed(proxies, joints, links, a, b)
+                ):
                     _try_pair(model, state, proxies, a, b, close, dt)
                 if close.clearance >= max(first.jolt, second.jolt):
                     continue
@@ -241,7 +283,12 @@ def _disturb(model: Model, state: State, broad: BroadPhase, source: int, row: in
 
 @outlined_kernel
 def _list_pairs(
-    model: Model, state: State, broad: BroadPhase, islands: Islands, level_manifolds: int
+    model: Model,
+    state: State,
+    broad: BroadPhase,
+    islands: Islands,
+    joints: Table[JointState],
+    level_manifolds: int,
 ) -> bool:
     counts, proxies = broad.awake.counts[0], broad.proxies
     rows, level, slot, count, manifolds = (
@@ -258,7 +305,9 @@ def _list_pairs(
             if other != level:
                 other, slot = rows_in(broad.candidates[slot])[1], slot + 1
             if other == level or islands.closeness[slot - 1].is_near:
-                if manifolds + level_manifolds > len(islands.manifolds):
+                room = level_manifolds if other == level else model.bodies[other].parts
+                room = min(room * model.bodies[row].parts, MOST_MANIFOLDS)
+                if manifolds + room > len(islands.manifolds):
                     return False
                 pair = islands.pairs[count]
                 pair.a, pair.b, pair.first, pair.key_a, pair.key_b = (
@@ -271,13 +320,13 @@ def _list_pairs(
                 if other != level:
                     pair.key_b = model.bodies[other].key
                     put(pair.axis, vec(islands.closeness[slot - 1].axis))
-                count, manifolds = count + 1, manifolds + (level_manifolds if other == level else 1)
+                count, manifolds, pair.room = count + 1, manifolds + room, room
             other = NO_ROW
     counts.pairs = count
     for row in rows:
-        if proxies[row].woken:
+        if proxies[row].woken and not state.bodies[row].submerged:
             fall(state.bodies[row], model.bodies[row], model.options[0])
-    _join_islands(model, state, broad, islands)
+    _join_islands(model, state, broad, islands, window(islands.links, 0, len(joints)))
     return True
 
 
@@ -290,23 +339,48 @@ def root_of(proxies: Table[Proxy], row: int) -> int:
 
 
 @kernel
-def _join_islands(model: Model, state: State, broad: BroadPhase, islands: Islands) -> None:
+def _unite(proxies: Table[Proxy], a: int, b: int) -> None:
+    a, b = root_of(proxies, a), root_of(proxies, b)
+    proxies[max(a, b)].parent = min(a, b)
+
+
+@kernel
+def _is_moved(model: Model, state: State, proxies: Table[Proxy], row: int) -> bool:
+    return is_dynamic(model, state, row) and proxies[row].awake
+
+
+@kernel
+def _join_islands(
+    model: Model, state: State, broad: BroadPhase, islands: Islands, links: Table[JointLink]
+) -> None:
     """A kinematic body joins none, since nothing passes through it. Bodies and pairs are linked in order."""
     counts, proxies, level = broad.awake.counts[0], broad.proxies, len(state.bodies)
     rows, pairs = window(broad.awake.rows, 0, counts.awake), window(islands.pairs, 0, counts.pairs)
     for row in rows:
         proxy = proxies[row]
         proxy.parent, proxy.first_pair, proxy.next_body = (
-            row - (model.bodies[row].kind == TRAILER),
+            row - is_own_trailer(model.bodies[row]),
             NO_ROW,
             NO_ROW,
         )
-        proxy.pair_count = 0
+        proxy.pair_count, proxy.first_joint = 0, NO_ROW
         proxy.in_island = not is_kinematic(state.bodies[row], model.bodies[row])
     for pair in pairs:
         if pair.b != level and proxies[pair.a].in_island and proxies[pair.b].in_island:
-            a, b = root_of(proxies, pair.a), root_of(proxies, pair.b)
-            proxies[max(a, b)].parent = min(a, b)
+            _unite(proxies, pair.a, pair.b)
+    for link in links:
+        if (
+            link.lower != NO_ROW
+            and _is_moved(model, state, proxies, link.body)
+            and _is_moved(model, state, proxies, link.base)
+        ):
+            _unite(proxies, link.body, link.base)
+    for number in range(len(links) - 1, -1, -1):
+        link = links[number]
+        row = link.body if is_dynamic(model, state, link.body) else link.base
+        if link.lower != NO_ROW and proxies[row].awake:
+            root = proxies[root_of(proxies, row)]
+            link.next, root.first_joint, counts.joints = root.first_joint, number, counts.joints + 1
     for number in range(len(pairs) - 1, -1, -1):
         pair = pairs[number]
         root = proxies[root_of(proxies, pair.a if proxies[pair.a].in_island else pair.b)]
@@ -316,7 +390,7 @@ def _join_islands(model: Model, state: State, broad: BroadPhase, islands: Island
         row = rows[number]
         proxy, proxies[row].parent = proxies[row], root_of(proxies, row)
         root = proxies[proxy.parent]
-        proxy.in_island &= root.first_pair != NO_ROW
+        proxy.in_island &= root.first_pair != NO_ROW or root.first_joint != NO_ROW
         if proxy.in_island and proxy.parent == row:
             islands.roots[counts.islands] = row
             counts.islands += 1

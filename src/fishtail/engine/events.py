@@ -1,4 +1,4 @@
-"""The tick's events, as rows of a table: crossings of zones, collisions and landings."""
+"""The tick's events, as rows of a table: crossings of zones, collisions, landings and breaks."""
 
 import math
 
@@ -6,7 +6,7 @@ from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, length, put, vec
 from fishtail.engine.rams import lift_rammed
-from fishtail.engine.tables import COLLISION, LANDING, LEVEL_KEY, EventRow, Pair, Scene
+from fishtail.engine.tables import BREAK, COLLISION, LANDING, LEVEL_KEY, EventRow, Pair, Scene
 from fishtail.engine.zones import cross_zones
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, VEHICLE, Model, State
 
@@ -28,7 +28,9 @@ def report(model: Model, state: State, scene: Scene, tick: int) -> bool:
             scene.zones, state.bodies[row], model.bodies[row], counts.is_surveying, events, count
         )
     touches = scene.contacts.touch_count[0] + counts.pairs
-    if count + counts.pairs + len(state.vehicles) > len(events) or touches > len(scene.contacts.touches):
+    if count + counts.pairs + counts.joints + len(state.vehicles) > len(events) or touches > len(
+        scene.contacts.touches
+    ):
         return False
     if touches:
         count = _report_collisions(model, state, scene, tick, count)
@@ -39,6 +41,10 @@ def report(model: Model, state: State, scene: Scene, tick: int) -> bool:
             event, count = events[count], count + 1
             event.kind, event.first, event.amount = LANDING, params.id, vehicle.landing_speed
             vehicle.landing_speed = 0.0
+    for number in range(scene.contacts.joint_count[0] if counts.joints else 0):
+        if scene.islands.links[number].has_broken:
+            event, joint, count = events[count], scene.contacts.joints[number], count + 1
+            event.kind, event.first, event.amount = BREAK, joint.id, joint.force
     for event in window(events, counts.events, count - counts.events):
         event.tick = tick
     counts.events, counts.is_surveying = count, False

@@ -12,7 +12,6 @@ No island reads another's bodies, or shares its substeps, so none can change ano
 import math
 
 from fishtail.collision.cached_rays import NO_FACE
-from fishtail.collision.level_contacts import MOST_PATCHES
 from fishtail.collision.rays import first_face
 from fishtail.collision.terrain import NO_SOLID, Terrain
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
@@ -21,17 +20,32 @@ from fishtail.compute.simd import any_of, greatest, least, load, store, where
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import Vec3, add_scaled, clamp, dot, length, put, unit, vec
 from fishtail.engine.constraints import FAR, add_contact, add_hitch, store_impulses
+from fishtail.engine.island_joints import (
+    add_joints,
+    break_weakest,
+    end_joints,
+    mass_ratio,
+    note_forces,
+    stiffen_bodies,
+)
 from fishtail.engine.narrow_phase import collide, keep_manifolds, recall_manifolds
 from fishtail.engine.proxies import is_kinematic
 from fishtail.engine.solver import Effort, solve, speeds_of, warm_start
 from fishtail.engine.solver_bodies import load_body, load_kinematic, load_level, load_pose
-from fishtail.engine.tables import LEVEL_KEY, NO_ROW, Blocks, Constraint, Scene
+from fishtail.engine.tables import (
+    CONTACT_MEMORY,
+    LEVEL_KEY,
+    NO_ROW,
+    Blocks,
+    Constraint,
+    Islands,
+    Scene,
+    SolverBody,
+)
 from fishtail.vehicle.contact_load import note_contact_load
 from fishtail.vehicle.hitch import close_hitch
 from fishtail.vehicle.integration import integrate_position
-from fishtail.vehicle.tables import TRAILER, BodyState, Model, State
-
-CONTACT_MEMORY = 0.2  # s for which a body that has been pushed counts as touching something
+from fishtail.vehicle.tables import BodyState, Model, State, StepOptions, is_own_trailer
 
 _OVERRUN, _SMALL_OVERRUN = 0.04, 8.0  # m that a blow may run on into a substep, or tolerances if that is less
 _MOST_SWING = 0.15  # m that a body's turning may move its surface in one
@@ -45,6 +59,7 @@ _BLOW = 0.7  # m/s, beside a tick of gravity; a slower touch does not bounce
 _FINE, _FINE_SHARE = 2e-5, 2e-3  # within the budget
 _COARSE, _COARSE_SHARE = 3e-3, 0.03  # past it
 _SWEEP_BUDGET, _SWEEP_LIMIT = 300, 8000  # manifolds in one solve, over all its sweeps
+_JOINT_PARTING = 2e-3  # m/s
 _HANDS = 7
 _FEWEST_SWEEPS, _MOST_SWEEPS = 5, 100
 
@@ -56,15 +71,15 @@ def step_contacts(model: Model, terrain: Terrain, state: State, scene: Scene, is
     counts, dt = broad.awake.counts[0], model.options[0].dt
     pairs = window(islands.pairs, 0, counts.pairs)
     if not is_solving:
-        recall_manifolds(
-            scene.contacts, pairs, islands.manifolds, MOST_PATCHES if terrain.extent[0].cells else 1
-        )
+        recall_manifolds(scene.contacts, pairs, islands.manifolds)
         load_level(islands.bodies[len(state.bodies)])
         for row in window(broad.awake.rows, 0, counts.awake):
             if broad.proxies[row].in_island or is_kinematic(state.bodies[row], model.bodies[row]):
                 load_body(islands.bodies[row], state.bodies[row], model.bodies[row], scene.shapes)
     for root in window(islands.roots, 0, counts.islands):
         time = 0.0
+        if not is_solving and broad.proxies[root].first_joint != NO_ROW:
+            stiffen_bodies(model, state, scene, root)
         while time < dt:
             horizon = _horizon(scene, root, dt - time)
             _look_ahead(model, terrain, state, scene, root, time, horizon if time or not is_solving else 0.0)
@@ -72,6 +87,8 @@ def step_contacts(model: Model, terrain: Terrain, state: State, scene: Scene, is
                 break
             substep = _substep(model, terrain, state, scene, root, time, horizon)
             time = dt if substep == dt - time else time + substep
+        if is_solving:
+            note_forces(model, scene, root)
     if is_solving:
         keep_manifolds(model, islands, pairs, scene.contacts)
         for row in window(broad.awake.rows, 0, counts.awake):
@@ -124,13 +141,20 @@ def _look_ahead(
         if horizon:
             collide(model, terrain, scene.shapes, islands, pair, horizon)
         number = pair.next
+    number = scene.broad_phase.proxies[root].first_joint
+    while number != NO_ROW:
+        link = islands.links[number]
+        for row in (link.body, link.base):
+            if row < len(state.bodies) and not islands.bodies[row].inverse_mass:
+                load_kinematic(islands.bodies[row], state.bodies[row], time)
+        number = link.next
 
 
 @kernel
 def _substep(
     model: Model, terrain: Terrain, state: State, scene: Scene, root: int, time: float, horizon: float
 ) -> float:
-    """Return how long it was."""
+    """Return how long it was. It is of no length if a joint breaks, and is then run again."""
     islands, proxies, options = scene.islands, scene.broad_phase.proxies, model.options[0]
     blocks, ratio = _gather(model, state, scene, root, time == 0.0)
     count = len(blocks.normals)
@@ -140,7 +164,11 @@ def _substep(
         store(
             blocks.normals[number].target, max(load(constraints[number].separation), 0.0) * (-1.0 / substep)
         )
-    effort = _effort_for(scene, root, count, ratio, max(hardest - options.gravity * options.dt, 0.0))
+    (joints, joint_ratio), hitches = mass_ratio(scene, root), len(blocks.joints)
+    if joints:
+        blocks = add_joints(model, scene, root, blocks, hitches, substep, time == 0.0, False)
+    hardest = max(hardest - options.gravity * options.dt, 0.0)
+    effort = _effort_for(scene, root, count + joints, max(ratio, joint_ratio), hardest)
 
     if time == 0.0:
         warm_start(blocks, islands.bodies, proxies, root)
@@ -150,9 +178,13 @@ def _substep(
         body, row = islands.bodies[row], proxies[row].next_body
         put(body.path_velocity, vec(body.velocity))
         put(body.path_spin, vec(body.spin))
-    has_blows, has_overlaps = _aim_at_blows(scene, count, substep, _BLOW + options.gravity * options.dt)
+    has_blows, has_overlaps = _aim_at_blows(scene, count, options, time, substep)
     if has_blows:
         solve(blocks, islands.bodies, proxies, root, effort)
+    if joints and break_weakest(scene, root, options.dt):
+        _undo(state, scene, root)
+        return 0.0
+    is_open = joints > 0 and end_joints(model, state, scene, root, substep, CONTACT_MEMORY)
     for number in range(count):
         if store_impulses(islands, number, substep):
             for row in (blocks.normals[number].a, blocks.normals[number].b):
@@ -163,11 +195,26 @@ def _substep(
         put(state.bodies[row].velocity, vec(islands.bodies[row].velocity))
         put(state.bodies[row].angular_velocity, vec(islands.bodies[row].spin))
         row = proxies[row].next_body
-    if has_overlaps:
-        blocks = _aim_at_overlaps(scene, blocks, substep)
-        solve(blocks, islands.bodies, proxies, root, Effort(max(effort.budget // 3, 3), 0.01, 0, 0.0))
+    if has_overlaps or is_open:
+        blocks, parting = (
+            _aim_at_overlaps(scene, root, blocks, substep),
+            Effort(max(effort.budget // 3, 3), 0.01, 0, 0.0),
+        )
+        if joints:
+            blocks = add_joints(model, scene, root, blocks, hitches, substep, False, True)
+            parting = Effort(effort.budget, _JOINT_PARTING, 0, 0.0)
+        solve(blocks, islands.bodies, proxies, root, parting)
     _move(model, terrain, state, scene, root, substep)
     return substep
+
+
+@kernel
+def _undo(state: State, scene: Scene, row: int) -> None:
+    while row != NO_ROW:
+        body = scene.islands.bodies[row]
+        put(body.velocity, vec(state.bodies[row].velocity))
+        put(body.spin, vec(state.bodies[row].angular_velocity))
+        row = scene.broad_phase.proxies[row].next_body
 
 
 @kernel
@@ -211,7 +258,7 @@ def _gather(model: Model, state: State, scene: Scene, root: int, is_first: bool)
         pair, number = islands.pairs[number], islands.pairs[number].next
         a, b = islands.bodies[pair.a].inverse_mass, islands.bodies[pair.b].inverse_mass
         if pair.count and a and b and islands.manifolds[pair.first].count:
-            loose, ratio = loose + 1, max(ratio, a / b, b / a)
+            loose, ratio = loose + pair.count, max(ratio, a / b, b / a)
     number, dealt, count = proxies[root].first_pair, 0, loose
     while number != NO_ROW:
         pair = islands.pairs[number]
@@ -228,35 +275,52 @@ def _gather(model: Model, state: State, scene: Scene, root: int, is_first: bool)
                 slot, count = count, count + 1
             add_contact(islands, slot, number, manifold, is_first)
         number = pair.next
-    row, joints, (normals, frictions, hitches) = root, 0, islands.blocks
+    row, joints, (normals, frictions, hitches, drives, bounds, tree, nodes) = root, 0, islands.blocks
     while row != NO_ROW:
-        if model.bodies[row].kind == TRAILER:
+        if is_own_trailer(model.bodies[row]):
             add_hitch(model, islands, joints, row, state.bodies[row].contact_time > 0.0)
             joints += 1
         row = proxies[row].next_body
-    return Blocks(window(normals, 0, count), window(frictions, 0, count), window(hitches, 0, joints)), ratio
+    normals, frictions = window(normals, 0, count), window(frictions, 0, count)
+    hitches, drives, tree = window(hitches, 0, joints), window(drives, 0, 0), window(tree, 0, 0)
+    return Blocks(normals, frictions, hitches, drives, bounds, tree, nodes), ratio
 
 
 @kernel
-def _aim_at_blows(scene: Scene, count: int, substep: float, threshold: float) -> tuple[bool, bool]:
+def _aim_at_blows(
+    scene: Scene, count: int, options: StepOptions, time: float, substep: float
+) -> tuple[bool, bool]:
     """Set the targets for the end of the substep. Return whether it has blows, and overlaps."""
     islands, has_blows, has_overlaps = scene.islands, False, False
     for number in range(count):
         constraint, block = islands.constraints[number], islands.blocks.normals[number]
         closing, slop = -load(constraint.speed), _SLOP * constraint.tolerance
-        is_blow = (closing > threshold) & (load(block.impulse) > 0.0)
+        is_blow = (closing > _BLOW + options.gravity * options.dt) & (load(block.impulse) > 0.0)
         has_blows |= any_of(is_blow & (load(constraint.separation) + constraint.restitution > 0.0))
         speeds = speeds_of(block, islands.bodies[block.a], islands.bodies[block.b])
         separation = load(constraint.separation) + speeds * substep
         has_overlaps |= any_of(separation < -1.5 * slop)
         is_closed = (separation < slop) | (load(block.impulse) > 0.0)
-        store(block.target, where(is_closed, where(is_blow, constraint.restitution * closing, 0.0), -FAR))
+        bounce = _bounce(islands, number, options, time, substep) if constraint.restitution else 0.0 * closing
+        store(block.target, where(is_closed, where(is_blow, bounce, 0.0), -FAR))
         store(constraint.separation, separation)
     return has_blows, has_overlaps
 
 
 @kernel
-def _aim_at_overlaps(scene: Scene, blocks: Blocks, substep: float) -> Blocks:
+def _bounce(islands: Islands, number: int, options: StepOptions, time: float, substep: float) -> float:
+    """A tick's velocity is that of its middle, so gravity is allowed for between then and the blow."""
+    constraint, block = islands.constraints[number], islands.blocks.normals[number]
+    a, b, closing = islands.bodies[block.a], islands.bodies[block.b], max(-load(constraint.speed), 1e-9)
+    falls = (b.inverse_mass > 0.0 and not b.is_vehicle) * 1.0 - (a.inverse_mass > 0.0 and not a.is_vehicle)
+    lands = min(time + max(load(constraint.separation), 0.0) / closing, options.dt) - options.dt / 2
+    leaves = time + substep - options.dt / 2
+    gain = options.gravity * falls * vec(block.linear).z * (constraint.restitution * lands + leaves)
+    return max(constraint.restitution * closing + gain, 0.0)
+
+
+@kernel
+def _aim_at_overlaps(scene: Scene, row: int, blocks: Blocks, substep: float) -> Blocks:
     """Start again from rest, with no friction."""
     islands = scene.islands
     for table in (blocks.normals, blocks.joints):
@@ -265,10 +329,13 @@ def _aim_at_overlaps(scene: Scene, blocks: Blocks, substep: float) -> Blocks:
             store(block.target, 0.0)
             store(block.trend, 0.0)
             store(block.change, 0.0)
-            for row in (block.a, block.b):
-                store(islands.bodies[row].velocity, 0.0)
-                store(islands.bodies[row].spin, 0.0)
-                islands.bodies[row].is_parting = True
+            _start_parting(islands.bodies[block.a])
+            _start_parting(islands.bodies[block.b])
+    number = scene.broad_phase.proxies[row].first_joint
+    while number != NO_ROW:
+        for end in (islands.links[number].body, islands.links[number].base):
+            _start_parting(islands.bodies[end])
+        number = islands.links[number].next
     for number in range(len(blocks.normals)):
         separation, slop = (
             load(islands.constraints[number].separation),
@@ -276,30 +343,42 @@ def _aim_at_overlaps(scene: Scene, blocks: Blocks, substep: float) -> Blocks:
         )
         parting = min(max(-separation - slop, 0.0) * (_PARTING_SHARE / substep), _PARTING_SPEED)
         store(blocks.normals[number].target, parting - max(separation, 0.0) * (1.0 / substep))
-    return Blocks(blocks.normals, window(blocks.frictions, 0, 0), blocks.joints)
+    normals, frictions, joints, drives, bounds, tree, nodes = blocks
+    return Blocks(normals, window(frictions, 0, 0), joints, drives, bounds, tree, nodes)
+
+
+@kernel
+def _start_parting(body: SolverBody) -> None:
+    store(body.velocity, 0.0)
+    store(body.spin, 0.0)
+    body.is_parting = True
 
 
 @kernel
 def _move(model: Model, terrain: Terrain, state: State, scene: Scene, row: int, substep: float) -> None:
+    has_joints = scene.broad_phase.proxies[row].first_joint != NO_ROW
     while row != NO_ROW:
         body, params, solved = state.bodies[row], model.bodies[row], scene.islands.bodies[row]
         velocity, spin, start = vec(body.velocity), vec(body.angular_velocity), vec(body.position)
         path_velocity, path_spin = vec(solved.path_velocity), vec(solved.path_spin)
         if solved.is_parting:
             fastest = length(vec(solved.velocity)) + length(vec(solved.spin)) * solved.swing
-            share = _PARTING_SPEED / max(fastest, _PARTING_SPEED)
+            # A joint's arcs open it the more, the faster it swings.
+            most = _PARTING_SPEED + has_joints * (length(path_velocity) + length(path_spin) * solved.swing)
+            share = most / max(fastest, most)
             path_velocity = add_scaled(path_velocity, vec(solved.velocity), share)
             path_spin = add_scaled(path_spin, vec(solved.spin), share)
         put(body.velocity, path_velocity)
         put(body.angular_velocity, path_spin)
         integrate_position(body, substep)
-        if params.kind == TRAILER:
+        if is_own_trailer(params):
             tractor = state.bodies[row - 1]
             close_hitch(tractor, model.bodies[row - 1], body, params)
             body.contact_time = tractor.contact_time = max(body.contact_time, tractor.contact_time)
         put(body.velocity, velocity)
         put(body.angular_velocity, spin)
-        if terrain.extent[0].cells and body.contact_time > 0.0:
+        # A ring's middle is no part of it.
+        if terrain.extent[0].cells and body.contact_time > 0.0 and (params.parts == 1 or params.wheel_count):
             _keep_this_side(terrain, body, start)
         load_pose(solved, body, params)
         put(solved.velocity, vec(body.velocity))

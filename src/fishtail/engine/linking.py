@@ -6,9 +6,11 @@ from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import address_of
 from fishtail.engine.islands import step_contacts
 from fishtail.engine.tables import Awake, Scene
+from fishtail.engine.trailers import roll_trailers
 from fishtail.engine.vehicles import drive_vehicles
+from fishtail.engine.water import float_props, float_vehicles
 from fishtail.vehicle.sim.car import drive_sim_car, drive_sim_vehicle
-from fishtail.vehicle.tables import Model, Scratch, State
+from fishtail.vehicle.tables import TRAILER, Model, Scratch, State
 
 
 def link_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake) -> None:
@@ -20,6 +22,21 @@ def link_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratch
     for name, step, is_car in (("sim_step", drive_sim_vehicle, False), ("sim_car_step", drive_sim_car, True)):
         if not options[name] and (tables.vehicles["sim"] & (tables.vehicles["is_car"] == is_car)).any():
             options[name] = address_of(step, model, state, scratch, terrain, awake.decks, 0)
+    if len(terrain.pools) and not options["wading_step"]:
+        options["wading_step"] = address_of(float_vehicles, model, terrain, state, awake)
+
+
+def link_scene(model: Model, terrain: Terrain, state: State, scratch: Scratch, scene: Scene) -> None:
+    """Call before a world's tick, and again whenever a loose trailer may have been added."""
+    tables: Any = model
+    options = tables.options[0]
+    if len(terrain.pools) and not options["floating_step"]:
+        options["floating_step"] = address_of(float_props, model, terrain, state, scene)
+    if (
+        not options["trailers_step"]
+        and ((tables.bodies["kind"] == TRAILER) & (tables.bodies["key"] % 2 == 0)).any()
+    ):
+        options["trailers_step"] = address_of(roll_trailers, model, terrain, state, scratch, scene)
 
 
 def link_contacts(model: Model, terrain: Terrain, state: State, scene: Scene) -> None:

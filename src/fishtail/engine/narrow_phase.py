@@ -4,7 +4,7 @@ from fishtail.collision.level_contacts import find_patches
 from fishtail.collision.manifolds import POINT_RANGE, add_point, add_points, is_a_the_reference, reduce_points
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.sat import RelativeMotion, first_touch, least_separation, separation_along
-from fishtail.collision.shapes import Shapes
+from fishtail.collision.shapes import ShapeRange, Shapes
 from fishtail.collision.support import Convex, Transform, advanced, convex_at, inverse, point_in
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
@@ -17,6 +17,7 @@ from fishtail.compute.vectors import (
     Axes,
     Quat,
     Vec3,
+    absolute,
     add_scaled,
     clamp,
     compose,
@@ -32,7 +33,7 @@ from fishtail.compute.vectors import (
 )
 from fishtail.engine.solver_bodies import axes_in, frame_of
 from fishtail.engine.tables import LEVEL_KEY, MARGIN, Contacts, Islands, Manifold, Pair, SolverBody
-from fishtail.vehicle.tables import BodyParams, Model
+from fishtail.vehicle.tables import Model
 
 _MOST_DRIFT = 0.5  # tolerances that a pair may move before its points are found anew
 _MOST_ROUND_DRIFT = 0.01  # A round shape's points do not turn with it.
@@ -45,15 +46,13 @@ _RESTING_SPEED = 0.1  # m/s, beside a tick of gravity
 
 
 @kernel
-def recall_manifolds(
-    contacts: Contacts, pairs: Table[Pair], manifolds: Table[Manifold], level_room: int
-) -> None:
+def recall_manifolds(contacts: Contacts, pairs: Table[Pair], manifolds: Table[Manifold]) -> None:
     """Give each pair what it had at the end of the last tick. Both lists are in the order of their keys."""
     stored, at = window(contacts.manifolds, 0, contacts.manifold_count[0]), 0
     for pair in pairs:
         pair.count, pair.carried, pair.impulse, pair.strongest = 0, 0.0, 0.0, 0.0
         while at < len(stored) and (stored[at].key_a, stored[at].key_b) <= (pair.key_a, pair.key_b):
-            has_room = pair.count < (level_room if pair.key_b == LEVEL_KEY else 1)
+            has_room = pair.count < pair.room
             if has_room and stored[at].key_a == pair.key_a and stored[at].key_b == pair.key_b:
                 manifolds[pair.first + pair.count] = stored[at]
                 pair.count += 1
@@ -111,7 +110,7 @@ def collide(
         MARGIN * tolerance + swing,
         tolerance,
     )
-    time = _find_manifolds(model.bodies[pair.a], terrain, shapes, islands, pair, sweep)
+    time = _find_manifolds(terrain, shapes, islands, pair, sweep)
     place += to_local(axes_in(large), travel) * (-time if small_row == pair.a else time)
     for manifold in window(islands.manifolds, pair.first, pair.count):
         put(manifold.offset, place)
@@ -120,23 +119,62 @@ def collide(
 
 @outlined_kernel
 def _find_manifolds(
-    params: BodyParams, terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, sweep: RelativeMotion
+    terrain: Terrain, shapes: Shapes, islands: Islands, pair: Pair, sweep: RelativeMotion
 ) -> float:
-    """Return the share of the step at which their points were taken."""
+    """Between each part of one and each of the other. Return the share of the step that they are of."""
     a, b, earlier = islands.bodies[pair.a], islands.bodies[pair.b], window(islands.earlier, 0, pair.count)
     for number in range(pair.count):
         earlier[number] = islands.manifolds[pair.first + number]
-    shape, axes = convex_at(shapes, a.shape), axes_in(a)
-    if pair.key_b == LEVEL_KEY:
-        pair.count, time = _meet_level(params, terrain, shape, sweep, islands, pair)
-    else:
-        seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
-        frame = Transform(seen, to_local(axes, vec(b.position) - vec(a.position)))
-        pair.count, time = _meet_body(shape, convex_at(shapes, b.shape), frame, sweep, islands, pair)
-    for manifold in window(islands.manifolds, pair.first, pair.count):
-        manifold.key_a, manifold.key_b = pair.key_a, pair.key_b
-        _inherit_impulses(manifold, earlier, a, b)
-    return time
+    axes, whole, is_level = axes_in(a), shapes.ranges[a.shape], pair.key_b == LEVEL_KEY
+    seen = Axes(to_local(axes, vec(b.forward)), to_local(axes, vec(b.left)), to_local(axes, vec(b.up)))
+    origin, other = (
+        to_local(axes, vec(b.position) - vec(a.position)),
+        shapes.ranges[a.shape if is_level else b.shape],
+    )
+    others, was_near, pair.count, latest = 1 if is_level else other.parts, pair.count > 0, 0, 0.0
+    is_compound = whole.parts * others > 1
+    for parts in range(whole.parts * others):
+        i, j = (parts // others, parts % others) if is_compound else (0, 0)
+        own, theirs, first = (
+            shapes.ranges[whole.first_part + i],
+            shapes.ranges[other.first_part + j],
+            pair.count,
+        )
+        shape, at, their_at = (
+            convex_at(shapes, whole.first_part + i),
+            vec(own.at),
+            ZERO if is_level else vec(theirs.at),
+        )
+        moved = RelativeMotion(
+            sweep.travel, sweep.heading, sweep.turn, sweep.pivot - at, sweep.margin, sweep.tolerance
+        )
+        frame = Transform(seen, origin + to_world(seen, their_at) - at)
+        if first == pair.room or (is_compound and not is_level and _are_apart(own, theirs, frame, sweep)):
+            continue
+        if is_level:
+            count, time = _meet_level(own, terrain, shape, moved, islands, pair)
+        else:
+            second = convex_at(shapes, other.first_part + j)
+            count, time = _meet_body(shape, second, frame, moved, islands, pair, is_compound or not was_near)
+        if is_compound and not (count and islands.manifolds[pair.first + first].count):
+            continue
+        pair.count, latest = first + count, max(latest, time)
+        for manifold in window(islands.manifolds, pair.first + first, count):
+            put(manifold.anchor_a, vec(manifold.anchor_a) + at)
+            put(manifold.anchor_b, vec(manifold.anchor_b) + their_at)
+            manifold.key_a, manifold.key_b, manifold.parts = pair.key_a, pair.key_b, parts
+            _inherit_impulses(manifold, earlier, a, b)
+    return latest
+
+
+@kernel
+def _are_apart(own: ShapeRange, other: ShapeRange, frame: Transform, sweep: RelativeMotion) -> bool:
+    """By their boxes, along the axes of the first."""
+    (x, y, z), half = frame.axes, vec(other.box_half)
+    reach = absolute(x) * half.x + absolute(y) * half.y + absolute(z) * half.z + vec(own.box_half)
+    middle = point_in(frame, vec(other.box_centre)) - vec(own.box_centre) + sweep.travel * 0.5
+    gaps = absolute(middle) - absolute(sweep.travel) * 0.5 - reach
+    return max(gaps.x, gaps.y, gaps.z) > sweep.margin
 
 
 @kernel
@@ -153,10 +191,16 @@ def normal_of(manifold: Manifold, a: SolverBody, b: SolverBody) -> Vec3:
 
 @kernel
 def _meet_body(
-    a: Convex, b: Convex, frame: Transform, sweep: RelativeMotion, islands: Islands, pair: Pair
+    a: Convex,
+    b: Convex,
+    frame: Transform,
+    sweep: RelativeMotion,
+    islands: Islands,
+    pair: Pair,
+    may_be_far: bool,
 ) -> tuple[int, float]:
     axes = axes_in(islands.bodies[pair.a])
-    if not pair.count:
+    if may_be_far:
         normal = to_local(axes, vec(pair.axis))
         if separation_along(a, b, frame, normal) + min(dot(sweep.travel, normal), 0.0) > sweep.margin:
             return 0, 0.0
@@ -171,7 +215,7 @@ def _meet_body(
     if not count:  # A manifold with no points saves looking again.
         add_point(points, 0, ZERO, 0.0)
     four = gathered(window(points, 0, max(count, 1)), 0)
-    manifold = islands.manifolds[pair.first]
+    manifold = islands.manifolds[pair.first + pair.count]
     _set_points(manifold, count, vec(four.at), four.separation, axis.normal, inverse(frame))
     if is_a_the_reference(a, b, axis):
         put(manifold.normal, axis.normal)
@@ -181,13 +225,15 @@ def _meet_body(
 
 @kernel
 def _meet_level(
-    params: BodyParams, terrain: Terrain, shape: Convex, sweep: RelativeMotion, islands: Islands, pair: Pair
+    part: ShapeRange, terrain: Terrain, shape: Convex, sweep: RelativeMotion, islands: Islands, pair: Pair
 ) -> tuple[int, float]:
     frame, latest = frame_of(islands.bodies[pair.a]), 0.0
-    bounds = OrientedBox(point_in(frame, vec(params.box_centre)), frame.axes, vec(params.box_half))
+    frame = Transform(frame.axes, point_in(frame, vec(part.at)))
+    bounds = OrientedBox(point_in(frame, vec(part.box_centre)), frame.axes, vec(part.box_half))
     count = find_patches(terrain, shape, frame, bounds, sweep, islands.level, islands.clipping)
+    count = min(count, pair.room - pair.count)
     for number in range(count):
-        patch, manifold = islands.level.patches[number], islands.manifolds[pair.first + number]
+        patch, manifold = islands.level.patches[number], islands.manifolds[pair.first + pair.count + number]
         then = advanced(frame, to_world(frame.axes, sweep.travel), -patch.time)
         _set_points(manifold, patch.count, vec(patch.at), load(patch.separation), vec(patch.normal), then)
         latest = max(latest, patch.time)
@@ -210,7 +256,11 @@ def _inherit_impulses(manifold: Manifold, earlier: Table[Manifold], a: SolverBod
     """Each earlier point gives its impulse to the nearest new one, so that their sum is kept."""
     impulse, friction, twist = 0.0 * lane_numbers(), ZERO, 0.0
     for old in earlier:
-        if old.count and dot(normal_of(old, a, b), normal_of(manifold, a, b)) > _SAME_NORMAL:
+        if (
+            old.count
+            and old.parts == manifold.parts
+            and dot(normal_of(old, a, b), normal_of(manifold, a, b)) > _SAME_NORMAL
+        ):
             for number in range(min(old.count, LANES)):
                 apart = vec(manifold.anchor_a) - lane(vec(old.anchor_a), number)
                 nearest = first_of(dot(apart, apart) == least(dot(apart, apart)))

@@ -6,8 +6,11 @@ w = J v - target, where v = v0 + M^-1 J^T x, meet its kind's condition:
     normal      x >= 0,  w >= 0,  x w = 0
     friction    |x| <= mu N,  and w = 0 or x opposes w,  where N is the sum of its normal block
     joint       w = 0
+    drive       low <= x <= high,  and w + softness x = 0 or x is at the bound that opposes it
 
-Each is solved exactly, with all of its rows at once, so a square blow turns nothing. Its columns begin as
+A drive is a joint's motor, spring and limits, and takes its rows in turn. Joints that form a tree are solved
+together, by `joint_tree`. Each other block is solved
+exactly, with all of its rows at once, so a square blow turns nothing. Its columns begin as
 K = J M^-1 J^T. Pivoting on a row swaps that row's impulse and speed between the knowns and the unknowns, so
 the columns always map what is known to what is not. A normal block pivots until no row breaks its condition
 (Murty's method), and next time starts from there.
@@ -36,8 +39,9 @@ from fishtail.compute.simd import (
     where,
 )
 from fishtail.compute.vectors import Vec3, clamp, dot, put, to_world, vec
+from fishtail.engine.joint_tree import solve_tree
 from fishtail.engine.solver_bodies import inverse_inertia_of
-from fishtail.engine.tables import NO_ROW, Blocks, ConstraintBlock, Proxy, SolverBody
+from fishtail.engine.tables import NO_ROW, Blocks, ConstraintBlock, DriveBounds, Proxy, SolverBody
 
 # Four points on a plane are one too many, so K is singular. This share is added to its diagonal. It only
 # damps each change of impulse, and leaves the contact rigid.
@@ -95,7 +99,7 @@ def _turned(body: SolverBody, twist: float) -> float:
 @kernel
 def set_rows(block: ConstraintBlock, a: int, b: int, linear: Vec3, angular_a: Vec3, angular_b: Vec3) -> None:
     """Its columns are left until it first has to push."""
-    block.a, block.b, block.step, block.pressure = a, b, 0.0, 0.0
+    block.a, block.b, block.step, block.pressure, block.in_tree = a, b, 0.0, 0.0, 0
     put(block.linear, linear)
     put(block.angular_a, angular_a)
     put(block.angular_b, angular_b)
@@ -104,7 +108,7 @@ def set_rows(block: ConstraintBlock, a: int, b: int, linear: Vec3, angular_a: Ve
 
 
 @outlined_kernel
-def _fill_columns(block: ConstraintBlock, a: SolverBody, b: SolverBody, is_normal: bool) -> None:
+def fill_columns(block: ConstraintBlock, a: SolverBody, b: SolverBody, is_normal: bool) -> None:
     linear, angular_a, angular_b = vec(block.linear), vec(block.angular_a), vec(block.angular_b)
     moved = linear * (a.inverse_mass + b.inverse_mass)
     turned_a, turned_b = (
@@ -172,6 +176,17 @@ def _solve_friction(block: ConstraintBlock, impulses: float, speeds: float, limi
 
 
 @kernel
+def _solve_drive(block: ConstraintBlock, bounds: DriveBounds, impulses: float, speeds: float) -> float:
+    for row in range(LANES):
+        if bounds.low[row] < bounds.high[row]:
+            before = lane(impulses, row)
+            after = clamp(before - lane(speeds, row) * bounds.mass[row], bounds.low[row], bounds.high[row])
+            impulses = where(lane_numbers() == row, after, impulses)
+            speeds = multiply_add(load(block.columns[row]), after - before, speeds)
+    return impulses
+
+
+@kernel
 def _sweep(
     blocks: Blocks, bodies: Table[SolverBody], share: float, is_first: bool, is_whole: bool
 ) -> tuple[float, float]:
@@ -181,14 +196,26 @@ def _sweep(
     it skips the blocks that have never had to push. Normals come last, since an error in them shows most.
     """
     progress = _Convergence(0.0 * lane_numbers(), 0.0 * lane_numbers())
+    for number in range(len(blocks.drives)):
+        block, bounds = blocks.drives[number], blocks.bounds[number]
+        a, b, impulses = bodies[block.a], bodies[block.b], _with_trend(block, share, is_first)
+        speeds = multiply_add(load(bounds.softness), impulses, speeds_of(block, a, b) - load(block.target))
+        solved = _solve_drive(block, bounds, impulses, speeds)
+        if any_of(solved != impulses) or _has_impulse(block):
+            progress = _settle(
+                block, a, b, solved, solved - impulses, (impulses - solved) * block.bound, progress
+            )
+    if len(blocks.tree):
+        error, work = _sweep_tree(blocks, bodies, share, is_first)
+        progress = _Convergence(max(progress.error, error), progress.work + work / LANES)
     for table in (blocks.joints, blocks.frictions):
         for block in table:
-            if not (block.pressure or (block.step and _has_impulse(block))):
+            if not (block.pressure or (block.step and _has_impulse(block))) or block.in_tree:
                 continue
             a, b = bodies[block.a], bodies[block.b]
             speeds = speeds_of(block, a, b) - load(block.target)
             if not block.step:
-                _fill_columns(block, a, b, False)
+                fill_columns(block, a, b, False)
             impulses = _with_trend(block, share, is_first)
             solved = _solve_friction(block, impulses, speeds, block.friction * block.pressure)
             progress = _settle(block, a, b, solved, solved - impulses, speeds, progress)
@@ -201,13 +228,33 @@ def _sweep(
         if not (any_of(speeds < 0.0) or (block.step and _has_impulse(block))):
             continue
         if not block.step:
-            _fill_columns(block, a, b, True)
+            fill_columns(block, a, b, True)
         impulses = _with_trend(block, share, is_first)
         solved = _solve_normal(block, impulses, speeds)
         if len(blocks.frictions):
             blocks.frictions[number].pressure = total(solved)
         progress = _settle(block, a, b, solved, solved - impulses, speeds, progress)
     return greatest(progress.error), abs(total(progress.work))
+
+
+@outlined_kernel
+def _sweep_tree(
+    blocks: Blocks, bodies: Table[SolverBody], share: float, is_first: bool
+) -> tuple[float, float]:
+    progress = _Convergence(0.0 * lane_numbers(), 0.0 * lane_numbers())
+    for joint in blocks.tree:
+        for number in range(joint.rows // 3):
+            block = blocks.joints[joint.first_block + number]
+            store(
+                joint.speeds[number], speeds_of(block, bodies[block.a], bodies[block.b]) - load(block.target)
+            )
+    solve_tree(blocks.tree, blocks.tree_bodies)
+    for joint in blocks.tree:
+        for number in range(joint.rows // 3):
+            block, change = blocks.joints[joint.first_block + number], load(joint.change[number])
+            a, b, solved = bodies[block.a], bodies[block.b], _with_trend(block, share, is_first) + change
+            progress = _settle(block, a, b, solved, change, load(joint.speeds[number]), progress)
+    return greatest(progress.error), total(progress.work)
 
 
 @kernel
@@ -286,12 +333,12 @@ def warm_start(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy],
         normal, friction = blocks.normals[number], blocks.frictions[number]
         friction.pressure = total(load(normal.impulse))
         if friction.pressure:
-            _fill_columns(normal, bodies[normal.a], bodies[normal.b], True)
-            _fill_columns(friction, bodies[normal.a], bodies[normal.b], False)
+            fill_columns(normal, bodies[normal.a], bodies[normal.b], True)
+            fill_columns(friction, bodies[normal.a], bodies[normal.b], False)
         else:
             store(friction.impulse, 0.0)
     before = _work_of(blocks, bodies)
-    for table in (blocks.frictions, blocks.normals):
+    for table in (blocks.frictions, blocks.normals, blocks.joints, blocks.drives):
         for block in table:
             if block.step:
                 _apply(block, bodies[block.a], bodies[block.b], load(block.impulse))
@@ -299,10 +346,11 @@ def warm_start(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy],
     if max(before, after) <= 0.0:
         return
     share = clamp(before / min(before - after, -1e-300), 0.0, 1.0)
-    for table in (blocks.frictions, blocks.normals):
+    for table in (blocks.frictions, blocks.normals, blocks.joints, blocks.drives):
         for block in table:
             store(block.impulse, load(block.impulse) * share)
-            block.pressure *= share
+    for block in blocks.frictions:
+        block.pressure *= share
     while row != NO_ROW:
         body, row = bodies[row], proxies[row].next_body
         velocity, spin = load(body.last_velocity), load(body.last_spin)
@@ -314,7 +362,7 @@ def warm_start(blocks: Blocks, bodies: Table[SolverBody], proxies: Table[Proxy],
 def _work_of(blocks: Blocks, bodies: Table[SolverBody]) -> float:
     """x . w"""
     work = 0.0 * lane_numbers()
-    for table in (blocks.frictions, blocks.normals):
+    for table in (blocks.frictions, blocks.normals, blocks.joints, blocks.drives):
         for block in table:
             if block.step:
                 speeds = speeds_of(block, bodies[block.a], bodies[block.b]) - load(block.target)

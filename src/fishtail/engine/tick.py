@@ -9,14 +9,14 @@ from fishtail.compute.spans import window
 from fishtail.compute.vectors import dot, vec
 from fishtail.engine.broad_phase import find_decks, find_pairs
 from fishtail.engine.events import report
-from fishtail.engine.forces import fall
+from fishtail.engine.forces import apply_forces, bear_riders, fall
 from fishtail.engine.proxies import catch_up
 from fishtail.engine.sleep import drop_sleepers, settle
 from fishtail.engine.tables import Awake, Scene
 from fishtail.vehicle.contact_load import forget_contact_load
 from fishtail.vehicle.hitch import close_hitch
 from fishtail.vehicle.integration import integrate_position, remember_pose
-from fishtail.vehicle.tables import PROP, TRAILER, Model, Scratch, State
+from fishtail.vehicle.tables import PROP, Model, Scratch, State, is_own_trailer
 
 STAGES = ("controls", "vehicles", "broad phase", "narrow phase", "solve", "integrate", "events")
 CONTROLS, VEHICLES, BROAD_PHASE, NARROW_PHASE, SOLVE, INTEGRATE, EVENTS = (1 << i for i in range(len(STAGES)))
@@ -42,12 +42,25 @@ def tick(
         if scene is not None and not _prepare(model, state, scene):
             return FULL | CONTROLS
         _begin(model, state, awake)
-    if stages & VEHICLES and not _drive(model, terrain, state, scratch, awake):
-        return NOT_FINITE | VEHICLES
+    if stages & VEHICLES:
+        if options.wading_step:
+            call_at(options.wading_step, (model, terrain, state, awake))
+        if scene is not None and options.floating_step:
+            call_at(options.floating_step, (model, terrain, state, scene))
+        if scene is not None and options.trailers_step:
+            call_at(options.trailers_step, (model, terrain, state, scratch, scene))
+        call_at(options.vehicles_step, (model, terrain, state, scratch, awake))
+        if scene is not None and awake.counts[0].has_decks:
+            bear_riders(model, state, awake)
+        if not _are_finite(state, awake):
+            return NOT_FINITE | VEHICLES
     if scene is not None:
-        if stages & BROAD_PHASE and not find_pairs(model, terrain, state, scene.broad_phase, scene.islands):
+        joints = window(scene.contacts.joints, 0, scene.contacts.joint_count[0])
+        if stages & BROAD_PHASE and not find_pairs(
+            model, terrain, state, scene.broad_phase, scene.islands, joints
+        ):
             return FULL | BROAD_PHASE
-        has_contacts = awake.counts[0].pairs + scene.contacts.manifold_count[0] > 0
+        has_contacts = awake.counts[0].pairs + awake.counts[0].joints + scene.contacts.manifold_count[0] > 0
         if stages & NARROW_PHASE and has_contacts:
             call_at(options.contacts_step, (model, terrain, state, scene, False))
         if stages & SOLVE and has_contacts:
@@ -120,15 +133,11 @@ def _begin(model: Model, state: State, awake: Awake) -> None:
         body = state.bodies[row]
         remember_pose(body)
         body.contact_time = max(body.contact_time - model.options[0].dt, 0.0)
+        body.is_ridden = False
+        if body.is_pushed:
+            apply_forces(body, model.bodies[row], model.options[0].dt)
         if model.bodies[row].kind == PROP and not body.proxy:
             fall(body, model.bodies[row], model.options[0])
-
-
-@kernel
-def _drive(model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake) -> bool:
-    """Return whether all is still finite."""
-    call_at(model.options[0].vehicles_step, (model, terrain, state, scratch, awake))
-    return _are_finite(state, awake)
 
 
 @kernel
@@ -147,7 +156,7 @@ def _integrate(model: Model, state: State, awake: Awake, scene: Scene | None) ->
         if scene is not None and scene.broad_phase.proxies[row].in_island:
             continue
         integrate_position(state.bodies[row], model.options[0].dt)
-        if state.bodies[row].contact_time > 0.0:
+        if state.bodies[row].contact_time > 0.0 and not state.bodies[row].is_ridden:
             forget_contact_load(state.bodies[row])
-        if model.bodies[row].kind == TRAILER:
+        if is_own_trailer(model.bodies[row]):
             close_hitch(state.bodies[row - 1], model.bodies[row - 1], state.bodies[row], model.bodies[row])

@@ -5,7 +5,8 @@ model is apart again, and so costs nothing, to compile or to run, until a `sim` 
 """
 
 from fishtail.collision.terrain import Terrain
-from fishtail.compute.kernels import call_at, entry_kernel
+from fishtail.compute.kernels import call_at, entry_kernel, kernel
+from fishtail.compute.records import Ints
 from fishtail.compute.spans import window
 from fishtail.engine.prefetch import prefetch_after
 from fishtail.engine.proxies import rows_in
@@ -15,18 +16,31 @@ from fishtail.vehicle.street.car import drive_street_vehicle
 from fishtail.vehicle.tables import VEHICLE, Model, Scratch, State
 
 
+@kernel
+def decks_of(awake: Awake, row: int) -> Ints:
+    """The rows that the wheels at `row` may stand on."""
+    links, first, high = awake.deck_links, 0, awake.counts[0].deck_links
+    while first < high:
+        middle = (first + high) // 2
+        first, high = (middle + 1, high) if rows_in(links[middle])[0] < row else (first, middle)
+    end = first
+    while end < awake.counts[0].deck_links and rows_in(links[end])[0] == row:
+        end += 1
+    return window(awake.decks, first, end - first)
+
+
 @entry_kernel
 def drive_vehicles(model: Model, terrain: Terrain, state: State, scratch: Scratch, awake: Awake) -> None:
-    counts, link = awake.counts[0], 0
-    for row in window(awake.rows, 0, counts.awake):
-        if model.bodies[row].kind != VEHICLE:
+    counts = awake.counts[0]
+    for turn in range(counts.awake * (1 + counts.has_decks)):
+        # Those with decks go first, for their riders to follow.
+        row = awake.rows[turn - counts.awake * (turn >= counts.awake)]
+        if model.bodies[row].kind != VEHICLE or state.bodies[row].proxy:
             continue
-        first, index = link, model.bodies[row].vehicle
-        while link < counts.deck_links and rows_in(awake.deck_links[link])[0] == row:
-            link += 1
-        if state.bodies[row].proxy:
+        if counts.has_decks and model.bodies[row].has_deck == (turn >= counts.awake):
             continue
-        decks, state.vehicles[index].landing_speed = window(awake.decks, first, link - first), 0.0
+        index, decks = model.bodies[row].vehicle, decks_of(awake, row)
+        state.vehicles[index].landing_speed = 0.0
         prefetch_after(model, state, terrain, index)
         is_car, options = model.vehicles[index].is_car, model.options[0]
         if model.vehicles[index].sim:

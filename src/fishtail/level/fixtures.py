@@ -74,17 +74,22 @@ class Volume(Fixture):
 
 @dataclass(frozen=True)
 class Pool(Volume):
-    """A box of `liquid`: "water", which puts out fires, or "lava".
+    """A box of `liquid`: "water", in which things float and fires go out, or "lava".
 
-    `at` is the middle of its base, and `size` is its length, width and depth, in metres. Nothing floats.
+    `at` is the middle of its base, and `size` is its length, width and depth, in metres. `current` is the
+    water's velocity in the world, (x, y) in m/s.
     """
 
     liquid: Literal["water", "lava"] = "water"
+    current: tuple[float, ...] = (0.0, 0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.liquid not in ("water", "lava"):
             raise LevelError(unknown_name("liquid", self.liquid, ("water", "lava")))
+        self._set_fields(current=checks.numbers("current", self.current, (2,), -50, 50))
+        if self.liquid == "lava" and any(self.current):
+            raise LevelError("lava has no current")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """A level: the fixed ground, with its spawn points, markers, routes and loose props."""
 
+import collections
 import dataclasses
 import functools
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -11,10 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.collision.quadtree import build_index, face_table
-from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Material, SolidPlane, Terrain
+from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Material, SolidPlane, Terrain, Water
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
-from fishtail.level.fixtures import MAX_FIXTURES, Fixture
+from fishtail.level.fixtures import MAX_FIXTURES, Fixture, Pool
+from fishtail.level.joints import LevelJoint
 from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles, colliding
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, Routes
@@ -37,6 +40,11 @@ class Marker:
     def __post_init__(self) -> None:
         object.__setattr__(self, "at", checks.numbers("at", self.at, (2, 3)))
         object.__setattr__(self, "heading", checks.number("heading", self.heading))
+
+
+def _water_row(pool: Pool) -> tuple[Any, ...]:
+    top, half = np.add(pool.at, (0, 0, pool.size[2])), np.divide(pool.size, 2)
+    return top, half, math.cos(pool.heading), math.sin(pool.heading), (*pool.current, 0.0)
 
 
 class Level:
@@ -62,6 +70,7 @@ class Level:
         props: Iterable[LevelProp] = (),
         surfaces: Iterable[Surface] = (),
         fixtures: Iterable[Fixture] = (),
+        joints: Iterable[LevelJoint] = (),
     ) -> None:
         self.name = checks.text("a level's name", name)
         self.gravity = checks.number("gravity", gravity, 0, MAX_GRAVITY)
@@ -72,6 +81,8 @@ class Level:
         self.routes = Routes(routes or {})
         _all_of(Route, "routes", "a Route", self.routes.values())
         self.props: tuple[LevelProp, ...] = _all_of(LevelProp, "props", "a LevelProp", props)
+        self.joints: tuple[LevelJoint, ...] = _all_of(LevelJoint, "joints", "a LevelJoint", joints)
+        _check_names(self.props, self.joints)
         self.fixtures: tuple[Fixture, ...] = _all_of(Fixture, "fixtures", "such as a Ladder", fixtures)
         if len(self.fixtures) > MAX_FIXTURES:
             raise LevelError(f"the level passes the limit of {MAX_FIXTURES:,} fixtures")
@@ -114,7 +125,9 @@ class Level:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For another process, such as a worker of a pool, which builds its own index."""
-        options = {key: getattr(self, key) for key in ("name", "gravity", "spawns", "props", "surfaces")}
+        options = {
+            key: getattr(self, key) for key in ("name", "gravity", "spawns", "props", "surfaces", "joints")
+        }
         options |= {"markers": dict(self.markers), "routes": dict(self.routes), "fixtures": self.fixtures}
         return functools.partial(Level, **options), (self.parts,)
 
@@ -162,7 +175,11 @@ class Level:
         extent["plane_height"] = self.plane.height if self.plane else -np.inf
         extent["plane_surface"] = self.surface_id(self.plane.surface) if self.plane else 0
         materials = np.array([(surface.grip, surface.drag) for surface in self.surfaces], Material.dtype)
-        return Terrain._make((extent, *index, materials, np.array(solids).reshape(-1).view(SolidPlane.dtype)))
+        planes = np.array(solids).reshape(-1).view(SolidPlane.dtype)
+        pools = [each for each in self.fixtures if isinstance(each, Pool) and each.liquid == "water"]
+        return Terrain._make(
+            (extent, *index, materials, planes, np.array([*map(_water_row, pools)], Water.dtype))
+        )
 
     def _face_surfaces(self, part: Solid | Mesh | Heights, count: int) -> Triangles:
         if isinstance(part, Mesh) and part.face_surfaces is not None:
@@ -173,6 +190,15 @@ class Level:
 def fields_of(part: Part | Marker | Fixture) -> dict[str, Any]:
     """The arguments that would make `part` again."""
     return {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+
+
+def _check_names(props: tuple[LevelProp, ...], joints: tuple[LevelJoint, ...]) -> None:
+    names = collections.Counter(prop.name for prop in props if prop.name is not None)
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise LevelError(f"more than one prop is named {repeated[0]!r}")
+    for name in (name for joint in joints for name in (joint.a, joint.b)):
+        if name is not None and name not in names:
+            raise LevelError(f"a joint has an {unknown_name('prop', name, names)}")
 
 
 def _all_of(kind: Any, name: str, wanted: str, items: Any) -> tuple[Any, ...]:

@@ -2,8 +2,8 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import MISSING, fields
+from collections.abc import Callable, Container, Iterator
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,9 @@ from fishtail.common.toml_files import check_version, plain_key, read_toml
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
+from fishtail.level.importers.mesh_shapes import load_shapes
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track
+from fishtail.level.joints import LevelJoint
 from fishtail.level.level import MAX_GRAVITY, Marker
 from fishtail.level.options import OPTION_NAMES, checked_options, surface_name
 from fishtail.level.parts import MAX_TRIANGLES, Box, Escalator, Part, Plane, Solid, Wedge
@@ -24,6 +26,7 @@ from fishtail.level.props import LevelProp
 from fishtail.level.roads.road import starting_grid
 from fishtail.level.routes import Route
 from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
+from fishtail.spec.compounds import MAX_PARTS, Shape
 
 VERSION = 1
 MAX_IMPORTS = 5_000
@@ -32,7 +35,13 @@ MAX_FLIGHTS = 500
 MAX_PROPS = 10_000
 MAX_ROADS_LENGTH = 200_000.0  # m, of all that are typed in one file
 
-_MAX_ENTRIES = {"imports": MAX_IMPORTS, "roads": MAX_IMPORTS, "stairs": MAX_FLIGHTS, "props": MAX_PROPS}
+_MAX_ENTRIES = {
+    "imports": MAX_IMPORTS,
+    "roads": MAX_IMPORTS,
+    "stairs": MAX_FLIGHTS,
+    "props": MAX_PROPS,
+    "joints": MAX_PROPS,
+}
 _SOLID_KEYS = ("at", "size", "heading", "surface", "name", "collides")
 _LISTS = {
     "imports": ("file", "at", "heading", "name", *OPTION_NAMES),
@@ -40,7 +49,8 @@ _LISTS = {
     "boxes": _SOLID_KEYS,
     "ramps": _SOLID_KEYS,
     "stairs": (*_SOLID_KEYS, "steps", "escalator"),
-    "props": ("at", "size", "mass", "shape", "heading"),
+    "props": (*(field.name for field in fields(LevelProp)), "file", "scale"),
+    "joints": tuple(field.name for field in fields(LevelJoint)),
     "spawns": ("at", "heading"),
     **{section: tuple(field.name for field in fields(kind)) for section, kind in FIXTURE_KINDS.items()},
 }
@@ -49,7 +59,13 @@ _NAMED = {
     "markers": ("at", "heading"),
     "routes": ("points", "width", "left", "right", "closed", "lane"),
 }
-_REQUIRED = {"imports": ("file",), "roads": ("points",), "routes": ("points",), "surfaces": ()}
+_REQUIRED = {
+    "imports": ("file",),
+    "roads": ("points",),
+    "routes": ("points",),
+    "surfaces": (),
+    "joints": ("kind", "a"),
+}
 _REQUIRED |= dict.fromkeys(("boxes", "ramps", "stairs"), ("at", "size"))
 _REQUIRED |= {
     section: tuple(field.name for field in fields(kind) if field.default is MISSING)
@@ -72,6 +88,7 @@ def read_level_file(path: Path) -> Piece:
 class _Composer:
     def __init__(self, path: Path, table: Entry) -> None:
         self._path, self._table, self._piece = path, table, Piece()
+        self._shapes: dict[tuple[Path, float], list[Shape]] = {}
         self._imported: dict[str, Piece] = {}
         self._triangles, self._road_length = 0, 0.0
 
@@ -86,7 +103,8 @@ class _Composer:
         piece.parts += self._build_entries("boxes", lambda _, entry: Box(**entry))
         piece.parts += self._build_entries("ramps", lambda _, entry: Wedge(**{"name": "ramp", **entry}))
         piece.parts += [step for flight in self._build_entries("stairs", _stairs) for step in flight]
-        piece.props += self._build_entries("props", lambda _, entry: LevelProp(**entry))
+        piece.props += self._build_entries("props", self._prop)
+        piece.joints += self._build_entries("joints", lambda _, entry: LevelJoint(**entry))
         for section, kind in FIXTURE_KINDS.items():
             piece.fixtures += self._build_entries(section, functools.partial(_fixture, kind))
         piece.markers |= self._build_entries("markers", lambda name, entry: (name, Marker(**entry)))
@@ -143,8 +161,26 @@ class _Composer:
         if key in ("name", "file"):
             return checks.text(key, value, 1000)
         return (
-            plain_key(value) if key in ("shape", "liquid", "escalator") and isinstance(value, str) else value
+            plain_key(value)
+            if key in ("shape", "kind", "liquid", "escalator") and isinstance(value, str)
+            else value
         )
+
+    def _prop(self, _: str, entry: Entry) -> LevelProp:
+        if "file" in entry:
+            if "shapes" in entry:
+                raise LevelError("give either a file or shapes")
+            file, scale = self._path.parent / entry.pop("file").replace("\\", "/"), entry.pop("scale", 1.0)
+            key = (file, checks.number("scale", scale))
+            if key not in self._shapes:
+                self._shapes[key] = load_shapes(file, scale=scale)
+                self._piece.files.append(file)
+            entry["shapes"] = self._shapes[key]
+        elif "scale" in entry:
+            raise LevelError("scale is that of a file, and there is none")
+        elif isinstance(entry.get("shapes"), list):
+            entry["shapes"] = [_shape(given) for given in entry["shapes"][: MAX_PARTS + 1]]
+        return LevelProp(**entry)
 
     def _import(self, _: str, entry: Entry) -> None:
         at, heading = checks.vector("at", entry.pop("at", (0, 0))), entry.pop("heading", 0.0)
@@ -185,7 +221,11 @@ class _Composer:
         if self._triangles > MAX_TRIANGLES:
             raise LevelError(f"with this, the level passes the limit of {MAX_TRIANGLES:,} triangles")
         piece.parts += other.parts
-        piece.props += other.props
+        # Each copy of a level that has joints keeps its own props apart.
+        taken = {prop.name for prop in piece.props}
+        names = {each.name: _free_name(each.name, taken) for each in other.props if each.name}
+        piece.props += [replace(each, name=names.get(each.name or "")) for each in other.props]
+        piece.joints += [replace(each, a=names[each.a], b=each.b and names[each.b]) for each in other.joints]
         piece.fixtures += other.fixtures
         piece.spawns += other.spawns
         for own, route in other.routes.items():
@@ -221,7 +261,7 @@ def _with_known_keys(given: Any, known: tuple[str, ...]) -> Entry:
     return entry
 
 
-def _free_name(wanted: str, taken: Mapping[str, object]) -> str:
+def _free_name(wanted: str, taken: Container[str | None]) -> str:
     name, copy = wanted, 1
     while name in taken:
         copy += 1
@@ -234,6 +274,14 @@ def _surface(name: str, entry: Entry) -> Surface:
     name = surface_name("a surface's name", name)
     base = next((surface for surface in BUILT_IN_SURFACES if surface.name == name), Surface(name))
     return Surface(**msgspec.structs.asdict(base) | entry)
+
+
+def _shape(given: Any) -> Shape:
+    entry = _with_known_keys(given, ("kind", "size", "at", "orientation"))
+    if not (isinstance(entry.get("kind"), str) and "size" in entry):
+        raise LevelError("each of shapes needs a kind and a size")
+    entry["kind"] = plain_key(entry["kind"])
+    return Shape(**entry)
 
 
 def _fixture(kind: type[Fixture], _: str, entry: Entry) -> Fixture:

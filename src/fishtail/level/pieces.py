@@ -4,12 +4,14 @@ import dataclasses
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.compute.records import Floats
 from fishtail.level.fixtures import Fixture
+from fishtail.level.joints import LevelJoint
 from fishtail.level.level import STANDARD_GRAVITY, Level, Marker
 from fishtail.level.parts import Heights, Mesh, Part, Plane
 from fishtail.level.props import LevelProp
@@ -27,6 +29,7 @@ class Piece:
     props: list[LevelProp] = field(default_factory=list)
     surfaces: list[Surface] = field(default_factory=list)
     fixtures: list[Fixture] = field(default_factory=list)
+    joints: list[LevelJoint] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed, for `fishtail level` to show
     files: list[Path] = field(default_factory=list)  # that it was read from
     name: str = ""
@@ -41,6 +44,7 @@ class Piece:
             dict(level.routes),
             list(level.props),
             fixtures=list(level.fixtures),
+            joints=list(level.joints),
             name=level.name,
             gravity=level.gravity,
         )
@@ -57,6 +61,7 @@ class Piece:
             props=self.props,
             surfaces=self.surfaces,
             fixtures=self.fixtures,
+            joints=self.joints,
         )
         if not self.spawns:
             level.spawns = (starting_place(level),)
@@ -81,6 +86,7 @@ class Piece:
                 for prop in self.props
             ],
             fixtures=[fixture._moved(move.points, heading) for fixture in self.fixtures],
+            joints=[move.joint(joint) for joint in self.joints],
         )
 
 
@@ -99,6 +105,11 @@ class _Placement:
 
     def marker(self, marker: Marker) -> Marker:
         return Marker(tuple(self.points(marker.at)), marker.heading + self.heading)
+
+    def joint(self, joint: LevelJoint) -> LevelJoint:
+        moved = {name: tuple(self.points(at)) for name in ("at", "to") if (at := getattr(joint, name))}
+        axis = joint.axis and tuple(self.points(joint.axis) - self.at)
+        return dataclasses.replace(joint, axis=axis, **cast(Any, moved))
 
     def part(self, part: Part) -> Part:
         if isinstance(part, Plane):

@@ -10,6 +10,7 @@ import msgspec
 from fishtail.common.errors import FileError, FishtailError
 from fishtail.common.packing import encode
 from fishtail.level.fixtures import FIXTURE_KINDS
+from fishtail.level.joints import LevelJoint
 from fishtail.level.level import Level, Marker, fields_of
 from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
 from fishtail.level.props import LevelProp
@@ -37,6 +38,7 @@ class StoredLevel(msgspec.Struct):
     routes: dict[str, dict[str, Any]]
     props: list[LevelProp]
     fixtures: list[tuple[str, dict[str, Any]]] = []
+    joints: list[LevelJoint] = []
 
 
 def store_level(level: Level) -> StoredLevel:
@@ -51,6 +53,7 @@ def store_level(level: Level) -> StoredLevel:
         routes,
         list(level.props),
         _tagged(level.fixtures, FIXTURE_KINDS),
+        list(level.joints),
     )
 
 

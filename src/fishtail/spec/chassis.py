@@ -3,14 +3,19 @@
 Lengths are in the chassis frame: from the centre of the chassis box, with x forward, y left and z up.
 """
 
-from typing import Annotated, Literal
+import itertools
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 
-from fishtail.spec.fields import about, quantity
+from fishtail.common.errors import SpecError
+from fishtail.spec.fields import about, build, quantity
 
 MAX_AXLES = 32
 MAX_HULL_POINTS = 64
+COUPLING_HEIGHT = 0.45  # m
 
 Offset = Annotated[float, quantity("m", -50, 50, "From the chassis centre")]
 Moment = Annotated[float, quantity("kg m^2", 0.001, 1e10, "A moment of inertia")]
@@ -46,6 +51,18 @@ class Door(Part, frozen=True, kw_only=True):
 class Seat(Part, frozen=True, kw_only=True):
     at: Annotated[tuple[Offset, Offset, Offset], about("The cushion")]
     door: Annotated[str, about("The door that it is reached by; none if open", max_length=40)] | None = None
+
+
+class Coupling(Part, frozen=True, kw_only=True):
+    x: Offset
+    height: Annotated[float, quantity("m", 0.01, 10, "Above the ground, at rest")] = COUPLING_HEIGHT
+    load: Annotated[float, quantity("kg", 0, 1e6, "On it, for which the springs are set")] = 0.0
+
+
+class Deck(Part, frozen=True, kw_only=True):
+    front: Offset
+    rear: Offset
+    ramp: Annotated[float, quantity("m", 0, 20, "The length of a slope from its rear to the ground")] = 0.0
 
 
 class ChassisSpec(Part, frozen=True, kw_only=True):
@@ -110,6 +127,11 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         float, quantity("rad/s^2", 0, 1000, "The most that the steadier can do; a harder ram tips the body")
     ] = 20.0
 
+    coupling: Annotated[Coupling, about("Where a trailer is hitched, if not just behind the tail")] | None = (
+        None
+    )
+    deck: Annotated[Deck, about("A stretch of the chassis box's top that wheels stand on")] | None = None
+
     @property
     def ride_height(self) -> float:
         """The height of the chassis centre over the ground, at rest."""
@@ -139,7 +161,85 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
 class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
     """A towed body. It has no engine and no steering, and brakes as hard as its tractor."""
 
-    hitch_x: Annotated[float, quantity("m", -50, 50, "The ball joint, in the tractor's frame")]
+    hitch_x: Annotated[float, quantity("m", -50, 50, "The ball joint, in the tractor's frame")] = 0.0
     kingpin_x: Annotated[float, quantity("m", -50, 50, "The ball joint, in the trailer's frame")]
     max_angle: Annotated[float, quantity("rad", 0.1, 3, "Where a jackknife meets the cab")] = 1.9
     cabin: Annotated[Cabin, about("A roof above the chassis box")] | None = None
+    kingpin_height: (
+        Annotated[float, quantity("m", 0.01, 10, "Above the ground, for a loose trailer, if not 0.45")] | None
+    ) = None
+    style: Annotated[Literal["caravan"], about("How it is drawn, if not as a box or a deck")] | None = None
+
+    def replace(self, /, **changes: Any) -> "TrailerSpec":
+        """A copy with `changes`, as for a `VehicleSpec`. A load's place is its `centre_of_mass_x`."""
+        return trailer_from_data(merged(self, changes))
+
+
+def trailer_from_data(data: Any) -> TrailerSpec:
+    """A loose trailer, which may be loaded behind its axles."""
+    spec = build(TrailerSpec, data)
+    check_chassis(spec, "")
+    if spec.kingpin_x <= max(spec.axles[0].x, spec.centre_of_mass_x or 0.0) or spec.single_track:
+        raise SpecError(
+            "kingpin_x must be ahead of the axles and the centre of mass, and an axle needs a track"
+        )
+    if spec.hitch_x:
+        raise SpecError("hitch_x is for a vehicle's own trailer; a loose one uses its tractor's coupling")
+    return spec
+
+
+# Setting the first of a pair drops an inherited second, which would override it.
+_OVERRIDES = {
+    "spring_frequency": "spring_rate",
+    "damping_ratio": "damper_rate",
+    "engine_placement": "centre_of_mass_x",
+    "gltf": "gltf_forward",
+}
+
+
+def merged(base: msgspec.Struct, changes: Mapping[str, Any]) -> dict[str, Any]:
+    data = msgspec.structs.asdict(base)
+    if isinstance(base, ChassisSpec):
+        data |= _scaled_to_mass(base, changes.get("mass"))
+        data |= {override: None for key, override in _OVERRIDES.items() if key in changes}
+    for key, value in changes.items():
+        inherited = data.get(key)
+        nested = isinstance(inherited, msgspec.Struct) and isinstance(value, Mapping)
+        data[key] = merged(data[key], value) if nested else value
+    return data
+
+
+def mass_ratio(base: ChassisSpec, mass: Any) -> float:
+    usable = isinstance(mass, int | float | np.number) and 0 < mass < 1e30
+    return float(mass) / base.mass if usable else 1.0
+
+
+def _scaled_to_mass(base: ChassisSpec, mass: Any) -> dict[str, Any]:
+    if (ratio := mass_ratio(base, mass)) == 1.0:
+        return {}
+    return {
+        "spring_rate": base.spring_rate and base.spring_rate * ratio,
+        "damper_rate": base.damper_rate and base.damper_rate * ratio,
+        "inertia": base.inertia and tuple(moment * ratio for moment in base.inertia),
+    }
+
+
+def check_chassis(chassis: ChassisSpec, prefix: str) -> None:
+    if any(ahead.x <= behind.x for ahead, behind in itertools.pairwise(chassis.axles)):
+        raise SpecError(f"{prefix}axles must go from front to rear, each with a lower x than the last")
+    if chassis.suspension_travel > chassis.suspension_length:
+        raise SpecError(
+            f"{prefix}suspension_travel ({chassis.suspension_travel:g} m) must be at most "
+            f"suspension_length ({chassis.suspension_length:g} m)"
+        )
+    if chassis.cabin and chassis.cabin.front <= chassis.cabin.rear:
+        raise SpecError(f"{prefix}cabin.front must be ahead of cabin.rear")
+    if chassis.hull and np.linalg.matrix_rank(np.subtract(chassis.hull, chassis.hull[0]), tol=0.01) < 3:
+        raise SpecError(f"{prefix}hull is flat; its points must enclose some volume")
+    if (
+        chassis.deck
+        and not -chassis.length / 2 <= chassis.deck.rear < chassis.deck.front <= chassis.length / 2
+    ):
+        raise SpecError(f"{prefix}deck.front must be ahead of deck.rear, and both within the length")
+    if chassis.deck and chassis.hull:
+        raise SpecError(f"{prefix}deck and hull cannot both be set, since a deck makes its own shape")

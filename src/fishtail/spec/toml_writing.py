@@ -16,6 +16,7 @@ _SECTIONS = {
     "mass": "Body. Lengths are from the centre of the chassis box: x forward, y left, z up.",
     "axles": "Wheels and suspension",
     "roll_influence": "Roll and pitch",
+    "coupling": "Towing and carrying",
     "drivetrain": "Engine and brakes",
     "boost_seconds": "Boost",
     "steer_lock": "Steering",

@@ -1,18 +1,16 @@
 """The description of a vehicle. Its defaults are the compact, of which every other class is a delta."""
 
 import functools
-import itertools
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
-import numpy as np
 
 from fishtail.common.errors import FileError, SpecError, unknown_name
 from fishtail.common.files import PathLike, write_text
 from fishtail.common.toml_files import plain_key
-from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec
+from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec, check_chassis, mass_ratio, merged
 from fishtail.spec.fields import about, build, quantity
 from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
 from fishtail.spec.sim_parts import Aids, Arcade, Differentials, Engine, Gearbox, check_parts
@@ -109,6 +107,9 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     ram_lift: Annotated[
         float, quantity("", 0, 2, "Share of a ram under power that lifts the other car's side, to tip it")
     ] = 0.66
+    air_control: (
+        Annotated[float, quantity("rad/s^2", 0, 100, "How hard the controls turn it in the air")] | None
+    ) = None
 
     landing_stun: Annotated[float, quantity("s", 0, 10, "How long a 10 m/s landing dulls the controls")] = 0.6
     landing_control: Annotated[float, quantity("", 0, 1, "Share of steering and engine meanwhile")] = 0.3
@@ -131,7 +132,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
         `tyre=` sets `front_tyre` and `rear_tyre` at once. Each also takes a `.tir` file's path, or a `Tyre`.
         """
-        spec = spec_from_data(_merged(_in_model(self, changes), _with_tyres(changes)))
+        spec = spec_from_data(merged(_in_model(self, changes), _with_tyres(changes)))
         if changes.get("gltf_forward") and not spec.gltf:
             raise SpecError("gltf_forward turns a model, and there is none; set gltf")
         return with_known_livery(spec) if "livery" in changes else spec
@@ -143,13 +144,15 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
 def spec_from_data(data: Any) -> VehicleSpec:
     spec = build(VehicleSpec, data)
-    _check_chassis(spec, "")
+    check_chassis(spec, "")
     _check_vehicle(spec)
     _check_model(spec)
     if spec.trailer:
-        _check_chassis(spec.trailer, "trailer.")
+        check_chassis(spec.trailer, "trailer.")
         if not spec.trailer.axles[-1].x < balance_point(spec.trailer) < spec.trailer.kingpin_x:
             raise SpecError("trailer: the centre of mass must lie between kingpin_x and the last axle")
+        if spec.coupling or spec.trailer.kingpin_height:
+            raise SpecError("a vehicle with its own trailer takes no coupling or trailer.kingpin_height")
     return spec
 
 
@@ -206,7 +209,7 @@ def _in_model(spec: VehicleSpec, changes: Mapping[str, Any]) -> VehicleSpec:
     model = changes.get("model")
     if not isinstance(model, str) or (model := model.strip().lower()) not in OWN_KEYS or model == spec.model:
         return spec
-    real = real_figures(spec, spec.mass * _mass_ratio(spec, changes.get("mass")))
+    real = real_figures(spec, spec.mass * mass_ratio(spec, changes.get("mass")))
     reset = (*foreign_keys(model), *(() if model == "sim" else real))
     figures = {key: getattr(_DEFAULTS, key) for key in reset} | (real if model == "sim" else {})
     return msgspec.structs.replace(spec, **figures)
@@ -233,56 +236,6 @@ def _tyre_changes(key: str, value: Any) -> Any:
         return {**value, "measured": load_tyre(value["measured"])}
     except (FileError, SpecError) as error:
         raise SpecError(f"{key}: {error}") from None
-
-
-# Setting the first of a pair drops an inherited second, which would override it.
-_OVERRIDES = {
-    "spring_frequency": "spring_rate",
-    "damping_ratio": "damper_rate",
-    "engine_placement": "centre_of_mass_x",
-    "gltf": "gltf_forward",
-}
-
-
-def _merged(base: msgspec.Struct, changes: Mapping[str, Any]) -> dict[str, Any]:
-    data = msgspec.structs.asdict(base)
-    if isinstance(base, ChassisSpec):
-        data |= _scaled_to_mass(base, changes.get("mass"))
-        data |= {override: None for key, override in _OVERRIDES.items() if key in changes}
-    for key, value in changes.items():
-        inherited = data.get(key)
-        nested = isinstance(inherited, msgspec.Struct) and isinstance(value, Mapping)
-        data[key] = _merged(data[key], value) if nested else value
-    return data
-
-
-def _mass_ratio(base: ChassisSpec, mass: Any) -> float:
-    usable = isinstance(mass, int | float | np.number) and 0 < mass < 1e30
-    return float(mass) / base.mass if usable else 1.0
-
-
-def _scaled_to_mass(base: ChassisSpec, mass: Any) -> dict[str, Any]:
-    if (ratio := _mass_ratio(base, mass)) == 1.0:
-        return {}
-    return {
-        "spring_rate": base.spring_rate and base.spring_rate * ratio,
-        "damper_rate": base.damper_rate and base.damper_rate * ratio,
-        "inertia": base.inertia and tuple(moment * ratio for moment in base.inertia),
-    }
-
-
-def _check_chassis(chassis: ChassisSpec, prefix: str) -> None:
-    if any(ahead.x <= behind.x for ahead, behind in itertools.pairwise(chassis.axles)):
-        raise SpecError(f"{prefix}axles must go from front to rear, each with a lower x than the last")
-    if chassis.suspension_travel > chassis.suspension_length:
-        raise SpecError(
-            f"{prefix}suspension_travel ({chassis.suspension_travel:g} m) must be at most "
-            f"suspension_length ({chassis.suspension_length:g} m)"
-        )
-    if chassis.cabin and chassis.cabin.front <= chassis.cabin.rear:
-        raise SpecError(f"{prefix}cabin.front must be ahead of cabin.rear")
-    if chassis.hull and np.linalg.matrix_rank(np.subtract(chassis.hull, chassis.hull[0]), tol=0.01) < 3:
-        raise SpecError(f"{prefix}hull is flat; its points must enclose some volume")
 
 
 def _check_model(spec: VehicleSpec) -> None:

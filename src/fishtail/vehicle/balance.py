@@ -1,11 +1,12 @@
-"""Torques about the forward axis: the roll steadier of cars, and the self-righting of two-wheelers."""
+"""Torques with no tyre behind them: cars' roll steadier, two-wheelers' self-righting, and air control."""
 
 import math
 
 from fishtail.compute.elementary import atan2, cos, hypot, tan
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, vec
-from fishtail.vehicle.tables import BodyParams, Motion
+from fishtail.vehicle.pedals import is_down
+from fishtail.vehicle.tables import BodyParams, Controls, Motion, VehicleParams
 
 _TIPPED = tan(math.radians(60))
 _CRUMPLING = 15.0  # 1/s
@@ -42,3 +43,17 @@ def balance(params: BodyParams, motion: Motion, near_contact: bool, dt: float) -
 def _spring(angle: float, rate: float, frequency: float, dt: float) -> float:
     """The acceleration of a critically damped spring, implicit in its damping."""
     return -(frequency**2 * angle + 2.0 * frequency * rate) / (1.0 + 2.0 * frequency * dt)
+
+
+@kernel
+def control_in_air(controls: Controls, tuning: VehicleParams, motion: Motion, dt: float) -> bool:
+    """Steering yaws it. With the handbrake, it rolls and the throttle pitches. Return whether it can."""
+    if motion.contacts or not tuning.air_control:
+        return False
+    gain, steer = tuning.air_control * dt, clamp(controls.steer, -1.0, 1.0)
+    if is_down(controls.handbrake):
+        motion.spin[0] -= steer * gain
+        motion.spin[1] += clamp(controls.throttle, -1.0, 1.0) * gain
+    else:
+        motion.spin[2] += steer * gain
+    return True

@@ -17,6 +17,10 @@ _FIRST_LOAD = 3.0  # m/s^2
 @kernel
 def note_contact_load(body: BodyState, params: BodyParams, velocity: Vec3, spin: Vec3, dt: float) -> None:
     """From what its contacts added to its velocities in this tick."""
+    if body.is_ridden:
+        put(body.contact_velocity, vec(body.contact_velocity) + velocity)
+        put(body.contact_spin, vec(body.contact_spin) + spin)
+        return
     earlier = length(vec(body.contact_velocity)) + length(vec(body.contact_spin)) * params.radius
     most = _GROWTH * earlier + _FIRST_LOAD * dt
     share = most / max(length(velocity) + length(spin) * params.radius, most)

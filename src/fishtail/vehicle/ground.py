@@ -1,4 +1,4 @@
-"""Finds the ground under each wheel: the level, platforms and crates, but never another vehicle."""
+"""Finds the ground under each wheel: the level, platforms, crates and the decks that specs mark."""
 
 import math
 
@@ -27,11 +27,17 @@ from fishtail.compute.vectors import (
     vec,
 )
 from fishtail.vehicle.chassis import Chassis, axes_in, four_at
-from fishtail.vehicle.dynamic_ground import apply_impulse, coupling, deck_velocity, lower_onto_decks
+from fishtail.vehicle.dynamic_ground import (
+    apply_impulse,
+    coupling,
+    deck_velocity,
+    load_deck,
+    lower_onto_decks,
+)
 from fishtail.vehicle.steering import pointing_of
 from fishtail.vehicle.tables import (
     NO_BODY,
-    PROP,
+    PLATFORM,
     Model,
     Scratch,
     State,
@@ -211,10 +217,12 @@ def _roll_wheel(
         point = vec(body.position) + to_world(
             axes, lane(_arm(mounts, patch, to_local(axes, patch.normal)), own)
         )
-        velocity = deck_velocity(state.bodies[deck], point, body, model.options[0].dt)
+        velocity = deck_velocity(
+            state.bodies[deck], model.bodies[deck].has_deck, point, body, model.options[0].dt
+        )
         share = coupling(model.bodies[deck], params)
         patch.ground_velocity = where(is_own, to_local(axes, velocity) * share, patch.ground_velocity)
-        if model.bodies[deck].kind == PROP:
+        if model.bodies[deck].kind != PLATFORM:
             motion.ground_mobility = max(motion.ground_mobility, share**2 * model.bodies[deck].inverse_mass)
 
 
@@ -235,14 +243,14 @@ def _roll_disc(
     at one speed and launch the car at another.
     """
     forward, up = disc.axes.forward, disc.axes.up
-    rest, deck = _lower_disc(model, state, terrain, sharp, decks, disc, smooth)
+    rest, deck = lower_disc(model, state, terrain, sharp, decks, disc, smooth)
     if rest.surface == NO_SURFACE or abs(advance) < _LEAST_ADVANCE:
         return rest, deck
     if smooth.surface != NO_SURFACE:
         fall = advance * dot(smooth.normal, forward) / dot(smooth.normal, up)
         smooth = Rest(smooth.drop + fall, smooth.normal, smooth.surface)
     moved = Disc(disc.top + forward * advance, disc.axes, disc.radius)
-    later, _ = _lower_disc(model, state, terrain, sharp, decks, moved, smooth)
+    later, _ = lower_disc(model, state, terrain, sharp, decks, moved, smooth)
     normal = to_local(disc.axes, rest.normal)
     rise, rise_now = rest.drop - later.drop, -advance * normal.x / normal.z
     # Going down, the wheel may leave the ground, so it cannot count on being pushed by what comes after.
@@ -253,7 +261,7 @@ def _roll_disc(
 
 
 @outlined_kernel
-def _lower_disc(
+def lower_disc(
     model: Model,
     state: State,
     terrain: Terrain,
@@ -268,7 +276,7 @@ def _lower_disc(
 
 @kernel
 def push_back(chassis: Chassis, model: Model, state: State, dt: float) -> None:
-    """Give each crate under a wheel the reaction to that wheel's forces."""
+    """Give each crate or deck under a wheel the reaction to that wheel's forces."""
     axes = axes_in(chassis.motion)
     for first in range(0, len(chassis.wheels), LANES):
         patch = four_at(chassis, first)[2]
@@ -277,15 +285,14 @@ def push_back(chassis: Chassis, model: Model, state: State, dt: float) -> None:
             row = int(lane(patch.deck, own))
             if wheel.load > 0.0 and row != NO_BODY:
                 deck, params = state.bodies[row], model.bodies[row]
-                if params.kind == PROP and not deck.proxy:
+                if params.kind != PLATFORM and not deck.proxy:
                     force = (
                         lane(patch.normal, own) * wheel.load + lane(patch.along, own) * wheel.forward_force
                     )
                     force += lane(patch.across, own) * wheel.side_force
                     point = vec(chassis.body.position) + to_world(axes, lane(patch.arm, own))
-                    apply_impulse(
-                        deck,
-                        params,
-                        point - vec(deck.position),
-                        to_world(axes, force) * (-dt * coupling(params, chassis.params)),
-                    )
+                    arm, force = point - vec(deck.position), to_world(axes, force)
+                    if params.has_deck:
+                        load_deck(deck, arm, force * (-dt / model.options[0].dt))
+                    else:
+                        apply_impulse(deck, params, arm, force * (-dt * coupling(params, chassis.params)))

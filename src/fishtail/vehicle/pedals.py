@@ -57,6 +57,7 @@ def read_pedals(
         headroom = 1.0 + speed / min(tuning.reverse_speed, top_speed)
         engine = throttle * tuning.reverse_force * clamp(headroom / _REVERSE_FADE, 0.0, 1.0)
 
+    engine = 0.0 if vehicle.stalled else engine
     update_boost(vehicle, tuning, is_down(controls.boost), engine > 0.0, dt)
     engine *= tuning.boost_factor if vehicle.boosting else 1.0
     return Pedals(engine, brake, is_down(controls.handbrake))

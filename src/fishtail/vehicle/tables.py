@@ -7,6 +7,7 @@ change to a state's fields needs a migration.
 
 from typing import Annotated, NamedTuple
 
+from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Ints, Quaternion, Record, SmallInt, Table, Vector
 from fishtail.compute.vectors import Vec3
 from fishtail.vehicle.sim.tables import SimParams, WheelScratch
@@ -29,6 +30,9 @@ class StepOptions(Record):
     sim_car_step: int
     vehicles_step: int
     contacts_step: int
+    trailers_step: int  # 0 until there is a loose trailer
+    wading_step: int  # 0 on a level with no water
+    floating_step: int
 
 
 class BodyState(Record):
@@ -44,8 +48,14 @@ class BodyState(Record):
     hitch_force: Vector  # on a trailer, in the world's frame
     contact_velocity: Vector  # what steady contacts added to its velocities in the last tick
     contact_spin: Vector
+    force: Vector  # in the world's frame: users' for the next tick, or within a tick its riders'
+    torque: Vector
     still_time: float  # how long a prop has lain still
     contact_time: float  # for how much longer it counts as touching something
+    submerged: float  # the share of it that is under water
+    flood: float  # the share of a wheeled body's air that water has driven out
+    is_pushed: bool  # by `force` and `torque`
+    is_ridden: bool  # `contact_velocity` begins with what the wheels on its deck added in this tick
     proxy: bool  # moves at its velocity, whatever it meets
 
 
@@ -53,25 +63,28 @@ class BodyParams(Record):
     """Vectors are in the body's frame, from its centre of mass."""
 
     id: int
-    owner: int  # a trailer's tractor; otherwise the body's own id
-    key: int  # it rises with the row, and lasts when rows move: twice the owner, plus one for a trailer
+    owner: int  # the tractor of a vehicle's own trailer; otherwise the body's own id
+    key: int  # it rises with the row, and lasts when rows move: twice the owner, plus one for its own trailer
     kind: int
     group: int
     vehicle: SmallInt  # a vehicle's index
     shape: SmallInt  # its row of the world's shapes
-    first_wheel: int
+    parts: SmallInt  # of that shape
+    first_wheel: SmallInt
     wheel_count: int
     mass: float
     inertia: Vector
     inverse_mass: float
     inverse_inertia: Vector
+    principal_axes: Quaternion  # of that inertia, if it `is_skewed`
     centre: Vector  # of the chassis, which is the position that users see
     box_centre: Vector  # of the box round the hull
     box_half: Vector
     radius: float  # of the ball round that box
     reach: float  # of the ball round that box and the wheels
     tolerance: float  # the unevenness that it slides over, which is the scale of its contacts
-    linear_damping: float
+    linear_damping: float  # a vehicle's
+    air_drag: float  # 1/m: a prop's deceleration over its speed squared
     angular_damping: float
     roll_influence: float
     pitch_influence: float
@@ -82,6 +95,13 @@ class BodyParams(Record):
     restitution: float  # a pair has the greater
     surface: int  # what a wheel finds when it stands on this body, if it can
     single_track: bool
+    is_skewed: bool
+    has_deck: bool
+    deck: Vector  # the middle of its deck
+    deck_half: Vector
+    ramp: Vector  # from the rear of that to its toe
+    legs: Vector  # where a loose trailer's touch the ground
+    leg_load: float  # the mass on them
 
 
 class WheelState(Record):
@@ -146,6 +166,8 @@ class VehicleState(Record):
     parked: bool
     pursuit: bool
     siren: bool
+    stalled: bool  # by water
+    is_towing: bool  # a loose trailer, which tells it so before each step
 
 
 class VehicleParams(Record):
@@ -180,6 +202,7 @@ class VehicleParams(Record):
     plough: float
     anti_dive: float
     ram_lift: float
+    air_control: float
     scrub_friction: float
     landing_stun: float
     landing_control: float
@@ -305,3 +328,9 @@ class Scratch(NamedTuple):
     motions: Table[Motion]  # two: a vehicle's and its trailer's
     patches: Table[WheelContact]
     corners: Table[WheelScratch]
+
+
+@kernel
+def is_own_trailer(params: BodyParams) -> bool:
+    """Whether it is part of the vehicle in the row before, and not a loose trailer."""
+    return params.key % 2 == 1

@@ -6,15 +6,17 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.city.render_state import HATCH_SPEED
-from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
+from fishtail.view import palette
 from fishtail.view.actors import Actor, model_of
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models.accessories import HATCH, beacons_lit
 from fishtail.view.models.paints import owners_colour, paint_of
+from fishtail.view.models.parts import Paint
 from fishtail.view.models.vehicle_model import VehicleModel
 from fishtail.world.drawing import BodyLayout, Drawing
 
@@ -25,6 +27,7 @@ _FULL_RANGE = 4.5  # of its own lengths, within which a body is always drawn in 
 _SQUASH = p3d.Mat4.scale_mat(1.0, 1.15, FLAT_TYRE_RADIUS)
 _SHADES = 4  # steps from full shade to full sun
 _LAMPS = ("brake", "boost", "left", "right")
+_TRAILER_PAINT = Paint(palette.BLUE, palette.BLUE)
 
 
 class ActorSet:
@@ -189,6 +192,8 @@ class ActorSet:
                         owner, owners_colour(owner, ids[row] - self.first_id + 1 if self.vary_colours else 1)
                     )
                     models[body_id] = model_of(spec, paint, self.occupants)
+                elif isinstance(spec, TrailerSpec):
+                    models[body_id] = model_of(spec, _TRAILER_PAINT, 0)
         self.actors = [
             Actor(self.node, body_id, spec, models[body_id])
             if body_id in models

@@ -24,7 +24,6 @@ from fishtail.world.events import AnyEvent, ClassChanged, VehicleReset
 from fishtail.world.world import World
 
 _DOOR_OPEN = 0.55  # s, for somebody who gets out
-_WADING = 1.5  # m/s, from which a vehicle splashes
 
 
 class CityScene:
@@ -104,10 +103,6 @@ class CityScene:
         for missile in render_state.projectiles:
             if render_state.params.weapons[missile["weapon"]][1] == "rocket":
                 self.fires.trail(drawing.time, missile["position"], missile["velocity"] * min(seconds, 0.05))
-        for body_id in render_state.conditions["id"][render_state.conditions["in_water"]].tolist():
-            row = drawing.layout.row_of(body_id)
-            if row is not None and np.linalg.norm(drawing.poses["velocity"][row]) > _WADING:
-                self._emitters.splash(drawing.time, drawing.poses[row], seconds)
 
     def _hold_doors(self, time: float, render_state: CityRenderState) -> None:
         self._exits = [each for each in self._exits if 0 <= time - each[0] < _DOOR_OPEN]

@@ -17,6 +17,7 @@ from fishtail.view.cameras import CameraPose, CameraRig, CameraShake, Subject, W
 from fishtail.view.city_scene import CityScene
 from fishtail.view.culling import Frustum
 from fishtail.view.effects.emitters import Emitters
+from fishtail.view.effects.ropes import Ropes
 from fishtail.view.effects.shadows import REACH, Shadows
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.nodes import NodePath
@@ -45,7 +46,7 @@ class SceneGraph:
         self.scenery = Scenery(self.node, level) if scenery else None
         self.actor_set = ActorSet(self.node, gravity, occupants)
         self.emitters = Emitters(self.node, level)
-        self._shadows = Shadows(self.node)
+        self._shadows, self._ropes = Shadows(self.node), Ropes(self.node)
         self._ground = World(level)  # It is used only for queries against the level.
         self.rig, self.shake = CameraRig(self._ground), CameraShake()
         self.city: CityScene | None = None  # It is made with the first render state.
@@ -81,6 +82,7 @@ class SceneGraph:
         sunlit = self._sunlit
         self.actor_set.pose(drawing, axes, sunlit, eye, seconds)
         self._shadows.update(drawing, axes, below, sunlit)
+        self._ropes.show(drawing, axes)
         self.emitters.update(drawing, axes, events)
         if render_state and self.city:
             self.city.shows_blood = self.shows_blood

@@ -3,8 +3,6 @@
 Arguments are checked before a command is made. One that can still fail does so before it changes anything.
 """
 
-import math
-
 import msgspec
 import numpy as np
 
@@ -14,23 +12,33 @@ from fishtail.compute.vectors import (
     ZERO,
     Vec3,
     axes_of,
-    from_angles,
+    cross,
     vec,
 )
+from fishtail.level.joints import MAX_JOINTS, LevelJoint, checked_motor
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import MAX_SPEED, Controls
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.physics_state import reinstate
 from fishtail.world.files.stored_state import StoredPhysics, conform, restore_physics
-from fishtail.world.files.validation import check_tables
+from fishtail.world.files.validation import LARGEST_NUMBER, check_tables
 from fishtail.world.simulation import Simulation
-from fishtail.world.storage import spec_changes
+from fishtail.world.storage import spec_changes, towing
 from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
-from fishtail.world.storage.placement import change_velocity, set_body, set_vehicle_down, velocities_after
+from fishtail.world.storage.joint_rows import joint_row
+from fishtail.world.storage.placement import (
+    change_velocity,
+    rest_wheels,
+    set_body,
+    set_vehicle_down,
+    velocities_after,
+)
 from fishtail.world.storage.simulation_state import PendingChange
-from fishtail.world.storage.spawn_pose import Ground, SpawnPose
+from fishtail.world.storage.spawn_pose import SpawnPose
+from fishtail.world.storage.start_poses import Turn, start_pose
 from fishtail.world.zones import Zone, Zones
 
 _BODY_STATE_VERSION = 1
@@ -53,22 +61,6 @@ def _add(simulation: Simulation, spec: AnySpec, group: int) -> Entry:
     return entry
 
 
-def _spawn_pose_for(ground: Ground, spec: AnySpec, at: tuple[float, ...], heading: float) -> SpawnPose:
-    """A platform goes just where it is told. A prop, like a vehicle, is lifted out of the ground."""
-    if isinstance(spec, VehicleSpec):
-        return ground.spawn_pose(spec, at, heading)
-    if isinstance(spec, PlatformSpec) and len(at) == 3:
-        return SpawnPose(Vec3(*at), from_angles(heading))
-    floor, height = ground.floor_at(at, spec.size[2]), at[2] if len(at) == 3 else -math.inf
-    if floor is None:
-        return SpawnPose(Vec3(*at), from_angles(heading))
-    overhang = (
-        math.hypot(floor.normal.x, floor.normal.y) / max(floor.normal.z, 0.5) * math.hypot(*spec.size[:2]) / 2
-    )
-    centre = Vec3(at[0], at[1], max(height, floor.height + spec.size[2] / 2 + overhang))
-    return SpawnPose(centre, from_angles(heading), floor.surface, *ground.motion_of(floor, centre))
-
-
 def _set_down(simulation: Simulation, entry: Entry, spawn_pose: SpawnPose, speed: float) -> None:
     body_store = simulation.body_store
     if isinstance(entry.spec, VehicleSpec):
@@ -77,10 +69,14 @@ def _set_down(simulation: Simulation, entry: Entry, spawn_pose: SpawnPose, speed
         )
     else:
         velocity = axes_of(spawn_pose.orientation).forward * speed
-        velocity += spawn_pose.ground_velocity if isinstance(entry.spec, PropSpec) else ZERO
+        velocity += ZERO if isinstance(entry.spec, PlatformSpec) else spawn_pose.ground_velocity
         set_body(
             body_store, body_store.row_of(entry.id), spawn_pose.centre, spawn_pose.orientation, velocity, ZERO
         )
+    if isinstance(entry.spec, TrailerSpec):
+        wheels = body_store.wheels_of(body_store.rows_of(entry))
+        mounts = body_store.wheel_params.rows[wheels]
+        rest_wheels(body_store.wheels.rows[wheels], mounts, spawn_pose.surface, speed, simulation.gravity)
 
 
 class Spawn(Command, frozen=True):
@@ -93,7 +89,7 @@ class Spawn(Command, frozen=True):
     assist: float = 0.0
 
     def apply(self, simulation: Simulation) -> None:
-        spawn_pose = _spawn_pose_for(simulation.ground(self.group), self.spec, self.at, self.heading)
+        spawn_pose = start_pose(simulation.ground(self.group), self.spec, self.at, self.heading)
         entry = _add(simulation, self.spec, self.group)
         _set_down(simulation, entry, spawn_pose, self.speed)
         vehicle = simulation.body_store.vehicles.rows[entry.index]
@@ -101,14 +97,43 @@ class Spawn(Command, frozen=True):
         vehicle["assist"] = self.assist
 
 
-class AddProp(Command, frozen=True):
-    spec: PropSpec
+class SpawnTrailer(Command, frozen=True):
+    spec: TrailerSpec
     at: tuple[float, ...]
     heading: float
     group: int
 
     def apply(self, simulation: Simulation) -> None:
-        spawn_pose = _spawn_pose_for(simulation.ground(self.group), self.spec, self.at, self.heading)
+        spawn_pose = start_pose(simulation.ground(self.group), self.spec, self.at, self.heading)
+        _set_down(simulation, _add(simulation, self.spec, self.group), spawn_pose, 0.0)
+
+
+class Hitch(Command, frozen=True):
+    tractor: int
+    trailer: int
+
+    def apply(self, simulation: Simulation) -> None:
+        towing.hitch(simulation, self.tractor, self.trailer)
+
+
+class Unhitch(Command, frozen=True):
+    tractor: int
+
+    def apply(self, simulation: Simulation) -> None:
+        towing.unhitch(simulation, self.tractor)
+
+
+class AddProp(Command, frozen=True):
+    spec: PropSpec
+    at: tuple[float, ...]
+    heading: float
+    group: int
+    orientation: Turn = None
+
+    def apply(self, simulation: Simulation) -> None:
+        spawn_pose = start_pose(
+            simulation.ground(self.group), self.spec, self.at, self.heading, self.orientation
+        )
         _set_down(simulation, _add(simulation, self.spec, self.group), spawn_pose, 0.0)
 
 
@@ -118,7 +143,7 @@ class AddPlatform(Command, frozen=True):
     heading: float
 
     def apply(self, simulation: Simulation) -> None:
-        spawn_pose = _spawn_pose_for(simulation.ground(0), self.spec, self.at, self.heading)
+        spawn_pose = start_pose(simulation.ground(0), self.spec, self.at, self.heading)
         _set_down(simulation, _add(simulation, self.spec, 0), spawn_pose, 0.0)
 
 
@@ -136,14 +161,17 @@ class Place(Command, frozen=True):
     at: tuple[float, ...]
     heading: float
     speed: float
+    orientation: Turn = None
 
     def apply(self, simulation: Simulation) -> None:
         entry = simulation.body_store.entries[self.id]
-        spawn_pose = _spawn_pose_for(
-            simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading
+        spawn_pose = start_pose(
+            simulation.ground(entry.group, entry.id), entry.spec, self.at, self.heading, self.orientation
         )
         simulation.body_store.disturb(entry)
         _set_down(simulation, entry, spawn_pose, self.speed)
+        if isinstance(entry.spec, ChassisSpec):
+            towing.bring_trailers(simulation, entry.id)
 
 
 class ApplyImpulse(Command, frozen=True):
@@ -164,6 +192,60 @@ class ApplyImpulse(Command, frozen=True):
         simulation.body_store.mark_written(slice(row, row + 1))
 
 
+class ApplyForce(Command, frozen=True):
+    id: int
+    force: Point
+    at: Point | None
+    torque: Point
+
+    def apply(self, simulation: Simulation) -> None:
+        row = simulation.body_store.row_of(self.id)
+        body, params = simulation.body_store.bodies.rows[row], simulation.body_store.body_params.rows[row]
+        turning = cross(Vec3(*self.at) - vec(body["position"]), Vec3(*self.force)) if self.at else ZERO
+        force, torque = body["force"] + self.force, body["torque"] + self.torque + turning
+        gains = (np.abs(force) * params["inverse_mass"], np.abs(torque) * params["inverse_inertia"].max())
+        if (fastest := np.max(gains) / simulation.hz) > MAX_SPEED or np.abs(
+            [force, torque]
+        ).max() >= LARGEST_NUMBER:
+            raise InputError(
+                f"that adds a speed or spin of {fastest:.0f} in a tick, past the limit of {MAX_SPEED:g}"
+            )
+        body["force"], body["torque"], body["is_pushed"], body["still_time"] = force, torque, True, 0.0
+        simulation.body_store.mark_written(slice(row, row + 1))
+
+
+class AddJoint(Command, frozen=True):
+    joint: LevelJoint
+    body: int
+    base: int
+
+    def apply(self, simulation: Simulation) -> None:
+        store = simulation.body_store
+        if np.count_nonzero(~store.joints.rows["broken"]) >= MAX_JOINTS:
+            raise InputError(f"a world holds at most {MAX_JOINTS:,} joints")
+        row = joint_row(store, self.joint, self.body, self.base)
+        row["id"] = simulation.new_id()
+        store.add_joint(row)
+
+
+class RemoveJoint(Command, frozen=True):
+    id: int
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.body_store.drop_joints(simulation.body_store.joints.rows["id"] == self.id)
+
+
+class SetMotor(Command, frozen=True):
+    id: int
+    motor: tuple[float, float]
+
+    def apply(self, simulation: Simulation) -> None:
+        joints = simulation.body_store.joints.rows
+        row = joints["id"].searchsorted(self.id)
+        joints["motor_speed"][row], joints["motor_force"][row] = checked_motor("motor", self.motor)
+        simulation.body_store.wake_jointed(joints[row : row + 1])
+
+
 class SetVelocity(Command, frozen=True):
     id: int
     velocity: Point
@@ -171,11 +253,13 @@ class SetVelocity(Command, frozen=True):
 
     def apply(self, simulation: Simulation) -> None:
         body_store = simulation.body_store
-        rows = body_store.rows_of(body_store.entries[self.id])
+        rows = [body_store.row_of(each) for each in towing.train_from(body_store, self.id)]
         bodies = body_store.bodies.rows[rows]
         arms = bodies["position"] - bodies["position"][0]
         change_velocity(bodies, np.cross(self.angular_velocity, arms) + self.velocity, self.angular_velocity)
-        body_store.mark_written(rows)
+        body_store.bodies.rows[rows] = bodies
+        for row in rows:
+            body_store.mark_written(slice(row, row + 1))
 
 
 class SetSpec(Command, frozen=True):
@@ -327,6 +411,6 @@ class TakeId(Command, frozen=True):
 AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
     | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
-    | Report | TakeId
-    | ChangeGame
+    | Report | TakeId | ChangeGame | ApplyForce | AddJoint | RemoveJoint | SetMotor | SpawnTrailer | Hitch
+    | Unhitch
 )  # fmt: skip

@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.compute.vectors import Quat, axes_of
-from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.world.files.recorder import DRIVING, POSE, WHEEL
+from fishtail.world.files.recorder import DRIVING, POSE, WHEEL, ropes_in
 from fishtail.world.files.recording import Frame
 from fishtail.world.readings import wheel_steer
 from fishtail.world.storage.entries import AnySpec, blueprint_for
 from fishtail.world.world import World
 
 Array = NDArray[Any]
-BodySpec = AnySpec | TrailerSpec
+BodySpec = AnySpec
 
 _CONTROLS = ("throttle", "steer", "brake", "handbrake")
 _STATES = [name for name in DRIVING.names or () if name not in ("id", *_CONTROLS)]
@@ -63,6 +62,7 @@ class Drawing:
     poses: Array
     wheels: Array
     driving: Array
+    ropes: Array
 
 
 class WorldReader:
@@ -81,7 +81,9 @@ class WorldReader:
             self._indices = np.array([entry.index for _, entry in entries if entry.index >= 0], int)
             self._revision = body_store.revision
         time = (self._world.tick - 1 + share) / self._world.hz
-        return Drawing(time, self._layout, self._poses(share), self._wheels(share), self._driving())
+        return Drawing(
+            time, self._layout, self._poses(share), self._wheels(share), self._driving(), ropes_in(body_store)
+        )
 
     def _poses(self, share: float) -> Array:
         bodies, body_params = self._body_store.bodies.rows, self._body_store.body_params.rows
@@ -148,7 +150,7 @@ class FrameReader:
                 wheels[name] = blend(before.wheels[name], wheels[name], share)
         driving = np.zeros(len(poses), DRIVING)
         driving[self._layout.vehicle_rows] = after.driving[np.argsort(after.driving["id"])]
-        return Drawing(time, self._layout, poses, wheels, driving)
+        return Drawing(time, self._layout, poses, wheels, driving, after.ropes)
 
 
 def rotation_matrices(orientations: Array) -> Array:

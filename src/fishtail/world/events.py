@@ -33,6 +33,13 @@ class Landed(Event, frozen=True):
     speed: float
 
 
+class JointBroke(Event, frozen=True):
+    """The joint `id` broke, since it would have had to bear `force`, in N."""
+
+    id: int
+    force: float
+
+
 class ZoneEntered(Event, frozen=True):
     """The centre of the body `id` came into the zone of this name."""
 
@@ -76,4 +83,14 @@ class Decision(Event, frozen=True):
     lease: float
 
 
-AnyEvent = Collision | Landed | ZoneEntered | ZoneLeft | VehicleReset | ClassChanged | Decision | CityEvent
+AnyEvent = (
+    Collision
+    | Landed
+    | JointBroke
+    | ZoneEntered
+    | ZoneLeft
+    | VehicleReset
+    | ClassChanged
+    | Decision
+    | CityEvent
+)

@@ -7,15 +7,16 @@ import numpy as np
 
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common import checks
-from fishtail.common.errors import HandleError, InputError
+from fishtail.common.errors import HandleError, InputError, brief
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
 from fishtail.spec.chassis import TrailerSpec
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.spec.compounds import checked_orientation
 from fishtail.vehicle.tables import MAX_SPEED
 from fishtail.world import commands
 from fishtail.world.readings import BodyReadings, WheelReadings
 from fishtail.world.simulation import Simulation
+from fishtail.world.storage import towing
 from fishtail.world.storage.entries import Entry, PlatformSpec, PropSpec
 
 Coordinates = Sequence[float] | Floats
@@ -57,13 +58,21 @@ class Body(BodyReadings[float]):
     @property
     def exists(self) -> bool:
         """False once it is removed, or the world is restored to before it."""
-        entry = self._body_store.entries.get(self._entry.id)
-        return entry is not None and entry.birth == self._birth and self._id in (entry.id, entry.trailer_id)
+        entry = self._body_store.entries.get(self._owner())
+        return entry is not None and entry.birth == self._birth
+
+    def _owner(self) -> int:
+        return self._body_store.trailer_owners.get(self._id, self._id)
 
     @property
     def group(self) -> int:
         """Its collision group. Only bodies of the same group meet."""
         return self._current().group
+
+    @property
+    def submerged(self) -> float:
+        """The share of it that is under water, from 0 to 1."""
+        return float(self._read("bodies", "submerged"))
 
     @property
     def render_pose(self) -> Pose:
@@ -89,7 +98,7 @@ class Body(BodyReadings[float]):
         if self._revision != self._body_store.revision:
             self._check_exists()
             self._entry, self._row = (
-                self._body_store.entries[self._entry.id],
+                self._body_store.entries[self._owner()],
                 self._body_store.row_of(self._id),
             )
             self._revision = self._body_store.revision
@@ -97,6 +106,8 @@ class Body(BodyReadings[float]):
 
     def _read(self, table: str, field: str) -> Any:
         index = self._current().index
+        if index < 0 and table in ("vehicles", "vehicle_params"):
+            return 0.0  # A loose trailer's wheels do not steer.
         return (
             getattr(self._body_store, table)
             .rows[field][index if table in ("vehicles", "vehicle_params") else self._row]
@@ -112,13 +123,21 @@ class Body(BodyReadings[float]):
 
 
 class Placeable(Body):
-    """A body that can be moved by itself, which a trailer cannot."""
+    """A body that can be moved by itself, which a hitched trailer cannot."""
 
     __slots__ = ()
 
-    def place(self, at: Coordinates, heading: float = 0.0, speed: float = 0.0) -> None:
-        """Move it at once, as `world.spawn` would set it down."""
-        self._submit(commands.Place(self._id, *checked_placement(at, heading, speed)))
+    def place(
+        self,
+        at: Coordinates,
+        heading: float = 0.0,
+        speed: float = 0.0,
+        *,
+        orientation: Coordinates | None = None,
+    ) -> None:
+        """Move it at once, as `world.spawn` would set it down, or turned by the quaternion `orientation`."""
+        placement = checked_placement(at, heading, speed)
+        self._submit(commands.Place(self._id, *placement, checked_orientation(orientation)))
 
     def set_velocity(self, velocity: Coordinates, angular_velocity: Coordinates = (0.0, 0.0, 0.0)) -> None:
         """Set the velocity of its centre of mass, in m/s, and its spin, in rad/s, in the world's frame."""
@@ -154,6 +173,21 @@ class Pushable(Body):
         point = None if at is None else checks.vector("at", checks.numbers("at", at, (3,)))
         self._submit(commands.ApplyImpulse(self._id, checks.vector("impulse", impulse, 1e12), point))
 
+    def apply_force(self, force: Coordinates, at: Coordinates | None = None) -> None:
+        """Push it through the next tick, in N and the world's frame, at a point or at its centre of mass.
+
+        Forces add up, and last for that one tick. For a steady push, call this before every tick.
+        """
+        point = None if at is None else checks.vector("at", checks.numbers("at", at, (3,)))
+        self._submit(
+            commands.ApplyForce(self._id, checks.vector("force", force, 1e11), point, (0.0, 0.0, 0.0))
+        )
+
+    def apply_torque(self, torque: Coordinates) -> None:
+        """Turn it through the next tick, in N m about the world's axes. It adds up as `apply_force` does."""
+        turning = checks.vector("torque", checks.numbers("torque", torque, (3,), -1e11, 1e11), 1e11)
+        self._submit(commands.ApplyForce(self._id, (0.0, 0.0, 0.0), None, turning))
+
 
 class Wheeled(Pushable):
     __slots__ = ()
@@ -168,19 +202,61 @@ class Wheeled(Pushable):
         number = checks.whole_number("wheel", wheel, 0, self._read("body_params", "wheel_count") - 1)
         self._submit(commands.SetFlat(self._id, number, bool(flat)))
 
+    @property
+    def flood(self) -> float:
+        """How full of water it is, from 0 to 1. An engine stalls past a half."""
+        return float(self._read("bodies", "flood"))
 
-class Trailer(Wheeled):
-    """What a vehicle tows, from `vehicle.trailer`."""
+    @property
+    def trailer(self) -> "Trailer | None":
+        """What it tows, or None."""
+        self._current()
+        behind = towing.trailer_behind(self._body_store, self._id)
+        trailer: Trailer | None = self._world.get(behind) if behind else None
+        return trailer
+
+    def hitch(self, trailer: "Trailer") -> None:
+        """Tow a loose trailer, which is set in place behind with its cargo. Raises if that is blocked."""
+        if not isinstance(trailer, Trailer) or trailer._world is not self._world:
+            raise HandleError(f"{brief(trailer)} is not a trailer of this world; see spawn_trailer")
+        trailer._current()
+        self._submit(commands.Hitch(self._id, trailer.id))
+
+    def unhitch(self) -> "Trailer":
+        """Let go of what it tows, and return that. It drops its legs and brakes to a stop."""
+        if (trailer := self.trailer) is None:
+            raise InputError("it tows nothing")
+        self._submit(commands.Unhitch(self._id))
+        return trailer
+
+
+class Trailer(Placeable, Wheeled):
+    """From `World.spawn_trailer` or `vehicle.trailer`. While it is hitched, place its tractor instead."""
 
     __slots__ = ()
 
     @property
     def spec(self) -> TrailerSpec:
-        """The trailer's part of its tractor's spec."""
-        tractor = self._current().spec
-        assert isinstance(tractor, VehicleSpec)
-        assert tractor.trailer
-        return tractor.trailer
+        """Its mass, size, axles and kingpin."""
+        self._current()
+        spec = towing.chassis_of(self._body_store, self._id)
+        assert isinstance(spec, TrailerSpec)
+        return spec
+
+    @property
+    def tractor(self) -> Any:
+        """The vehicle or the trailer that it is hitched to, or None."""
+        self._current()
+        ahead = towing.tractor_ahead(self._body_store, self._id)
+        return self._world.get(ahead) if ahead else None
+
+    def _submit(self, command: commands.Command) -> None:
+        is_whole = isinstance(command, commands.SetVelocity | commands.SetProxy | commands.ImportState)
+        if (is_whole and self._id != self._owner()) or (isinstance(command, commands.Place) and self.tractor):
+            raise InputError(
+                "this trailer goes with its tractor; do that to the tractor, or unhitch it first"
+            )
+        super()._submit(command)
 
 
 class Prop(Placeable, Pushable):

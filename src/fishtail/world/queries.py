@@ -164,7 +164,9 @@ class Queries:
         """Bodies of one shape share its points."""
         if (shapes := self._body_store.shapes()) != self._shapes:
             self._shapes, (self._ranges, self._points) = shapes, hull_tables(shapes)
-        self._hulls = self._ranges[self._body_store.body_params.rows["shape"]]
+        own = self._ranges[self._body_store.body_params.rows["shape"]]
+        own["first_part"] += len(own) - len(shapes)
+        self._hulls = np.concatenate([own, self._ranges[len(shapes) :]])
 
 
 def capsule_size(radius: Any, height: Any) -> tuple[float, float]:

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_level
-from fishtail.collision.shapes import HullRange
+from fishtail.collision.shapes import HullRange, hulls_of
 from fishtail.collision.terrain import NO_SURFACE, Face, Terrain, span_in_slab
 from fishtail.collision.tree import Tree, bounds_round, cast_of, find_rows, next_row, root_of
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.records import Floats, Record, Table, Vector
 from fishtail.compute.vectors import (
     UP,
+    ZERO,
     Vec3,
     absolute,
     axes_of,
@@ -105,20 +106,26 @@ def _cast_at_bodies(
             row += 1
         if not 0 <= row < len(targets.passes):
             return hit, struck
-        body, params, hull = targets.bodies[row], targets.body_params[row], targets.hulls[row]
+        body, params = targets.bodies[row], targets.body_params[row]
         if not targets.passes[row] or params.owner == ignored:
             continue
         offset = vec(body.position) - capsule.centre
         beside = offset - direction * clamp(dot(offset, direction), 0.0, hit.distance)
         if dot(beside, beside) > (params.radius + capsule.radius + capsule.half_axis.z + _TIE) ** 2:
             continue
-        axes, points = axes_of(quat(body.orientation)), targets.points[hull.first : hull.end]
-        local = seen_from(body, capsule, hull.rounding)
-        if hull.rounding and length(local.centre) < hull.rounding:  # It began inside a ball.
-            continue
-        distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance + _TIE)
-        if distance < hit.distance or (distance == hit.distance and row > struck):
-            hit, struck = Hit(distance, to_world(axes, normal), NO_SURFACE), row
+        axes = axes_of(quat(body.orientation))
+        for hull in hulls_of(targets.hulls, row, True):
+            points, local = targets.points[hull.first : hull.end], seen_from(body, capsule, hull.rounding)
+            if hull.rounding and _from_core(points, local.centre) < hull.rounding:  # It began inside.
+                continue
+            distance, normal = sweep_at_hull(points, local, to_local(axes, direction), hit.distance + _TIE)
+            if distance < hit.distance or (distance == hit.distance and row > struck):
+                hit, struck = Hit(distance, to_world(axes, normal), NO_SURFACE), row
+
+
+@kernel
+def _from_core(points: Floats, point: Vec3) -> float:
+    return length(offset_to_hull(points, Capsule(point, ZERO, 0.0)))
 
 
 @entry_kernel
@@ -132,11 +139,13 @@ def find_overlaps(
         tried = find_rows(targets.tree, bounds_round(capsule.centre, _extent_of(capsule), targets.group))
     for slot in range(tried):
         row = found[slot] if has_tree else slot
-        body, hull = targets.bodies[row], targets.hulls[row]
+        body, meets = targets.bodies[row], False
         reach = targets.body_params[row].radius + radius + half_axis
         if targets.passes[row] and length(vec(body.position) - capsule.centre) <= reach:
-            local, found[count] = seen_from(body, capsule, hull.rounding), row
-            count += length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
+            for hull in hulls_of(targets.hulls, row, True):
+                local = seen_from(body, capsule, hull.rounding)
+                meets |= length(offset_to_hull(targets.points[hull.first : hull.end], local)) <= local.radius
+            found[count], count = row, count + meets
     return _meets_level(terrain, capsule, corners), count
 
 

@@ -225,6 +225,11 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
         return self._flag("parked")
 
     @property
+    def stalled(self) -> Flag:
+        """Whether water has stopped its engine. It starts again once it has drained."""
+        return self._flag("stalled")
+
+    @property
     def pursuit(self) -> Flag:
         """Whether it has the pursuit tune: see `set_pursuit`."""
         return self._flag("pursuit")

@@ -4,25 +4,30 @@ from typing import Any
 
 import numpy as np
 
-from fishtail.collision.level_contacts import MOST_PATCHES, new_level_scratch
+from fishtail.collision.level_contacts import new_level_scratch
 from fishtail.collision.manifolds import new_clipping
 from fishtail.collision.shapes import ConvexShape, shape_tables
 from fishtail.common.errors import SimulationError
 from fishtail.compute.records import Record, Rows
 from fishtail.compute.simd_records import aligned_table
 from fishtail.engine.tables import (
+    MOST_MANIFOLDS,
     Blocks,
     Closeness,
     Constraint,
     ConstraintBlock,
     Contacts,
+    DriveBounds,
     EventRow,
     Islands,
+    JointLink,
     Manifold,
     Pair,
     Scene,
     SolverBody,
     Touch,
+    TreeBody,
+    TreeJoint,
 )
 from fishtail.engine.tick import EVENTS
 from fishtail.world.storage.body_index import BodyIndex
@@ -49,7 +54,7 @@ class SceneMemory:
         if (shapes := store.shapes()) != self._shapes[0]:
             self._shapes = (shapes, shape_tables(list(shapes)))
         broad_phase = store.index.broad_phase(bodies)
-        store.index.counts["has_props"] = store.has_props
+        store.index.counts["has_props"] = store.has_ground
         room = self._manifolds = max(self._manifolds, _MANIFOLDS_EACH * min(bodies, 1000))
         store.manifolds.reserve(room)
         store.touches.reserve(room + len(store.touches.rows))
@@ -58,16 +63,23 @@ class SceneMemory:
                 self._shapes[1],
                 zones,
                 Contacts._make(
-                    (store.manifolds.count, store.manifolds.room, store.touches.count, store.touches.room)
+                    (
+                        store.manifolds.count,
+                        store.manifolds.room,
+                        store.touches.count,
+                        store.touches.room,
+                        store.joints.count,
+                        store.joints.room,
+                    )
                 ),
                 broad_phase,
-                self.islands(bodies, vehicles, len(broad_phase.candidates), room),
+                self.islands(bodies, vehicles, len(broad_phase.candidates), room, len(store.joints.room)),
                 sized("touches", Touch, len(store.touches.room)),
-                sized("events", EventRow, self._events + room + vehicles),
+                sized("events", EventRow, self._events + room + vehicles + len(store.joints.room)),
             )
         )
 
-    def islands(self, bodies: int, vehicles: int, candidates: int, room: int) -> Islands:
+    def islands(self, bodies: int, vehicles: int, candidates: int, room: int, joints: int) -> Islands:
         """The narrow phase's and the solver's scratch, with `room` for so many manifolds."""
         sized = self._sized
         if len(self._roots) < room:
@@ -78,15 +90,20 @@ class SceneMemory:
             self._roots,
             sized("bodies", SolverBody, bodies + 1),
             sized("manifolds", Manifold, room)[:room],
-            sized("earlier", Manifold, MOST_PATCHES),
+            sized("earlier", Manifold, MOST_MANIFOLDS),
             sized("constraints", Constraint, room),
             Blocks._make(
                 (
                     sized("normals", ConstraintBlock, room),
                     sized("frictions", ConstraintBlock, room),
-                    sized("joints", ConstraintBlock, vehicles),
+                    sized("joints", ConstraintBlock, vehicles + 2 * joints),
+                    sized("drives", ConstraintBlock, 2 * joints),
+                    sized("bounds", DriveBounds, 2 * joints),
+                    sized("tree", TreeJoint, joints),
+                    sized("tree bodies", TreeBody, bodies + 1 if joints else 0),
                 )
             ),
+            sized("links", JointLink, joints),
         )
         return Islands._make((*islands, *self._geometry))
 

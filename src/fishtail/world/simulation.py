@@ -15,13 +15,13 @@ from fishtail.compute.background import compile_in_background
 from fishtail.compute.kernels import bind_types
 from fishtail.compute.records import Rows
 from fishtail.engine.islands import step_contacts
-from fishtail.engine.linking import link_contacts, link_vehicles
-from fishtail.engine.tables import COLLISION, CROSSING, Scene
+from fishtail.engine.linking import link_contacts, link_scene, link_vehicles
+from fishtail.engine.tables import BREAK, COLLISION, CROSSING, Scene
 from fishtail.engine.tick import BAD_CONTROL, EVENTS, EVERY_STAGE, NOT_FINITE, STAGES, VEHICLES, run_ticks
 from fishtail.level.level import Level
 from fishtail.vehicle.tables import Model, Scratch, State, StepOptions
 from fishtail.world.bulk import check_controls
-from fishtail.world.events import AnyEvent, Collision, Landed
+from fishtail.world.events import AnyEvent, Collision, JointBroke, Landed
 from fishtail.world.scene_memory import SceneMemory
 from fishtail.world.storage.simulation_state import SimulationState
 from fishtail.world.storage.spec_changes import grant_requests
@@ -104,6 +104,7 @@ class Simulation(SimulationState):
     def _link(self) -> None:
         model, terrain, state, scratch, scene = self.tables()
         link_vehicles(model, terrain, state, scratch, scene.broad_phase.awake)
+        link_scene(model, terrain, state, scratch, scene)
         if self._run_ticks is None:
             bound = bind_types(run_ticks, *self._arguments, 0, 0, 0)
             start_compiling()()
@@ -152,7 +153,7 @@ class Simulation(SimulationState):
             self._run_stages(1, stages & -stage, events)
 
     def _events_in(self, rows: Rows, surveyed: int | None) -> list[AnyEvent]:
-        """By tick: collisions, landings, and then zones."""
+        """By tick: collisions, landings, breaks, and then zones."""
         found: list[tuple[int, int, int, int, AnyEvent]] = []
         for kind, tick, first, second, amount, _, _, *vectors in _EVENT.iter_unpack(rows.tobytes()):
             if kind == COLLISION:
@@ -162,7 +163,9 @@ class Simulation(SimulationState):
                 )
                 found.append((tick, kind, first, second, event))
             elif kind != CROSSING:
-                found.append((tick, kind, first, 0, Landed(tick, first, amount)))
+                found.append(
+                    (tick, kind, first, 0, (JointBroke if kind == BREAK else Landed)(tick, first, amount))
+                )
         if self.zones.all:
             crossings, store = rows[rows["kind"] == CROSSING], self.body_store
             for tick in sorted({*crossings["tick"].tolist(), *([surveyed] if surveyed else [])}):

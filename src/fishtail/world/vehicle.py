@@ -11,7 +11,7 @@ from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import AUTOMATIC_GEAR
 from fishtail.world import commands
-from fishtail.world.handles import HandleOwner, Placeable, Trailer, Wheeled
+from fishtail.world.handles import HandleOwner, Placeable, Wheeled
 from fishtail.world.readings import VehicleReadings
 from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.simulation_state import PendingChange
@@ -102,13 +102,6 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         spec = self._current().spec
         assert isinstance(spec, VehicleSpec)
         return spec
-
-    @property
-    def trailer(self) -> Trailer | None:
-        """What it tows, or None."""
-        trailer_id = self._current().trailer_id
-        trailer: Trailer | None = self._world.get(trailer_id) if trailer_id else None
-        return trailer
 
     @property
     def state_names(self) -> tuple[str, ...]:

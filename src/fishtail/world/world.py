@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,13 +17,17 @@ from fishtail.common.errors import FileError, HandleError, InputError, brief, un
 from fishtail.common.files import PathLike
 from fishtail.common.packing import encode
 from fishtail.engine.tick import STAGES
+from fishtail.level.joints import JointKind, LevelJoint
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.props import LevelProp, PropShape
 from fishtail.level.stored_level import level_digest, restore_level, store_level
+from fishtail.spec.chassis import TrailerSpec
+from fishtail.spec.compounds import Shape
 from fishtail.spec.loading import VehicleLike, load_vehicle
+from fishtail.spec.trailers import TrailerLike, load_trailer
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.tables import MAX_SPEED
+from fishtail.vehicle.tables import LEVEL_ID, MAX_SPEED
 from fishtail.world import commands, systems
 from fishtail.world.bulk import BulkControls, BulkState
 from fishtail.world.events import AnyEvent
@@ -39,9 +43,11 @@ from fishtail.world.files.snapshot import (
 )
 from fishtail.world.files.stored_state import build_id
 from fishtail.world.handles import Body, Coordinates, Platform, Prop, Trailer, checked_placement
+from fishtail.world.joint import Joint
 from fishtail.world.queries import EVERYTHING, Filter, Hits, Queries, capsule_size
 from fishtail.world.sensors.memory import SensorMemory
 from fishtail.world.simulation import HZ_RANGE, Simulation, start_compiling
+from fishtail.world.storage.compounds import size_of
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
 from fishtail.world.systems import systems_for
 from fishtail.world.vehicle import Vehicle
@@ -61,6 +67,7 @@ class World:
     _kind = "World"  # as files name it
     _handle_classes: ClassVar[dict[type, type[Body]]] = {
         VehicleSpec: Vehicle,
+        TrailerSpec: Trailer,
         PropSpec: Prop,
         PlatformSpec: Platform,
     }
@@ -94,8 +101,11 @@ class World:
         self._furnish()
 
     def _furnish(self) -> None:
-        for prop in self.level.props:
-            self._add_prop(prop, 0)
+        ids = {prop.name: self._add_prop(prop, 0).id for prop in self.level.props}
+        for joint in self.level.joints:
+            self._submit(
+                commands.AddJoint(joint, ids[joint.a], LEVEL_ID if joint.b is None else ids[joint.b])
+            )
 
     def __repr__(self) -> str:
         return f"<{self._kind} on {self.level.name!r} at tick {self.tick}>"
@@ -179,6 +189,16 @@ class World:
         self._controls._outdate()
         return handle
 
+    def spawn_trailer(
+        self, trailer: TrailerLike, at: Coordinates, heading: float = 0.0, *, group: int = 0
+    ) -> Trailer:
+        """Add a "caravan", "flatbed" or "box-trailer", or one from a file, braked and on its legs."""
+        at, heading, _ = checked_placement(at, heading, 0)
+        handle: Trailer = self._add(
+            commands.SpawnTrailer(load_trailer(trailer), at, heading, checked_group(group))
+        )
+        return handle
+
     def add_prop(
         self,
         at: Coordinates,
@@ -189,17 +209,27 @@ class World:
         heading: float = 0.0,
         friction: float = 0.7,
         group: int = 0,
+        restitution: float | None = None,
+        orientation: Coordinates | None = None,
+        shapes: Iterable[Shape] | None = None,
     ) -> Prop:
-        """Add a loose box, barrel, cone or ball, on the ground at `at` or with its centre at a higher z."""
-        given: Any = (at, size)
-        return self._add_prop(
-            LevelProp(given[0], given[1], mass, shape=shape, heading=heading, friction=friction),
-            checked_group(group),
+        """Add a loose box, barrel, cone, ball or capsule, on the ground or with its centre at a higher z.
+
+        `shapes` makes it a compound of those instead, with its origin at `at`. `orientation` is a quaternion,
+        which `heading` then turns. `restitution`, from 0 to 1, is 0.6 for a ball and 0 for the rest unless it
+        is given. Two bodies bounce with the greater of theirs.
+        """
+        given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes}
+        prop = LevelProp(
+            mass=mass, shape=shape, heading=heading, friction=friction, restitution=restitution, **given
         )
+        return self._add_prop(prop, checked_group(group))
 
     def _add_prop(self, prop: LevelProp, group: int) -> Prop:
-        spec = PropSpec(prop.shape, prop.size, prop.mass, self.level.surface_id("concrete"), prop.friction)
-        handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group))
+        size = size_of(prop.shapes) if prop.shapes else prop.size
+        surface = self.level.surface_id("concrete")
+        spec = PropSpec(prop.shape, size, prop.mass, surface, prop.friction, prop.restitution, prop.shapes)
+        handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group, prop.orientation))
         return handle
 
     def add_platform(
@@ -221,13 +251,66 @@ class World:
         platform.set_velocity(motion)
         return platform
 
-    def remove(self, body: Body) -> None:
-        """Take a vehicle, a prop or a platform out. Its handle then raises, and what lay on it falls."""
+    def add_joint(
+        self,
+        kind: JointKind,
+        a: Body,
+        b: Body | None = None,
+        at: Coordinates | None = None,
+        axis: Coordinates | None = None,
+        limits: Coordinates | None = None,
+        motor: Coordinates | None = None,
+        spring: Coordinates | None = None,
+        break_force: float | None = None,
+        *,
+        to: Coordinates | None = None,
+        length: float | None = None,
+        twist: Coordinates | None = None,
+    ) -> Joint:
+        """Hold `a` to `b`, or to the level, by a "ball", "hinge", "slider", "weld" or "rope".
+
+        `at`, or else a's centre, and `axis` are in the world as it is now. `limits` is the least and the
+        greatest angle or travel from here; for a ball it is (0, greatest swing), and `twist` limits its turn
+        about the axis. `motor` is (speed, greatest torque or force), and `spring` is (Hz, damping ratio).
+        It breaks past `break_force`, in N. A rope runs from `at` on `a` to `to` on `b`. It is taut at
+        `length`, or else as it is now.
+        """
+        for body in (a, a if b is None else b):
+            self._check_own(body)
+        given: Any = {"at": at, "axis": axis, "limits": limits, "motor": motor, "spring": spring, "to": to}
+        joint = LevelJoint(
+            kind,
+            "a",
+            "b" if b else None,
+            break_force=break_force,
+            length=length,
+            twist=cast(Any, twist),
+            **given,
+        )
+        self._submit(commands.AddJoint(joint, a.id, b.id if b else LEVEL_ID))
+        return Joint(self, self._simulation.body_store.joints.rows[-1:])
+
+    @property
+    def joints(self) -> list[Joint]:
+        """Those that have not broken, the level's own among them, in the order of their ids."""
+        rows = self._simulation.body_store.joints.rows
+        return [
+            Joint(self, rows[row : row + 1]) for row in np.flatnonzero(~(rows["broken"] | rows["is_hitch"]))
+        ]
+
+    def _check_own(self, body: Any) -> None:
         if not isinstance(body, Body) or body._world is not self:
             raise HandleError(f"{brief(body)} is not a body of this world")
-        if isinstance(body, Trailer):
-            raise InputError("a trailer goes with its tractor; to drop it, set a spec with trailer=None")
         body._check_exists()
+
+    def remove(self, body: Body | Joint) -> None:
+        """Take out a joint, or a body with its joints. Its handle then raises, and what lay on it falls."""
+        if isinstance(body, Joint) and body._world is self:
+            self._submit(commands.RemoveJoint(int(body._row()["id"][0])))
+            return
+        self._check_own(body)
+        if body.id in self._simulation.body_store.trailer_owners:
+            raise InputError("a trailer goes with its tractor; to drop it, unhitch it first")
         self._submit(commands.Remove(body.id))
 
     def get(self, id: int) -> Any:
@@ -246,6 +329,11 @@ class World:
     def vehicles(self) -> list[Vehicle]:
         """In the order of their ids, which is the order that they were spawned in."""
         return self._all(VehicleSpec)
+
+    @property
+    def trailers(self) -> list[Trailer]:
+        """The loose trailers, hitched or not, in the order of their ids. A vehicle's own is not one."""
+        return self._all(TrailerSpec)
 
     @property
     def props(self) -> list[Prop]:

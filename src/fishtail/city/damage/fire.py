@@ -1,4 +1,4 @@
-"""Vehicle fires: ignition at low health or in lava, burning, explosion, and quenching in water."""
+"""Vehicle fires: ignition at low health or in lava, burning and explosion. Water quenches and floods."""
 
 import math
 from typing import Any
@@ -10,16 +10,17 @@ from fishtail.city.damage.blasts import blast, ignite
 from fishtail.city.hit_points import hurt_person, hurt_vehicle
 from fishtail.city.seats.seating import eject
 from fishtail.city.spatial.geometry import heading_vector, is_in_pool
-from fishtail.city.state.tables import NOBODY, CarState, CityTables, Region
+from fishtail.city.state.tables import NOBODY, SIT, CarState, CityTables, Region
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.vectors import UP, put, vec
+from fishtail.engine.water import STALLING_FLOOD
 from fishtail.vehicle.tables import VehicleParams
 from fishtail.world.commands import SetVelocity
 
 _WRECK_SPIN = 3.0  # rad/s, of a car-sized wreck that is thrown up
 _CAR_RADIUS = 2.5
-_IN_LAVA, _BURN_DUE, _LOW_HEALTH = 1, 2, 3
+_IN_LAVA, _BURN_DUE, _LOW_HEALTH, _FLOODED = 1, 2, 3, 4
 
 
 def update_fires(context: CityContext) -> None:
@@ -34,6 +35,11 @@ def update_fires(context: CityContext) -> None:
     ):
         return
     for car in context.cars_where(actions > 0):
+        if actions[car.index] == _FLOODED:
+            for person in context.occupants(car.id):
+                if person.health > 0.0:
+                    eject(context, person, car)
+            continue
         if actions[car.index] == _IN_LAVA:
             hurt_vehicle(context, car, car.state.health, "lava")
         if actions[car.index] == _BURN_DUE:
@@ -71,6 +77,10 @@ def classify_fires(
             actions[index] = _BURN_DUE
         elif may_burn and car.health <= rules.fire_health and not (car.burning or car.exploded):
             actions[index] = _LOW_HEALTH
+        elif car.in_water and tables.bodies[row].flood > STALLING_FLOOD:
+            for person in tables.people:
+                if person.act == SIT and person.vehicle == car.id and person.health > 0.0:
+                    actions[index] = _FLOODED
         has_action |= actions[index] > 0
     return has_action
 

@@ -10,6 +10,7 @@ from fishtail.city.spatial.geometry import horizontal
 from fishtail.city.state.tables import DOWN, CityShapes, CityTables, MoveResult, PersonState
 from fishtail.collision.box_overlap import reach_along
 from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
+from fishtail.collision.shapes import hulls_of
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Floats
@@ -55,7 +56,7 @@ def depenetrate(
         deepest = 0.0
         for slot in range(nearby_count):
             row = tables.body_hash.found[slot]
-            body, params, hull = tables.bodies[row], tables.body_params[row], shapes.hulls[row]
+            body, params = tables.bodies[row], tables.body_params[row]
             driven_over = person.act == DOWN and person.lying and params.kind < PROP
             if driven_over or (params.kind != PLATFORM and params.group != person.group):
                 continue
@@ -63,8 +64,11 @@ def depenetrate(
             if params.kind == PLATFORM and person.act != DOWN:
                 capsule = above_step_height(capsule, rules)
             travel = vec(person.position) - vec(person.previous_position)
-            points = shapes.points[hull.first : hull.end]
-            depth, normal = _overlap(body, points, hull.rounding, capsule, travel, iteration == 0)
+            depth, normal = 0.0, UP
+            for hull in hulls_of(shapes.hulls, row, params.kind == PROP):
+                points = shapes.points[hull.first : hull.end]
+                found = _overlap(body, points, hull.rounding, capsule, travel, iteration == 0)
+                depth, normal = found if found[0] > depth else (depth, normal)
             if depth <= 0.0:
                 continue
             deepest = max(deepest, depth)

@@ -1,4 +1,4 @@
-"""Movement on foot: walking, jumping, steps and moving ground."""
+"""Movement on foot: walking, jumping, swimming, steps and moving ground."""
 
 import math
 from typing import NamedTuple
@@ -10,16 +10,23 @@ from fishtail.city.spatial.spatial_hash import query_circle
 from fishtail.city.state.tables import DOWN, STAND, CityShapes, CityTables, MoveResult, PersonState
 from fishtail.collision.gjk import Capsule, sweep_at_hull
 from fishtail.collision.rays import Hit, cast_at_box
+from fishtail.collision.shapes import hulls_of
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import UP, ZERO, Vec3, axes_of, cross, dot, length, put, quat, to_world, vec
+from fishtail.engine.water import immersion_at
 from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import PLATFORM, BodyState
+from fishtail.vehicle.tables import PLATFORM, PROP, BodyState
 from fishtail.world.query_kernels import seen_from
 
 _FOOT_RADIUS = 0.6  # the offset of the outer foot rays, in capsule radii
 _FOOT_RAYS = ((0.0, 0.0), (1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0))
 _SKIN = 0.005
+_FLOATING_DEPTH, _BOBBING = 0.75, 0.08  # shares of a person's height
+_WADING_LOSS = 0.8  # of the pace, for each height of depth
+_SWIMMING_SPEED = 1.4  # m/s
+_RISING_RATE, _WATER_DRAG = 2.0, 8.0  # 1/s
+_LEAP = 1.3  # jump speeds
 _SEPARATION_SPEED = 3.0  # m/s, at which people who overlap move apart
 
 
@@ -42,14 +49,23 @@ def walk(
     """`nearby_count` is the number of bodies in `tables.body_hash.found`."""
     rules, options = tables.rules[0], tables.options[0]
     dt, gravity = options.dt, options.gravity
-    if person.grounded:
-        _accelerate(person, rules, dt)
+    water = immersion_at(terrain.pools, vec(person.position), rules.person_height, rules.person_radius)
+    depth = (water.level / rules.person_height + 0.5) * (water.share >= 0.5)
+    is_swimming = (
+        depth > _FLOATING_DEPTH - _BOBBING * (not person.grounded)
+        and person.velocity[2] < rules.jump_speed / 2
+    )
+    if is_swimming:
+        _swim(person, rules, water.current, (depth - _FLOATING_DEPTH) * rules.person_height, gravity, dt)
+    elif person.grounded:
+        _accelerate(person, rules, 1.0 - _WADING_LOSS * max(depth, 0.0), dt)
     step = vec(person.velocity) * dt + _separation_step(person, tables, dt)
     if person.grounded:
         step += vec(person.aside) * dt
     else:
         step -= UP * (gravity * dt * dt / 2)
         person.velocity[2] -= gravity * dt
+    person.velocity[2] += gravity * dt * 0.5 * is_swimming
     rise, start_height = person.velocity[2], person.position[2]
     person.blocked = slide(person, rules, terrain, shapes.corners, step).touched
 
@@ -68,11 +84,27 @@ def walk(
 
 
 @kernel
-def _accelerate(person: PersonState, rules: Rules, dt: float) -> None:
+def _swim(
+    person: PersonState, rules: Rules, current: Vec3, too_deep: float, gravity: float, dt: float
+) -> None:
+    """At the surface, a jump is enough to climb a low bank."""
+    wish = vec(person.wish) if person.steered else move_input(person) * rules.walk_speed
+    stroke = horizontal(wish) * (min(_SWIMMING_SPEED / max(length(wish), 1e-9), 1.0) * (person.act == STAND))
+    target = current + stroke + UP * min(_RISING_RATE * too_deep, _SWIMMING_SPEED)
+    velocity = target + (vec(person.velocity) - target) * (1.0 / (1.0 + _WATER_DRAG * dt))
+    put(person.velocity, velocity + UP * (gravity * dt * 0.5))
+    person.grounded = False
+    if person.jump_pressed and person.act == STAND and too_deep < _BOBBING * rules.person_height:
+        person.velocity[2] = _LEAP * rules.jump_speed
+
+
+@kernel
+def _accelerate(person: PersonState, rules: Rules, pace: float, dt: float) -> None:
     carried, target_velocity = vec(person.ground_velocity), ZERO
     own = horizontal(vec(person.velocity) - carried)
     if person.act == STAND:
         target_velocity = move_input(person) * (rules.sprint_speed if person.sprint else rules.walk_speed)
+        target_velocity *= pace
     if person.steered:
         own = horizontal(vec(person.wish))
     else:
@@ -158,19 +190,20 @@ def _find_ground_on_bodies(
     start = Capsule(horizontal(capsule.centre) + UP * top, capsule.half_axis, capsule.radius)
     for slot in range(nearby_count):
         row = tables.body_hash.found[slot]
-        body, params, hull = tables.bodies[row], tables.body_params[row], shapes.hulls[row]
+        body, params = tables.bodies[row], tables.body_params[row]
         if params.kind == PLATFORM or params.group != person.group:
             continue
         axes = axes_of(quat(body.orientation))
-        distance, normal = sweep_at_hull(
-            shapes.points[hull.first : hull.end],
-            seen_from(body, start, hull.rounding),
-            Vec3(-axes.forward.z, -axes.left.z, -axes.up.z),
-            top - capsule.centre.z + rules.standing_gap,
-        )
-        height, normal = top - distance - rules.person_height / 2, to_world(axes, normal)
-        if height > best.height and normal.z > MIN_FLOOR_NORMAL_Z:
-            best = GroundSupport(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
+        for hull in hulls_of(shapes.hulls, row, params.kind == PROP):
+            distance, normal = sweep_at_hull(
+                shapes.points[hull.first : hull.end],
+                seen_from(body, start, hull.rounding),
+                Vec3(-axes.forward.z, -axes.left.z, -axes.up.z),
+                top - capsule.centre.z + rules.standing_gap,
+            )
+            height, normal = top - distance - rules.person_height / 2, to_world(axes, normal)
+            if height > best.height and normal.z > MIN_FLOOR_NORMAL_Z:
+                best = GroundSupport(height, normal, velocity_at(body, capsule.centre), NO_SURFACE)
     return best
 
 

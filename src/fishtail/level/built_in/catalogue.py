@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fishtail.level.built_in.circuit import circuit
 from fishtail.level.built_in.drift_pad import drift_pad
+from fishtail.level.built_in.stunt_park import stunt_park
 from fishtail.level.built_in.town import town
 from fishtail.level.built_in.trail import trail
 from fishtail.level.level import Level
@@ -15,4 +16,5 @@ BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "trail": trail,
     "circuit": circuit,
     "drift-pad": drift_pad,
+    "stunt-park": stunt_park,
 }

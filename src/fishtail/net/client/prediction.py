@@ -26,7 +26,7 @@ from fishtail.world.storage.entries import Entry, blueprint_for
 
 NEIGHBOUR_GAP = 8.0  # m between bounding spheres, within which another body is simulated too
 
-_MAX_NEIGHBOURS = 8
+_MAX_NEIGHBOURS, _MAX_JOINTED = 8, 48
 _PREDICTION_TIME = 0.4  # s of relative motion that count toward that gap
 _SMOOTHING_TIME = 0.1  # s: the time constant at which a correction's offset decays
 _TELEPORT_DISTANCE = 5.0  # m, past which a correction is not smoothed
@@ -50,6 +50,7 @@ class Prediction:
         self.own_state: AuthoritativeState | None = None
         self.person_id = 0
         self.offsets: dict[int, Offset] = {}
+        self.jointed: set[int] = set()  # the ids of the bodies that hang on the player's vehicle
         self._changes: deque[InputChange] = deque([(0, PlayerInput())])
         self._cached_entries: tuple[int, list[Entry], Floats] = (-1, [], np.zeros(0))
 
@@ -173,6 +174,7 @@ class Prediction:
             replica.set_config(replicas.config)
         neighbours = self._choose_neighbours(own_state) if self.predicted_id else []
         replica.set_bodies([*neighbours, own] if own else neighbours)
+        replica.set_joints(replicas.joints)
         replica.set_people([self.person_id])
         replica.simulation.tick = own_state.tick
         people = replica.context.people
@@ -220,7 +222,15 @@ class Prediction:
         gaps = np.linalg.norm(rows[:, _POSITION] - here, axis=1) - reaches - reaches[is_own].sum()
         gaps -= np.linalg.norm(rows[:, _VELOCITY] - velocity, axis=1) * _PREDICTION_TIME
         gaps[is_own] = math.inf
-        return [entries[i] for i in np.argsort(gaps)[:_MAX_NEIGHBOURS].tolist() if gaps[i] < NEIGHBOUR_GAP]
+        near = [entries[i].id for i in np.argsort(gaps)[:_MAX_NEIGHBOURS].tolist() if gaps[i] < NEIGHBOUR_GAP]
+        towed = _with_jointed(replicas.joints, [own_state.vehicle_id])[1:] if own_state.vehicle_id else []
+        self.jointed = set(towed)
+        chosen = _with_jointed(replicas.joints, list(dict.fromkeys(towed + near)))
+        return [
+            replicas.entries[each]
+            for each in chosen
+            if each in replicas.entries and each != own_state.vehicle_id
+        ]
 
     def _place_neighbours(self, neighbours: list[Entry], tick: int) -> None:
         body_store, replicas = self.replica.body_store, self._replicas
@@ -240,6 +250,16 @@ class Prediction:
             body_store.wheels.rows,
             places,
         )
+
+
+def _with_jointed(joints: Rows, ids: list[int]) -> list[int]:
+    """A body that is simulated without what it hangs on would fall, so those follow `ids`."""
+    found, pairs = list(ids), [(a // 2, b // 2) for a, b in joints[["body_key", "base_key"]].tolist() if b]
+    for each in found:
+        for a, b in pairs if len(found) < _MAX_JOINTED else ():
+            if each in (a, b) and a + b - each not in found:
+                found.append(a + b - each)
+    return found
 
 
 def write_vehicle_fields(replica: CityReplica, ids: list[int], samples: Floats) -> None:

@@ -11,9 +11,11 @@ from fishtail.city.state.store import CityConfig, CityStore, check_numbers
 from fishtail.city.state.tables import PersonState, ProjectileState, StripState
 from fishtail.common.errors import FishtailError, NetError
 from fishtail.compute.records import Floats, Rows
+from fishtail.engine.tables import LEVEL_KEY, JointState
 from fishtail.level.level import Level
 from fishtail.net.client.interpolation import InterpolationBuffer
 from fishtail.net.protocol import messages
+from fishtail.net.protocol.joint_packets import unpack_joint
 from fishtail.net.protocol.state_packets import (
     BODY,
     MAX_WHEELS,
@@ -26,6 +28,7 @@ from fishtail.net.protocol.state_packets import (
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import BodyParams, BodyState, WheelState
 from fishtail.world.files.stored_state import StoredEntries, restore_entries
+from fishtail.world.files.validation import check_joints
 from fishtail.world.storage.entries import AnySpec, Entry, blueprint_for
 
 _BODY_KEY_COLUMNS = [
@@ -66,6 +69,7 @@ class Replicas:
         self.spec_tags: dict[int, int] = {}  # by body id
         self.groups: dict[int, int] = {}  # by person id
         self.strips: Rows = StripState.table(0)
+        self.joints: Rows = JointState.table(0)
         self.revision = 0  # rises when `entries` changes
         self.dropped: Counter[str] = Counter()
         self._specs: dict[bytes, AnySpec] = {}
@@ -76,6 +80,8 @@ class Replicas:
     def receive_update(self, update: messages.Update) -> None:
         try:
             self._receive_definitions(update)
+            if update.joints or update.joints_gone:
+                self._receive_joints(update)
         except FishtailError as error:
             raise NetError(f"it sent an update that is not valid: {error}") from None
         if update.gone or update.bodies or update.people:
@@ -177,6 +183,17 @@ class Replicas:
                 )
             (entry,) = restore_entries(StoredEntries([stored], [(1, 0, 0, 0, 0, 0)]), self._level, "a spec")
             self._specs[digest] = entry.spec
+
+    def _receive_joints(self, update: messages.Update) -> None:
+        fresh = [unpack_joint(packed) for packed in update.joints]
+        stale = np.isin(self.joints["id"], [*update.joints_gone, *(joint["id"][0] for joint in fresh)])
+        joints = np.concatenate([self.joints[~stale], *fresh], dtype=JointState.dtype)
+        joints = joints[np.argsort(joints["id"])]
+        if len(joints) > messages.MAX_JOINTS:
+            raise NetError("it has too many joints")
+        keys = {*joints["body_key"].tolist(), *joints["base_key"].tolist()} - {LEVEL_KEY}
+        check_joints(joints, keys, 2**31, "the server")
+        self.joints, self.revision = joints, self.revision + 1
 
     def _receive_entities(self, update: messages.Update) -> None:
         if len(update.bodies) > messages.MAX_VEHICLES + messages.MAX_PROPS:

@@ -99,6 +99,7 @@ class ClientScene:
         replicas, body_store = self._replicas, self._replica.body_store
         self._revision = replicas.revision
         self._replica.set_bodies(list(replicas.entries.values()))
+        self._replica.set_joints(replicas.joints)
         body_params = body_store.body_params.rows
         self._ids, counts = body_params["id"].tolist(), body_params["wheel_count"].tolist()
         self._rows = {each: row for row, each in enumerate(self._ids)}
@@ -199,7 +200,9 @@ class ClientScene:
                 proximity = (NEIGHBOUR_GAP - prediction.gap_to(owner)) / (
                     NEIGHBOUR_GAP - _FULL_PREDICTION_GAP
                 )
-                goals[each] = 1.0 if kind == PLATFORM else clamp(proximity, 0.0, 1.0)
+                goals[each] = (
+                    1.0 if kind == PLATFORM or owner in prediction.jointed else clamp(proximity, 0.0, 1.0)
+                )
                 self._blend_to_prediction(each, predicted_store.bodies.rows[row], bodies[self._rows[each]])
         for each, goal in goals.items():
             weight, shift = self._prediction_blends.pop(each)

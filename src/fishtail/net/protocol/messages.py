@@ -12,11 +12,13 @@ from fishtail.common.errors import FileError, NetError
 from fishtail.common.packing import decode
 from fishtail.common.release import release
 from fishtail.net.protocol import authoritative_state, player_input, state_packets
+from fishtail.net.protocol.joint_packets import WIRE_JOINT
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.stored_state import StoredSpec
 
 MAX_NAME = 32
 MAX_LEVEL_BYTES = 2**28
+MAX_JOINTS = 256
 MAX_VEHICLES, MAX_PROPS, MAX_PEOPLE, MAX_PROJECTILES, MAX_STRIPS = 64, 64, 128, 32, 64
 MAX_SPECS = 1024  # that a client keeps
 MAX_PLAYERS = 256
@@ -92,6 +94,8 @@ class Update(Message):
     bodies: list[tuple[Id, bytes, Id, Id]] = []  # an id, its spec's digest, its group and its trailer's id
     people: list[tuple[Id, Id]] = []  # an id and its group
     strips: Annotated[bytes, msgspec.Meta(max_length=MAX_STRIPS * StripState.dtype.itemsize)] | None = None
+    joints: Annotated[list[bytes], msgspec.Meta(max_length=MAX_JOINTS)] = []  # new or changed
+    joints_gone: list[Id] = []
     events: list[AnyEvent] = []
 
 
@@ -101,7 +105,13 @@ def version() -> Version:
     fields = [
         field[1:4] for codec in (*state_packets.CODECS, *authoritative_state.CODECS) for field in codec.fields
     ]
-    layouts = (fields, state_packets.HEADER.format, player_input.INPUT_RECORD.format, StripState.dtype)
+    layouts = (
+        fields,
+        state_packets.HEADER.format,
+        player_input.INPUT_RECORD.format,
+        StripState.dtype,
+        WIRE_JOINT,
+    )
     return Version(release(), f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
 
 

@@ -10,11 +10,12 @@ from fishtail.city.state.tables import SIT
 from fishtail.common.packing import encode
 from fishtail.compute.records import Floats, Ints
 from fishtail.net.protocol import messages, state_packets
+from fishtail.net.protocol.joint_packets import pack_joints
 from fishtail.net.protocol.messages import Update, ids_in
 from fishtail.net.protocol.state_packets import snapshot_period
 from fishtail.net.server.server_snapshot import PERSON_KIND, PROJECTILE_KIND, ServerSnapshot
 from fishtail.net.transport.connection import MAX_DATAGRAM
-from fishtail.vehicle.tables import PLATFORM, PROP, TRAILER, VEHICLE
+from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER
 from fishtail.world.events import AnyEvent, Decision
 from fishtail.world.files.stored_state import store_entries
 from fishtail.world.storage.entries import Entry, spec_digest
@@ -42,6 +43,7 @@ class Replicator:
         self._ids: list[int] = []
         self._known: dict[int, Entry | None] = {}  # a person's is None
         self._specs: set[bytes] = set()
+        self._joints: dict[int, bytes] = {}
         self._sent_fields: dict[str, Any] = {}
         self._debt = 0.0  # bytes
         self.centre: Floats = np.array((*snapshot.context.level.spawns[0].at, 0.0)[:3])
@@ -57,6 +59,7 @@ class Replicator:
         if self._revision != snapshot.revision or self._snapshot_count % _SELECTION_INTERVAL == 0:
             self._select_relevant(update, own)
             fields["strips"] = self._strips()
+        self._describe_joints(update)
         self._snapshot_count += 1
         for name, value in fields.items():
             if self._sent_fields.get(name) != value:
@@ -125,7 +128,8 @@ class Replicator:
         order = np.flatnonzero(distances < RANGE)
         order = order[np.argsort(distances[order], kind="stable")]
         sorts, chosen = kinds[order], np.zeros(len(kinds), bool)
-        chosen[order[sorts == VEHICLE][: messages.MAX_VEHICLES]] = True
+        is_whole = snapshot.owner_rows == np.arange(len(kinds))
+        chosen[order[(sorts <= TRAILER) & is_whole[order]][: messages.MAX_VEHICLES]] = True
         chosen[order[(sorts == PROP) | (sorts == PLATFORM)][: messages.MAX_PROPS]] = True
         chosen[order[sorts == PROJECTILE_KIND][: messages.MAX_PROJECTILES]] = True
         chosen = chosen[snapshot.owner_rows]
@@ -136,7 +140,7 @@ class Replicator:
         sent_at = dict(zip(self._ids, self._sent_at.tolist(), strict=True))
         self._revision, self._rows = snapshot.revision, np.flatnonzero(chosen)
         self._ids = snapshot.ids[self._rows].tolist()
-        announced = snapshot.ids[chosen & (kinds != TRAILER) & (kinds != PROJECTILE_KIND)].tolist()
+        announced = snapshot.ids[chosen & is_whole & (kinds != PROJECTILE_KIND)].tolist()
         for each in self._announce(update, announced):
             sent_at.pop(each, None)
         never = snapshot.tick - 1000 * self._period
@@ -164,6 +168,20 @@ class Replicator:
                 update.specs[digest] = store_entries((entry,)).specs[0]
             update.bodies.append((each, digest, entry.group, entry.trailer_id))
             yield entry.trailer_id
+
+    def _describe_joints(self, update: Update) -> None:
+        """Add the joints between bodies that the client has, as they come, change and go."""
+        joints, before = self._context.body_store.joints.rows, self._joints
+        if not (len(joints) or before):
+            return
+        known = [LEVEL_ID, *self._known]
+        is_sent = np.isin(joints["body_key"] // 2, known) & np.isin(joints["base_key"] // 2, known)
+        joints = joints[is_sent & ~joints["broken"]]
+        self._joints = pack_joints(
+            joints[np.argsort(~joints["is_hitch"], kind="stable")[: messages.MAX_JOINTS]]
+        )
+        update.joints = [packed for each, packed in self._joints.items() if before.get(each) != packed]
+        update.joints_gone = [each for each in before if each not in self._joints]
 
     def _strips(self) -> bytes:
         strips = self._context.store.strips.rows

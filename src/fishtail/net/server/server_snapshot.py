@@ -9,7 +9,6 @@ from fishtail.net.protocol.state_packets import BODY, PERSON, PROJECTILE, WHEEL,
 from fishtail.vehicle.tables import (
     NO_BODY,
     PLATFORM,
-    TRAILER,
     VEHICLE,
     BodyParams,
     BodyState,
@@ -82,7 +81,8 @@ class ServerSnapshot:
         self.radii = np.concatenate(
             [body_params["radius"] * (body_params["kind"] == PLATFORM), np.zeros(others)]
         )
-        self.owner_rows = np.arange(len(ids)) - (self.kinds == TRAILER)
+        self.owner_rows = np.arange(len(ids))
+        self.owner_rows[: self.first_person] -= body_params["id"] != body_params["owner"]
         self.changed_at = np.array([changed.get(each, self.tick) for each in ids], np.int64)
         self._digests = np.array([before.get(each, 0) for each in ids], np.int64)
         self._spec_tags = [

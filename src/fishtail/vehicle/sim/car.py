@@ -9,7 +9,7 @@ from fishtail.compute.simd import LANES
 from fishtail.compute.simd_records import gathered, packed
 from fishtail.compute.spans import local_table, window
 from fishtail.compute.vectors import ZERO, Vec3, dot, put, put_quat, quat, to_world, vec
-from fishtail.vehicle.balance import balance
+from fishtail.vehicle.balance import balance, control_in_air
 from fishtail.vehicle.chassis import (
     Chassis,
     axes_in,
@@ -132,7 +132,8 @@ def _step(
     fall_and_damp(params, motion, model.options[0].gravity, dt)
     apply_aerodynamics(setup, params, motion, dt)
     add_contact_load(body, motion, dt / model.options[0].dt)
-    if params.steadier_frequency:
+    is_flying = control_in_air(state.controls[index], tuning, motion, dt) and not near_contact
+    if params.steadier_frequency and not is_flying:
         balance(params, motion, near_contact, dt)
     push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
     suspend(chassis, False, True, dt)

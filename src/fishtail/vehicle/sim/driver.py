@@ -90,6 +90,7 @@ def work_pedals(
     shift_to(setup, vehicle, gear, max(throttle, _BRAKING_EAGERNESS * brake * (speed > PARKING_SPEED)), dt)
 
     can_boost = vehicle.assist * setup.nitro_acceleration > 0.0 and brake == 0.0 and axis >= 0.0
+    throttle, can_boost = 0.0 if vehicle.stalled else throttle, can_boost and not vehicle.stalled
     update_boost(vehicle, tuning, is_down(controls.boost), can_boost and gear >= NEUTRAL, dt)
     vehicle.parked &= axis == 0.0 and not vehicle.boosting
     if vehicle.parked and abs(speed) < PARKING_SPEED:

@@ -4,7 +4,7 @@ from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Ints
 from fishtail.compute.vectors import put, vec
-from fishtail.vehicle.balance import balance
+from fishtail.vehicle.balance import balance, control_in_air
 from fishtail.vehicle.chassis import Chassis, begin_motion, chassis_at, end_motion, fall_and_damp, push
 from fishtail.vehicle.contact_load import add_contact_load, remove_contact_load
 from fishtail.vehicle.ground import find_ground, push_back
@@ -20,6 +20,8 @@ from fishtail.vehicle.suspension import suspend
 from fishtail.vehicle.tables import Controls, Model, Scratch, State, VehicleParams, VehicleState
 
 _RIG_PASSES = 4  # over the hitch, the suspension and the tyres, for each to feel the others
+# m/s^2 for each radian of slip. Any stiffer, and no trailer could wag it.
+_TOWING_STIFFNESS = 270.0
 _FLAT_TYRE_BRAKING = 0.1  # of one wheel's brake
 
 
@@ -42,7 +44,8 @@ def drive_street_vehicle(
         body, params, motion = state.bodies[row + member], model.bodies[row + member], scratch.motions[member]
         fall_and_damp(params, motion, options.gravity, dt)
         add_contact_load(body, motion, 1.0)
-        balance(params, motion, near_contact, dt)
+        if member or not control_in_air(state.controls[index], tuning, motion, dt) or near_contact:
+            balance(params, motion, near_contact, dt)
         push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
 
     for turn in range(_RIG_PASSES if members > 1 else 1):
@@ -90,13 +93,17 @@ def _read_driver(
         vehicle, tuning, handbrake, is_down(controls.drift), velocity.y + motion.spin[2] * tuning.rear_x, dt
     )
 
+    side_stiffness = tuning.side_stiffness
+    if vehicle.is_towing:
+        side_stiffness = min(side_stiffness, _TOWING_STIFFNESS / max(abs(velocity.x), 1.0))
+        vehicle.is_towing = False
     demand = Demand(
         AxleDemand(front, 0.0, vehicle.grip_front, plough),
         AxleDemand(rear, tuning.handbrake_force if handbrake else 0.0, vehicle.grip_rear, 0.0),
         0.0,
         _FLAT_TYRE_BRAKING * tuning.brake_force / len(chassis.wheels),
         friction,
-        tuning.side_stiffness,
+        side_stiffness,
         vehicle.curvature,
     )
     free_speed = top_speed * controls.throttle / max(abs(controls.throttle), 1.0)

@@ -1,6 +1,5 @@
-"""Emits marks, smoke, dust and sparks for tyres, landings, crashes and stray shots."""
+"""Emits marks, smoke, dust, sparks and spray for tyres, landings, crashes, stray shots and water."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -22,7 +21,8 @@ LANDING_AIR_TIME, LANDING_SPEED = 0.25, 3.0
 _DRIFT_SHARE = 0.25  # of the car's velocity that a puff keeps
 _SMOKE, _DUST = palette.rgb(0xF6F6F8, 0.72), palette.rgb(0xEADFC8, 0.72)
 _RING = np.array([(x, y, 0.0) for x, y in circle(1.0, 20)])
-_SPARKING_SPEED = 3.0
+_SPARKING_SPEED, _WADING_SPEED = 3.0, 1.5
+_MOST_SPLASHES = 12  # bodies in one pool
 _RIM_SPEED, _RIM_SPARKS = 4.0, 2.5  # m/s from which a flat tyre's rim sparks, and sparks to the metre
 _RUBBER_SMOKE, _SPRAY = palette.rgb(0x77797E, 0.8), palette.rgb(0xE6F5FF, 0.8)
 
@@ -44,6 +44,7 @@ class Emitters:
             ]
         )
         self._dusts = {s.name: self._smoke_colours[i] for i, s in enumerate(level.surfaces) if s.loose}
+        self._pools = np.asarray(level.terrain.pools)
         self._random = np.random.default_rng(0)
         self._layout: BodyLayout | None = None
         self._time = -np.inf
@@ -61,6 +62,7 @@ class Emitters:
             self._slide(drawing, axes, seconds)
             self._land(drawing, axes, seconds)
             self._scrape(drawing, axes, seconds)
+            self._splash(drawing, seconds)
             for event in events:
                 if isinstance(event, Collision) and event.closing_speed > _SPARKING_SPEED:
                     self._strike(time, event)
@@ -97,10 +99,26 @@ class Emitters:
             self._emit(drawing.time, at + UPWARD * 0.3, drift, 5, 0.5, np.array(_RUBBER_SMOKE))
             self.spark(drawing.time, at, drift + UPWARD * 3, 10, 2.5)
 
-    def splash(self, time: float, pose: Array, seconds: float) -> None:
-        count = int(min(math.hypot(*pose["velocity"]), 15) * 7 * seconds + self._random.random())
-        at = pose["position"] + _RING[self._random.integers(len(_RING), size=count)] * 1.6
-        self._emit(time, at, pose["velocity"] * 0.5 + UPWARD, count, 0.4, np.array(_SPRAY))
+    def _splash(self, drawing: Drawing, seconds: float) -> None:
+        """Round whatever cuts the surface at speed."""
+        places, velocities = drawing.poses["position"], drawing.poses["velocity"]
+        for pool in self._pools:
+            x, y, z = (places - pool["top"]).T
+            flows = velocities - pool["current"]
+            speeds = np.linalg.norm(flows, axis=1)
+            cuts = (np.abs(z) < self._heights / 2 + np.abs(flows[:, 2]) * seconds) & (speeds > _WADING_SPEED)
+            cuts &= np.abs(x * pool["cos"] + y * pool["sin"]) < pool["half"][0]
+            cuts &= np.abs(y * pool["cos"] - x * pool["sin"]) < pool["half"][1]
+            for row in np.flatnonzero(cuts)[:_MOST_SPLASHES]:
+                size, fall = min(self._widths[row], 3.0), abs(flows[row, 2])
+                count = int(min(speeds[row] + 3 * fall, 40) * 4 * size * seconds + self._random.random())
+                at = (
+                    places[row]
+                    - UPWARD * z[row]
+                    + _RING[self._random.integers(len(_RING), size=count)] * size * 0.8
+                )
+                drift = velocities[row] * (0.5, 0.5, 0) + UPWARD * (1 + min(fall, 8) / 2)
+                self._emit(drawing.time, at, drift, count, 0.25 * size, np.array(_SPRAY))
 
     def _emit(self, time: float, at: Array, drift: Array, count: int, radius: float, colour: Array) -> None:
         velocities, radii = self._random.normal(drift, 0.7, (count, 3)), self._random.uniform(0.6, 1, count)
@@ -118,6 +136,10 @@ class Emitters:
             self.spark(drawing.time, at, velocities[rows] * 0.6 + UPWARD * 2, len(rows), 1.2, 0.8)
 
     def _refit(self, layout: BodyLayout) -> None:
+        sizes = [
+            (s.width, 2 * s.ride_height) if isinstance(s, ChassisSpec) else s.size[1:] for s in layout.specs
+        ]
+        self._widths, self._heights = np.reshape(sizes, (-1, 2)).T
         self._layout = layout
         self.marks.refit(layout)
         self._emission_debt = self._random.random(len(layout.wheel_bodies))

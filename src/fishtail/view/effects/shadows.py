@@ -10,6 +10,8 @@ from fishtail.view.geometry.mesh import circle
 from fishtail.view.palette import TO_SUN
 from fishtail.world.drawing import BodyLayout, BodySpec, Drawing
 from fishtail.world.queries import Hits
+from fishtail.world.storage.compounds import bounds_of
+from fishtail.world.storage.entries import PropSpec
 
 REACH = 12.0  # m above the ground at which a shadow has faded away
 
@@ -84,6 +86,9 @@ def _flattening(axes: Array) -> Array:
 def _outline_points(spec: BodySpec) -> Array:
     if not isinstance(spec, ChassisSpec):
         shape = getattr(spec, "shape", "box")
+        if isinstance(spec, PropSpec) and spec.shapes:
+            low, high = bounds_of(spec.shapes)
+            return np.add(box_hull(spec.size), (low + high) / 2)
         hull = {"box": box_hull, "cone": cone_hull}.get(shape, barrel_hull)
         return np.multiply(hull(spec.size), 0.85 if shape == "ball" else 1.0)
     half = 0.08 if spec.single_track else spec.width / 2

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fishtail.spec.shapes import bed_depth
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette as p
 from fishtail.view.geometry.lettering import write
@@ -170,7 +171,9 @@ def _pickup(parts: ModelParts, spec: VehicleSpec, paint: Paint) -> CarBody:
     )
     build_car_body(parts, spec, car_body, replace(paint, bumpers=p.CHROME))
     bed, rail = (car_body.tail, car_body.deck), (car_body.belt - 0.02, car_body.belt + 0.04)
-    parts.body.face(rectangle(bed, about(0, car_body.half * 0.93), car_body.belt - 0.42), p.TRIM, UP)
+    parts.body.face(
+        rectangle(bed, about(0, car_body.half * 0.93), car_body.belt - bed_depth(spec)), p.TRIM, UP
+    )
     parts.body.pair(bed, (car_body.half * 0.84, car_body.half * 0.96), rail, p.TRIM)
     parts.body.box((car_body.tail, car_body.tail + 0.08), about(0, car_body.half * 0.9), rail, p.TRIM)
     return car_body

@@ -1,8 +1,11 @@
 """Loose props and moving platforms, about their centres."""
 
+from fishtail.collision.shapes import hull_faces
+from fishtail.spec.compounds import Shape
 from fishtail.view import palette as p
 from fishtail.view.geometry.mesh import MeshBuilder, about, circle
 from fishtail.view.palette import Colour
+from fishtail.world.storage.compounds import placed_core
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
 
 # Bands of a turned shape: each runs up to a height, where it has a radius. Both are shares of the whole.
@@ -22,12 +25,16 @@ _BALL: list[_Band] = [
     (0.85, 0.71, p.RED),
     (1, 0.25, p.RED),
 ]
+_PARTS = (p.TEAL, p.shade(p.TEAL, 0.8), p.CREAM)
 
 
 def prop(spec: PropSpec | PlatformSpec) -> MeshBuilder:
     mesh, (x, y, z) = MeshBuilder(), (side / 2 for side in spec.size)
     if isinstance(spec, PlatformSpec):
         mesh.box(about(0, x), about(0, y), about(0, z), p.YELLOW, p.STEEL)
+    elif spec.shape in ("compound", "capsule"):
+        for number, part in enumerate(spec.parts):
+            _add_part(mesh, part, _PARTS[number % len(_PARTS)])
     elif spec.shape == "box":
         mesh.box(about(0, x * 0.96), about(0, y * 0.96), about(0, z * 0.99), p.WOOD)
         for height in (-0.85 * z, 0.85 * z):
@@ -42,3 +49,16 @@ def prop(spec: PropSpec | PlatformSpec) -> MeshBuilder:
                 )
             low, wide = high, radius
     return mesh
+
+
+def _add_part(mesh: MeshBuilder, part: Shape, colour: Colour) -> None:
+    points, radius = placed_core(part)
+    if not radius:
+        for polygon in hull_faces(points):
+            mesh.face([(x, y, z) for x, y, z in polygon.tolist()], colour)
+        return
+    ends = [(x, y, z) for x, y, z in points.tolist()]
+    for end in ends:
+        mesh.ball(end, (radius, radius, radius), colour, 10)
+    if ends[0] != ends[-1]:
+        mesh.rod(ends[0], ends[-1], radius, colour, 10)

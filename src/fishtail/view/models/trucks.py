@@ -18,13 +18,13 @@ def build_truck(parts: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
     cab = _cab(spec)
     build_car_body(parts, spec, cab, paint)
     bed, load = _frame(parts, spec, cab.tail), (-spec.length / 2, cab.tail - 0.1)
-    if spec.trailer:
+    if _fifth_wheel(spec) is not None:
         _tractor_unit(parts, spec, cab, bed, paint)
     elif spec.livery == "fire" or "ladder" in spec.features:
         _lockers(parts, spec, load, bed, paint)
     elif spec.livery == "garbage":
         _compactor(parts, spec, load, bed)
-    else:
+    elif not spec.deck:
         _cargo_box(parts, spec, load, bed, paint.body)
         _fairing(parts, cab, spec.roof_height, paint.body)
     roof_accessories(parts, spec, (cab.roof_rear, cab.roof_front), cab.roof_half, cab.roof)
@@ -37,13 +37,20 @@ def build_trailer(parts: ModelParts, spec: ChassisSpec, paint: Paint) -> None:
     parts.body.pair(about(nose * 0.3, 0.07), about(spec.width * 0.3, 0.07), (bed * 0.3, bed), p.STEEL)
 
 
+def _fifth_wheel(spec: VehicleSpec) -> float | None:
+    """Its x, on a tractor unit."""
+    if spec.trailer:
+        return spec.trailer.hitch_x
+    return spec.coupling.x if spec.coupling and spec.coupling.x > -spec.length / 2 else None
+
+
 def _cab(spec: VehicleSpec) -> CarBody:
     car_body, (x, _, seat) = plain_car_body(spec, 0, 0), cushions(spec)[0]
     assert spec.cabin
     rear = min(
         x - 0.6, spec.axles[0].x - spec.wheel_radius - 0.15, *(d.x - d.width / 2 - 0.2 for d in spec.doors)
     )
-    rear = min(rear, spec.cabin.rear) if spec.trailer else rear
+    rear = min(rear, spec.cabin.rear) if _fifth_wheel(spec) is not None else rear
     cowl, belt = min(x + 1.05, car_body.nose - 0.04), seat + 0.24
     return replace(
         car_body,
@@ -105,9 +112,8 @@ def _fairing(parts: ModelParts, cab: CarBody, top: float, colour: Colour) -> Non
 
 
 def _tractor_unit(parts: ModelParts, spec: VehicleSpec, cab: CarBody, bed: float, paint: Paint) -> None:
-    assert spec.trailer
     _fairing(parts, cab, max(spec.roof_height, cab.roof) + 0.4, paint.body)
-    hitch = spec.trailer.hitch_x
+    hitch = _fifth_wheel(spec) or 0.0
     parts.body.rod((hitch, 0, bed - 0.1), (hitch, 0, bed + 0.12), 0.5, p.STEEL, 8)
     for y in (cab.half - 0.18, 0.18 - cab.half):
         parts.body.rod(

@@ -14,7 +14,7 @@ from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, Point, area_vector, placed, scaled
 from fishtail.view.geometry.nodes import NodePath
-from fishtail.view.models import bikes, cars, open_frames, trucks
+from fishtail.view.models import bikes, cars, open_frames, trailers, trucks
 from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel
 from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
@@ -74,9 +74,12 @@ def built_model(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -
 
 def _filled(parts: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> ModelParts:
     if isinstance(spec, TrailerSpec):
-        trucks.build_trailer(parts, spec, paint)
+        has_drawbar = spec.kingpin_x > spec.length / 2 or spec.deck
+        (trailers.build_drawbar_trailer if has_drawbar else trucks.build_trailer)(parts, spec, paint)
         return parts
     _builder_for(spec)(parts, spec, paint)
+    if spec.deck:
+        trailers.build_deck(parts, spec, paint)
     for seat in range(min(occupants, len(spec.seats))):
         (parts.detail if spec.doors else parts.body).add(occupant(spec, seat, parts.headroom))
     return parts

@@ -33,7 +33,11 @@ def _own_contacts(snapshot: dict[str, Any]) -> None:
     tables["manifolds"] = np.zeros(0, [("key_a", "<i8")])
 
 
-_MIGRATIONS: tuple[Callable[[dict[str, Any]], None], ...] = (_own_contacts,)  # from version 1 on
+def _joints(snapshot: dict[str, Any]) -> None:
+    snapshot["physics"]["tables"]["joints"] = np.zeros(0, [("id", "<i8")])
+
+
+_MIGRATIONS: tuple[Callable[[dict[str, Any]], None], ...] = (_own_contacts, _joints)  # from version 1 on
 
 FORMAT_VERSION = len(_MIGRATIONS) + 1
 

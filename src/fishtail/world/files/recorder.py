@@ -18,6 +18,7 @@ from fishtail.common.files import GrowingFile, PathLike, writing
 from fishtail.common.packing import encode
 from fishtail.compute.records import Rows, copied
 from fishtail.compute.vectors import Quat, Vec3, axes_of, to_world
+from fishtail.engine import tables
 from fishtail.level.stored_level import StoredLevel, store_level
 from fishtail.world.commands import ChangeGame, Command, Restore, SetControls
 from fishtail.world.events import AnyEvent
@@ -25,6 +26,8 @@ from fishtail.world.files.physics_state import capture, physics_digest
 from fishtail.world.files.stored_state import StoredEntries, build_id, store_entries, store_physics
 from fishtail.world.readings import wheel_steer
 from fishtail.world.simulation import Simulation
+from fishtail.world.storage.body_store import BodyStore
+from fishtail.world.storage.joint_rows import id_of
 
 FORMAT_VERSION = 1
 HASH_BYTES = 8
@@ -59,6 +62,9 @@ DRIVING = np.dtype(
     ]
 )
 
+ROPE = np.dtype([("ids", "<i8", 2), ("anchors", "<f8", (2, 3)), ("length", "<f4")])
+"""Each anchor is in its body's chassis frame, or for `LEVEL_ID` in the world."""
+
 _BLOCK_BYTES = 2**20
 _BLOCK_SECONDS = 1.0  # the most that a kill can lose
 
@@ -66,6 +72,19 @@ _BLOCK_SECONDS = 1.0  # the most that a kill can lose
 def tick_hash(simulation: Simulation) -> bytes:
     digest, game = physics_digest(simulation), simulation.game
     return (hashlib.sha256(digest + game.digest()).digest() if game else digest)[:HASH_BYTES]
+
+
+def ropes_in(store: BodyStore) -> Rows:
+    joints = store.joints.rows
+    joints = joints[(joints["kind"] == tables.ROPE) & ~joints["broken"]] if len(joints) else joints
+    ropes = np.zeros(len(joints), ROPE)
+    if len(joints):
+        ropes["ids"] = [
+            [id_of(store, key) for key in keys] for keys in joints[["body_key", "base_key"]].tolist()
+        ]
+        ropes["anchors"] = np.stack([joints["body_anchor"], joints["base_anchor"]], axis=1)
+        ropes["length"] = joints["high"]
+    return ropes
 
 
 class Heading(msgspec.Struct):
@@ -86,6 +105,7 @@ class StoredFrame(msgspec.Struct, array_like=True):
     driving: bytes
     events: list[AnyEvent]
     game_picture: dict[str, bytes] = {}
+    ropes: bytes = b""
 
 
 class Recorder:
@@ -140,6 +160,7 @@ class Recorder:
         stored = StoredFrame(
             simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
         )
+        stored.ropes = ropes_in(body_store).tobytes()
         if self._game:
             stored.game_picture = self._game.render_tables()
             self._controls = body_store.controls.rows.copy()

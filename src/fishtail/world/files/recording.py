@@ -15,12 +15,14 @@ from fishtail.compute.records import Rows
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.stored_level import restore_level
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.tables import LEVEL_ID
 from fishtail.world.commands import AddPlatform, AddProp, AnyCommand
 from fishtail.world.events import AnyEvent
 from fishtail.world.files.recorder import (
     DRIVING,
     FORMAT_VERSION,
     POSE,
+    ROPE,
     WHEEL,
     Heading,
     StoredFrame,
@@ -43,7 +45,8 @@ class Frame:
     wheels: Rows
     driving: Rows
     events: list[AnyEvent]
-    game: Mapping[str, bytes]  # a city's own tables, which its `Picture` reads
+    game: Mapping[str, bytes]  # a city's own tables, which its render state reads
+    ropes: Rows
 
 
 class Recording:
@@ -75,9 +78,11 @@ class Recording:
                 self._table(frame.wheels, WHEEL),
                 self._table(frame.driving, DRIVING),
             )
-            if not _is_drawable(*tables, ids, self.level):
+            ropes = self._table(frame.ropes, ROPE)
+            has_ends = is_in_range(ropes) and np.isin(ropes["ids"], [LEVEL_ID, *ids[0]]).all()
+            if not (has_ends and _is_drawable(*tables, ids, self.level)):
                 raise FileError(f"{self._source}: the tables of tick {frame.tick} are not valid")
-            yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture)
+            yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture, ropes)
 
     @property
     def verifiable(self) -> bool:

@@ -19,10 +19,18 @@ from fishtail.common.errors import FileError, FishtailError, InputError, unknown
 from fishtail.compute.kernels import PACKAGE_ROOT
 from fishtail.compute.records import Record, Rows
 from fishtail.level.level import Level
+from fishtail.spec.chassis import TrailerSpec, trailer_from_data
+from fishtail.spec.compounds import checked_parts
 from fishtail.spec.vehicle import VehicleSpec, checked
 from fishtail.vehicle.tables import Controls
 from fishtail.world.files.physics_state import PhysicsState, WorldMetadata
-from fishtail.world.files.validation import LARGEST_NUMBER, check_contacts, check_tables, check_values
+from fishtail.world.files.validation import (
+    LARGEST_NUMBER,
+    check_contacts,
+    check_joints,
+    check_tables,
+    check_values,
+)
 from fishtail.world.storage.body_store import STATE_RECORDS
 from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, blueprint_for
 
@@ -45,6 +53,7 @@ class StoredSpec(msgspec.Struct, omit_defaults=True):
     vehicle: VehicleSpec | None = None
     prop: PropSpec | None = None
     platform: PlatformSpec | None = None
+    trailer: TrailerSpec | None = None
 
 
 class StoredEntries(msgspec.Struct):
@@ -75,7 +84,12 @@ def build_id() -> str:
 
 def store_entries(entries: tuple[Entry, ...]) -> StoredEntries:
     places = {spec: place for place, spec in enumerate(dict.fromkeys(entry.spec for entry in entries))}
-    kinds: dict[Any, str] = {VehicleSpec: "vehicle", PropSpec: "prop", PlatformSpec: "platform"}
+    kinds: dict[Any, str] = {
+        VehicleSpec: "vehicle",
+        PropSpec: "prop",
+        PlatformSpec: "platform",
+        TrailerSpec: "trailer",
+    }
     specs: list[Any] = list(places)
     return StoredEntries(
         [StoredSpec(**{kinds[type(spec)]: spec}) for spec in specs],
@@ -112,6 +126,8 @@ def restore_physics(stored: StoredPhysics, level: Level, source: str) -> Physics
         raise FileError(f"{source}: its state does not match its bodies")
     check_tables(tables, level, source)
     check_contacts(tables, source)
+    keys = {2 * entry.id + member for entry in entries for member in range(1 + bool(entry.trailer_id))}
+    check_joints(tables["joints"], keys, stored.metadata.next_id, source)
     try:
         check_values((stored.metadata, [entry.birth for entry in entries]))
     except InputError as error:
@@ -144,6 +160,8 @@ def conform(stored: Rows | None, record: type[Record], source: str) -> Rows:
 def _checked_spec(stored: StoredSpec, level: Level) -> AnySpec:
     if stored.vehicle:
         return checked(stored.vehicle)
+    if stored.trailer:
+        return trailer_from_data(stored.trailer)
     spec = stored.prop or stored.platform
     if spec is None:
         raise FileError("it is of no known kind")
@@ -154,6 +172,12 @@ def checked_shape(spec: PropSpec | PlatformSpec, level: Level) -> AnySpec:
     checks.number("friction", getattr(spec, "friction", 1.0), 0, 100)
     checks.numbers("size", spec.size, (3,), 0.001, 1e5)
     checks.number("mass", getattr(spec, "mass", 1.0), 1e-3, 1e9)
+    if isinstance(spec, PropSpec):
+        checks.number("restitution", spec.restitution or 0, 0, 1)
+        if (spec.shape == "compound") != (spec.shapes is not None):
+            raise InputError("only a compound has shapes")
+        if spec.shape in ("compound", "capsule"):
+            checked_parts(spec.parts if spec.shapes is None else spec.shapes)
     checks.whole_number("surface", spec.surface, 0, len(level.surfaces) - 1)
     return spec
 

@@ -1,5 +1,6 @@
 """Checks on state that came from a file. Kernels trust what they are given."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,9 @@ from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.errors import FileError, InputError
 from fishtail.compute.records import Rows
 from fishtail.compute.simd import LANES
+from fishtail.engine.tables import LEVEL_KEY, ROPE
 from fishtail.level.level import Level
+from fishtail.spec.chassis import TrailerSpec, trailer_from_data
 from fishtail.spec.vehicle import VehicleSpec, checked
 from fishtail.vehicle.sim.tables import GEAR_SLOTS
 
@@ -46,6 +49,8 @@ def check_values(value: Any) -> None:
     """Every number and spec in a struct, at any depth."""
     if isinstance(value, VehicleSpec):
         checked(value)
+    elif isinstance(value, TrailerSpec):
+        trailer_from_data(value)
     elif isinstance(value, msgspec.Struct | tuple | list):
         for item in msgspec.structs.astuple(value) if isinstance(value, msgspec.Struct) else value:
             check_values(item)
@@ -64,3 +69,23 @@ def check_contacts(tables: Mapping[str, Rows], source: str) -> None:
         and are_orientations(manifolds["turn"])
     ):
         raise FileError(f"{source}: its contacts are not valid")
+
+
+def check_joints(joints: Rows, keys: set[int], next_id: int, source: str) -> None:
+    """`keys` are those of the world's bodies."""
+    ids, bodies, bases = (joints[name].tolist() for name in ("id", "body_key", "base_key"))
+    amounts = ("motor_force", "spring_frequency", "spring_damping", "break_force", "steady_force")
+    if not (
+        all(a < b for a, b in itertools.pairwise([0, *ids, next_id]))
+        and set(bodies) <= keys
+        and set(bases) <= keys | {LEVEL_KEY}
+        and (joints["body_key"] != joints["base_key"]).all()
+        and ((joints["kind"] >= 0) & (joints["kind"] <= ROPE)).all()
+        and not (joints["is_hitch"] & (joints["base_key"] == LEVEL_KEY)).any()
+        and (joints["low"] <= joints["high"]).all()
+        and (joints["twist_low"] <= joints["twist_high"]).all()
+        and all((joints[name] >= 0).all() for name in amounts)
+        and are_orientations(joints["body_frame"])
+        and are_orientations(joints["base_frame"])
+    ):
+        raise FileError(f"{source}: its joints are not valid")

@@ -2,13 +2,13 @@
 
 import math
 
-from fishtail.collision.shapes import BALL
-from fishtail.collision.support import convex_at
+from fishtail.collision.shapes import BALL, CAPSULE
+from fishtail.collision.support import Convex, convex_at
 from fishtail.collision.tree import EVERY_GROUP, bounds_round, find_rows, root_of
 from fishtail.compute.kernels import kernel, outlined_kernel
-from fishtail.compute.simd import LANES, lane_numbers, where
+from fishtail.compute.simd import LANES, lane, lane_numbers, where
 from fishtail.compute.spans import window
-from fishtail.compute.vectors import Axes, Vec3, clamp, dot, to_local, vec
+from fishtail.compute.vectors import Axes, Vec3, clamp, dot, length, to_local, unit, vec
 from fishtail.engine.proxies import group_of, sort
 from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams
 from fishtail.world.sensors.tables import (
@@ -16,7 +16,6 @@ from fishtail.world.sensors.tables import (
     PLATFORM_LABEL,
     PROP_LABEL,
     VEHICLE_LABEL,
-    PersonCapsule,
     Surroundings,
     Viewpoint,
 )
@@ -57,9 +56,20 @@ def code_of(params: BodyParams) -> float:
 @kernel
 def distance_to_shape(around: Surroundings, row: int, origin: Vec3, direction: Vec3) -> float:
     """In the shape's frame, and in lanes. It is infinite for a miss, and for a ray from inside."""
-    shape = convex_at(around.shapes, row)
+    whole, nearest = around.shapes.ranges[row], lane_numbers() + math.inf
+    for part in range(whole.first_part, whole.first_part + whole.parts):
+        start = origin - vec(around.shapes.ranges[part].at)
+        nearest = min(nearest, _distance_to_convex(convex_at(around.shapes, part), start, direction))
+    return nearest
+
+
+@kernel
+def _distance_to_convex(shape: Convex, origin: Vec3, direction: Vec3) -> float:
     if shape.form == BALL:
         return _distance_to_ball(origin, direction, shape.radius)
+    if shape.form == CAPSULE:
+        end = lane(vec(shape.vertices[0].at), 0)  # The other is opposite.
+        return distance_to_capsule(origin, direction, unit(end), length(end), shape.radius)
     enters, leaves = lane_numbers() - math.inf, lane_numbers() + math.inf
     for faces in shape.faces:
         for i in range(LANES):
@@ -80,17 +90,19 @@ def _distance_to_ball(origin: Vec3, direction: Vec3, radius: float) -> float:
 
 
 @kernel
-def distance_to_capsule(origin: Vec3, direction: Vec3, axis: Vec3, capsule: PersonCapsule) -> float:
+def distance_to_capsule(
+    origin: Vec3, direction: Vec3, axis: Vec3, half_length: float, radius: float
+) -> float:
     """From its centre. A ray meets the ball on its axis that is level with its entry to the endless tube."""
     start, step = dot(origin, axis), dot(direction, axis)
     a, b = max(1.0 - step * step, 1e-12), dot(origin, direction) - start * step
-    c = dot(origin, origin) - start * start - capsule.radius**2
+    c = dot(origin, origin) - start * start - radius**2
     entry = (-b - math.sqrt(max(b * b - a * c, 0.0))) / a
-    place = clamp(start + step * entry, -capsule.half_length, capsule.half_length)
+    place = clamp(start + step * entry, -half_length, half_length)
     return _distance_to_ball(
         Vec3(origin.x - axis.x * place, origin.y - axis.y * place, origin.z - axis.z * place),
         direction,
-        capsule.radius,
+        radius,
     )
 
 

@@ -412,5 +412,7 @@ def _draw_bodies(
             for layer in range(len(fan.layers)):
                 for block in range(first, end):
                     at = layer * blocks + _wrapped(block, blocks)
-                    distance = distance_to_capsule(centre * -1.0, vec(fan.rays[at].direction), axis, person)
+                    distance = distance_to_capsule(
+                        centre * -1.0, vec(fan.rays[at].direction), axis, person.half_length, person.radius
+                    )
                     _keep_nearer(scratch, at, distance, float(person.id * ID_UNIT + PERSON_LABEL))

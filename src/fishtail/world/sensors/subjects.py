@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.collision.bvh import Bvh, build_bvh
-from fishtail.collision.shapes import BALL, HULL, ConvexShape, Shapes, shape_tables
+from fishtail.collision.shapes import BARREL, CONE, HULL, ConvexShape, Shapes, shape_tables
 from fishtail.collision.tree import Tree, new_tree
 from fishtail.common.errors import InputError, brief
 from fishtail.compute.records import Ints, Rows
@@ -152,7 +152,9 @@ def _of_worlds(worlds: Worlds) -> Sensed:
 
 def _shapes_of(shapes: tuple[ConvexShape, ...]) -> Shapes:
     """Barrels and cones are their hulls, as they are to `World.raycast`."""
-    return shape_tables([shape if shape.form == BALL else shape._replace(form=HULL) for shape in shapes])
+    return shape_tables(
+        [shape._replace(form=HULL) if shape.form in (BARREL, CONE) else shape for shape in shapes]
+    )
 
 
 def _people_of(owner: World | Batch | Worlds) -> Rows:

@@ -11,6 +11,7 @@ import heapq
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fishtail.collision.cached_rays import NO_FACE
 from fishtail.collision.shapes import ConvexShape
@@ -18,7 +19,7 @@ from fishtail.collision.tree import Tree
 from fishtail.common.packing import encode
 from fishtail.compute.records import Ints, Record, Rows
 from fishtail.compute.simd_records import aligned_table
-from fishtail.engine.tables import Manifold, Touch
+from fishtail.engine.tables import LEVEL_KEY, JointState, Manifold, Touch
 from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.tables import (
     AUTOMATIC_GEAR,
@@ -49,6 +50,7 @@ STATE_RECORDS: dict[str, type[Record]] = {
     "controls": Controls,
     "manifolds": Manifold,
     "touches": Touch,
+    "joints": JointState,
 }
 
 _GAPPED: dict[str, type[Record]] = {
@@ -92,6 +94,7 @@ class BodyStore:
         self.vehicles, self.sim_params = GrowingTable(VehicleState), GrowingTable(SimParams)
         self.controls, self.accepted_controls = GrowingTable(Controls), GrowingTable(Controls)
         self.manifolds, self.touches = CountedTable(Manifold), CountedTable(Touch)
+        self.joints = CountedTable(JointState)
         self.index = BodyIndex(dt)
         self.entries: dict[int, Entry] = {}
         self.trailer_owners: dict[int, int] = {}
@@ -110,8 +113,13 @@ class BodyStore:
 
     @property
     def has_props(self) -> bool:
-        """Or platforms."""
+        """Or platforms, or loose trailers."""
         return len(self.entries) > len(self.vehicles.rows) - len(self._free_indices)
+
+    @property
+    def has_ground(self) -> bool:
+        """Whether wheels may find any body to stand on."""
+        return self.has_props or bool(self.body_params.rows["has_deck"].any())
 
     def frozen_entries(self) -> tuple[Entry, ...]:
         """One tuple for each revision, so that snapshots share it."""
@@ -194,6 +202,8 @@ class BodyStore:
         """Give the entry of this id a new spec. Its bodies and wheels start as zeros."""
         old = self.entries[entry.id]
         rows = self.rows_of(old)
+        if old.trailer_id and not entry.trailer_id:
+            self._drop_joints_of(2 * entry.id + 1)
         self.trailer_owners.pop(old.trailer_id, None)
         self._splice(rows, self.wheels_of(rows), entry)
         kept = self.manifolds.rows
@@ -201,7 +211,44 @@ class BodyStore:
             kept[(kept["key_a"] // 2 != entry.id) & (kept["key_b"] // 2 != entry.id)].tobytes()
         )
 
+    def add_joint(self, joint: Rows) -> None:
+        """Those that have broken go now, so that they do not pile up."""
+        joints = self.joints
+        if joints.rows["broken"].any():
+            joints.load(joints.rows[~joints.rows["broken"]].tobytes())
+        if len(joints.rows) == len(joints.room):
+            joints.reserve(2 * len(joints.room) + 4)
+            self._revise()
+        joints.room[joints.count[0]] = joint[0]
+        joints.count += 1
+        self.wake_jointed(joint)
+
+    def load_joints(self, joints: Rows) -> None:
+        if len(joints) > len(self.joints.room):
+            self.joints.reserve(2 * len(joints))
+            self._revise()
+        self.joints.load(joints.tobytes())
+
+    def drop_joints(self, dropped: NDArray[np.bool_]) -> None:
+        self.wake_jointed(self.joints.rows[dropped])
+        self.joints.load(self.joints.rows[~dropped].tobytes())
+
+    def wake_jointed(self, joints: Rows) -> None:
+        for key in {*joints["body_key"].tolist(), *joints["base_key"].tolist()} - {LEVEL_KEY}:
+            row = self.row_of(key // 2) + key % 2
+            self.bodies.rows["still_time"][row] = 0.0
+            self.mark_written(slice(row, row + 1))
+
+    def _drop_joints_of(self, *keys: int) -> None:
+        joints = self.joints.rows
+        if (
+            len(joints)
+            and (dropped := np.isin(joints["body_key"], keys) | np.isin(joints["base_key"], keys)).any()
+        ):
+            self.drop_joints(dropped)
+
     def remove(self, entry: Entry) -> None:
+        self._drop_joints_of(2 * entry.id, 2 * entry.id + 1)
         for name in _GAPPED:
             vars(self).pop(name, None)
         self._removed.append(entry.id)
@@ -226,6 +273,7 @@ class BodyStore:
             table.keep(kept_wheels)
         params = self.body_params.rows
         params["first_wheel"] = params["wheel_count"].cumsum() - params["wheel_count"]
+        self._rows_found = {}
         self.index.reset()
 
     def rebuild(self, entries: Iterable[Entry], vehicle_slots: int) -> None:

@@ -1,7 +1,8 @@
-"""What is in a world: an entry for each vehicle, prop and platform. Its parameter rows follow from it."""
+"""What is in a world: an entry for each vehicle, loose trailer, prop and platform, which gives its rows."""
 
 import functools
 import hashlib
+from typing import Any, cast
 
 import msgspec
 
@@ -9,15 +10,27 @@ from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, ConvexShape
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.packing import encode
 from fishtail.level.props import PropShape
+from fishtail.spec.chassis import TrailerSpec
+from fishtail.spec.compounds import Shape, ShapeKind
 from fishtail.spec.shapes import Point, barrel_hull, box_hull, cone_hull
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.parameters import Blueprint, blueprint_of, box_inertia, params_row
+from fishtail.vehicle.parameters import Blueprint, blueprint_of, box_inertia, loose_blueprint_of, params_row
 from fishtail.vehicle.tables import PLATFORM, PROP, VehicleParams, WheelParams
+from fishtail.world.storage.compounds import compound_of
 
 _FORMS = {"box": HULL, "ball": BALL, "barrel": BARREL, "cone": CONE}
-_LATER_FIELDS = ("gltf_forward",)
+_LATER_FIELDS = (
+    "gltf_forward",
+    "air_control",
+    "restitution",
+    "shapes",
+    "coupling",
+    "deck",
+    "kingpin_height",
+    "style",
+)
 _BALL_BOUNCE = 0.6
-_PROP_DRAG = 0.05  # 1/s
+_PROP_DRAG = 1e-3  # 1/m, for a terminal speed of about 100 m/s
 _PROP_SPIN_DAMPING = 0.6  # 1/s; it also stands for the rolling resistance that stops a ball
 
 
@@ -27,6 +40,13 @@ class PropSpec(msgspec.Struct, frozen=True):
     mass: float
     surface: int
     friction: float
+    restitution: float | None = None  # or else its shape's own
+    shapes: tuple[Shape, ...] | None = None  # of a compound, whose size is that of the box round them
+
+    @property
+    def parts(self) -> tuple[Shape, ...]:
+        """Its `shapes`, or the one that it is."""
+        return self.shapes or (Shape(cast(ShapeKind, self.shape), self.size),)
 
 
 class PlatformSpec(msgspec.Struct, frozen=True):
@@ -34,7 +54,7 @@ class PlatformSpec(msgspec.Struct, frozen=True):
     surface: int
 
 
-AnySpec = VehicleSpec | PropSpec | PlatformSpec
+AnySpec = VehicleSpec | TrailerSpec | PropSpec | PlatformSpec
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -49,12 +69,20 @@ class Entry(msgspec.Struct, frozen=True):
 @functools.lru_cache(maxsize=256)
 def spec_digest(spec: AnySpec) -> bytes:
     """Exported states hold it, so a field that came after format version 1 counts only once it is set."""
-    fields = msgspec.structs.asdict(spec)
-    counted = {name: value for name, value in fields.items() if not (name in _LATER_FIELDS and value is None)}
-    return hashlib.sha256(encode(counted)).digest()
+    return hashlib.sha256(encode(_counted_fields(spec))).digest()
+
+
+def _counted_fields(spec: AnySpec) -> dict[str, Any]:
+    return {
+        name: _counted_fields(value) if isinstance(value, TrailerSpec) else value
+        for name, value in msgspec.structs.asdict(spec).items()
+        if not (name in _LATER_FIELDS and value is None)
+    }
 
 
 def blueprint_for(spec: AnySpec) -> Blueprint:
+    if isinstance(spec, TrailerSpec):
+        return loose_blueprint_of(spec)
     return blueprint_of(spec) if isinstance(spec, VehicleSpec) else _wheelless_blueprint(spec)
 
 
@@ -63,6 +91,10 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
     if isinstance(spec, PlatformSpec):
         shape = ConvexShape(box_hull(spec.size))
         params = params_row(PLATFORM, 1.0, (1.0, 1.0, 1.0), shape)
+    elif spec.shape not in _FORMS:
+        shape, centre, (x, y, z), turn, thinnest = compound_of(spec.parts)
+        params = params_row(PROP, spec.mass, (spec.mass * x, spec.mass * y, spec.mass * z), shape, thinnest)
+        params["centre"], params["principal_axes"], params["is_skewed"] = centre * -1.0, turn, turn.w != 1.0
     else:
         inertia = box_inertia(spec.mass, spec.size)
         if spec.shape == "ball":
@@ -78,8 +110,10 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
             points=tuple((x, y, z + rise) for x, y, z in shape.points), form=_FORMS[spec.shape]
         )
         params = params_row(PROP, spec.mass, inertia, shape)
-        params["centre"], params["friction"] = (0.0, 0.0, rise), spec.friction
-        params["restitution"] = _BALL_BOUNCE * (spec.shape == "ball")
-        params["linear_damping"], params["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
+        params["centre"] = (0.0, 0.0, rise)
+    if isinstance(spec, PropSpec):
+        bounce = _BALL_BOUNCE * (spec.shape == "ball") if spec.restitution is None else spec.restitution
+        params["friction"], params["restitution"] = spec.friction, bounce
+        params["air_drag"], params["angular_damping"] = _PROP_DRAG, _PROP_SPIN_DAMPING
     params["surface"] = spec.surface if getattr(spec, "shape", "box") == "box" else NO_SURFACE
     return Blueprint(params, WheelParams.table(0), VehicleParams.table(0), (shape,))

@@ -21,13 +21,12 @@ from fishtail.compute.vectors import (
     put_quat,
     quat,
     rotation_by,
-    times,
-    to_local,
     to_world,
     vec,
 )
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.vehicle.contact_load import forget_contact_load
+from fishtail.vehicle.dynamic_ground import spin_from
 from fishtail.vehicle.hitch import hitch_point
 from fishtail.vehicle.sim.gearbox import start_engine
 from fishtail.vehicle.sim.tables import SimParams
@@ -86,11 +85,9 @@ def set_body(
 
 def velocities_after(body: np.void, params: np.void, impulse: Vec3, arm: Vec3) -> tuple[Vec3, Vec3]:
     """A body's velocity and spin once it is given `impulse`, at `arm` from its centre of mass."""
-    axes = axes_of(quat(body["orientation"]))
-    turn = to_world(axes, times(to_local(axes, cross(arm, impulse)), vec(params["inverse_inertia"])))
-    return vec(body["velocity"]) + impulse * float(params["inverse_mass"]), vec(
-        body["angular_velocity"]
-    ) + turn
+    state, fixed = (_records(np.array([row]))[0] for row in (body, params))
+    velocity = vec(state.velocity) + impulse * float(fixed.inverse_mass)
+    return velocity, vec(state.angular_velocity) + spin_from(state, fixed, cross(arm, impulse))
 
 
 def change_velocity(bodies: Rows, velocity: ArrayLike, spin: ArrayLike) -> None:
@@ -170,7 +167,7 @@ def set_down(
     vehicle.grip_front, vehicle.grip_rear = tuning.grip_front, tuning.grip_rear
     vehicle.steering = vehicle.curvature = vehicle.previous_curvature = 0.0
     vehicle.wheelspin_front = vehicle.wheelspin_rear = vehicle.fall_speed = vehicle.stun_time = 0.0
-    vehicle.drift, vehicle.drifting = 0.0, False
+    vehicle.drift, vehicle.drifting, vehicle.stalled = 0.0, False, False
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
     if tuning.sim:
         start_engine(tables.sim_params[index], vehicle, 0.0, tables.wheels[first.first_wheel].spin_rate)
@@ -192,7 +189,9 @@ def _set_body(
     put(body.tyre_torque, ZERO)
     put(body.hitch_force, ZERO)
     forget_contact_load(body)
-    body.still_time = body.contact_time = 0.0
+    put(body.force, ZERO)
+    put(body.torque, ZERO)
+    body.still_time = body.contact_time = body.submerged = body.flood = 0.0
 
 
 @kernel

@@ -19,12 +19,13 @@ from fishtail.compute.spans import window
 from fishtail.compute.vectors import UP, ZERO, Quat, Vec3, cross, dot, from_angles, length, vec
 from fishtail.engine.proxies import sort
 from fishtail.level.level import STANDARD_GRAVITY, Level
+from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.dynamic_ground import ground_box_of, is_ground
 from fishtail.vehicle.linear import diagonal, solve, with_force
-from fishtail.vehicle.parameters import blueprint_of
-from fishtail.vehicle.tables import NO_BODY, PROP, BodyParams, BodyState, WheelParams
+from fishtail.vehicle.tables import NO_BODY, BodyParams, BodyState, WheelParams
 from fishtail.world.storage.body_store import BodyStore
+from fishtail.world.storage.entries import blueprint_for
 
 SKY = 2e7  # m: above any level
 
@@ -78,9 +79,9 @@ class Ground:
             raise no_ground_at(at)
         return None if floor.surface == NO_SURFACE else floor
 
-    def spawn_pose(self, spec: VehicleSpec, at: tuple[float, ...], heading: float) -> SpawnPose:
+    def spawn_pose(self, spec: VehicleSpec | TrailerSpec, at: tuple[float, ...], heading: float) -> SpawnPose:
         """At ride height and tilted to the slope, or level in the air if `at` is higher than that."""
-        blueprint: Any = blueprint_of(spec)
+        blueprint: Any = blueprint_for(spec)
         place = np.array(at, float)
         spawn_pose = _find_spawn_pose(
             self.site, blueprint.body_params, blueprint.wheel_params, place, float(heading)
@@ -128,9 +129,9 @@ def floor_below(site: GroundTables, x: float, y: float, z: float, reach: float) 
         sort(rows)
         for row in rows:
             params = site.body_params[row]
-            if params.kind < PROP or params.surface == NO_SURFACE or params.id == site.placed_id:
+            if not is_ground(params) or params.id == site.placed_id:
                 continue
-            distance, normal = cast_at_box(box_of(site.bodies[row], params), Vec3(x, y, z), down)
+            distance, normal = cast_at_box(ground_box_of(site.bodies[row], params), Vec3(x, y, z), down)
             if distance < hit.distance:
                 hit, deck = Hit(distance, normal, site.body_params[row].surface), row
         if hit.surface == NO_SURFACE or hit.distance <= _FAR:

@@ -16,6 +16,7 @@ from fishtail.world.storage.entries import Entry
 from fishtail.world.storage.placement import centre_of, hitch_trailer, rest_wheels, set_body, set_vehicle_down
 from fishtail.world.storage.simulation_state import PendingChange, SimulationState
 from fishtail.world.storage.spawn_pose import SpawnPose
+from fishtail.world.storage.towing import bring_trailers
 
 COOLDOWN = 0.5  # s
 
@@ -50,6 +51,7 @@ def grant_requests(simulation: SimulationState) -> None:
             set_vehicle_down(
                 body_store, simulation.ground(entry.group), entry, spawn_pose, 0.0, simulation.gravity
             )
+            bring_trailers(simulation, vehicle_id)
             body_store.vehicles.rows["parked"][entry.index] = True
             simulation.outbox.append(VehicleReset(simulation.tick, vehicle_id))
         body_store.wheels.rows["flat"][body_store.wheels_of(body_store.rows_of(entry))] = False
@@ -58,6 +60,11 @@ def grant_requests(simulation: SimulationState) -> None:
 
 def set_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) -> None:
     """Keep the pose and the velocity, with the wheels as high over the ground as they were."""
+    _replace_spec(simulation, entry, spec)
+    bring_trailers(simulation, entry.id)
+
+
+def _replace_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) -> None:
     assert isinstance(entry.spec, VehicleSpec)
     body_store = simulation.body_store
     body_store.disturb(entry)
@@ -96,7 +103,8 @@ def set_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) -> No
         body_store.bodies.rows["position"][rows] += centre - centre_of(body_store, rows.start)
         return
     set_body(body_store, rows.start, centre, orientation, vec(old["velocity"]), vec(old["angular_velocity"]))
-    body_store.bodies.rows["proxy"][rows] = old["proxy"]
+    for name in ("proxy", "flood"):
+        body_store.bodies.rows[name][rows] = old[name]
     if spec.trailer:
         hitch_trailer(body_store, simulation.ground(entry.group), entry, bool(old_wheels["contact"].any()))
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fishtail.compute.records import Ints, Rows
-from fishtail.engine.tables import COLLISION, CROSSING, LANDING
+from fishtail.engine.tables import BREAK, COLLISION, CROSSING, LANDING
 
 _WHEN: list[Any] = [("world", np.int64), ("tick", np.int64)]
 _COLLISION = [
@@ -29,6 +29,12 @@ def collisions_in(worlds: Ints, events: Rows) -> Rows:
 def landings_in(worlds: Ints, events: Rows) -> Rows:
     worlds, events = _of_kind(LANDING, worlds, events)
     fields = [*_WHEN, ("id", np.int64), ("speed", float)]
+    return _table(fields, (worlds, events["tick"], events["first"], events["amount"]))
+
+
+def breaks_in(worlds: Ints, events: Rows) -> Rows:
+    worlds, events = _of_kind(BREAK, worlds, events)
+    fields = [*_WHEN, ("id", np.int64), ("force", float)]
     return _table(fields, (worlds, events["tick"], events["first"], events["amount"]))
 
 

@@ -6,10 +6,11 @@ import msgspec
 import numpy as np
 
 from fishtail.common.errors import InputError, brief
+from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.files.physics_state import PhysicsState, WorldMetadata, capture
 from fishtail.world.files.snapshot import RandomState
 from fishtail.world.simulation import Simulation
-from fishtail.world.storage.entries import Entry, PlatformSpec, PropSpec
+from fishtail.world.storage.entries import Entry
 from fishtail.world.systems import Attached, is_built_in
 from fishtail.world.world import World
 from fishtail.world.worlds.store import WorldsStore
@@ -101,6 +102,6 @@ def other_bodies(given: tuple[Entry, ...], wanted: tuple[Entry, ...]) -> str | N
 
 def _described(entry: Entry) -> str:
     spec = entry.spec
-    if isinstance(spec, PropSpec | PlatformSpec):
-        return f"{'prop' if isinstance(spec, PropSpec) else 'platform'} {entry.id}"
-    return f"vehicle {entry.id} ({spec.name})"
+    if isinstance(spec, VehicleSpec):
+        return f"vehicle {entry.id} ({spec.name})"
+    return f"{type(spec).__name__.removesuffix('Spec').lower()} {entry.id}"

@@ -7,9 +7,7 @@ import numpy as np
 
 from fishtail.compute.records import Bytes, Ints, Rows
 from fishtail.world.sensors.memory import Samples
-from fishtail.world.worlds.store import STATE_TABLES, WorldsStore
-
-_COUNTS = {"manifolds": "manifold_count", "touches": "touch_count"}
+from fishtail.world.worlds.store import COUNTS, STATE_TABLES, WorldsStore
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,7 +32,7 @@ def copy_tables(store: WorldsStore, which: Any) -> dict[str, Bytes]:
     copies = {}
     for name in STATE_TABLES:
         table = store.tables[name]
-        used = store.tables[_COUNTS[name]].flat[which].max() if name in _COUNTS else table.stride
+        used = store.tables[COUNTS[name]].flat[which].max() if name in COUNTS else table.stride
         copies[name] = np.array(table.bytes[which, : used * table.dtype.itemsize])
     return copies
 

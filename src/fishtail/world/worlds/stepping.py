@@ -16,6 +16,7 @@ from fishtail.compute.records import Bytes, Floats, Ints, Record, Table
 from fishtail.compute.spans import prefetch, window
 from fishtail.compute.threads import take_rows
 from fishtail.compute.vectors import vec
+from fishtail.engine.joint_links import row_with_key
 from fishtail.engine.proxies import catch_up, mark_dirty, wake_round
 from fishtail.engine.tables import CROSSING, Awake, BroadPhase, Contacts, EventRow, Scene
 from fishtail.engine.tick import EVERY_STAGE, NOT_FINITE, tick
@@ -51,6 +52,7 @@ class Strides(Record):
     sims: int
     manifolds: int
     touches: int
+    joints: int
     candidates: int
     pilot_params: int  # in bytes
     pilot_states: int
@@ -139,6 +141,8 @@ def _scene_of(worker: WorldsWorker, at: int) -> Scene:
         window(scene.contacts.manifolds, at * strides.manifolds, strides.manifolds),
         window(scene.contacts.touch_count, at, 1),
         window(scene.contacts.touches, at * strides.touches, strides.touches),
+        window(scene.contacts.joint_count, at, 1),
+        window(scene.contacts.joints, at * strides.joints, strides.joints),
     )
     events = window(scene.events, used, len(scene.events) - used)
     broad = _broad_phase_of(worker, at)
@@ -191,7 +195,9 @@ def _step_world(worker: WorldsWorker, at: int) -> None:
         if scene.contacts.touch_count[0] + most_pairs > strides.touches:
             own.shortage |= TOUCHES
             break
-        if counts.events + most_pairs + (zones + 1) * strides.bodies + strides.vehicles > len(scene.events):
+        if counts.events + most_pairs + (
+            zones + 1
+        ) * strides.bodies + strides.vehicles + strides.joints > len(scene.events):
             own.shortage |= EVENTS
             break
         if worker.pilots.address and not world.stages_left:
@@ -243,7 +249,7 @@ def _note_crossings(
         inside[cell] *= _UNSEEN
     for event in window(events, first, count - first):
         if event.kind == CROSSING:
-            cell = _row_of(bodies, event.first) * zones + event.second
+            cell = row_with_key(bodies, 2 * event.first, 0) * zones + event.second
             event.amount, inside[cell] = inside[cell], event.leaves > 1.0
     for cell in range(len(inside) * is_survey):
         if inside[cell] == _UNSEEN:
@@ -252,15 +258,6 @@ def _note_crossings(
             event.first, event.second = bodies[cell // zones].id, cell % zones
             event.enters = event.leaves = -1.0
     return count
-
-
-@kernel
-def _row_of(bodies: Table[BodyParams], owner: int) -> int:
-    low, high = 0, len(bodies)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if bodies[middle].owner < owner else (low, middle)
-    return low
 
 
 @entry_kernel

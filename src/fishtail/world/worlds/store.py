@@ -12,7 +12,7 @@ from fishtail.common.errors import SimulationError
 from fishtail.compute.records import Bytes, Floats, Ints, Record, Rows
 from fishtail.compute.simd_records import aligned_table
 from fishtail.compute.threads import even_spans
-from fishtail.engine.linking import link_contacts, link_vehicles
+from fishtail.engine.linking import link_contacts, link_scene, link_vehicles
 from fishtail.engine.tables import Awake, BroadPhase, Contacts, Counts, EventRow, Proxy, Scene, Touch
 from fishtail.vehicle.sim.tables import SimParams
 from fishtail.vehicle.tables import BodyParams, Model, State, StepOptions, VehicleParams, WheelParams
@@ -28,7 +28,8 @@ MODEL_RECORDS: dict[str, type[Record]] = {
     "vehicle_params": VehicleParams,
     "sim_params": SimParams,
 }
-STATE_TABLES = (*STATE_RECORDS, "manifold_count", "touch_count", "inside", "pilot_params", "pilot_states")
+COUNTS = {"manifolds": "manifold_count", "touches": "touch_count", "joints": "joint_count"}
+STATE_TABLES = (*STATE_RECORDS, *COUNTS.values(), "inside", "pilot_params", "pilot_states")
 
 _CANDIDATES_EACH = 4  # to begin with, for each body
 _SPARE_EVENTS = 1024
@@ -77,7 +78,7 @@ class WorldsStore:
             ("face_hints", "awake", "moved", "candidates", "deck_links", "decks"), np.int64
         )
         self.tables = {name: WorldTable(dtype, count) for name, dtype in dtypes.items()}
-        self.tables |= {name: WorldTable(np.int64, count, 1) for name in ("manifold_count", "touch_count")}
+        self.tables |= {name: WorldTable(np.int64, count, 1) for name in COUNTS.values()}
         self.tables |= {name: WorldTable(record.dtype, 1) for name, record in MODEL_RECORDS.items()}
         self.controls, self.accepted_controls = self.tables["controls"], self.tables["accepted_controls"]
         self.shapes: dict[ConvexShape, int] = {}
@@ -142,19 +143,19 @@ class WorldsStore:
         self.tables["body_params"].rows["shape"][stretch, : len(numbers)] = self.shape_numbers(shapes)[
             numbers
         ]
-        self.counts["has_props"] = source.has_props
+        self.counts["has_props"] = source.has_ground
         self.revision += 1
 
     def load_state(self, which: Any, tables: dict[str, bytes]) -> None:
         """Give those worlds one world's state."""
         counts = {name: len(content) // self.tables[name].dtype.itemsize for name, content in tables.items()}
-        self.reserve(manifolds=counts["manifolds"], touches=counts["touches"])
+        self.reserve(**{name: counts[name] for name in COUNTS})
         self.reserve(pilot_params=counts["pilot_params"], pilot_states=counts["pilot_states"])
         for name, content in tables.items():
             self.tables[name].load(which, content)
         self.accepted_controls.load(which, tables["controls"])
-        self.tables["manifold_count"].flat[which] = counts["manifolds"]
-        self.tables["touch_count"].flat[which] = counts["touches"]
+        for name, counter in COUNTS.items():
+            self.tables[counter].flat[which] = counts[name]
         self.worlds["bodies"][which], self.worlds["wheels"][which] = counts["bodies"], counts["wheels"]
         self.worlds["ticks_left"][which] = self.worlds["stages_left"][which] = 0
         self.worlds["failed"][which] = False
@@ -163,10 +164,7 @@ class WorldsStore:
     def state_of(self, world: int) -> dict[str, bytes]:
         row, tables = self.worlds[world], self.tables
         counts = {"bodies": row["bodies"], "wheels": row["wheels"]}
-        counts |= {
-            "manifolds": tables["manifold_count"].flat[world],
-            "touches": tables["touch_count"].flat[world],
-        }
+        counts |= {name: tables[counter].flat[world] for name, counter in COUNTS.items()}
         return {name: tables[name].rows[world, : counts.get(name)].tobytes() for name in STATE_RECORDS}
 
     def mark_written(self, which: Any) -> None:
@@ -193,6 +191,7 @@ class WorldsStore:
                 self._reserve_candidates(2 * tables["candidates"].stride)
             if not lacks_candidates.all():
                 most = (bodies + 1) * MOST_PATCHES + bodies * (bodies - 1) // 2
+                most = most if most > manifolds else 2 * manifolds  # Compounds need more.
                 self.reserve(manifolds=min(manifolds + manifolds // 2, most))
         if shortage & stepping.TOUCHES:
             self.reserve(touches=int(tables["touch_count"].flat.max()) + 2 * self._most_pairs())
@@ -215,6 +214,7 @@ class WorldsStore:
         link_vehicles(
             worker.model, worker.terrain, worker.state, worker.scratch, worker.scene.broad_phase.awake
         )
+        link_scene(worker.model, worker.terrain, worker.state, worker.scratch, worker.scene)
         if not self.options["contacts_step"][0]:
             start_compiling()()
             link_contacts(worker.model, worker.terrain, worker.state, worker.scene)
@@ -230,13 +230,21 @@ class WorldsStore:
             Tree(flat["nodes"], *np.zeros((2, bodies + 16), np.int64)),
             *(flat["proxies"], flat["moved"], flat["candidates"], np.zeros(candidates + 16, np.int64)),
         )
-        events = self._event_room + self._most_pairs() + (len(self._zones) + 2) * bodies + strides["vehicles"]
+        events = (
+            self._event_room
+            + self._most_pairs()
+            + (len(self._zones) + 2) * bodies
+            + strides["vehicles"]
+            + strides["joints"]
+        )
         scene: Any = (
             self._workers[0].scene.shapes if self._workers else shape_tables(list(self.shapes)),
             self._zones,
-            Contacts(flat["manifold_count"], flat["manifolds"], flat["touch_count"], flat["touches"]),
+            Contacts._make(flat[name] for name in Contacts._fields),
             BroadPhase._make(broad_phase),
-            SceneMemory().islands(bodies, strides["vehicles"], candidates, strides["manifolds"]),
+            SceneMemory().islands(
+                bodies, strides["vehicles"], candidates, strides["manifolds"], strides["joints"]
+            ),
             Touch.table(strides["touches"]),
             EventRow.table(events),
         )

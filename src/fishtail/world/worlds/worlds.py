@@ -138,6 +138,11 @@ class Worlds:
         """Those of the last step, with the fields `world`, `tick`, `id` and `speed`."""
         return events.landings_in(*self._last_events())
 
+    @property
+    def breaks(self) -> Rows:
+        """The joints that broke in the last step, with the fields `world`, `tick`, `id` and `force`."""
+        return events.breaks_in(*self._last_events())
+
     def step(self, ticks: int = 1) -> None:
         """Advance every world by `ticks`. Events are then in `collisions`, `crossings` and `landings`."""
         if type(ticks) is not int or ticks < 0:
