@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
     from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
     from fishtail.world.sensors.ranging import Camera, Grid, Lidar
+    from fishtail.world.telemetry_log import Telemetry
     from fishtail.world.vehicle import Vehicle
     from fishtail.world.world import World
     from fishtail.world.worlds.linearisation import linearise
@@ -137,6 +138,7 @@ __all__ = [
     "SpecError",
     "Street",
     "Surface",
+    "Telemetry",
     "Trailer",
     "Tyre",
     "TyreBurst",
@@ -225,6 +227,7 @@ _MODULES = {
     "world.handles": ["Platform", "Prop", "Trailer", "Wheel"],
     "world.files.recording": ["Recording"],
     "world.files.snapshot": ["Snapshot"],
+    "world.telemetry_log": ["Telemetry"],
     "world.vehicle": ["Vehicle"],
     "world.world": ["World"],
     "world.worlds.worlds": ["Worlds"],

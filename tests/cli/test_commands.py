@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 import tomllib
 
 import pytest
@@ -66,6 +67,25 @@ def test_telemetry_and_recording(fishtail, tmp_path):
     assert float(rows[-1]["x"]) == pytest.approx(report["distance_m"], abs=0.02)
     assert float(rows[-1]["speed"]) * 3.6 == pytest.approx(report["max_speed_kmh"], abs=0.1)
     assert ft.Recording(tmp_path / "run.rec").verify() == 240
+
+
+@pytest.mark.parametrize("suffix", ["csv", "mcap"])
+def test_run_writes_the_telemetry_that_the_same_program_does(fishtail, tmp_path, suffix):
+    (tmp_path / "in.csv").write_text("time,throttle,steer\n0,1,0.3\n")
+    assert fishtail(f"run semi --seconds 1.5 --inputs in.csv --out run.{suffix}")[0] == 0
+    world = ft.World()
+    car = world.spawn("semi")
+    log = world.add_system(ft.Telemetry(car))
+    car.drive(1, 0.3)
+    world.step(90)
+    log.save(tmp_path / f"own.{suffix}")
+    assert (tmp_path / f"run.{suffix}").read_bytes() == (tmp_path / f"own.{suffix}").read_bytes()
+
+
+def test_mcap_without_its_extra_is_refused_before_any_file_is_made(fishtail, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcap", None)
+    code, _, errors = fishtail("run --out run.mcap --record run.rec")
+    assert (code, ".[telemetry]" in errors, list(tmp_path.iterdir())) == (2, True, [])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 import sys
 import time
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 import av
 import pytest
 from loopback import PROCESS_TIMEOUT, fishtail_process, served
+from mcap.exceptions import EndOfFile
+from mcap.reader import NonSeekingReader, SeekingReader
 
 import fishtail as ft
 
@@ -48,6 +51,27 @@ def test_a_signal_keeps_a_run_s_outputs_and_the_earlier_ones(tmp_path, name):
     else:
         assert (set(files), ticks, process.returncode) == ({"run.rec", "run.png"}, len(rows), 128 + number)
         assert name in errors and "out.partial.csv" in errors and "Traceback" not in errors
+
+
+@POSIX
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_signal_keeps_mcap_telemetry(tmp_path, name):
+    (tmp_path / "out.mcap").write_text("precious")
+    command = "run --level circuit --pilot --laps 9999 --out out.mcap --record run.rec"
+    with fishtail_process(tmp_path, *command.split()) as process:
+        wait_for(process, tmp_path / "out.partial.mcap", 150_000)
+        process.send_signal(getattr(signal, name))
+        process.communicate(timeout=PROCESS_TIMEOUT)
+    ticks, times = ft.Recording(tmp_path / "run.rec").verify(), []
+    assert (tmp_path / "out.mcap").read_text() == "precious"
+    with (tmp_path / "out.partial.mcap").open("rb") as file:
+        if name == "SIGKILL":
+            with pytest.raises((EndOfFile, struct.error)):
+                for _, _, message in NonSeekingReader(file).iter_messages("/pose", log_time_order=False):
+                    times.append(message.log_time)
+            assert len(times) > 100 and abs(len(times) - ticks) <= 61
+        else:
+            assert len(list(SeekingReader(file).iter_messages("/pose"))) == ticks
 
 
 @POSIX

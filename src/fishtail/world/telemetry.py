@@ -2,20 +2,18 @@
 
 import math
 import time
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import msgspec
 
-from fishtail.common.files import GrowingFile
+from fishtail.common.extras import require_extra
+from fishtail.common.files import GrowingFile, PathLike, as_path, writing
 from fishtail.world.events import Collision
+from fishtail.world.telemetry_table import csv_header, csv_line, read_row
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
-_READINGS = (
-    *("heading", "pitch", "roll", "speed", "ground_speed", "yaw_rate"),
-    *("rear_slip", "wheelspin", "boost_meter"),
-)
-_CONTROLS = ("throttle", "steer", "brake", "handbrake", "boost")
 _MOST_CATCH_UP = 0.1  # s
 
 
@@ -42,14 +40,12 @@ class RunSummary(msgspec.Struct):
 
 
 class TelemetryRun:
-    """`telemetry` gets a CSV row after each tick: the state then, and the controls that led to it."""
+    """`write_sample`, from `telemetry_writer`, is called after each tick."""
 
-    def __init__(self, world: World, car: Vehicle, telemetry: GrowingFile | None) -> None:
-        self._world, self._car, self._telemetry = world, car, telemetry
+    def __init__(self, world: World, car: Vehicle, write_sample: Callable[[], None] | None) -> None:
+        self._world, self._car, self._write_sample = world, car, write_sample
         self._distance, self._fastest, self._collisions = 0.0, car.ground_speed, 0
         self._position = car.position.tolist()
-        if telemetry:
-            telemetry.write(",".join(("time", "x", "y", "z", *_READINGS, *_CONTROLS)).encode() + b"\n")
 
     def step(self) -> None:
         car = self._car
@@ -60,12 +56,60 @@ class TelemetryRun:
         before, self._position = self._position, car.position.tolist()
         self._distance += math.dist(before[:2], self._position[:2])
         self._fastest = max(self._fastest, car.ground_speed)
-        if self._telemetry:
-            readings = (getattr(car, name) for name in _READINGS)
-            row: Any = (self._world.time, *self._position, *readings, *car.controls[: len(_CONTROLS)])
-            self._telemetry.write(",".join(f"{round(value, 6) + 0.0:.6f}" for value in row).encode() + b"\n")
-            self._telemetry.has_content = True
+        if self._write_sample:
+            self._write_sample()
 
     def summary(self) -> RunSummary:
         world, figures = self._world, (self._distance, self._fastest * 3.6, self._collisions)
         return RunSummary(self._car.spec.name, world.level.name, world.time, *figures, world.state_hash())
+
+
+def is_mcap(path: PathLike) -> bool:
+    return as_path(path).suffix.lower() == ".mcap"
+
+
+def require_mcap() -> None:
+    for module in ("mcap", "mcap_protobuf", "foxglove_schemas_protobuf", "pyproj"):
+        require_extra("telemetry", module)
+
+
+@contextmanager
+def telemetry_writer(path: PathLike, world: World, car: Vehicle) -> Iterator[Callable[[], None]]:
+    """Gives a function that adds this moment to a growing file: MCAP by its suffix, or else CSV."""
+    width = len(read_row(world, car))
+    with GrowingFile(path) as output:
+        if is_mcap(path):
+            yield from _growing_mcap(path, output, width, world, car)
+            return
+        output.write(csv_header(width))
+
+        def write_sample() -> None:
+            output.write(csv_line(read_row(world, car)))
+            output.has_content = True
+
+        yield write_sample
+
+
+def _growing_mcap(
+    path: PathLike, output: GrowingFile, width: int, world: World, car: Vehicle
+) -> Iterator[Callable[[], None]]:
+    from fishtail.world.telemetry_mcap import McapWriter
+    from fishtail.world.telemetry_samples import SensorSuite
+
+    sensors = SensorSuite()
+    writer = McapWriter(output.file, sensors, width)
+
+    def write_sample() -> None:
+        sample = sensors.sample(world, car)
+        with writing(path):
+            writer.write(sample)
+        output.has_content = True
+
+    try:
+        yield write_sample
+    except BaseException:
+        with suppress(OSError):  # A full disk must not hide the error that ended the run.
+            writer.finish()
+        raise
+    with writing(path):
+        writer.finish()

@@ -57,7 +57,9 @@ def run(
     pilot: Annotated[bool, typer.Option("--pilot", help="Let the pilot drive the level's route.")] = False,
     laps: Annotated[int | None, typer.Option(help="The pilot's laps of a closed route: 1.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the pilot's run to this PNG file.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Write telemetry for each tick to this CSV file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write each tick's telemetry to a .csv or .mcap file.")
+    ] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording to this file.")] = None,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
     gravity: Annotated[float | None, typer.Option(help="In m/s^2, if not the level's.")] = None,
@@ -79,10 +81,12 @@ def run(
     from fishtail.level.loading import load_level
     from fishtail.pilot.measured_run import PilotRun
     from fishtail.world.files.control_scripts import DEMONSTRATION, read_script
-    from fishtail.world.telemetry import TelemetryRun
+    from fishtail.world.telemetry import TelemetryRun, is_mcap, require_mcap, telemetry_writer
     from fishtail.world.world import World
 
     _check_flags(pilot, inputs, laps, plot, director, video)
+    if out and is_mcap(out):
+        require_mcap()
     check_distinct({"--out": out, "--record": record, "--plot": plot, "--video": video})
     video_options = view_options.parsed_size(size), view_options.parse_view_options(camera), mute
     provider = director_options.chosen_provider(director, director_url, director_model)
@@ -99,9 +103,9 @@ def run(
 
     with (
         view_options.recorded(world, record, video, *video_options),
-        GrowingFile(out) if out else nullcontext() as rows,
+        telemetry_writer(out, world, car) if out else nullcontext() as write_sample,
     ):
-        telemetry = TelemetryRun(world, car, rows)
+        telemetry = TelemetryRun(world, car, write_sample)
         if pilot_run:
             by = f", directed by {provider.label}" if provider else ""
             with _plotted(pilot_run, f"{car.spec.name} on {world.level.name}{by}", plot):

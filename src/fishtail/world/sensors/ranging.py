@@ -115,13 +115,19 @@ class Lidar:
         """Of each beam from the nose, in rad and positive to the left."""
         return np.linspace(-self.fov / 2, self.fov / 2, self.beams) if self.beams > 1 else np.zeros(1)
 
-    @functools.cached_property
-    def _fan(self) -> Fan:
+    @property
+    def directions(self) -> Floats:
+        """Each beam's unit vector in the vehicle's frame, shaped as one vehicle's scan and then 3."""
         azimuths, elevations = np.meshgrid(self.angles, self.layers or (0.0,))
         level = np.cos(elevations)
         directions = np.stack(
             [level * np.cos(azimuths), level * np.sin(azimuths), np.sin(elevations)], axis=-1
         )
+        return directions if self.layers else directions[0]
+
+    @functools.cached_property
+    def _fan(self) -> Fan:
+        directions = self.directions.reshape(-1, self.beams, 3)
         return new_fan(directions, Vec3(*self.at), axes_of(from_angles(0.0)), self.max_distance)
 
     def scan(self, subject: Subject) -> NDArray[np.float32]:
