@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.linalg import solve_discrete_are
 
 import fishtail as ft
 
@@ -76,9 +77,35 @@ def test_about_a_given_state_it_has_the_terms_of_kinematics_and_of_the_engine():
         ({"state": {"vx": 1e6}}, "vx must be from"),
         ({"controls": [0, math.nan, 0]}, "controls"),
         ({"names": ["x", "x"]}, "each once"),
+        ({"names": "vx"}, "must be a list"),
+        ({"names": 3}, "must be a list"),
         ({"ticks": 0}, "ticks"),
     ],
 )
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ft.InputError, match=message):
         ft.linearise(ft.World().spawn(), **arguments)
+
+
+def test_a_vehicle_s_own_controls_can_be_given():
+    car = ft.World().spawn(speed=10)
+    car.drive(0.3, -0.2)
+    held = car.controls
+    car.drive()
+    assert ft.linearise(car, controls=held).controls.tolist() == [0.3, -0.2, 0]
+
+
+@pytest.mark.parametrize("name", ["gt", "sedan", "semi", "motorbike"])
+@pytest.mark.parametrize("ticks", [1, 6])
+def test_an_lqr_from_it_changes_lane(name, ticks):
+    world, names = ft.World(), ["y", "heading", "vy", "yaw_rate"]
+    car = world.spawn(name, (0, 2), speed=20)
+    car.drive(0.2)
+    model = ft.linearise(car, ticks=ticks, names=names)
+    a, b, kept = model.A, model.B[:, 1:2], [car.state_names.index(each) for each in names]
+    cost = solve_discrete_are(a, b, np.diag([1, 1, 0, 0]), 10)
+    gain = np.linalg.solve(10 + b.T @ cost @ b, b.T @ cost @ a)[0]
+    for _ in range(420 // ticks):
+        car.drive(0.2, -gain @ car.state_vector[kept])
+        world.step(ticks)
+    assert car.state_vector[kept] == pytest.approx(0, abs=0.05)

@@ -344,6 +344,7 @@ def test_a_row_that_is_reset_gets_no_reading_from_its_last_run(kind):
         (lambda: ft.Lidar().scan("car"), "a sensor reads"),
         (lambda: ft.Camera(1024, 1024).render(ft.Batch(n=2000)), "limit"),
         (lambda: ft.Camera(fov=math.pi), "fov"),
+        (lambda: ft.Camera.labels("town"), "takes a Level"),
         (lambda: ft.Grid(cell=0), "cell"),
         (lambda: ft.Imu(latency=-1), "latency"),
         (lambda: ft.Gps(rate=0), "rate"),
@@ -352,3 +353,13 @@ def test_a_row_that_is_reset_gets_no_reading_from_its_last_run(kind):
 def test_bad_settings_are_named(make, message):
     with pytest.raises(ft.InputError, match=message):
         make()
+
+
+def test_the_noise_of_worlds_follows_the_scene_s_seed():
+    imu, readings = ft.Imu(noise=1), []
+    for seed in (1, 2):
+        scene = ft.World(seed=seed)
+        scene.spawn()
+        readings.append(imu.read(ft.Worlds(scene, 2)).acceleration)
+        assert np.array_equal(readings[-1][0], imu.read(scene).acceleration)
+    assert len(np.unique(readings)) == np.size(readings)

@@ -53,6 +53,8 @@ def settle_fields(sensor: object, **checked: Any) -> None:
 
 def labels(level: Level) -> tuple[str, ...]:
     """What each number of a `label` means: nothing, the kinds of body, and then the level's surfaces."""
+    if not isinstance(level, Level):
+        raise InputError(f"labels takes a Level, such as world.level, got {brief(level)}")
     return (*LABELS, *(surface.name for surface in level.surfaces))
 
 

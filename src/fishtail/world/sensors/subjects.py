@@ -64,11 +64,9 @@ class Sensing:
 
         They follow from the sensor's settings, the world's seed and the tick, or else `at`, so they rewind.
         """
-        keys = (
-            zlib.crc32(repr(sensor).encode()),
-            getattr(self.owner, "seed", 0),
-            self.clock if at is None else at,
-        )
+        owner = self.owner
+        seed = owner._copies.scene.origin.seed if isinstance(owner, Worlds) else getattr(owner, "seed", 0)
+        keys = (zlib.crc32(repr(sensor).encode()), seed, self.clock if at is None else at)
         rows = len(self.sensed.viewpoints) if self.index is None else self.index + 1
         numbers = np.random.default_rng(keys).standard_normal((rows, size), dtype)
         return numbers if self.index is None else numbers[-1:]

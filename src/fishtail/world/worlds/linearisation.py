@@ -1,7 +1,7 @@
 """A vehicle's dynamics to first order, by differences between copies of its world."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from fishtail.common import checks
 from fishtail.common.errors import InputError, SimulationError, brief, unknown_name
 from fishtail.compute.records import Floats
-from fishtail.world.vehicle import Vehicle
+from fishtail.world.vehicle import HeldControls, Vehicle
 from fishtail.world.world import World
 from fishtail.world.worlds.copies import copy_scene
 from fishtail.world.worlds.worlds import Worlds
@@ -35,7 +35,7 @@ class Linearisation(NamedTuple):
 def linearise(
     car: Vehicle,
     state: ArrayLike | Mapping[str, float] | None = None,
-    controls: ArrayLike | Mapping[str, float] | None = None,
+    controls: ArrayLike | Mapping[str, float] | HeldControls | None = None,
     *,
     ticks: int = 1,
     names: Sequence[str] | None = None,
@@ -50,6 +50,10 @@ def linearise(
     if not isinstance(car, Vehicle):
         raise InputError(f"linearise takes a vehicle from world.spawn, got {brief(car)}")
     known, ticks = car.state_names, checks.whole_number("ticks", ticks, 1, 10_000)
+    if names is not None and (isinstance(names, str) or not isinstance(names, Iterable)):
+        raise InputError(f"names must be a list of entries of the state, got {brief(names)}")
+    if isinstance(controls, HeldControls):
+        controls = controls[:3]
     kept = list(range(len(known))) if names is None else [_place_of(name, known, "state") for name in names]
     if not kept or len(set(kept)) < len(kept):
         raise InputError(f"names must list some of the state, each once, got {brief(names)}")

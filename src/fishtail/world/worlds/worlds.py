@@ -1,6 +1,7 @@
 """Many copies of one world: what self-play and planning step by the thousand."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ from fishtail.world.worlds.setting import set_state
 from fishtail.world.worlds.snapshot import WorldsSnapshot, copy_tables, load_tables
 
 Which = ArrayLike | slice | None
+WhichVehicle = Vehicle | Sequence[Vehicle] | ArrayLike
 
 MAX_TOTAL_BODIES = 2_000_000
 
@@ -208,7 +210,7 @@ class Worlds:
     def place(
         self,
         which: Which,
-        vehicle: Vehicle | ArrayLike,
+        vehicle: WhichVehicle,
         at: ArrayLike,
         heading: ArrayLike = 0.0,
         speed: ArrayLike = 0.0,
@@ -223,7 +225,7 @@ class Worlds:
     def respawn(
         self,
         which: Which,
-        vehicle: Vehicle | ArrayLike,
+        vehicle: WhichVehicle,
         at: ArrayLike,
         heading: ArrayLike = 0.0,
         speed: ArrayLike = 0.0,
@@ -240,7 +242,7 @@ class Worlds:
         self._copies.resets[worlds, vehicles] += 1
         self._move(stepping.RESPAWN, worlds, vehicles, *placement)
 
-    def set_spec(self, which: Which, vehicle: Vehicle | ArrayLike, spec: Vehicles) -> None:
+    def set_spec(self, which: Which, vehicle: WhichVehicle, spec: Vehicles) -> None:
         """Change one vehicle's spec in each of those worlds, as `Vehicle.set_spec` does. A reset undoes it.
 
         `spec` is one for all, or one for each world. With many worlds, `respawn` is far quicker.
@@ -349,6 +351,8 @@ class Worlds:
         return checks.whole_number("a world's number", world, 0, len(self) - 1)
 
     def _chosen(self, which: Which) -> Ints:
+        if isinstance(which, tuple) and len(which) == 1 and isinstance(which[0], np.ndarray):
+            which = which[0]  # as np.nonzero and np.where give it
         return chosen_rows(which, len(self), "which")
 
     def _running(self, which: Which) -> Ints:
@@ -358,12 +362,12 @@ class Worlds:
         return chosen
 
     def _vehicles(self, vehicle: Any, count: int) -> Ints:
-        if isinstance(vehicle, Vehicle):
-            known = np.flatnonzero(self._state.id[0] == vehicle.id)
-            if not len(known):
-                raise InputError(f"these worlds have no copy of {vehicle!r}")
-            vehicle = known[0]
-        if isinstance(vehicle, slice | None) or np.asarray(vehicle).dtype == bool:
+        is_list = isinstance(vehicle, list | tuple | range)
+        vehicle = [self._index_of(each) for each in vehicle] if is_list else self._index_of(vehicle)
+        if not self._store.controls.stride:
+            raise InputError("these worlds have no vehicles")
+        is_array = isinstance(vehicle, np.ndarray) and vehicle.dtype.kind in "iu"
+        if not is_array and not all(map(_is_index, vehicle if is_list else [vehicle])):
             raise InputError(f"vehicle must be an index or a handle, got {brief(vehicle)}")
         indices = chosen_rows(vehicle, self._store.controls.stride, "vehicle")
         if np.ndim(vehicle) and len(indices) != count:
@@ -373,6 +377,13 @@ class Worlds:
                 f"the vehicle with the index {indices[~present][0]} had been removed from the scene"
             )
         return indices if np.ndim(vehicle) else np.repeat(indices, count)
+
+    def _index_of(self, vehicle: Any) -> Any:
+        if not isinstance(vehicle, Vehicle):
+            return vehicle
+        if not len(known := np.flatnonzero(self._state.id[0] == vehicle.id)):
+            raise InputError(f"these worlds have no copy of {vehicle!r}")
+        return known[0]
 
     def _placements(self, which: Which, vehicle: Any, at: Any, heading: Any, speed: Any) -> tuple[Any, ...]:
         count = len(worlds := self._running(which))
@@ -389,7 +400,7 @@ class Worlds:
         return placements
 
     def _rig(self, worlds: Ints, vehicle: Any) -> Rig:
-        if not len(worlds) or np.ndim(vehicle):
+        if not len(worlds) or isinstance(vehicle, Sequence) or np.ndim(vehicle):
             raise InputError("a state vector is of one vehicle, in at least one world")
         index, found = self._vehicles(vehicle, 1)[0], self._copies.finder.find()
         firsts = worlds[np.unique(self._store.worlds["model"][worlds], return_index=True)[1]]
@@ -406,6 +417,10 @@ class Worlds:
     def _move(self, action: int, *placements: Any) -> int:
         lost: int = _move_vehicles(self._store.workers(1)[0], action, *placements)
         return lost
+
+
+def _is_index(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def _work(workers: list[stepping.WorldsWorker], ticks: int, thread: int) -> None:
