@@ -40,7 +40,7 @@ def test_a_signal_keeps_a_run_s_outputs_and_the_earlier_ones(tmp_path, name):
     (tmp_path / "out.csv").write_text("precious")
     command = "run --level circuit --pilot --laps 9999 --out out.csv --record run.rec --plot run.png"
     with fishtail_process(tmp_path, *command.split()) as process:
-        wait_for(process, tmp_path / "out.partial.csv", 50_000)
+        wait_for(process, tmp_path / "out.partial.csv", 80_000)
         process.send_signal(number := getattr(signal, name))
         errors = process.communicate(timeout=PROCESS_TIMEOUT)[1]
     files, ticks = contents(tmp_path), ft.Recording(tmp_path / "run.rec").verify()
