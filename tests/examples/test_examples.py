@@ -22,7 +22,7 @@ def test_the_arrow_keys_drive_it(tmp_path, name):
         example.quit()
 
 
-@pytest.mark.parametrize("name", [*SHORT, "kart_game.py"])
+@pytest.mark.parametrize("name", [*SHORT, "kart_game.py", "mppi.py"])
 def test_it_is_short_and_keeps_to_the_public_interface(name):
     source = (EXAMPLES / name).read_text()
     assert name not in SHORT or len(source.splitlines()) < 60
@@ -64,3 +64,9 @@ def test_a_pad_boosts_and_a_gate_out_of_order_does_not_count(karts):
         player.place(*game["place"](point), speed=15)
         world.step(40)
         assert race.state.passed[player.id] == passed
+
+
+def test_mppi_brakes_for_the_first_corner_and_keeps_to_the_road():
+    """The corner is about 160 m from the start."""
+    metres, seconds, off_road = runpy.run_path(str(EXAMPLES / "mppi.py"))["drive"](rollouts=64, seconds=12)
+    assert metres > 200 and (seconds, off_road) == (12, 0)
