@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 import fishtail as ft
 from fishtail.play.devices import Input
@@ -106,11 +107,39 @@ def tuning(stage: Stage) -> np.ndarray:
     return stage.picture()
 
 
+def sensors(path: Path) -> None:
+    """What a car in the town's traffic senses."""
+    town = ft.City("town", seed=2)
+    car = town.spawn("sedan", (-28, -22), 0.5)
+    for name, at, heading in (("bus", (-12, -9), 2.2), ("taxi", (-19, -21), 0.2), ("van", (-33, -12), 1.0)):
+        town.spawn(name, at, heading)
+    town.spawn_person((-23, -18))
+    town.add_prop((-22, -15.5), (0.6, 0.6, 0.9), shape="barrel")
+    town.step(30)
+    lidar = ft.Lidar(max_distance=60)
+    ranges, image, grid = lidar.scan(car), ft.Camera(128, 96).render(car), ft.Grid(128).render(car)
+    figure = Figure((12, 3), layout="constrained")
+    scan, depth, label, above = figure.subplots(1, 4, width_ratios=(3, 4, 4, 3))
+    forward, left, _ = (lidar.directions * ranges[:, None]).T
+    scan.fill([0, *-left], [0, *forward], color="#dde8f4")
+    scan.scatter(*np.array([-left, forward])[:, ranges < 60], s=2)
+    scan.set(xlim=(-32, 32), ylim=(-32, 32), aspect=1)
+    depth.imshow(image.depth, cmap="magma_r", norm="log")
+    for axes, labels in ((label, image.label), (above, grid.label)):
+        axes.imshow(labels, cmap="tab20", vmin=0, vmax=20, interpolation="nearest")
+    for axes, title in zip(
+        figure.axes, ("Lidar", "Camera: depth", "Camera: label", "Grid: label"), strict=True
+    ):
+        axes.set(title=title, xticks=[], yticks=[])
+    figure.savefig(path, dpi=100)
+
+
 def main() -> None:
     with Stage.offscreen((2 * SIZE[0], 2 * SIZE[1])) as stage:
         write_picture(FOLDER / "drive.jpg", resized(drift(stage), SIZE))
         write_picture(FOLDER / "city.jpg", resized(city(stage), SIZE))
         write_picture(FOLDER / "tuning.jpg", resized(tuning(stage), SIZE))
+    sensors(FOLDER / "sensors.png")
     classes = sheet([ft.load_vehicle(name) for name in ft.vehicle_names()], lambda: None)
     write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))
     vary = {
