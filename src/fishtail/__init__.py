@@ -77,6 +77,7 @@ if TYPE_CHECKING:
     from fishtail.world.joint import Joint
     from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
     from fishtail.world.sensors.ranging import Camera, Grid, Lidar
+    from fishtail.world.telemetry_log import Telemetry
     from fishtail.world.vehicle import Vehicle
     from fishtail.world.world import World
     from fishtail.world.worlds.linearisation import linearise
@@ -148,6 +149,7 @@ __all__ = [
     "SpecError",
     "Street",
     "Surface",
+    "Telemetry",
     "Trailer",
     "TrailerSpec",
     "Tyre",
@@ -242,6 +244,7 @@ _MODULES = {
     "world.handles": ["Platform", "Prop", "Trailer", "Wheel"],
     "world.files.recording": ["Recording"],
     "world.files.snapshot": ["Snapshot"],
+    "world.telemetry_log": ["Telemetry"],
     "world.vehicle": ["Vehicle"],
     "world.world": ["World"],
     "spec.compounds": ["Shape"],

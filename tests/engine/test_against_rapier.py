@@ -37,7 +37,7 @@ def in_rapier(boxes, friction, gravity, seconds):
     world.add_collider(rapier.Collider.halfspace((0.0, 0.0, 1.0)).friction(friction))
     for at, mass, velocity in boxes:
         cube = rapier.Collider.cuboid(0.5, 0.5, 0.5).mass(mass).friction(friction)
-        builder = rapier.RigidBody.dynamic().linear_damping(DRAG).angular_damping(SPIN_DAMPING)
+        builder = rapier.RigidBody.dynamic().angular_damping(SPIN_DAMPING)
         handles.append(world.add_body(builder.translation(at).linvel(velocity), [cube]))
     for _ in range(round(seconds * RAPIER_HZ)):
         world.step()
@@ -52,7 +52,7 @@ def in_rapier(boxes, friction, gravity, seconds):
 def test_boxes_that_meet_head_on_go_on_together(speed, mass, hz):
     scene = [((-1, 0, 9), mass, (speed, 0, 0)), ((1, 0, 9), 20, (-speed / 2, 0, 0))], 0.5, 0, 0.5
     (_, velocities, spins), (_, theirs, _) = in_fishtail(*scene, hz), in_rapier(*scene)
-    shared = (mass - 20 / 2) * speed / (mass + 20) * math.exp(-DRAG * 0.5)
+    shared = (mass - 20 / 2) * speed / (mass + 20) * math.exp(-DRAG * speed * 0.5)
     assert velocities == approx(np.array([[shared, 0, 0]] * 2), abs=0.02 * speed)
     assert velocities[0] == approx(theirs[0], abs=0.03 * speed)  # Rapier's light box still bounces a little.
     assert np.abs(spins).max() < 0.01 * speed
@@ -74,7 +74,7 @@ def test_an_offset_blow_gives_the_impulse_that_mechanics_does(offset, hz):
     """The faces stick, so both spin alike, and for each kg, J (2 + 1.2 offset^2) is the closing speed."""
     scene = [((-1, 0, 9), 20, (5, 0, 0)), ((1, offset, 9), 20, (0, 0, 0))], 0.7, 0, 0.3
     _, velocities, spins = in_fishtail(*scene, hz)
-    impulse = 5 * math.exp(-DRAG * 0.3) / (2 + 1.2 * offset**2)
+    impulse = 5 * math.exp(-DRAG * 5 * 0.3) / (2 + 1.2 * offset**2)
     assert velocities[1, 0] == approx(impulse, rel=0.02)
     assert spins[:, 2] == approx([1.2 * offset * impulse * math.exp(-SPIN_DAMPING * 0.1)] * 2, rel=0.04)
 
@@ -86,7 +86,7 @@ def test_a_sliding_box_stops_where_friction_says(heading, friction, hz):
     way = np.array([math.cos(heading), math.sin(heading), 0])
     scene = [((0, 0, 0.5), 20, tuple(8 * way))], friction, G, 5
     ours, theirs, slowing = in_fishtail(*scene, hz), in_rapier(*scene), friction * G
-    distance = (8 - slowing / DRAG * math.log1p(8 * DRAG / slowing)) / DRAG  # from v' = -mu g - k v
+    distance = math.log1p(8**2 * DRAG / slowing) / (2 * DRAG)  # from v' = -mu g - k v^2
     allowed = 8 / hz + 0.01 * distance  # a tick's travel, and a hundredth
     assert math.dist(ours[0, 0], distance * way + (0, 0, 0.5)) < allowed
     assert math.dist(ours[0, 0], theirs[0, 0]) < allowed

@@ -58,7 +58,8 @@ def test_momentum_is_kept_and_energy_never_grows(seed, hz):
     events, scale = [], (params["mass"] * 10).sum()
     for _ in range(2 * hz):
         before = energy(world)
-        momentum = (params["mass"] / (1 + params["linear_damping"] / hz)) @ bodies["velocity"]
+        drag = params["air_drag"] * np.linalg.norm(bodies["velocity"], axis=1)
+        momentum = (params["mass"] / (1 + drag / hz)) @ bodies["velocity"]
         events += world.step()
         assert params["mass"] @ bodies["velocity"] == pytest.approx(momentum, abs=1e-9 * scale)
         assert energy(world) <= before * (1 + 1e-6)

@@ -215,3 +215,26 @@ def test_prediction_holds_at_other_tick_rates(lan, hz):
     assert client.city.hz == hz
     assert client.vehicle.speed > 5
     assert np.quantile(client.corrections, 0.99) < 0.05
+
+
+@pytest.mark.parametrize("load", ["caravan", "rope"])
+def test_what_it_tows_is_shown_and_predicted_with_it(lan, load):
+    client, player = joined(lan, vehicle="pickup")
+    city, car = lan.server.city, player.vehicle
+    if load == "caravan":
+        car.hitch(towed := city.spawn_trailer(load, (0, 50)))
+    else:
+        towed = city.add_prop(car.position - (15, 0, 0), mass=400)
+        city.add_joint("rope", car, towed)
+    client.drive(0.5, 0.1)
+    lan.run(5)
+    shown, distance = client.city.get(towed.id), math.dist(towed.position, car.position)
+    assert car.speed > 5
+    assert np.quantile(client.corrections[-40:], 0.9) < 0.05
+    assert math.dist(shown.position, client.vehicle.position) == pytest.approx(distance, abs=0.15)
+    assert (client.vehicle.trailer, len(client.city.joints)) == (
+        (shown, 0) if load == "caravan" else (None, 1)
+    )
+    car.unhitch() if load == "caravan" else city.remove(city.joints[0])
+    lan.run(0.5)
+    assert (client.vehicle.trailer, client.city.joints) == (None, [])

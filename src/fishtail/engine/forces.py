@@ -1,4 +1,4 @@
-"""What acts on a body between its contacts: users' forces, riders' wheels, and for a prop, gravity and drag."""
+"""What acts on a body between its contacts: users, riders, and for a prop, gravity and drag."""
 
 from fishtail.compute.kernels import outlined_kernel
 from fishtail.compute.spans import window
