@@ -104,7 +104,7 @@ def _accelerate(person: PersonState, rules: Rules, pace: float, dt: float) -> No
     own = horizontal(vec(person.velocity) - carried)
     if person.act == STAND:
         target_velocity = move_input(person) * (rules.sprint_speed if person.sprint else rules.walk_speed)
-        target_velocity *= pace
+        target_velocity = target_velocity * pace
     if person.steered:
         own = horizontal(vec(person.wish))
     else:
