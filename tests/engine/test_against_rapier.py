@@ -40,6 +40,8 @@ def in_rapier(boxes, friction, gravity, seconds):
         builder = rapier.RigidBody.dynamic().angular_damping(SPIN_DAMPING)
         handles.append(world.add_body(builder.translation(at).linvel(velocity), [cube]))
     for _ in range(round(seconds * RAPIER_HZ)):
+        for body in (world.rigid_bodies[handle] for handle in handles):
+            body.linear_damping = DRAG * math.hypot(*body.linvel.to_tuple())
         world.step()
     bodies = [world.rigid_bodies[handle] for handle in handles]
     rows = [[vector.to_tuple() for vector in (b.translation, b.linvel, b.angvel)] for b in bodies]

@@ -155,7 +155,7 @@ def test_a_crate_holds_on_a_slope_up_to_its_angle_of_friction(facing, degrees, s
     run(world, 2)
     speed = np.linalg.norm(crate.velocity)
     run(world, 0.5)
-    pull = G * (math.sin(angle) - 0.5 * math.cos(angle)) - 0.05 * speed if slides else 0
+    pull = G * (math.sin(angle) - 0.5 * math.cos(angle)) - 1e-3 * speed**2 if slides else 0
     assert (np.linalg.norm(crate.velocity) - speed) / 0.5 == pytest.approx(pull, rel=0.05)
     assert slides or speed == 0
 

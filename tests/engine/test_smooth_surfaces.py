@@ -170,18 +170,14 @@ def test_a_body_slides_over_a_pieced_floor_as_far_as_friction_lets_it(kind, plac
             body, friction, drag = (
                 world.add_prop(moved((0, 0, 1.3), place), (0.9, 0.9, 0.5), **options),
                 0.2,
-                0.05,
+                1e-3,
             )
         run(world, 1.5)
         origin = body.position
         body.set_velocity(speed * along)
         heights = watch(world, 5, lambda body=body: body.position[2])
         slowing = friction * G
-        way = (
-            speed / drag - slowing / drag**2 * math.log1p(drag * speed / slowing)
-            if drag
-            else speed**2 / 2 / slowing
-        )
+        way = math.log1p(drag * speed**2 / slowing) / (2 * drag) if drag else speed**2 / 2 / slowing
         assert body.position - origin == pytest.approx(way * along, abs=0.02 * way + speed / hz), shape
         assert np.ptp(heights) < 0.01, shape
 

@@ -40,7 +40,7 @@ def growths(monkeypatch):
     """The stage at which the tick ran out of room, each time that it did."""
     stages, grow = [], SceneMemory.grow
     monkeypatch.setattr(
-        SceneMemory, "grow", lambda memory, stage: (stages.append(stage), grow(memory, stage))
+        SceneMemory, "grow", lambda memory, index, stage: (stages.append(stage), grow(memory, index, stage))
     )
     return stages
 

@@ -231,7 +231,9 @@ def test_what_it_tows_is_shown_and_predicted_with_it(lan, load):
     shown, distance = client.city.get(towed.id), math.dist(towed.position, car.position)
     assert car.speed > 5
     assert np.quantile(client.corrections[-40:], 0.9) < 0.05
-    assert math.dist(shown.position, client.vehicle.position) == pytest.approx(distance, abs=0.15)
+    assert math.dist(shown.render_pose.position, client.vehicle.render_pose.position) == pytest.approx(
+        distance, abs=0.15
+    )
     assert (client.vehicle.trailer, len(client.city.joints)) == (
         (shown, 0) if load == "caravan" else (None, 1)
     )

@@ -2,15 +2,16 @@
 
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.spans import window
-from fishtail.compute.vectors import length, vec
+from fishtail.compute.vectors import length, put, to_world, vec
 from fishtail.engine.joint_tree import factor_tree
 from fishtail.engine.joints import add_joint, end_substep, error_of, impulse_of, pose_of, warm_joint
-from fishtail.engine.solver_bodies import load_pose
-from fishtail.engine.tables import NO_ROW, Blocks, Scene
+from fishtail.engine.solver_bodies import inverse_inertia_of, load_pose
+from fishtail.engine.tables import BALL_JOINT, NO_ROW, Blocks, JointState, Scene, SolverBody
 from fishtail.vehicle.tables import Model, State
 
 _SLOP = 2e-4  # m or rad of error that is left alone
 _STIFFNESS_SHARE = 0.5
+_TAUT = 200.0  # m/s^2: a force over the lighter body's mass
 _FORCE_GROWTH = 2.0  # of the steady force, from one tick to the next
 
 
@@ -30,7 +31,23 @@ def stiffen_bodies(model: Model, state: State, scene: Scene, root: int) -> None:
                 body.least_inertia += _STIFFNESS_SHARE * joint.steady_force * arm * dt * dt
                 body.swing = max(body.swing, arm)
                 load_pose(body, state.bodies[row], model.bodies[row])
+        if joint.kind == BALL_JOINT:
+            _damp_shaking(joint, islands.bodies[link.base], islands.bodies[link.body], dt)
         number = link.next
+
+
+@kernel
+def _damp_shaking(joint: JointState, a: SolverBody, b: SolverBody, dt: float) -> None:
+    """A taut chain's links would buzz for ever. Real ones rub, and this stands for that."""
+    excess = joint.steady_force - _TAUT / max(a.inverse_mass, b.inverse_mass)
+    if excess <= 0.0 or not a.inverse_mass * b.inverse_mass:
+        return
+    slip, arm = vec(b.spin) - vec(a.spin), min(length(vec(joint.body_anchor)), length(vec(joint.base_anchor)))
+    turn_a, turn_b = to_world(inverse_inertia_of(a), slip), to_world(inverse_inertia_of(b), slip)
+    drag = _STIFFNESS_SHARE * excess * arm * dt * dt
+    share = drag / (1.0 + drag * length(turn_a + turn_b) / max(length(slip), 1e-12))
+    put(a.spin, vec(a.spin) + turn_a * share)
+    put(b.spin, vec(b.spin) - turn_b * share)
 
 
 @kernel

@@ -53,7 +53,7 @@ class Seat(Part, frozen=True, kw_only=True):
     door: Annotated[str, about("The door that it is reached by; none if open", max_length=40)] | None = None
 
 
-class Coupling(Part, frozen=True, kw_only=True):
+class TowPoint(Part, frozen=True, kw_only=True):
     x: Offset
     height: Annotated[float, quantity("m", 0.01, 10, "Above the ground, at rest")] = COUPLING_HEIGHT
     load: Annotated[float, quantity("kg", 0, 1e6, "On it, for which the springs are set")] = 0.0
@@ -127,7 +127,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         float, quantity("rad/s^2", 0, 1000, "The most that the steadier can do; a harder ram tips the body")
     ] = 20.0
 
-    coupling: Annotated[Coupling, about("Where a trailer is hitched, if not just behind the tail")] | None = (
+    coupling: Annotated[TowPoint, about("Where a trailer is hitched, if not just behind the tail")] | None = (
         None
     )
     deck: Annotated[Deck, about("A stretch of the chassis box's top that wheels stand on")] | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 from fishtail.common.errors import SpecError, brief, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
-from fishtail.spec.chassis import ChassisSpec, Coupling, TrailerSpec, trailer_from_data
+from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec, trailer_from_data
 from fishtail.spec.toml_writing import FORMAT_VERSION
 from fishtail.spec.vehicle import VehicleSpec
 
@@ -44,7 +44,7 @@ def _built_in(name: str) -> TrailerSpec:
     return trailer_from_data(read_toml(_CATALOGUE / f"{plain}.toml"))
 
 
-def coupling_of(chassis: ChassisSpec) -> Coupling | None:
+def coupling_of(chassis: ChassisSpec) -> TowPoint | None:
     """A vehicle has a tow bar unless it is a two-wheeler, or has its own trailer."""
     has_tow_bar = isinstance(chassis, VehicleSpec) and not (chassis.single_track or chassis.trailer)
-    return chassis.coupling or (Coupling(x=-chassis.length / 2 - _TOW_BAR) if has_tow_bar else None)
+    return chassis.coupling or (TowPoint(x=-chassis.length / 2 - _TOW_BAR) if has_tow_bar else None)

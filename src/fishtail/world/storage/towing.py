@@ -34,7 +34,7 @@ from fishtail.compute.vectors import (
 )
 from fishtail.engine.tables import BALL_JOINT, NO_LIMIT, JointState
 from fishtail.engine.trailers import MAX_TRAILERS
-from fishtail.spec.chassis import ChassisSpec, Coupling, TrailerSpec
+from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec
 from fishtail.spec.trailers import coupling_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.parameters import axles_middle, nose_weight
@@ -53,7 +53,7 @@ _SLACK = 0.08  # m by which it may graze things
 _CARGO_HEIGHT = 3.0  # m over its top
 
 
-class _Pose(NamedTuple):
+class _Placing(NamedTuple):
     centre: Vec3
     orientation: Quat
 
@@ -139,7 +139,7 @@ def _loosen(store: BodyStore, entry: Entry) -> None:
     assert spec.trailer
     bodies, wheels = store.bodies.rows[rows].copy(), store.wheels.rows[store.wheels_of(rows)].copy()
     height = max(spec.centre_of_mass_height, 0.01)
-    coupling = Coupling(x=spec.trailer.hitch_x, height=height, load=nose_weight(spec.trailer))
+    coupling = TowPoint(x=spec.trailer.hitch_x, height=height, load=nose_weight(spec.trailer))
     for end in ("body_key", "base_key"):
         keys = store.joints.rows[end]
         keys[keys == 2 * entry.id + 1] = 2 * entry.trailer_id
@@ -186,8 +186,8 @@ def _kingpin(store: BodyStore, trailer_id: int) -> Vec3:
     return vec(params["hitch"]) - vec(params["centre"])
 
 
-def _pose_of(store: BodyStore, row: int) -> _Pose:
-    return _Pose(centre_of(store, row), quat(store.bodies.rows["orientation"][row]))
+def _pose_of(store: BodyStore, row: int) -> _Placing:
+    return _Placing(centre_of(store, row), quat(store.bodies.rows["orientation"][row]))
 
 
 def _line_up(simulation: SimulationState, train: list[int], ahead: list[int] | None) -> None:
@@ -214,7 +214,9 @@ def _line_up(simulation: SimulationState, train: list[int], ahead: list[int] | N
             set_body(store, each, place, compose(change, own.orientation), velocity, ZERO)
 
 
-def _pose_behind(simulation: SimulationState, tractor: _Pose, tractor_id: int, trailer_id: int) -> _Pose:
+def _pose_behind(
+    simulation: SimulationState, tractor: _Placing, tractor_id: int, trailer_id: int
+) -> _Placing:
     store, axes = simulation.body_store, axes_of(tractor.orientation)
     spec, kingpin = _trailer_spec(store, trailer_id), _kingpin(store, trailer_id)
     ball, (centre, turn) = (
@@ -234,10 +236,10 @@ def _pose_behind(simulation: SimulationState, tractor: _Pose, tractor_id: int, t
         turn = compose(
             turn, rotation_by(Vec3(0.0, math.atan2(floor.height - tread.z, -ball_to_tread.x), 0.0))
         )
-    return _Pose(ball - to_world(axes_of(turn), kingpin), turn)
+    return _Placing(ball - to_world(axes_of(turn), kingpin), turn)
 
 
-def _box_at(params: np.void, pose: _Pose) -> OrientedBox:
+def _box_at(params: np.void, pose: _Placing) -> OrientedBox:
     axes = axes_of(pose.orientation)
     middle = pose.centre + to_world(axes, vec(params["box_centre"]) - vec(params["centre"]))
     return OrientedBox(middle, axes, vec(params["box_half"]))
@@ -272,7 +274,7 @@ def _is_jointed(store: BodyStore, a: int, b: int) -> bool:
     )
 
 
-def _check_room(simulation: SimulationState, row: int, pose: _Pose, moving: set[int]) -> None:
+def _check_room(simulation: SimulationState, row: int, pose: _Placing, moving: set[int]) -> None:
     store, params = simulation.body_store, simulation.body_store.body_params.rows
     centre, axes, half = _box_at(params[row], pose)
     box = OrientedBox(
