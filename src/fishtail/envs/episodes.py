@@ -1,53 +1,64 @@
-"""Runs a task's episodes on the rows of a `Batch`, for the single and the vector environment."""
+"""Runs a task's episodes, a row for each car, for the single and the vector environment."""
 
+import abc
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.evaluation import evaluate_batch
-from fishtail.envs.observations import SIZE
 from fishtail.envs.start_poses import Starts, fixed_start, random_starts
 from fishtail.envs.tables import Episode
-from fishtail.envs.tasks import HZ, Task
+from fishtail.envs.tasks import Task
 from fishtail.world.batch.batch import Batch
+from fishtail.world.worlds.worlds import Worlds
 
-_EVALUATION_COST = 3  # what it costs to score and observe a row, in ticks
+if TYPE_CHECKING:
+    from fishtail.envs.renderer import Renderer
+
+Generators = Sequence[np.random.Generator]
 
 
-class Episodes:
-    def __init__(self, task: Task, count: int, threads: int | None) -> None:
-        self.task, self._fixed = task, fixed_start(task)
-        options: Any = {"gravity": task.gravity, "assist": task.assist, "threads": threads}
-        self.batch = Batch(task.randomiser.spec, count, task.level, HZ, **options)
-        self.table, self.observations = Episode.table(count), np.zeros((count, SIZE), np.float32)
-        self.has_begun = False
+class Episodes(abc.ABC):
+    """`begin` and `step` score the cars. `observe` then brings `observations` up to date."""
 
-    def require_begun(self) -> None:
-        if not self.has_begun:
-            raise ResetNeeded("call reset before step or render")
+    simulation: Batch | Worlds
 
-    def begin(self, rows: Ints, generators: Sequence[np.random.Generator]) -> None:
-        """Each row draws from its own generator, so that no row's episodes depend on another's."""
-        task, draws = self.task, np.array([generators[row].random(5) for row in rows.tolist()])
-        if task.random_start:
-            starts = random_starts(task, draws[:, :3])
-        else:
-            starts = Starts(*(np.repeat(part, len(rows), axis=0) for part in self._fixed))
-        self.batch.reset(
-            rows, at=starts.at, heading=starts.heading, specs=task.randomiser.choose(draws[:, 3:])
-        )
-        self.table[rows], self.has_begun = task.new_episodes(starts.distance, starts.origin), True
-        self._evaluate(only_fresh=True, work=_EVALUATION_COST * len(rows) / len(self.batch))
+    def __init__(self, task: Task, count: int, columns: int) -> None:
+        self.task, self.table, self._fixed = task, Episode.table(count), fixed_start(task)
+        self._columns = np.zeros((count, columns), np.float32)
+        self.observations = task.observer.new_rows(self._columns)
+        self._is_stale = np.zeros(count, bool)
 
+    @abc.abstractmethod
+    def begin(self, rows: Ints, generators: Generators) -> None:
+        """Each row draws from its own generator, so that no row's draws depend on another's."""
+
+    @abc.abstractmethod
     def step(self, actions: Floats) -> None:
-        self.task.apply(actions, self.batch.controls)
-        self.batch.step(self.task.ticks)
-        self._evaluate(only_fresh=False, work=_EVALUATION_COST)
+        """Hold an action for each row through one step."""
 
-    def _evaluate(self, only_fresh: bool, work: float) -> None:
-        self.batch._share(
-            evaluate_batch, self.task.task_tables, self.table, self.observations, only_fresh, work=work
-        )
+    @abc.abstractmethod
+    def picture(self, renderer: "Renderer", row: int) -> Any:
+        """An image that follows this row's car."""
+
+    def observe(self, generators: Generators) -> None:
+        """Read the sensors of the rows that have changed."""
+        if self.observations is not self._columns and len(rows := np.flatnonzero(self._is_stale)):
+            self.task.observer.gather(self._columns, self.simulation, rows, generators, self.observations)
+            self._is_stale[:] = False
+
+    def info(self) -> dict[str, Any]:
+        """A new array for each key of `info`."""
+        return self.task.info(self.table)
+
+    def _draw(self, rows: Ints, generators: Generators) -> tuple[Floats, Floats]:
+        """For each row, the numbers that choose its start and those that choose its vehicle."""
+        count = 3 + self.task.randomiser.draws
+        draws = np.array([generators[row].random(count) for row in rows.tolist()])
+        return draws[:, :3], draws[:, 3:]
+
+    def _lone_starts(self, draws: Floats) -> Starts:
+        if self.task.random_start:
+            return random_starts(self.task, draws)
+        return Starts(*(np.repeat(part, len(draws), axis=0) for part in self._fixed))

@@ -45,6 +45,16 @@ def observe(
     out: Float32s,
 ) -> None:
     _observe_motion(task_tables, car, state.vehicles[row].steering, out)
+    if task_tables.task_params[0].sees_route:
+        _observe_route(terrain, task_tables, episode, car, out)
+    for i in range(SIZE):
+        out[i] = clamp(out[i], -LIMIT, LIMIT)
+
+
+@kernel
+def _observe_route(
+    terrain: Terrain, task_tables: TaskTables, episode: Episode, car: VehicleMotion, out: Float32s
+) -> None:
     is_on_road = _observe_road_position(task_tables, episode, car, out)
     _observe_route_ahead(task_tables, episode, car, out)
     task_params = task_tables.task_params[0]
@@ -60,8 +70,6 @@ def observe(
             clear = level_ray(terrain, car.centre, direction, clear).distance
         out[RAYS + ray] = clear / task_params.reach
     _observe_ground(terrain, car, out)
-    for i in range(SIZE):
-        out[i] = clamp(out[i], -LIMIT, LIMIT)
 
 
 @kernel
@@ -130,7 +138,7 @@ def observe_rivals(
 ) -> None:
     """In a world: shorten the rays that meet another body, and add the nearest vehicles."""
     task_params, own = task_tables.task_params[0], model.vehicles[row].body
-    for other in range(len(state.bodies)):
+    for other in range(len(state.bodies) * task_params.sees_route):
         if model.bodies[other].owner == model.bodies[own].owner:
             continue
         box = box_of(state.bodies[other], model.bodies[other])

@@ -6,25 +6,26 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 from pettingzoo import ParallelEnv
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
+from fishtail.envs.cones import new_prop_records
 from fishtail.envs.copying import DeepCopyMixin
-from fishtail.envs.evaluation import evaluate_world
+from fishtail.envs.evaluation import evaluate
+from fishtail.envs.observation_parts import Observation, box
 from fishtail.envs.observations import SIZE_WITH_RIVALS, Float32s
 from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
-from fishtail.envs.start_poses import grid
-from fishtail.envs.tables import FINISHED, RUNNING
-from fishtail.envs.tasks import HZ, Task, checked_seed, episode_info, observation_space
+from fishtail.envs.start_poses import draw_grid, grid
+from fishtail.envs.tables import RUNNING
+from fishtail.envs.tasks import MAX_CARS, Task, checked_seed, places_in_race, tasks_for
+from fishtail.level.routes import Route
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.events import Collision
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
-
-MAX_CARS = 64
 
 ByAgent = dict[str, Any]
 
@@ -49,19 +50,30 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
     ) -> None:
         count = checks.whole_number("cars", cars, 1, MAX_CARS)
         self.max_cycles = checks.whole_number("max_cycles", max_cycles, 1)
-        self._task = task = Task("race", laps=laps, **options)
-        self._grid, self._renderer = grid(task, count), renderer_for(task, render_mode, camera, render_size)
-        self._rows = {f"car_{row}": row for row in range(count)}
-        self._observations = np.zeros((count, SIZE_WITH_RIVALS), np.float32)
+        self._tasks, self._level = tasks_for("race", cars=count, laps=laps, **options), 0
+        self._grids = [grid(task, count) for task in self._tasks]
+        self._renderers = [renderer_for(task, render_mode, camera, render_size) for task in self._tasks]
+        self._rows, task = {f"car_{row}": row for row in range(count)}, self._task
+        self._columns = np.zeros((count, SIZE_WITH_RIVALS), np.float32)
+        self._observations = task.observer.new_rows(self._columns)
         self.np_random = np.random.default_rng()
 
-        self.possible_agents, self.route, self.render_mode = list(self._rows), task.route, render_mode
+        self.possible_agents, self.render_mode = list(self._rows), render_mode
         self.agents: list[str] = []
         self.cars: dict[str, Vehicle] = {}
-        self.metadata = self.metadata | metadata_for(task.seconds)
-        self.action_spaces = {agent: task.action_space() for agent in self._rows}
-        self.observation_spaces = {agent: observation_space(SIZE_WITH_RIVALS) for agent in self._rows}
-        self.state_space = observation_space(count * SIZE_WITH_RIVALS)
+        self.metadata = metadata_for(task.seconds) | {"name": f"fishtail_race_v{task.version}"}
+        self.action_spaces = {agent: task.actions.space() for agent in self._rows}
+        self.observation_spaces = {agent: task.observer.space() for agent in self._rows}
+        self.state_space = box(count * task.observer.size)
+
+    @property
+    def route(self) -> Route:
+        """The route of the race that is under way."""
+        return self._task.route
+
+    @property
+    def _task(self) -> Task:
+        return self._tasks[self._level]
 
     def __getstate__(self) -> ByAgent:
         """A world cannot be pickled, so store its snapshot and systems, and each car's id."""
@@ -76,7 +88,7 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
             return
         (snapshot, systems), ids = state["world"], state["cars"]
         # A car that has left the race still has a handle, which only spawning it can give.
-        self._fill_grid([self._task.randomiser.spec] * len(ids), np.arange(len(ids)))
+        self._fill_grid([self._task.randomiser.specs[0]] * len(ids), np.arange(len(ids)))
         for name, system in systems.items():
             self.world.add_system(system, name)
         self.world.restore(snapshot)
@@ -84,33 +96,36 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
         self.cars = {agent: present.get(ids[agent], gone) for agent, gone in self.cars.items()}
 
     def action_space(self, agent: str) -> "Box[Any]":
-        """Throttle and steer, each from -1 to 1."""
+        """Throttle and steer, each from -1 to 1, or else a speed and a steering angle."""
         return self.action_spaces[agent]
 
-    def observation_space(self, agent: str) -> "Box[Any]":
-        """The single environment's observation, followed by the three nearest rivals."""
+    def observation_space(self, agent: str) -> "Space[Any]":
+        """By default the single environment's observation, followed by the three nearest rivals."""
         return self.observation_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: ByAgent | None = None
-    ) -> tuple[dict[str, Float32s], ByAgent]:
+    ) -> tuple[dict[str, Observation], ByAgent]:
         """Start a race in a new `world`. Return the observations and infos. `options` is ignored."""
         if seed is not None:
             self.np_random = np.random.default_rng(checked_seed(seed))
-        task, starts, count = self._task, self._grid, len(self._rows)
-        slots = self.np_random.permutation(count) if task.random_start else np.arange(count)
-        self._fill_grid(task.randomiser.choose(self.np_random.random((count, 2))), slots)
+        if len(self._tasks) > 1:
+            self._level = int(self.np_random.integers(len(self._tasks)))
+        task, starts = self._task, self._grids[self._level]
+        slots, vehicles = draw_grid(task, len(self._rows), self.np_random)
+        self._fill_grid(task.randomiser.choose(vehicles), slots)
+        self._props = new_prop_records(1, len(task.level.props))
         self.agents = list(self._rows)
         self._episodes = task.new_episodes(starts.distance[slots], starts.origin[slots])
         self._followed = self.cars[self.agents[0]].id
-        if self._renderer:
-            self._renderer.forget_episodes([0])
+        if renderer := self._renderers[self._level]:
+            renderer.forget_episodes([0])
         return self._evaluate(Counter())
 
     def step(
         self, actions: Mapping[str, Any]
-    ) -> tuple[dict[str, Float32s], ByAgent, ByAgent, ByAgent, ByAgent]:
-        """Apply each live agent's (throttle, steer), and advance one step.
+    ) -> tuple[dict[str, Observation], ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Apply each live agent's action, and advance one step.
 
         Returns the observations, rewards, terminations, truncations and infos, each by agent. Raises
         `InputError` if an action is missing or malformed.
@@ -123,8 +138,8 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
         for agent, car in self.cars.items():
             if agent not in agents and car.exists:
                 self.world.remove(car)
-        rows = [self._rows[agent] for agent in agents]
-        self._task.apply(chosen, self.world.controls, rows)
+        rows = self._live_rows()
+        self._task.actions.apply(chosen, self.world, self._episodes, rows)
         events = self.world.step(self._task.ticks)
         hits = Counter(body for event in events if isinstance(event, Collision) for body in event.ids)
         observations, infos = self._evaluate(hits)
@@ -144,19 +159,22 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
 
     def render(self) -> Any:
         """An RGB array of shape (height, width, 3) that follows the first live car. None with no mode."""
-        if not self._renderer:
+        if not (renderer := self._renderers[self._level]):
             return None
         self._require_begun()
-        return self._renderer.opened().render_world(self.world, self._followed)
+        return renderer.opened().render_world(self.world, self._followed)
 
     def close(self) -> None:
-        """Release the renderer."""
-        if self._renderer:
-            self._renderer.close()
+        """Release the renderers."""
+        for renderer in filter(None, self._renderers):
+            renderer.close()
+
+    def _live_rows(self) -> Ints:
+        return np.array([self._rows[agent] for agent in self.agents], np.int64)
 
     def _fill_grid(self, specs: list[VehicleSpec], slots: Ints) -> None:
-        task, starts = self._task, self._grid
-        self.world = World(task.level, HZ, gravity=task.gravity)
+        task, starts = self._task, self._grids[self._level]
+        self.world = World(task.level, task.hz, gravity=task.gravity)
         self.cars = {
             agent: self.world.spawn(spec, starts.at[slot], starts.heading[slot], assist=task.assist)
             for agent, spec, slot in zip(self._rows, specs, slots, strict=True)
@@ -176,24 +194,23 @@ class ParallelRace(ParallelEnv, DeepCopyMixin):  # type: ignore[misc]
         if missing := [agent for agent in self.agents if agent not in actions]:
             raise InputError(f"actions has none for {', '.join(missing)}")
         return np.array(
-            [self._task.checked_actions(f"actions[{each!r}]", actions[each]) for each in self.agents]
+            [self._task.actions.checked(f"actions[{each!r}]", actions[each]) for each in self.agents]
         )
 
-    def _evaluate(self, hits: Counter[int]) -> tuple[dict[str, Float32s], ByAgent]:
-        episodes: Any = self._episodes
-        model, _, state, _, _ = self.world._simulation.tables()
-        evaluate_world(
-            model, state, self._task.level.terrain, self._task.task_tables, episodes, self._observations
-        )
-        finish_times = np.where(episodes["ending"] == FINISHED, episodes["lap_began"], np.inf)
-        places = np.lexsort((-episodes["distance"], finish_times)).argsort() + 1
-        info = {
-            name: column.tolist() for name, column in (episode_info(episodes) | {"place": places}).items()
-        }
+    def _evaluate(self, hits: Counter[int]) -> tuple[dict[str, Observation], ByAgent]:
+        task, episodes, count = self._task, self._episodes, len(self._rows)
+        outputs = (self._props, episodes, self._columns)
+        evaluate(self.world, task.task_tables, np.zeros(1, np.int64), False, *outputs)
+        generators = [self.np_random] * count
+        task.observer.gather(self._columns, self.world, self._live_rows(), generators, self._observations)
+        columns = task.info(episodes) | {"place": places_in_race(episodes, episodes["distance"])}
+        if len(self._tasks) > 1:
+            columns["level"] = np.full(count, self._level)
+        info = {name: column.tolist() for name, column in columns.items()}
         observations, infos = {}, {}
         for agent in self.agents:
             row, car = self._rows[agent], self.cars[agent]
-            observations[agent] = self._observations[row].copy()
+            observations[agent] = task.observer.shaped(self._observations[row])
             collisions = hits[car.id] + (hits[car.trailer.id] if car.trailer else 0)
             infos[agent] = {name: column[row] for name, column in info.items()} | {"collisions": collisions}
         return observations, infos

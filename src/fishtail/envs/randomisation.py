@@ -1,4 +1,4 @@
-"""Domain randomisation: variants of one spec with scaled mass and grip."""
+"""Domain randomisation: variants of some specs with scaled mass and grip."""
 
 from typing import Any
 
@@ -14,29 +14,36 @@ STEPS = 16
 
 
 class VehicleRandomiser:
-    def __init__(self, spec: VehicleSpec, mass_scale: Any, grip_scale: Any) -> None:
-        self.spec = spec
+    def __init__(self, specs: list[VehicleSpec], mass_scale: Any, grip_scale: Any) -> None:
+        self.specs, self.draws = specs, 2 + (len(specs) > 1)
         self._masses, self._grips = _scales("mass_scale", mass_scale), _scales("grip_scale", grip_scale)
-        self._variants = {(1.0, 1.0): spec}
-        try:
-            self.choose(np.array([(0.0, 0.0), (0.999, 0.999)]))
-        except SpecError as error:
-            raise InputError(f"mass_scale or grip_scale takes the {spec.name} too far: {error}") from None
+        self._variants = {(kind, 1.0, 1.0): spec for kind, spec in enumerate(specs)}
+        self.is_plain = len(specs) == 1 and {*self._masses, *self._grips} == {1.0}
+        for kind, spec in enumerate(specs):
+            try:
+                for end in (0, -1):
+                    self._variant(kind, self._masses[end], self._grips[end])
+            except SpecError as error:
+                raise InputError(f"mass_scale or grip_scale takes the {spec.name} too far: {error}") from None
 
     def choose(self, draws: Floats) -> list[VehicleSpec]:
-        """A spec for each pair of numbers from 0 to 1."""
-        steps = (draws * STEPS).astype(int).tolist()
-        return [self._variant(self._masses[mass], self._grips[grip]) for mass, grip in steps]
+        """A spec for each row of `self.draws` numbers from 0 to 1: for the mass, the grip and any vehicle."""
+        steps = (draws[:, :2] * STEPS).astype(int).tolist()
+        kinds = (draws[:, -1] * len(self.specs)).astype(int).tolist()
+        return [
+            self._variant(kind, self._masses[mass], self._grips[grip])
+            for kind, (mass, grip) in zip(kinds, steps, strict=True)
+        ]
 
-    def _variant(self, mass: float, grip: float) -> VehicleSpec:
-        if (mass, grip) not in self._variants:
-            spec = self.spec
+    def _variant(self, kind: int, mass: float, grip: float) -> VehicleSpec:
+        if (kind, mass, grip) not in self._variants:
+            spec = self.specs[kind]
             changes: dict[str, Any] = {"friction": spec.friction * grip}
             if spec.model == "sim":  # A measured tyre ignores `friction`.
                 ends = {"front_tyre": spec.front_tyre, "rear_tyre": spec.rear_tyre}
                 changes = {end: {"grip": tyre.grip * grip} for end, tyre in ends.items()}
-            self._variants[mass, grip] = spec.replace(mass=spec.mass * mass, **changes)
-        return self._variants[mass, grip]
+            self._variants[kind, mass, grip] = spec.replace(mass=spec.mass * mass, **changes)
+        return self._variants[kind, mass, grip]
 
 
 def _scales(name: str, given: Any) -> list[float]:

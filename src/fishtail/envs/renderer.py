@@ -1,17 +1,19 @@
-"""Draws a row of a batch, or a world, with the game's own view."""
+"""Draws a row of a batch, a world, or one of many worlds, with the game's own view."""
 
 import dataclasses
 from collections.abc import Iterable
 
 import numpy as np
 
-from fishtail.envs.tasks import HZ, Task
+from fishtail.envs.tasks import Task
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.scene import SceneGraph
 from fishtail.view.stage import Size, Stage
 from fishtail.world.batch.batch import Batch
 from fishtail.world.drawing import WorldReader
+from fishtail.world.files.physics_state import reinstate
 from fishtail.world.world import World
+from fishtail.world.worlds.worlds import Worlds
 
 _DRAWN_TABLES = ("bodies", "wheels", "vehicles", "controls")
 
@@ -39,7 +41,7 @@ class Renderer:
         if row not in self._scenes or self._scenes[row].world.vehicles[0].spec != spec:
             self.forget_episodes([row])
             # The view reads worlds, so one that is never stepped stands in for the row.
-            world = World(batch.level, HZ)
+            world = World(batch.level, batch.hz)
             for prop in world.props:
                 world.remove(prop)
             world.spawn(spec, (0.0, 0.0, 0.0))
@@ -52,6 +54,14 @@ class Renderer:
             )
             table[:] = rows.reshape(len(batch), -1)[row, : len(table)]
         return self._render(episode, episode.world.vehicles[0].id, batch.time)
+
+    def render_copy(self, worlds: Worlds, number: int, followed: int, row: int) -> Array:
+        """Each `row` of the environment has a camera of its own."""
+        if row not in self._scenes:
+            self._scenes[row] = self._new_scene(worlds.world(number))
+        episode = self._scenes[row]
+        reinstate(episode.world._simulation, worlds._copies.physics(number))
+        return self._render(episode, followed, episode.world.time)
 
     def render_world(self, world: World, followed: int) -> Array:
         if not self._scenes:

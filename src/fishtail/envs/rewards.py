@@ -19,6 +19,8 @@ from fishtail.envs.tables import (
 )
 from fishtail.envs.vehicle_motion import VehicleMotion
 
+CONE_PENALTY = 2.0  # s, by Formula Student rules
+
 _REWARD_PER_METRE, _FAILURE_REWARD, _FINISH_REWARD = 0.1, -5.0, 5.0
 
 _MAX_PAST_EDGE = 1.0  # m that the chassis centre may be past an edge
@@ -29,6 +31,7 @@ _TELEPORT_MARGIN = 2.0  # m in a step, beyond what the speed explains
 _DRIFT_FULL, _DRIFT_FADES, _SPUN = (math.radians(angle) for angle in (30, 60, 90))
 _DRIFT_SPEED = 5.0  # m/s
 _NO_DRIFT_FACTOR = 0.2  # With nothing for plain driving, a learner settles for standing still.
+_BEND_AHEAD, _LEAST_BEND = 10.0, 0.05  # m, and rad within them
 
 
 @kernel
@@ -42,6 +45,9 @@ def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stop
         episode.fresh = False
         return
     episode.steps += 1
+    cones, episode.new_cones = episode.new_cones, 0
+    episode.cones += cones
+    episode.lap_penalty += CONE_PENALTY * cones
     _count_laps(task_params, episode, gain)
     point = route_point_at(task_tables, episode.distance)
     offset = offset_from(point, car.centre.x, car.centre.y)
@@ -50,9 +56,13 @@ def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stop
     episode.off_road_time += 0.0 if is_on_road else task_params.seconds
     # Going back costs in full, or a car could earn by going to and fro.
     factor = _reward_factor(task_params, car, is_on_road, across_road(point, offset)) if gain > 0 else 1.0
+    if task_params.task == DRIFT and task_params.version > 0 and gain > 0 and is_on_road:
+        factor = _steady_drift_factor(task_tables, episode, car)
     episode.reward = _REWARD_PER_METRE * gain * factor
+    if cones:  # They cost the metres that the car would drive in their penalty.
+        episode.reward -= _REWARD_PER_METRE * CONE_PENALTY * cones * episode.speed
 
-    if is_stopped or car.axes.up.z < _OVERTURNED_UP_Z:
+    if is_stopped or episode.hit_level or car.axes.up.z < _OVERTURNED_UP_Z:
         episode.ending = CRASHED
     elif past_edge > _MAX_PAST_EDGE or (not task_params.closed and episode.distance < -_MAX_BEHIND_START):
         episode.ending = OFF_COURSE
@@ -87,7 +97,8 @@ def _count_laps(task_params: TaskParams, episode: Episode, gain: float) -> None:
     if episode.distance >= line and gain > 0:
         crossed = (episode.steps - min((episode.distance - line) / gain, 1.0)) * task_params.seconds
         episode.laps += 1
-        episode.lap_time, episode.lap_began = crossed - episode.lap_began, crossed
+        episode.lap_time, episode.lap_began = crossed - episode.lap_began + episode.lap_penalty, crossed
+        episode.lap_penalty = 0.0
 
 
 @kernel
@@ -98,9 +109,22 @@ def _reward_factor(task_params: TaskParams, car: VehicleMotion, is_on_road: bool
     if task_params.task == RACE:
         return 1.0
     if task_params.task == DRIFT:
-        angle = abs(car.slip_angle)
-        rising = angle / _DRIFT_FULL
-        falling = (_SPUN - angle) / (_SPUN - _DRIFT_FADES)
-        slide = clamp(min(rising, falling), 0.0, 1.0) if length(car.velocity) >= _DRIFT_SPEED else 0.0
-        return _NO_DRIFT_FACTOR + (1.0 - _NO_DRIFT_FACTOR) * slide
+        return _drift_factor(car, abs(car.slip_angle))
     return (1.0 - across * across) * car.grounded
+
+
+@kernel
+def _steady_drift_factor(task_tables: TaskTables, episode: Episode, car: VehicleMotion) -> float:
+    """In a bend only a slide with the nose to the inside counts, so that weaving does not pay."""
+    here = route_point_at(task_tables, episode.distance)
+    ahead = route_point_at(task_tables, episode.distance + _BEND_AHEAD)
+    bend = here.cos * ahead.sin - here.sin * ahead.cos
+    angle = abs(car.slip_angle) if abs(bend) < _LEAST_BEND else -car.slip_angle * math.copysign(1.0, bend)
+    return _drift_factor(car, angle)
+
+
+@kernel
+def _drift_factor(car: VehicleMotion, angle: float) -> float:
+    rising, falling = angle / _DRIFT_FULL, (_SPUN - angle) / (_SPUN - _DRIFT_FADES)
+    slide = clamp(min(rising, falling), 0.0, 1.0) if length(car.velocity) >= _DRIFT_SPEED else 0.0
+    return _NO_DRIFT_FACTOR + (1.0 - _NO_DRIFT_FACTOR) * slide

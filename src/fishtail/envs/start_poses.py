@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.errors import InputError
-from fishtail.compute.records import Floats
+from fishtail.compute.records import Floats, Ints
+from fishtail.envs.free_places import MAX_HEADING_ERROR
 from fishtail.envs.tasks import Task
-from fishtail.spec.vehicle import tail_reach
 
 _MAX_SIDE_OFFSET = 0.5  # of the room between the car and an edge
-_MAX_HEADING_ERROR = 0.15  # rad
 _GRID_GAP = 2.0  # m from one car's tail to the next one's nose
 
 
@@ -25,8 +24,8 @@ class Starts(NamedTuple):
 def random_starts(task: Task, draws: Floats) -> Starts:
     """Anywhere round a closed route, or at the start of an open one. A row of `draws` is three numbers."""
     distances = draws[:, 0] * task.route.length * task.route.closed
-    at, headings = _on_road(task, distances, _MAX_SIDE_OFFSET * (2 * draws[:, 1] - 1))
-    return Starts(at, headings + _MAX_HEADING_ERROR * (2 * draws[:, 2] - 1), distances, distances)
+    at, headings = _on_road(task, distances, random_sides(draws))
+    return Starts(at, headings + MAX_HEADING_ERROR * (2 * draws[:, 2] - 1), distances, distances)
 
 
 def fixed_start(task: Task) -> Starts:
@@ -42,19 +41,41 @@ def fixed_start(task: Task) -> Starts:
 
 def grid(task: Task, cars: int) -> Starts:
     """Staggered, pole first: behind the line of a closed route, or from the start of an open one."""
-    route, spec, slots = task.route, task.randomiser.spec, np.arange(cars, dtype=np.float64)
-    gap = spec.length / 2 + tail_reach(spec) + _GRID_GAP
+    route, slots = task.route, np.arange(cars, dtype=np.float64)
+    gap = task.footprint.nose + task.footprint.tail + _GRID_GAP
     if cars > (room := int(route.length / 2 / gap)):
-        raise InputError(f"cars: this route has room for a grid of {room} of the {spec.name}, not {cars}")
+        longest = max(task.randomiser.specs, key=lambda spec: spec.length).name
+        raise InputError(f"cars: this route has room for a grid of {room} of the {longest}, not {cars}")
     distances = -gap * (slots + 0.5) if route.closed else gap * slots[::-1]
-    return Starts(*_on_road(task, distances, _MAX_SIDE_OFFSET * (-1.0) ** slots), distances, np.zeros(cars))
+    return Starts(*_on_road(task, distances, grid_sides(slots)), distances, np.zeros(cars))
+
+
+def draw_grid(task: Task, cars: int, generator: np.random.Generator) -> tuple[Ints, Floats]:
+    """Each car's slot, and the numbers that choose its vehicle."""
+    slots = generator.permutation(cars) if task.random_start else np.arange(cars)
+    return slots, generator.random((cars, task.randomiser.draws))
+
+
+def random_sides(draws: Floats) -> Floats:
+    return _MAX_SIDE_OFFSET * (2 * draws[:, 1] - 1)
+
+
+def grid_sides(slots: Ints | Floats) -> Floats:
+    return _MAX_SIDE_OFFSET * (-1.0) ** slots
+
+
+def moved_to(task: Task, starts: Starts, distances: Floats, sides: Floats) -> Starts:
+    """At other distances, each turned from the route as it was. Grid laps still count from the line."""
+    at, headings = _on_road(task, distances, sides)
+    headings = starts.heading + (headings - task.route.headings(starts.distance))
+    return Starts(at, headings, distances, distances if task.random_start else starts.origin)
 
 
 def _on_road(task: Task, distances: Floats, sides: Floats) -> tuple[Floats, Floats]:
     """`sides` run from -1, with the car against the right edge, to 1."""
     route = task.route
     at, headings, (left, right) = route.sample(distances), route.headings(distances), route.widths(distances)
-    offsets = (left - right) / 2 + sides * np.maximum(left + right - task.randomiser.spec.width, 0) / 2
+    offsets = (left - right) / 2 + sides * np.maximum(left + right - 2 * task.footprint.half_width, 0) / 2
     at[:, 0] -= offsets * np.sin(headings)
     at[:, 1] += offsets * np.cos(headings)
     # A route without heights may still lie over hills.

@@ -6,6 +6,7 @@ from fishtail.compute.records import Record, Table
 
 RACE, DRIFT, TRAIL = range(3)
 RUNNING, CRASHED, OFF_COURSE, FINISHED = range(4)
+NOBODY = -1
 
 
 class Gate(Record):
@@ -21,6 +22,7 @@ class Gate(Record):
 
 class TaskParams(Record):
     task: int
+    version: int
     seconds: float  # of a step
     speed_unit: float
     reach: float  # of the look ahead and of the rays
@@ -29,11 +31,29 @@ class TaskParams(Record):
     laps: float  # of a closed route, or infinity
     max_height: float  # the height of the level's highest point
     closed: bool
+    sees_route: bool  # whether the observation has that part
+
+
+class PropHome(Record):
+    """Where one of the level's props stands."""
+
+    x: float
+    y: float
+    radius: float  # of its base
+    is_counted: bool  # as a cone
+
+
+class PropRecord(Record):
+    """What has become of that prop in one race."""
+
+    mover: int  # the last car that was near it as it moved, or NOBODY
+    is_settled: bool  # It is not counted again until it is put back.
 
 
 class TaskTables(NamedTuple):
     task_params: Table[TaskParams]  # one
     gates: Table[Gate]
+    props: Table[PropHome]
 
 
 class Episode(Record):
@@ -50,6 +70,12 @@ class Episode(Record):
     lap_began: float
     lap_time: float
     off_road_time: float
+    cones: int
+    new_cones: int  # not yet scored
+    lap_penalty: float  # s, in the lap that is under way
+    collisions: int  # of the last step
+    speed_integral: float  # m/s^2, of the controller that follows a wanted speed
     reward: float  # of the last step
     ending: int
+    hit_level: bool
     fresh: bool  # reset, and not yet evaluated

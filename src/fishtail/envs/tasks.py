@@ -1,27 +1,33 @@
 """The three tasks, and the arguments that all the environments share."""
 
 import math
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, LevelError, brief, unknown_name
-from fishtail.compute.records import Floats, Rows
+from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.envs import tables
-from fishtail.envs.observations import LIMIT
+from fishtail.envs.actions import Actions
+from fishtail.envs.cones import prop_homes
+from fishtail.envs.free_places import Footprint
+from fishtail.envs.observation_parts import Observer
 from fishtail.envs.randomisation import VehicleRandomiser
+from fishtail.envs.rewards import CONE_PENALTY
 from fishtail.envs.tables import Gate, TaskParams, TaskTables
 from fishtail.level.built_in.drift_pad import CIRCLE_RADIUS
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.routes import Route
 from fishtail.spec.loading import VehicleLike, load_vehicle
-from fishtail.world.bulk import BulkControls
+from fishtail.spec.vehicle import tail_reach
+from fishtail.world.simulation import HZ_RANGE
 
-HZ = 60
+MAX_CARS, LATEST_VERSION = 64, 1
 
+_STEPS_A_SECOND = 15
 _GATE_SPACING, _MIN_GATES, _MAX_GATES = 1.0, 16, 200_000
 _CIRCLE_HALF_WIDTH = 5.0  # m, as it is painted
 _SHORT_OF_END = 1.0  # m from the end of an open route, where it counts as reached
@@ -33,24 +39,26 @@ class _TaskDefaults(NamedTuple):
     level: str
     speed_unit: float  # m/s
     reach: float  # m
-    controls: tuple[str, ...] = ("throttle", "steer")
+    has_handbrake: bool = False
 
 
 _DEFAULTS = {
     "race": _TaskDefaults(tables.RACE, "sports", "circuit", 40.0, 120.0),
-    "drift": _TaskDefaults(
-        tables.DRIFT, "muscle", "drift-pad", 15.0, 40.0, ("throttle", "steer", "handbrake")
-    ),
+    "drift": _TaskDefaults(tables.DRIFT, "muscle", "drift-pad", 15.0, 40.0, has_handbrake=True),
     "trail": _TaskDefaults(tables.TRAIL, "offroader", "trail", 8.0, 20.0),
 }
 
 
 class Task:
+    """One task on one level. With `cars`, it is a race of so many."""
+
     def __init__(
         self,
         name: str,
         *,
-        vehicle: VehicleLike | None = None,
+        version: int = 0,
+        cars: int | None = None,
+        vehicle: VehicleLike | list[VehicleLike] | None = None,
         level: LevelLike | None = None,
         route: Route | str | None = None,
         laps: int | None = None,
@@ -59,16 +67,27 @@ class Task:
         random_start: bool = True,
         assist: float = 0.0,
         gravity: float | None = None,
-        ticks_per_step: int = 4,
+        hz: float = 60,
+        ticks_per_step: int | None = None,
+        observation: Any = None,
+        action: str = "pedals",
     ) -> None:
         if name not in _DEFAULTS:
             raise InputError(unknown_name("task", name, _DEFAULTS))
         defaults = self._defaults = _DEFAULTS[name]
-        self.ticks = checks.whole_number("ticks_per_step", ticks_per_step, 1, HZ)
+        self.version = checks.whole_number("version", version, 0, LATEST_VERSION)
+        self.cars = None if cars is None else checks.whole_number("cars", cars, 1, MAX_CARS)
+        self.hz = checks.number("hz", hz, *HZ_RANGE)
+        ticks = round(self.hz / _STEPS_A_SECOND) if ticks_per_step is None else ticks_per_step
+        self.ticks = checks.whole_number("ticks_per_step", ticks, 1, self.hz)
         self.assist, self.random_start = checks.number("assist", assist, 0, 1), bool(random_start)
-        self.randomiser = VehicleRandomiser(
-            load_vehicle(defaults.vehicle if vehicle is None else vehicle), mass_scale, grip_scale
-        )
+        vehicles = _listed("vehicle", _usual_vehicle(defaults, self.version) if vehicle is None else vehicle)
+        specs = [load_vehicle(each) for each in vehicles]
+        self.randomiser = VehicleRandomiser(specs, mass_scale, grip_scale)
+        sizes = [(spec.length / 2, tail_reach(spec), spec.width / 2) for spec in specs]
+        self.footprint = Footprint(*np.max(sizes, axis=0).tolist())
+        self.observer = Observer(observation, has_rivals=cars is not None)
+        self.actions = Actions(action, defaults.has_handbrake, specs, self.seconds)
         self.level = load_level(defaults.level if level is None else level)
         pull = self.level.gravity if gravity is None else gravity
         self.gravity = checks.number("gravity", pull, 0, MAX_GRAVITY)
@@ -78,27 +97,26 @@ class Task:
         if not self.route.closed and laps not in (None, 1):
             raise InputError(f"the route is open, so it cannot be driven for {laps} laps")
         self.task_tables = self._build_tables()
+        self._warn_of_props()
 
     @property
     def seconds(self) -> float:
         """The duration of one step."""
-        return self.ticks / HZ
+        return self.ticks / self.hz
 
-    def action_space(self) -> "Box[Any]":
-        return Box(-1.0, 1.0, (len(self._defaults.controls),), np.float32)
-
-    def checked_actions(self, name: str, actions: Any, *rows: int) -> Floats:
-        """Check the shape, and clip to the action space, as an unsquashed policy needs."""
-        values, controls = checks.finite_array(name, actions, np.finfo(float).max), self._defaults.controls
-        if values.shape != (shape := (*rows, len(controls))):
-            raise InputError(
-                f"{name} must have the shape {shape}, for {', '.join(controls)}; got {values.shape}"
-            )
-        return np.minimum(np.maximum(values, -1.0), 1.0)
-
-    def apply(self, actions: Floats, controls: BulkControls, rows: Any = slice(None)) -> None:
-        for name, column in zip(self._defaults.controls, actions.T, strict=True):
-            getattr(controls, name)[rows] = column
+    def info(self, episodes: Rows) -> dict[str, Any]:
+        """What `info` holds, as new arrays."""
+        ending = episodes["ending"]
+        info = {
+            "progress_m": episodes["distance"] - episodes["origin"],
+            "laps": episodes["laps"].copy(),
+            "lap_time_s": episodes["lap_time"].copy(),
+            "off_road_s": episodes["off_road_time"].copy(),
+            "crashed": ending == tables.CRASHED,
+            "off_course": ending == tables.OFF_COURSE,
+            "finished": ending == tables.FINISHED,
+        }
+        return info | {"cones": episodes["cones"].copy()} if self.version else info
 
     def new_episodes(self, distances: Floats, origins: Floats) -> Rows:
         """New episodes, of cars set down at `distances`, whose laps count from `origins`."""
@@ -106,6 +124,19 @@ class Task:
         episodes["distance"], episodes["origin"], episodes["fresh"] = distances, origins, True
         episodes["goal"] = math.inf if self.route.closed else self.route.length - _SHORT_OF_END
         return episodes
+
+    def _warn_of_props(self) -> None:
+        props, name = self.level.props, self.level.name
+        if self.version or not props:
+            return
+        if self.cars is None:
+            fate = f"leaves out the {len(props)} props of the level {name!r}, so cars drive through them"
+        elif cones := sum(prop.shape == "cone" for prop in props):
+            fate = f"gives no penalty for the {cones} cones of the level {name!r}"
+        else:
+            return
+        advice = "A -v1 task, or parallel_env(version=1), has every prop and counts the cones"
+        warnings.warn(f"Version 0 of this task {fate}. {advice}.", stacklevel=2)
 
     def _build_tables(self) -> TaskTables:
         route, defaults, task_params = self.route, self._defaults, TaskParams.table(1)
@@ -131,30 +162,42 @@ class Task:
             self._laps,
             _highest_point(self.level),
         )
-        parts: Any = (task_params, gates)
+        task_params["version"], task_params["sees_route"] = self.version, self.observer.sees_route
+        parts: Any = (task_params, gates, prop_homes(self.level, counts_cones=self.version > 0))
         return TaskTables(*parts)
 
 
-def observation_space(size: int) -> "Box[Any]":
-    return Box(-LIMIT, LIMIT, (size,), np.float32)
+def tasks_for(name: str, *, level: Any = None, **options: Any) -> list[Task]:
+    """The task on each of a list of levels, or on the one."""
+    return [Task(name, level=each, **options) for each in _listed("level", level)]
 
 
-def episode_info(episodes: Rows) -> dict[str, Any]:
-    """What `info` holds, as new arrays."""
-    ending = episodes["ending"]
-    return {
-        "progress_m": episodes["distance"] - episodes["origin"],
-        "laps": episodes["laps"].copy(),
-        "lap_time_s": episodes["lap_time"].copy(),
-        "off_road_s": episodes["off_road_time"].copy(),
-        "crashed": ending == tables.CRASHED,
-        "off_course": ending == tables.OFF_COURSE,
-        "finished": ending == tables.FINISHED,
-    }
+def places_in_race(episodes: Rows, progress: Floats) -> Ints:
+    """Along the last axis, from 1: those that have finished by their times with penalties, then the rest."""
+    has_finished = episodes["ending"] == tables.FINISHED
+    times = np.where(has_finished, episodes["lap_began"] + CONE_PENALTY * episodes["cones"], np.inf)
+    places: Ints = np.lexsort((-progress.reshape(times.shape), times)).argsort() + 1
+    return places
 
 
 def checked_seed(seed: Any) -> int | None:
     return None if seed is None else checks.whole_number("seed", seed, 0)
+
+
+def _usual_vehicle(defaults: _TaskDefaults, version: int) -> VehicleLike:
+    """The `muscle` slides only in swings. The `gt` can hold a slide, once its aids allow one."""
+    if defaults.code != tables.DRIFT or version == 0:
+        return defaults.vehicle
+    aids = dict.fromkeys(("traction_control", "stability_control", "steering_limit"), False)
+    return load_vehicle("gt").replace(aids=aids)
+
+
+def _listed(name: str, given: Any) -> list[Any]:
+    if not isinstance(given, list | tuple):
+        return [given]
+    if not given or any(each is None for each in given):
+        raise InputError(f"{name} must be one {name} or a list of at least one, got {brief(given)}")
+    return list(given)
 
 
 def _chosen_route(level: Level, route: Any, defaults: _TaskDefaults) -> Route:

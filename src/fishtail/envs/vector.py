@@ -1,4 +1,4 @@
-"""Many cars on one `Batch`, as a Gymnasium vector environment."""
+"""Many cars, alone or in races, as a Gymnasium vector environment."""
 
 import copy
 from typing import Any
@@ -14,10 +14,13 @@ from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
 from fishtail.envs.copying import DeepCopyMixin
 from fishtail.envs.episodes import Episodes
-from fishtail.envs.observations import SIZE, Float32s
+from fishtail.envs.level_blocks import LevelBlocks
+from fishtail.envs.observation_parts import Observation
+from fishtail.envs.observations import Float32s
 from fishtail.envs.render_options import DEFAULT_SIZE, metadata_for, renderer_for
+from fishtail.envs.simulations import SimulationAttributes
 from fishtail.envs.tables import RUNNING
-from fishtail.envs.tasks import Task, checked_seed, episode_info, observation_space
+from fishtail.envs.tasks import checked_seed, tasks_for
 from fishtail.world.storage.body_store import MAX_BODIES
 
 Flags = NDArray[np.bool_]
@@ -25,8 +28,11 @@ Flags = NDArray[np.bool_]
 MAX_RENDERED = 64
 
 
-class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
-    """Made by `gymnasium.make_vec`. With the seed `s`, row `i` is the single environment with `s + i`."""
+class DrivingVectorEnv(VectorEnv[Observation, Float32s, Any], SimulationAttributes, DeepCopyMixin):
+    """Made by `gymnasium.make_vec`. With the seed `s`, row `i` is the single environment with `s + i`.
+
+    With `cars`, each run of so many rows is a race.
+    """
 
     metadata = metadata_for() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -50,16 +56,17 @@ class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
         self._max_steps = (
             np.inf if is_endless else checks.whole_number("max_episode_steps", max_episode_steps, 1)
         )
-        self._mode, self._task = _checked_mode(autoreset_mode), Task(task, **options)
-        self._renderer = renderer_for(self._task, render_mode, camera, render_size)
-        self._episodes = Episodes(self._task, count, threads)
+        self._mode, tasks = _checked_mode(autoreset_mode), tasks_for(task, **options)
+        self._actions, self._observer = tasks[0].actions, tasks[0].observer
+        renderers = [renderer_for(each, render_mode, camera, render_size) for each in tasks]
+        self._blocks, self._has_begun = LevelBlocks(tasks, renderers, count, threads), False
         self._generators: list[np.random.Generator] = []
         self._ended: Ints = np.zeros(0, np.int64)
 
-        self.batch, self.route, self.render_mode = self._episodes.batch, self._task.route, render_mode
-        self.metadata = metadata_for(self._task.seconds) | {"autoreset_mode": self._mode}
-        self.single_action_space = self._task.action_space()
-        self.single_observation_space = observation_space(SIZE)
+        self.render_mode = render_mode
+        self.metadata = metadata_for(tasks[0].seconds) | {"autoreset_mode": self._mode}
+        self.single_action_space = self._actions.space()
+        self.single_observation_space = self._observer.space()
         self.action_space = batch_space(self.single_action_space, count)
         self.observation_space = batch_space(self.single_observation_space, count)
 
@@ -78,7 +85,7 @@ class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Float32s, dict[str, Any]]:
+    ) -> tuple[Observation, dict[str, Any]]:
         """Start new episodes in every row, or in those of `options["reset_mask"]`.
 
         `seed` is a list with one seed a row, or one number, to which each row adds its index.
@@ -86,40 +93,47 @@ class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
         seeds, mask = self._checked_seeds(seed), self._checked_mask(options or {})
         rows = np.flatnonzero(mask)
         self._seed(seeds, rows)
-        self._begin(rows)
-        self._ended = self._ended[~mask[self._ended]]
-        return self._episodes.observations.copy(), self._info(mask)
+        self._blocks.begin(rows, self._generators)
+        self._ended, self._has_begun = self._ended[~mask[self._ended]], True
+        return self._observer.shaped(self._blocks.observe(self._generators)), self._info(mask)
 
-    def step(self, actions: Float32s) -> tuple[Float32s, Floats, Flags, Flags, dict[str, Any]]:
+    def step(self, actions: Float32s) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
         """Step every row by its row of `actions`. Rows that end are reset as `autoreset_mode` says."""
-        episodes, table = self._episodes, self._episodes.table
-        episodes.require_begun()
+        blocks = self._begun()
         if self._mode is AutoresetMode.DISABLED and len(self._ended):
             ended = brief(self._ended.tolist())
             raise ResetNeeded(f"the rows {ended} have ended; reset them with options={{'reset_mask': mask}}")
-        episodes.step(self._task.checked_actions("actions", actions, self.num_envs))
+        chosen = self._actions.checked("actions", actions, self.num_envs)
         if self._mode is AutoresetMode.NEXT_STEP:
-            self._begin(self._ended)
-        rewards, terminated = table["reward"].copy(), table["ending"] != RUNNING
-        truncated = table["steps"] >= self._max_steps
+            chosen[self._ended] = 0  # Such an action is ignored, so it must not push a rival.
+        blocks.step(chosen)
+        if self._mode is AutoresetMode.NEXT_STEP:
+            blocks.begin(self._ended, self._generators)
+        rewards, terminated = blocks.column("reward"), blocks.column("ending") != RUNNING
+        truncated = blocks.column("steps") >= self._max_steps
         has_ended, final = terminated | truncated, {}
         self._ended = np.flatnonzero(has_ended)
         if self._mode is AutoresetMode.SAME_STEP and len(self._ended):
             final = self._final(has_ended)
-            self._begin(self._ended)
+            blocks.begin(self._ended, self._generators)
         info = self._info(np.ones(self.num_envs, bool)) | final
-        return episodes.observations.copy(), rewards, terminated, truncated, info
+        return self._observer.shaped(blocks.observe(self._generators)), rewards, terminated, truncated, info
 
     def render(self) -> Any:
         """A tuple with an RGB array for each row, or None without a `render_mode`."""
-        if not self._renderer:
-            return None
-        self._episodes.require_begun()
-        return tuple(self._renderer.opened().render_row(self.batch, row) for row in range(self.num_envs))
+        return self._begun().pictures() if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
-        if renderer := getattr(self, "_renderer", None):  # Gymnasium also closes what was never made.
-            renderer.close()
+        if blocks := getattr(self, "_blocks", None):  # Gymnasium also closes what was never made.
+            blocks.close()
+
+    def _running(self) -> list[Episodes]:
+        return self._blocks.episodes
+
+    def _begun(self) -> LevelBlocks:
+        if not self._has_begun:
+            raise ResetNeeded("call reset before step or render")
+        return self._blocks
 
     def _seed(self, seeds: list[int | None], rows: Ints) -> None:
         if len(rows) and rows[0] == 0:
@@ -137,20 +151,14 @@ class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
             if seeds[row] is not None:
                 self._generators[row] = np.random.default_rng(seeds[row]) if row else self.np_random
 
-    def _begin(self, rows: Ints) -> None:
-        if len(rows):
-            self._episodes.begin(rows, self._generators)
-            if self._renderer:
-                self._renderer.forget_episodes(rows.tolist())
-
     def _info(self, mask: Flags) -> dict[str, Any]:
-        info = episode_info(self._episodes.table)
+        info = self._blocks.info()
         return info | {f"_{name}": mask.copy() for name in info}
 
     def _final(self, mask: Flags) -> dict[str, Any]:
-        last = np.full(self.num_envs, None, object)
+        last, observations = np.full(self.num_envs, None, object), self._blocks.observe(self._generators)
         for row in self._ended:
-            last[row] = self._episodes.observations[row].copy()
+            last[row] = self._observer.shaped(observations[row])
         return {
             "final_obs": last,
             "_final_obs": mask,
@@ -175,7 +183,7 @@ class DrivingVectorEnv(VectorEnv[Float32s, Float32s, Any], DeepCopyMixin):
             raise InputError(
                 f"reset_mask must be {self.num_envs} booleans, got {mask.dtype} of shape {mask.shape}"
             )
-        if not self._episodes.has_begun and not mask.all():
+        if not self._has_begun and not mask.all():
             raise InputError("reset_mask cannot leave rows out of the first reset")
         return mask
 
