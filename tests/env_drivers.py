@@ -1,5 +1,8 @@
 """What the tests of the environments share. The columns are those of docs/agents.md."""
 
+import contextlib
+import warnings
+
 import gymnasium as gym
 import numpy as np
 
@@ -10,12 +13,21 @@ TASKS = ["Race", "Drift", "Trail"]
 RAYS, RAY_ANGLES = slice(33, 42), np.radians([90, 45, 20, 8, 0, -8, -20, -45, -90])
 
 
-def make(task="Race", **options):
-    return gym.make(f"fishtail/{task}-v0", **options)
+def make(task="Race", version=0, **options):
+    with _of_any_version():
+        return gym.make(f"fishtail/{task}-v{version}", **options)
 
 
-def make_vec(task="Race", count=4, **options):
-    return gym.make_vec(f"fishtail/{task}-v0", count, **options)
+def make_vec(task="Race", count=4, version=0, **options):
+    with _of_any_version():
+        return gym.make_vec(f"fishtail/{task}-v{version}", count, **options)
+
+
+@contextlib.contextmanager
+def _of_any_version():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*is out of date")
+        yield
 
 
 def follow(observation, speed=0.4):
@@ -35,6 +47,10 @@ def play(env, policy, steps=2000, seed=0):
     return np.array(rewards), terminated, info
 
 
-def straight(*parts, length=400, left=4, right=6, surface="tarmac"):
+def straight(*parts, length=400, left=4, right=6, surface="tarmac", props=()):
     route = ft.Route([(0, 0), (length, 0)], left, right)
-    return ft.Level([ft.Plane(surface=surface), *parts], routes={"main": route})
+    return ft.Level([ft.Plane(surface=surface), *parts], routes={"main": route}, props=props)
+
+
+def cone(x, y):
+    return ft.LevelProp((x, y), (0.3, 0.3, 0.5), 1.0, shape="cone")

@@ -19,14 +19,15 @@ def fixed(task="Race", **options):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("version", [0, 1])
 @pytest.mark.parametrize("task", TASKS)
-def test_it_passes_gymnasium_s_checker(task):
-    env = make(task, mass_scale=(0.9, 1.1), grip_scale=(0.8, 1))
+def test_it_passes_gymnasium_s_checker(task, version):
+    env = make(task, version, mass_scale=(0.9, 1.1), grip_scale=(0.8, 1))
     check_env(env.unwrapped, skip_render_check=True)
 
 
 def test_a_level_object_survives_gymnasium_s_copies():
-    env = make(level=straight())
+    env = make(version=1, level=straight())
     assert np.array_equal(env.spec.make().reset(seed=1)[0], copy.deepcopy(env).reset(seed=1)[0])
 
 
