@@ -1,6 +1,6 @@
 """Simulated seconds a second of the environments, beside highway-env's racetrack, taking turns in one run.
 
-Actions are random, and the time includes observations, rewards and resets.
+Actions are random, and the time includes observations, rewards and resets. In a race each car counts.
 """
 
 import argparse
@@ -48,7 +48,7 @@ class Runner:
 
 
 def ours(task: str, rows: int | None, **options: int) -> Runner:
-    name = f"fishtail/{task}-v0"
+    name = f"fishtail/{task}-v1"
     env = gym.make_vec(name, rows, **options) if rows else gym.make(name)
     runner = Runner(env, 1 / env.metadata["render_fps"])
     for _ in range(120):  # Until the cars are moving, and episodes end.
@@ -76,12 +76,16 @@ def main() -> None:
             f"{task}, {rows} rows, 2 cores": ours(task, rows, threads=2)
             for task in ("Race", "Drift", "Trail")
         },
+        **{
+            f"Race, {rows} races of 4, {cores}": ours("Race", 4 * rows, cars=4, threads=threads)
+            for threads, cores in ((1, "1 core"), (2, "2 cores"))
+        },
     }
     rounds = [{name: runner.rate() for name, runner in runners.items()} for _ in range(options.rounds)]
     rates = {name: statistics.median(each[name] for each in rounds) for name in runners}
     fastest = max(rates[name] for name in peers)
     for name, rate in rates.items():
-        print(f"{name:28} {rate:9,.1f} simulated s a second  {rate / fastest:7.1f} x the faster racetrack")
+        print(f"{name:32} {rate:9,.1f} simulated s a second  {rate / fastest:7.1f} x the faster racetrack")
 
 
 if __name__ == "__main__":
