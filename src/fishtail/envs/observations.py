@@ -9,12 +9,12 @@ from fishtail.collision.rays import cast_at_box, level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
-from fishtail.compute.vectors import Vec3, clamp, vec
+from fishtail.compute.vectors import Vec3, clamp, length, vec
 from fishtail.envs.route_queries import across_road, offset_from, range_to_edge, route_point_at
 from fishtail.envs.tables import Episode, TaskTables
 from fishtail.envs.vehicle_motion import VehicleMotion, ahead_and_left
 from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import NO_BODY, Model, State
+from fishtail.vehicle.tables import NO_BODY, BodyParams, BodyState, Model, State
 
 Float32s = NDArray[np.float32]
 
@@ -139,12 +139,8 @@ def observe_rivals(
     """In a world: shorten the rays that meet another body, and add the nearest vehicles."""
     task_params, own = task_tables.task_params[0], model.vehicles[row].body
     for other in range(len(state.bodies) * task_params.sees_route):
-        if model.bodies[other].owner == model.bodies[own].owner:
-            continue
-        box = box_of(state.bodies[other], model.bodies[other])
-        for ray in range(len(_RAY_COS)):
-            found = cast_at_box(box, car.centre, _ray_direction(car, ray))[0]
-            out[RAYS + ray] = min(out[RAYS + ray], found / task_params.reach)
+        if model.bodies[other].owner != model.bodies[own].owner:
+            _shorten_rays(state.bodies[other], model.bodies[other], car, task_params.reach, out)
 
     for i in range(SIZE, SIZE_WITH_RIVALS):
         out[i] = 0.0
@@ -161,6 +157,24 @@ def observe_rivals(
         out[at] = 1.0
         for axis in range(2):
             out[at + 1 + axis], out[at + 3 + axis] = position[axis], clamp(velocity[axis], -LIMIT, LIMIT)
+
+
+@kernel
+def _shorten_rays(
+    body: BodyState, params: BodyParams, car: VehicleMotion, reach: float, out: Float32s
+) -> None:
+    """A track may have hundreds of cones, so a ray is cast only at a body that it passes near."""
+    gap, bound = (
+        vec(body.position) - car.centre,
+        length(vec(params.box_centre)) + length(vec(params.box_half)),
+    )
+    if max(abs(gap.x), abs(gap.y)) > reach + bound:
+        return
+    for ray in range(len(_RAY_COS)):
+        direction = _ray_direction(car, ray)
+        if abs(gap.y * direction.x - gap.x * direction.y) <= bound:
+            found = cast_at_box(box_of(body, params), car.centre, direction)[0]
+            out[RAYS + ray] = min(out[RAYS + ray], found / reach)
 
 
 @kernel
