@@ -23,7 +23,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 import fishtail as ft
 import fishtail.envs
 
-RACE = "fishtail/Race-v0"
+RACE = "fishtail/Race-v1"
 CARS, STEPS_A_CAR = 128, 64  # in each round of learning
 ROUNDS_A_TRIAL = 5
 
@@ -44,10 +44,10 @@ class NativeVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        observations, rewards, terminated, truncated, self.info = self.envs.step(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in rewards]
         for row in np.flatnonzero(terminated | truncated):
-            infos[row]["terminal_observation"] = info["final_obs"][row]
+            infos[row]["terminal_observation"] = self.info["final_obs"][row]
             infos[row]["TimeLimit.truncated"] = not terminated[row]
         return observations, rewards, terminated | truncated, infos
 
@@ -64,6 +64,22 @@ class NativeVecEnv(VecEnv):
         raise NotImplementedError("the rows of a batch are not separate environments")
 
     env_method = set_attr
+
+
+def new_ppo(envs: VecEnv, seed: int) -> PPO:
+    torch.set_num_threads(1)  # The network is too small to gain from more.
+    return PPO(
+        "MlpPolicy",
+        VecMonitor(envs),
+        learning_rate=lambda left: 1e-3 * left,
+        n_steps=STEPS_A_CAR,
+        batch_size=1024,
+        n_epochs=5,
+        gamma=0.98,
+        policy_kwargs={"log_std_init": -0.7},
+        seed=seed,
+        device="cpu",
+    )
 
 
 class Laps(NamedTuple):
@@ -157,19 +173,7 @@ def main() -> None:
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
 
-    torch.set_num_threads(1)  # The network is too small to gain from more.
-    model = PPO(
-        "MlpPolicy",
-        VecMonitor(NativeVecEnv(RACE, CARS, vehicle=options.vehicle, threads=1)),
-        learning_rate=lambda left: 1e-3 * left,
-        n_steps=STEPS_A_CAR,
-        batch_size=1024,
-        n_epochs=5,
-        gamma=0.98,
-        policy_kwargs={"log_std_init": -0.7},
-        seed=options.seed,
-        device="cpu",
-    )
+    model = new_ppo(NativeVecEnv(RACE, CARS, vehicle=options.vehicle, threads=1), options.seed)
     trials = Trials(options.vehicle)
     model.learn(options.steps, trials)
     model.save(options.out / "driver.zip")
