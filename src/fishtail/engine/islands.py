@@ -58,7 +58,6 @@ _BLOW = 0.7  # m/s, beside a tick of gravity; a slower touch does not bounce
 # By how much a speed may be wrong: m/s, and a share of the hardest blow.
 _FINE, _FINE_SHARE = 2e-5, 2e-3  # within the budget
 _COARSE, _COARSE_SHARE = 3e-3, 0.03  # past it
-_RESTING, _RESTING_SHARE = 3e-4, 0.02
 _SWEEP_BUDGET, _SWEEP_LIMIT = 300, 8000  # manifolds in one solve, over all its sweeps
 _JOINT_PARTING = 2e-3  # m/s
 _HANDS = 7
@@ -234,18 +233,15 @@ def _choose_substep(constraints: Table[Constraint], shortest: float, horizon: fl
 @kernel
 def _effort_for(scene: Scene, row: int, count: int, ratio: float, hardest: float) -> Effort:
     """A heavy body on a light one needs more sweeps. Among things that move, a small error does not show."""
-    fastest, weight, vehicles = 0.0, math.sqrt(ratio) / max(count, 1), 0
+    fastest, weight = 0.0, math.sqrt(ratio) / max(count, 1)
     while row != NO_ROW:
-        vehicles += scene.islands.bodies[row].is_vehicle
         velocity, row = vec(scene.islands.bodies[row].velocity), scene.broad_phase.proxies[row].next_body
         fastest = max(fastest, velocity.x**2 + velocity.y**2)
-    # Vehicles never sleep, so in a heap that is all but still, the error shows as creep.
-    coarse = min(_COARSE, _RESTING + _RESTING_SHARE * math.sqrt(fastest)) if vehicles > 1 else _COARSE
     return Effort(
         int(min(_SWEEP_BUDGET * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
         _FINE + _FINE_SHARE * hardest,
         int(min(_SWEEP_LIMIT * weight + _FEWEST_SWEEPS, _MOST_SWEEPS)),
-        coarse + _COARSE_SHARE * max(hardest, math.sqrt(fastest)),
+        _COARSE + _COARSE_SHARE * max(hardest, math.sqrt(fastest)),
     )
 
 

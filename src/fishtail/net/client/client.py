@@ -243,11 +243,12 @@ class Client:
     def step(self, ticks: int = 1) -> list[AnyEvent]:
         """Wait for `ticks` ticks of real time, and return the new events. A busy machine may run more."""
         left = checks.whole_number("ticks", ticks, 0)
+        due = clock.now() + left / self.city.hz
         while True:
             session, before = self._session, int(self._session.predicted_tick)
             self._poll()
             left -= int(session.predicted_tick) - before if before else 0
-            if left <= 0:
+            if left <= 0 or (not self.connected and clock.now() >= due):  # No ticks pass while it rejoins.
                 return self._publish()
             until_due = (1.0 - session.predicted_tick % 1.0) / self.city.hz
             clock.wait(self._connector.connection.udp, max(until_due, 0.001), wake=not self._is_playing)
