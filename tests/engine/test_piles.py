@@ -67,7 +67,8 @@ def test_a_heap_of_braked_vehicles_comes_to_rest(seed):
     names = [name for name in CLASSES if ft.load_vehicle(name).length < 6]
     for number in range(120):
         at = (6.5 * (number % 3) + random.uniform(-1, 1), 6.5 * (number // 3 % 3), 2 + 3 * (number // 9))
-        world.spawn(random.choice(names), at, random.uniform(0, 6)).drive(brake=1)
+        spec = ft.load_vehicle(random.choice(names)).replace(features=())  # so that each is one hull
+        world.spawn(spec, at, random.uniform(0, 6)).drive(brake=1)
     run(world, 15)
     places = world.state.position
     run(world, 2)
