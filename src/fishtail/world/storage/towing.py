@@ -95,6 +95,8 @@ def train_from(store: BodyStore, body_id: int) -> list[int]:
 
 def hitch(simulation: SimulationState, tractor_id: int, trailer_id: int) -> None:
     store, head = simulation.body_store, tractor_id
+    if not isinstance(chassis_of(store, tractor_id), ChassisSpec):
+        raise InputError("only a vehicle or a trailer can tow")
     for _ in range(MAX_TRAILERS):
         head = tractor_ahead(store, head) or head
     ahead, behind = train_from(store, head), train_from(store, trailer_id)
