@@ -18,7 +18,7 @@ _HEADWAY = 1.5  # s of a moving car's path that are kept clear
 _MOST_TRIES = 128
 
 
-class Footprint(NamedTuple):
+class VehicleBounds(NamedTuple):
     """The ground that any of a task's vehicles may cover, from its chassis centre."""
 
     nose: float
@@ -26,7 +26,7 @@ class Footprint(NamedTuple):
     half_width: float
 
 
-class _Place(NamedTuple):
+class _RoutePose(NamedTuple):
     x: float
     y: float
     cos: float
@@ -36,7 +36,12 @@ class _Place(NamedTuple):
 @bound_on_first_call
 @entry_kernel
 def find_free_places(
-    races: Races, task_tables: TaskTables, footprint: Footprint, rows: Ints, sides: Floats, distances: Floats
+    races: Races,
+    task_tables: TaskTables,
+    footprint: VehicleBounds,
+    rows: Ints,
+    sides: Floats,
+    distances: Floats,
 ) -> None:
     """Change `distances`, back round a closed route or on along an open one. `rows` are in rising order.
 
@@ -62,16 +67,16 @@ def find_free_places(
 
 
 @kernel
-def _place_at(task_tables: TaskTables, footprint: Footprint, distance: float, side: float) -> _Place:
+def _place_at(task_tables: TaskTables, footprint: VehicleBounds, distance: float, side: float) -> _RoutePose:
     point = route_point_at(task_tables, distance)
     spare = max((point.left + point.right) / 2 - footprint.half_width, 0.0)
     offset = (point.left - point.right) / 2 + side * spare
-    return _Place(point.x - offset * point.sin, point.y + offset * point.cos, point.cos, point.sin)
+    return _RoutePose(point.x - offset * point.sin, point.y + offset * point.cos, point.cos, point.sin)
 
 
 @kernel
 def _room_among_bodies(
-    races: Races, task_tables: TaskTables, footprint: Footprint, row: int, place: _Place
+    races: Races, task_tables: TaskTables, footprint: VehicleBounds, row: int, place: _RoutePose
 ) -> float:
     model, state = model_of(races, row // races.cars), state_of(races, row // races.cars)
     own, room = model.bodies[model.vehicles[row % races.cars].body].owner, math.inf
@@ -91,7 +96,7 @@ def _room_among_bodies(
 
 
 @kernel
-def _gap(footprint: Footprint, place: _Place, x: float, y: float) -> float:
+def _gap(footprint: VehicleBounds, place: _RoutePose, x: float, y: float) -> float:
     """From the footprint to a point, leaving room for the car to be turned a little."""
     ahead = (x - place.x) * place.cos + (y - place.y) * place.sin
     left = (y - place.y) * place.cos - (x - place.x) * place.sin

@@ -12,7 +12,7 @@ from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.envs import tables
 from fishtail.envs.actions import Actions
 from fishtail.envs.cones import prop_homes
-from fishtail.envs.free_places import Footprint
+from fishtail.envs.free_places import VehicleBounds
 from fishtail.envs.observation_parts import Observer
 from fishtail.envs.randomisation import VehicleRandomiser
 from fishtail.envs.rewards import CONE_PENALTY
@@ -85,7 +85,7 @@ class Task:
         specs = [load_vehicle(each) for each in vehicles]
         self.randomiser = VehicleRandomiser(specs, mass_scale, grip_scale)
         sizes = [(spec.length / 2, tail_reach(spec), spec.width / 2) for spec in specs]
-        self.footprint = Footprint(*np.max(sizes, axis=0).tolist())
+        self.footprint = VehicleBounds(*np.max(sizes, axis=0).tolist())
         self.observer = Observer(observation, has_rivals=cars is not None)
         self.actions = Actions(action, defaults.has_handbrake, specs, self.seconds)
         self.level = load_level(defaults.level if level is None else level)
