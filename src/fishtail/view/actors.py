@@ -13,7 +13,7 @@ from fishtail.view.models.imported import imported_model
 from fishtail.view.models.parts import Leaf, Paint
 from fishtail.view.models.props import prop
 from fishtail.view.models.vehicle_model import VehicleModel, built_model
-from fishtail.world.drawing import BodySpec
+from fishtail.world.storage.entries import AnySpec
 
 _DOOR_SECONDS = 0.2
 _SOOT = (0.2, 0.18, 0.17, 1.0)
@@ -26,7 +26,7 @@ def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> V
 
 
 class Actor:
-    def __init__(self, parent: NodePath, body_id: int, spec: BodySpec, model: VehicleModel | None) -> None:
+    def __init__(self, parent: NodePath, body_id: int, spec: AnySpec, model: VehicleModel | None) -> None:
         self.id, self.spec, self.model = body_id, spec, model
         self.node = parent.attach_new_node(f"body {body_id}")
         # On the ground under the chassis centre, which is what a two-wheeler leans about.

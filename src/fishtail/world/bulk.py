@@ -142,8 +142,36 @@ def read_only(kind: type[T]) -> type[T]:
     return kind
 
 
+class VehicleArrays(VehicleReadings[Floats, Flags, Ints]):
+    """Readings as arrays. A subclass says where their rows are."""
+
+    _world_gravity: float
+    _world_hz: float
+
+    def _plain(self, value: Any) -> Floats:
+        return np.asarray(value)
+
+    def _gravity(self) -> float:
+        return self._world_gravity
+
+    def _hz(self) -> float:
+        return self._world_hz
+
+
+class WheelArrays(WheelReadings[Floats, Flags]):
+    """The same for wheels."""
+
+    @property
+    def surface(self) -> Ints:
+        """An index into `level.surfaces`, or -1 in the air."""
+        return np.where(self.contact, self._read("wheels", "surface"), NO_SURFACE)
+
+    def _plain(self, value: Any) -> Floats:
+        return np.asarray(value)
+
+
 @read_only
-class BulkState(VehicleReadings[Floats, Flags, Ints]):
+class BulkState(VehicleArrays):
     """What a `Vehicle` shows, for all of them. The row of a removed vehicle holds zeros."""
 
     def __init__(self, body_store: BodyStore, gravity: float, hz: float) -> None:
@@ -169,27 +197,13 @@ class BulkState(VehicleReadings[Floats, Flags, Ints]):
             else gathered_rows(column, rows, rows != NO_BODY)
         )
 
-    def _plain(self, value: Any) -> Floats:
-        return np.asarray(value)
-
-    def _gravity(self) -> float:
-        return self._world_gravity
-
-    def _hz(self) -> float:
-        return self._world_hz
-
 
 @read_only
-class BulkWheelState(WheelReadings[Floats, Flags]):
+class BulkWheelState(WheelArrays):
     """What a `Wheel` shows, by vehicle and then by wheel. One with fewer than the most ends in zeros."""
 
     def __init__(self, body_store: BodyStore) -> None:
         self._body_store = body_store
-
-    @property
-    def surface(self) -> Ints:
-        """An index into `level.surfaces`, or -1 in the air."""
-        return np.where(self.contact, self._read("wheels", "surface"), NO_SURFACE)
 
     def _read(self, table: str, field: str) -> Any:
         body_store = self._body_store
@@ -202,6 +216,3 @@ class BulkWheelState(WheelReadings[Floats, Flags]):
         starts = {"bodies": bodies, "vehicles": np.arange(len(bodies))}.get(table, first)
         rows = starts[:, None] + numbers * (table in ("wheels", "wheel_params"))
         return gathered_rows(getattr(body_store, table).rows[field], rows, numbers < counts[:, None])
-
-    def _plain(self, value: Any) -> Floats:
-        return np.asarray(value)

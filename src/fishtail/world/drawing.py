@@ -16,7 +16,6 @@ from fishtail.world.storage.entries import AnySpec, blueprint_for
 from fishtail.world.world import World
 
 Array = NDArray[Any]
-BodySpec = AnySpec
 
 _CONTROLS = ("throttle", "steer", "brake", "handbrake")
 _STATES = [name for name in DRIVING.names or () if name not in ("id", *_CONTROLS)]
@@ -27,12 +26,12 @@ class BodyLayout:
     """Which body is in which row and where its wheels hang. It lasts until a body comes, goes or changes."""
 
     def __init__(self, specs: Mapping[int, AnySpec]) -> None:
-        self.specs: list[BodySpec] = []
+        self.specs: list[AnySpec] = []
         self.owners: list[int] = []  # a trailer's is its tractor's id
         wheel_params, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
         for body_id, spec in sorted(specs.items()):
             trailer = spec.trailer if isinstance(spec, VehicleSpec) else None
-            members: list[BodySpec] = [spec, trailer] if trailer else [spec]
+            members: list[AnySpec] = [spec, trailer] if trailer else [spec]
             self.specs += members
             self.owners += [body_id] * len(members)
             blueprint = blueprint_for(spec)

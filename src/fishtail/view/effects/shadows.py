@@ -8,10 +8,10 @@ from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import circle
 from fishtail.view.palette import TO_SUN
-from fishtail.world.drawing import BodyLayout, BodySpec, Drawing
+from fishtail.world.drawing import BodyLayout, Drawing
 from fishtail.world.queries import Hits
 from fishtail.world.storage.compounds import bounds_of
-from fishtail.world.storage.entries import PropSpec
+from fishtail.world.storage.entries import AnySpec, PropSpec
 
 REACH = 12.0  # m above the ground at which a shadow has faded away
 
@@ -83,7 +83,7 @@ def _flattening(axes: Array) -> Array:
     return turns
 
 
-def _outline_points(spec: BodySpec) -> Array:
+def _outline_points(spec: AnySpec) -> Array:
     if not isinstance(spec, ChassisSpec):
         shape = getattr(spec, "shape", "box")
         if isinstance(spec, PropSpec) and spec.shapes:

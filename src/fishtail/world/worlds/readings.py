@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fishtail.collision.terrain import NO_SURFACE
-from fishtail.compute.records import Floats, Ints
+from fishtail.compute.records import Ints
 from fishtail.vehicle.tables import NO_BODY
-from fishtail.world.bulk import Flags, gathered_rows, read_only
-from fishtail.world.readings import VehicleReadings, WheelReadings
+from fishtail.world.bulk import Flags, VehicleArrays, WheelArrays, gathered_rows, read_only
 from fishtail.world.worlds.store import WorldsStore
 
 
@@ -46,7 +44,7 @@ class RowFinder:
 
 
 @read_only
-class WorldsState(VehicleReadings[Floats, Flags, Ints]):
+class WorldsState(VehicleArrays):
     """What a `Vehicle` shows, with the shape (worlds, vehicles). The row of a removed vehicle holds zeros."""
 
     def __init__(self, finder: RowFinder, gravity: float, hz: float) -> None:
@@ -67,27 +65,13 @@ class WorldsState(VehicleReadings[Floats, Flags, Ints]):
         found = self._finder.find()
         return gathered_rows(self._finder.store.tables[table].flat[field], found.rows[table], found.present)
 
-    def _plain(self, value: Any) -> Floats:
-        return np.asarray(value)
-
-    def _gravity(self) -> float:
-        return self._world_gravity
-
-    def _hz(self) -> float:
-        return self._world_hz
-
 
 @read_only
-class WorldsWheelState(WheelReadings[Floats, Flags]):
+class WorldsWheelState(WheelArrays):
     """A vehicle with fewer wheels than the most ends in zeros."""
 
     def __init__(self, finder: RowFinder) -> None:
         self._finder = finder
-
-    @property
-    def surface(self) -> Ints:
-        """An index into `level.surfaces`, or -1 in the air."""
-        return np.where(self.contact, self._read("wheels", "surface"), NO_SURFACE)
 
     def _read(self, table: str, field: str) -> Any:
         found = self._finder.find()
@@ -95,6 +79,3 @@ class WorldsWheelState(WheelReadings[Floats, Flags]):
         rows = found.rows[table][..., None] + numbers * (table in ("wheels", "wheel_params"))
         column = self._finder.store.tables[table].flat[field]
         return gathered_rows(column, rows, numbers < found.wheel_counts[..., None])
-
-    def _plain(self, value: Any) -> Floats:
-        return np.asarray(value)
