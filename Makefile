@@ -23,6 +23,7 @@ lint: $(VENV)/.dev
 benchmark: $(VENV)/.bench $(VENV)/.formats $(VENV)/.net $(VENV)/.peers $(VENV)/.view
 	$(BIN)/python benchmarks/peers.py
 	$(BIN)/python benchmarks/contacts.py
+	$(BIN)/python benchmarks/joints.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/worlds.py

@@ -67,24 +67,24 @@ def test_the_throw_is_up_and_ahead_and_the_car_loses_that_momentum():
 
 @pytest.mark.parametrize("name", ["sedan", "sports", "van"])
 def test_a_car_that_keeps_going_passes_under_the_body_which_comes_down_behind_and_lies(name):
-    city, car, _, victim, _ = hit(50, name)
+    city, car, _, victim, _ = hit(50, name, "pedestrian")
     car.drive(throttle=1)
     heights = []
-    for _ in range(170):
+    for _ in range(330):
         city.step()
         heights.append(victim.position[2])
     assert max(heights) > car.spec.roof_height
     assert victim.position[0] < car.position[0] - 10
     assert victim.position[2] < 0.3
     x, y, _, _ = victim.orientation
-    assert 1 - 2 * (x * x + y * y) == approx(0, abs=0.05)
+    assert 1 - 2 * (x * x + y * y) == approx(0, abs=0.2)
 
 
 def test_a_body_on_the_ground_is_driven_over():
     city = flat_city()
     body = city.spawn_person(at=(30, 0), kind="pedestrian")
     body.damage(1)
-    run(city, 2)
+    run(city, 4)
     start, car = body.position, coasting(city, "sedan", 15)
     assert of_kind(run(city, 3), ft.Hurt) == []
     assert body.position == approx(start, abs=1e-3)
@@ -120,11 +120,16 @@ def test_one_whom_the_driver_may_not_hurt_is_only_pushed(why):
 
 def overlap_of(city, person, car):
     """By the public query: the widest ball along the person's spine that touches no vehicle."""
+    if (limbs := person.limbs) is not None:
+        return any(
+            city.overlap(end, limb[6] - 0.02, against="vehicles")
+            for limb in limbs
+            for end in (limb[:3], limb[3:6])
+        )
     x, y, z, w = person.orientation
     spine = np.array([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)])
-    radius = RADIUS if person.act != "down" else 0.6 * RADIUS
-    balls = [person.position + spine * (0.9 - radius) * share for share in np.linspace(-1, 1, 5)]
-    return any(city.overlap(ball, radius - 0.02, against="vehicles") for ball in balls)
+    balls = [person.position + spine * (0.9 - RADIUS) * share for share in np.linspace(-1, 1, 5)]
+    return any(city.overlap(ball, RADIUS - 0.02, against="vehicles") for ball in balls)
 
 
 @pytest.mark.parametrize("name", ["sedan", "garbage-truck", "motorbike"])

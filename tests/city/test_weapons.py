@@ -123,9 +123,8 @@ def test_a_dart_knocks_down_without_damage_and_a_shot_pedestrian_falls_forward()
     city, shooter, victim = duel("tranquiliser", kind="pedestrian")
     victim.place((10, 0), heading=NORTH)
     press(city, shooter, "fire", 2, aim=0)
-    x, y, z, w = victim.orientation
     assert (victim.health, victim.act) == (25, "down")
-    assert 2 * (y * z - w * x) == approx(1, abs=0.01)  # Its head is to the north.
+    assert victim.limbs[1, 1] > victim.position[1] > 0.5  # Its head is furthest north.
 
 
 def test_a_shot_from_a_seat_passes_its_own_car():

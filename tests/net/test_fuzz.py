@@ -107,7 +107,7 @@ def damaged_own_state(datagram, rng):
         else b""
     )
     return state_packets.write_state(
-        state.header, zlib.compress(inner, 1, authoritative_state._RAW_DEFLATE), [b""] * 4
+        state.header, zlib.compress(inner, 1, authoritative_state._RAW_DEFLATE), [b""] * 5
     )
 
 

@@ -35,6 +35,23 @@ def test_others_move_smoothly_along_the_path_that_they_took(lan):
     assert np.ptp(hitch_gaps) < 0.3
 
 
+@pytest.mark.parametrize("whose", ["own", "another's"])
+def test_a_ragdoll_is_seen_to_fly_and_then_to_lie_as_it_does(lan, whose):
+    city = lan.serve(ft.City("flat")).city
+    client = lan.join(code=lan.relay(**BAD).code)
+    lan.run(2)
+    person = city.get(client.person.id) if whose == "own" else city.spawn_person((9, 9), "dummy")
+    person.place((30, 30))
+    lan.run(2)
+    person.damage(1000)
+    city.explode(person.position - (1, 0, 0), damage=0)
+    path = []
+    lan.run(7, lambda: path.append(client.city.get(person.id).render_pose.position))
+    assert math.dist(path[0], path[-1]) > 3
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1)[30:].max() < 0.5
+    assert client.city.get(person.id).limbs == pytest.approx(person.limbs, abs=0.03)
+
+
 def test_wheels_are_as_the_server_measured_them(lan):
     city = lan.serve(ft.City(ft.Level([ft.Plane(), ft.Box((21.3, 0.9), (1, 1, 0.08), surface="grass")]))).city
     parked, coasting = city.spawn("offroader", (20, 0, 0)), city.spawn("sedan", (0, 30))
@@ -213,7 +230,7 @@ def test_bad_samples_are_dropped(lan, fault, codec, field, value):
     if codec:
         rows[codec][0, codec.column(*field)] = value
     tick = int(replicas.bodies.newest_tick(car.id)) + (fault != "stale")
-    packed = [BODY.pack(rows[BODY]), WHEEL.pack(rows[WHEEL]), b"", b""]
+    packed = [BODY.pack(rows[BODY]), WHEEL.pack(rows[WHEEL]), b"", b"", b""]
     replicas.dropped.clear()
     client._session.receive_state(
         state_packets.write_state(state_packets.PacketHeader(tick, 0, 0, 0, 0, 0), b"", packed), lan.time

@@ -27,6 +27,8 @@ from fishtail.city.weapon_definitions import Weapon
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Ints, Rows
 from fishtail.compute.vectors import Vec3, axes_of, quat, to_world, vec
+from fishtail.engine.ragdoll.skeleton import new_ragdoll_scratch
+from fishtail.engine.ragdoll.tables import RagdollScratch
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import NO_BODY, BodyParams, BodyState
 from fishtail.world.commands import Command, Report
@@ -81,6 +83,7 @@ class CityContext:
         self.overridden_controls: tuple[Ints, Rows] | None = None  # saved while wrecks are braked
         self._revisions = (-1, -1)
         self._arrays: dict[str, Any] = {}
+        self._ragdoll_scratch = (self.rules.person_height, new_ragdoll_scratch(self.rules.person_height))
 
     @property
     def tick(self) -> int:
@@ -180,6 +183,12 @@ class CityContext:
     def shapes(self) -> CityShapes:
         shapes: CityShapes = self._cached_arrays()["shapes"]
         return shapes
+
+    @property
+    def ragdoll_scratch(self) -> RagdollScratch:
+        if self._ragdoll_scratch[0] != (height := self.rules.person_height):
+            self._ragdoll_scratch = (height, new_ragdoll_scratch(height))
+        return self._ragdoll_scratch[1]
 
     @property
     def move_results(self) -> Rows:

@@ -11,6 +11,7 @@ from fishtail.city.state import tables
 from fishtail.city.state.store import CityConfig, StoredCity, check_numbers
 from fishtail.common.errors import FileError
 from fishtail.compute.records import Floats, Rows
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.query_kernels import Targets
 from fishtail.world.storage.entries import Entry
@@ -114,6 +115,7 @@ def _check_references(
         and np.array_equal(has_seat, people["vehicle"] != tables.NOBODY)
         and all(0 <= seat < seats.get(vehicle, 0) for vehicle, seat in people[["vehicle", "seat"]].tolist())
         and (len(fixtures.lanes) or not cars["on_lane"].any())
+        and np.array_equal(rows["limbs"]["id"], people["id"][people["act"] == tables.DOWN].repeat(LIMB_COUNT))
         and np.abs(people["velocity"]).max(initial=0.0) < 1e4
         and np.abs(rows["strips"]["length"]).max(initial=0.0) <= 1e3
     ):

@@ -9,6 +9,7 @@ from fishtail.city.handle_owner import CityHandleOwner
 from fishtail.city.hit_points import hurt_person
 from fishtail.city.people.lifecycle import set_home
 from fishtail.city.people.posture import full_health, stand_at
+from fishtail.city.people.ragdolls import capsules_of
 from fishtail.city.placement import ground_for_person
 from fishtail.city.seats import boarding
 from fishtail.city.seats.interaction import Interaction, interaction_of
@@ -76,8 +77,16 @@ class Person:
 
     @property
     def orientation(self) -> Floats:
-        """The body's rotation as a quaternion (x, y, z, w), including any tilt from a fall."""
+        """The body's rotation as a quaternion (x, y, z, w), or its torso's while it is down."""
         return np.array(self._state.orientation)
+
+    @property
+    def limbs(self) -> Floats | None:
+        """While it is down, its ragdoll's ten capsules, each as x, y and z of both ends, and a radius.
+
+        They are the torso, the head, and then the left and the right upper arm, forearm, thigh and shin.
+        """
+        return capsules_of(self._context, self._id) if self._state.act == DOWN else None
 
     @property
     def velocity(self) -> Floats:

@@ -15,6 +15,7 @@ from fishtail.city.state.tables import ACTS, CARJACK, ENTER, KINDS, StripState
 from fishtail.common.errors import FileError
 from fishtail.common.packing import decode, encode
 from fishtail.compute.records import Rows, copied
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.world.drawing import blend, blend_turns
 from fishtail.world.files.validation import is_in_range
 
@@ -46,12 +47,15 @@ CONDITION_DTYPE = np.dtype(
 )
 STRIP_DTYPE = np.dtype([("id", "<i8"), ("start", "<f8", 3), ("heading", "<f4"), ("length", "<f4")])
 PROJECTILE_DTYPE = np.dtype([("id", "<i8"), ("weapon", "i1"), ("position", "<f8", 3), ("velocity", "<f4", 3)])
+LIMB_DTYPE = np.dtype([("id", "<i8"), ("offset", "<f4", 3), ("orientation", "<f4", 4)])
+"""`offset` is from the person's position."""
 
 _TABLES = {  # by the names that recordings hold them under
     "figures": PERSON_DTYPE,
     "conditions": CONDITION_DTYPE,
     "strips": STRIP_DTYPE,
     "missiles": PROJECTILE_DTYPE,
+    "limbs": LIMB_DTYPE,
 }
 _LONG_AGO = 1e6
 _TELEPORT_DISTANCE = 2.0  # m of unexplained motion in a tick, which is not interpolated
@@ -78,6 +82,7 @@ class CityRenderState:
     conditions: Rows  # of the vehicles
     strips: Rows
     projectiles: Rows
+    limbs: Rows  # of those who are down
     params: RenderParams
 
     def person(self, person_id: int) -> Any:
@@ -99,11 +104,12 @@ class CityRenderState:
         return replace(
             self,
             people=figures,
+            limbs=_blend_limbs(before.limbs, self.limbs, fraction),
             projectiles=_blend_positions(before.projectiles, self.projectiles, fraction, seconds)[0],
         )
 
     def to_tables(self) -> dict[str, bytes]:
-        rows = (self.people, self.conditions, self.strips, self.projectiles)
+        rows = (self.people, self.conditions, self.strips, self.projectiles, self.limbs)
         tables = {name: table.tobytes() for name, table in zip(_TABLES, rows, strict=True)}
         return tables | {"facts": encode(self.params)}
 
@@ -118,7 +124,9 @@ class CityRenderState:
             raise FileError(f"{source}: a frame names a weapon that it does not have")
         kinds, acts = state.people["kind"], state.people["act"]
         are_known = (kinds >= 0) & (kinds < len(KINDS)) & (acts >= 0) & (acts < len(ACTS))
-        if not (are_known.all() and all(map(is_in_range, arrays))):
+        owners = state.limbs["id"]
+        are_whole = np.array_equal(owners, np.unique(owners).repeat(LIMB_COUNT))
+        if not (are_whole and are_known.all() and all(map(is_in_range, arrays))):
             raise FileError(f"{source}: a frame's tables are not valid")
         return state
 
@@ -138,6 +146,17 @@ def _blend_positions(before: Rows, after: Rows, fraction: float, seconds: float)
     return table, new, was
 
 
+def _blend_limbs(before: Rows, after: Rows, fraction: float) -> Rows:
+    limbs, was, is_kept = (
+        after.copy(),
+        before[np.isin(before["id"], after["id"])],
+        np.isin(after["id"], before["id"]),
+    )
+    limbs["offset"][is_kept] = blend(was["offset"], after["offset"][is_kept], fraction)
+    limbs["orientation"][is_kept] = blend_turns(was["orientation"], after["orientation"][is_kept], fraction)
+    return limbs
+
+
 def render_state_of(context: CityContext, fraction: float) -> CityRenderState:
     """The render state at `fraction` of the way through the last tick."""
     strips = [row_at(StripState, context.store.strips, row) for row in range(len(context.store.strips.rows))]
@@ -155,6 +174,7 @@ def render_state_of(context: CityContext, fraction: float) -> CityRenderState:
         _condition_rows(context),
         np.array(laid, STRIP_DTYPE),
         missiles,
+        _limb_rows(context, fraction),
     )
     return CityRenderState(
         *tables,
@@ -181,6 +201,17 @@ def _person_rows(context: CityContext, fraction: float) -> Rows:
             accesses = door_accesses(car.spec, person.seat)
             figures["door"][row] = accesses[min(person.way, len(accesses) - 1)].door
     return figures
+
+
+def _limb_rows(context: CityContext, fraction: float) -> Rows:
+    limbs, people = context.store.limbs.rows, context.people
+    rows = copied(LIMB_DTYPE, len(limbs), limbs)
+    if len(limbs):
+        owners = people["id"].searchsorted(limbs["id"])
+        before, after = (limbs[name] - people[name][owners] for name in ("previous_position", "position"))
+        rows["offset"] = blend(before, after, fraction)
+        rows["orientation"] = blend_turns(limbs["previous_orientation"], limbs["orientation"], fraction)
+    return rows
 
 
 def _condition_rows(context: CityContext) -> Rows:

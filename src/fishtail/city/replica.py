@@ -7,7 +7,10 @@ import numpy as np
 
 from fishtail.city.city import City
 from fishtail.city.state.store import CityConfig
-from fishtail.compute.records import Rows
+from fishtail.city.state.tables import DOWN
+from fishtail.compute.records import Floats, Rows
+from fishtail.engine.ragdoll.skeleton import limb_positions
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.engine.tables import LEVEL_KEY
 from fishtail.level.level import Level
 from fishtail.world.commands import Remove
@@ -64,10 +67,29 @@ class CityReplica:
             self.context.people.view(np.uint8)[:] = 0
             self.context.people["id"] = ids
 
+    def pose_ragdolls(self, orientations: Floats | None = None) -> None:
+        """Give limbs to all who are down. `orientations` has each person's, or zeros where none are known."""
+        people, height = self.context.people, self.context.rules.person_height
+        is_down = people["act"] == DOWN
+        self.resize("limbs", LIMB_COUNT * int(is_down.sum()))
+        if not is_down.any():
+            return
+        turns = people["orientation"][is_down, None].repeat(LIMB_COUNT, axis=1)
+        if orientations is not None:
+            turns = np.where(orientations[is_down].any(axis=2, keepdims=True), orientations[is_down], turns)
+        limbs = self.store.limbs.rows.reshape(-1, LIMB_COUNT)
+        limbs["id"], limbs["orientation"], limbs["previous_orientation"] = (
+            people["id"][is_down, None],
+            turns,
+            turns,
+        )
+        for name in ("position", "previous_position"):
+            limbs[name] = limb_positions(people[name][is_down], turns, height)
+
     def resize(self, table: str, length: int) -> None:
         if length != len(self.store.tables[table].rows):
             self.store._resize(table, length)
-            self.store.revision += table != "missiles"
+            self.store.revision += table not in ("missiles", "limbs")
 
     def clear_contacts(self) -> None:
         """Drop cached contacts after rows were overwritten, since their warm-start impulses are stale."""

@@ -11,7 +11,7 @@ from fishtail.compute.records import Rows
 from fishtail.spec.fields import build, quantity
 
 KMH = 1 / 3.6
-FALLEN_RADIUS_SCALE = 0.6  # the capsule radius of a fallen person, relative to a standing one
+FALLEN_RADIUS_SCALE = 0.6  # of the capsule that queries find a fallen person by, relative to a standing one
 
 Metres = Annotated[float, quantity("m", 0, 1e4, "A distance")]
 Seconds = Annotated[float, quantity("s", 0, 1e6, "A time")]

@@ -63,6 +63,9 @@ def lower_onto_decks(
         middle = box.centre + box.axes[top] * math.copysign(box.half[top], dot(box.axes[top], disc.axes.up))
         first = box.axes[(top + 1) % 3] * box.half[(top + 1) % 3]
         second = box.axes[(top + 2) % 3] * box.half[(top + 2) % 3]
+        overhead = dot(middle - disc.top, disc.axes.up) - abs(dot(first, disc.axes.up))
+        if not params.has_deck and overhead > abs(dot(second, disc.axes.up)):  # as cargo is
+            continue
         for triangle in range(4 if params.has_deck and params.ramp[0] and top == 2 else 2):
             first, second = first * -1.0, second * -1.0
             if triangle == 2:

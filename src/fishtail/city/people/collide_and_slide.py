@@ -3,14 +3,13 @@
 import math
 from typing import NamedTuple
 
-from fishtail.city.rules import FALLEN_RADIUS_SCALE, Rules
-from fishtail.city.spatial.geometry import heading_vector, horizontal
-from fishtail.city.state.tables import DOWN, PersonState
+from fishtail.city.rules import Rules
+from fishtail.city.spatial.geometry import horizontal
+from fishtail.city.state.tables import PersonState
 from fishtail.collision.box_overlap import next_leaf_near
 from fishtail.collision.gjk import Capsule, offset_to_hull
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Terrain, subtree_round
-from fishtail.compute.elementary import cos, sin
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import UP, WORLD_AXES, Vec3, absolute, dot, length, put, unit, vec
@@ -28,17 +27,12 @@ class SlideResult(NamedTuple):
     centre: Vec3
     velocity: Vec3
     touched: bool
-    on_floor: bool
 
 
 @kernel
 def full_capsule(person: PersonState, rules: Rules) -> Capsule:
-    if person.act != DOWN:
-        radius = rules.person_radius
-        return Capsule(vec(person.position), UP * (rules.person_height / 2 - radius), radius)
-    radius = rules.person_radius * FALLEN_RADIUS_SCALE
-    spine = heading_vector(person.topple) * sin(person.tilt) + UP * cos(person.tilt)
-    return Capsule(vec(person.position), spine * (rules.person_height / 2 - radius), radius)
+    radius = rules.person_radius
+    return Capsule(vec(person.position), UP * (rules.person_height / 2 - radius), radius)
 
 
 @kernel
@@ -51,18 +45,14 @@ def above_step_height(capsule: Capsule, rules: Rules) -> Capsule:
 @outlined_kernel
 def slide(person: PersonState, rules: Rules, terrain: Terrain, corners: Floats, step: Vec3) -> SlideResult:
     """Move a person by `step`, sliding along the level, and remove the velocity into each contact."""
-    capsule, upright = full_capsule(person, rules), person.act != DOWN
-    if upright:
-        capsule = above_step_height(capsule, rules)
-    contact = SlideResult(capsule.centre, vec(person.velocity), False, False)
+    capsule = above_step_height(full_capsule(person, rules), rules)
+    contact = SlideResult(capsule.centre, vec(person.velocity), False)
     substeps = max(math.ceil(length(step) / (_MAX_SUBSTEP * capsule.radius)), 1)
     for _ in range(substeps):
-        contact = SlideResult(
-            contact.centre + step * (1.0 / substeps), contact.velocity, contact.touched, contact.on_floor
-        )
+        contact = SlideResult(contact.centre + step * (1.0 / substeps), contact.velocity, contact.touched)
         for _ in range(_ITERATIONS):
             before = contact.centre
-            contact = _push_out(terrain, corners, capsule, contact, upright)
+            contact = _push_out(terrain, corners, capsule, contact)
             if length(contact.centre - before) < _TOLERANCE:
                 break
     put(person.position, vec(person.position) + (contact.centre - capsule.centre))
@@ -71,13 +61,11 @@ def slide(person: PersonState, rules: Rules, terrain: Terrain, corners: Floats, 
 
 
 @kernel
-def _push_out(
-    terrain: Terrain, corners: Floats, shape: Capsule, contact: SlideResult, upright: bool
-) -> SlideResult:
+def _push_out(terrain: Terrain, corners: Floats, shape: Capsule, contact: SlideResult) -> SlideResult:
     axis, radius = shape.half_axis, shape.radius
     depth = terrain.extent[0].plane_height - (contact.centre.z - abs(axis.z) - radius)
     if depth > 0.0:
-        contact = _resolve_contact(contact, UP, depth, upright)
+        contact = _resolve_contact(contact, UP, depth)
     bounds = OrientedBox(contact.centre, WORLD_AXES, absolute(axis) + Vec3(radius, radius, radius))
     top, end = subtree_round(terrain.nodes, bounds.centre, bounds.half)
     at = next_leaf_near(terrain.nodes, top, end, bounds, bounds.half)
@@ -94,16 +82,16 @@ def _push_out(
             gap = length(offset)
             if gap < radius:
                 direction = offset * (-1.0 / gap) if gap > 0.0 else unit(normal) * math.copysign(1.0, height)
-                contact = _resolve_contact(contact, direction, radius - gap, upright)
+                contact = _resolve_contact(contact, direction, radius - gap)
         at = next_leaf_near(terrain.nodes, leaf.after, end, bounds, bounds.half)
     return contact
 
 
 @outlined_kernel
-def _resolve_contact(contact: SlideResult, normal: Vec3, depth: float, upright: bool) -> SlideResult:
-    """A wall or a ledge stops a walker without lifting it, and a fallen body does not creep down a slope."""
+def _resolve_contact(contact: SlideResult, normal: Vec3, depth: float) -> SlideResult:
+    """A wall or a ledge stops a walker without lifting it, and it does not creep down a slope."""
     direction = normal
-    if upright and -MIN_FLOOR_NORMAL_Z < normal.z < 0.98:
+    if -MIN_FLOOR_NORMAL_Z < normal.z < 0.98:
         depth /= max(length(horizontal(normal)), 0.5)
         direction = normal = unit(horizontal(normal))
     elif normal.z > MIN_FLOOR_NORMAL_Z:
@@ -114,5 +102,4 @@ def _resolve_contact(contact: SlideResult, normal: Vec3, depth: float, upright: 
         contact.centre + direction * depth,
         velocity,
         contact.touched or (is_stopped and not is_floor),
-        contact.on_floor or is_floor,
     )

@@ -1,14 +1,13 @@
-"""Pushes people out of vehicles, props and platforms after those have moved."""
+"""Pushes people who stand out of vehicles, props and platforms after those have moved."""
 
 import math
 
 from fishtail.city.people.collide_and_slide import MIN_FLOOR_NORMAL_Z, above_step_height, full_capsule, slide
-from fishtail.city.people.knockdown import come_to_rest
+from fishtail.city.people.knockdown import HEAD_ON_COSINE
 from fishtail.city.people.walking import velocity_at
 from fishtail.city.rules import Rules
 from fishtail.city.spatial.geometry import horizontal
-from fishtail.city.state.tables import DOWN, CityShapes, CityTables, MoveResult, PersonState
-from fishtail.collision.box_overlap import reach_along
+from fishtail.city.state.tables import CityShapes, CityTables, MoveResult, PersonState
 from fishtail.collision.gjk import Capsule, offset_to_hull, sweep_at_hull
 from fishtail.collision.shapes import hulls_of
 from fishtail.collision.terrain import Terrain
@@ -29,16 +28,13 @@ from fishtail.compute.vectors import (
     unit,
     vec,
 )
-from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState, StepOptions
+from fishtail.vehicle.tables import PLATFORM, PROP, BodyParams, BodyState
 from fishtail.world.query_kernels import seen_from
 
 _ITERATIONS = 3
 _MAX_PENETRATION = 0.01  # m of remaining overlap, beyond which a person is squeezed
 _SKIN = 1e-3
 _REST_SPEED = 0.1  # m/s
-_ROOF_CLEARANCE = 0.3  # m
-_HEAD_ON_COSINE = 0.3  # between the contact normal and the car's velocity
 
 
 @kernel
@@ -57,11 +53,10 @@ def depenetrate(
         for slot in range(nearby_count):
             row = tables.body_hash.found[slot]
             body, params = tables.bodies[row], tables.body_params[row]
-            driven_over = person.act == DOWN and person.lying and params.kind < PROP
-            if driven_over or (params.kind != PLATFORM and params.group != person.group):
+            if params.kind != PLATFORM and params.group != person.group:
                 continue
             capsule = full_capsule(person, rules)
-            if params.kind == PLATFORM and person.act != DOWN:
+            if params.kind == PLATFORM:
                 capsule = above_step_height(capsule, rules)
             travel = vec(person.position) - vec(person.previous_position)
             depth, normal = 0.0, UP
@@ -77,7 +72,7 @@ def depenetrate(
             elif depth == math.inf or (iteration == _ITERATIONS and depth > _MAX_PENETRATION):
                 result.squeezed, result.body = True, row
             elif iteration < _ITERATIONS:
-                if person.grounded and abs(normal.z) < 0.9 and person.act != DOWN:
+                if person.grounded and abs(normal.z) < 0.9:
                     depth, normal = depth / length(horizontal(normal)), unit(horizontal(normal))
                 if iteration == 0:
                     _respond_to_contact(person, result, tables, row, normal)
@@ -122,28 +117,10 @@ def _respond_to_contact(
     person: PersonState, result: MoveResult, tables: CityTables, row: int, normal: Vec3
 ) -> None:
     """Update the velocity after a contact. A vehicle hit is only recorded, for the damage system."""
-    rules, options, body, params = (
-        tables.rules[0],
-        tables.options[0],
-        tables.bodies[row],
-        tables.body_params[row],
-    )
+    rules, body, params = tables.rules[0], tables.bodies[row], tables.body_params[row]
     velocity, point = vec(person.velocity), vec(person.position) - normal * rules.person_radius
     surface = velocity_at(body, point) + (vec(body.previous_velocity) - vec(body.velocity))
     speed, is_vehicle = length(horizontal(surface)), params.kind < PROP
-    if person.act == DOWN:
-        in_its_way = (
-            normal.z > MIN_FLOOR_NORMAL_Z or dot(normal, horizontal(surface)) > _HEAD_ON_COSINE * speed
-        )
-        if is_vehicle and speed > rules.vault_speed and in_its_way:
-            if dot(velocity - surface, normal) < 0.0:
-                _vault(person, body, params, rules, options, horizontal(surface))
-            return
-        put(person.velocity, velocity - normal * min(dot(velocity - surface, normal), 0.0))
-        if normal.z > MIN_FLOOR_NORMAL_Z:
-            come_to_rest(person, rules.body_friction * options.gravity * options.dt, options.dt)
-        return
-
     if params.kind == PROP and not body.proxy:
         _push_prop(body, params, rules, velocity, normal)
     closing = dot(surface, normal) - max(dot(velocity, normal), 0.0)
@@ -154,28 +131,9 @@ def _respond_to_contact(
         put(result.surface_velocity, surface)
     put(person.velocity, velocity - normal * min(dot(velocity - vec(person.ground_velocity), normal), 0.0))
     person.blocked |= normal.z < MIN_FLOOR_NORMAL_Z and dot(velocity, normal) < -_REST_SPEED
-    if is_vehicle and speed > _REST_SPEED and dot(normal, horizontal(surface)) > _HEAD_ON_COSINE * speed:
+    if is_vehicle and speed > _REST_SPEED and dot(normal, horizontal(surface)) > HEAD_ON_COSINE * speed:
         across = cross(UP, horizontal(surface)) * (rules.step_aside_speed / speed)
         put(person.aside, across * math.copysign(1.0, dot(across, vec(person.position) - vec(body.position))))
-
-
-@kernel
-def _vault(
-    person: PersonState,
-    body: BodyState,
-    params: BodyParams,
-    rules: Rules,
-    options: StepOptions,
-    direction: Vec3,
-) -> None:
-    """Launch the body over the roof, slower than the car, so that the car passes under it."""
-    box = box_of(body, params)
-    climb = box.centre.z + reach_along(box, UP) + _ROOF_CLEARANCE - person.position[2]
-    rise = math.sqrt(2.0 * options.gravity * max(climb + rules.person_radius, _ROOF_CLEARANCE))
-    velocity = horizontal(vec(person.velocity))
-    velocity += direction * (rules.vault_share - dot(velocity, direction) / dot(direction, direction))
-    put(person.velocity, velocity + UP * max(person.velocity[2], rise))
-    person.lying = False
 
 
 @kernel

@@ -4,6 +4,7 @@ import math
 
 from fishtail.city.context import CityContext
 from fishtail.city.people.posture import feet_of, full_health, stand_at
+from fishtail.city.people.ragdolls import remove_ragdoll
 from fishtail.city.queries import SOLIDS, floor_under, has_room, nearest_free_ground
 from fishtail.city.state.tables import CHASER, DOWN, NEAREST_PLAYER, PLAYER, POLICE, PersonState
 from fishtail.collision.terrain import NO_SURFACE
@@ -46,6 +47,8 @@ def set_home(context: CityContext, person: PersonState) -> None:
 def remove_person(context: CityContext, person_id: int) -> None:
     row = context.person_row(person_id)
     assert row is not None
+    if context.people["act"][row] == DOWN:
+        remove_ragdoll(context, person_id)
     context.store.remove_row("people", row)
     context.store.remove_row("births", row)
 
@@ -62,10 +65,12 @@ def update_recovery(context: CityContext) -> None:
 
 
 def _get_up(context: CityContext, person: PersonState) -> None:
-    """Stand up on the ground, or beside a car that has stopped on top. In the air, wait."""
+    """Stand up on the ground, or beside a car that has stopped on top. Afloat, swim. In the air, wait."""
     floor = floor_under(context, vec(person.position), context.rules.person_height, SOLIDS, person.group)
     if floor and has_room(context, floor.point, person.group, (person.id,)):
         stand_at(context, person, floor.point, person.heading)
+    elif not floor and context.move_results["afloat"][context.person_row(person.id)]:
+        stand_at(context, person, feet_of(context, person), person.heading)
     elif floor or person.grounded:
         feet = nearest_free_ground(
             context, floor.point if floor else vec(person.position), person.group, person.id

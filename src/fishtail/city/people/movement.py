@@ -3,7 +3,7 @@
 from fishtail.city.people.depenetration import depenetrate
 from fishtail.city.people.knockdown import tumble
 from fishtail.city.people.walking import velocity_at, walk
-from fishtail.city.spatial.geometry import heading_vector, is_inside, wrap_angle
+from fishtail.city.spatial.geometry import is_inside, wrap_angle
 from fishtail.city.spatial.spatial_hash import query_circle
 from fishtail.city.state.row_search import body_row
 from fishtail.city.state.tables import (
@@ -20,14 +20,12 @@ from fishtail.collision.terrain import Terrain
 from fishtail.compute.elementary import atan2
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Table
+from fishtail.compute.spans import window
 from fishtail.compute.vectors import (
     UP,
-    ZERO,
     Quat,
     Vec3,
     axes_of,
-    compose,
-    cross,
     length,
     put,
     put_quat,
@@ -36,6 +34,7 @@ from fishtail.compute.vectors import (
     to_world,
     vec,
 )
+from fishtail.engine.ragdoll.tables import LIMB_COUNT, LimbState, RagdollScratch
 from fishtail.vehicle.tables import BodyState
 
 _TURN_RATE = 14.0  # rad/s
@@ -43,10 +42,16 @@ _TURN_RATE = 14.0  # rad/s
 
 @entry_kernel
 def move_people(
-    tables: CityTables, shapes: CityShapes, terrain: Terrain, move_results: Table[MoveResult]
+    tables: CityTables,
+    shapes: CityShapes,
+    terrain: Terrain,
+    limbs: Table[LimbState],
+    move_results: Table[MoveResult],
+    scratch: RagdollScratch,
 ) -> bool:
     """Return whether any result needs handling in Python: a hit, a fall, lava or a squeeze."""
     rules, dt, needs_rules = tables.rules[0], tables.options[0].dt, False
+    first_limb = 0
     for row in range(len(tables.people)):
         person, result = tables.people[row], move_results[row]
         result.fall_speed, result.closing_speed, result.squeezed, result.in_lava = 0.0, 0.0, False, False
@@ -60,20 +65,25 @@ def move_people(
             put(person.position, vec(person.position) + vec(person.velocity) * dt)
         else:
             # Twice its own step, since it may also be pushed.
-            reach = rules.person_height / 2 + 2.0 * length(vec(person.velocity)) * dt
+            reach = (
+                rules.person_height * (0.7 if person.act == DOWN else 0.5)
+                + 2.0 * length(vec(person.velocity)) * dt
+            )
             nearby_count = query_circle(tables.body_hash, person.position[0], person.position[1], reach)
             if person.act == DOWN:
-                tumble(person, tables, shapes, terrain)
+                own = window(limbs, first_limb, LIMB_COUNT)
+                tumble(person, result, tables, shapes, terrain, nearby_count, own, scratch)
             else:
                 _update_heading(person, dt)
                 walk(person, result, tables, shapes, terrain, nearby_count)
-            depenetrate(person, result, tables, shapes, terrain, nearby_count)
+                depenetrate(person, result, tables, shapes, terrain, nearby_count)
             feet = vec(person.position) - UP * (0.0 if person.act == DOWN else rules.person_height / 2)
             for pool in shapes.pools:
                 result.in_lava |= (
                     pool.lava and person.health > 0.0 and is_inside(pool, feet, rules.person_height)
                 )
-        if person.act != SIT:
+        first_limb += LIMB_COUNT * (person.act == DOWN)
+        if person.act != SIT and person.act != DOWN:
             put_quat(person.orientation, pose_of(person))
         person.steered = person.jump_pressed = False
         needs_rules |= result.squeezed or result.in_lava or result.closing_speed > rules.knockdown_speed
@@ -92,8 +102,7 @@ def follow_vehicle(person: PersonState, body: BodyState) -> None:
 
 @kernel
 def pose_of(person: PersonState) -> Quat:
-    fall = cross(UP, heading_vector(person.topple)) * person.tilt if person.act == DOWN else ZERO
-    return compose(rotation_by(fall), rotation_by(Vec3(0.0, 0.0, person.heading)))
+    return rotation_by(Vec3(0.0, 0.0, person.heading))
 
 
 @kernel

@@ -7,10 +7,11 @@ from fishtail.city.context import CityContext
 from fishtail.city.doors import DoorAccess, Footprint
 from fishtail.city.people.movement import move_people
 from fishtail.city.people.posture import feet_of, reset_interpolation
+from fishtail.city.people.ragdolls import add_ragdoll, remove_ragdoll
 from fishtail.city.queries import nearest_free_ground
 from fishtail.city.state.tables import DOWN, PersonState
 from fishtail.compute.kernels import bound_on_first_call
-from fishtail.compute.vectors import UP, ZERO, Vec3, put, vec
+from fishtail.compute.vectors import UP, ZERO, Vec3, from_angles, put, put_quat, vec
 
 _move_people: Any = bound_on_first_call(move_people)
 
@@ -18,7 +19,12 @@ _move_people: Any = bound_on_first_call(move_people)
 def update_movement(context: CityContext) -> None:
     context.rebuild_spatial_hashes()
     if len(context.people) and _move_people(
-        context.tables, context.shapes, context.level.terrain, context.move_results
+        context.tables,
+        context.shapes,
+        context.level.terrain,
+        context.store.limbs.rows,
+        context.move_results,
+        context.ragdoll_scratch,
     ):
         for row in context.move_results["squeezed"].nonzero()[0].tolist():
             person = context.person_at(row)
@@ -32,8 +38,13 @@ def update_movement(context: CityContext) -> None:
                 )
                 put(person.position, feet + UP * height)
                 put(person.velocity, ZERO)
-                person.tilt = math.pi / 2 if person.act == DOWN else 0.0
+                if person.act == DOWN:
+                    put_quat(person.orientation, from_angles(person.heading, math.pi / 2))
                 reset_interpolation(person)
+                if person.act == DOWN:
+                    remove_ragdoll(context, person.id)
+                    add_ragdoll(context, person.id)
+                    person.lying = True
 
 
 def _escape_position(context: CityContext, person: PersonState, body_id: int) -> Vec3 | None:

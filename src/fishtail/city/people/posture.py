@@ -2,6 +2,7 @@
 
 from fishtail.city.context import CityContext
 from fishtail.city.people.movement import pose_of
+from fishtail.city.people.ragdolls import add_ragdoll, remove_ragdoll
 from fishtail.city.state.tables import CHASER, DOWN, NOBODY, PLAYER, POLICE, STAND, PersonState
 from fishtail.compute.vectors import UP, ZERO, Vec3, put, put_quat, quat, vec
 from fishtail.world.city_events import KnockedDown
@@ -28,6 +29,10 @@ def feet_of(context: CityContext, person: PersonState) -> Vec3:
 
 
 def start_act(context: CityContext, person: PersonState, act: int, seconds: float = 0.0) -> None:
+    if person.act == DOWN:
+        remove_ragdoll(context, person.id)
+    if act == DOWN:
+        add_ragdoll(context, person.id)
     person.act, person.since, person.until = act, context.tick, context.after(seconds)
     person.covered = person.peeking = person.lying = False
 
@@ -37,7 +42,7 @@ def stand_at(
 ) -> None:
     """Teleport a person to a standing position, out of any seat."""
     start_act(context, person, STAND)
-    person.vehicle, person.heading, person.tilt, person.tilt_rate = NOBODY, heading, 0.0, 0.0
+    person.vehicle, person.heading, person.tilt_rate = NOBODY, heading, 0.0
     person.grounded, person.steered = velocity == ZERO, False
     put(person.position, feet + UP * (context.rules.person_height / 2))
     put(person.velocity, velocity)
@@ -58,7 +63,7 @@ def knock_down(context: CityContext, person: PersonState, seconds: float, topple
         person.until = max(person.until, context.after(seconds))
         return
     start_act(context, person, DOWN, seconds)
-    person.vehicle, person.topple, person.tilt, person.tilt_rate = NOBODY, topple, 0.0, _TOPPLE_RATE
+    person.vehicle, person.topple, person.tilt_rate = NOBODY, topple, _TOPPLE_RATE
     context.report(KnockedDown(context.tick, person.id))
 
 

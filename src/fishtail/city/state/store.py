@@ -8,11 +8,12 @@ import msgspec
 import numpy as np
 
 from fishtail.city.rules import Rules, checked_rules, rules_table
-from fishtail.city.state import tables
+from fishtail.city.state import migrations, tables
 from fishtail.city.weapon_definitions import Weapon, checked_weapons
 from fishtail.common.errors import FileError, InputError
 from fishtail.common.packing import decode, encode
 from fishtail.compute.records import Record, Rows
+from fishtail.engine.ragdoll.tables import LimbState
 from fishtail.spec.fields import build
 from fishtail.world.files.stored_state import conform
 from fishtail.world.storage.growing_table import GrowingTable
@@ -26,6 +27,7 @@ RECORDS: dict[str, type[Record]] = {
     "posts": tables.SpawnerState,
     "lifts": tables.LiftState,
     "ledger": tables.CityState,
+    "limbs": LimbState,
 }
 
 _MAX_FLOAT = 1e12
@@ -79,6 +81,7 @@ class CityStore:
         self.tables = {name: GrowingTable(record) for name, record in RECORDS.items()}
         self.people, self.births, self.cars = (self.tables[name] for name in ("people", "births", "cars"))
         self.strips, self.missiles = self.tables["strips"], self.tables["missiles"]
+        self.limbs = self.tables["limbs"]
         self.revision = 0  # incremented when rows may have moved, or the rules change
         self.config, self._config_bytes = config, encode(config)
         self.rules_row = rules_table(config.rules)
@@ -121,8 +124,12 @@ class CityStore:
             if not dtype.itemsize or len(content) % dtype.itemsize:
                 raise FileError(f"{source}: its table of {name} is not valid")
             rows = np.frombuffer(content, dtype)
+            if name == "people" and "limbs" not in stored.tables:
+                rows = migrations.without_tilt(rows)
             unpacked[name] = conform(rows, record, f"{source}: {name}") if layouts else rows
         check_numbers(unpacked, source)
+        if "limbs" not in stored.tables:
+            unpacked["limbs"] = migrations.limbs_for(unpacked["people"], config.rules.person_height)
         return config, unpacked
 
     def load(self, config: CityConfig, unpacked: dict[str, Rows]) -> None:

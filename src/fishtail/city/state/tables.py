@@ -48,8 +48,7 @@ class PersonState(Record):
     blocked: bool  # by a wall or a car, on the last tick
     lying: bool
     topple: float  # the heading toward which it falls
-    tilt: float
-    tilt_rate: float
+    tilt_rate: float  # the spin that its ragdoll is still to be given, toward that heading
     wish: Vector  # a velocity set by a system, which overrides its controls while `steered`
     steered: bool
 
@@ -202,6 +201,7 @@ class MoveResult(Record):
     surface_velocity: Vector
     squeezed: bool  # trapped by that body
     in_lava: bool
+    afloat: bool  # its ragdoll
 
 
 class Region(Record):

@@ -2,7 +2,7 @@
 
 import math
 
-from fishtail.level.fixtures import Pool
+from fishtail.level.fixtures import Dummy, Pool
 from fishtail.level.joints import LevelJoint
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Box, Part, Plane, Wedge
@@ -80,6 +80,12 @@ class _Park:
         ]
         self.props.append(LevelProp((30, y + 14), (3, 3, 3), 25, shape="ball", restitution=0.8))
 
+    def dummies(self, x: float, y: float) -> list[Dummy]:
+        """A ramp leads up to a row of them, at the top of a flight of stairs."""
+        self.parts += [Wedge((x - 14, y), (24, 8, 2.4), name="ramp"), Box((x, y), (4, 8, 2.4))]
+        self.parts += [Box((x + 2.2 + 0.4 * i, y), (0.4, 8, 2.2 - 0.2 * i)) for i in range(11)]
+        return [Dummy((x + 1.5, y + side, 2.4), heading=math.pi) for side in (-2.4, -0.8, 0.8, 2.4)]
+
     def lake(self) -> Pool:
         """It stands on the ground, so a car goes in and out over a ramp at either end."""
         x, y = _LAKE_X, _LAKE_Y
@@ -107,8 +113,14 @@ def stunt_park() -> Level:
     park.wrecking_ball(120)
     park.sweeper(155)
     park.ramps(30)
-    lake = park.lake()
-    places = {"ramps": (0, 30), "lake": (0, _LAKE_Y), "seesaw": (68, 0), "wrecking-ball": (102, 0)}
+    fixtures = [park.lake(), *park.dummies(50, -20)]
+    places = {
+        "ramps": (0, 30),
+        "lake": (0, _LAKE_Y),
+        "stairs": (0, -20),
+        "seesaw": (68, 0),
+        "wrecking-ball": (102, 0),
+    }
     return Level(
         park.parts,
         name="stunt-park",
@@ -116,5 +128,5 @@ def stunt_park() -> Level:
         markers={name: Marker(at) for name, at in places.items()},
         props=park.props,
         joints=park.joints,
-        fixtures=[lake],
+        fixtures=fixtures,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.city.replica import CityReplica
-from fishtail.city.state.tables import BOARD, CARJACK, ENTER, EXIT, SIT, CarState, PersonState
+from fishtail.city.state.tables import BOARD, CARJACK, DOWN, ENTER, EXIT, SIT, CarState, PersonState
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import ZERO, Quat, Vec3, blend, clamp, compose, dot, length, vec
 from fishtail.net.client.replicas import Replicas, body_ids_of, wheel_keys
@@ -30,7 +30,7 @@ _MAX_NEIGHBOURS, _MAX_JOINTED = 8, 48
 _PREDICTION_TIME = 0.4  # s of relative motion that count toward that gap
 _SMOOTHING_TIME = 0.1  # s: the time constant at which a correction's offset decays
 _TELEPORT_DISTANCE = 5.0  # m, past which a correction is not smoothed
-_SERVER_ONLY_ACTS = (BOARD, CARJACK, ENTER, EXIT)
+_SERVER_ONLY_ACTS = (BOARD, CARJACK, ENTER, EXIT, DOWN)
 _IDENTITY = Quat(0.0, 0.0, 0.0, 1.0)
 _POSITION, _VELOCITY, _ORIENTATION = (
     BODY.column(BodyState, name) for name in ("position", "velocity", "orientation")
@@ -182,6 +182,7 @@ class Prediction:
         people["proxy"] = not self.predicted_id
         if not self.predicted_id:
             people["velocity"] = 0.0
+        replica.pose_ragdolls()
         if neighbours:
             self._place_neighbours(neighbours, own_state.tick)
         if own:

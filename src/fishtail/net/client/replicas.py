@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 
 from fishtail.city.state.store import CityConfig, CityStore, check_numbers
-from fishtail.city.state.tables import PersonState, ProjectileState, StripState
+from fishtail.city.state.tables import DOWN, PersonState, ProjectileState, StripState
 from fishtail.common.errors import FishtailError, NetError
 from fishtail.compute.records import Floats, Rows
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.engine.tables import LEVEL_KEY, JointState
 from fishtail.level.level import Level
 from fishtail.net.client.interpolation import InterpolationBuffer
@@ -18,6 +19,7 @@ from fishtail.net.protocol import messages
 from fishtail.net.protocol.joint_packets import unpack_joint
 from fishtail.net.protocol.state_packets import (
     BODY,
+    LIMB,
     MAX_WHEELS,
     PERSON,
     PROJECTILE,
@@ -62,7 +64,7 @@ class Replicas:
         self.config: CityConfig = store.config
         self.bodies, self.wheels = InterpolationBuffer(BODY.width), InterpolationBuffer(WHEEL.width)
         self.people, self.projectiles = (
-            InterpolationBuffer(PERSON.width),
+            InterpolationBuffer(PERSON.width + LIMB_COUNT * LIMB.width),
             InterpolationBuffer(PROJECTILE.width),
         )
         self.entries: dict[int, Entry] = {}  # bodies that have samples
@@ -95,6 +97,13 @@ class Replicas:
             valid = PERSON.are_valid(people) & are_unit_quaternions(
                 people[:, PERSON.column(PersonState, "orientation")]
             )
+            is_down, limbs = (
+                people[:, PERSON.column(PersonState, "act")] == DOWN,
+                np.zeros((len(people), LIMB_COUNT, LIMB.width)),
+            )
+            limbs[is_down] = state.limbs.reshape(-1, LIMB_COUNT, LIMB.width)
+            valid &= ~is_down | (np.abs(np.square(limbs).sum(axis=2) - 1.0) < 0.05).all(axis=1)
+            people = np.hstack([people, limbs.reshape(len(people), -1)])
             ids = people[:, PERSON.column(PersonState, "id")].astype(np.int64).tolist()
             kept = self._accepted_samples(
                 self.people, tick, ids, [self._person_ticks.get(each) for each in ids], valid

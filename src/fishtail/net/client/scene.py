@@ -3,9 +3,10 @@
 import numpy as np
 
 from fishtail.city.replica import CityReplica
-from fishtail.city.state.tables import SIT, STAND, PersonState, ProjectileState
+from fishtail.city.state.tables import DOWN, SIT, STAND, PersonState, ProjectileState
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.compute.vectors import Quat, Vec3, clamp, compose
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.net.client.interpolation import InterpolationBuffer, SamplePair
 from fishtail.net.client.prediction import (
     NEIGHBOUR_GAP,
@@ -17,7 +18,7 @@ from fishtail.net.client.prediction import (
 from fishtail.net.client.replicas import Replicas, wheel_keys
 from fishtail.net.protocol.authoritative_state import OWN_PERSON
 from fishtail.net.protocol.codec import Codec
-from fishtail.net.protocol.state_packets import BODY, PERSON, PROJECTILE, WHEEL, snapshot_period
+from fishtail.net.protocol.state_packets import BODY, LIMB, PERSON, PROJECTILE, WHEEL, snapshot_period
 from fishtail.vehicle.tables import PLATFORM, BodyState, VehicleState, WheelState
 from fishtail.world.drawing import blend, blend_turns, rotation_matrices
 
@@ -249,11 +250,13 @@ class ClientScene:
         self, predicted_tick: float, received_tick: float, delays: dict[int, float], seconds: float
     ) -> None:
         replica, buffer, prediction = self._replica, self._replicas.people, self._prediction
-        ids = sorted({*buffer.keys} - {prediction.person_id})
+        # Its own ragdoll is not predicted, so it is shown as other people's are.
+        is_down = prediction.own_state is not None and prediction.own_state.person_field("act") == DOWN
+        ids = sorted({*buffer.keys} - (set() if is_down else {prediction.person_id}))
         if ids:
             times = received_tick - self._delay_of(buffer, _PERSON, ids, delays, seconds)
             ids, rows = self._interpolate_people(ids, times, predicted_tick)
-        shown = sorted(ids + ([prediction.person_id] if prediction.own_state else []))
+        shown = sorted({*ids, *([prediction.person_id] if prediction.own_state else [])})
         replica.set_people(shown)
         people = replica.context.people
         if ids:
@@ -262,7 +265,16 @@ class ClientScene:
             people["group"] = [self._replicas.groups.get(each, 0) for each in shown]
             reset_interpolation(people)
         if prediction.own_state:
-            self._show_own_person(shown.index(prediction.person_id))
+            self._show_own_person(own := shown.index(prediction.person_id))
+            sample = rows[ids.index(prediction.person_id)] if prediction.person_id in ids else None
+            if sample is not None and sample[PERSON.column(PersonState, "act")] != SIT:
+                for name in ("position", "orientation", "velocity"):
+                    people[name][own] = sample[PERSON.column(PersonState, name)]
+                reset_interpolation(people[own : own + 1])
+        limbs = np.zeros((len(shown), LIMB_COUNT, LIMB.width))
+        if ids:
+            limbs[np.searchsorted(shown, ids)] = rows[:, PERSON.width :].reshape(len(ids), LIMB_COUNT, -1)
+        replica.pose_ragdolls(limbs)
         people["weapon"] *= people["weapon"] < len(replica.context.weapons)
         self._attach_seated(people)
 
@@ -275,6 +287,10 @@ class ClientScene:
         at = buffer.at(buffer.slots(ids), times)
         jumps = (at.before[:, act] == SIT) | (at.after[:, act] == SIT)
         rows = self._blended(at, _PERSON, PERSON.column(PersonState, "orientation"), jumps)
+        if len(fallen := np.flatnonzero(at.before[:, act] == DOWN)):
+            before, after = (each[fallen, PERSON.width :].reshape(-1, LIMB.width) for each in at[:2])
+            shares = (at.fraction * (at.after[:, act] == DOWN))[fallen].repeat(LIMB_COUNT)[:, None]
+            rows[fallen, PERSON.width :] = blend_turns(before, after, shares).reshape(len(fallen), -1)
         ticks = rows[:, _TICK_COLUMNS]  # These are shifted by the interpolation delay.
         rows[:, _TICK_COLUMNS] = ticks + np.rint(predicted_tick - times)[:, None] * (ticks > 0)
         kept = [

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fishtail.city.state.tables import ACTS, KINDS, CarState, PersonState, ProjectileState
+from fishtail.city.state.tables import ACTS, DOWN, KINDS, CarState, PersonState, ProjectileState
 from fishtail.city.weapon_definitions import MAX_WEAPONS
 from fishtail.common.errors import NetError
 from fishtail.compute.records import Floats, Record
+from fishtail.engine.ragdoll.tables import LIMB_COUNT, LimbState
 from fishtail.net.protocol.codec import Codec, WireField
 from fishtail.spec.chassis import MAX_AXLES
 from fishtail.spec.sim_parts import MAX_GEARS
@@ -99,8 +100,11 @@ PROJECTILE = Codec(
     ]
 )
 
-CODECS = (BODY, WHEEL, PERSON, PROJECTILE)
-HEADER = struct.Struct("<IddIBBH4B")
+LIMB = Codec([WireField(LimbState, "orientation", "i1", 127)])
+"""Each person who is down has a row for each limb. Their positions follow from the joints."""
+
+CODECS = (BODY, WHEEL, PERSON, PROJECTILE, LIMB)
+HEADER = struct.Struct("<IddIBBH5B")
 
 _MAX_TIME = 2.0**32
 
@@ -123,6 +127,7 @@ class StatePacket(NamedTuple):
     wheels: Floats
     people: Floats
     projectiles: Floats
+    limbs: Floats
 
 
 def snapshot_period(hz: float) -> int:
@@ -142,10 +147,11 @@ def write_state(header: PacketHeader, own_state: bytes, tables: list[bytes]) -> 
 def read_state(datagram: bytes) -> StatePacket:
     if len(datagram) < HEADER.size:
         raise NetError("a datagram of state is cut short")
-    *fields, own_state_size, bodies, wheels, people, projectiles = HEADER.unpack_from(datagram)
+    *fields, own_state_size, bodies, wheels, people, projectiles, limbs = HEADER.unpack_from(datagram)
     header, start = PacketHeader(*fields), HEADER.size + own_state_size
     sizes = [
-        count * codec.size for count, codec in zip((bodies, wheels, people, projectiles), CODECS, strict=True)
+        count * codec.size
+        for count, codec in zip((bodies, wheels, people, projectiles, limbs), CODECS, strict=True)
     ]
     if start + sum(sizes) != len(datagram) or not (
         abs(header.echo) < _MAX_TIME and 0 <= header.arrival < _MAX_TIME
@@ -157,6 +163,8 @@ def read_state(datagram: bytes) -> StatePacket:
         start += size
     if tables[0][:, BODY.column(BodyParams, "wheel_count")].sum() != wheels:
         raise NetError("a datagram of state has wheels that do not match its bodies")
+    if LIMB_COUNT * (tables[2][:, PERSON.column(PersonState, "act")] == DOWN).sum() != limbs:
+        raise NetError("a datagram of state has limbs that do not match its people")
     return StatePacket(header, own_state, *tables)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from fishtail.city.context import CityContext
 from fishtail.city.state.tables import SIT, CarState, PersonState, ProjectileState
 from fishtail.compute.records import Floats, Rows
-from fishtail.net.protocol.state_packets import BODY, PERSON, PROJECTILE, WHEEL, spec_tag_of
+from fishtail.engine.ragdoll.tables import LIMB_COUNT, LimbState
+from fishtail.net.protocol.state_packets import BODY, LIMB, PERSON, PROJECTILE, WHEEL, spec_tag_of
 from fishtail.vehicle.tables import (
     NO_BODY,
     PLATFORM,
@@ -44,12 +45,23 @@ class ServerSnapshot:
     def take(self) -> None:
         context = self.context
         people, projectiles = context.people, context.store.missiles.rows
-        self.tick = context.tick
-        key = (context.body_store.revision, context.store.revision, projectiles["id"].tobytes())
+        self.tick, limbs = context.tick, context.store.limbs.rows
+        key = (
+            context.body_store.revision,
+            context.store.revision,
+            projectiles["id"].tobytes(),
+            limbs["id"].tobytes(),
+        )
         if key != self._key:
             self._key, self.revision = key, self.revision + 1
             self._rebuild_index()
-        self._tables = (self._bodies(), self._wheels(), self._people(), self._projectiles())
+        self._tables = (
+            self._bodies(),
+            self._wheels(),
+            self._people(),
+            self._projectiles(),
+            LIMB.pack(LIMB.gather(LIMB.blank(len(limbs)), LimbState, limbs)),
+        )
         places = (context.body_store.bodies.rows["position"], people["position"], projectiles["position"])
         self.positions: Floats = np.concatenate(places)
         digests = np.concatenate([_digests_of(self._tables[table], size) for table, size in _SIZES.items()])
@@ -57,8 +69,8 @@ class ServerSnapshot:
         self._digests = digests
 
     def samples(self, rows: list[int]) -> list[bytes]:
-        """The four tables of a datagram."""
-        parts: list[list[bytes]] = [[], [], [], []]
+        """The tables of a datagram."""
+        parts: list[list[bytes]] = [[] for _ in self._tables]
         for row in rows:
             for table, start, end in self._spans[row]:
                 parts[table].append(self._tables[table][start:end])
@@ -88,7 +100,7 @@ class ServerSnapshot:
         self._spec_tags = [
             spec_tag_of(context.body_store.entries[owner].spec) for owner in body_params["owner"].tolist()
         ]
-        self._spans = [
+        self._spans: list[tuple[tuple[int, int, int], ...]] = [
             (
                 (0, row * BODY.size, (row + 1) * BODY.size),
                 (1, first * WHEEL.size, (first + count) * WHEEL.size),
@@ -99,6 +111,9 @@ class ServerSnapshot:
             for table, size, count in ((2, PERSON.size, len(people)), (3, PROJECTILE.size, len(projectiles)))
             for row in range(count)
         ]
+        size = LIMB_COUNT * LIMB.size
+        for number, person in enumerate(context.store.limbs.rows["id"][::LIMB_COUNT].tolist()):
+            self._spans[self.row_of[person]] += ((4, number * size, (number + 1) * size),)
         self.sizes = [sum(end - start for _, start, end in spans) for spans in self._spans]
         self.vehicle_rows = np.flatnonzero(self.kinds == VEHICLE)
         self._indices = np.flatnonzero(context.body_store.vehicle_params.rows["body"] != NO_BODY)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fishtail.city.render_state import CityRenderState
 from fishtail.city.state.tables import BOARD, DOWN, SIT, STAND
+from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.actor_set import ActorSet
@@ -27,7 +28,6 @@ RANGE = 120.0  # m
 
 _EASING = 0.06  # s, from one pose to the next
 _DRIVE_BY = 0.9  # s for which a seated shooter's arm stays out
-_HALF_THICKNESS = 0.14  # m, of a body that lies
 _SHADOW_REACH, _SUN_REACH = 6.0, 120.0  # m
 _SUN_TURNS = 8  # frames between two looks at whether somebody is in the shade
 _SHADOW_WAY = -palette.TO_SUN * (1, 1, 0) / palette.TO_SUN[2]  # for each metre of height
@@ -80,7 +80,7 @@ class Crowd:
         armed, free_hands = _pose_weapon_arms(figures, looks, frames.axes, poses)
         poses = self._animated(figures, poses, frames.axes, free_hands, seconds)
         sun = self._sunlit(figures)
-        self._settle(figures, frames, sun)
+        self._cast_shadows(figures, frames, sun)
 
         starts, ends = skeleton.limbs(poses)
         colours = np.array([skeleton.outfit(*each) for each in figures[["kind", "id"]].tolist()])
@@ -93,6 +93,10 @@ class Crowd:
             *(frames.axes[:, :, 1].repeat(count, axis=0), sizes.reshape(-1, 3)),
             *(colours.reshape(-1, 4), sun.repeat(count)),
         ]
+        if len(render_state.limbs):
+            _follow_ragdolls(
+                figures, render_state.limbs, render_state.params.person_height / skeleton.HEIGHT, boxes
+            )
         if armed:
             rows = list(armed)
             grips = (poses[rows, RIGHT_HAND, None] @ to_world[rows])[:, 0] + frames.origins[rows]
@@ -169,16 +173,9 @@ class Crowd:
             ).hit
         return sun
 
-    def _settle(self, figures: Array, frames: _Frames, sun: Array) -> None:
-        """Lay the fallen on the ground, and cast the shadows."""
+    def _cast_shadows(self, figures: Array, frames: _Frames, sun: Array) -> None:
         hits = self._ground.raycast(figures["position"], -UPWARD, _SHADOW_REACH, against="level")
         heights, spines = hits.distance, frames.axes[:, :, 2]
-        # A body is thinner than the capsule that it collides as.
-        gaps = np.interp(heights, (0.0, _HALF_THICKNESS, 0.5, 0.9), (0.0, 0.0, 0.5 - _HALF_THICKNESS, 0.0))
-        flatness = (figures["act"] == DOWN) * (1 - np.abs(spines[:, 2]))
-        frames.origins[:, 2] -= gaps * flatness
-        if flatness.any():
-            _roll_flat(frames.axes, flatness * np.interp(heights, (0.5, 0.9), (1.0, 0.0)))
         rows = np.flatnonzero(hits.hit & (figures["act"] != SIT))
         slant, spines = sun[rows, None] * _SHADOW_WAY, spines[rows]
         reach = (spines * (1, 1, 0) + slant * spines[:, 2:]) * 0.9
@@ -204,12 +201,17 @@ class Crowd:
         ]
 
 
-def _roll_flat(axes: Array, shares: Array) -> None:
-    """Onto the back or the face, since one who lay on a side would have limbs in the ground."""
-    chests, spines = axes[:, :, 0], axes[:, :, 2]
-    upright = (UPWARD - spines * spines[:, 2:]) * np.where(chests[:, 2:] > 0.05, 1, -1)
-    axes[:, :, 0] = unit(chests + (upright - chests) * shares[:, None])
-    axes[:, :, 1] = crossed(spines, axes[:, :, 0])
+def _follow_ragdolls(figures: Array, limbs: Array, scale: float, boxes: list[Array]) -> None:
+    """Move the starts, ends and sides of the boxes of those who have a ragdoll."""
+    ragdolls = limbs.reshape(-1, LIMB_COUNT)
+    _, rows, found = np.intersect1d(figures["id"], ragdolls["id"][:, 0], return_indices=True)
+    own = ragdolls[found][:, skeleton.BOX_LIMBS]
+    turns = rotation_matrices(own["orientation"].reshape(-1, 4)).reshape(*own.shape, 3, 3)
+    centres = figures["position"][rows, None] + own["offset"]
+    starts, ends, sides = (each.reshape(len(figures), -1, 3) for each in boxes[:3])
+    for points, on_limbs in zip((starts, ends), postures.BOXES_ON_LIMBS, strict=True):
+        points[rows] = centres + np.einsum("nbij,bj->nbi", turns, on_limbs * scale)
+    sides[rows] = turns[..., 1]
 
 
 def _pose_weapon_arms(

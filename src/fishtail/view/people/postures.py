@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.city.state.tables import CARJACK, CLIMB, DOWN, ENTER, EXIT, STAND
+from fishtail.engine.ragdoll.skeleton import CENTRES
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import Point, minus
@@ -14,6 +15,7 @@ from fishtail.view.models.bikes import footrest, handlebar
 from fishtail.view.models.parts import cushions
 from fishtail.view.people.skeleton import (
     BARREL,
+    BOX_LIMBS,
     HEAD,
     LEFT_FOOT,
     LEFT_HAND,
@@ -21,6 +23,7 @@ from fishtail.view.people.skeleton import (
     PELVIS,
     RIGHT_FOOT,
     RIGHT_HAND,
+    limbs,
 )
 
 SEATED_HEIGHT = 0.88
@@ -56,9 +59,6 @@ _POSES = {
         (0.3, 0.15, 0.075),
         right_foot=(-0.4, -0.15, 0.075),
     ),
-    "flail": _pose(
-        (0, 0, 0.92), (-0.1, 0, 1.46), (0.15, 0.65, 1.7), (0.25, 0.35, 0.25), right_foot=(-0.2, -0.3, 0.2)
-    ),
     "sprawl": _pose(
         (0, 0, 0.92),
         (0, 0.03, 1.48),
@@ -70,6 +70,10 @@ _POSES = {
     ),
 }
 _TABLE, _PLACES = np.array(list(_POSES.values())), {name: i for i, name in enumerate(_POSES)}
+
+_UPRIGHT = _pose((0, 0, 0.92), (0, 0, 1.48), (0, 0.235, 0.83), (0, 0.095, 0.06))
+# Where each box starts and ends, in the frame of its ragdoll's limb.
+BOXES_ON_LIMBS = [points[0] - CENTRES[BOX_LIMBS] for points in limbs(_UPRIGHT[None])]
 
 
 class Hold(NamedTuple):
@@ -109,8 +113,7 @@ def poses_on_foot(figures: Array) -> Array:
         ("climb", acts == CLIMB),
         ("haul", acts == CARJACK),
         ("duck", (acts == ENTER) | ((acts == EXIT) & (figures["act_time"] < _DUCKING / 3))),
-        ("flail", acts == DOWN),
-        ("sprawl", (acts == DOWN) & figures["grounded"]),
+        ("sprawl", acts == DOWN),  # in recordings that have no ragdolls
     ):
         chosen[holds] = _PLACES[name]
     return _TABLE.take(chosen, axis=0)

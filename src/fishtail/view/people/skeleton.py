@@ -33,6 +33,8 @@ _BOXES = (
     *[(0.062, 0.05, 0.75, _SHOES)] * 2,
 )
 SIZES, _MATERIALS = np.array(_BOXES)[:, :3], [box[3] for box in _BOXES]
+# The limb of a ragdoll that each box is on.
+BOX_LIMBS = [0, 0, 1, 1, 1, 2, 6, 4, 8, 3, 7, 5, 9, 3, 7, 5, 9]
 
 _SHIRTS = (p.WHITE, p.RED, p.TEAL, p.YELLOW, p.PLUM, p.BLUE, p.LIME, p.PINK, p.GREEN, p.CREAM, p.MINT)
 _LEGWEAR = (p.rgb(0x3A5A8C), p.TRIM, p.rgb(0xB79F74), p.rgb(0x5E7FB0), p.rgb(0x6B4A3A), p.STEEL, p.NAVY)

@@ -1,0 +1,1 @@
+"""Ragdolls, which have a small solver of their own."""
