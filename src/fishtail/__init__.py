@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         SimulationError,
         SpecError,
     )
+    from fishtail.level.built_in.random_circuit import random_circuit
     from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
     from fishtail.level.importers.mesh_shapes import load_shapes
     from fishtail.level.joints import LevelJoint
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from fishtail.net.server.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
+    from fishtail.race.race import Race, RaceStatus
     from fishtail.spec.chassis import TrailerSpec
     from fishtail.spec.compounds import Shape
     from fishtail.spec.loading import load_vehicle, vehicle_names
@@ -75,6 +77,15 @@ if TYPE_CHECKING:
     from fishtail.world.files.snapshot import Snapshot
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
     from fishtail.world.joint import Joint
+    from fishtail.world.race_events import (
+        ConeDown,
+        CornerCut,
+        LapCompleted,
+        RaceFinished,
+        RaceStarted,
+        SectorCompleted,
+        WrongWay,
+    )
     from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
     from fishtail.world.sensors.ranging import Camera, Grid, Lidar
     from fishtail.world.telemetry_log import Telemetry
@@ -95,6 +106,8 @@ __all__ = [
     "ClassChanged",
     "Client",
     "Collision",
+    "ConeDown",
+    "CornerCut",
     "Crashed",
     "Decision",
     "Died",
@@ -119,6 +132,7 @@ __all__ = [
     "KnockedDown",
     "Ladder",
     "Landed",
+    "LapCompleted",
     "Level",
     "LevelError",
     "LevelJoint",
@@ -135,11 +149,16 @@ __all__ = [
     "Platform",
     "Pool",
     "Prop",
+    "Race",
+    "RaceFinished",
+    "RaceStarted",
+    "RaceStatus",
     "Recording",
     "Respawned",
     "Route",
     "Rules",
     "SafeZone",
+    "SectorCompleted",
     "Server",
     "Shape",
     "Shot",
@@ -164,6 +183,7 @@ __all__ = [
     "World",
     "Worlds",
     "Wrecked",
+    "WrongWay",
     "ZoneEntered",
     "ZoneLeft",
     "fit",
@@ -175,6 +195,7 @@ __all__ = [
     "load_tyre",
     "load_vehicle",
     "measure",
+    "random_circuit",
     "sweep",
     "vehicle_names",
 ]
@@ -229,6 +250,17 @@ _MODULES = {
     "net.server.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
+    "race.race": ["Race", "RaceStatus"],
+    "level.built_in.random_circuit": ["random_circuit"],
+    "world.race_events": [
+        "ConeDown",
+        "CornerCut",
+        "LapCompleted",
+        "RaceFinished",
+        "RaceStarted",
+        "SectorCompleted",
+        "WrongWay",
+    ],
     "vehicle.tables": ["LEVEL_ID"],
     "world.batch.batch": ["Batch"],
     "world.events": [

@@ -46,7 +46,7 @@ class Sheet:
         may_be_bare: bool = False,
         limit: int = MAX_SHEET_BYTES,
     ) -> None:
-        self._path = path
+        self.path = path
         text = read_text(path, limit).rstrip("\n" + _SEPARATORS)
         if text.count("\n") >= MAX_LINES:
             raise FileError(f"{path}: it has more than the limit of {MAX_LINES:,} lines")
@@ -78,6 +78,13 @@ class Sheet:
                     return separator == " " or len(headings) != len(cells)
             above = line if line.strip(_SEPARATORS) else above
         return False
+
+    def name_columns(self, *names: str) -> None:
+        """Take what was found as the header for the first row, whose first columns are these."""
+        self.columns = [
+            Column(names[i] if i < len(names) else f"column {i + 1}", "") for i in range(len(self.columns))
+        ]
+        self._first_line, self._header = self._first_line - len(self._header), []
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number, padded to the header's width, but no empty row or comment."""
@@ -114,7 +121,7 @@ class Sheet:
         return float(text) * scale
 
     def error(self, line: int, cause: str) -> FileError:
-        return FileError(f"{self._path}, line {line}: {cause}")
+        return FileError(f"{self.path}, line {line}: {cause}")
 
     def _record(self, number: int, separator: str, line: str) -> tuple[list[str] | None, int]:
         """The cells of the row that starts with `line`, and the number of its last line.

@@ -9,12 +9,12 @@ from fishtail.compute.kernels import atomic_add, bound_on_first_call, outlined_k
 from fishtail.compute.records import Ints, Rows, Table
 from fishtail.compute.spans import window
 from fishtail.compute.threads import run_together
-from fishtail.envs.cones import count_cones
 from fishtail.envs.observations import Float32s, observe, observe_rivals
 from fishtail.envs.races import Races, model_of, races_of, state_of
 from fishtail.envs.rewards import score
-from fishtail.envs.tables import Episode, PropRecord, TaskTables
+from fishtail.envs.tables import RUNNING, Episode, TaskTables
 from fishtail.envs.vehicle_motion import vehicle_motion_at
+from fishtail.race.cones import NOBODY, PropRecord, settle_cone
 from fishtail.vehicle.tables import NO_BODY, Model, State
 from fishtail.world.batch.stepping import STOPPED, WorkerContext, next_rows
 from fishtail.world.world import World
@@ -98,12 +98,24 @@ def _evaluate_races(
             model, state, count = model_of(races, race), state_of(races, race), len(task_tables.props)
             own = window(episodes, race * races.cars, races.cars)
             if count and not only_fresh:
-                count_cones(model, state, task_tables, window(props, race * count, count), own)
+                _count_cones(model, state, task_tables, window(props, race * count, count), own)
             for car in range(min(races.cars, len(model.vehicles))):
                 if model.vehicles[car].body != NO_BODY:
                     out, scores = observations[race * races.cars + car], own[car].fresh or not only_fresh
                     _evaluate(model, state, terrain, task_tables, own[car], car, False, scores, out)
                     observe_rivals(model, state, task_tables, car, vehicle_motion_at(model, state, car), out)
+
+
+@outlined_kernel
+def _count_cones(
+    model: Model, state: State, task_tables: TaskTables, records: Table[PropRecord], episodes: Table[Episode]
+) -> None:
+    for row in range(len(model.bodies)):
+        car = settle_cone(
+            model, state, task_tables.props, records, row, len(episodes), task_tables.task_params[0].seconds
+        )
+        if car != NOBODY and episodes[car].ending == RUNNING:
+            episodes[car].new_cones += 1
 
 
 @outlined_kernel

@@ -8,8 +8,8 @@ from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel
 from fishtail.compute.records import Floats, Ints
 from fishtail.compute.vectors import clamp
 from fishtail.envs.races import Races, model_of, state_of
-from fishtail.envs.route_queries import route_point_at
 from fishtail.envs.tables import TaskTables
+from fishtail.race.course import route_point_at
 from fishtail.vehicle.tables import PROP
 
 MAX_HEADING_ERROR = 0.15  # rad, of a random start
@@ -47,12 +47,12 @@ def find_free_places(
 
     If no place is free, a car gets the one with the most room.
     """
-    params, stride = task_tables.task_params[0], footprint.nose + footprint.tail
-    tries = int(clamp(params.length / stride / (1 if params.closed else 2), 1, _MOST_TRIES))
+    course, stride = task_tables.course, footprint.nose + footprint.tail
+    tries = int(clamp(course.length / stride / (1 if course.closed else 2), 1, _MOST_TRIES))
     for i in range(len(rows)):
         wanted, most = distances[i], -math.inf
         for attempt in range(tries):
-            distance = wanted + attempt * (-stride if params.closed else stride)
+            distance = wanted + attempt * (-stride if course.closed else stride)
             place = _place_at(task_tables, footprint, distance, sides[i])
             room = _room_among_bodies(races, task_tables, footprint, rows[i], place)
             earlier = i - 1
@@ -68,7 +68,7 @@ def find_free_places(
 
 @kernel
 def _place_at(task_tables: TaskTables, footprint: VehicleBounds, distance: float, side: float) -> _RoutePose:
-    point = route_point_at(task_tables, distance)
+    point = route_point_at(task_tables.course, distance)
     spare = max((point.left + point.right) / 2 - footprint.half_width, 0.0)
     offset = (point.left - point.right) / 2 + side * spare
     return _RoutePose(point.x - offset * point.sin, point.y + offset * point.cos, point.cos, point.sin)

@@ -10,9 +10,9 @@ from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, length, vec
-from fishtail.envs.route_queries import across_road, offset_from, range_to_edge, route_point_at
 from fishtail.envs.tables import Episode, TaskTables
 from fishtail.envs.vehicle_motion import VehicleMotion, ahead_and_left
+from fishtail.race.course import across_road, offset_from, range_to_edge, route_point_at
 from fishtail.vehicle.dynamic_ground import box_of
 from fishtail.vehicle.tables import NO_BODY, BodyParams, BodyState, Model, State
 
@@ -62,21 +62,23 @@ def _observe_route(
         direction = _ray_direction(car, ray)
         x, y, z = car.centre
         clear = (
-            range_to_edge(task_tables, episode.distance, x, y, direction.x, direction.y)
+            range_to_edge(
+                task_tables.course, episode.distance, x, y, direction.x, direction.y, task_params.reach
+            )
             if is_on_road
             else 0.0
         )
         if z <= task_params.max_height:
             clear = level_ray(terrain, car.centre, direction, clear).distance
         out[RAYS + ray] = clear / task_params.reach
-    _observe_ground(terrain, car, out)
+    _observe_ground(terrain, car, task_params.scale, out)
 
 
 @kernel
 def _observe_motion(task_tables: TaskTables, car: VehicleMotion, steering: float, out: Float32s) -> None:
     for axis in range(3):
         out[MOTION + axis] = car.velocity[axis] / task_tables.task_params[0].speed_unit
-        out[MOTION + 3 + axis] = car.spin[axis] / _SPIN_UNIT
+        out[MOTION + 3 + axis] = car.spin[axis] * math.sqrt(task_tables.task_params[0].scale) / _SPIN_UNIT
     out[MOTION + 6], out[MOTION + 7] = car.axes.forward.z, car.axes.left.z
     out[MOTION + 8], out[MOTION + 9] = car.slip_angle, steering
     out[MOTION + 10], out[MOTION + 11] = car.grounded, car.wheel_slip
@@ -87,11 +89,11 @@ def _observe_road_position(
     task_tables: TaskTables, episode: Episode, car: VehicleMotion, out: Float32s
 ) -> bool:
     """Write the car's position across the road. Return whether its centre is between the edges."""
-    point = route_point_at(task_tables, episode.distance)
+    point = route_point_at(task_tables.course, episode.distance)
     across = across_road(point, offset_from(point, car.centre.x, car.centre.y))
     out[ROAD_POSITION] = across
     out[ROAD_POSITION + 1], out[ROAD_POSITION + 2] = ahead_and_left(car, point.cos, point.sin)
-    out[ROAD_POSITION + 3] = (point.left + point.right) / _WIDTH_UNIT
+    out[ROAD_POSITION + 3] = (point.left + point.right) / (_WIDTH_UNIT * task_tables.task_params[0].scale)
     out[ROAD_POSITION + 4] = clamp(
         (episode.goal - episode.distance) / task_tables.task_params[0].reach, 0.0, 1.0
     )
@@ -104,7 +106,7 @@ def _observe_route_ahead(
 ) -> None:
     for i in range(len(_AHEAD_SHARES)):
         further = _AHEAD_SHARES[i] * task_tables.task_params[0].reach
-        point = route_point_at(task_tables, episode.distance + further)
+        point = route_point_at(task_tables.course, episode.distance + further)
         ahead, left = ahead_and_left(car, point.x - car.centre.x, point.y - car.centre.y)
         out[AHEAD + 2 * i], out[AHEAD + 2 * i + 1] = ahead / further, left / further
 
@@ -116,18 +118,18 @@ def _ray_direction(car: VehicleMotion, ray: int) -> Vec3:
 
 
 @kernel
-def _observe_ground(terrain: Terrain, car: VehicleMotion, out: Float32s) -> None:
+def _observe_ground(terrain: Terrain, car: VehicleMotion, scale: float, out: Float32s) -> None:
     down = Vec3(0.0, 0.0, -1.0)
     below = level_ray(terrain, car.centre, down, _DEPTH)
     out[GROUND] = 0.0 if below.surface == NO_SURFACE else terrain.materials[below.surface].grip
     for column in range(len(_GROUND_LEFT)):
-        left = _GROUND_LEFT[column]
+        left = _GROUND_LEFT[column] * scale
         height = start = car.centre.z - below.distance
         for i in range(len(_GROUND_AHEAD)):
-            ahead = _GROUND_AHEAD[i]
+            ahead = _GROUND_AHEAD[i] * scale
             x = car.centre.x + ahead * car.cos - left * car.sin
             y = car.centre.y + ahead * car.sin + left * car.cos
-            top = Vec3(x, y, height + _HEADROOM)
+            top = Vec3(x, y, height + _HEADROOM * scale)
             height = top.z - level_ray(terrain, top, down, _HEADROOM + _DEPTH).distance
             out[GROUND + 1 + len(_GROUND_LEFT) * i + column] = (height - start) / ahead
 
@@ -144,15 +146,15 @@ def observe_rivals(
 
     for i in range(SIZE, SIZE_WITH_RIVALS):
         out[i] = 0.0
-    last = (-1.0, NO_BODY)
+    last, unit = (-1.0, NO_BODY), _RIVAL_UNIT * task_params.scale
     for at in range(SIZE, SIZE_WITH_RIVALS, 5):
         last = _next_nearest(model, state, own, last)
-        if last[0] > _RIVAL_UNIT * LIMIT:
+        if last[0] > unit * LIMIT:
             return
         body = state.bodies[last[1]]
         gap = vec(body.position) - vec(state.bodies[own].position)
         closing = vec(body.velocity) - vec(state.bodies[own].velocity)
-        position = ahead_and_left(car, gap.x / _RIVAL_UNIT, gap.y / _RIVAL_UNIT)
+        position = ahead_and_left(car, gap.x / unit, gap.y / unit)
         velocity = ahead_and_left(car, closing.x / task_params.speed_unit, closing.y / task_params.speed_unit)
         out[at] = 1.0
         for axis in range(2):

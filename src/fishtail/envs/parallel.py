@@ -12,7 +12,6 @@ from pettingzoo import ParallelEnv
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.cones import new_prop_records
 from fishtail.envs.copying import DeepCopyMixin
 from fishtail.envs.evaluation import evaluate
 from fishtail.envs.observation_parts import Observation, box
@@ -22,6 +21,7 @@ from fishtail.envs.start_poses import draw_grid, grid
 from fishtail.envs.tables import RUNNING
 from fishtail.envs.tasks import MAX_CARS, Task, checked_seed, places_in_race, tasks_for
 from fishtail.level.routes import Route
+from fishtail.race.cones import new_prop_records
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world.events import Collision
 from fishtail.world.vehicle import Vehicle

@@ -5,7 +5,6 @@ import math
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import clamp, length
-from fishtail.envs.route_queries import across_road, locate, offset_from, route_point_at
 from fishtail.envs.tables import (
     CRASHED,
     DRIFT,
@@ -18,8 +17,9 @@ from fishtail.envs.tables import (
     TaskTables,
 )
 from fishtail.envs.vehicle_motion import VehicleMotion
-
-CONE_PENALTY = 2.0  # s, by Formula Student rules
+from fishtail.race.cones import CONE_PENALTY
+from fishtail.race.course import across_road, offset_from, route_point_at
+from fishtail.race.laps import follow, share_before
 
 _REWARD_PER_METRE, _FAILURE_REWARD, _FINISH_REWARD = 0.1, -5.0, 5.0
 
@@ -48,8 +48,8 @@ def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stop
     cones, episode.new_cones = episode.new_cones, 0
     episode.cones += cones
     episode.lap_penalty += CONE_PENALTY * cones
-    _count_laps(task_params, episode, gain)
-    point = route_point_at(task_tables, episode.distance)
+    _count_laps(task_tables, episode, gain)
+    point = route_point_at(task_tables.course, episode.distance)
     offset = offset_from(point, car.centre.x, car.centre.y)
     past_edge = max(offset - point.left, -offset - point.right)
     is_on_road = past_edge + car.half_width <= 0
@@ -64,7 +64,9 @@ def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stop
 
     if is_stopped or episode.hit_level or car.axes.up.z < _OVERTURNED_UP_Z:
         episode.ending = CRASHED
-    elif past_edge > _MAX_PAST_EDGE or (not task_params.closed and episode.distance < -_MAX_BEHIND_START):
+    elif past_edge > _MAX_PAST_EDGE * task_params.scale or (
+        not task_tables.course.closed and episode.distance < -_MAX_BEHIND_START * task_params.scale
+    ):
         episode.ending = OFF_COURSE
     elif episode.distance >= episode.goal:
         episode.ending = FINISHED
@@ -77,25 +79,36 @@ def _update_progress(task_tables: TaskTables, episode: Episode, car: VehicleMoti
     """Find the car on the route, and return the metres that it has driven along it."""
     task_params, speed, before = task_tables.task_params[0], length(car.velocity), episode.distance
     moved = 0.0 if episode.fresh else hypot(car.centre.x - episode.x, car.centre.y - episode.y)
-    teleported = moved > 2 * max(speed, episode.speed) * task_params.seconds + _TELEPORT_MARGIN
-    point = route_point_at(task_tables, before)
-    within = task_params.length if teleported else 2 * moved + point.left + point.right
-    episode.distance = locate(task_tables, car.centre.x, car.centre.y, before, within)
+    teleported = (
+        moved > 2 * max(speed, episode.speed) * task_params.seconds + _TELEPORT_MARGIN * task_params.scale
+    )
+    episode.distance = follow(
+        task_tables.course,
+        before,
+        task_tables.course.length if teleported else moved,
+        car.centre.x,
+        car.centre.y,
+    )
     episode.x, episode.y, episode.speed = car.centre.x, car.centre.y, speed
     if episode.fresh and episode.origin == before:
         episode.origin = episode.distance
-    elif teleported and task_params.closed:  # A jump is no part of a lap.
+    elif teleported and task_tables.course.closed:  # A jump is no part of a lap.
         episode.origin += episode.distance - before
-    if task_params.closed:
-        episode.goal = episode.origin + task_params.laps * task_params.length
+    if task_tables.course.closed:
+        episode.goal = episode.origin + task_params.laps * task_tables.course.length
     return 0.0 if teleported else episode.distance - before
 
 
 @kernel
-def _count_laps(task_params: TaskParams, episode: Episode, gain: float) -> None:
-    line = episode.origin + (episode.laps + 1) * task_params.length if task_params.closed else episode.goal
+def _count_laps(task_tables: TaskTables, episode: Episode, gain: float) -> None:
+    task_params = task_tables.task_params[0]
+    line = (
+        episode.origin + (episode.laps + 1) * task_tables.course.length
+        if task_tables.course.closed
+        else episode.goal
+    )
     if episode.distance >= line and gain > 0:
-        crossed = (episode.steps - min((episode.distance - line) / gain, 1.0)) * task_params.seconds
+        crossed = (episode.steps - share_before(line, episode.distance, gain)) * task_params.seconds
         episode.laps += 1
         episode.lap_time, episode.lap_began = crossed - episode.lap_began + episode.lap_penalty, crossed
         episode.lap_penalty = 0.0
@@ -109,22 +122,28 @@ def _reward_factor(task_params: TaskParams, car: VehicleMotion, is_on_road: bool
     if task_params.task == RACE:
         return 1.0
     if task_params.task == DRIFT:
-        return _drift_factor(car, abs(car.slip_angle))
+        return _drift_factor(car, abs(car.slip_angle), task_params.scale)
     return (1.0 - across * across) * car.grounded
 
 
 @kernel
 def _steady_drift_factor(task_tables: TaskTables, episode: Episode, car: VehicleMotion) -> float:
     """In a bend only a slide with the nose to the inside counts, so that weaving does not pay."""
-    here = route_point_at(task_tables, episode.distance)
-    ahead = route_point_at(task_tables, episode.distance + _BEND_AHEAD)
+    here = route_point_at(task_tables.course, episode.distance)
+    ahead = route_point_at(
+        task_tables.course, episode.distance + _BEND_AHEAD * task_tables.task_params[0].scale
+    )
     bend = here.cos * ahead.sin - here.sin * ahead.cos
     angle = abs(car.slip_angle) if abs(bend) < _LEAST_BEND else -car.slip_angle * math.copysign(1.0, bend)
-    return _drift_factor(car, angle)
+    return _drift_factor(car, angle, task_tables.task_params[0].scale)
 
 
 @kernel
-def _drift_factor(car: VehicleMotion, angle: float) -> float:
+def _drift_factor(car: VehicleMotion, angle: float, scale: float) -> float:
     rising, falling = angle / _DRIFT_FULL, (_SPUN - angle) / (_SPUN - _DRIFT_FADES)
-    slide = clamp(min(rising, falling), 0.0, 1.0) if length(car.velocity) >= _DRIFT_SPEED else 0.0
+    slide = (
+        clamp(min(rising, falling), 0.0, 1.0)
+        if length(car.velocity) >= _DRIFT_SPEED * math.sqrt(scale)
+        else 0.0
+    )
     return _NO_DRIFT_FACTOR + (1.0 - _NO_DRIFT_FACTOR) * slide

@@ -42,7 +42,7 @@ def fixed_start(task: Task) -> Starts:
 def grid(task: Task, cars: int) -> Starts:
     """Staggered, pole first: behind the line of a closed route, or from the start of an open one."""
     route, slots = task.route, np.arange(cars, dtype=np.float64)
-    gap = task.footprint.nose + task.footprint.tail + _GRID_GAP
+    gap = task.footprint.nose + task.footprint.tail + _GRID_GAP * task.scale
     if cars > (room := int(route.length / 2 / gap)):
         longest = max(task.randomiser.specs, key=lambda spec: spec.length).name
         raise InputError(f"cars: this route has room for a grid of {room} of the {longest}, not {cars}")
@@ -78,5 +78,6 @@ def _on_road(task: Task, distances: Floats, sides: Floats) -> tuple[Floats, Floa
     offsets = (left - right) / 2 + sides * np.maximum(left + right - 2 * task.footprint.half_width, 0) / 2
     at[:, 0] -= offsets * np.sin(headings)
     at[:, 1] += offsets * np.cos(headings)
+    at[:, 2] += offsets * np.tan(route.bankings(distances))
     # A route without heights may still lie over hills.
     return at if task.has_heights else at[:, :2], headings

@@ -3,21 +3,11 @@
 from typing import NamedTuple
 
 from fishtail.compute.records import Record, Table
+from fishtail.race.cones import PropHome
+from fishtail.race.course import Course
 
 RACE, DRIFT, TRAIL = range(3)
 RUNNING, CRASHED, OFF_COURSE, FINISHED = range(4)
-NOBODY = -1
-
-
-class Gate(Record):
-    """A cut across the route. They are evenly spaced, and a closed route's last is its first again."""
-
-    x: float
-    y: float
-    cos: float  # of the route's heading
-    sin: float
-    left: float  # to that edge
-    right: float
 
 
 class TaskParams(Record):
@@ -26,33 +16,15 @@ class TaskParams(Record):
     seconds: float  # of a step
     speed_unit: float
     reach: float  # of the look ahead and of the rays
-    length: float  # of the route
-    spacing: float  # of its gates
+    scale: float  # of its vehicles
     laps: float  # of a closed route, or infinity
     max_height: float  # the height of the level's highest point
-    closed: bool
     sees_route: bool  # whether the observation has that part
-
-
-class PropHome(Record):
-    """Where one of the level's props stands."""
-
-    x: float
-    y: float
-    radius: float  # of its base
-    is_counted: bool  # as a cone
-
-
-class PropRecord(Record):
-    """What has become of that prop in one race."""
-
-    mover: int  # the last car that was near it as it moved, or NOBODY
-    is_settled: bool  # It is not counted again until it is put back.
 
 
 class TaskTables(NamedTuple):
     task_params: Table[TaskParams]  # one
-    gates: Table[Gate]
+    course: Course
     props: Table[PropHome]
 
 

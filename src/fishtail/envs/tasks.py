@@ -11,24 +11,24 @@ from fishtail.common.errors import InputError, LevelError, brief, unknown_name
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.envs import tables
 from fishtail.envs.actions import Actions
-from fishtail.envs.cones import prop_homes
 from fishtail.envs.free_places import VehicleBounds
 from fishtail.envs.observation_parts import Observer
 from fishtail.envs.randomisation import VehicleRandomiser
-from fishtail.envs.rewards import CONE_PENALTY
-from fishtail.envs.tables import Gate, TaskParams, TaskTables
+from fishtail.envs.tables import TaskParams, TaskTables
 from fishtail.level.built_in.drift_pad import CIRCLE_RADIUS
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
 from fishtail.level.routes import Route
+from fishtail.race.cones import CONE_PENALTY, prop_homes
+from fishtail.race.course import course_of
 from fishtail.spec.loading import VehicleLike, load_vehicle
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import tail_reach
 from fishtail.world.simulation import HZ_RANGE
 
 MAX_CARS, LATEST_VERSION = 64, 1
 
 _STEPS_A_SECOND = 15
-_GATE_SPACING, _MIN_GATES, _MAX_GATES = 1.0, 16, 200_000
 _CIRCLE_HALF_WIDTH = 5.0  # m, as it is painted
 _SHORT_OF_END = 1.0  # m from the end of an open route, where it counts as reached
 
@@ -83,6 +83,7 @@ class Task:
         self.assist, self.random_start = checks.number("assist", assist, 0, 1), bool(random_start)
         vehicles = _listed("vehicle", _usual_vehicle(defaults, self.version) if vehicle is None else vehicle)
         specs = [load_vehicle(each) for each in vehicles]
+        self.scale = max(map(scale_of, specs))
         self.randomiser = VehicleRandomiser(specs, mass_scale, grip_scale)
         sizes = [(spec.length / 2, tail_reach(spec), spec.width / 2) for spec in specs]
         self.footprint = VehicleBounds(*np.max(sizes, axis=0).tolist())
@@ -122,7 +123,7 @@ class Task:
         """New episodes, of cars set down at `distances`, whose laps count from `origins`."""
         episodes = tables.Episode.table(len(distances))
         episodes["distance"], episodes["origin"], episodes["fresh"] = distances, origins, True
-        episodes["goal"] = math.inf if self.route.closed else self.route.length - _SHORT_OF_END
+        episodes["goal"] = math.inf if self.route.closed else self.route.length - _SHORT_OF_END * self.scale
         return episodes
 
     def _warn_of_props(self) -> None:
@@ -139,31 +140,21 @@ class Task:
         warnings.warn(f"Version 0 of this task {fate}. {advice}.", stacklevel=2)
 
     def _build_tables(self) -> TaskTables:
-        route, defaults, task_params = self.route, self._defaults, TaskParams.table(1)
-        cells = min(max(round(route.length / _GATE_SPACING), _MIN_GATES), _MAX_GATES)
-        along, spacing = np.linspace(0, route.length, cells + 1, retstep=True)
-        chords = route.sample(along + spacing) - route.sample(along - spacing)
-        gates, headings = Gate.table(cells + 1), np.arctan2(chords[:, 1], chords[:, 0])
-        gates["x"], gates["y"], _ = route.sample(along).T
-        gates["cos"], gates["sin"] = np.cos(headings), np.sin(headings)
-        gates["left"], gates["right"] = route.widths(along)
-        task_params["task"], task_params["speed_unit"], task_params["reach"] = (
-            defaults.code,
-            defaults.speed_unit,
-            defaults.reach,
-        )
-        task_params["length"], task_params["spacing"], task_params["closed"] = (
-            route.length,
-            spacing,
-            route.closed,
-        )
+        defaults, task_params = self._defaults, TaskParams.table(1)
+        task_params["task"], task_params["scale"] = defaults.code, self.scale
+        task_params["speed_unit"] = defaults.speed_unit * math.sqrt(self.scale)
+        task_params["reach"] = defaults.reach * self.scale
         task_params["seconds"], task_params["laps"], task_params["max_height"] = (
             self.seconds,
             self._laps,
             _highest_point(self.level),
         )
         task_params["version"], task_params["sees_route"] = self.version, self.observer.sees_route
-        parts: Any = (task_params, gates, prop_homes(self.level, counts_cones=self.version > 0))
+        parts: Any = (
+            task_params,
+            course_of(self.route),
+            prop_homes(self.level, counts_cones=self.version > 0),
+        )
         return TaskTables(*parts)
 
 

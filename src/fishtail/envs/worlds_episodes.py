@@ -6,15 +6,14 @@ import numpy as np
 
 from fishtail.common.errors import SimulationError
 from fishtail.compute.records import Floats, Ints
-from fishtail.envs.cones import new_prop_records
 from fishtail.envs.episodes import Episodes, Generators
 from fishtail.envs.evaluation import evaluate
 from fishtail.envs.free_places import find_free_places
 from fishtail.envs.observations import SIZE_WITH_RIVALS
 from fishtail.envs.races import races_of
 from fishtail.envs.start_poses import Starts, draw_grid, grid, grid_sides, moved_to, random_sides
-from fishtail.envs.tables import NOBODY
 from fishtail.envs.tasks import Task, places_in_race
+from fishtail.race.cones import NOBODY, new_prop_records
 from fishtail.vehicle.tables import LEVEL_ID
 from fishtail.world.world import World
 from fishtail.world.worlds.worlds import Worlds

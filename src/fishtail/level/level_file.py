@@ -23,7 +23,8 @@ from fishtail.level.options import OPTION_NAMES, checked_options, surface_name
 from fishtail.level.parts import MAX_TRIANGLES, Box, Escalator, Part, Plane, Solid, Wedge
 from fishtail.level.pieces import Piece
 from fishtail.level.props import LevelProp
-from fishtail.level.roads.road import starting_grid
+from fishtail.level.roads.centre_line import CentreLine
+from fishtail.level.roads.grid import starting_grid
 from fishtail.level.routes import Route
 from fishtail.level.surfaces import BUILT_IN_SURFACES, Surface
 from fishtail.spec.compounds import MAX_PARTS, Shape
@@ -45,7 +46,7 @@ _MAX_ENTRIES = {
 _SOLID_KEYS = ("at", "size", "heading", "surface", "name", "collides")
 _LISTS = {
     "imports": ("file", "at", "heading", "name", *OPTION_NAMES),
-    "roads": ("points", "name", *ROAD_OPTIONS),
+    "roads": ("points", "name", "banking", *ROAD_OPTIONS),
     "boxes": _SOLID_KEYS,
     "ramps": _SOLID_KEYS,
     "stairs": (*_SOLID_KEYS, "steps", "escalator"),
@@ -57,7 +58,7 @@ _LISTS = {
 _NAMED = {
     "surfaces": ("grip", "drag", "loose"),
     "markers": ("at", "heading"),
-    "routes": ("points", "width", "left", "right", "closed", "lane"),
+    "routes": ("points", "width", "left", "right", "closed", "lane", "banking"),
 }
 _REQUIRED = {
     "imports": ("file",),
@@ -90,6 +91,7 @@ class _Composer:
         self._path, self._table, self._piece = path, table, Piece()
         self._shapes: dict[tuple[Path, float], list[Shape]] = {}
         self._imported: dict[str, Piece] = {}
+        self._guessed: list[tuple[Piece, str]] = []  # routes and their grids, which come after all others
         self._triangles, self._road_length = 0, 0.0
 
     def level(self) -> Piece:
@@ -109,13 +111,16 @@ class _Composer:
             piece.fixtures += self._build_entries(section, functools.partial(_fixture, kind))
         piece.markers |= self._build_entries("markers", lambda name, entry: (name, Marker(**entry)))
         piece.routes |= self._build_entries("routes", lambda name, entry: (name, _route(entry)))
+        for guessed, name in self._guessed:
+            self._add(replace(guessed, spawns=[] if piece.routes else guessed.spawns), name)
         piece.routes = dict(sorted(piece.routes.items(), key=lambda pair: pair[0] != "main"))
         piece.spawns = self._build_entries("spawns", lambda _, entry: Marker(**entry)) or piece.spawns
         if piece.routes and not piece.spawns:
             # A typed route may have no heights, so its grid is on whatever ground is there.
             route = next(iter(piece.routes.values()))
+            grid = starting_grid(route, CentreLine(route.points, route.left, route.right, route.closed).scale)
             size = 3 if route.points[:, 2].any() else 2
-            piece.spawns = [Marker(place.at[:size], place.heading) for place in starting_grid(route)]
+            piece.spawns = [Marker(place.at[:size], place.heading) for place in grid]
         return piece
 
     def _build_entries(self, section: str, make: Callable[[str, Entry], Any]) -> list[Any]:
@@ -158,11 +163,11 @@ class _Composer:
             raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
         if key == "vehicle" and isinstance(value, str):
             return plain_key(value).replace("_", "-")
-        if key in ("name", "file"):
+        if key in ("name", "file", "centre_line"):
             return checks.text(key, value, 1000)
         return (
             plain_key(value)
-            if key in ("shape", "kind", "liquid", "escalator") and isinstance(value, str)
+            if key in ("colour", "shape", "kind", "liquid", "escalator") and isinstance(value, str)
             else value
         )
 
@@ -189,7 +194,11 @@ class _Composer:
             self._imported[key] = self._read(entry.pop("file"), entry)
             self._piece.notes += self._imported[key].notes
             self._piece.files += self._imported[key].files
-        self._add(self._imported[key].placed(at, heading), name)
+        piece = self._imported[key].placed(at, heading)
+        if piece.has_guessed_route:
+            self._guessed.append((Piece([], piece.spawns[1:], piece.markers, piece.routes), name))
+            piece = replace(piece, spawns=piece.spawns[:1], markers={}, routes={})
+        self._add(piece, name)
 
     def _read(self, file: str, options: Entry) -> Piece:
         if file.lower() in BUILT_IN_LEVELS:
@@ -197,6 +206,8 @@ class _Composer:
             return Piece.of(BUILT_IN_LEVELS[file.lower()]())
         if file.lower().endswith(".toml"):
             raise LevelError("a level file cannot import another level file")
+        if "centre_line" in options:
+            options["centre_line"] = self._path.parent / options["centre_line"].replace("\\", "/")
         try:
             piece = import_file(self._path.parent / file.replace("\\", "/"), options)
         except FileError as error:
@@ -211,9 +222,9 @@ class _Composer:
         self._road_length += sum(map(math.dist, points[:-1].tolist(), points[1:].tolist()))
         if self._road_length > MAX_ROADS_LENGTH:
             raise LevelError(f"with this, the roads pass the limit of {MAX_ROADS_LENGTH / 1000:g} km in all")
-        self._add(
-            track(points, None, checked_options(entry, ROAD_OPTIONS, "a road"), implied_loop=False), name
-        )
+        banking = entry.pop("banking", None)
+        options = checked_options(entry, ROAD_OPTIONS, "a road")
+        self._add(track(points, None, options, implied_loop=False, banking=banking), name)
 
     def _add(self, other: Piece, name: str) -> None:
         piece = self._piece

@@ -1,6 +1,7 @@
 """Finding a level by its name or its file."""
 
 import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
+from fishtail.level.built_in.random_circuit import random_circuit
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
 from fishtail.level.level_file import read_level_file
@@ -41,6 +43,9 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
     if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
         checked_options(options, (), "a built-in level")
         return _built_in(name), Piece()
+    if seeded := re.fullmatch(r"random-(\d{1,18})", name):
+        checked_options(options, (), "a built-in level")
+        return _seeded(int(seeded[1])), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
     if path.suffix.lower() == ".toml":
@@ -51,6 +56,9 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         piece = import_file(path, options)
     with errors_prefixed_with(path):
         return piece.level(path.stem[:200]), piece
+
+
+_seeded = functools.lru_cache(maxsize=32)(random_circuit)
 
 
 @functools.cache

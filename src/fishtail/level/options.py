@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
+from fishtail.common.files import as_path
 from fishtail.common.toml_files import plain_key
 
 UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
@@ -26,6 +28,7 @@ class Options:
     height_range: tuple[float, ...] | None = None
     encoding: str | None = None
     wall_height: float = 1.0
+    centre_line: Path | None = None
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)
     exclude: tuple[str, ...] = ()
@@ -84,6 +87,7 @@ _CHECKS: dict[str, Any] = {
     "width": lambda name, value: checks.number(name, value, 0.1, 1e6),
     "cell": lambda name, value: checks.number(name, value, 0.001, 1e5),
     "wall_height": lambda name, value: checks.number(name, value, 0.01, 100),
+    "centre_line": lambda _, value: as_path(value),
     "surface": surface_name,
     "verge": surface_name,
     "closed": checks.switch,

@@ -34,6 +34,7 @@ class Piece:
     files: list[Path] = field(default_factory=list)  # that it was read from
     name: str = ""
     gravity: float = STANDARD_GRAVITY
+    has_guessed_route: bool = False  # which gives way to any other in a level file
 
     @classmethod
     def of(cls, level: Level) -> "Piece":

@@ -10,6 +10,8 @@ from fishtail.spec.shapes import Point
 
 PropShape = Literal["box", "barrel", "cone", "ball", "capsule", "compound"]
 
+PROP_COLOURS = ("blue", "yellow", "orange", "red", "green", "white", "black")
+
 
 @dataclass(frozen=True)
 class LevelProp:
@@ -31,6 +33,7 @@ class LevelProp:
     restitution: float | None = None
     orientation: tuple[float, ...] | None = None
     shapes: tuple[Shape, ...] | None = None
+    colour: str | None = None
 
     def __post_init__(self) -> None:
         if self.shape not in get_args(PropShape) or (self.shape == "compound" and self.shapes is None):
@@ -41,6 +44,8 @@ class LevelProp:
                 raise InputError("a prop with shapes takes no shape or size of its own")
             object.__setattr__(self, "shapes", checked_parts(self.shapes))
             object.__setattr__(self, "shape", "compound")
+        if self.colour is not None and self.colour not in PROP_COLOURS:
+            raise InputError(unknown_name("colour", self.colour, PROP_COLOURS))
         if self.restitution is not None:
             object.__setattr__(self, "restitution", checks.number("restitution", self.restitution, 0, 1))
         object.__setattr__(self, "orientation", checked_orientation(self.orientation))

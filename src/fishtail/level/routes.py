@@ -1,17 +1,21 @@
 """Routes: the line that a road or a corridor follows, with its width to either side."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.common import checks
-from fishtail.common.errors import LevelError, unknown_name
+from fishtail.common.errors import InputError, LevelError, brief, unknown_name
 from fishtail.compute.records import Floats
 from fishtail.level.nearest_point import locate_on_line
 
+if TYPE_CHECKING:
+    from fishtail.level.level import Level
+
 MAX_ROUTE_POINTS = 1_000_000
+MAX_BANKING = 1.0  # rad
 
 _SAME_POINT = 1e-6  # m
 
@@ -27,7 +31,8 @@ class Route:
     Points are joined by straight lines, so they should be close together in bends. `left` and `right` are the
     distances to the edges in metres: one number, or one for each point. A `closed` route joins its end to its
     start. A pilot keeps to the middle of a `lane`, and takes a racing line on any other route. By default an
-    open route is a lane. Raises `LevelError` for a wrong shape or too few distinct points.
+    open route is a lane. `banking` is in radians, and positive where the left edge is the higher. Raises
+    `LevelError` for a wrong shape or too few distinct points.
     """
 
     def __init__(
@@ -38,6 +43,7 @@ class Route:
         *,
         closed: bool = False,
         lane: bool | None = None,
+        banking: ArrayLike = 0.0,
     ) -> None:
         line = checks.finite_array("a route's points", points)
         if line.ndim != 2 or line.shape[1] not in (2, 3) or not 0 < len(line) <= MAX_ROUTE_POINTS:
@@ -52,12 +58,13 @@ class Route:
         if moves.sum() < 2 + self.closed:
             raise LevelError(f"a route needs at least {2 + self.closed} different points")
         self.points, self.left, self.right = line[moves], widths[0][moves], widths[1][moves]
+        self.banking = checked_banking(banking, len(line))[moves]
         self._line = self._looped(self.points)
         self._steps = np.diff(self._line, axis=0)
         lengths = np.linalg.norm(self._steps, axis=1)
         self._distances = np.concatenate([[0.0], np.cumsum(lengths)])
         self._longest_step = float(lengths.max())
-        for array in (self.points, self.left, self.right):
+        for array in (self.points, self.left, self.right, self.banking):
             array.flags.writeable = False
 
     def __repr__(self) -> str:
@@ -90,6 +97,31 @@ class Route:
             np.interp(along, self._distances, self._looped(side)) for side in (self.left, self.right)
         )
         return left, right
+
+    def bankings(self, distances: ArrayLike) -> Floats:
+        """The banking at `distances` metres along the route, in radians."""
+        return np.interp(self._wrapped(distances), self._distances, self._looped(self.banking))
+
+    def reversed(self) -> "Route":
+        """The same road, the other way. A closed one keeps its start."""
+        order = np.roll(np.arange(len(self.points))[::-1], self.closed)
+        return Route(
+            self.points[order],
+            self.right[order],
+            self.left[order],
+            closed=self.closed,
+            lane=self.lane,
+            banking=-self.banking[order],
+        )
+
+    def starting_at(self, distance: float) -> "Route":
+        """A closed route with its start `distance` metres further on."""
+        if not self.closed:
+            raise LevelError("only a closed route's start can be moved")
+        along = distance + np.unique([0.0, *(self._distances[:-1] - distance) % self.length])
+        return Route(
+            self.sample(along), *self.widths(along), closed=True, lane=self.lane, banking=self.bankings(along)
+        )
 
     def locate(self, points: ArrayLike) -> Location:
         """Project `points`, of shape (..., 2) or (..., 3), onto the route.
@@ -144,7 +176,19 @@ class _UnknownRouteError(LevelError, KeyError):
 
 def route_fields(route: Route) -> dict[str, Any]:
     """The arguments that would make `route` again."""
-    return {name: getattr(route, name) for name in ("points", "left", "right", "closed", "lane")}
+    names = ("points", "left", "right", "closed", "lane", *["banking"] * bool(route.banking.any()))
+    return {name: getattr(route, name) for name in names}
+
+
+def checked_banking(value: ArrayLike, count: int) -> Floats:
+    angles = checks.finite_array("banking", value)
+    if angles.shape not in ((), (count,)):
+        raise LevelError(f"banking must be one angle, or one for each of the {count} points")
+    if (steepest := np.abs(angles).max(initial=0)) > MAX_BANKING:
+        raise LevelError(
+            f"banking is in radians, up to {MAX_BANKING:g} (57 degrees) either way, got {steepest:g}"
+        )
+    return np.broadcast_to(angles, (count,))
 
 
 def _widths(name: str, value: ArrayLike, count: int) -> Floats:
@@ -154,3 +198,25 @@ def _widths(name: str, value: ArrayLike, count: int) -> Floats:
             f"a route's {name} must be a width of 0 or more, or one for each of its {count} points"
         )
     return np.broadcast_to(widths, (count,))
+
+
+def route_of(level: "Level", name: str | None = None) -> Route:
+    """The level's route called `name`, or its first route. Raises `LevelError` if there is none."""
+    if name is None and not level.routes:
+        raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
+    return level.routes[0 if name is None else name]
+
+
+def route_or_name(level: "Level", route: object, owner: str) -> Route:
+    if not isinstance(route, Route | str | None):
+        raise InputError(f"{owner}'s route is a Route or the name of one, got {brief(route)}")
+    return route if isinstance(route, Route) else route_of(level, route)
+
+
+def stored_route(level: "Level", route: Route) -> str | dict[str, Any]:
+    """Its name if it is the level's, and otherwise its fields."""
+    return next((name for name, own in level.routes.items() if own is route), None) or route_fields(route)
+
+
+def restored_route(level: "Level", stored: str | dict[str, Any]) -> Route:
+    return route_of(level, stored) if isinstance(stored, str) else Route(**stored)

@@ -22,6 +22,7 @@ class RouteSummary(msgspec.Struct):
     max_width_m: float
     min_radius_m: float | None  # none if it is straight
     climb_m: float  # from its lowest point to its highest
+    max_banking_deg: float
 
 
 class LevelSummary(msgspec.Struct, omit_defaults=True):
@@ -78,6 +79,7 @@ def _route_summary(route: Route) -> RouteSummary:
         min_width_m=round(float(widths.min()), 2),
         max_width_m=round(float(widths.max()), 2),
         min_radius_m=round(1 / curvature, 1) if curvature * _STRAIGHT > 1 else None,
+        max_banking_deg=round(float(np.degrees(np.abs(route.banking).max())), 1),
         climb_m=round(float(np.ptp(route.points[:, 2])), 2),
     )
 

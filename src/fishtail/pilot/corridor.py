@@ -5,6 +5,7 @@ touch a steep face. A span is a run of adjacent open strips, and the corridor is
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import entry_kernel, outlined_kernel
 from fishtail.compute.records import Floats, Rows, Table
 from fishtail.compute.vectors import Axes, Vec3, clamp, cross, unit
+from fishtail.pilot.jumps import LEAST_DROP
 from fishtail.pilot.tables import Station
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
 
 Flags = NDArray[np.bool_]
@@ -44,20 +47,27 @@ def find_corridor(
     """The corridor for a vehicle of `spec`, or None if nothing blocks the road."""
     half = max(spec.width, spec.trailer.width if spec.trailer else 0.0) / 2
     roof = max(spec.roof_height, spec.trailer.roof_height if spec.trailer else 0.0)
-    count = math.ceil(min(max(stations["left"].max(), stations["right"].max()), _MAX_OFFSET) / _STRIP_WIDTH)
-    offsets = np.arange(-count, count + 1) * _STRIP_WIDTH
+    scale = scale_of(spec)
+    furthest = min(max(stations["left"].max(), stations["right"].max()), _MAX_OFFSET * scale)
+    count = math.ceil(furthest / (_STRIP_WIDTH * scale))
+    offsets = np.arange(-count, count + 1) * _STRIP_WIDTH * scale
     blocked = np.zeros((len(stations), len(offsets)), np.bool_)
-    size = np.array([spacing, half + _MIN_GAP, min(max(spec.wheel_radius, spec.clearance), roof / 2), roof])
+    size = np.array(
+        [spacing, half + _MIN_GAP * scale, min(max(spec.wheel_radius, spec.clearance), roof / 2), roof]
+    )
     tables: Any = stations
     _find_walls(terrain, tables, heights, offsets, size, blocked)
+    # A jump's own faces are no walls, as far across as the car is clear of its sides at the lip.
+    for lip, end in _flights(stations["is_jump"], heights, scale):
+        blocked[lip:end] = blocked[max(lip - 2, 0)]
     on_road = (offsets <= stations["left"][:, None] - half) & (offsets >= half - stations["right"][:, None])
     on_road[:, count] = True
     if not (blocked & on_road).any():
         return None
 
     # The line is the rear axle's, which is somewhere along the body.
-    nose = spec.length / 2 - spec.axles[-1].x + _STANDING_GAP
-    tail = tail_reach(spec) + _STANDING_GAP / 2
+    nose = spec.length / 2 - spec.axles[-1].x + _STANDING_GAP * scale
+    tail = tail_reach(spec) + _STANDING_GAP * scale / 2
     laps = 3 if closed else 1  # The middle copy then sees past both ends of the loop.
     blocked = _dilate(np.tile(blocked, (laps, 1)), math.ceil(nose / spacing), math.ceil(tail / spacing))
     is_open = np.tile(on_road, (laps, 1)) & ~blocked
@@ -72,7 +82,7 @@ def find_corridor(
             continue
         first, last = span
         gaps = [
-            _PREFERRED_GAP * (0 <= beside < len(offsets) and blocked[i, beside])
+            _PREFERRED_GAP * scale * (0 <= beside < len(offsets) and blocked[i, beside])
             for beside in (first - 1, last + 1)
         ]
         share = min((offsets[last] - offsets[first]) / max(sum(gaps), 1e-9), 1.0)
@@ -81,6 +91,13 @@ def find_corridor(
     own = slice(laps // 2 * len(stations), (laps // 2 + 1) * len(stations))
     low, high = _limit_slope(low, high, _MAX_SWERVE_SLOPE * spacing)
     return Corridor(low[own], high[own], must_stop[own])
+
+
+def _flights(is_jump: Flags, heights: Floats, scale: float) -> Iterator[tuple[int, int]]:
+    """Each jump's stations, from just before its lip."""
+    for first, end in np.flatnonzero(np.diff(is_jump, prepend=False, append=False)).reshape(-1, 2).tolist():
+        drops = np.flatnonzero(np.diff(heights[first : end + 1]) < -LEAST_DROP * scale)
+        yield max(first + int(drops[0]) - 1, 0) if len(drops) else first, end
 
 
 def _dilate(blocked: Flags, before: int, after: int) -> Flags:
@@ -134,7 +151,7 @@ def _find_walls(
     ground, grade, walled = heights[0], 0.0, False
     for i in range(len(stations) if terrain.extent[0].cells else 0):
         # The height sample may be the top of a block or a beam, which the vehicle cannot climb.
-        if heights[i] <= ground + step + (0.0 if walled else _MAX_GRADE * spacing):
+        if stations[i].is_jump or heights[i] <= ground + step + (0.0 if walled else _MAX_GRADE * spacing):
             grade = clamp((heights[i] - ground) / spacing, -_MAX_GRADE, _MAX_GRADE) * (not walled)
             ground, walled = heights[i], False
         station = stations[i]

@@ -8,14 +8,15 @@ import msgspec
 import numpy as np
 
 from fishtail.common import checks
-from fishtail.common.errors import FileError, InputError, LevelError, brief, unknown_name
+from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Bytes
 from fishtail.level.level import Level
-from fishtail.level.routes import Route, route_fields
+from fishtail.level.routes import Route, restored_route, route_or_name, stored_route
 from fishtail.pilot.controller import drive_pilots
 from fishtail.pilot.plan_table import Assignment, PlanTable
 from fishtail.pilot.tables import NEVER, PilotState
+from fishtail.world.commands import SetVelocity
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -24,13 +25,6 @@ Intent = Literal["cruise", "cautious", "stop"]
 
 _INTENTS = get_args(Intent)
 _PACES = (0.01, 2.0)
-
-
-def route_of(level: Level, name: str | None = None) -> Route:
-    """The level's route called `name`, or its first route. Raises `LevelError` if there is none."""
-    if name is None and not level.routes:
-        raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
-    return level.routes[0 if name is None else name]
 
 
 _drive_pilots: Any = bound_on_first_call(drive_pilots)
@@ -44,6 +38,7 @@ class _StoredPilot(msgspec.Struct):
     pace: float
     laps: int | None
     overtake: bool
+    racing: float | None = None  # for a racing pilot, its car's assist
 
 
 class Pilot:
@@ -52,13 +47,13 @@ class Pilot:
     `route` is a `Route` or the name of one of the level's, and defaults to the level's first. `pace`, from
     0.01 to 2, scales every speed. The pilot stops after `laps` of a closed route (never, by default), or at
     the end of an open one. With `overtake` it passes slower traffic where there is room, and otherwise it
-    follows.
+    follows. With `racing` it drives at its car's limit, on a line that is made for lap time, and races others.
 
     Raises `LevelError` if the level has no such route, and `InputError` for another bad argument.
     """
 
     __slots__ = (
-        *("__weakref__", "_car", "_goal", "_group", "_laps", "_overtake", "_pace", "_route"),
+        *("__weakref__", "_car", "_goal", "_group", "_laps", "_overtake", "_pace", "_racing", "_route"),
         *("_state_row", "_vehicle_id", "_world", "name"),
     )
 
@@ -72,17 +67,34 @@ class Pilot:
         pace: float = 1.0,
         laps: int | None = None,
         overtake: bool = False,
+        racing: bool = False,
     ) -> None:
         if not isinstance(car, Vehicle):
             raise InputError(f"a pilot needs a vehicle from world.spawn, got {brief(car)}")
-        self._set_up(cast(World, car._world), car.id, route, pace, laps, overtake)
+        self._set_up(
+            cast(World, car._world),
+            car.id,
+            route,
+            pace,
+            laps,
+            overtake or racing,
+            car.assist if racing else None,
+        )
         self._car: Vehicle | None = car
 
-    def _set_up(self, world: World, vehicle_id: int, route: Any, pace: Any, laps: Any, overtake: Any) -> None:
-        if not isinstance(route, Route | str | None):
-            raise InputError(f"a pilot's route is a Route or the name of one, got {brief(route)}")
+    def _set_up(
+        self,
+        world: World,
+        vehicle_id: int,
+        route: Any,
+        pace: Any,
+        laps: Any,
+        overtake: Any,
+        racing: float | None,
+    ) -> None:
         self._world, self._vehicle_id, self._car = world, vehicle_id, None
-        self._route = route if isinstance(route, Route) else route_of(world.level, route)
+        self._route = route_or_name(world.level, route, "a pilot")
+        self._racing = None if racing is None else checks.number("assist", racing, 0, 1)
         self._pace, self._overtake = checks.number("pace", pace, *_PACES), bool(overtake)
         self._group: _PilotGroup | None = None
         self._laps = None if laps is None else checks.whole_number("laps", laps, 1, 10**6)
@@ -186,32 +198,36 @@ class Pilot:
         return group.drive
 
     def _recipe(self) -> _StoredPilot:
-        names = (name for name, route in self._world.level.routes.items() if route is self._route)
         return _StoredPilot(
             self._vehicle_id,
-            next(names, None) or route_fields(self._route),
+            stored_route(self._world.level, self._route),
             self._pace,
             self._laps,
             self._overtake,
+            self._racing,
         )
 
     @classmethod
     def _from_recipe(cls, world: World, recipe: _StoredPilot) -> "Pilot":
         pilot = cls.__new__(cls)
-        route = recipe.route if isinstance(recipe.route, str) else Route(**recipe.route)
-        pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake)
+        route = restored_route(world.level, recipe.route)
+        pilot._set_up(world, recipe.vehicle, route, recipe.pace, recipe.laps, recipe.overtake, recipe.racing)
         return pilot
 
     def _assignment(self) -> Assignment:
-        return Assignment(self._vehicle_id, self._route, self._laps, self._overtake)
+        return Assignment(self._vehicle_id, self._route, self._laps, self._overtake, self._racing)
+
+    def _wait(self) -> None:
+        """A race is holding its car, so it is not stuck."""
+        self._state_row["stuck_time"] = 0.0
 
     # What `Worlds` asks of it
 
     @staticmethod
     def _plans(level: Level, gravity: float, recipes: Iterable[_StoredPilot]) -> PlanTable:
         def assignment(recipe: _StoredPilot) -> Assignment:
-            route = route_of(level, recipe.route) if isinstance(recipe.route, str) else Route(**recipe.route)
-            return Assignment(recipe.vehicle, route, recipe.laps, recipe.overtake)
+            route = restored_route(level, recipe.route)
+            return Assignment(recipe.vehicle, route, recipe.laps, recipe.overtake, recipe.racing)
 
         return PlanTable(level, gravity, map(assignment, recipes))
 
@@ -264,3 +280,14 @@ class _PilotGroup:
             )
             self._revision = simulation.body_store.revision
         _drive_pilots(*self._arguments, simulation.body_store.tree(), simulation.tick)
+        if world._recorder and self._states["is_righting"].any():
+            self._record_righting(world)
+
+    def _record_righting(self, world: World) -> None:
+        """A recording runs no pilots, so it needs the velocities that they set."""
+        assert world._recorder
+        for pilot in self._pilots:
+            if pilot._state_row["is_righting"][0] and (car := pilot._vehicle()):
+                world._recorder.note(
+                    SetVelocity(car.id, tuple(car.velocity.tolist()), tuple(car.angular_velocity.tolist()))
+                )

@@ -14,6 +14,7 @@ from fishtail.level.routes import Route
 from fishtail.pilot.controller import drive_pilots
 from fishtail.pilot.planning import Plan, plan_for
 from fishtail.pilot.tables import PilotParams, Station
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import Model, State
 from fishtail.world.storage.entries import Entry
@@ -26,6 +27,7 @@ class Assignment(NamedTuple):
     route: Route
     laps: int | None
     overtake: bool
+    racing: float | None  # for a racing pilot, its car's assist
 
     @property
     def goal(self) -> float:
@@ -38,7 +40,7 @@ class PlanTable:
 
     def __init__(self, level: Level, gravity: float, assignments: Iterable[Assignment]) -> None:
         self._level, self._gravity, self._assignments = level, gravity, tuple(assignments)
-        self._plans: dict[tuple[int, VehicleSpec], tuple[Plan, int]] = {}  # with the row of its first station
+        self._plans: dict[object, tuple[Plan, int]] = {}  # with the row of its first station
         self.station_bytes: Bytes = np.zeros(0, np.uint8)
 
     def params_for(self, entries: Iterable[Entry], paces: Sequence[float]) -> bytes:
@@ -48,18 +50,20 @@ class PlanTable:
         for assignment, row in zip(self._assignments, params, strict=True):
             entry = by_id.get(assignment.vehicle)
             if entry and isinstance(entry.spec, VehicleSpec):
-                plan, row["first"] = self._plan(assignment.route, entry.spec)
-                row["vehicle"], row["count"], row["goal"] = entry.index, len(plan.stations), assignment.goal
+                plan, row["first"] = self._plan(assignment.route, entry.spec, assignment.racing)
+                row["racing"], row["scale"] = assignment.racing is not None, scale_of(entry.spec)
+                row["vehicle"], row["goal"] = entry.index, assignment.goal
+                row["count"] = len(plan.stations) // (3 if row["racing"] else 1)
                 row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
                 row["closed"], row["overtakes"] = assignment.route.closed, assignment.overtake
         return params.tobytes()
 
-    def _plan(self, route: Route, spec: VehicleSpec) -> tuple[Plan, int]:
-        if (id(route), spec) not in self._plans:
-            plan = plan_for(self._level, route, spec, self._gravity)
-            self._plans[id(route), spec] = plan, len(self.station_bytes) // Station.dtype.itemsize
+    def _plan(self, route: Route, spec: VehicleSpec, racing: float | None) -> tuple[Plan, int]:
+        if (key := (id(route), spec, racing)) not in self._plans:
+            plan = plan_for(self._level, route, spec, self._gravity, racing)
+            self._plans[key] = plan, len(self.station_bytes) // Station.dtype.itemsize
             self.station_bytes = np.concatenate([self.station_bytes, plan.stations.view(np.uint8)])
-        return self._plans[id(route), spec]
+        return self._plans[key]
 
     @staticmethod
     def paces_in(params: Bytes) -> list[float]:

@@ -24,7 +24,15 @@ class Station(Record):
     ahead_x: float  # the line's direction
     ahead_y: float
     curvature: float
-    speed: float
+    bank: float  # the ground's rise for each metre to the left, where that is steady
+    speed: float  # from which it can still brake for all that is ahead
+    least_speed: float  # that clears the gap ahead
+    reach: float  # the speed that a racing pilot gets to; the fields from here on are only for those
+    time: float  # that it takes to here
+    lateral: float  # its car's limits here, in m/s^2
+    braking: float
+    extra_steering: float
+    is_jump: bool
 
 
 class PilotParams(Record):
@@ -37,9 +45,11 @@ class PilotParams(Record):
     goal: float  # the progress at which it stops
     inset: float  # times curvature: how far inside the line the rear axle runs, to centre all the wheels
     pace: float
+    scale: float  # of its vehicle
     closed: bool
     rough: bool  # whether the terrain limits its speed
     overtakes: bool
+    racing: bool  # its plan has three lines, each of `count` stations
 
 
 class PilotState(Record):
@@ -57,7 +67,16 @@ class PilotState(Record):
     wanted_dodge: float
     stuck_time: float
     reverse_time: float
+    traffic_braking: float  # the deceleration that goes with `traffic_speed`
+    lane: float  # a racing pilot's, from -1 on the right line through the racing line to 1 on the left
+    lane_rate: float
+    wanted_lane: float
+    lane_time: float  # until it chooses again
+    defence_time: float  # until it may defend again
+    overturned_time: float
+    righting_time: float
     finished: bool
+    is_righting: bool
 
 
 @kernel

@@ -38,23 +38,26 @@ def terrain_speed_limit(
 ) -> float:
     """The highest speed from which the car can still brake to each limit ahead."""
     speed, last, last_grade = math.inf, CrossSection(z, 0.0, 0.0), 0.0
-    stride = max(round(_ROW_SPACING / pilot_params.spacing), 1)
+    scale, pace = pilot_params.scale, math.sqrt(pilot_params.scale)
+    stride = max(round(_ROW_SPACING * scale / pilot_params.spacing), 1)
     run = stride * pilot_params.spacing
     for row in range(_ROWS):
-        section = _cross_section_at(
-            terrain, stations[station_at(pilot_params, number + row * stride)], last, half_track
-        )
+        station = stations[station_at(pilot_params, number + row * stride)]
+        if station.is_jump:  # which has its own speed
+            break
+        section = _cross_section_at(terrain, station, last, half_track, scale)
         grade = (section.height - last.height) / run if row else 0.0
         bend = max(abs(grade - last_grade) / run if row > 1 else 0.0, section.roughness / run**2)
         if not pilot_params.closed and number + row * stride >= pilot_params.count:
             break
         limit = min(
-            _GRADE_SPEED / max(abs(grade) - _GENTLE_GRADE, 1e-6),
-            _CAMBER_SPEED / max(abs(section.camber) - _GENTLE_CAMBER, 1e-6),
-            math.sqrt(_HEAVE * gravity / max(bend - _SMOOTH / run**2, 1e-9)),
+            _GRADE_SPEED * pace / max(abs(grade) - _GENTLE_GRADE, 1e-6),
+            _CAMBER_SPEED * pace / max(abs(section.camber - station.bank) - _GENTLE_CAMBER, 1e-6),
+            math.sqrt(_HEAVE * gravity / max(bend - _SMOOTH * scale / run**2, 1e-9)),
         )
         speed = min(
-            speed, math.sqrt(max(limit, CRAWL_SPEED) ** 2 + 2.0 * _BRAKING * gravity * max(row - 2, 0) * run)
+            speed,
+            math.sqrt(max(limit, CRAWL_SPEED * pace) ** 2 + 2.0 * _BRAKING * gravity * max(row - 2, 0) * run),
         )
         last, last_grade = section, grade
     return speed
@@ -62,7 +65,7 @@ def terrain_speed_limit(
 
 @kernel
 def _cross_section_at(
-    terrain: Terrain, station: Station, last: CrossSection, half_track: float
+    terrain: Terrain, station: Station, last: CrossSection, half_track: float, scale: float
 ) -> CrossSection:
     left, middle, right = 0.0, 0.0, 0.0
     for side in (1.0, 0.0, -1.0):
@@ -70,7 +73,7 @@ def _cross_section_at(
             station.line_x - station.ahead_y * side * half_track,
             station.line_y + station.ahead_x * side * half_track,
         )
-        top = Vec3(x, y, last.height + _HEADROOM)
+        top = Vec3(x, y, last.height + _HEADROOM * scale)
         hit = cast_at_level(terrain, top, Vec3(0.0, 0.0, -1.0), _DEPTH)
         left, middle, right = middle, right, top.z - (_DEPTH if hit.surface == NO_SURFACE else hit.distance)
     return CrossSection(middle, (left - right) / (2.0 * half_track), abs(left + right - 2.0 * middle))

@@ -52,57 +52,65 @@ def update_traffic(
 ) -> None:
     """Set `traffic_speed` and `wanted_dodge`. Neither depends on the order in which bodies are found."""
     body, params = state.bodies[row], model.bodies[row]
-    speed = hypot(body.velocity[0], body.velocity[1])
-    look_ahead = speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + _STANDING_GAP + params.radius + 4.0
+    speed, scale = hypot(body.velocity[0], body.velocity[1]), pilot_params.scale
+    standing_gap, passing_gap, pace = _STANDING_GAP * scale, _PASSING_GAP * scale, math.sqrt(scale)
+    look_ahead = (
+        speed**2 / (2.0 * braking) + speed * (_HEADWAY + 0.5) + standing_gap + params.radius + 4.0 * scale
+    )
     own = advance_station(pilot_params, stations, pilot.station, vec(body.position))
     own_ahead, own_left = line_offset(stations[station_at(pilot_params, own)], vec(body.position))
     middle = stations[station_at(pilot_params, own + int(look_ahead / 2.0 / pilot_params.spacing))]
-    reach = look_ahead / 2.0 + abs(own_left) + (8.0 if pilot_params.closed else 10.0 * _CROSSING_HORIZON)
+    reach = (
+        look_ahead / 2.0
+        + abs(own_left)
+        + (8.0 * scale if pilot_params.closed else 10.0 * pace * _CROSSING_HORIZON)
+    )
 
     pilot.traffic_speed, leftmost, rightmost = math.inf, math.inf, -math.inf
     to_pass = NearbyBody(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0)
     around = bounds_round(Vec3(middle.line_x, middle.line_y, 0.0), Vec3(reach, reach, math.inf), params.group)
     for found in window(tree.found, 0, find_rows(tree, around)):
         other, other_params = state.bodies[found], model.bodies[found]
-        if not _is_relevant(body, params, other, other_params, middle, reach):
+        if not is_relevant(body, params, other, other_params, middle, reach, scale):
             continue
-        nearby = _measure_body(pilot_params, stations, own, own_ahead, params, other, other_params)
-        is_alongside = abs(nearby.ahead) < other_params.radius + params.radius + _STANDING_GAP
+        nearby = measure_body(pilot_params, stations, own, own_ahead, params, other, other_params)
+        is_alongside = abs(nearby.ahead) < other_params.radius + params.radius + standing_gap
         if is_alongside and nearby.left > own_left + nearby.width / 2:
-            leftmost = min(leftmost, nearby.left - nearby.width - _PASSING_GAP)
+            leftmost = min(leftmost, nearby.left - nearby.width - passing_gap)
         elif is_alongside and nearby.left < own_left - nearby.width / 2:
-            rightmost = max(rightmost, nearby.left + nearby.width + _PASSING_GAP)
+            rightmost = max(rightmost, nearby.left + nearby.width + passing_gap)
         if nearby.ahead <= 0.0 or nearby.gap > look_ahead:
             continue
-        room = nearby.gap - _STANDING_GAP - _HEADWAY * min(speed, max(nearby.along, 0.0) + 5.0)
+        room = nearby.gap - standing_gap - _HEADWAY * min(speed, max(nearby.along, 0.0) + 5.0 * pace)
         allowed = math.sqrt(max(max(nearby.along, 0.0) ** 2 + 2.0 * braking * room, 0.0))
         if _blocks_path(
             pilot_params, stations, pilot, nearby, own_left, speed, other_params.owner < params.owner
         ):
             pilot.traffic_speed = min(pilot.traffic_speed, allowed)
         is_slower = (
-            allowed < speed + _PASSING_SPEED_MARGIN
+            allowed < speed + _PASSING_SPEED_MARGIN * pace
             and nearby.along < 0.95 * stations[station_at(pilot_params, nearby.station)].speed
         )
-        if is_slower and abs(nearby.left) < nearby.width + _PASSING_GAP and nearby.ahead < to_pass.ahead:
+        if is_slower and abs(nearby.left) < nearby.width + passing_gap and nearby.ahead < to_pass.ahead:
             to_pass = nearby
 
     if pilot_params.overtakes:
         station = stations[station_at(pilot_params, to_pass.station)]
-        wanted = _passing_offset(station, to_pass, pilot.dodge) if to_pass.ahead < math.inf else 0.0
+        wanted = _passing_offset(station, to_pass, pilot.dodge, scale) if to_pass.ahead < math.inf else 0.0
         pilot.wanted_dodge = (
             clamp(wanted, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
         )
 
 
 @kernel
-def _is_relevant(
+def is_relevant(
     body: BodyState,
     params: BodyParams,
     other: BodyState,
     other_params: BodyParams,
     middle: Station,
     reach: float,
+    scale: float,
 ) -> bool:
     if other_params.owner == params.owner or other_params.kind == PLATFORM:
         return False
@@ -112,13 +120,13 @@ def _is_relevant(
     is_debris = other_params.kind == PROP and other_params.mass < _DEBRIS_MASS_RATIO * params.mass
     return (
         distance < reach + other_params.radius
-        and abs(z) < _MAX_HEIGHT_DIFFERENCE + 0.3 * hypot(x, y)
+        and abs(z) < _MAX_HEIGHT_DIFFERENCE * scale + 0.3 * hypot(x, y)
         and not is_debris
     )
 
 
 @kernel
-def _measure_body(
+def measure_body(
     pilot_params: PilotParams,
     stations: Table[Station],
     own: int,
@@ -143,7 +151,7 @@ def _measure_body(
     ahead += (number - own) * pilot_params.spacing - own_ahead
     along, across = Vec3(station.ahead_x, station.ahead_y, 0.0), Vec3(-station.ahead_y, station.ahead_x, 0.0)
     gap = ahead - reach_along(box, along) - params.box_half[0] - params.box_centre[0]
-    width = reach_along(box, across) + params.box_half[1] + _SIDE_GAP
+    width = reach_along(box, across) + params.box_half[1] + _SIDE_GAP * pilot_params.scale
     return NearbyBody(
         number, ahead, gap, left, width, dot(vec(other.velocity), along), dot(vec(other.velocity), across)
     )
@@ -160,10 +168,12 @@ def _blocks_path(
     has_priority: bool,
 ) -> bool:
     """Whether the body is on this car's predicted path or its target line, or is about to cross them."""
-    predicted_left = own_left + (pilot.dodge - own_left) * clamp(nearby.gap / (speed + 5.0), 0.0, 1.0)
+    predicted_left = own_left + (pilot.dodge - own_left) * clamp(
+        nearby.gap / (speed + 5.0 * math.sqrt(pilot_params.scale)), 0.0, 1.0
+    )
     # The road may run out beside a moving car, and put this one back on its line.
     beyond = nearby.station + int(max(nearby.along, 0.0) * _SQUEEZE_TIME / pilot_params.spacing)
-    target_left = clamp_dodge(stations[station_at(pilot_params, beyond)], pilot.dodge)
+    target_left = clamp_dodge(stations[station_at(pilot_params, beyond)], pilot.dodge, pilot_params.scale)
     if min(abs(nearby.left - predicted_left), abs(nearby.left - target_left)) < nearby.width:
         return True
     return _will_cross(
@@ -172,10 +182,10 @@ def _blocks_path(
 
 
 @kernel
-def clamp_dodge(station: Station, dodge: float) -> float:
+def clamp_dodge(station: Station, dodge: float, scale: float) -> float:
     """Clamp a sideways offset from the line to the road's edges."""
     room_left, room_right = station.left - station.offset, station.right + station.offset
-    return clamp(dodge, min(_EDGE_GAP - room_right, 0.0), max(room_left - _EDGE_GAP, 0.0))
+    return clamp(dodge, min(_EDGE_GAP * scale - room_right, 0.0), max(room_left - _EDGE_GAP * scale, 0.0))
 
 
 @kernel
@@ -190,10 +200,14 @@ def _will_cross(
 
 
 @kernel
-def _passing_offset(station: Station, nearby: NearbyBody, dodge: float) -> float:
+def _passing_offset(station: Station, nearby: NearbyBody, dodge: float, scale: float) -> float:
     """The offset for passing on the nearer side that has room, or 0 if neither has."""
-    left, right = nearby.left + nearby.width + _PASSING_GAP, nearby.left - nearby.width - _PASSING_GAP
-    fits_left, fits_right = clamp_dodge(station, left) == left, clamp_dodge(station, right) == right
+    apart = nearby.width + _PASSING_GAP * scale
+    left, right = nearby.left + apart, nearby.left - apart
+    fits_left, fits_right = (
+        clamp_dodge(station, left, scale) == left,
+        clamp_dodge(station, right, scale) == right,
+    )
     if fits_left and (not fits_right or dodge >= nearby.left):
         return left
     return right if fits_right else 0.0

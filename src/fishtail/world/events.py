@@ -5,6 +5,7 @@ from typing import Literal
 from fishtail.spec.shapes import Point
 from fishtail.world.city_events import CityEvent
 from fishtail.world.event import Event
+from fishtail.world.race_events import RaceEvent
 
 
 class Collision(Event, frozen=True):
@@ -93,4 +94,5 @@ AnyEvent = (
     | ClassChanged
     | Decision
     | CityEvent
+    | RaceEvent
 )

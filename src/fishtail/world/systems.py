@@ -16,7 +16,7 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief
 from fishtail.common.packing import decode, encode
 
-_BUILT_IN = ("Pilot",)
+_BUILT_IN = ("Pilot", "Race")
 
 
 class Attached(NamedTuple):
@@ -57,25 +57,30 @@ def hooks_of(attached: Iterable[Attached], authoritative: bool) -> tuple[list[An
     """The calls to make before and after a tick.
 
     Systems of a class with `_gather` share one `before`, at the place of the first of them. That is how
-    hundreds of pilots cost one call.
+    hundreds of pilots cost one call. A race is innermost, so that every other system sees its events.
     """
     active = [each for each in attached if authoritative or not each.server_only]
     crews: dict[Any, list[Any]] = {}
     for each in active:
-        if is_built_in(each.system):
+        if is_pilot(each.system):
             crews.setdefault(type(each.system), []).append(each.system)
     befores = []
-    for each in active:
+    for each in sorted(active, key=lambda each: hasattr(each.system, "_runs_last")):
         crew = crews.get(type(each.system))
         if crew is None and each.before:
             befores.append(each.before)
         elif crew and crew[0] is each.system:
             befores.append(each.system._gather(crew))
-    return befores, [each.after for each in active if each.after]
+    afters = sorted(active, key=lambda each: not hasattr(each.system, "_runs_last"))
+    return befores, [each.after for each in afters if each.after]
 
 
 def is_built_in(system: Any) -> bool:
     return type(system).__name__ in _BUILT_IN and type(system).__module__.startswith("fishtail.")
+
+
+def is_pilot(system: Any) -> bool:
+    return is_built_in(system) and hasattr(system, "_gather")
 
 
 def with_recipe(stored: StoredSystem, attached: Attached) -> StoredSystem:

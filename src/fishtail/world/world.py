@@ -212,14 +212,15 @@ class World:
         restitution: float | None = None,
         orientation: Coordinates | None = None,
         shapes: Iterable[Shape] | None = None,
+        colour: str | None = None,
     ) -> Prop:
         """Add a loose box, barrel, cone, ball or capsule, on the ground or with its centre at a higher z.
 
         `shapes` makes it a compound of those instead, with its origin at `at`. `orientation` is a quaternion,
         which `heading` then turns. `restitution`, from 0 to 1, is 0.6 for a ball and 0 for the rest unless it
-        is given. Two bodies bounce with the greater of theirs.
+        is given. Two bodies bounce with the greater of theirs. `colour` names how it is drawn, such as "blue".
         """
-        given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes}
+        given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes, "colour": colour}
         prop = LevelProp(
             mass=mass, shape=shape, heading=heading, friction=friction, restitution=restitution, **given
         )
@@ -228,7 +229,9 @@ class World:
     def _add_prop(self, prop: LevelProp, group: int) -> Prop:
         size = size_of(prop.shapes) if prop.shapes else prop.size
         surface = self.level.surface_id("concrete")
-        spec = PropSpec(prop.shape, size, prop.mass, surface, prop.friction, prop.restitution, prop.shapes)
+        spec = PropSpec(
+            prop.shape, size, prop.mass, surface, prop.friction, prop.restitution, prop.shapes, prop.colour
+        )
         handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group, prop.orientation))
         return handle
 

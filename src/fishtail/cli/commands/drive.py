@@ -91,7 +91,7 @@ def drive(
 
     def prepared_level(with_city: bool = True) -> "Level":
         from fishtail.level.loading import load_level
-        from fishtail.pilot.pilot import route_of
+        from fishtail.level.routes import route_of
 
         loaded = load_level(level, **level_options)
         check_writable(video, record)

@@ -9,7 +9,9 @@ import typer
 
 from fishtail.common.errors import InputError, brief
 
-LEVEL_HELP = "A level from `fishtail list`, a level file, or a track, heightmap, occupancy map or mesh."
+LEVEL_HELP = (
+    "A level from `fishtail list`, a level file, or a track, cone map, heightmap, occupancy map or mesh."
+)
 
 
 def _flag(kind: Any, meaning: str, *names: str, metavar: str | None = None) -> Any:
@@ -27,13 +29,14 @@ _FLAGS = {
     "surface": _flag(str, "The surface of the road, the terrain or the mesh."),
     "verge": _flag(str, "The surface beside a road."),
     "closed": _flag(bool, "Whether a centre line is a loop.", "--closed/--open"),
-    "flat": _flag(bool, "Ignore a centre line's heights.", "--flat"),
+    "flat": _flag(bool, "Ignore a centre line's heights and banking.", "--flat"),
     "lines": _flag(list[str], "A line of a GeoJSON or GPX file, by name or number. Repeatable.", "--line"),
     "cell": _flag(float, "Metres between a heightmap's samples."),
     "encoding": _flag(str, "How an image holds heights: grey, terrain-rgb or terrarium."),
     "materials": _flag(list[str], "A material's surface. Repeatable.", "--material", metavar="NAME=SURFACE"),
     "exclude": _flag(list[str], "Objects or materials to leave out, such as 'Tree*'. Repeatable."),
     "wall_height": _flag(float, "The height of an occupancy map's walls, in metres."),
+    "centre_line": _flag(str, "A CSV file with an occupancy map's route.", metavar="FILE"),
 }
 
 

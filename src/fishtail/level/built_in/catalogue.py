@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from fishtail.level.built_in.circuit import circuit
 from fishtail.level.built_in.drift_pad import drift_pad
+from fishtail.level.built_in.oval import oval
 from fishtail.level.built_in.stunt_park import stunt_park
 from fishtail.level.built_in.town import town
 from fishtail.level.built_in.trail import trail
@@ -15,6 +16,7 @@ BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "town": town,
     "trail": trail,
     "circuit": circuit,
+    "oval": oval,
     "drift-pad": drift_pad,
     "stunt-park": stunt_park,
 }

@@ -13,6 +13,7 @@ from fishtail.level.importers.obj import read_obj
 from fishtail.level.importers.occupancy import MAP_OPTIONS, MAP_SUFFIXES, metadata_file_for, read_map
 from fishtail.level.importers.stl import read_stl
 from fishtail.level.importers.tracks.centre_csv import read_centre_csv
+from fishtail.level.importers.tracks.cones import CONE_OPTIONS, cone_sheet, read_cones
 from fishtail.level.importers.tracks.geography import GEOGRAPHIC_OPTIONS
 from fishtail.level.importers.tracks.geojson import read_geojson
 from fishtail.level.importers.tracks.gpx import read_gpx
@@ -28,9 +29,10 @@ class Format(NamedTuple):
     read: Callable[[Path, Options], Piece]
 
 
+_SHEETS = (".csv", ".tsv", ".txt")
 _IMAGES = (".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".pgm")
 FORMATS = (
-    Format("a centre line", (".csv", ".tsv", ".txt"), ROAD_OPTIONS, read_centre_csv),
+    Format("a centre line", _SHEETS, ROAD_OPTIONS, read_centre_csv),
     Format("a GeoJSON track", (".geojson", ".json"), GEOGRAPHIC_OPTIONS, read_geojson),
     Format("a GPX track", (".gpx",), GEOGRAPHIC_OPTIONS, read_gpx),
     Format("a heightmap", _IMAGES, IMAGE_OPTIONS, read_image),
@@ -46,6 +48,10 @@ def import_file(path: Path, options: Mapping[str, Any]) -> Piece:
     if path.suffix.lower() in _IMAGES and not options.get("encoding"):
         path = metadata_file_for(path) or path
     with errors_prefixed_with(path):
+        if path.suffix.lower() in _SHEETS and (cones := cone_sheet(path)):
+            piece = read_cones(cones, checked_options(options, CONE_OPTIONS, "a cone map"))
+            piece.files.append(path)
+            return piece
         for known in FORMATS:
             if path.suffix.lower() in known.suffixes:
                 piece = known.read(path, checked_options(options, known.options, known.kind))

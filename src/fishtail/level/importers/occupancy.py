@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief, unknown_name
@@ -16,23 +15,29 @@ from fishtail.common.files import read_bytes, read_text
 from fishtail.common.toml_files import plain_key
 from fishtail.compute.records import Floats
 from fishtail.level.importers.heightmap import image_pixels
+from fishtail.level.importers.map_route import Mask, between_walls, loop_through
+from fishtail.level.importers.tracks.centre_csv import read_line
+from fishtail.level.importers.tracks.track import centre_line
 from fishtail.level.importers.walls import walls_round
 from fishtail.level.level import Marker
 from fishtail.level.options import Options
 from fishtail.level.parts import Part, Plane
 from fishtail.level.pieces import Piece
+from fishtail.level.roads.centre_line import CentreLine, smoothed
+from fishtail.level.roads.grid import marker_on, starting_grid
+from fishtail.level.routes import Route
 
 MAX_YAML_BYTES = 2**16
 MAP_SUFFIXES = (".yaml", ".yml")
-MAP_OPTIONS = ("scale", "surface", "wall_height")
+MAP_OPTIONS = ("scale", "surface", "wall_height", "centre_line")
 
 _MODES = ("trinary", "scale", "raw")
 _SWITCH = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 _MIN_ROOM, _AMPLE_ROOM = 0.2, 1.5  # m from a spawn to the nearest wall
 _HEADINGS = np.arange(72) * math.tau / 72
+_FULL_WIDTH = 12.0  # m, of a track whose grid is of full size
+_MOST_IN_WALLS = 0.002  # of a given centre line
 _LONGEST_RUN = 1000  # pixels
-
-Mask = NDArray[np.bool_]
 
 
 class MapMetadata(NamedTuple):
@@ -62,10 +67,45 @@ def read_map(path: Path, options: Options) -> Piece:
         notes.append("no pixel passes occupied_thresh, so there are no walls")
     x, y, yaw = about.origin
     corner = complex(x, y) * options.scale
-    spawn, room = _start(is_free, cell, -corner * np.exp(-1j * yaw))
+    rooms = _room(is_free, cell)
+    spawn, room = _start(rooms, cell, -corner * np.exp(-1j * yaw))
+    piece = Piece(parts, [spawn], notes=notes, files=[image], has_guessed_route=not options.centre_line)
+    if options.centre_line:
+        line = _given_line(options, corner, yaw, piece)
+        _add_route(piece, between_walls(line, is_wall, cell))
+        if (piece.routes["main"].left + piece.routes["main"].right == 0).mean() > _MOST_IN_WALLS:
+            raise LevelError(f"the centre line {options.centre_line} runs through walls; is it this map's?")
+    elif loop := loop_through(rooms, cell, complex(*spawn.at)):
+        route = between_walls(loop, is_wall, cell)
+        route = route.starting_at(float(route.locate(spawn.at).distance))
+        _add_route(piece, route if math.cos(route.headings(0) - spawn.heading) > 0 else route.reversed())
+    else:
+        notes.append("no corridor loops past the spawn, so there is no route; give centre_line for one")
     if room < _AMPLE_ROOM:
-        notes.append(f"the spawn is {room:.1f} m from a wall; for a 1:10 model of a track, set scale to 10")
-    return Piece(parts, [spawn], notes=notes, files=[image]).placed((corner.real, corner.imag, 0.0), yaw)
+        notes.append(f"the spawn is {room:.1f} m from a wall; for a 1:10 track at full size, set scale to 10")
+    return piece.placed((corner.real, corner.imag, 0.0), yaw)
+
+
+def _given_line(options: Options, corner: complex, yaw: float, piece: Piece) -> CentreLine:
+    """In the image's frame."""
+    assert options.centre_line
+    given = read_line(options.centre_line, Options(scale=options.scale, flat=True))
+    line, _ = centre_line(given.points, given.widths, given.options, implied_loop=True)
+    piece.files.append(options.centre_line)
+    piece.notes += given.notes
+    places = (line.points @ (1, 1j, 0) - corner) * np.exp(-1j * yaw)
+    line.points[:, 0], line.points[:, 1] = places.real, places.imag
+    return smoothed(line)
+
+
+def _add_route(piece: Piece, route: Route) -> None:
+    """The first spawn stays where it is if the route starts there, and a grid lines up behind it."""
+    width = float(np.median(route.left + route.right))
+    grid = starting_grid(route, min(width / _FULL_WIDTH, 1.0))
+    start, first = marker_on(route, 0.0), piece.spawns[0]
+    pole = Marker(first.at if math.dist(first.at, start.at[:2]) < width / 2 else start.at[:2], start.heading)
+    piece.spawns = [pole, *(Marker(each.at[:2], each.heading) for each in grid[not route.closed :])]
+    piece.routes["main"], piece.markers["start"] = route, start
 
 
 def metadata_file_for(image: Path) -> Path | None:
@@ -149,8 +189,8 @@ def _classified(pixels: Any, about: MapMetadata) -> tuple[Mask, Mask]:
     return is_wall, is_known & ~is_wall & (occupancy < about.free)
 
 
-def _start(is_free: Mask, cell: float, origin: complex) -> tuple[Marker, float]:
-    """The map's origin if it is free, or else the nearest roomy place, facing a clear run. Also its room."""
+def _room(is_free: Mask, cell: float) -> Floats:
+    """Each pixel's distance to what is not free."""
     require_extra("formats", "scipy")
     from scipy.ndimage import distance_transform_edt
 
@@ -158,6 +198,11 @@ def _start(is_free: Mask, cell: float, origin: complex) -> tuple[Marker, float]:
         raise LevelError("no pixel of its image is free; check negate and free_thresh")
     # The border is not free, and stands for all that is off the map.
     room: Floats = np.maximum(distance_transform_edt(np.pad(is_free, 1)) - 0.5, 0) * cell
+    return room
+
+
+def _start(room: Floats, cell: float, origin: complex) -> tuple[Marker, float]:
+    """The map's origin if it is free, or else the nearest roomy place, facing a clear run. Also its room."""
 
     def room_at(places: Any) -> Any:
         rows, columns = (np.floor(axis / cell).astype(np.int64) + 1 for axis in (places.imag, places.real))

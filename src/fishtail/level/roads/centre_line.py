@@ -8,10 +8,13 @@ import numpy as np
 
 from fishtail.common.errors import LevelError
 from fishtail.compute.records import Floats, Ints
+from fishtail.level.routes import MAX_BANKING
 
 MAX_ROAD_LENGTH = 100_000.0  # m
 MAX_STATIONS = 100_000
+MODEL_WIDTH = 3.0  # m: a narrower track was made for model cars
 
+_MODELLED_WIDTH = 22.0  # m, that F1TENTH's tracks would be at full size
 _STEP = 1.5  # m between stations, on a road of full size
 _SMOOTHING = 1.7  # steps
 _HEIGHT_SMOOTHING = 10  # steps: loggers are much less sure of height than of place
@@ -29,10 +32,17 @@ class CentreLine:
     left: Floats
     right: Floats
     closed: bool
+    banking: Floats | float = 0.0
 
     @property
     def width(self) -> float:
         return float(np.median(self.left + self.right))
+
+    @property
+    def scale(self) -> float:
+        """Under 1 for a model of a track, which is narrow and has its points closer than its edges."""
+        is_model = self.width < MODEL_WIDTH and np.median(_lengths(self.points, False)) < self.width / 2
+        return self.width / _MODELLED_WIDTH if is_model else 1.0
 
     @property
     def normals(self) -> Floats:
@@ -46,8 +56,8 @@ class CentreLine:
 
 def smoothed(line: CentreLine) -> CentreLine:
     """The same road with stations a step apart, no kinks, and long chords kept straight."""
-    step, closed = min(_STEP, line.width / 5), line.closed
-    table = np.column_stack([line.points, line.left, line.right])
+    step, closed = min(_STEP * line.scale, line.width / 5), line.closed
+    table = np.column_stack([line.points, line.left, line.right, line.banking + 0 * line.left])
     _check_length(table, closed, step)
     table = table[_without_jitter(table[:, :2], closed, step)]
     if len(table) < 2 + closed:
@@ -57,9 +67,10 @@ def smoothed(line: CentreLine) -> CentreLine:
     table = _resampled(_curve_through(table, closed, step / 2), closed, step)
     table[:, :2] = _denoised(table[:, :2], closed, _SMOOTHING)
     table[:, 2:3] = _denoised(table[:, 2:3], closed, _HEIGHT_SMOOTHING)
-    table[:, 3:] = np.maximum(_blurred(table[:, 3:], closed, _SMOOTHING), 0)
+    table[:, 3:5] = np.maximum(_blurred(table[:, 3:5], closed, _SMOOTHING), 0)
+    table[:, 5:] = _denoised(table[:, 5:], closed, _HEIGHT_SMOOTHING).clip(-MAX_BANKING, MAX_BANKING)
     table = _eased(table, closed, step)
-    return CentreLine(table[:, :3], table[:, 3], table[:, 4], closed)
+    return CentreLine(table[:, :3], table[:, 3], table[:, 4], closed, table[:, 5])
 
 
 def _check_length(table: Floats, closed: bool, step: float) -> None:

@@ -1,25 +1,19 @@
 """Lays a road along a centre line: tarmac, kerbs, verges, the land round it, a route and a starting grid."""
 
-import math
-
 import numpy as np
 
 from fishtail.compute.records import Floats
-from fishtail.level.level import Marker
 from fishtail.level.parts import Mesh, Part, Plane
 from fishtail.level.pieces import Piece
 from fishtail.level.roads.centre_line import CentreLine, smoothed
+from fishtail.level.roads.grid import marker_on, starting_grid
 from fishtail.level.roads.terrain import RoadHeightField, batches
 from fishtail.level.routes import Route
-
-GRID_PLACES = 24
 
 _KERB_WIDTH, _KERB_HEIGHT = 1.0, 0.025  # m, on a road of full size
 _VERGE_WIDTH, _VERGE_DROP = 4.0, 0.1
 _FULL_SIZE = 10.0  # m of width
 _RUN_OUT_STATIONS = 10  # of road past each end of an open line
-_GRID_PITCH = 8.0  # m from one place to the next, in the other column
-_NARROWEST_FOR_TWO = 6.0  # m
 
 # Across the road from left to right, the columns of vertices.
 _FOOT, _CREST = [0, 8], [1, 7]
@@ -27,40 +21,27 @@ _STRIP_SURFACES = np.array([2, 1, 0, 0, 0, 0, 1, 2], np.int32)  # of road, kerb 
 
 
 def road(line: CentreLine, surface: str = "tarmac", verge: str = "grass") -> Piece:
-    line = smoothed(line)
+    line, scale = smoothed(line), line.scale
     paved = line if line.closed else _with_run_outs(line)
-    height_field = RoadHeightField(paved)
+    height_field = RoadHeightField(paved, scale)
     size = min(line.width / _FULL_SIZE, 1.0)
     sections = _cross_sections(paved, height_field, size)
     centre = height_field.beside(paved.points[:, None, :2])[:, 0]
     centre = centre if line.closed else centre[_RUN_OUT_STATIONS:-_RUN_OUT_STATIONS]
-    route = Route(np.column_stack([line.points[:, :2], centre]), line.left, line.right, closed=line.closed)
+    route = Route(
+        np.column_stack([line.points[:, :2], centre]),
+        line.left,
+        line.right,
+        closed=line.closed,
+        banking=line.banking,
+    )
     ground = _ground(sections, height_field, verge, _VERGE_DROP * size, line.closed)
     return Piece(
         [*ground, _ribbon(sections, line.closed, height_field.is_flat, (surface, "kerb", verge))],
-        starting_grid(route),
-        {"start": _marker(route, 0.0, 0.0)},
+        starting_grid(route, scale),
+        {"start": marker_on(route, 0.0)},
         {"main": route},
     )
-
-
-def starting_grid(route: Route) -> list[Marker]:
-    """Staggered places: back from a circuit's start line, or on from the beginning of an open road."""
-    two_columns = float(np.median(route.left + route.right)) >= _NARROWEST_FOR_TWO
-    pitch = _GRID_PITCH if two_columns else 1.5 * _GRID_PITCH
-    pitch = max(min(pitch, route.length / (GRID_PLACES + 1)), pitch / 2)
-    places = []
-    for place in range(max(min(GRID_PLACES, int(route.length / pitch) - 1), 1)):
-        distance = -(place + 1) * pitch if route.closed else place * pitch
-        left, right = (float(width) for width in route.widths(distance))
-        aside = min((left + right) / 4.4, 3.0) * (-1) ** place * two_columns
-        places.append(_marker(route, distance, (left - right) / 2 + aside))
-    return places
-
-
-def _marker(route: Route, distance: float, offset: float) -> Marker:
-    (x, y, z), heading = route.sample(distance), float(route.headings(distance))
-    return Marker((x - offset * math.sin(heading), y + offset * math.cos(heading), z), heading)
 
 
 def _with_run_outs(line: CentreLine) -> CentreLine:
@@ -70,8 +51,8 @@ def _with_run_outs(line: CentreLine) -> CentreLine:
         points[0] + steps[::-1] * (points[0] - points[1]),
         points[-1] + steps * (points[-1] - points[-2]),
     )
-    left, right = (np.pad(side, count, "edge") for side in (line.left, line.right))
-    return CentreLine(np.vstack([before, points, after]), left, right, False)
+    left, right, banking = (np.pad(each, count, "edge") for each in (line.left, line.right, line.banking))
+    return CentreLine(np.vstack([before, points, after]), left, right, False, banking)
 
 
 def _cross_sections(line: CentreLine, height_field: RoadHeightField, size: float) -> Floats:
@@ -81,7 +62,9 @@ def _cross_sections(line: CentreLine, height_field: RoadHeightField, size: float
     paved = np.linspace(left, right, 5)
     offsets = np.column_stack([left + verge, left + kerb, *paved, right - kerb, right - verge])
     places = line.points[:, None, :2] + offsets[..., None] * line.normals[:, None]
-    heights = height_field.beside(places)
+    heights = height_field.beside(places) + height_field.rise_at(
+        offsets, np.arange(len(offsets))[:, None], kerb
+    )
     # At a crossing, or inside a bend tighter than the road is wide, a kerb would stand on the tarmac.
     intrudes = _clearance(line, height_field, places[:, _CREST], verge) < 0.7 * kerb
     for _ in range(2):

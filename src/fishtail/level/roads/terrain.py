@@ -34,11 +34,12 @@ def batches(line: CentreLine, reach: float) -> Iterator[tuple[Ints, Ints]]:
 
 
 class RoadHeightField:
-    def __init__(self, line: CentreLine) -> None:
-        self._line = line
+    def __init__(self, line: CentreLine, scale: float) -> None:
+        self._line, self._clearance = line, BRIDGE_CLEARANCE * scale
+        self._slopes = np.tan(line.banking + 0 * line.left)
         self._spread = max(line.width, 1.0) * 1.25
         self._heights = line.points[:, 2]
-        self.is_flat = bool(np.ptp(self._heights) < 1e-6)
+        self.is_flat = bool(np.ptp(self._heights) < 1e-6 and not self._slopes.any())
         self.on_bridge = np.zeros(len(line.points), np.bool_)
         if not self.is_flat:
             self._find_bridges()
@@ -56,6 +57,12 @@ class RoadHeightField:
             heights[rows] = weights @ self._heights[near] / weights.sum(axis=-1)
         return heights
 
+    def rise_at(self, offsets: Floats, stations: Ints, kerb: float) -> Floats:
+        """What banking adds to the height at `offsets` to the left of `stations`. Past a kerb it is level."""
+        left, right = self._line.left[stations] + kerb, self._line.right[stations] + kerb
+        rise: Floats = np.clip(offsets, -right, left) * self._slopes[stations]
+        return rise
+
     def same_deck(self, rows: Ints, others: Ints) -> np.ndarray:
         same: np.ndarray = self.on_bridge[rows, None] == self.on_bridge[others]
         same |= self._same_stretch(rows, others)
@@ -69,13 +76,18 @@ class RoadHeightField:
         corners = tiles[:, None] * _TILE_CELLS + square
         grounded = np.flatnonzero(~self.on_bridge | self.on_bridge.all())[::2]
         x, y = self._line.points[grounded, :2].T
-        heights = np.empty(corners.shape[:2])
+        heights, normals = np.empty(corners.shape[:2]), self._line.normals
         for tile, places in enumerate(corners * cell):
             middle = places.mean(axis=0)
             distance = np.hypot(x - middle[0], y - middle[1])
             near = grounded[distance < 2 * distance.min() + 2 * _TILE_CELLS * cell]
             weights = self._weights(places, near)
             heights[tile] = weights @ self._heights[near] / weights.sum(axis=-1)
+            if self._slopes[near].any():
+                offsets = ((places[:, None] - self._line.points[near, :2]) * normals[near]).sum(axis=-1)
+                heights[tile] += (weights * self.rise_at(offsets, near, 0.0)).sum(axis=-1) / weights.sum(
+                    axis=-1
+                )
         land = Land(corners, heights, cell, surface)
         land.sink_below(under)
         return land
@@ -110,7 +122,7 @@ class RoadHeightField:
         for rows, near in batches(self._line, self._spread):
             gap = points[rows, None] - points[near]
             crossing = np.abs(normals[rows] @ (normals[near, ::-1] * (1, -1)).T) > _SHALLOWEST_CROSSING
-            over = (np.hypot(gap[..., 0], gap[..., 1]) < self._spread / 4) & (gap[..., 2] > BRIDGE_CLEARANCE)
+            over = (np.hypot(gap[..., 0], gap[..., 1]) < self._spread / 4) & (gap[..., 2] > self._clearance)
             self.on_bridge[rows] = (crossing & over).any(axis=1)
         span = self._stations(3 * self._spread)
         stations = np.flatnonzero(self.on_bridge)[:, None] + np.arange(-span, span + 1)

@@ -25,23 +25,35 @@ _BALL: list[_Band] = [
     (0.85, 0.71, p.RED),
     (1, 0.25, p.RED),
 ]
+_COLOURS = {
+    "blue": p.BLUE,
+    "yellow": p.YELLOW,
+    "orange": p.ORANGE,
+    "red": p.RED,
+    "green": p.GREEN,
+    "white": p.WHITE,
+    "black": p.BLACK,
+}
 _PARTS = (p.TEAL, p.shade(p.TEAL, 0.8), p.CREAM)
 
 
 def prop(spec: PropSpec | PlatformSpec) -> MeshBuilder:
     mesh, (x, y, z) = MeshBuilder(), (side / 2 for side in spec.size)
+    paint = _COLOURS.get(getattr(spec, "colour", None) or "")
     if isinstance(spec, PlatformSpec):
         mesh.box(about(0, x), about(0, y), about(0, z), p.YELLOW, p.STEEL)
     elif spec.shape in ("compound", "capsule"):
         for number, part in enumerate(spec.parts):
-            _add_part(mesh, part, _PARTS[number % len(_PARTS)])
+            _add_part(mesh, part, paint or _PARTS[number % len(_PARTS)])
     elif spec.shape == "box":
-        mesh.box(about(0, x * 0.96), about(0, y * 0.96), about(0, z * 0.99), p.WOOD)
+        mesh.box(about(0, x * 0.96), about(0, y * 0.96), about(0, z * 0.99), paint or p.WOOD)
         for height in (-0.85 * z, 0.85 * z):
-            mesh.box(about(0, x), about(0, y), about(height, 0.13 * z), p.shade(p.WOOD, 0.75))
+            mesh.box(about(0, x), about(0, y), about(height, 0.13 * z), p.shade(paint or p.WOOD, 0.75))
     else:
         low, wide = 0.0, 0.25 if spec.shape == "ball" else 1.0
         for high, radius, colour in {"cone": _CONE, "barrel": _BARREL, "ball": _BALL}[spec.shape]:
+            if paint:  # A yellow cone has a black stripe.
+                colour = paint if colour != p.WHITE else p.BLACK if paint == p.YELLOW else p.WHITE
             ends = ((low, wide), (high, radius))
             if high > low:
                 mesh.loft(

@@ -27,7 +27,10 @@ def add_start_lines(batches: SceneryBatches, level: Level) -> None:
         count = min(max(round((left + right) / _SQUARE), 6), _MAX_SQUARES)
         heading, side = float(route.headings(0.0)), (left + right) / count
         across = np.array([-math.sin(heading), math.cos(heading), 0.0])
-        middles = route.sample((np.arange(_ROWS + 1) - _ROWS / 2) * side) + np.array([0, 0, _LIFT])
+        middles = route.sample((np.arange(_ROWS + 1) - _ROWS / 2) * side) + np.array(
+            [0, 0, _LIFT * min(side / _SQUARE, 1)]
+        )
+        across[2] = math.tan(route.bankings(0.0))
         corners = (middles[:, None] + np.linspace(-right, left, count + 1)[:, None] * across).tolist()
         for i, j in itertools.product(range(_ROWS), range(count)):
             square = [tuple(corners[i + a][j + b]) for a, b in ((0, 0), (1, 0), (1, 1), (0, 1))]

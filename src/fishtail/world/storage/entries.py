@@ -42,6 +42,7 @@ class PropSpec(msgspec.Struct, frozen=True):
     friction: float
     restitution: float | None = None  # or else its shape's own
     shapes: tuple[Shape, ...] | None = None  # of a compound, whose size is that of the box round them
+    colour: str | None = None
 
     @property
     def parts(self) -> tuple[Shape, ...]:

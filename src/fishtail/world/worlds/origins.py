@@ -11,7 +11,7 @@ from fishtail.world.files.physics_state import PhysicsState, WorldMetadata, capt
 from fishtail.world.files.snapshot import RandomState
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage.entries import Entry
-from fishtail.world.systems import Attached, is_built_in
+from fishtail.world.systems import Attached, is_pilot
 from fishtail.world.world import World
 from fishtail.world.worlds.store import WorldsStore
 
@@ -47,7 +47,7 @@ def pilots_of(world: Any, name: str) -> tuple[Attached, ...]:
     if world._simulation.game:
         raise InputError(f"{name} is a {world._kind}, whose rules cannot be copied; use a plain World")
     for each in world._systems:
-        if not is_built_in(each.system):
+        if not is_pilot(each.system):
             raise InputError(
                 f"{name} has the system {each.name!r} (a {type(each.system).__name__}), and only pilots "
                 "can be copied; remove it first"

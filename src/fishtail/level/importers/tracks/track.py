@@ -1,6 +1,7 @@
 """What the readers of centre lines share: options, the guess at a loop, and the step to a road."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from fishtail.compute.records import Floats
 from fishtail.level.importers.tracks.laps import one_lap
 from fishtail.level.options import Options
 from fishtail.level.pieces import Piece
-from fishtail.level.roads.centre_line import CentreLine
+from fishtail.level.roads.centre_line import MODEL_WIDTH, CentreLine
 from fishtail.level.roads.road import road
+from fishtail.level.routes import Route, checked_banking
 
 DEFAULT_WIDTH = 12.0  # m
 MAX_WIDTH = 200.0
@@ -19,11 +21,33 @@ MAX_POINTS = 200_000
 ROAD_OPTIONS = ("scale", "width", "closed", "flat", "surface", "verge")
 
 _NARROWEST = 0.1  # m
-_MODEL_WIDTH = 3.0  # m: a narrower track was made for model cars
 
 
-def track(points: Floats, widths: Floats | None, options: Options, *, implied_loop: bool) -> Piece:
-    """A road through (n, 2) or (n, 3) `points`, with (n, 2) `widths` to the left and the right.
+def track(
+    points: Floats, widths: Floats | None, options: Options, *, implied_loop: bool, banking: Any = None
+) -> Piece:
+    line, notes = centre_line(points, widths, options, implied_loop=implied_loop, banking=banking)
+    if line.width < MODEL_WIDTH:
+        notes.append(
+            f"the road is {line.width:.1f} m wide, for model cars; for a 1:10 track at full size, set scale to 10"
+        )
+    piece = road(line, options.surface or "tarmac", options.verge)
+    piece.notes += notes + _notes_on_banking(piece.routes["main"])
+    return piece
+
+
+def _notes_on_banking(route: Route) -> list[str]:
+    turns = np.diff(np.unwrap(np.angle(np.diff(route.points @ (1, 1j, 0)))))
+    leans = turns * route.banking[1:-1]
+    if leans.sum() <= 0.5 * np.abs(leans).sum() + 1e-3:
+        return []
+    return ["its bends lean outward, since positive banking raises the left edge; negate it if that is wrong"]
+
+
+def centre_line(
+    points: Floats, widths: Floats | None, options: Options, *, implied_loop: bool, banking: Any = None
+) -> tuple[CentreLine, list[str]]:
+    """A line through (n, 2) or (n, 3) `points`, with (n, 2) `widths` to the left and the right, and notes.
 
     With `implied_loop`, the format leaves out the step from the last point back to the first.
     """
@@ -45,14 +69,8 @@ def track(points: Floats, widths: Floats | None, options: Options, *, implied_lo
             f"{across.max():g}; set width or scale"
         )
     closed = _looks_closed(points, implied_loop) if options.closed is None else options.closed
-    line = CentreLine(points, sides[:, 0], sides[:, 1], closed)
-    if line.width < _MODEL_WIDTH:
-        notes.append(
-            f"the road is only {line.width:.1f} m wide; for a 1:10 model of a track, set scale to 10"
-        )
-    piece = road(line, options.surface or "tarmac", options.verge)
-    piece.notes += notes
-    return piece
+    angles = 0.0 if banking is None else checked_banking(banking, len(points)) * (not options.flat)
+    return CentreLine(points, sides[:, 0], sides[:, 1], closed, angles), notes
 
 
 def single_lap(table: Floats, options: Options, *, is_logged: bool) -> tuple[Floats, Options, list[str]]:

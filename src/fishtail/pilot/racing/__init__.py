@@ -1,0 +1,1 @@
+"""The racing pilot: its car's limits, its lines, and its racecraft."""

@@ -1,0 +1,100 @@
+"""A racing pilot's plan: the racing line, and a line in each half of the road for running side by side."""
+
+from typing import Any
+
+import numpy as np
+
+from fishtail.compute.records import Rows
+from fishtail.pilot.line_geometry import slope, smoothed, steps_of
+from fishtail.pilot.racing.lap_time import AFTER, BEFORE, WIDEST_BUMP, LinePoint, set_speeds, shorten_lap
+from fishtail.pilot.racing.limits import Limits, limits_of
+from fishtail.pilot.racing_line import relax_line
+from fishtail.pilot.survey import Profile, Survey, banked_limit, wheelbases
+
+# By model, `street` and then `sim`: real tyres need more in hand, since they let go without warning.
+_LATERAL_SHARES, _BRAKING_SHARES, _BLUNTNESS = (0.96, 0.95), (0.92, 0.92), (0.3, 0.6)
+_EDGE_GAPS = (0.25, 0.3)  # m beside the body
+_SIDE_GAP = 0.55  # m from the body to the middle of the road, when side by side
+_CREST_SHARE = 0.5  # of gravity that a crest may take
+
+
+def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
+    """The stations of the racing line, the left line and the right, and whether the ground is rough."""
+    spec, model = survey.spec, survey.spec.model == "sim"
+    found = limits_of(spec, survey.gravity, assist)
+    limits = found._replace(
+        lateral=found.lateral * _LATERAL_SHARES[model], braking=found.braking * _BRAKING_SHARES[model]
+    )
+    width = max(spec.width, spec.trailer.width if spec.trailer else 0.0)
+    size = min(survey.scale, width / 1.8)
+    margin, sweep = width / 2 + _EDGE_GAPS[model] * size, sum(each**2 for each in wheelbases(spec)) / 4
+    road = survey.stations.copy()
+    if corridor := survey.corridor:
+        road["left"] = np.minimum(road["left"], corridor.high + margin)
+        road["right"] = np.minimum(road["right"], margin - corridor.low)
+    middle, aside = (road["left"] - road["right"]) / 2, width / 2 + _SIDE_GAP * size - margin
+    lines, is_rough = [], False
+    for side in (0, 1, -1):
+        line = road.copy()
+        if side:
+            line["right" if side > 0 else "left"] = np.maximum(
+                -side * middle - aside, 2.01 * margin - road["left" if side > 0 else "right"]
+            )
+        relax_line(line, survey.route.closed, margin, sweep, *np.zeros((2, len(line))))
+        line["left"], line["right"] = road["left"], road["right"]
+        profile = survey.profile(line)
+        if not side and not line["is_jump"].any():
+            points = _timed(survey, line, profile, limits)
+            clear = margin + sweep * np.abs(points["curvature"])
+            points["low"] = np.minimum(clear - line["right"], line["offset"]) - 1e-3 * size
+            points["high"] = np.maximum(line["left"] - clear, line["offset"]) + 1e-3 * size
+            tables: Any = (points, LinePoint.table(BEFORE + 2 * WIDEST_BUMP + AFTER))
+            shorten_lap(limits, _BLUNTNESS[model], survey.route.closed, survey.spacing, *tables)
+            line["offset"] = points["offset"]
+            profile = survey.profile(line)
+        points = _timed(survey, line, profile, limits)
+        line["speed"], line["reach"] = points["speed"], points["reach"]
+        times = points["step"] / np.maximum(points["reach"], 0.5)
+        line["time"] = np.cumsum(times)
+        grip = np.where(points["curvature"] > 0, points["left_grip"], points["right_grip"])
+        line["lateral"] = np.interp(points["reach"], found.speeds, found.lateral) * grip
+        line["braking"] = np.interp(points["reach"], found.speeds, found.braking) * np.minimum(
+            points["grip"], 1
+        )
+        line["extra_steering"] = np.interp(points["reach"], found.speeds, found.extra_steering)
+        lines.append(line)
+        is_rough |= profile.is_rough and not side
+    return np.concatenate(lines), is_rough
+
+
+def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits) -> Any:
+    closed, gravity, points = survey.route.closed, survey.gravity, LinePoint.table(len(line))
+    for name in ("x", "y", "normal_x", "normal_y", "offset"):
+        points[name] = line[name]
+    points["curvature"], points["step"] = smoothed(line["curvature"], 1, closed), steps_of(line, closed)
+    level, points["grip"] = float(np.median(limits.lateral)), smoothed(profile.grips, 2, closed)
+    for name, lean in (("left_grip", -line["bank"]), ("right_grip", line["bank"])):
+        points[name] = np.maximum(banked_limit(level * points["grip"], lean, gravity) / level, 1e-3)
+    grades = np.clip(slope(profile.heights, closed) / points["step"], -0.5, 0.5)
+    points["grade"] = gravity * smoothed(grades * ~line["is_jump"], 2, closed)
+    crests = np.maximum(profile.crests + line["curvature"] * line["bank"], 1e-9)
+    points["most"] = np.minimum(
+        np.minimum(np.sqrt(_CREST_SHARE * gravity / crests), line["speed"]), 1.05 * limits.speeds[-1]
+    )
+    points["most"] *= ~survey.corridor.must_stop if survey.corridor else 1
+    points["speed"], points["reach"] = points["most"], points["most"] * closed
+    bluntness = _BLUNTNESS[survey.spec.model == "sim"]
+    _set_all_speeds(points, limits, bluntness, closed)
+    # A crest lightens the car, and so takes some of its grip.
+    lift = points["reach"] ** 2 * np.maximum(profile.crests, 0) / max(gravity, 1e-9)
+    for name in ("left_grip", "right_grip", "grip"):
+        points[name] *= 1 - np.minimum(lift, _CREST_SHARE)
+    _set_all_speeds(points, limits, bluntness, closed)
+    return points
+
+
+def _set_all_speeds(points: Any, limits: Limits, bluntness: float, closed: bool) -> None:
+    """The middle of three laps sees past both ends of a loop."""
+    laps: Any = np.tile(points, 3 if closed else 1)
+    set_speeds(limits, bluntness, laps)
+    points[:] = laps[len(points) * closed :][: len(points)]

@@ -1,0 +1,1 @@
+"""Races: gates along a route, laps, cones and standings."""
