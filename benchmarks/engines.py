@@ -6,6 +6,7 @@ shape and a box for the chassis. `places` gives the cars' and then the crates', 
 
 import importlib.util
 import math
+from pathlib import Path
 
 import numpy as np
 import rapier3d as rapier
@@ -64,6 +65,12 @@ class FishtailSim(Fishtail):
     spec = ft.load_vehicle("hatchback").replace(
         aids={"steering_limit": False}, engine={"torque_scale": 2.5}, top_speed=8.5
     )
+
+
+class FishtailMeasured(FishtailSim):
+    """The same car on a `.tir` tyre that has every term: combined slip, camber and aligning torque."""
+
+    spec = FishtailSim.spec.replace(tyre=Path(__file__).parents[1] / "examples" / "cars" / "sport.tir")
 
 
 class Rapier:

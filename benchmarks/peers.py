@@ -8,7 +8,7 @@ import statistics
 import time
 
 import scenes
-from engines import Fishtail, FishtailByHandle, FishtailSim, installed_peers
+from engines import Fishtail, FishtailByHandle, FishtailMeasured, FishtailSim, installed_peers
 from scenes import circling, interleaved, seconds_per_call
 
 WARM_UP_TICKS = 240
@@ -16,7 +16,8 @@ WARM_UP_TICKS = 240
 
 def circle(count: int, ground: str, rounds: int) -> None:
     scene, peers = circling(count, ground), installed_peers()
-    kinds = {"Fishtail": Fishtail, "by handle": FishtailByHandle, "sim": FishtailSim, **peers}
+    kinds = {"Fishtail": Fishtail, "by handle": FishtailByHandle, "sim": FishtailSim}
+    kinds |= {"sim, .tir": FishtailMeasured, **peers}
     engines = {name: kind(scene) for name, kind in kinds.items()}
     for engine in engines.values():
         seconds_per_call(engine.tick, WARM_UP_TICKS)
@@ -33,8 +34,8 @@ def circle(count: int, ground: str, rounds: int) -> None:
         speed, each = statistics.median(engine.speeds()), times[name] * 1e6 / count
         ratio = fastest / times[name]
         print(f"  {name:10} {each:7.2f} us a car  {ratio:5.2f} x the fastest peer  at {speed:.1f} m/s")
-    if "Jolt" in times:
-        print(f"  sim against Jolt, the one peer with a drivetrain: {times['Jolt'] / times['sim']:.2f} x")
+    for name in ("sim", "sim, .tir") if "Jolt" in times else ():
+        print(f"  {name} against Jolt, the one peer with a drivetrain: {times['Jolt'] / times[name]:.2f} x")
     if rewind := times.get("snapshot and restore"):
         print(f"  rewind: {rewind * 1e6:.0f} us, or {rewind / fastest:.2f} ticks of the fastest peer")
 

@@ -15,6 +15,9 @@ KMH = 1 / 3.6
 CLASSES = ft.vehicle_names()
 STREET_CLASSES = [name for name in CLASSES if ft.load_vehicle(name).model == "street"]
 SIM_CLASSES = [name for name in CLASSES if name not in STREET_CLASSES]
+FULL_SIZE_SIM_CLASSES = [name for name in SIM_CLASSES if name != "f1tenth"]
+GEARED_CLASSES = [name for name in SIM_CLASSES if not ft.load_vehicle(name).motors]
+ELECTRIC_CLASSES = [name for name in SIM_CLASSES if name not in GEARED_CLASSES]
 TWO_WHEELERS = ["scooter", "bicycle", "motorbike", "delivery-scooter"]
 FOUR_WHEELS_UP = [name for name in STREET_CLASSES if name not in TWO_WHEELERS]
 

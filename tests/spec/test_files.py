@@ -86,7 +86,7 @@ def test_a_spec_cannot_be_changed():
         ("mas = 900", "unknown key 'mas'; did you mean 'mass'"),
         ("weight = 900", "did you mean 'mass'"),
         ("[cabin]\nheigth = 1", "did you mean 'cabin.height'"),
-        ("mass = -5", "mass must be from 1 to 1000000 kg, got -5"),
+        ("mass = -5", "mass must be from 0.01 to 1000000 kg, got -5"),
         ("mass = nan", "mass must be a finite number"),
         ('livery = "polcie"', "unknown livery 'polcie'; did you mean 'police'"),
         ('gltf_forward = "x"', "there is none; set gltf"),
@@ -165,3 +165,31 @@ def test_a_world_that_was_saved_with_an_unknown_livery_still_opens(tmp_path, mon
 def test_a_new_model_does_not_inherit_the_turn_of_the_old_one():
     turned = ft.load_vehicle("van").replace(gltf="a.glb", gltf_forward="+X")
     assert (turned.gltf_forward, turned.replace(gltf="b.glb").gltf_forward) == ("x", None)
+
+
+def test_all_of_a_files_faults_are_reported_together(tmp_path):
+    lines = [
+        *(
+            'base = "gt"',
+            "mass = -1",
+            "wheel_radius = 9",
+            "colour = 3",
+            'livery = "plaid"',
+            'tyre = "lost.tir"',
+        ),
+        *(
+            "engine.inertia = 0",
+            'engine.braking = "much"',
+            "gearbox.ratios = [1, 2]",
+            "suspension_travel = 0.5",
+        ),
+        "axles = [{ x = 99, track = 1 }, { x = -1, track = -1 }]",
+    ]
+    (tmp_path / "car.toml").write_text("\n".join(lines))
+    with pytest.raises(ft.SpecError) as caught:
+        ft.load_vehicle(tmp_path / "car.toml")
+    faults = str(caught.value).splitlines()
+    named = ["mass", "wheel_radius", "colour", "plaid", "lost.tir", "engine.inertia", "engine.braking"]
+    named += ["gearbox.ratios", "suspension_travel", "axles[0].x", "axles[1].track"]
+    assert [sum(name in fault for fault in faults) for name in named] == [1] * len(faults)
+    assert all(fault.startswith(f"{tmp_path / 'car.toml'}: ") for fault in faults)

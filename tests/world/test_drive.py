@@ -144,5 +144,5 @@ def test_it_keeps_no_reference_and_drops_none(driven):
 
 def test_help_shows_its_parameters(driven):
     _, car = driven
-    assert tuple(inspect.signature(car.drive).parameters) == NAMES
+    assert tuple(inspect.signature(car.drive).parameters) == (*NAMES, "wheel_torque", "wheel_brake")
     assert inspect.getdoc(car.drive).startswith("Set every control")

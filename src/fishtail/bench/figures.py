@@ -50,6 +50,14 @@ FIGURES = {
     "sine_dwell_early_pct": Figure("sine_with_dwell", "Its yaw rate after 1 s", "%", 1, 20.0),
     "sine_dwell_late_pct": Figure("sine_with_dwell", "Its yaw rate after 1.75 s", "%", 1, 20.0),
     "sine_dwell_shift_m": Figure("sine_with_dwell", "Its move sideways", "m", 2),
+    "roll_deg_g": Figure("steady_corner", "Roll gradient", "deg/g", 2, 1.0),
+    "camber_front_deg": Figure("steady_corner", "At 4 m/s², outer front camber", "deg", 2, 1.0),
+    "camber_rear_deg": Figure("steady_corner", "Outer rear camber", "deg", 2, 1.0),
+    "toe_front_deg": Figure("steady_corner", "Outer front toe", "deg", 2, 0.2),
+    "toe_rear_deg": Figure("steady_corner", "Outer rear toe", "deg", 2, 0.2),
+    "steering_torque_nm": Figure("steady_corner", "Steering torque", "N m", 2),
+    "steering_lightening_pct": Figure("skidpad", "Its drop at the limit", "%", 0, 20.0),
+    "ackermann_pct": Figure("turning_circle", "Ackermann", "%", 0, 20.0),
 }
 VERDICTS = ("sine_dwell_pass",)  # true or false, where the others are numbers
 

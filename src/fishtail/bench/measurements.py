@@ -11,6 +11,7 @@ from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
 
 KMH = 1 / 3.6
+NOT_SIM = "only the sim model has it"
 
 _CURVE_POINTS = 400
 

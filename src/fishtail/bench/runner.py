@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from fishtail.bench.figures import FIGURES, KEY_SPEEDS, figure_key
-from fishtail.bench.manoeuvres import steady_turns, straight_line, transients
+from fishtail.bench.manoeuvres import geometry, steady_turns, straight_line, transients
 from fishtail.bench.manoeuvres.lane_change import lane_change
 from fishtail.bench.manoeuvres.trials import Manoeuvre, proving_ground, run_manoeuvres
 from fishtail.bench.measurements import Measurements, NotMeasurableError
@@ -23,6 +23,7 @@ _MANOEUVRES: dict[str, Callable[[Measurements], Manoeuvre]] = {
     "turning_circle": steady_turns.turning_circle,
     "skidpad": steady_turns.skidpad,
     "understeer": steady_turns.understeer,
+    "steady_corner": geometry.steady_corner,
     "step_steer": transients.step_steer,
     "handbrake_turn": transients.handbrake_turn,
     "lane_change": lane_change,

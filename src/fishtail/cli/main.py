@@ -22,7 +22,7 @@ from fishtail.cli.commands import (
     sweep,
 )
 from fishtail.cli.signals import Stopped, raise_on_signal
-from fishtail.common.errors import FishtailError
+from fishtail.common.errors import FishtailError, SpecError
 from fishtail.common.input_files import guarding_inputs
 from fishtail.common.release import release
 
@@ -64,5 +64,6 @@ def main() -> None:
     except (FishtailError, Stopped) as error:
         text = ". ".join([str(error), *getattr(error, "__notes__", ())])
         with suppress(OSError):  # After SIGHUP there may be no terminal.
-            print(f"fishtail: {' '.join(text.splitlines())}", file=sys.stderr)
+            for fault in text.split("\n") if isinstance(error, SpecError) else [text]:
+                print(f"fishtail: {' '.join(fault.splitlines())}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, Stopped) else 2)

@@ -13,7 +13,7 @@ class InputError(FishtailError, ValueError):
 
 
 class SpecError(InputError):
-    """A vehicle's description is not usable."""
+    """A vehicle's description is not usable. Its message has a line for each fault."""
 
 
 class LevelError(InputError):
@@ -41,6 +41,17 @@ class MissingExtraError(FishtailError):
 
 
 _MOST_NAMES_LISTED = 12
+
+
+def refuse(faults: Iterable[str]) -> None:
+    """Raise one `SpecError` for all of them, if there are any."""
+    if message := "\n".join(faults):
+        raise SpecError(message)
+
+
+def prefixed(prefix: str, error: Exception) -> SpecError:
+    """With `prefix` before each of its faults."""
+    return SpecError("\n".join(prefix + line for line in str(error).split("\n")))
 
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 import msgspec
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, SpecError, brief, unknown_name
+from fishtail.common.errors import InputError, SpecError, brief, refuse, unknown_name
 from fishtail.common.toml_files import plain_key
 
 MAX_LIST_LENGTH = 64  # unless the field states its own
@@ -23,6 +23,7 @@ T = TypeVar("T")
 Check = Callable[[Any, str], Any]  # from a value and its path to the value's plain form
 
 _NO_LIMITS = msgspec.Meta()
+_MOST_UNKNOWN_KEYS = 20  # that are named; a file with more is of some other kind
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,21 +54,34 @@ class Field(NamedTuple):
 
 
 def build(kind: type[T], data: Any, path: str = "") -> T:
-    """A `kind` from a table of its fields, or a checked copy of one. Errors give the path to the fault."""
+    """A `kind` from a table of its fields, or a checked copy of one. Errors give each fault's path."""
+    values, faults = sorted_fields(kind, data, path)
+    refuse(faults.values())
+    return kind(**values)
+
+
+def sorted_fields(kind: type, data: Any, path: str = "") -> tuple[dict[str, Any], dict[Any, str]]:
+    """The sound values and the faults, both by key."""
     if isinstance(data, kind):
         data = {name: getattr(data, name) for name in fields_of(kind)}
     if not isinstance(data, Mapping):
         raise SpecError(f"{path or 'it'} must be a table of keys and values, got {brief(data)}")
     prefix, fields = f"{path}." if path else "", fields_of(kind)
-    for key in data:
-        if key == "weight" and "mass" in fields:  # The nearest spelling would be 'height'.
-            raise SpecError(f"unknown key '{prefix}weight'; did you mean '{prefix}mass'?")
-        if key not in fields:
-            raise SpecError(unknown_name("key", f"{prefix}{key}", (prefix + name for name in fields)))
-    values = {key: checked_field(kind, key, value, prefix + key) for key, value in data.items()}
-    if missing := [prefix + name for name, field in fields.items() if field.is_required and name not in data]:
-        raise SpecError(f"missing {', '.join(missing)}")
-    return kind(**values)
+    values: dict[str, Any] = {}
+    faults: dict[Any, str] = {}
+    for key, value in data.items():
+        if key in fields:
+            try:
+                values[key] = checked_field(kind, key, value, prefix + key)
+            except SpecError as error:
+                faults[key] = str(error)
+        elif key == "weight" and "mass" in fields:  # The nearest spelling would be 'height'.
+            faults[key] = f"unknown key '{prefix}weight'; did you mean '{prefix}mass'?"
+        elif len(faults) < _MOST_UNKNOWN_KEYS:
+            faults[key] = unknown_name("key", f"{prefix}{key}", (prefix + name for name in fields))
+    if missing := [name for name, field in fields.items() if field.is_required and name not in data]:
+        faults[missing[0]] = f"missing {', '.join(prefix + name for name in missing)}"
+    return values, faults
 
 
 def checked_field(kind: type, name: str, value: Any, path: str) -> Any:
@@ -162,6 +176,13 @@ def _list_check(kind: Any, limits: msgspec.Meta) -> Check:
         if not fewest <= len(listed) <= most:
             wanted = f"{most} numbers" if fewest == most else f"{fewest} to {most} entries"
             raise SpecError(f"{path} must have {wanted}, got {len(listed)}")
-        return tuple(items[i % len(items)](item, f"{path}[{i}]") for i, item in enumerate(listed))
+        values, faults = [], []
+        for i, item in enumerate(listed):
+            try:
+                values.append(items[i % len(items)](item, f"{path}[{i}]"))
+            except InputError as error:
+                faults.append(str(error))
+        refuse(faults)
+        return tuple(values)
 
     return check

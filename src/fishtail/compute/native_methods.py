@@ -25,7 +25,7 @@ _MOST_NUMBERS = 8
 # The words of a port. The numbers of a call follow them, until all are known to be good.
 _REVISION, _REVISION_CELL, _FIRST_ROW, _SECOND_ROW, _NUMBERS = range(5)
 # The words of a method's context. Each parameter's name and default follow them.
-_FALLBACK, _PORT_NAME, _COUNT, _LOWEST, _HIGHEST, _PARAMETERS = range(6)
+_FALLBACK, _PORT_NAME, _COUNT, _LOWEST, _HIGHEST, _WIDTH, _PARAMETERS = range(7)
 _FAST_CALL_WITH_KEYWORDS = 0x82
 _WORD = types.int64
 
@@ -111,6 +111,8 @@ def _store(context: int, arguments: int, positional: int, keywords: int) -> bool
         return False
     for i in range(count):
         _floats_at(port[_FIRST_ROW])[i] = _floats_at(port[_SECOND_ROW])[i] = numbers[i]
+    for i in range(count, words[_WIDTH]):
+        _floats_at(port[_FIRST_ROW])[i] = _floats_at(port[_SECOND_ROW])[i] = 0.0
     return True
 
 
@@ -135,21 +137,23 @@ class _MethodDefinition(ctypes.Structure):
     )
 
 
-def storing_method(port_name: str, last_number: float, last_range: range) -> Callable[[F], F]:
+def storing_method(port_name: str, last_number: float, last_range: range, width: int) -> Callable[[F], F]:
     """Compile a method that stores a float for each parameter, through the port at the attribute `port_name`.
 
     Its parameters all have defaults. The last one's is None, which is stored as `last_number`. Any other
-    value of it must be a whole number in `last_range`.
+    value of it must be a whole number in `last_range`. Zeros fill the row to `width`, and a call with any
+    keyword-only argument is left to the Python method.
     """
 
     def compile_method(method: F) -> F:
-        _, *parameters = inspect.signature(method).parameters.values()
+        _, *every = inspect.signature(method).parameters.values()
+        parameters = [each for each in every if each.kind != each.KEYWORD_ONLY]
         names = [sys.intern(each) for each in (port_name, *(each.name for each in parameters))]
         numbers = np.array([*(each.default for each in parameters[:-1]), last_number], float).view(np.int64)
-        words = [id(method), id(names[0]), len(parameters), last_range[0], last_range[-1]]
+        words = [id(method), id(names[0]), len(parameters), last_range[0], last_range[-1], width]
         for name, parameter, number in zip(names[1:], parameters, numbers.tolist(), strict=True):
             words += id(name), id(parameter.default), number
-        listed = ", ".join(f"{each.name}={each.default!r}" for each in parameters)
+        listed = str(inspect.Signature([each.replace(annotation=each.empty) for each in every]))[1:-1]
         doc = f"{method.__name__}($module, self, {listed})\n--\n\n{inspect.getdoc(method)}"
         definition = _MethodDefinition(
             method.__name__.encode(), _method.address, _FAST_CALL_WITH_KEYWORDS, doc.encode()

@@ -115,6 +115,10 @@ def prefetch(table: Any, row: int) -> None:
     """Start to load `table[row]`, which will be read soon. A row out of range does no harm."""
 
 
+def prefetch_start(table: Any, row: int, size: int) -> None:
+    """As `prefetch`, for the first `size` bytes of a long row, and its flags. `size` is a constant."""
+
+
 def _place(context: Any, builder: Any, kind: Any, table: Any, row: Any) -> Any:
     return builder.gep(address_in(context, builder, kind, table)[0], [row])
 
@@ -187,13 +191,14 @@ def _lower_local_table(context: Any, builder: Any, signature: Any, values: Any) 
 
 def _lower_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     kind, word = signature.args[0], ir.IntType(32)
-    start = builder.bitcast(_place(context, builder, kind, *values), ir.IntType(8).as_pointer())
+    start = builder.bitcast(_place(context, builder, kind, *values[:2]), ir.IntType(8).as_pointer())
     shape, size = (
         ir.FunctionType(ir.VoidType(), [start.type, word, word, word]),
         as_dtype(kind.dtype).itemsize,
     )
     function = builder.module.declare_intrinsic("llvm.prefetch", [start.type], shape)
-    for offset in sorted({*range(0, size, CACHE_LINE), size - 1}):
+    wanted = signature.args[2].literal_value if len(values) > 2 else size
+    for offset in sorted({*range(0, wanted, CACHE_LINE), size - 1}):
         builder.call(function, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
 
 
@@ -239,3 +244,11 @@ instruction(
 )
 instruction(local_table, _type_local_table, [types.Any] * 2, _lower_local_table)
 instruction(prefetch, lambda table, _: types.void(table, types.int64), [types.Any] * 2, _lower_prefetch)
+instruction(
+    prefetch_start,
+    lambda table, _, size: (
+        types.void(table, types.int64, size) if isinstance(size, types.IntegerLiteral) else None
+    ),
+    [types.Any] * 3,
+    _lower_prefetch,
+)

@@ -8,8 +8,9 @@ from fishtail.collision.discs import prefetch_sharp_edges
 from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import LANES
-from fishtail.compute.spans import prefetch
+from fishtail.compute.spans import prefetch, prefetch_start
 from fishtail.compute.vectors import vec
+from fishtail.vehicle.sim.tables import BUSY_BYTES
 from fishtail.vehicle.tables import Model, State
 
 _CROWD = 256  # vehicles; fewer stay in the cache
@@ -30,6 +31,8 @@ def prefetch_after(model: Model, state: State, terrain: Terrain, index: int) -> 
     later, later_wheel = 2 * next_one - own, 2 * params.first_wheel - model.bodies[own].first_wheel
     prefetch(model.vehicles, index + 2)
     prefetch(state.vehicles, index + 2)
+    if model.vehicles[index + 1].sim:
+        prefetch_start(model.sims, index + 1, BUSY_BYTES)
     prefetch(state.bodies, later)
     prefetch(model.bodies, later)
     for wheel in range(later_wheel, later_wheel + LANES):

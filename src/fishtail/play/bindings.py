@@ -106,7 +106,7 @@ class DrivingInput:
             self.gear = None
         elif step:
             held = car.gear if self.gear is None else self.gear
-            self.gear = min(max(held + step, -1), len(car.spec.gearbox.ratios))
+            self.gear = min(max(held + step, -1), 1 if car.spec.motors else len(car.spec.gearbox.ratios))
 
     def _steer(self, inputs: Input, car: "Vehicle", seconds: float) -> float:
         """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.

@@ -4,21 +4,21 @@ Lengths are in the chassis frame: from the centre of the chassis box, with x for
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
-from fishtail.common.errors import SpecError
-from fishtail.spec.fields import about, build, quantity
+from fishtail.common.errors import SpecError, refuse
+from fishtail.spec.fields import Fault, about, build, quantity
 
 MAX_AXLES = 32
 MAX_HULL_POINTS = 64
 COUPLING_HEIGHT = 0.45  # m
 
 Offset = Annotated[float, quantity("m", -50, 50, "From the chassis centre")]
-Moment = Annotated[float, quantity("kg m^2", 0.001, 1e10, "A moment of inertia")]
+Moment = Annotated[float, quantity("kg m^2", 1e-9, 1e10, "A moment of inertia")]
 
 
 class Part(msgspec.Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -30,13 +30,13 @@ class Axle(Part, frozen=True, kw_only=True):
     track: Annotated[float, quantity("m", 0, 20, "Between the wheels; 0 is one wheel on the centre line")]
     steered: Annotated[bool, about("Steered axles are the front for drive and grip")] = False
     dual: Annotated[bool, about("Two tyres on each wheel")] = False
-    wheel_radius: Annotated[float, quantity("m", 0.01, 5, "If not the vehicle's")] | None = None
+    wheel_radius: Annotated[float, quantity("m", 0.002, 5, "If not the vehicle's")] | None = None
 
 
 class Cabin(Part, frozen=True, kw_only=True):
     front: Annotated[float, quantity("m", -50, 50, "x of the roof's front edge")]
     rear: Annotated[float, quantity("m", -50, 50, "x of the roof's rear edge")]
-    height: Annotated[float, quantity("m", 0.01, 20, "Of the roof over the chassis box")]
+    height: Annotated[float, quantity("m", 0.002, 20, "Of the roof over the chassis box")]
     width_share: Annotated[float, quantity("", 0.05, 1, "The roof's width over the body's")] = 0.82
 
 
@@ -44,7 +44,7 @@ class Door(Part, frozen=True, kw_only=True):
     name: Annotated[str, about("What seats call it", max_length=40)]
     side: Literal["left", "right", "rear"]
     x: Offset = 0.0
-    width: Annotated[float, quantity("m", 0.1, 10, "Of the opening")] = 0.9
+    width: Annotated[float, quantity("m", 0.005, 10, "Of the opening")] = 0.9
     double: Annotated[bool, about("Two leaves")] = False
 
 
@@ -55,7 +55,7 @@ class Seat(Part, frozen=True, kw_only=True):
 
 class TowPoint(Part, frozen=True, kw_only=True):
     x: Offset
-    height: Annotated[float, quantity("m", 0.01, 10, "Above the ground, at rest")] = COUPLING_HEIGHT
+    height: Annotated[float, quantity("m", 0.001, 10, "Above the ground, at rest")] = COUPLING_HEIGHT
     load: Annotated[float, quantity("kg", 0, 1e6, "On it, for which the springs are set")] = 0.0
 
 
@@ -66,11 +66,11 @@ class Deck(Part, frozen=True, kw_only=True):
 
 
 class ChassisSpec(Part, frozen=True, kw_only=True):
-    mass: Annotated[float, quantity("kg", 1, 1e6, "Springs, dampers and inertia follow it")] = 1100.0
-    length: Annotated[float, quantity("m", 0.1, 60, "Of the chassis box")] = 3.8
-    width: Annotated[float, quantity("m", 0.05, 20, "Of the chassis box")] = 1.72
-    height: Annotated[float, quantity("m", 0.02, 20, "Of the chassis box, without the cabin")] = 0.62
-    clearance: Annotated[float, quantity("m", 0.01, 10, "From the ground to the floor, at rest")] = 0.3
+    mass: Annotated[float, quantity("kg", 0.01, 1e6, "Springs, dampers and inertia follow it")] = 1100.0
+    length: Annotated[float, quantity("m", 0.02, 60, "Of the chassis box")] = 3.8
+    width: Annotated[float, quantity("m", 0.01, 20, "Of the chassis box")] = 1.72
+    height: Annotated[float, quantity("m", 0.002, 20, "Of the chassis box, without the cabin")] = 0.62
+    clearance: Annotated[float, quantity("m", 0.001, 10, "From the ground to the floor, at rest")] = 0.3
     cabin: Annotated[Cabin, about("A roof above the chassis box; false for none")] | None = Cabin(
         front=0.35, rear=-1.45, height=0.58
     )
@@ -103,14 +103,14 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         Axle(x=1.2, track=1.5, steered=True),
         Axle(x=-1.2, track=1.5),
     )
-    wheel_radius: Annotated[float, quantity("m", 0.01, 5, "Of an inflated tyre")] = 0.33
-    suspension_length: Annotated[float, quantity("m", 0.01, 5, "From mount to hub, with no load")] = 0.35
-    suspension_travel: Annotated[float, quantity("m", 0.005, 5, "From no load to the bump stop")] = 0.24
-    spring_frequency: Annotated[float, quantity("Hz", 0.3, 12, "Of the body bouncing on its springs")] = 1.9
+    wheel_radius: Annotated[float, quantity("m", 0.002, 5, "Of an inflated tyre")] = 0.33
+    suspension_length: Annotated[float, quantity("m", 0.002, 5, "From mount to hub, with no load")] = 0.35
+    suspension_travel: Annotated[float, quantity("m", 0.0005, 5, "From no load to the bump stop")] = 0.24
+    spring_frequency: Annotated[float, quantity("Hz", 0.3, 40, "Of the body bouncing on its springs")] = 1.9
     damping_ratio: Annotated[float, quantity("", 0, 5, "Of that bounce; 1 is critical damping")] = 0.55
-    spring_rate: Annotated[float, quantity("N/m", 1, 1e9, "A wheel; overrides spring_frequency")] | None = (
-        None
-    )
+    spring_rate: (
+        Annotated[float, quantity("N/m", 0.01, 1e9, "A wheel; overrides spring_frequency")] | None
+    ) = None
     damper_rate: Annotated[float, quantity("N s/m", 0, 1e9, "A wheel; overrides damping_ratio")] | None = None
     rebound_ratio: Annotated[float, quantity("", 0.1, 10, "Damping in rebound over that in bump")] = 1.0
 
@@ -166,7 +166,8 @@ class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
     max_angle: Annotated[float, quantity("rad", 0.1, 3, "Where a jackknife meets the cab")] = 1.9
     cabin: Annotated[Cabin, about("A roof above the chassis box")] | None = None
     kingpin_height: (
-        Annotated[float, quantity("m", 0.01, 10, "Above the ground, for a loose trailer, if not 0.45")] | None
+        Annotated[float, quantity("m", 0.001, 10, "Above the ground, for a loose trailer, if not 0.45")]
+        | None
     ) = None
     style: Annotated[Literal["caravan"], about("How it is drawn, if not as a box or a deck")] | None = None
 
@@ -178,7 +179,7 @@ class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
 def trailer_from_data(data: Any) -> TrailerSpec:
     """A loose trailer, which may be loaded behind its axles."""
     spec = build(TrailerSpec, data)
-    check_chassis(spec, "")
+    refuse(message for _, message in chassis_faults(spec))
     if spec.kingpin_x <= max(spec.axles[0].x, spec.centre_of_mass_x or 0.0) or spec.single_track:
         raise SpecError(
             "kingpin_x must be ahead of the axles and the centre of mass, and an axle needs a track"
@@ -224,22 +225,21 @@ def _scaled_to_mass(base: ChassisSpec, mass: Any) -> dict[str, Any]:
     }
 
 
-def check_chassis(chassis: ChassisSpec, prefix: str) -> None:
+def chassis_faults(chassis: ChassisSpec) -> Iterator[Fault]:
     if any(ahead.x <= behind.x for ahead, behind in itertools.pairwise(chassis.axles)):
-        raise SpecError(f"{prefix}axles must go from front to rear, each with a lower x than the last")
+        yield "axles", "axles must go from front to rear, each with a lower x than the last"
     if chassis.suspension_travel > chassis.suspension_length:
-        raise SpecError(
-            f"{prefix}suspension_travel ({chassis.suspension_travel:g} m) must be at most "
-            f"suspension_length ({chassis.suspension_length:g} m)"
+        yield (
+            "suspension_travel suspension_length",
+            f"suspension_travel ({chassis.suspension_travel:g} m) must be at most "
+            f"suspension_length ({chassis.suspension_length:g} m)",
         )
     if chassis.cabin and chassis.cabin.front <= chassis.cabin.rear:
-        raise SpecError(f"{prefix}cabin.front must be ahead of cabin.rear")
-    if chassis.hull and np.linalg.matrix_rank(np.subtract(chassis.hull, chassis.hull[0]), tol=0.01) < 3:
-        raise SpecError(f"{prefix}hull is flat; its points must enclose some volume")
-    if (
-        chassis.deck
-        and not -chassis.length / 2 <= chassis.deck.rear < chassis.deck.front <= chassis.length / 2
-    ):
-        raise SpecError(f"{prefix}deck.front must be ahead of deck.rear, and both within the length")
+        yield "cabin", "cabin.front must be ahead of cabin.rear"
+    thinnest = min(0.01, chassis.length / 100)
+    if chassis.hull and np.linalg.matrix_rank(np.subtract(chassis.hull, chassis.hull[0]), tol=thinnest) < 3:
+        yield "hull length", "hull is flat; its points must enclose some volume"
+    if (deck := chassis.deck) and not -chassis.length / 2 <= deck.rear < deck.front <= chassis.length / 2:
+        yield "deck length", "deck.front must be ahead of deck.rear, and both within the length"
     if chassis.deck and chassis.hull:
-        raise SpecError(f"{prefix}deck and hull cannot both be set, since a deck makes its own shape")
+        yield "deck hull", "deck and hull cannot both be set, since a deck makes its own shape"

@@ -6,7 +6,9 @@ import msgspec
 
 from fishtail.common.schema import build, rule_of
 
-__all__ = ["about", "build", "notes_on", "quantity"]
+__all__ = ["Fault", "about", "build", "notes_on", "quantity"]
+
+Fault = tuple[str, str]  # between keys: those keys, with spaces between, and the message
 
 
 def quantity(unit: str, low: float, high: float, meaning: str) -> msgspec.Meta:

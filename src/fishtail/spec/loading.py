@@ -2,13 +2,14 @@
 
 import functools
 import os
+import warnings
 from pathlib import Path
 
-from fishtail.common.errors import FileError, SpecError, brief, unknown_name
+from fishtail.common.errors import FileError, SpecError, brief, prefixed, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
 from fishtail.spec.toml_writing import FORMAT_VERSION
-from fishtail.spec.vehicle import VehicleSpec, checked, with_known_livery
+from fishtail.spec.vehicle import VehicleSpec, checked, doubts_about, with_known_livery
 
 VehicleLike = VehicleSpec | PathLike
 
@@ -23,6 +24,7 @@ _NAMES = (
     *("police-car", "taxi", "bus", "ambulance", "fire-truck", "garbage-truck"),
     *("pickup", "limo", "delivery-scooter", "ice-cream-van", "tractor", "offroader"),
     *("gt", "hatchback", "rally"),
+    *("electric", "formula-student", "f1tenth"),
 )
 
 
@@ -69,7 +71,10 @@ def _resolve(reference: PathLike, folder: Path, chain: tuple[Path, ...]) -> Vehi
     is_bare_name = isinstance(reference, str) and not path.suffix and Path(reference).name == reference
     if is_bare_name and not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
         raise SpecError(unknown_name("vehicle", reference, _NAMES))
-    return _read(path, chain)
+    spec = _read(path, chain)
+    for doubt in () if chain else doubts_about(spec):
+        warnings.warn(f"{path}: {doubt}", stacklevel=3)
+    return spec
 
 
 @functools.cache
@@ -104,7 +109,7 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
             raise SpecError(f"base: {error}") from None
         return root.replace(**{"name": path.stem, **delta})
     except SpecError as error:
-        raise SpecError(f"{path}: {error}") from None
+        raise prefixed(f"{path}: ", error) from None
 
 
 def _beside(path: Path, reference: str) -> str:

@@ -14,6 +14,7 @@ OWN_KEYS = {
         *("engine", "gearbox", "differentials", "front_tyre", "rear_tyre", "wheel_inertia"),
         *("rolling_resistance", "brake_balance", "anti_roll_front", "anti_roll_rear"),
         *("drag_area", "downforce_area", "downforce_balance", "aids", "arcade"),
+        *("motors", "front_geometry", "rear_geometry", "caster", "ackermann"),
     ),
 }
 # What to set in a sim spec in place of a street key.

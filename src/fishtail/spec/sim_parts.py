@@ -1,16 +1,16 @@
 """The parts that only a `sim` vehicle has."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from fishtail.common.errors import SpecError
 from fishtail.spec.chassis import Part
-from fishtail.spec.fields import about, quantity
+from fishtail.spec.fields import Fault, about, quantity
 
 MAX_GEARS = 16
 MAX_TORQUE_POINTS = 256
 
-Revs = Annotated[float, quantity("rad/s", 0, 3000, "1,000 rpm is 104.7 rad/s")]
+Revs = Annotated[float, quantity("rad/s", 0, 1e4, "1,000 rpm is 104.7 rad/s")]
 Torque = Annotated[float, quantity("N m", 0, 1e6, "At full throttle")]
 Ratio = Annotated[float, quantity("", 0.05, 200, "Turns in for each turn out")]
 Coupling = Annotated[Literal["open", "limited-slip", "locked"], about("open, limited-slip or locked")]
@@ -22,9 +22,9 @@ class Engine(Part, frozen=True, kw_only=True):
         about("Pairs of rad/s and N m, by rising speed", min_length=2, max_length=MAX_TORQUE_POINTS),
     ] = ((85.0, 130.0), (250.0, 190.0), (450.0, 210.0), (600.0, 190.0), (690.0, 160.0))
     torque_scale: Annotated[float, quantity("", 0, 1000, "Multiplies the whole curve")] = 1.0
-    idle_speed: Annotated[float, quantity("rad/s", 10, 1000, "It never stalls; 1,000 rpm is 104.7")] = 85.0
-    limiter_speed: Annotated[float, quantity("rad/s", 30, 3000, "The fuel is cut here")] = 690.0
-    inertia: Annotated[float, quantity("kg m^2", 0.001, 100, "With the flywheel")] = 0.16
+    idle_speed: Annotated[float, quantity("rad/s", 10, 5000, "It never stalls; 1,000 rpm is 104.7")] = 85.0
+    limiter_speed: Annotated[float, quantity("rad/s", 30, 1e4, "The fuel is cut here")] = 690.0
+    inertia: Annotated[float, quantity("kg m^2", 1e-9, 100, "With the flywheel")] = 0.16
     braking: Annotated[float, quantity("N m", 0, 1e5, "At the limiter, with the throttle shut")] = 50.0
 
 
@@ -42,6 +42,37 @@ class Gearbox(Part, frozen=True, kw_only=True):
     ] = 0.45
 
 
+class Motors(Part, frozen=True, kw_only=True):
+    """Electric drive, in place of the engine and the gearbox."""
+
+    count: Annotated[
+        int, quantity("", 1, 64, "One in all, one for each end, or one for each driven wheel")
+    ] = 1
+    torque: Annotated[float, quantity("N m", 0, 1e6, "The most that each gives or takes")] = 300.0
+    power: Annotated[float, quantity("W", 0, 1e8, "The same, at each one's shaft")] = 150e3
+    limiter_speed: Annotated[float, quantity("rad/s", 1, 1e4, "They drive no faster")] = 1700.0
+    ratio: Annotated[float, quantity("", 0.05, 200, "Their turns for each turn of the wheels")] = 9.0
+    inertia: Annotated[float, quantity("kg m^2", 0, 100, "Of each rotor")] = 0.04
+    efficiency: Annotated[float, quantity("", 0.1, 1, "Between the battery and the wheels, either way")] = 0.9
+    battery_power: Annotated[float, quantity("W", 0, 1e9, "The most that all of them draw")] = 1e9
+    regeneration_power: Annotated[float, quantity("W", 0, 1e9, "The most that the battery takes back")] = 60e3
+    braking: Annotated[float, quantity("N m", 0, 1e6, "Of each, with the throttle released")] = 40.0
+
+
+class Geometry(Part, frozen=True, kw_only=True):
+    """How the front's or the rear's wheels stand and move. With all at 0 they stay square to the road."""
+
+    camber: Annotated[float, quantity("rad", -0.3, 0.3, "At rest; below 0 the tops lean in")] = 0.0
+    camber_gain: Annotated[float, quantity("rad/m", -100, 100, "More camber as a wheel rises")] = 0.0
+    roll_camber: Annotated[
+        float, quantity("", -2, 2, "Share of the body's roll that they lean with: 1 independent, 0 a beam")
+    ] = 0.0
+    toe: Annotated[float, quantity("rad", -0.2, 0.2, "Of each wheel at rest; above 0 they point in")] = 0.0
+    toe_gain: Annotated[float, quantity("rad/m", -100, 100, "More toe as a wheel rises: bump steer")] = 0.0
+    roll_steer: Annotated[float, quantity("", -1, 1, "Steering into the turn, over the body's roll")] = 0.0
+    roll_centre_height: Annotated[float, quantity("m", -5, 5, "Above the ground; higher rolls less")] = 0.0
+
+
 class Differentials(Part, frozen=True, kw_only=True):
     front: Coupling = "open"
     rear: Coupling = "open"
@@ -55,9 +86,9 @@ class Aids(Part, frozen=True, kw_only=True):
     traction_control: Annotated[bool, about("Keeps the driven wheels from spinning")] = True
     stability_control: Annotated[bool, about("Brakes the outer front wheel when the tail slides")] = True
     steering_limit: Annotated[bool, about("Less lock with speed; without it, steer_lock always")] = True
-    town_speed: Annotated[float, quantity("m/s", 1, 100, "Where the limit is town_lock")] = 13.9
+    town_speed: Annotated[float, quantity("m/s", 0.1, 100, "Where the limit is town_lock")] = 13.9
     town_lock: Annotated[float, quantity("rad", 0, 1.2, "Full steering at town_speed")] = 0.096
-    fast_speed: Annotated[float, quantity("m/s", 2, 200, "From here, it is steer_lock_high_speed")] = 44.4
+    fast_speed: Annotated[float, quantity("m/s", 0.2, 200, "From here, it is steer_lock_high_speed")] = 44.4
 
 
 class Arcade(Part, frozen=True, kw_only=True):
@@ -68,7 +99,7 @@ class Arcade(Part, frozen=True, kw_only=True):
         9.0
     )
     side_response: Annotated[float, quantity("1/s", 0, 60, "The rate at which a slide is taken away")] = 6.0
-    drift_speed: Annotated[float, quantity("m/s", 1, 200, "A drift needs this speed")] = 11.94
+    drift_speed: Annotated[float, quantity("m/s", 0.1, 200, "A drift needs this speed")] = 11.94
     drift_steering: Annotated[float, quantity("", 0, 1, "And this much steering")] = 0.15
     drift_slip: Annotated[float, quantity("", 0.01, 1, "Share of their slip that drifting tyres feel")] = 0.2
     drift_angle: Annotated[float, quantity("rad", 0, 1.2, "From path to nose, at full steering")] = 0.55
@@ -80,15 +111,15 @@ class Arcade(Part, frozen=True, kw_only=True):
     nitro_speed: Annotated[float, quantity("m/s", 1, 300, "Where that push has faded away")] = 94.4
 
 
-def check_parts(engine: Engine, gearbox: Gearbox, aids: Aids) -> None:
+def parts_faults(engine: Engine, gearbox: Gearbox, aids: Aids) -> Iterator[Fault]:
     for i, (low, high) in enumerate(itertools.pairwise(engine.torque), 1):
         if high[0] <= low[0]:
-            raise SpecError(
-                f"engine.torque must go by rising speed, but entry {i} has {high[0]:g} after {low[0]:g} rad/s"
-            )
+            order = f"entry {i} has {high[0]:g} after {low[0]:g} rad/s"
+            yield "engine", f"engine.torque must go by rising speed, but {order}"
+            break
     if engine.limiter_speed < 1.5 * engine.idle_speed:
-        raise SpecError("engine.limiter_speed must be at least 1.5 times engine.idle_speed")
+        yield "engine", "engine.limiter_speed must be at least 1.5 times engine.idle_speed"
     if any(high >= low for low, high in itertools.pairwise(gearbox.ratios)):
-        raise SpecError("gearbox.ratios must fall from each gear to the next")
+        yield "gearbox", "gearbox.ratios must fall from each gear to the next"
     if aids.fast_speed <= aids.town_speed:
-        raise SpecError("aids.fast_speed must be more than aids.town_speed")
+        yield "aids", "aids.fast_speed must be more than aids.town_speed"

@@ -4,7 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-from fishtail.common.errors import SpecError, brief, unknown_name
+from fishtail.common.errors import SpecError, brief, prefixed, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
 from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec, trailer_from_data
@@ -34,7 +34,7 @@ def load_trailer(name_or_path: TrailerLike) -> TrailerSpec:
     try:
         return _built_in(str(delta.pop("base", "box-trailer"))).replace(**delta)
     except SpecError as error:
-        raise SpecError(f"{path}: {error}") from None
+        raise prefixed(f"{path}: ", error) from None
 
 
 @functools.lru_cache(maxsize=16)

@@ -2,21 +2,31 @@
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fishtail.common.errors import FileError, SpecError, unknown_name
+from fishtail.common.errors import FileError, SpecError, prefixed, refuse, unknown_name
 from fishtail.common.files import PathLike, write_text
+from fishtail.common.schema import sorted_fields
 from fishtail.common.toml_files import plain_key
-from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec, check_chassis, mass_ratio, merged
-from fishtail.spec.fields import about, build, quantity
+from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec, chassis_faults, mass_ratio, merged
+from fishtail.spec.fields import Fault, about, quantity
 from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
-from fishtail.spec.sim_parts import Aids, Arcade, Differentials, Engine, Gearbox, check_parts
+from fishtail.spec.sim_parts import (
+    Aids,
+    Arcade,
+    Differentials,
+    Engine,
+    Gearbox,
+    Geometry,
+    Motors,
+    parts_faults,
+)
 from fishtail.spec.toml_writing import complete_text
 from fishtail.spec.tyre import Tyre, TyreSpec
-from fishtail.spec.tyre_files import check_tyre, load_tyre
+from fishtail.spec.tyre_files import load_tyre, tyre_faults
 
 Feature = Literal[
     "light-bar", "siren", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"
@@ -29,6 +39,8 @@ LIVERY_NAMES = (
 
 # How far toward the engine the centre of mass lies, as a share of half the wheelbase.
 _ENGINE_SHIFT = {"front": 0.2, "mid": 0.0, "rear": -0.2}
+_HIGHEST_ROLL_CENTRE = 1 / 3  # of the track; any higher and an outer tyre's own force would jack the car over
+_HEAVIEST_ROTATION = 5.0  # times the mass; in first gear a car's is under 1
 
 
 class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
@@ -59,6 +71,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     brake_balance: Annotated[float, quantity("", 0, 1, "The front's share of brake_force")] = 0.66
     engine: Engine = Engine()
     gearbox: Gearbox = Gearbox()
+    motors: Annotated[Motors, about("Electric drive, in place of engine and gearbox")] | None = None
     differentials: Differentials = Differentials()
 
     boost_seconds: Annotated[float, quantity("s", 0.01, 3600, "How long a full meter lasts")] = 2.0
@@ -91,10 +104,18 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     ] = 1.0
     front_tyre: TyreSpec = TyreSpec()
     rear_tyre: TyreSpec = TyreSpec(grip=1.05, cornering_stiffness=24.0)
-    wheel_inertia: Annotated[float, quantity("kg m^2", 0.001, 1e4, "Of each wheel about its axle")] = 1.2
+    wheel_inertia: Annotated[float, quantity("kg m^2", 1e-9, 1e4, "Of each wheel about its axle")] = 1.2
     rolling_resistance: Annotated[float, quantity("", 0, 1, "Over the load, besides the surface's")] = 0.012
     anti_roll_front: Annotated[float, quantity("", 0, 10, "The bar's rate over the springs'")] = 0.5
     anti_roll_rear: Annotated[float, quantity("", 0, 10, "The bar's rate over the springs'")] = 0.25
+    front_geometry: Geometry = Geometry()
+    rear_geometry: Geometry = Geometry()
+    caster: Annotated[float, quantity("rad", -0.5, 0.5, "Of the steering axis, with its top to the rear")] = (
+        0.0
+    )
+    ackermann: Annotated[
+        float, quantity("", -1, 2, "1 points each wheel round the turn's centre, and 0 keeps them parallel")
+    ] = 1.0
 
     drag_area: Annotated[float, quantity("m^2", 0, 50, "Frontal area times drag coefficient")] = 0.7
     downforce_area: Annotated[float, quantity("m^2", -20, 50, "The same for downforce; lift is below 0")] = (
@@ -132,10 +153,16 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
         `tyre=` sets `front_tyre` and `rear_tyre` at once. Each also takes a `.tir` file's path, or a `Tyre`.
         """
-        spec = spec_from_data(merged(_in_model(self, changes), _with_tyres(changes)))
+        with_tyres, faults = _with_tyres(changes)
+        spec, others = _spec_and_faults(merged(_in_model(self, changes), with_tyres))
         if changes.get("gltf_forward") and not spec.gltf:
-            raise SpecError("gltf_forward turns a model, and there is none; set gltf")
-        return with_known_livery(spec) if "livery" in changes else spec
+            others.append("gltf_forward turns a model, and there is none; set gltf")
+        try:
+            spec = with_known_livery(spec) if "livery" in changes else spec
+        except SpecError as error:
+            others.append(str(error))
+        refuse(faults + others)
+        return spec
 
     def save(self, path: PathLike) -> None:
         """Write a complete vehicle file, which depends on no other."""
@@ -143,17 +170,17 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
 
 
 def spec_from_data(data: Any) -> VehicleSpec:
-    spec = build(VehicleSpec, data)
-    check_chassis(spec, "")
-    _check_vehicle(spec)
-    _check_model(spec)
-    if spec.trailer:
-        check_chassis(spec.trailer, "trailer.")
-        if not spec.trailer.axles[-1].x < balance_point(spec.trailer) < spec.trailer.kingpin_x:
-            raise SpecError("trailer: the centre of mass must lie between kingpin_x and the last axle")
-        if spec.coupling or spec.trailer.kingpin_height:
-            raise SpecError("a vehicle with its own trailer takes no coupling or trailer.kingpin_height")
+    spec, faults = _spec_and_faults(data)
+    refuse(faults)
     return spec
+
+
+def _spec_and_faults(data: Any) -> tuple[VehicleSpec, list[str]]:
+    """A default stands in for an unsound key, so a fault between keys counts only if they are sound."""
+    values, unsound = sorted_fields(VehicleSpec, data)
+    spec = VehicleSpec(**values)
+    between = (*chassis_faults(spec), *_vehicle_faults(spec), *_model_faults(spec), *_trailer_faults(spec))
+    return spec, [*unsound.values(), *(text for keys, text in between if not unsound.keys() & keys.split())]
 
 
 def checked(spec: VehicleSpec) -> VehicleSpec:
@@ -195,6 +222,30 @@ def balance_point(chassis: ChassisSpec) -> float:
     return (front_x + rear_x) / 2 + _ENGINE_SHIFT[chassis.engine_placement] * abs(front_x - rear_x) / 2
 
 
+def driven_wheels(spec: VehicleSpec) -> int:
+    ends = {"front": (True,), "rear": (False,), "all": (True, False)}[spec.drivetrain]
+    return sum(2 if axle.track else 1 for axle in spec.axles if axle.steered in ends)
+
+
+def limiter_speed(spec: VehicleSpec) -> float:
+    """Of a `sim` vehicle's motors, or else of its engine, in rad/s."""
+    return (spec.motors or spec.engine).limiter_speed
+
+
+def doubts_about(spec: VehicleSpec) -> Iterator[str]:
+    """A small car that keeps a large base's turning parts is valid, and crawls."""
+    inertias = {"wheel_inertia": spec.wheel_inertia * spec.wheel_count}
+    if motors := spec.motors:
+        inertias["motors.inertia"] = motors.inertia * motors.count * motors.ratio**2
+    else:
+        inertias["engine.inertia"] = (
+            spec.engine.inertia * (spec.gearbox.ratios[0] * spec.gearbox.final_drive) ** 2
+        )
+    for key, inertia in inertias.items() if spec.model == "sim" else ():
+        if (times := inertia / spec.wheel_radius**2 / spec.mass) > _HEAVIEST_ROTATION:
+            yield f"{key} is as hard to accelerate as {times:,.0f} times the car's mass; lower it to suit"
+
+
 def keys_of(model: str) -> list[str]:
     """The keys that a spec of this handling model uses."""
     return [key for key in VehicleSpec.__struct_fields__ if key not in foreign_keys(model)]
@@ -215,52 +266,77 @@ def _in_model(spec: VehicleSpec, changes: Mapping[str, Any]) -> VehicleSpec:
     return msgspec.structs.replace(spec, **figures)
 
 
-def _with_tyres(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`changes` with `tyre` shared out, and each tyre file read."""
-    result = dict(changes)
-    both = _tyre_changes("tyre", result.pop("tyre")) if "tyre" in result else None
-    for key in _TYRES:
-        if key in result or both is not None:
-            own = _tyre_changes(key, result.get(key, {}))
-            mergeable = isinstance(own, Mapping) and isinstance(both, Mapping)
-            result[key] = {**both, **own} if both and mergeable else own if key in result else both
-    return result
+def _with_tyres(changes: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """`changes` with `tyre` shared out and each tyre file read, and the faults of those files."""
+    result, faults = dict(changes), []
+    for key in [key for key in ("tyre", *_TYRES) if key in result]:
+        try:
+            result[key] = _tyre_changes(result[key])
+        except (FileError, SpecError) as error:
+            faults.append(str(prefixed(f"{key}: ", error)))
+            del result[key]
+    both = result.pop("tyre", None)
+    for key in _TYRES if both is not None else ():
+        own = result.get(key, both)
+        result[key] = {**both, **own} if isinstance(own, Mapping) and isinstance(both, Mapping) else own
+    return result, faults
 
 
-def _tyre_changes(key: str, value: Any) -> Any:
+def _tyre_changes(value: Any) -> Any:
     if isinstance(value, str | os.PathLike | Tyre):
         value = {"measured": value}
     if not isinstance(value, Mapping) or not isinstance(value.get("measured"), str | os.PathLike):
         return value
-    try:
-        return {**value, "measured": load_tyre(value["measured"])}
-    except (FileError, SpecError) as error:
-        raise SpecError(f"{key}: {error}") from None
+    return {**value, "measured": load_tyre(value["measured"])}
 
 
-def _check_model(spec: VehicleSpec) -> None:
+def _model_faults(spec: VehicleSpec) -> Iterator[Fault]:
     """A key of the other model would do nothing, and whoever set it should know."""
     for key in foreign_keys(spec.model):
         if getattr(spec, key) != getattr(_DEFAULTS, key):
             remedy = 'set model = "sim"' if spec.model == "street" else "leave it out"
             remedy = f"set {SIM_COUNTERPARTS[key]}" if key in SIM_COUNTERPARTS else remedy
-            raise SpecError(f"{key} is not a key of the {spec.model} model; {remedy}")
-    check_parts(spec.engine, spec.gearbox, spec.aids)
+            yield "model", f"{key} is not a key of the {spec.model} model; {remedy}"
+    yield from parts_faults(spec.engine, spec.gearbox, spec.aids)
     for key in _TYRES:
         if tyre := getattr(spec, key).measured:
-            check_tyre(tyre, f"{key}.measured.")
+            yield from ((key, f"{key}.measured.{fault}") for fault in tyre_faults(tyre))
+    counts = {1, 2 if spec.drivetrain == "all" else 1, driven_wheels(spec)} - {0}
+    if spec.motors and spec.motors.count not in counts:
+        allowed = " or ".join(map(str, sorted(counts)))
+        yield "axles drivetrain", f"motors.count must be {allowed}, with drivetrain {spec.drivetrain!r}"
+    for key, is_front in (("front_geometry", True), ("rear_geometry", False)):
+        tracks = [axle.track for axle in spec.axles if axle.steered == is_front and axle.track]
+        if tracks and abs(getattr(spec, key).roll_centre_height) > _HIGHEST_ROLL_CENTRE * min(tracks):
+            yield "axles", f"{key}.roll_centre_height must be within a third of the track from the ground"
 
 
-def _check_vehicle(spec: VehicleSpec) -> None:
+def _vehicle_faults(spec: VehicleSpec) -> Iterator[Fault]:
     if len(spec.axles) < 2 or all(axle.steered for axle in spec.axles):
-        raise SpecError("axles: a vehicle needs at least two, and one of them not steered")
+        yield "axles", "axles: a vehicle needs at least two, and one of them not steered"
+    elif spec.axles[0].x > spec.axles[-1].x and not _is_balanced(spec):
+        yield "axles centre_of_mass_x", "centre_of_mass_x must lie between the first axle and the last"
     if spec.drivetrain != "rear" and not any(axle.steered for axle in spec.axles):
-        raise SpecError(
-            f"axles: drivetrain {spec.drivetrain!r} drives the steered axles, and none is steered"
+        yield (
+            "drivetrain",
+            f"axles: drivetrain {spec.drivetrain!r} drives the steered axles, and none is steered",
         )
-    if not spec.axles[-1].x < balance_point(spec) < spec.axles[0].x:
-        raise SpecError("centre_of_mass_x must lie between the first axle and the last")
     doors = [door.name for door in spec.doors]
     for i, seat in enumerate(spec.seats):
         if seat.door is not None and seat.door not in doors:
-            raise SpecError(f"seats[{i}].door is {seat.door!r}, but no door has that name")
+            yield "doors", f"seats[{i}].door is {seat.door!r}, but no door has that name"
+
+
+def _is_balanced(spec: VehicleSpec) -> bool:
+    """Axles in one place have a fault of their own, and no balance point."""
+    places = {axle.x for axle in spec.axles}
+    return len(places) < len(spec.axles) or spec.axles[-1].x < balance_point(spec) < spec.axles[0].x
+
+
+def _trailer_faults(spec: VehicleSpec) -> Iterator[Fault]:
+    if trailer := spec.trailer:
+        yield from (("trailer", f"trailer.{message}") for _, message in chassis_faults(trailer))
+        if not trailer.axles[-1].x < balance_point(trailer) < trailer.kingpin_x:
+            yield "trailer", "trailer: the centre of mass must lie between kingpin_x and the last axle"
+        if spec.coupling or trailer.kingpin_height:
+            yield "trailer", "a vehicle with its own trailer takes no coupling or trailer.kingpin_height"

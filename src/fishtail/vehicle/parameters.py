@@ -55,7 +55,8 @@ def blueprint_of(spec: VehicleSpec) -> Blueprint:
         ]
         _set_hitch(spec, trailer, members[0][0], members[1][0])
     body_params, wheel_params, shapes = zip(*members, strict=True)
-    tuning, setup = _tune(spec, wheel_params[0]), setup_row(spec, body_params[0], wheel_params[0])
+    setup = setup_row(spec, body_params[0], wheel_params[0])
+    tuning = _tune(spec, wheel_params[0], setup)
     return Blueprint(np.concatenate(body_params), np.concatenate(wheel_params), tuning, shapes, setup)
 
 
@@ -186,6 +187,7 @@ def _mounts(chassis: ChassisSpec, axle_masses: Floats) -> Rows:
         steered = axle.steered and isinstance(chassis, VehicleSpec)
         mount["position"] = (axle.x - balance_point(chassis), y, z)
         mount["front"], mount["dual"], mount["steer_arm"] = steered, axle.dual, steered * (axle.x - rear_x)
+        mount["ackermann_arm"] = y * getattr(chassis, "ackermann", 1.0) if steered else 0.0
         mount["radius"], mount["rest_load"] = radius, mass * STANDARD_GRAVITY
         mount["length"], mount["travel"] = chassis.suspension_length, chassis.suspension_travel
         mount["spring_rate"], mount["bump_rate"] = spring, damper
@@ -206,12 +208,12 @@ def _set_hitch(spec: VehicleSpec, trailer: TrailerSpec, tractor_params: Rows, tr
     trailer_params["hitch"] = (trailer.kingpin_x - balance_point(trailer), 0.0, height)
 
 
-def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
+def _tune(spec: VehicleSpec, wheel_params: Rows, setup: Rows) -> Rows:
     tuning = VehicleParams.table(1)
     for name in VehicleParams.dtype.names or ():
         if name in spec.__struct_fields__:
             tuning[name] = getattr(spec, name) or 0
-    tuning["steer_base"] = max(np.abs(wheel_params["steer_arm"]).max(), 0.1)
+    tuning["steer_base"] = max(np.abs(wheel_params["steer_arm"]).max(), min(0.1, spec.wheelbase))
     tuning["rear_x"] = _unsteered_x(spec) - balance_point(spec)
     tuning["front_drive_share"] = {"front": 1.0, "rear": 0.0, "all": spec.drive_split}[spec.drivetrain]
     tuning["towing"], tuning["has_siren"] = spec.trailer is not None, "siren" in spec.features
@@ -219,5 +221,5 @@ def _tune(spec: VehicleSpec, wheel_params: Rows) -> Rows:
     is_measured = spec.front_tyre.measured or spec.rear_tyre.measured
     tuning["is_car"] = spec.wheel_count == LANES and not (spec.trailer or is_measured)
     if spec.model == "sim":
-        describe_in_tune(tuning, spec, wheel_params)
+        describe_in_tune(tuning, spec, wheel_params, setup)
     return tuning

@@ -2,7 +2,6 @@
 
 from fishtail.compute.elementary import atan, tan
 from fishtail.compute.kernels import kernel
-from fishtail.compute.simd import where
 from fishtail.compute.vectors import Vec3, clamp
 from fishtail.vehicle.tables import Controls, VehicleParams, VehicleState, WheelParams
 
@@ -78,7 +77,5 @@ def _street_lock(tuning: VehicleParams, speed: float) -> float:
 
 @kernel
 def pointing_of(mount: WheelParams, curvature: float) -> Vec3:
-    """Ackermann steering: every wheel's axis points at the centre of the turn. Not of unit length."""
-    return Vec3(
-        1.0 - where(mount.front, curvature * mount.position[1], 0.0), curvature * mount.steer_arm, 0.0
-    )
+    """With Ackermann steering, every wheel's axis points at the centre of the turn. Not of unit length."""
+    return Vec3(1.0 - curvature * mount.ackermann_arm, curvature * mount.steer_arm, 0.0)

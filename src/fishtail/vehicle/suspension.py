@@ -34,7 +34,7 @@ _MOST_CORRECTIONS = 3
 def suspend(chassis: Chassis, again: bool, barred: bool, dt: float) -> None:
     """Find each wheel's load and apply it. If this tick has done so before, take that back first.
 
-    `barred` is whether it may have anti-roll bars.
+    `barred` is whether it may have anti-roll bars and roll centres.
     """
     params, motion = chassis.params, chassis.motion
     if again:
@@ -90,7 +90,8 @@ def _measure(
     slant, gap = 1.0 / normal.z, (travel - patch.compression) * normal.z
     spring_force = stiffness * min(patch.compression, travel) * slant
     if barred:
-        spring_force, stiffness = spring_force + bar_force * slant, stiffness + 2.0 * mount.bar_rate
+        spring_force += bar_force * slant + patch.jacking_force
+        stiffness += 2.0 * mount.bar_rate
     patch.spring_torque = leverage(motion, patch.arm, normal)
     patch.closing_speed, patch.spring_force = closing_speed, spring_force
     # With this much damping, a spring of any stiffness is stable.

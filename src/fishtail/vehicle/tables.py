@@ -8,7 +8,7 @@ change to a state's fields needs a migration.
 from typing import Annotated, NamedTuple
 
 from fishtail.compute.kernels import kernel
-from fishtail.compute.records import Ints, Quaternion, Record, SmallInt, Table, Vector
+from fishtail.compute.records import Ints, Quaternion, Record, SmallInt, Table, Vector, Wide
 from fishtail.compute.vectors import Vec3
 from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 
@@ -118,6 +118,9 @@ class WheelState(Record):
     held_side: float
     roll_speed: float  # of its contact patch over the ground, along the wheel
     side_speed: float  # and to its left
+    steer_offset: float  # of a `sim` wheel, by its toe and roll steer
+    camber: float
+    aligning_torque: float
     surface: int
     contact: bool
     flat: bool
@@ -126,6 +129,7 @@ class WheelState(Record):
 class WheelParams(Record):
     position: Vector
     steer_arm: float  # how far a steered wheel is ahead of the unsteered axles; otherwise 0
+    ackermann_arm: float  # how far to the left it steers as if it were
     radius: float
     length: float
     travel: float
@@ -156,6 +160,9 @@ class VehicleState(Record):
     shift_time: float  # left of a shift; it runs on below 0
     eagerness: float  # the gearbox's memory of the pedals
     pull: float  # N that full throttle would give now
+    road_load: float  # N that holding its speed has lately taken
+    energy_used: float
+    steering_torque: float
     drift: float  # from 0 to 1, as the drift mode comes and goes
     drifting: bool
     abs_active: bool
@@ -231,6 +238,8 @@ class Controls(Record):
     drift: float
     siren: float
     gear: float
+    wheel_torque: Wide  # N m, for its first four wheels
+    wheel_brake: Wide
 
 
 class Motion(Record):
@@ -280,6 +289,7 @@ class WheelContact(Record):
     spring_torque: PackedVector  # for each newton of load
     closing_speed: float
     spring_force: float
+    jacking_force: float  # that a `sim` wheel's links bear, in place of its spring
     damper_rate: float
     stop_speed: float  # the closing speed that would just reach the bump stop
     bearing: bool

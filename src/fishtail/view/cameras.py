@@ -13,6 +13,7 @@ import numpy as np
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
 from fishtail.view.geometry.arrays import UPWARD, Array
 from fishtail.view.geometry.mesh import Point
+from fishtail.view.models.parts import view_scale
 from fishtail.world.world import World
 
 CAMERAS = ("chase", "top-down", "bonnet")
@@ -140,16 +141,17 @@ class CameraRig:
         )
         self._height = _eased(self._height, subject.position[2], seconds, 0.12)
         self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
-        tail = tail_reach(spec)
-        top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45)
+        # A model car is seen from nearer, but the camera's ball must stay clear of the ground.
+        tail, scale = tail_reach(spec), min(max(1.6 * view_scale(spec), 0.35), 1.0)
+        top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45 * scale)
         pivot = self._under_ceiling(
             subject.position, self._height - subject.position[2] + top - spec.ride_height
         )
         ahead = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0])
-        chase = tail * 1.25 + 3.35 + 1.8 * top + 0.2 * self._pace
-        angle = 0.115 + 0.078 * (top - 1.45)
+        chase = tail * 1.25 + 3.35 * scale**2 + 1.8 * top + 0.2 * self._pace
+        angle = 0.115 + 0.078 * (top - 1.45 * scale) + 0.2 * (1 - scale)
         if above:
-            height = 26 + tail + 26 * self._pace
+            height = (26 + 26 * self._pace) * scale + tail
             stances = [(1.3, height), (1.5, height), (0.6, chase * 1.6), (angle, chase), (0.04, chase)]
         else:
             stances = [(angle, chase), (0.04, chase), (0.55, chase), (0.95, chase), (1.45, chase)]
@@ -159,7 +161,7 @@ class CameraRig:
             pivot + self._slack[0] * (seconds < math.inf), ahead, np.array(stances), seconds
         )
         lead = (
-            (2 + 11 * self._pace) * self._length / stances[0][1]
+            (2 + 11 * self._pace) * scale * self._length / stances[0][1]
             if above
             else max(0.42 - 0.05 * tail, -0.1) * self._length
         )

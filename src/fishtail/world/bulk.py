@@ -68,7 +68,8 @@ class _Control:
             checks.finite_array(f"controls.{self._name}", value, np.finfo(float).max),
             self.__get__(controls, BulkControls),
         )
-        if values.shape not in ((), view.shape):
+        each = view.shape[controls._body_store.controls.rows.ndim :]
+        if values.shape not in ((), each, view.shape):
             wanted = " by ".join(map(str, view.shape))
             raise InputError(
                 f"controls.{self._name} takes one number or {wanted}, got the shape {values.shape}"
@@ -77,7 +78,10 @@ class _Control:
 
 
 class BulkControls:
-    """Each control as an array to write into. Buttons are down from 0.5, and `gear` is -2 for automatic."""
+    """Each control as an array to write into. Buttons are down from 0.5, and `gear` is -2 for automatic.
+
+    `wheel_torque` and `wheel_brake` have one more axis, for each vehicle's first four wheels.
+    """
 
     __slots__ = ("_body_store", "_views")
 
@@ -89,6 +93,8 @@ class BulkControls:
     drift = _Control()
     siren = _Control()
     gear = _Control()
+    wheel_torque = _Control()
+    wheel_brake = _Control()
 
     def __init__(self, body_store: ControlStore) -> None:
         self._body_store = body_store
@@ -106,11 +112,10 @@ def check_controls(body_store: ControlStore) -> None:
     controls = body_store.controls.as_floats()
     if not np.isfinite(controls).all():
         wrong = ~np.isfinite(controls)
-        names = body_store.controls.rows.dtype.names or ()
-        first = int(wrong.argmax())
-        *place, field = np.unravel_index(first, (*body_store.controls.rows.shape, len(names)))
-        index = ", ".join(map(str, place))
-        message = f"controls.{names[field]}[{index}] must be a finite number, got {controls[first]}"
+        rows = body_store.controls.rows
+        name = next(name for name in rows.dtype.names or () if not np.isfinite(rows[name]).all())
+        place = tuple(np.argwhere(~np.isfinite(rows[name]))[0].tolist())
+        message = f"controls.{name}{list(place)} must be a finite number, got {rows[name][place]}"
         controls[wrong] = body_store.accepted_controls.as_floats()[wrong]
         raise InputError(f"{message}; it keeps its earlier value")
 

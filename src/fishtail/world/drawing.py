@@ -112,7 +112,10 @@ class WorldReader:
         blended = blend(vehicles["previous_curvature"], vehicles["curvature"], share)
         curvatures[layout.vehicle_rows] = blended[self._indices]
         wheels["steer"] = wheel_steer(
-            curvatures[layout.wheel_bodies], wheel_params["steer_arm"], wheel_params["position"][:, 1]
+            curvatures[layout.wheel_bodies],
+            wheel_params["steer_arm"],
+            wheel_params["ackermann_arm"],
+            self._body_store.wheels.rows["steer_offset"],
         )
         return wheels
 

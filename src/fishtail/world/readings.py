@@ -20,9 +20,9 @@ RPM = 30 / np.pi  # for each rad/s
 _CRAWL = 0.5  # m/s: the least speed that a slip is divided by, so that it is steady at rest
 
 
-def wheel_steer(curvature: Any, steer_arm: Any, left: Any) -> Any:
-    """The angle at which a wheel's axis points at the centre of the turn."""
-    return np.arctan2(curvature * steer_arm, 1.0 - curvature * left * (steer_arm != 0))
+def wheel_steer(curvature: Any, steer_arm: Any, ackermann_arm: Any, offset: Any) -> Any:
+    """A wheel's angle on a path of this curvature."""
+    return np.arctan2(curvature * steer_arm, 1.0 - curvature * ackermann_arm) + np.arctan(offset)
 
 
 def _vectors(components: Any) -> Floats:
@@ -129,6 +129,14 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
         return self._plain(np.arctan(self._state("curvature") * self._read("vehicle_params", "steer_base")))
 
     @property
+    def steering_torque(self) -> Number:
+        """With which the road turns a `sim` car's steered wheels, together, in N m and positive to the left.
+
+        Divide it by a steering ratio for the torque at the driver's hands.
+        """
+        return self._plain(self._state("steering_torque"))
+
+    @property
     def grip_front(self) -> Number:
         """The front axle's side grip now, from 0 to 1."""
         return self._plain(self._state("grip_front"))
@@ -174,13 +182,18 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
 
     @property
     def engine_speed(self) -> Number:
-        """In rad/s. This and `gear` are 0 for a `street` vehicle."""
+        """In rad/s; with motors, their mean. This and `gear` are 0 for a `street` vehicle."""
         return self._plain(self._state("engine_speed"))
 
     @property
     def rpm(self) -> Number:
         """`engine_speed` in revolutions a minute."""
         return self._plain(self._state("engine_speed") * RPM)
+
+    @property
+    def energy_used(self) -> Number:
+        """What an electric car has drawn from its battery since its spawn, less what it gave back, in J."""
+        return self._plain(self._state("energy_used"))
 
     @property
     def gear(self) -> Whole:
@@ -259,9 +272,10 @@ class WheelReadings(Generic[Number, Flag]):
         return Vec3(x, y, z - suspension_length)
 
     def _steer_at(self, curvature: Any) -> Any:
-        return wheel_steer(
-            curvature, self._read("wheel_params", "steer_arm"), self._read("wheel_params", "position")[1]
+        steer_arm, ackermann_arm = (
+            self._read("wheel_params", name) for name in ("steer_arm", "ackermann_arm")
         )
+        return wheel_steer(curvature, steer_arm, ackermann_arm, self._read("wheels", "steer_offset"))
 
     @property
     def position(self) -> Floats:
@@ -307,6 +321,16 @@ class WheelReadings(Generic[Number, Flag]):
     def steer(self) -> Number:
         """Positive to the left. The inner wheel of a turn steers more than the outer."""
         return self._plain(self._steer_at(self._read("vehicles", "curvature")))
+
+    @property
+    def camber(self) -> Number:
+        """Of a `sim` wheel to the road, in rad. It is negative with the top leaning in."""
+        return self._plain(self._read("wheels", "camber"))
+
+    @property
+    def aligning_torque(self) -> Number:
+        """With which the road turns a `sim` tyre to the left, in N m."""
+        return self._plain(self._read("wheels", "aligning_torque"))
 
     @property
     def spin_angle(self) -> Number:

@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fishtail.common import checks
+from fishtail.common.errors import InputError
 from fishtail.compute.native_methods import Port, storing_method
 from fishtail.compute.records import Floats
+from fishtail.compute.simd import LANES
 from fishtail.spec.loading import VehicleLike, load_vehicle, next_class
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.vehicle.tables import AUTOMATIC_GEAR
+from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls
 from fishtail.world import commands
 from fishtail.world.handles import HandleOwner, Placeable, Wheeled
 from fishtail.world.readings import VehicleReadings
@@ -18,6 +21,7 @@ from fishtail.world.storage.simulation_state import PendingChange
 from fishtail.world.storage.state_vector import Rig, read_vectors, state_names
 
 _GEARS = range(-1, 33)
+_ROW_WIDTH = Controls.dtype.itemsize // 8
 
 
 class HeldControls(NamedTuple):
@@ -49,7 +53,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
     def __repr__(self) -> str:
         return f"<Vehicle {self._id}: {getattr(self._entry.spec, 'name', '')}>"
 
-    @storing_method("_port_address", AUTOMATIC_GEAR, _GEARS)
+    @storing_method("_port_address", AUTOMATIC_GEAR, _GEARS, _ROW_WIDTH)
     def drive(
         self,
         throttle: float = 0.0,
@@ -60,6 +64,9 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         drift: bool = False,
         siren: bool = False,
         gear: int | None = None,
+        *,
+        wheel_torque: ArrayLike | None = None,
+        wheel_brake: ArrayLike | None = None,
     ) -> None:
         """Set every control. They hold until the next call, and an axis stops at the end of its range.
 
@@ -69,24 +76,42 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
         `gear` is None for automatic, -1 for reverse, 0 for neutral or a forward gear, in which a negative
         throttle only brakes. A `street` vehicle has no gears, and takes no notice.
+
+        On a `sim` car, `wheel_torque` and `wheel_brake` ask for N m at each of `wheels`, on top of the pedals
+        and within the limits of its drive and brakes. Wheels that share a motor or an engine share their sum.
         """
         # A plain call gets here only if the rows of the controls have moved, or one has changed hands.
-        store, start = self._body_store, self._current().index * len(HeldControls._fields)
+        store, start = self._body_store, self._current().index * _ROW_WIDTH
         chosen = AUTOMATIC_GEAR if gear is None else checks.whole_number("gear", gear, _GEARS[0], _GEARS[-1])
         values = (throttle, steer, brake, handbrake, boost, drift, siren, chosen)
         row = [checks.number(name, value) for name, value in zip(HeldControls._fields, values, strict=True)]
+        row += self._for_each_wheel("wheel_torque", wheel_torque) + self._for_each_wheel(
+            "wheel_brake", wheel_brake
+        )
         held, accepted = (
             table.as_floats()[start : start + len(row)] for table in (store.controls, store.accepted_controls)
         )
         held[:] = accepted[:] = row
         self._port.open(held, accepted)
 
+    def _for_each_wheel(self, name: str, value: ArrayLike | None) -> list[float]:
+        if value is None:
+            return [0.0] * LANES
+        spec, torques = self.spec, checks.finite_array(name, value, checks.LARGEST)
+        if spec.model != "sim" or spec.wheel_count > LANES:
+            raise InputError(
+                f"{name} is for a sim vehicle of up to {LANES} wheels, and {spec.name} is not one"
+            )
+        if torques.shape not in ((), (spec.wheel_count,)):
+            raise InputError(f"{name} takes one number or {spec.wheel_count}, got the shape {torques.shape}")
+        return [*np.broadcast_to(torques, spec.wheel_count).tolist(), *[0.0] * (LANES - spec.wheel_count)]
+
     @property
     def controls(self) -> HeldControls:
-        """The controls that it is holding, as the arguments of `drive`."""
+        """The controls that it is holding, as `drive` takes them. The wheels' are in `world.controls`."""
         index = self._current().index
         self._world._simulation.check_controls()
-        throttle, steer, brake, *buttons, gear = self._body_store.controls.rows[index].tolist()
+        throttle, steer, brake, *buttons, gear, _, _ = self._body_store.controls.rows[index].tolist()
         handbrake, boost, drift, siren = (button >= 0.5 for button in buttons)
         chosen = None if gear == AUTOMATIC_GEAR else int(gear)
         return HeldControls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from proving_ground import KMH, SIM_CLASSES, G, collisions, hashes, run, start, time_until, watch
+from proving_ground import FULL_SIZE_SIM_CLASSES, KMH, G, collisions, hashes, run, start, time_until, watch
 from sim_ground import GT, held_yaw_rate, slip_angle, stopping_distance
 
 import fishtail as ft
@@ -36,7 +36,7 @@ def test_the_turn_assist_reaches_its_target_yaw_rate(kmh, steer):
     assert rate == pytest.approx(steer * min(speed * math.tan(0.6) / 2.7, 2.3 * G / speed), rel=0.08)
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 @pytest.mark.parametrize("hz", [30, 240])
 def test_with_it_the_car_goes_where_it_points(name, hz):
     world, car = start(name, 150 * KMH, assist=1, hz=hz)
@@ -75,7 +75,7 @@ def test_a_drift_needs_43_kmh_and_some_steering(kmh, steer, assist, drifts):
 
 @pytest.mark.parametrize("hz", [30, 240])
 @pytest.mark.parametrize("steer", [1, -0.5])
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 def test_a_drift_holds_its_angle_on_an_arc_and_full_throttle_keeps_the_speed(name, steer, hz):
     world, car = start(name, 100 * KMH, assist=1, hz=hz)
     car.drive(throttle=1, steer=steer, drift=True)

@@ -4,7 +4,18 @@ import math
 
 import numpy as np
 import pytest
-from proving_ground import KMH, SIM_CLASSES, run, slope, start, time_until, turned, watch
+from proving_ground import (
+    FULL_SIZE_SIM_CLASSES,
+    GEARED_CLASSES,
+    KMH,
+    SIM_CLASSES,
+    run,
+    slope,
+    start,
+    time_until,
+    turned,
+    watch,
+)
 from sim_ground import GT, PLAIN_SIM, on, slip_angle, stopping_distance, tread_speeds, unlimited
 
 import fishtail as ft
@@ -61,7 +72,7 @@ def test_the_clutch_slips_to_pull_away_and_never_lets_it_stall():
     assert 85 <= car.engine_speed < 90
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", GEARED_CLASSES)
 def test_the_automatic_goes_up_through_its_gears_and_down_again_without_hunting(name):
     world, car = start(name)
     car.drive(throttle=1)
@@ -72,6 +83,47 @@ def test_the_automatic_goes_up_through_its_gears_and_down_again_without_hunting(
     assert up[-1] >= 5
     assert (np.diff(down) <= 0).all()
     assert down[-1] == 1
+
+
+LORRY = ft.load_vehicle("box-truck").replace(
+    model="sim",
+    engine={"torque_scale": 3, "inertia": 1.2, "braking": 150},
+    gearbox={"ratios": [7, 4.6, 3.1, 2.1, 1.45, 1], "final_drive": 5, "shift_time": 0.9, "shift_torque": 0},
+)
+
+
+def hunts(world, seconds=160):
+    """Which vehicles change both up and down after the first minute."""
+    gears = []
+    for _ in range(seconds * 5):
+        world.step(world.hz // 5)
+        gears.append(world.state.gear)
+    shifts = np.diff(gears[300:], axis=0)
+    return np.flatnonzero((shifts > 0).any(axis=0) & (shifts < 0).any(axis=0)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("degrees", "hz"), [(-4, 60), (0, 30), (3, 60), (6, 30), (10, 240), (14, 30), (18, 60), (22, 30)]
+)
+def test_with_a_steady_pedal_on_a_steady_hill_the_automatic_settles(degrees, hz):
+    specs = [*GEARED_CLASSES, ft.load_vehicle("hatchback").replace(mass=2400), LORRY]
+    pedals = np.linspace(0.1, 1, 4 if hz > 60 else 13)
+    batch = ft.Batch([spec for spec in specs for _ in pedals], level=slope(degrees, 40_000), hz=hz, threads=1)
+    batch.controls.throttle = np.tile(pedals, len(specs))
+    assert hunts(batch) == []
+    assert batch.state.gear.max() > 1
+    assert not batch.stopped.any()
+
+
+def test_it_settles_against_a_trailer_or_a_dragging_brake_too():
+    world = ft.World(slope(6, 40_000), hz=30)
+    for i, pedal in enumerate(np.linspace(0.3, 1, 8)):
+        towing, braking = world.spawn("hatchback", (0, 200 * i)), world.spawn("gt", (0, 200 * i + 100))
+        towing.hitch(world.spawn_trailer("caravan", (-30, 200 * i)))
+        towing.drive(pedal)
+        braking.drive(pedal, brake=0.12)
+    assert hunts(world) == []
+    assert (world.state.speed > 5).sum() > 10
 
 
 def test_a_light_foot_changes_up_early_and_a_heavy_one_kicks_down():
@@ -200,7 +252,7 @@ def test_abs_works_on_each_wheel():
     assert car.wheels[0].forward_force < 4 * car.wheels[1].forward_force < 0
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 def test_the_handbrake_locks_the_rear_and_swings_the_tail(name):
     world, car = start(name, 50 * KMH)
     car.drive(steer=1, handbrake=True)
@@ -246,7 +298,7 @@ def test_stability_control_brakes_the_outer_front_wheel_and_saves_a_spin(side):
     assert not lit
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 def test_no_aid_steps_into_gentle_driving(name):
     world, car = start(name, 15)
     for controls in ({"throttle": 0.3, "steer": 0.3}, {"steer": -0.3}, {"brake": 0.25}):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from proving_ground import KMH, SIM_CLASSES, G, run, start, time_until, watch
+from proving_ground import FULL_SIZE_SIM_CLASSES, KMH, SIM_CLASSES, G, run, start, time_until, watch
 from sim_ground import GT, Cruise, slip_angle, stopping_distance
 
 RATES = [30, 60, 100, 240]
@@ -58,7 +58,7 @@ def test_a_slalom_is_the_same_at_any_tick_rate(name):
     assert np.ptp(ends, axis=0).max() < 0.5
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 @pytest.mark.parametrize("kmh", [60, 120, 180])
 @pytest.mark.parametrize("throttle", [1, 0, -1])
 def test_no_held_keys_spin_it(name, kmh, throttle):

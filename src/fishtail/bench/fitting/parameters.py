@@ -39,12 +39,22 @@ _RANGES = {
         "arcade.brake_assist": (0.0, 20.0),
         "arcade.turn_acceleration": (4.0, 45.0),
         "arcade.turn_response": (2.0, 30.0),
+        **dict.fromkeys(("anti_roll_front", "anti_roll_rear"), (0.0, 3.0)),
+        **dict.fromkeys(("front_geometry.camber", "rear_geometry.camber"), (-0.1, 0.05)),
+        **dict.fromkeys(("front_geometry.toe", "rear_geometry.toe"), (-0.02, 0.02)),
+        "caster": (0.0, 0.25),
+        "ackermann": (-0.5, 1.5),
     },
 }
 _SHARED_RANGES = {"top_speed": (3.0, 140.0), "steer_lock": (0.2, 1.0), "steer_rate": (1.0, 20.0)}
 _RANGES_PER_KG = {"engine_force": (0.3, 45.0), "brake_force": (1.0, 60.0), "handbrake_force": (0.5, 15.0)}
 _RELATIVE_RANGES = {
     "mass": (0.6, 1.6),
+    "spring_frequency": (0.6, 2.0),
+    "motors.torque": (0.25, 4.0),
+    "motors.power": (0.25, 4.0),
+    "motors.battery_power": (0.25, 4.0),
+    "motors.ratio": (0.55, 1.6),
     "engine.torque_scale": (0.25, 4.0),
     "gearbox.final_drive": (0.55, 1.6),
     "inertia[2]": (0.55, 1.8),
@@ -58,6 +68,8 @@ _GRIPS = ("friction", "front_tyre.grip", "rear_tyre.grip")
 # By a figure's manoeuvre, or the start of its name. The first that matches counts.
 _CANDIDATES = {
     "street": {
+        "roll": ("spring_frequency",),
+        "steady_corner": (),
         "top_speed": ("top_speed", "engine_force", "linear_damping"),
         "acceleration": (
             "engine_force",
@@ -79,6 +91,14 @@ _CANDIDATES = {
         "sine_with_dwell": ("friction", "grip_rear", "grip_front", "drift_grip", "angular_damping"),
     },
     "sim": {
+        "roll": ("anti_roll_front", "anti_roll_rear", "spring_frequency"),
+        **{
+            f"{name}_{end}": (f"{end}_geometry.{name}",)
+            for name in ("camber", "toe")
+            for end in ("front", "rear")
+        },
+        "steering": ("caster",),
+        "ackermann": ("ackermann",),
         "top_speed": ("top_speed", "drag_area", _GEARING, _POWER),
         "acceleration": (
             *(_POWER, _GEARING, _TRACTION, "friction", "centre_of_mass_x"),
@@ -97,6 +117,10 @@ _CANDIDATES = {
         "lane_change": (*_GRIPS, _REAR, _FRONT, "inertia[2]"),
         "sine_with_dwell": ("rear_tyre.grip", "friction", _FRONT, _REAR, "front_tyre.grip", "steer_rate"),
     },
+}
+_WITH_MOTORS = {
+    _POWER: ("motors.torque", "motors.power", "motors.battery_power"),
+    _GEARING: ("motors.ratio",),
 }
 _UNASSISTED_FIGURES = ("accel", "quarter", "top_speed", "turning")  # assist has no effect on them
 
@@ -129,6 +153,7 @@ def parameters_of(spec: VehicleSpec, kept: Iterable[str]) -> dict[str, FitParame
     used = {name for candidates in _CANDIDATES[spec.model].values() for name in candidates} | set(
         _RANGES[spec.model]
     )
+    used |= {name for names in _WITH_MOTORS.values() for name in names}
     parts = [part for name in kept for part in expand_key(name)]
     return {
         name: _parameter(spec, name, *ends)
@@ -144,6 +169,8 @@ def candidates_for(figure: str, spec: VehicleSpec, assist: float) -> list[str]:
         for kind, names in _CANDIDATES[spec.model].items()
         if figure.startswith(kind) or FIGURES[figure].manoeuvre == kind
     )
+    if spec.motors:
+        own = tuple(name for each in own for name in _WITH_MOTORS.get(each, (each,)))
     if (
         spec.model == "street"
         or figure.startswith(_UNASSISTED_FIGURES)

@@ -81,6 +81,7 @@ def _observe(model: Model, state: State, row: int, last_heading: float, sample: 
     turn = cross(vec(body.previous_velocity), velocity).z
     sample.lateral = turn * HZ / max(math.sqrt(dot(velocity, velocity)), _AT_REST)
     sample.steer_angle = atan(state.vehicles[row].curvature * vehicle_params.steer_base)
+    sample.steering_torque = state.vehicles[row].steering_torque
 
 
 @outlined_kernel

@@ -8,6 +8,7 @@ from fishtail.bench.manoeuvres.tables import CIRCLE, HZ, SPIRAL, STEP
 from fishtail.bench.manoeuvres.trials import Log, Manoeuvre, Trial
 from fishtail.bench.measurements import (
     KMH,
+    NOT_SIM,
     Measurements,
     NotMeasurableError,
     require_no_failure,
@@ -18,6 +19,7 @@ from fishtail.vehicle.parameters import blueprint_of
 
 _WALKING_SPEED = 1.5  # m/s
 _SKIDPAD_SPEED = 80 * KMH
+_NEAR_LIMIT = 0.98  # of the most lateral acceleration
 _RADIUS = 100.0  # m, of the understeer test
 _LATERALS = (1.0, 2.0, 3.0, 4.0)  # m/s^2
 _CIRCLE_TOLERANCE = 0.03  # of a circle's speed and lateral acceleration, if it never quite settles
@@ -36,6 +38,13 @@ def turning_circle(measurements: Measurements) -> Manoeuvre:
     wheels = blueprint_of(measurements.spec).wheel_params["position"][: measurements.spec.wheel_count, :2]
     centre = np.array([-side_speed, speed]) / yaw_rate
     measurements.figures["turning_circle_m"] = 2 * float(np.linalg.norm(wheels - centre, axis=1).max())
+    front = measurements.spec.axles[0]
+    if not (front.steered and front.track):
+        raise NotMeasurableError("it has no pair of steered wheels in front")
+    # The wheels' axes meet at the turn's centre when cot(outer) - cot(inner) is the track over the wheelbase.
+    inner, outer = 1 / np.tan(log.wheel_steer[:2])
+    base = blueprint_of(measurements.spec).wheel_params["steer_arm"][0]
+    measurements.figures["ackermann_pct"] = 100 * float((outer - inner) * base / front.track)
 
 
 def skidpad(measurements: Measurements) -> Manoeuvre:
@@ -51,6 +60,14 @@ def skidpad(measurements: Measurements) -> Manoeuvre:
         raise NotMeasurableError(log.failure or "it cannot hold 80 km/h in a turn")
     measurements.figures["skidpad_g"] = float(lateral.max())
     measurements.add_curve("skidpad", np.degrees(running_mean(log.samples["steer_angle"], HZ)), lateral)
+    if measurements.spec.model != "sim":
+        raise NotMeasurableError(NOT_SIM)
+    torque = -running_mean(log.samples["steering_torque"], HZ)[
+        : np.argmax(lateral >= _NEAR_LIMIT * lateral.max()) + 1
+    ]
+    if torque.max() <= 0:
+        raise NotMeasurableError("its steering has no weight")
+    measurements.figures["steering_lightening_pct"] = 100 * float(1 - torque[-1] / torque.max())
 
 
 def circle(measurements: Measurements, speed: float, lateral: float) -> Trial:

@@ -47,3 +47,4 @@ class Sample(Record):
     yaw_rate: float
     lateral: float  # m/s^2, across its path
     steer_angle: float  # of the tick before
+    steering_torque: float

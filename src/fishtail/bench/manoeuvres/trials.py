@@ -43,6 +43,9 @@ class Log(NamedTuple):
     failure: str  # what stopped it, if anything did
     steer: float  # the last control
     clearances: Floats
+    roll: float  # this and the wheels' angles are as it ended
+    wheel_steer: Floats
+    wheel_camber: Floats
 
     def mean(self, field: str, start: float, end: float = math.inf) -> float:
         return float(self.samples[field][(start <= self.time) & (self.time <= end)].mean())
@@ -95,6 +98,8 @@ def _run(trials: list[Trial], level: Level, threads: int | None) -> list[Log]:
 
     fields = ("first_sample", "samples", "lead_in", "settled")
     ends = zip(*(runs[name].tolist() for name in fields), batch._status, batch.controls.steer, strict=True)
+    wheels = batch.state.wheels
+    lasts = zip(runs["clearances"], batch.state.roll.tolist(), wheels.steer, wheels.camber, strict=True)
     return [
         Log(
             samples[first : first + count],
@@ -102,11 +107,9 @@ def _run(trials: list[Trial], level: Level, threads: int | None) -> list[Log]:
             settled,
             _failure(status),
             steer,
-            gaps,
+            *last,
         )
-        for (first, count, lead_in, settled, status, steer), gaps in zip(
-            ends, runs["clearances"], strict=True
-        )
+        for (first, count, lead_in, settled, status, steer), last in zip(ends, lasts, strict=True)
     ]
 
 

@@ -80,7 +80,7 @@ def eject(context: CityContext, person: PersonState, car: VehicleRows) -> None:
 
 
 def park(context: CityContext, car: VehicleRows) -> None:
-    idle = (0.0,) * 7 + (AUTOMATIC_GEAR,)
+    idle = (0.0,) * 7 + (AUTOMATIC_GEAR, 0.0, 0.0)
     context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = idle
     context.submit(SetFlag(car.index, "parked", True))
 

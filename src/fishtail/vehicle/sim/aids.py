@@ -13,6 +13,7 @@ _ABS_FROM = 1.0  # m/s; slower than this, wheels may lock
 _ABS_REAR = 0.7  # of the front's slip, which leaves the rear its side grip
 _LEAST_SLIP_SHARE = 0.3  # of the best slip, however hard the tyre corners
 _LAUNCH_SLIDING = 0.4  # m/s that traction control always allows
+_AIRBORNE_SLIDING = 2.0
 
 _ALERT_FROM, _ALERT_FULL = 0.4, 0.7  # the rear's slip angle, over that of its most force
 _ACTIVE_FROM = 4.0  # m/s
@@ -23,20 +24,20 @@ _FULL_CUT = 3.0  # rad/s^2 of correction at which the engine is cut altogether
 
 
 @kernel
-def abs_floor(corner: WheelScratch, front: bool) -> float:
+def abs_floor(corner: WheelScratch, front: bool, speed_scale: float) -> float:
     """The least spin that ABS lets a wheel be braked to, or 0."""
     speed = abs(corner.roll_speed)
     sliding = corner.best_sliding * where(front, 1.0, _ABS_REAR * _left_by_cornering(corner))
     floor = math.copysign(max(speed - sliding, 0.5 * speed), corner.roll_speed) / corner.radius
-    return where(speed < _ABS_FROM, 0.0, floor)
+    return where(speed < _ABS_FROM * speed_scale, 0.0, floor)
 
 
 @kernel
-def traction_sliding(corner: WheelScratch) -> float:
+def traction_sliding(corner: WheelScratch, speed_scale: float) -> float:
     """How much faster than the road traction control lets a tread run, in m/s."""
-    return max(
-        corner.best_sliding * _left_by_cornering(corner), _LAUNCH_SLIDING * min(corner.best_sliding * 20, 1.0)
-    )
+    launching = _LAUNCH_SLIDING * min(corner.best_sliding * 20, speed_scale)
+    sliding = max(corner.best_sliding * _left_by_cornering(corner), launching)
+    return where(corner.loaded, sliding, 0.1 * abs(corner.roll_speed) + _AIRBORNE_SLIDING)
 
 
 @kernel
@@ -46,14 +47,20 @@ def _left_by_cornering(corner: WheelScratch) -> float:
 
 @kernel
 def stabilising_yaw(
-    vehicle: VehicleState, tuning: VehicleParams, speed: float, yaw_rate: float, rear_use: float, grip: float
+    vehicle: VehicleState,
+    tuning: VehicleParams,
+    speed: float,
+    yaw_rate: float,
+    rear_use: float,
+    grip: float,
+    speed_scale: float,
 ) -> float:
     """The yaw acceleration that stability control wants of a front brake.
 
     `rear_use` is the rear's `side_use`, positive if the tail slides to the right. `grip` is in m/s^2.
     """
     alert = clamp((abs(rear_use) - _ALERT_FROM) * (1.0 / (_ALERT_FULL - _ALERT_FROM)), 0.0, 1.0)
-    if alert == 0.0 or speed < _ACTIVE_FROM:
+    if alert == 0.0 or speed < _ACTIVE_FROM * speed_scale:
         return 0.0
     asked, side = clamp(speed * vehicle.curvature, -grip / speed, grip / speed), math.copysign(1.0, rear_use)
     if tuning.turn_assisted and vehicle.assist > 0.0:

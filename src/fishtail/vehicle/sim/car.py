@@ -28,15 +28,13 @@ from fishtail.vehicle.pedals import is_down, top_speed_of
 from fishtail.vehicle.sim.aerodynamics import apply_aerodynamics
 from fishtail.vehicle.sim.aids import stabilising_yaw
 from fishtail.vehicle.sim.arcade import assist, ground_grip, update_drift
-from fishtail.vehicle.sim.contact import load_tyres, measure_speeds, push_body
-from fishtail.vehicle.sim.differentials import is_limited
-from fishtail.vehicle.sim.driveline import offer_drive, set_brakes, spin_wheels
+from fishtail.vehicle.sim.brakes import set_brakes
+from fishtail.vehicle.sim.contact import load_tyres, measure_speeds, push_body, write_readings
+from fishtail.vehicle.sim.driveline import offer_drive, turn_wheels
 from fishtail.vehicle.sim.driver import DriverInput, update_steering, work_pedals
 from fishtail.vehicle.sim.tables import SimParams, WheelScratch
 from fishtail.vehicle.suspension import suspend
 from fishtail.vehicle.tables import Controls, Model, Scratch, State, VehicleParams, VehicleState
-
-STEP_RATE = 120.0  # Hz
 
 _PRESSING_SPEED = 2.0  # m/s: a slower body near another may be pressed against it, and not moving at all
 _SHIFTING_SLIP = 0.6
@@ -75,8 +73,11 @@ def _drive(
     vehicle, tuning, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
     chassis = chassis_at(model, state, scratch, tuning.body, 0, is_car)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
-    near_contact = body.contact_time > 0.0
-    steps = max(math.ceil(STEP_RATE * tick - 1e-9), 1)
+    near_contact, setup = body.contact_time > 0.0, model.sims[index]
+    may_be_measured = (
+        not is_car and setup.front_measured.nominal_load + setup.rear_measured.nominal_load > 0.0
+    )
+    steps = max(math.ceil(setup.step_rate * tick - 1e-9), 1)
     dt, position, orientation, carried = tick / steps, vec(body.position), quat(body.orientation), ZERO
 
     vehicle.previous_curvature = vehicle.curvature
@@ -85,13 +86,16 @@ def _drive(
     for first in range(0, len(corners), LANES):
         packed(corners, first).first_length = gathered(chassis.wheels, first).suspension_length
     for step in range(steps):
-        _step(model, state, scratch, terrain, chassis, corners, decks, index, near_contact, is_car, dt)
+        _step(
+            model, state, scratch, terrain, chassis, corners, decks, index, near_contact, may_be_measured, dt
+        )
         if step + 1 < steps:
             # A deck stays where it is until the tick ends, so meanwhile its rider is not carried either.
             ride = to_world(axes_in(chassis.motion), vec(chassis.motion.ground_velocity)) * dt
             integrate_position(body, dt)
             put(body.position, vec(body.position) - ride)
             carried += ride
+    write_readings(chassis, corners, vehicle, setup, may_be_measured)
     for first in range(0, len(corners), LANES):
         gathered(chassis.wheels, first).previous_length = packed(corners, first).first_length
 
@@ -116,40 +120,38 @@ def _step(
     decks: Ints,
     index: int,
     near_contact: bool,
-    is_car: bool,
+    may_be_measured: bool,
     dt: float,
 ) -> None:
     vehicle, tuning, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
     body, params, motion = chassis.body, chassis.params, chassis.motion
-    substep = dt / setup.substeps
+    controls = state.controls[index]
     begin_motion(body, params, motion)
     find_ground(chassis, model, state, scratch, terrain, decks, vehicle.curvature, dt)
     earlier, yaw_rate = vec(motion.velocity), motion.spin[2]
     velocity = earlier - vec(motion.ground_velocity)
-    driver = _read_driver(chassis, state.controls[index], vehicle, tuning, setup, velocity, dt)
+    driver = _read_driver(chassis, controls, vehicle, tuning, setup, velocity, dt)
     measure_speeds(chassis, corners, setup, vehicle.curvature, dt)
 
     fall_and_damp(params, motion, model.options[0].gravity, dt)
-    apply_aerodynamics(setup, params, motion, dt)
+    apply_aerodynamics(setup, params, motion, earlier, dt)
     add_contact_load(body, motion, dt / model.options[0].dt)
-    is_flying = control_in_air(state.controls[index], tuning, motion, dt) and not near_contact
+    is_flying = control_in_air(controls, tuning, motion, dt) and not near_contact
     if params.steadier_frequency and not is_flying:
         balance(params, motion, near_contact, dt)
     push(params, motion, vec(body.tyre_force), vec(body.tyre_torque), dt)
     suspend(chassis, False, True, dt)
 
-    rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, not is_car, substep)
+    rear_use, most_force = load_tyres(chassis, corners, vehicle, setup, may_be_measured)
     correction = 0.0
     if setup.stability_control and not driver.handbrake and vehicle.drift == 0.0:
         grip = most_force * params.inverse_mass
-        correction = stabilising_yaw(vehicle, tuning, velocity.x, yaw_rate, rear_use, grip)
+        correction = stabilising_yaw(vehicle, tuning, velocity.x, yaw_rate, rear_use, grip, setup.speed_scale)
         vehicle.stability_control_active |= correction != 0.0
-    set_brakes(chassis, corners, tuning, setup, driver, correction)
-    drive = offer_drive(chassis, corners, vehicle, tuning, setup, driver, correction)
-    centre = is_limited(setup.centre_coupling) and not driver.handbrake
-    for _ in range(setup.substeps):
-        spin_wheels(chassis, corners, vehicle, setup, drive, centre, substep)
-    push_body(chassis, corners, vehicle, setup.substeps, dt)
+    set_brakes(chassis, corners, controls, tuning, setup, driver, correction)
+    drive = offer_drive(chassis, corners, controls, vehicle, tuning, setup, driver, correction, dt)
+    substeps = turn_wheels(chassis, corners, vehicle, setup, driver, drive, may_be_measured, dt)
+    push_body(chassis, corners, setup, substeps, may_be_measured, dt)
 
     if vehicle.assist > 0.0:
         assist(

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from fishtail.compute.elementary import atan
 from fishtail.compute.kernels import kernel
+from fishtail.compute.simd import any_of, load
 from fishtail.compute.vectors import Vec3, clamp
 from fishtail.vehicle.pedals import PARKING_SPEED, TURNAROUND_SPEED, is_down, update_boost
-from fishtail.vehicle.sim.gearbox import automatic_gear, manual_gear, shift_to, start_engine
-from fishtail.vehicle.sim.tables import NEUTRAL, SimParams
+from fishtail.vehicle.sim.gearbox import automatic_gear, manual_gear, shift_to, start_engine, would_hunt
+from fishtail.vehicle.sim.tables import ENGINE, NEUTRAL, SimParams
 from fishtail.vehicle.steering import assisted_curvature, lock_at, point_wheels, slew_steering
 from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls, VehicleParams, VehicleState
 
@@ -21,6 +22,8 @@ class DriverInput(NamedTuple):
     throttle: float  # from 0 to 1, in whatever gear
     brake: float
     handbrake: bool
+    limiter: float  # the share of any drive that the top speed leaves
+    has_torques: bool  # whether it asks for any `wheel_torque`
 
 
 @kernel
@@ -76,13 +79,18 @@ def work_pedals(
 ) -> DriverInput:
     """`wheel_rate` is how fast the driven wheels would turn if they did not slip."""
     axis, brake = clamp(controls.throttle, -1.0, 1.0), clamp(controls.brake, 0.0, 1.0)
+    has_torques = any_of(load(controls.wheel_torque) != 0.0) and not vehicle.stalled
     if vehicle.engine_speed <= 0.0:
         start_engine(setup, vehicle, axis, wheel_rate)
     vehicle.gear = min(vehicle.gear, setup.gear_count)
 
     if controls.gear <= AUTOMATIC_GEAR + 0.5:
-        slowing = axis * speed < 0.0 and abs(speed) > TURNAROUND_SPEED
-        gear = automatic_gear(setup, vehicle, 0.0 if slowing else axis, slowing or brake > 0.0, wheel_rate)
+        slowing = axis * speed < 0.0 and abs(speed) > TURNAROUND_SPEED * setup.speed_scale
+        direction = 0.0 if slowing else axis
+        effort = vehicle.eagerness if has_torques else direction
+        gear = automatic_gear(setup, vehicle, direction, slowing or brake > 0.0, wheel_rate)
+        if NEUTRAL < vehicle.gear < gear and would_hunt(setup, vehicle, effort, wheel_rate):
+            gear = vehicle.gear
     else:
         gear = manual_gear(setup, vehicle, controls.gear, speed, wheel_rate)
         slowing = axis < 0.0 and gear >= NEUTRAL
@@ -92,12 +100,12 @@ def work_pedals(
     can_boost = vehicle.assist * setup.nitro_acceleration > 0.0 and brake == 0.0 and axis >= 0.0
     throttle, can_boost = 0.0 if vehicle.stalled else throttle, can_boost and not vehicle.stalled
     update_boost(vehicle, tuning, is_down(controls.boost), can_boost and gear >= NEUTRAL, dt)
-    vehicle.parked &= axis == 0.0 and not vehicle.boosting
+    vehicle.parked &= axis == 0.0 and not vehicle.boosting and not has_torques
     if vehicle.parked and abs(speed) < PARKING_SPEED:
         brake = 1.0
-    if gear != NEUTRAL:
-        headroom = 1.0 - (
-            speed / top_speed if gear > NEUTRAL else -speed / min(tuning.reverse_speed, top_speed)
-        )
-        throttle *= clamp(headroom * (1.0 / _LIMITER_FADE), 0.0, 1.0)
-    return DriverInput(throttle * authority_of(vehicle, tuning), brake, is_down(controls.handbrake))
+    # Motors can drive against their gear, by `wheel_torque`.
+    is_backward = gear < NEUTRAL or (setup.layout != ENGINE and speed < 0.0)
+    headroom = 1.0 - speed / (-min(tuning.reverse_speed, top_speed) if is_backward else top_speed)
+    limiter = clamp(headroom * (1.0 / _LIMITER_FADE), 0.0, 1.0)
+    throttle *= authority_of(vehicle, tuning) * (limiter if gear != NEUTRAL else 1.0)
+    return DriverInput(throttle, brake, is_down(controls.handbrake), limiter, has_torques)

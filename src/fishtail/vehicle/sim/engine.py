@@ -8,7 +8,7 @@ from fishtail.vehicle.sim.tables import CURVE_NODES, SimParams
 @kernel
 def rev_share(setup: SimParams, speed: float) -> float:
     """From 0 at idle to 1 at the limiter."""
-    return clamp((speed - setup.idle_speed) / (setup.limiter_speed - setup.idle_speed), 0.0, 1.0)
+    return clamp((speed - setup.idle_speed) * setup.inverse_rev_range, 0.0, 1.0)
 
 
 @kernel

@@ -13,45 +13,33 @@ This gives the tyre its relaxation length. For a sliding speed w, in a substep o
 
 As the wheel stops rolling R grows without bound, and the spring alone holds the car, up to the friction
 ellipse (Fx / Dx)^2 + (Fy / Dy)^2 = 1.
+
+A tyre whose file has combined-slip terms takes its steady forces from those, in place of the shared curve.
 """
 
 import math
 
-from fishtail.compute.elementary import atan, exp, sin
 from fishtail.compute.expressions import multiply_add
-from fishtail.compute.kernels import kernel, outlined_kernel
+from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import any_of, where
 from fishtail.compute.vectors import clamp
 from fishtail.vehicle.sim.curves import normalised_force
 from fishtail.vehicle.sim.tables import Direction, SlipCurve, Tread, WheelScratch
 
-_CRAWL = 0.5  # m/s: slip is sliding over rolling speed, or over this if that is more
+CRAWL = 0.5  # m/s: slip is sliding over rolling speed, or over this if that is more
 _STICKING_SPEED = 0.3  # m/s: a slower slide of a wheel that does not roll ends at once
 _UNDAMPED_SPEED = 10.0  # m/s: rolling damps the body by then, and a damper would hide the relaxation length
+_SMOOTH_CHANGE = 0.03  # of the demand in a step, where that is about 1
 _LEAST_DEMAND = 1e-18  # squared
+_CAMBER_GRIP = 0.5  # the share of camber thrust that lasts up to the peak
+_CAMBER_LOSS = 4.0  # 1/rad^2: the share of the peak that a leaning tread loses
 _SLIGHT_SLIDE = 2.0  # m/s: slower sliding leaves a fainter mark
 
 
 @kernel
-def prepare_tyre(
-    tread: Tread, rest_load: float, corner: WheelScratch, grip: float, felt: float, dt: float
-) -> None:
-    """For the substeps, of `dt` each, once it is loaded. It feels the share `felt` of its slip angle."""
-    along, across = corner.along, corner.across
-    corner.sliding_across = -corner.side_speed * felt
-    rolling, pace = abs(corner.roll_speed), max(abs(corner.roll_speed), _CRAWL)
-    sliding = abs(corner.spin_rate * corner.radius - corner.roll_speed) + abs(corner.side_speed)
-    moving = min(rolling + max(sliding - _STICKING_SPEED, 0.0), pace)
-    damped = max(1.0 - rolling * (1.0 / _UNDAMPED_SPEED), 0.0)
-    _prepare(tread.along, along, tread.along.damper, rest_load, grip, pace, moving, dt)
-    _prepare(tread.across, across, tread.across.damper * damped, rest_load, grip, pace, moving, dt)
-    corner.best_sliding = tread.along.best_demand / along.demand_rate
-    corner.side_use = abs(corner.sliding_across) * across.demand_rate / tread.across.best_demand
-
-
-@kernel
-def load_built_in(tread: Tread, load: float, rest_load: float, corner: WheelScratch) -> None:
+def load_built_in(tread: Tread, load: float, corner: WheelScratch) -> None:
     """Set the curves that it has under this load."""
+    rest_load = corner.rest_load
     useful = load * rest_load / multiply_add(tread.load_sensitivity, load - rest_load, rest_load)
     _scale(tread.along, corner.along, useful)
     _scale(tread.across, corner.across, useful)
@@ -64,76 +52,85 @@ def _scale(direction: Direction, contact: SlipCurve, load: float) -> None:
     contact.skew = contact.sliding_shift = contact.force_shift = 0.0
 
 
-@outlined_kernel
-def load_measured(tread: Tread, load: float, side: float, corner: WheelScratch) -> None:
-    """As `load_built_in`, for one wheel. With a negative `side`, the tyre is its file's mirror image."""
-    known = clamp(load, tread.least_load, tread.greatest_load)
-    borne, excess = min(load, known), known / tread.nominal_load - 1.0
-    _shift(tread.along, corner.along, borne, excess, corner.roll_speed, 1.0)
-    _shift(tread.across, corner.across, borne, excess, corner.roll_speed, -1.0 if side < 0.0 else 1.0)
-    along, across = tread.along.stiffness, tread.across.stiffness
-    slip = (along[0] + along[1] * excess) * exp(min(along[2] * excess, 20.0))
-    cornering = across[0] * sin(across[2] * atan((1.0 + excess) / across[1])) / (1.0 + excess)
-    corner.along.stiffness, corner.across.stiffness = (
-        max(abs(slip), 0.1) * borne,
-        max(abs(cornering), 0.1) * borne,
-    )
+@kernel
+def lean_built_in(tread: Tread, corner: WheelScratch) -> None:
+    """Camber pushes it the way that it leans, and a little of it raises the peak on that side."""
+    across, thrust = corner.across, -tread.camber_stiffness * corner.camber
+    across.sliding_shift = thrust * abs(corner.roll_speed) / tread.across.stiffness[0]
+    helping = thrust * math.copysign(_CAMBER_GRIP, across.sliding_shift + corner.sliding_across)
+    across.peak *= max(1.0 + helping - _CAMBER_LOSS * corner.camber * corner.camber, 0.1)
 
 
 @kernel
-def _shift(
-    direction: Direction, contact: SlipCurve, load: float, excess: float, speed: float, side: float
-) -> None:
-    bends = direction.curvature
-    contact.peak = abs(direction.peak[0] + direction.peak[1] * excess) * load
-    contact.curvature = bends[0] + (bends[1] + bends[2] * excess) * excess
-    contact.skew = contact.curvature * direction.skew * side
-    contact.sliding_shift = (direction.slip_shift[0] + direction.slip_shift[1] * excess) * speed * side
-    rolling = clamp(speed / _CRAWL, -1.0, 1.0)
-    contact.force_shift = (
-        (direction.force_shift[0] + direction.force_shift[1] * excess) * load * rolling * side
-    )
+def prepare_tyre(tread: Tread, corner: WheelScratch, grip: float) -> None:
+    """Once it is loaded."""
+    along, across = corner.along, corner.across
+    _prepare(tread.along, along, grip, corner.pace)
+    _prepare(tread.across, across, grip, corner.pace)
+    corner.best_sliding = tread.along.best_demand / along.demand_rate
+    corner.side_use = abs(corner.sliding_across) * across.demand_rate / tread.across.best_demand
 
 
 @kernel
-def _prepare(
-    direction: Direction,
-    contact: SlipCurve,
-    damper: float,
-    rest_load: float,
-    grip: float,
-    pace: float,
-    moving: float,
-    dt: float,
-) -> None:
+def _prepare(direction: Direction, contact: SlipCurve, grip: float, pace: float) -> None:
     """The ground's grip lowers the peak and leaves the stiffness, so on ice the peak comes at less slip."""
-    spring, stiffness = direction.spring * dt, contact.stiffness
-    contact.shape, contact.inverse_shape = direction.shape, 1.0 / direction.shape
+    contact.shape, contact.inverse_shape = direction.shape, direction.inverse_shape
     contact.peak, contact.force_shift = max(contact.peak * grip, 1e-9), contact.force_shift * grip
-    contact.demand_rate = stiffness / (contact.peak * pace)
+    contact.pure_shift = contact.force_shift
+    contact.demand_rate = contact.stiffness / (contact.peak * pace)
+
+
+@kernel
+def prepare_carcass(tread: Tread, corner: WheelScratch, dt: float) -> None:
+    """For substeps of `dt` each."""
+    rolling = abs(corner.roll_speed)
+    sliding = abs(corner.spin_rate * corner.radius - corner.roll_speed) + abs(corner.side_speed)
+    moving = min(rolling + max(sliding - _STICKING_SPEED, 0.0), corner.pace)
+    damped = max(1.0 - rolling * (1.0 / _UNDAMPED_SPEED), 0.0)
+    _prepare_spring(corner.along, tread.along.spring * dt, tread.along.damper, corner.rest_load, moving)
+    _prepare_spring(
+        corner.across, tread.across.spring * dt, tread.across.damper * damped, corner.rest_load, moving
+    )
+
+
+@kernel
+def _prepare_spring(
+    contact: SlipCurve, spring: float, damper: float, rest_load: float, moving: float
+) -> None:
     contact.impedance = (spring + damper) * rest_load
     contact.uptake = spring / (spring + damper)
-    contact.leak = contact.impedance * moving / stiffness
+    contact.leak = contact.impedance * moving / contact.stiffness
     contact.total = 0.0
 
 
 @kernel
-def begin_substep(corner: WheelScratch, inertia: float, dt: float) -> None:
+def forward_sliding_of(corner: WheelScratch) -> float:
+    return multiply_add(corner.spin_rate, corner.radius, -corner.roll_speed)
+
+
+@kernel
+def begin_substep(corner: WheelScratch, may_be_measured: bool, dt: float) -> None:
     """Find the forces at the wheel's present spin, and let the road turn the wheel."""
-    along, across = corner.along, corner.across
-    forward_sliding = multiply_add(corner.spin_rate, corner.radius, -corner.roll_speed)
+    along, across, forward_sliding = corner.along, corner.across, forward_sliding_of(corner)
     forward_demand, side_demand = (
         forward_sliding * along.demand_rate,
         corner.sliding_across * across.demand_rate,
     )
-    forward, forward_kept = _force(along, forward_sliding, side_demand)
-    side, _ = _force(across, corner.sliding_across, forward_demand)
+    if may_be_measured:
+        forward_demand = where(corner.weighted, 0.0, forward_demand)
+        side_demand = where(corner.weighted, 0.0, side_demand)
+    forward, forward_kept, forward_used = _force(along, forward_sliding, side_demand, may_be_measured)
+    side, _, side_used = _force(across, corner.sliding_across, forward_demand, may_be_measured)
+    corner.slack = 1.0
+    if may_be_measured:
+        used = math.sqrt(multiply_add(forward_used, forward_used, side_used * side_used))
+        corner.slack = where(corner.weighted, max(used, 1.0), 1.0)
 
     scale = where(corner.loaded, within_ellipse(corner, forward, side), 0.0)
     _keep(across, side * scale)
     corner.forward_force = forward * scale
     corner.forward_slope = forward_kept * along.impedance * scale * corner.radius
-    corner.inertia = multiply_add(corner.forward_slope, corner.radius * dt, inertia)
+    corner.inertia = multiply_add(corner.forward_slope, corner.radius * dt, corner.wheel_inertia)
     corner.mobility = 1.0 / corner.inertia
     pull = (corner.forward_force + along.force_shift) * corner.radius
     corner.spin = corner.spin_rate - pull * dt * corner.mobility
@@ -142,7 +139,7 @@ def begin_substep(corner: WheelScratch, inertia: float, dt: float) -> None:
 @kernel
 def within_ellipse(corner: WheelScratch, forward: float, side: float) -> float:
     """The share of these forces that friction can give."""
-    room = corner.along.peak * corner.across.peak
+    room = corner.along.peak * corner.across.peak * corner.slack
     forward, side = forward * corner.across.peak, side * corner.along.peak
     used = multiply_add(forward, forward, side * side)
     outside = used > room * room
@@ -150,15 +147,19 @@ def within_ellipse(corner: WheelScratch, forward: float, side: float) -> float:
 
 
 @kernel
-def _force(contact: SlipCurve, sliding: float, other_demand: float) -> tuple[float, float]:
-    """The force, and the share of the carcass's own that the contact's sliding leaves of it."""
+def _force(
+    contact: SlipCurve, sliding: float, other_demand: float, may_be_measured: bool
+) -> tuple[float, float, float]:
+    """The force, the share of the carcass's own that sliding leaves of it, and how far up its curve it is."""
     sliding += contact.sliding_shift
     own = sliding * contact.demand_rate
     demand = math.sqrt(multiply_add(own, own, multiply_add(other_demand, other_demand, _LEAST_DEMAND)))
     curvature = min(contact.curvature - contact.skew * math.copysign(1.0, sliding), 1.0)
     given = normalised_force(demand * contact.inverse_shape, contact.shape, curvature)
+    if may_be_measured:
+        given *= contact.weight
     kept = given / multiply_add(contact.leak, demand, given)
-    return kept * multiply_add(contact.impedance, sliding, contact.held), kept
+    return kept * multiply_add(contact.impedance, sliding, contact.held), kept, given
 
 
 @kernel
@@ -172,9 +173,40 @@ def end_substep(corner: WheelScratch, dt: float) -> None:
     """Once the drive and the brake have had their say on the spin."""
     along = corner.along
     force = multiply_add(corner.forward_slope, corner.spin - corner.spin_rate, corner.forward_force)
-    _keep(along, clamp(force, -along.peak, along.peak))
+    _keep(along, clamp(force, -along.peak * corner.slack, along.peak * corner.slack))
     corner.spin_rate = corner.spin
     corner.turned += corner.spin * dt
+
+
+@kernel
+def is_rough(corner: WheelScratch) -> bool:
+    """Whether this step took it so far round a bend of its curve that one straight line would not do."""
+    rate = corner.along.demand_rate
+    change = abs(corner.spin_rate - corner.first_spin) * corner.radius * rate
+    along, across = (
+        abs(forward_sliding_of(corner)) * rate,
+        abs(corner.sliding_across) * corner.across.demand_rate,
+    )
+    return any_of(
+        corner.loaded & (change * min(along + change, 1.0) > _SMOOTH_CHANGE * (1.0 + along + across))
+    )
+
+
+@kernel
+def built_in_torque(tread: Tread, corner: WheelScratch, load: float, side_force: float) -> float:
+    """The aligning torque. The trail grows with the contact patch, and is gone at the most force."""
+    forward_use = forward_sliding_of(corner) / corner.best_sliding
+    unused = max(
+        1.0 - math.sqrt(multiply_add(forward_use, forward_use, corner.side_use * corner.side_use)), 0.0
+    )
+    trail = tread.pneumatic_trail * math.sqrt(load / corner.rest_load) * unused * unused
+    return -trail * side_force * rolling_of(corner)
+
+
+@kernel
+def rolling_of(corner: WheelScratch) -> float:
+    """1 forward and -1 backward. It fades at a crawl, with all that comes of rolling."""
+    return clamp(corner.roll_speed * (1.0 / CRAWL), -1.0, 1.0)
 
 
 @kernel

@@ -7,6 +7,7 @@ from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import circle
+from fishtail.view.models.parts import view_scale
 from fishtail.view.palette import TO_SUN
 from fishtail.world.drawing import BodyLayout, Drawing
 from fishtail.world.queries import Hits
@@ -53,16 +54,26 @@ class Shadows:
         points = self._hulls @ (np.ascontiguousarray(axes.transpose(0, 2, 1)) @ throw)
         directions = _DIRECTIONS @ (_flattening(axes) @ level)
         furthest = (directions @ points.transpose(0, 2, 1)).argmax(axis=2)
-        middles = ground.point + normals * _LIFT + throw[:, 2] * np.where(lying, ground.distance, 0)[:, None]
+        middles = (
+            ground.point
+            + normals * (_LIFT * self._scales)
+            + throw[:, 2] * np.where(lying, ground.distance, 0)[:, None]
+        )
         outline = points.reshape(-1, 3).take(furthest + self._starts, axis=0) + middles[:, None]
         self._colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[
             :, None
         ]
-        self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), self._colours)
+        self._pool.show(
+            np.concatenate([outline, outline + directions * (_PENUMBRA * self._scales[:, None])], axis=1),
+            self._colours,
+        )
 
     def _refit(self, layout: BodyLayout) -> None:
         hulls = [_outline_points(spec) for spec in layout.specs]
         most = max(map(len, hulls), default=1)
+        self._scales = np.array(
+            [[view_scale(s) if isinstance(s, ChassisSpec) else 1.0] for s in layout.specs]
+        ).reshape(-1, 1)
         self._hulls = np.array([np.resize(hull, (most, 3)) for hull in hulls]).reshape(-1, most, 3)
         self._starts = most * np.arange(len(hulls))[:, None]
         self._colours = np.full((len(hulls), 2 * _CORNERS, 4), (10, 16, 38, 0), np.uint8)

@@ -5,6 +5,7 @@ import numpy as np
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
+from fishtail.view.models.parts import view_scale
 from fishtail.world.drawing import BodyLayout
 
 MAX_QUADS = 1200
@@ -82,4 +83,4 @@ class TyreMarks:
 
 
 def _width(spec: ChassisSpec) -> float:
-    return 0.12 if spec.single_track else 0.32 if spec.mass >= _TRUCK_MASS else 0.22
+    return 0.12 if spec.single_track else 0.32 if spec.mass >= _TRUCK_MASS else 0.22 * view_scale(spec)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.spec.vehicle import VehicleSpec, limiter_speed
 from fishtail.view import palette
 from fishtail.view.geometry.mesh import MeshBuilder, about
 from fishtail.view.geometry.nodes import NodePath
@@ -41,7 +41,7 @@ class Instruments:
         self.gear.set({-1: "R", 0: "N"}.get(gear, str(gear)))
         self.revs.set(f"{round(engine_speed * 30 / math.pi / 50) * 50:,} rpm")
         self.assist.set(f"assist {driving['assist']:.0%}")
-        self._bar.set(engine_speed / spec.engine.limiter_speed)
+        self._bar.set(engine_speed / limiter_speed(spec))
         states = {name: (getattr(spec.aids, aid), driving[f"{aid}_active"]) for name, aid in _LAMPS.items()}
         states["DRIFT"], self.lit = (driving["assist"] > 0, driving["drifting"]), []
         for name, (fitted, active) in states.items():

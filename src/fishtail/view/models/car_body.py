@@ -239,7 +239,8 @@ class _Builder:
         lamps = (top - 0.04 - depth, top - 0.04)
         bumper = (c.floor + 0.03, c.floor + min(0.34 * (top - c.floor), 0.28))
         parts.lamps.pair((c.nose - 0.05, c.nose + 0.015), (half * 0.58, half * 0.96), lamps, p.HEADLAMP)
-        parts.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), (bumper[1] + 0.04, lamps[1]), p.BLACK)
+        grille = (lamps[1] - 0.025 if self.spec.motors else bumper[1] + 0.04, lamps[1])
+        parts.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), grille, p.BLACK)
         parts.body.box((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
         if c.tail <= 0.1 - self.spec.length / 2:
             top = min(self._section(c.tail)[-1][1], c.floor + 0.8)
@@ -248,7 +249,7 @@ class _Builder:
             parts.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
             plate = (bumper[1] + 0.04, bumper[1] + 0.15)
             parts.detail.box((c.tail - 0.015, c.tail), about(0, 0.22), plate, p.WHITE)
-            for side in (1, -1):
+            for side in () if self.spec.motors else (1, -1):
                 parts.exhaust((c.tail - 0.03, side * half * 0.5, c.floor + 0.15))
         size = 1.0 if c.roof - c.belt < 0.75 else 2.2
         mirror = (c.cowl - 0.3, c.cowl - 0.22), (c.half * 0.92, c.half + 0.13)

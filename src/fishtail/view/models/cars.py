@@ -46,6 +46,10 @@ def build_car(parts: ModelParts, spec: VehicleSpec, paint: Paint) -> None:
         car_body = _off_roader(parts, spec, paint)
     elif spec.livery == "rally":
         car_body = _rally_car(parts, spec, paint)
+    elif spec.motors:
+        car_body = replace(plain_car_body(spec, 1.5, 2.1), nose_drop=0.26, tail_drop=0.0, taper=0.17)
+        smooth = replace(paint, roof=p.BLACK, bumpers=p.shade(paint.body, 0.85), rims=p.STEEL)
+        build_car_body(parts, spec, car_body, paint if spec.livery else smooth)
     elif spec.model == "sim" and spec.roof_height < _LOW_ROOF:
         car_body = _grand_tourer(parts, spec, paint)
     elif spec.engine_placement != "front":

@@ -38,7 +38,7 @@ _OWNERS_COLOURS = (
 _FIRST_COLOURS = {
     **{"muscle": 0, "sedan": 1, "sports": 2, "compact": 3, "box-truck": 4, "suv": 5, "buggy": 6, "van": 7},
     **{"motorbike": 8, "pickup": 9, "scooter": 10, "bicycle": 1, "semi": 2, "offroader": 4},
-    **{"gt": 8, "hatchback": 6},
+    **{"gt": 8, "hatchback": 6, "electric": 3, "formula-student": 2, "f1tenth": 0},
 }
 
 

@@ -10,6 +10,8 @@ from fishtail.view.palette import Colour
 
 DOOR_SWING = math.radians(65)
 
+_MODEL_CAR_LENGTH, _USUAL_LENGTH = 1.0, 2.5  # m: nobody fits in one that is shorter than the first
+
 
 @dataclass(frozen=True)
 class Paint:
@@ -83,6 +85,11 @@ class ModelParts(Panel):
         ):
             tip = 2.3 if radius < 0.1 else 0.05
             self.flames.rod((x - start * size, y, z), (x - end * size, y, z), radius * size, colour, 6, tip)
+
+
+def view_scale(chassis: ChassisSpec) -> float:
+    """1, or for a model car how much smaller its details, its marks and its camera's distance are."""
+    return chassis.length / _USUAL_LENGTH if chassis.length < _MODEL_CAR_LENGTH else 1.0
 
 
 def wheel_radii(chassis: ChassisSpec) -> list[tuple[float, float]]:

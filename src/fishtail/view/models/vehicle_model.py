@@ -14,8 +14,8 @@ from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, Point, area_vector, placed, scaled
 from fishtail.view.geometry.nodes import NodePath
-from fishtail.view.models import bikes, cars, open_frames, trailers, trucks
-from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel
+from fishtail.view.models import bikes, cars, open_frames, racers, trailers, trucks
+from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel, view_scale
 from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
 
@@ -80,7 +80,7 @@ def _filled(parts: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, oc
     _builder_for(spec)(parts, spec, paint)
     if spec.deck:
         trailers.build_deck(parts, spec, paint)
-    for seat in range(min(occupants, len(spec.seats))):
+    for seat in range(min(occupants, len(spec.seats)) if view_scale(spec) == 1 else 0):
         (parts.detail if spec.doors else parts.body).add(occupant(spec, seat, parts.headroom))
     return parts
 
@@ -92,7 +92,9 @@ def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> N
     for panel in (parts, *parts.leaves):
         for polygon, colour in zip(panel.body.polygons, panel.body.colours, strict=True):
             area = area_vector(polygon)
-            if colour != palette.INTERIOR and math.hypot(*area) > max(_MIN_AREA, -1.2 * area[2]):
+            if colour != palette.INTERIOR and math.hypot(*area) > max(
+                _MIN_AREA * view_scale(spec) ** 2, -1.2 * area[2]
+            ):
                 mesh.face(polygon, colour)
         for polygon in panel.glass.polygons:
             mesh.face(polygon, _DISTANT_GLASS)
@@ -107,6 +109,10 @@ def built_wheels(spec: ChassisSpec, paint: Paint) -> list[NodePath]:
 def _builder_for(spec: VehicleSpec) -> Callable[[ModelParts, VehicleSpec, Paint], None]:
     if spec.single_track:
         return bikes.build_bike
+    if view_scale(spec) < 1:
+        return racers.build_model_car
+    if not spec.doors and len(spec.seats) == 1 and spec.downforce_area > 0:
+        return racers.build_single_seater
     if not spec.doors or not spec.cabin:
         radii = [axle.wheel_radius or spec.wheel_radius for axle in spec.axles]
         return open_frames.build_tractor if radii[-1] > 1.3 * radii[0] else open_frames.build_buggy

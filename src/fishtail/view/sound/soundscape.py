@@ -9,7 +9,7 @@ import numpy as np
 from fishtail.city.render_state import CityRenderState
 from fishtail.city.state.tables import DOWN
 from fishtail.level.level import Level
-from fishtail.spec.vehicle import VehicleSpec
+from fishtail.spec.vehicle import VehicleSpec, limiter_speed
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.people.postures import stride_frequency
 from fishtail.view.people.weapon_looks import look_of
@@ -26,6 +26,7 @@ _MAX_SHOTS = 4  # that start on one frame
 # The street model has no gearbox. These shares of the top speed are where one is heard to change up.
 _GEAR_TOPS = (0.22, 0.4, 0.6, 0.8, 1.1)
 _IDLE = 0.22  # of the highest revs
+_WHINE_HZ = 600.0  # at the motors' limiter
 _FIRINGS_A_TURN = 2.5
 
 
@@ -104,7 +105,7 @@ class Soundscape:
             return
         throttle = abs(float(driving["throttle"]))
         if spec.model == "sim":
-            revs = float(driving["engine_speed"]) / spec.engine.limiter_speed
+            revs = float(driving["engine_speed"]) / limiter_speed(spec)
             throttle *= float(driving["throttle"] > 0 or driving["gear"] < 0)  # Or else it is braking.
         else:
             tread = float(np.abs(drawing.wheels["spin_rate"][own] * drawing.layout.radii[own]).max())
@@ -128,6 +129,10 @@ class Soundscape:
         redline = min(
             max(215 * (1400 / spec.mass) ** 0.25, 110), 340
         )  # Hz: big engines growl and small ones buzz
+        if spec.motors:  # A quiet whine, which is silent at rest.
+            return (0.03 + 0.07 * self._effort) * min(8 * self._revs, 1.0), (
+                0.1 + self._revs
+            ) * _WHINE_HZ / ENGINE_HZ
         if spec.model == "sim":
             redline = _FIRINGS_A_TURN * spec.engine.limiter_speed / math.tau
         return 0.14 + 0.14 * self._effort + 0.07 * self._revs, self._revs * redline / ENGINE_HZ

@@ -206,7 +206,12 @@ class Recorder:
         curvatures = np.zeros(len(body_params) + 1)  # The last takes the unused indices.
         curvatures[vehicle_params["body"]] = body_store.vehicles.rows["curvature"]
         curvature = np.repeat(curvatures[:-1], body_params["wheel_count"])
-        wheels["steer"] = wheel_steer(curvature, wheel_params["steer_arm"], wheel_params["position"][:, 1])
+        wheels["steer"] = wheel_steer(
+            curvature,
+            wheel_params["steer_arm"],
+            wheel_params["ackermann_arm"],
+            body_store.wheels.rows["steer_offset"],
+        )
         return wheels
 
     def _driving(self) -> Rows:

@@ -20,14 +20,9 @@ from fishtail.world.storage.compounds import compound_of
 
 _FORMS = {"box": HULL, "ball": BALL, "barrel": BARREL, "cone": CONE}
 _LATER_FIELDS = (
-    "gltf_forward",
-    "air_control",
-    "restitution",
-    "shapes",
-    "coupling",
-    "deck",
-    "kingpin_height",
-    "style",
+    *("gltf_forward", "air_control", "restitution", "shapes", "coupling", "deck", "kingpin_height", "style"),
+    *("motors", "front_geometry", "rear_geometry", "caster", "ackermann"),
+    *("camber_stiffness", "pneumatic_trail", "camber", "combined", "aligning"),
 )
 _BALL_BOUNCE = 0.6
 _PROP_DRAG = 1e-3  # 1/m, for a terminal speed of about 100 m/s
@@ -72,11 +67,19 @@ def spec_digest(spec: AnySpec) -> bytes:
     return hashlib.sha256(encode(_counted_fields(spec))).digest()
 
 
-def _counted_fields(spec: AnySpec) -> dict[str, Any]:
+def _counted_fields(spec: msgspec.Struct) -> dict[str, Any]:
+    defaults = _later_defaults(type(spec))
     return {
-        name: _counted_fields(value) if isinstance(value, TrailerSpec) else value
+        name: _counted_fields(value) if isinstance(value, msgspec.Struct) else value
         for name, value in msgspec.structs.asdict(spec).items()
-        if not (name in _LATER_FIELDS and value is None)
+        if not (name in defaults and value == defaults[name])
+    }
+
+
+@functools.cache
+def _later_defaults(kind: Any) -> dict[str, Any]:
+    return {
+        field.name: field.default for field in msgspec.structs.fields(kind) if field.name in _LATER_FIELDS
     }
 
 

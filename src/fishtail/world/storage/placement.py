@@ -165,7 +165,7 @@ def set_down(
         _hitch(tables, site, row, grounded)
 
     vehicle.grip_front, vehicle.grip_rear = tuning.grip_front, tuning.grip_rear
-    vehicle.steering = vehicle.curvature = vehicle.previous_curvature = 0.0
+    vehicle.steering = vehicle.curvature = vehicle.previous_curvature = vehicle.steering_torque = 0.0
     vehicle.wheelspin_front = vehicle.wheelspin_rear = vehicle.fall_speed = vehicle.stun_time = 0.0
     vehicle.drift, vehicle.drifting, vehicle.stalled = 0.0, False, False
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
@@ -202,6 +202,7 @@ def _rest_wheel(wheel: WheelState, mount: WheelParams, surface: int, speed: floa
     wheel.contact, wheel.surface, wheel.spin_rate = grounded, surface, speed / mount.radius
     wheel.forward_force = wheel.side_force = wheel.force_limit = wheel.slip = 0.0
     wheel.held_forward = wheel.held_side = wheel.side_speed = 0.0
+    wheel.steer_offset = wheel.camber = wheel.aligning_torque = 0.0
     wheel.roll_speed = speed
 
 

@@ -21,8 +21,8 @@ from fishtail.world.storage.towing import bring_trailers
 COOLDOWN = 0.5  # s
 
 _SIM_STATE = (
-    *("engine_speed", "gear", "shift_time", "eagerness", "pull", "drift", "drifting"),
-    *("abs_active", "traction_control_active", "stability_control_active"),
+    *("engine_speed", "gear", "shift_time", "eagerness", "pull", "road_load", "drift", "drifting"),
+    *("abs_active", "traction_control_active", "stability_control_active", "steering_torque"),
 )
 _RINGS_SEARCHED = 6  # round the nearest spawn, when all are taken
 
@@ -79,7 +79,8 @@ def _replace_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) 
     old_blueprint_rows = body_store.body_params.rows[["centre", "hitch"]][rows].copy()
 
     old_radii = body_store.wheel_params.rows["radius"][body_store.wheels_of(rows)].copy()
-    if spec.model != entry.spec.model:
+    old_wheels["steer_offset"] = old_wheels["camber"] = 0.0  # A car with no geometry never writes them.
+    if (spec.model, bool(spec.motors)) != (entry.spec.model, bool(entry.spec.motors)):
         _forget_model(body_store.vehicles.rows[entry.index], old_wheels, spec)
 
     trailer_id = (entry.trailer_id or simulation.new_id()) if spec.trailer else 0
@@ -110,10 +111,11 @@ def _replace_spec(simulation: SimulationState, entry: Entry, spec: VehicleSpec) 
 
 
 def _forget_model(vehicle: np.void, wheels: Rows, spec: VehicleSpec) -> None:
-    """Clear what only the other model keeps. A `sim` car then starts its engine on its next tick."""
+    """Clear what only the other model or drive keeps. A `sim` car then starts its engine on its next tick."""
     for name in _SIM_STATE:
         vehicle[name] = 0
     vehicle["grip_front"], vehicle["grip_rear"] = spec.grip_front, spec.grip_rear
+    wheels["aligning_torque"] = 0.0
     wheels["held_forward"], wheels["held_side"] = wheels["forward_force"], wheels["side_force"]
 
 
