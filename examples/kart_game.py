@@ -1,23 +1,20 @@
-"""A three-lap kart race with checkpoints, boost pads and rivals, on Fishtail's public interface alone.
+"""A three-lap kart race with boost pads and rivals, on Fishtail's public interface alone.
 
-The arrow keys drive, space drifts, R goes back to the last checkpoint, and Enter starts again.
-The rules are one system, so the restart is just a snapshot.
+The arrow keys drive, space drifts, R goes back to the road, and Enter starts again.
+The race and the rivals are systems, so the restart is just a snapshot.
 """
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
 
 import fishtail as ft
 
 LAPS = 3
-COUNTDOWN = 3.0  # s
-RESCUE_AFTER = 9.0  # s between gates, after which a rival counts as stuck
 ROAD_WIDTH = 13.0
 PAD_KICK = 9.0  # m/s
 POINTS = 120  # along the centre line; everything on the track is placed by its point
-CHECKPOINTS = (20, 40, 60, 80, 100, 0)  # The last is the finish line.
+GATES = (20, 40, 60, 80, 100, 0)  # The last is the finish line.
 PADS = {8: 2.5, 47: -2.5, 88: 0.0}  # metres to the left of the centre line
 
 KART = ft.load_vehicle("buggy").replace(
@@ -57,7 +54,7 @@ def place(point: int, left: float = 0.0) -> tuple[tuple[float, float], float]:
 
 
 def track() -> ft.Level:
-    """A ribbon of tarmac with kerbs, on grass, and a gate at each checkpoint."""
+    """A ribbon of tarmac with kerbs, on grass, with gates over it."""
     half = ROAD_WIDTH / 2
     lanes = (-half - 0.8, -half, half, half + 0.8)
     vertices = [(*place(point, left)[0], 0.03) for point in range(POINTS) for left in lanes]
@@ -68,7 +65,7 @@ def track() -> ft.Level:
             triangles += [(near, far, far + 1), (near, far + 1, near + 1)]
             surfaces += [lane != 1 and point % 2] * 2
     parts = [ft.Plane(surface="grass"), ft.Mesh(vertices, triangles, ("tarmac", "concrete"), surfaces)]
-    for point in CHECKPOINTS:
+    for point in GATES:
         at, heading = place(point)
         parts += [
             ft.Box(place(point, left)[0], (0.5, 0.5, 5), heading=heading) for left in (-half - 3, half + 3)
@@ -78,82 +75,46 @@ def track() -> ft.Level:
     for point, left in PADS.items():
         at, heading = place(point, left)
         parts.append(ft.Wedge((*at, 0.03), (5, 4, 0.04), heading=heading, name="ramp"))
-    return ft.Level(parts, name="kart track")
+    route = ft.Route(CENTRE_LINE, half, half, closed=True)
+    return ft.Level(parts, name="kart track", routes={"main": route})
 
 
-@dataclass
-class Standings:
-    passed: dict[int, int] = field(default_factory=dict)  # checkpoints so far, by kart id
-    last_gate_times: dict[int, float] = field(default_factory=dict)
-    finish_times: dict[int, float] = field(default_factory=dict)
+class Pads:
+    """A rule of this game's own. It is a system with no state."""
 
-
-class Race:
-    """The rules. Checkpoints count only in order, so a short cut gains nothing."""
-
-    def __init__(self, world: ft.World, karts: int = 4) -> None:
-        self.karts = [world.spawn(KART, *place(i - karts, 2.5 if i % 2 else -2.5)) for i in range(karts)]
-        self.state = Standings({kart.id: 0 for kart in self.karts})
-        for point in CHECKPOINTS:
-            world.add_zone(f"checkpoint {point}", place(point)[0], (2, ROAD_WIDTH + 6), place(point)[1])
+    def __init__(self, world: ft.World) -> None:
         for point, left in PADS.items():
             world.add_zone(f"pad {point}", place(point, left)[0], (5, 4), place(point)[1])
 
-    def before(self, world: ft.World) -> None:
-        for number, rival in enumerate(self.karts[1:]):
-            drive_round(rival, pace=0.8 + 0.08 * number)
-            if world.time > self.state.last_gate_times.get(rival.id, COUNTDOWN) + RESCUE_AFTER:
-                next_gate = CHECKPOINTS[self.state.passed[rival.id] % len(CHECKPOINTS)]
-                rival.place(*place(next_gate - 1), speed=10)
-                self.state.last_gate_times[rival.id] = world.time
-        if world.time < COUNTDOWN:
-            for kart in self.karts:
-                kart.drive(brake=1.0)
-
     def after(self, world: ft.World, events: list) -> None:
         for event in events:
-            if not isinstance(event, ft.ZoneEntered):
-                continue
-            kart, passed = world.get(event.id), self.state.passed[event.id]
-            if event.zone.startswith("pad"):
-                kart.apply_impulse(
-                    np.array([math.cos(kart.heading), math.sin(kart.heading), 0]) * KART.mass * PAD_KICK
-                )
-            elif event.zone == f"checkpoint {CHECKPOINTS[passed % len(CHECKPOINTS)]}":
-                self.state.passed[event.id] = passed + 1
-                self.state.last_gate_times[event.id] = world.time
-                if passed + 1 == LAPS * len(CHECKPOINTS):
-                    self.state.finish_times[event.id] = world.time - COUNTDOWN
-
-    def go_back(self, kart: ft.Vehicle) -> None:
-        kart.place(*place(CHECKPOINTS[self.state.passed[kart.id] % len(CHECKPOINTS) - 1]))
-
-    def position_of(self, kart: ft.Vehicle) -> int:
-        def lead(other: ft.Vehicle) -> tuple[float, int, float]:
-            passed = self.state.passed[other.id]
-            to_go = math.dist(other.position[:2], place(CHECKPOINTS[passed % len(CHECKPOINTS)])[0])
-            return self.state.finish_times.get(other.id, math.inf), -passed, to_go
-
-        return sorted(self.karts, key=lead).index(kart) + 1
-
-    def caption(self, world: ft.World, kart: ft.Vehicle) -> str:
-        if world.time < COUNTDOWN:
-            return str(math.ceil(COUNTDOWN - world.time))
-        position = f"{self.position_of(kart)} of {len(self.karts)}"
-        if kart.id in self.state.finish_times:
-            return f"Finished {position} in {self.state.finish_times[kart.id]:.2f} s. Enter races again."
-        lap, gate = divmod(self.state.passed[kart.id], len(CHECKPOINTS))
-        clock = f"{world.time - COUNTDOWN:.1f} s"
-        return f"Lap {lap + 1}/{LAPS}    Gate {gate + 1}/{len(CHECKPOINTS)}    {position}    {clock}"
+            if isinstance(event, ft.ZoneEntered):
+                kart = world.get(event.id)
+                ahead = np.array([math.cos(kart.heading), math.sin(kart.heading), 0])
+                kart.apply_impulse(ahead * KART.mass * PAD_KICK)
 
 
-def drive_round(kart: ft.Vehicle, pace: float) -> None:
-    """Aim a little way up the road."""
-    here = kart.position[:2]
-    nearest = int(np.linalg.norm(CENTRE_LINE - here, axis=1).argmin())
-    dx, dy = np.subtract(place(nearest + 3, 2.0 if kart.id % 2 else -2.0)[0], here)
-    off_course = math.remainder(math.atan2(dy, dx) - kart.heading, math.tau)
-    kart.drive(throttle=min(pace * KART.top_speed - kart.speed, 1.0), steer=2.5 * off_course)
+def set_up() -> tuple[ft.World, ft.Race, ft.Vehicle]:
+    """The player starts last."""
+    world = ft.World(track())
+    *rivals, player = (world.spawn(KART) for _ in range(4))
+    race = world.add_system(ft.Race([*rivals, player], laps=LAPS, countdown=3, sectors=len(GATES), grid=True))
+    for number, rival in enumerate(rivals):
+        world.add_system(ft.Pilot(rival, pace=0.95 - 0.07 * number, racing=True))
+    world.add_system(Pads(world))
+    return world, race, player
+
+
+def caption(race: ft.Race, kart: ft.Vehicle) -> str:
+    if race.time < 0:
+        return str(math.ceil(-race.time))
+    status = race.status(kart)
+    position = f"{status.position} of {len(race.standings)}"
+    if status.finish_time is not None:
+        return f"Finished {position} in {status.finish_time:.2f} s. Enter races again."
+    if status.wrong_way or status.off_course:
+        return "Wrong way. R goes back to the road."
+    return f"Lap {status.lap}/{LAPS}    Gate {status.sector}/{len(GATES)}    {position}    {race.time:.1f} s"
 
 
 def main() -> None:
@@ -163,15 +124,14 @@ def main() -> None:
 
     from fishtail.view import WorldView
 
-    world = ft.World(track())
-    race = world.add_system(Race(world))
-    player, grid = race.karts[0], world.snapshot()
+    world, race, player = set_up()
+    grid = world.snapshot()
 
     base = ShowBase()
     base.disable_mouse()
     view = WorldView(world, base.render, base.camera)
     view.follow(player)
-    caption = OnscreenText(pos=(0, 0.85), scale=0.08, fg=(1, 1, 1, 1), bg=(0, 0, 0, 0.5), mayChange=True)
+    text = OnscreenText(pos=(0, 0.85), scale=0.08, fg=(1, 1, 1, 1), bg=(0, 0, 0, 0.5), mayChange=True)
 
     def update(task):
         down = base.mouseWatcherNode.is_button_down
@@ -182,11 +142,11 @@ def main() -> None:
         )
         seconds = ClockObject.get_global_clock().dt
         view.update(seconds, world.advance(seconds))
-        caption.text = race.caption(world, player)
+        text.text = caption(race, player)
         return task.cont
 
     base.task_mgr.add(update)
-    base.accept("r", race.go_back, [player])
+    base.accept("r", race.recover, [player])
     base.accept("enter", world.restore, [grid])
     base.accept("escape", base.userExit)
     base.run()

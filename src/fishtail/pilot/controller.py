@@ -8,9 +8,10 @@ from fishtail.compute.elementary import sin
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Bytes, Table
 from fishtail.compute.spans import as_table, window
-from fishtail.compute.vectors import Axes, Vec3, axes_of, clamp, cross, dot, quat, vec
+from fishtail.compute.vectors import Axes, Vec3, clamp, dot, vec
 from fishtail.pilot.pedals import safe_deceleration, set_pedals
 from fishtail.pilot.racing.driver import racing_error, racing_speed
+from fishtail.pilot.racing.grip import steer_by_slip, within_grip
 from fishtail.pilot.racing.racecraft import update_racecraft
 from fishtail.pilot.racing.righting import right_car
 from fishtail.pilot.tables import (
@@ -22,7 +23,7 @@ from fishtail.pilot.tables import (
     station_at,
 )
 from fishtail.pilot.terrain_speed import CRAWL_SPEED, terrain_speed_limit
-from fishtail.pilot.tracking import LineError, correction_for, line_error, locate_pilot
+from fishtail.pilot.tracking import CarMotion, LineError, correction_for, line_error, locate_pilot, motion_of
 from fishtail.pilot.traffic import clamp_dodge, update_traffic
 from fishtail.vehicle.pedals import top_speed_of
 from fishtail.vehicle.steering import steer_for
@@ -33,7 +34,6 @@ from fishtail.vehicle.tables import (
     Model,
     State,
     VehicleParams,
-    VehicleState,
     WheelState,
 )
 
@@ -45,13 +45,15 @@ _CAUTIOUS_PACE = 0.5
 _GENTLE_BRAKING = 0.25  # of gravity, for planned stops
 
 _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
+_FRONT_PREVIEW = 0.04  # s, for the tyres to take up their force
 _SIM_LAG = 0.007  # s for each m/s, while real tyres take up their slip angle
 _YAW_FEEDBACK = 1.5
 _DODGE_RATE = 3.0  # m/s
 _DODGE_SLOWING = 0.015  # of its speed, for each metre off its line
 _SPEED_GAIN, _RACING_SPEED_GAIN = 4.0, 7.0  # 1/s
-_TRACTION_SHARE, _RACING_TRACTION_SHARE = 0.85, 0.97
-_SIM_FEEDBACK_SPEED = 8.0  # m/s
+_TRACTION_SHARE = 0.85
+_RACING_TRACTION_SHARES = (0.97, 1.0)  # A `sim` tyre grips better along than across.
+_FEEDBACK_SPEED = 8.0  # m/s
 _ACCELERATION_PER_SPARE_STEER = 15.0  # m/s^2 for each share of the steering that is left
 
 _UNSTABLE_ROLL, _UNSTABLE_PITCH, _UNSTABLE_SPIN = sin(0.4), sin(0.6), 1.0
@@ -93,90 +95,99 @@ def _drive(
     stations: Table[Station],
     tick: int,
 ) -> None:
-    index, options = pilot_params.vehicle, model.options[0]
-    vehicle_params, controls, vehicle = model.vehicles[index], state.controls[index], state.vehicles[index]
-    body, params = state.bodies[vehicle_params.body], model.bodies[vehicle_params.body]
-    axes, scale = axes_of(quat(body.orientation)), pilot_params.scale
-    speed = dot(axes.forward, vec(body.velocity))
-    rear = vec(body.position) + axes.forward * vehicle_params.rear_x
+    index, options, scale = pilot_params.vehicle, model.options[0], pilot_params.scale
+    tuning, controls, vehicle = model.vehicles[index], state.controls[index], state.vehicles[index]
+    body, params = state.bodies[tuning.body], model.bodies[tuning.body]
+    car, pace = motion_of(body, tuning, options.dt), math.sqrt(scale)
     wheels = state.wheels[params.first_wheel : params.first_wheel + params.wheel_count]
+    _look_round(model, state, terrain, tree, pilot_params, pilot, stations, car, tick)
+    here = stations[station_at(pilot_params, pilot.station)]
 
-    centre = vec(body.position) + axes.forward * params.centre[0]
-    relocated = locate_pilot(pilot_params, pilot, stations, rear, centre, axes)
-    here, period = (
-        stations[station_at(pilot_params, pilot.station)],
-        max(round(_TRAFFIC_PERIOD / options.dt), 1),
+    has_full_lock = pilot_params.racing and tuning.sim and not vehicle.assist
+    is_fast = car.speed > _FEEDBACK_SPEED * pace * (0.5 if pilot_params.racing else 1.0)
+    lag = tuning.sim * _SIM_LAG * abs(car.speed) * (1.0 - tuning.turn_assisted * vehicle.assist / 2)
+    error = _error_of(
+        pilot_params, pilot, stations, tuning, params, car, lag, has_full_lock and is_fast, options.dt
     )
+    curvature = error.curvature + correction_for(pilot_params, error, car.speed, lag)
+
+    top_speed = top_speed_of(vehicle, tuning, 0)
+    target, feed_forward = _target_speed(
+        pilot_params, pilot, stations, car.rear, error, car.speed, top_speed, options.gravity
+    )
+    if pilot_params.rough and not here.is_jump and _is_unstable(body, car.axes, wheels, here.bank):
+        target, feed_forward = min(target, CRAWL_SPEED * pace / 2), 0.0
+    is_done = tick >= pilot.expiry or pilot.finished
+    # A racing pilot also backs away from a car that keeps it waiting.
+    wanted = (target if pilot_params.racing else min(target, pilot.traffic_speed)) * (not is_done)
+    if pilot.traffic_speed < target:
+        target, is_closing = pilot.traffic_speed, car.speed > pilot.traffic_speed
+        feed_forward = -pilot.traffic_braking * clamp(1.0 + (car.speed - target) / pace, 0.0, 1.0)
+        pilot.traffic_speed = max(target - pilot.traffic_braking * options.dt * is_closing, 0.0)
+    if _update_unstuck(pilot, car.speed / pace, wanted / pace, options.dt):
+        target, feed_forward, curvature = -_REVERSE_SPEED * pace, 0.0, -curvature
+
+    controls.handbrake = controls.boost = controls.drift = 0.0
+    controls.gear, controls.full_lock = AUTOMATIC_GEAR, has_full_lock
+    if has_full_lock and is_fast:
+        controls.steer = steer_by_slip(here, tuning, error, car, scale, options.gravity)
+    else:
+        needed = _curvature_to_steer(here, tuning, car, curvature, is_fast, options.gravity)
+        controls.steer = steer_for(tuning, vehicle, needed, car.speed, has_full_lock)
+    may_hop = pilot_params.racing and not (tuning.towing or vehicle.is_towing)
+    pilot.is_righting = may_hop and right_car(
+        pilot, body, params, car.axes, scale, options.gravity, options.dt
+    )
+    if is_done or (target == 0.0 and abs(car.speed) < 0.5):
+        controls.throttle, controls.brake = 0.0, 1.0
+        return
+
+    # Gravity is fed forward from the present pitch. From the grade ahead, it would stall before a crest.
+    gain = _RACING_SPEED_GAIN if pilot_params.racing else _SPEED_GAIN
+    acceleration = gain * (target - car.speed) + feed_forward
+    acceleration += params.linear_damping * car.speed + options.gravity * car.axes.forward.z
+    if pilot_params.racing and is_fast:
+        acceleration = within_grip(here, tuning, car, error, scale, acceleration)
+    elif tuning.sim and is_fast:
+        # A `sim` car understeers under power, so limit the acceleration by the steering that is left.
+        acceleration = min(acceleration, _ACCELERATION_PER_SPARE_STEER * (1.0 - abs(controls.steer)))
+    mass = params.mass + (model.bodies[tuning.body + 1].mass if tuning.towing else 0.0)
+    drag = model.sims[index].drag_factor * car.speed * abs(car.speed) if tuning.sim else 0.0
+    traction = _RACING_TRACTION_SHARES[tuning.sim * 1] if pilot_params.racing else _TRACTION_SHARE
+    set_pedals(model, state, index, controls, acceleration * mass + drag, car.speed, target < 0.0, traction)
+
+
+@kernel
+def _look_round(
+    model: Model,
+    state: State,
+    terrain: Terrain,
+    tree: Tree,
+    pilot_params: PilotParams,
+    pilot: PilotState,
+    stations: Table[Station],
+    car: CarMotion,
+    tick: int,
+) -> None:
+    """Find the car on its route, and now and then look at the traffic and the ground."""
+    tuning, options, scale = model.vehicles[pilot_params.vehicle], model.options[0], pilot_params.scale
+    params, period = model.bodies[tuning.body], max(round(_TRAFFIC_PERIOD / options.dt), 1)
+    centre = vec(state.bodies[tuning.body].position) + car.axes.forward * params.centre[0]
+    relocated = locate_pilot(pilot_params, pilot, stations, car.rear, centre, car.axes)
     if relocated or (tick + params.id) % period == 0:
         if pilot_params.racing:
             update_racecraft(
-                model, state, tree, pilot_params, pilot, stations, vehicle_params.body, period * options.dt
+                model, state, tree, pilot_params, pilot, stations, tuning.body, period * options.dt
             )
         else:
-            braking = safe_deceleration(vehicle_params, params, wheels, options.gravity)
-            update_traffic(model, state, tree, pilot_params, pilot, stations, vehicle_params.body, braking)
+            wheels = state.wheels[params.first_wheel : params.first_wheel + params.wheel_count]
+            braking = safe_deceleration(tuning, params, wheels, options.gravity)
+            update_traffic(model, state, tree, pilot_params, pilot, stations, tuning.body, braking)
     if pilot_params.rough and (relocated or abs(pilot.progress - pilot.looked_at) >= _GROUND_PERIOD * scale):
         half_track, pilot.looked_at = max(params.box_half[1] - 0.1 * scale, 0.5 * scale), pilot.progress
         pilot.terrain_speed = terrain_speed_limit(
-            terrain, pilot_params, stations, pilot.station, rear.z, half_track, options.gravity
+            terrain, pilot_params, stations, pilot.station, car.rear.z, half_track, options.gravity
         )
-
-    lag = (
-        vehicle_params.sim * _SIM_LAG * abs(speed) * (1.0 - vehicle_params.turn_assisted * vehicle.assist / 2)
-    )
-    error = _error_of(pilot_params, pilot, stations, body, params, axes, rear, speed, lag, options.dt)
-    curvature = error.curvature + correction_for(pilot_params, error, speed, lag)
-    top_speed = top_speed_of(vehicle, vehicle_params, 0)
-    target, feed_forward = _target_speed(
-        pilot_params, pilot, stations, rear, error, speed, top_speed, options.gravity
-    )
-    if pilot_params.rough and not here.is_jump and _is_unstable(body, axes, wheels, here.bank):
-        target, feed_forward = min(target, CRAWL_SPEED * math.sqrt(scale) / 2), 0.0
-    wanted = target
-    if pilot.traffic_speed < target:
-        target = pilot.traffic_speed
-        feed_forward = -pilot.traffic_braking * clamp(1.0 + (speed - target) / math.sqrt(scale), 0.0, 1.0)
-        pilot.traffic_speed = max(
-            pilot.traffic_speed - pilot.traffic_braking * options.dt * (speed > target), 0.0
-        )
-    if _update_unstuck(
-        pilot,
-        speed / math.sqrt(scale),
-        (wanted if pilot_params.racing else target) / math.sqrt(scale),
-        options.dt,
-    ):
-        target, feed_forward, curvature = -_REVERSE_SPEED * math.sqrt(scale), 0.0, -curvature
-
-    controls.handbrake = controls.boost = controls.drift = 0.0
-    controls.gear, controls.full_lock = AUTOMATIC_GEAR, pilot_params.racing
-    controls.steer = _steering(
-        pilot_params, here, vehicle_params, vehicle, body, axes, curvature, speed, options.gravity
-    )
-    pilot.is_righting = (
-        pilot_params.racing
-        and not (vehicle_params.towing or vehicle.is_towing)
-        and right_car(pilot, body, params, axes, scale, options.gravity, options.dt)
-    )
-    if tick >= pilot.expiry or pilot.finished or (target == 0.0 and abs(speed) < 0.5):
-        controls.throttle, controls.brake = 0.0, 1.0
-        pilot.stuck_time *= (
-            pilot_params.racing and wanted > 0.0 and tick < pilot.expiry and not pilot.finished
-        )
-        return
-    # Gravity is fed forward from the present pitch. From the grade ahead, it would stall before a crest.
-    acceleration = (_RACING_SPEED_GAIN if pilot_params.racing else _SPEED_GAIN) * (
-        target - speed
-    ) + feed_forward
-    acceleration += params.linear_damping * speed + options.gravity * axes.forward.z
-    if vehicle_params.sim and speed > _SIM_FEEDBACK_SPEED * math.sqrt(scale):
-        if pilot_params.racing:
-            acceleration = _within_grip(here, body, axes, speed, acceleration)
-        else:  # A `sim` car understeers under power, so limit the acceleration by the steering that is left.
-            acceleration = min(acceleration, _ACCELERATION_PER_SPARE_STEER * (1.0 - abs(controls.steer)))
-    mass = params.mass + (model.bodies[vehicle_params.body + 1].mass if vehicle_params.towing else 0.0)
-    drag = model.sims[index].drag_factor * speed * abs(speed) if vehicle_params.sim else 0.0
-    traction = _RACING_TRACTION_SHARE if pilot_params.racing else _TRACTION_SHARE
-    set_pedals(model, state, index, controls, acceleration * mass + drag, speed, target < 0.0, traction)
 
 
 @kernel
@@ -184,63 +195,50 @@ def _error_of(
     pilot_params: PilotParams,
     pilot: PilotState,
     stations: Table[Station],
-    body: BodyState,
+    tuning: VehicleParams,
     params: BodyParams,
-    axes: Axes,
-    rear: Vec3,
-    speed: float,
+    car: CarMotion,
     lag: float,
+    of_front: bool,
     dt: float,
 ) -> LineError:
-    """Of the rear axle. The tyres slip at speed, so the course is the velocity's and not the heading's."""
-    velocity = vec(body.velocity) + cross(vec(body.angular_velocity), rear - vec(body.position))
-    bias = 2.0 * math.sqrt(pilot_params.scale) * (0.25 if pilot_params.racing else 1.0)
-    course = axes.forward * bias + (velocity if speed > 0.0 else axes.forward)
-    preview = speed * (_PREVIEW_TIME + lag) * (0.5 + 0.5 * math.sqrt(pilot_params.scale))
+    """Of the rear axle, or the front. The tyres slip at speed, so the course is that axle's velocity."""
+    ahead, pace = tuning.steer_base * of_front, math.sqrt(pilot_params.scale)
+    sideways = (car.sideways + car.yaw_rate * (tuning.rear_x + ahead)) * (car.speed > 0.0)
+    bias = pace * (0.0 if of_front else 0.5 if pilot_params.racing else 2.0)
+    course = car.axes.forward * (bias + (car.speed if car.speed > 0.0 else pace)) + car.axes.left * sideways
+    preview = car.speed * (_FRONT_PREVIEW if of_front else _PREVIEW_TIME + lag) * (0.5 + 0.5 * pace)
     if pilot_params.racing:
-        return racing_error(
-            pilot_params, pilot, stations, rear, course, preview, speed, params.box_half[1], dt
+        axle = car.rear + car.axes.forward * ahead
+        left, angle, curvature = racing_error(
+            pilot_params, pilot, stations, axle, course, preview, car.speed, params.box_half[1], dt
         )
-    limit = _DODGE_RATE * math.sqrt(pilot_params.scale) * dt
+        if of_front:  # It is the middle that should be on the line, whichever way the body points.
+            left += (
+                curvature * (pilot_params.inset + ahead * ahead / 8.0)
+                + (sideways / car.speed - curvature * ahead / 2.0) * ahead / 2.0
+            )
+        return LineError(left, angle, curvature)
+    limit = _DODGE_RATE * pace * dt
     pilot.dodge += clamp(pilot.wanted_dodge - pilot.dodge, -limit, limit)
     pilot.dodge = clamp_dodge(
         stations[station_at(pilot_params, pilot.station)], pilot.dodge, pilot_params.scale
     )
-    left, angle, curvature = line_error(pilot_params, stations, pilot.station, rear, course, preview)
+    left, angle, curvature = line_error(pilot_params, stations, pilot.station, car.rear, course, preview)
     return LineError(left - pilot.dodge, angle, curvature)
 
 
 @kernel
-def _steering(
-    pilot_params: PilotParams,
-    here: Station,
-    vehicle_params: VehicleParams,
-    vehicle: VehicleState,
-    body: BodyState,
-    axes: Axes,
-    curvature: float,
-    speed: float,
-    gravity: float,
+def _curvature_to_steer(
+    here: Station, tuning: VehicleParams, car: CarMotion, curvature: float, is_fast: bool, gravity: float
 ) -> float:
     """On banking the path bends less in the road's own plane, and gravity bears some of the tyres' load."""
     cosine = 1.0 / math.sqrt(1.0 + here.bank * here.bank)
-    wanted = curvature = curvature * cosine
-    if pilot_params.racing:
-        curvature *= 1.0 + here.extra_steering * min(speed * speed * abs(curvature) / here.lateral, 1.0) ** 4
-    if vehicle_params.sim and speed > _SIM_FEEDBACK_SPEED * math.sqrt(pilot_params.scale):
-        # Yaw rate feedback, since a slipping tyre needs more lock near its limit.
-        curvature += _YAW_FEEDBACK * (wanted - dot(axes.up, vec(body.angular_velocity)) / speed)
-    slipping = vehicle_params.understeer * gravity * here.bank * cosine
-    curvature += slipping / (vehicle_params.steer_base + vehicle_params.understeer * speed * speed)
-    return steer_for(vehicle_params, vehicle, curvature, speed, pilot_params.racing)
-
-
-@kernel
-def _within_grip(here: Station, body: BodyState, axes: Axes, speed: float, acceleration: float) -> float:
-    """Real tyres that are braked or driven past what cornering leaves them let the car spin."""
-    used = speed * abs(dot(axes.up, vec(body.angular_velocity))) / here.lateral
-    spare = math.sqrt(max(1.0 - used * used, 0.0))
-    return clamp(acceleration, -here.braking * (0.25 + 1.1 * spare), here.lateral * (0.12 + 1.5 * spare))
+    curvature *= cosine
+    if tuning.sim and is_fast:  # Yaw rate feedback, since a slipping tyre needs more lock near its limit.
+        curvature += _YAW_FEEDBACK * (curvature - car.yaw_rate / car.speed)
+    slipping = tuning.understeer * gravity * here.bank * cosine
+    return curvature + slipping / (tuning.steer_base + tuning.understeer * car.speed**2)
 
 
 @kernel

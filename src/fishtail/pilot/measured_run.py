@@ -11,6 +11,7 @@ from fishtail.level.routes import Route
 from fishtail.pilot.directing.director import Director
 from fishtail.pilot.directing.providers import Provider
 from fishtail.pilot.pilot import Pilot
+from fishtail.spec.scale import scale_of
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
@@ -34,10 +35,16 @@ class PilotRun:
     """Call `record_tick` after each tick until `is_over`. With a `provider`, a director ends the run."""
 
     def __init__(
-        self, world: World, car: Vehicle, *, laps: int = 1, provider: Provider | None = None
+        self,
+        world: World,
+        car: Vehicle,
+        *,
+        laps: int = 1,
+        provider: Provider | None = None,
+        racing: bool = False,
     ) -> None:
         self._world, self._car, self._laps = world, car, laps
-        self.pilot = world.add_system(Pilot(car, laps=laps))
+        self.pilot = world.add_system(Pilot(car, laps=laps, racing=racing))
         self.director = world.add_system(Director(self.pilot, provider)) if provider else None
         self.route: Route = self.pilot.route
         if laps > 1 and not self.route.closed:
@@ -92,7 +99,8 @@ class PilotRun:
         if not self._wheels:
             return
         route, progress = self.route, [row[2] for row in self.trace[-len(self._wheels) :]]
-        along = np.arange(min(progress) - _SEARCH_DISTANCE, max(progress) + _SEARCH_DISTANCE, 0.5)
+        reach, step = np.multiply((_SEARCH_DISTANCE, 0.5), scale_of(self._car.spec))
+        along = np.arange(min(progress) - reach, max(progress) + reach, step)
         within = along if route.closed else np.clip(along, 0, route.length)
         # An open route runs straight on past its ends, where a car's length puts some of its wheels.
         heading = route.headings(within)

@@ -31,7 +31,11 @@ class Station(Record):
     time: float  # that it takes to here
     lateral: float  # its car's limits here, in m/s^2
     braking: float
-    extra_steering: float
+    front_slip: float  # as in `Limits`
+    extra_slip: float
+    rear_slip: float
+    front_transfer: float
+    rear_transfer: float
     is_jump: bool
 
 

@@ -7,8 +7,9 @@ from fishtail.compute.elementary import atan2, hypot
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.spans import window
-from fishtail.compute.vectors import Axes, Vec3, clamp
+from fishtail.compute.vectors import Axes, Vec3, axes_of, clamp, dot, quat, to_local, vec
 from fishtail.pilot.tables import PilotParams, PilotState, Station, advance_station, line_offset, station_at
+from fishtail.vehicle.tables import BodyState, VehicleParams
 
 _RELOCATE_DISTANCE = 30.0  # m from the last station; further means that the car was teleported
 _ARRIVAL_TOLERANCE = 0.2  # m short of the goal
@@ -16,10 +17,28 @@ _CLOSING_TIME, _MIN_CLOSING_DISTANCE = 0.35, 2.5  # s and m, in which an error o
 _MAX_APPROACH_ANGLE, _MAX_APPROACH_SPEED = 0.7, 4.0  # rad, and m/s across
 
 
+class CarMotion(NamedTuple):
+    axes: Axes
+    rear: Vec3  # the place of its rear axle
+    speed: float  # of its centre of mass, in its own frame
+    sideways: float
+    yaw_rate: float
+    surge: float  # its acceleration ahead in the last tick
+
+
 class LineError(NamedTuple):
     left: float  # of the line
     angle: float  # from the line's direction to the car's course
     curvature: float  # of the line, a little ahead
+
+
+@kernel
+def motion_of(body: BodyState, params: VehicleParams, dt: float) -> CarMotion:
+    axes = axes_of(quat(body.orientation))
+    speed, sideways, _ = to_local(axes, vec(body.velocity))
+    rear = vec(body.position) + axes.forward * params.rear_x
+    surge = (speed - dot(axes.forward, vec(body.previous_velocity))) / dt
+    return CarMotion(axes, rear, speed, sideways, dot(axes.up, vec(body.angular_velocity)), surge)
 
 
 @outlined_kernel

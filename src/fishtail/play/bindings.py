@@ -24,6 +24,7 @@ SHIFT_UP, SHIFT_DOWN, AUTOMATIC = (".", "page_up"), (",", "page_down"), ("n",)
 MORE_ASSIST, LESS_ASSIST = ("=", "+"), ("-",)
 NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
 CAMERA, PAUSE, HELP, TUNING = ("c", "rstick"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
+RESTART = ("enter",)
 MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
 INTERACT, COVER, FIRE, POP_UP = ("raw-e", "face_y"), ("raw-q", "face_x"), ("mouse1",), ("mouse3",)
 STEP_LEFT, STEP_RIGHT, TURN_LEFT, TURN_RIGHT = ("raw-a",), ("raw-d",), ("arrow_left",), ("arrow_right",)
@@ -67,6 +68,7 @@ WALKING_HELP = (
 LOCAL_HELP = (
     ("Back to your car", "R, on foot", "Back"),
     ("Rewind", "Hold Backspace or Z", "Hold left bumper"),
+    ("Restart a race", "Enter", ""),
     ("Tuning overlay, pause", "T, P", "Pad down, Start"),
 )
 

@@ -10,13 +10,12 @@ from fishtail.city.person import Person
 from fishtail.common.errors import FishtailError, InputError
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
-from fishtail.pilot.race import Race
 from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.play.file_watcher import FileWatcher
 from fishtail.play.loop import load_behind_splash, warm_up_sim
 from fishtail.play.player_window import PlayerWindow
-from fishtail.play.race_display import RaceDisplay
+from fishtail.play.race_display import RaceDisplay, RaceOptions
 from fishtail.play.rewind_history import History
 from fishtail.play.session import LocalSession
 from fishtail.spec.loading import catalogue_name, load_vehicle
@@ -28,6 +27,7 @@ from fishtail.view.options import ViewOptions
 from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.snapshot import Snapshot
 
 _SPLASH_DELAY = 1.0  # s
 _KILL_DEPTH = 30.0  # m below the level's lowest point, where a falling car is reset
@@ -42,21 +42,19 @@ class Game(PlayerWindow):
         city: City,
         vehicle: str,
         view_options: ViewOptions | None = None,
-        race: tuple[int, int] | None = None,
+        race: RaceOptions | None = None,
         assist: float = 1.0,
     ) -> None:
-        """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else FileWatcher(Path(vehicle))
         spec = _load_drawable_spec(vehicle)
         self.city, self.car = city, city.spawn(spec, assist=assist)
         self.player = self._driver_for(self.car.id, "player")
         arm(self.player)
         super().__init__(stage, LocalSession(city, self.player), view_options, assist)
-        self.racing = (
-            RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
-        )
-        for racer in self.racing.race.state[:-1] if self.racing else ():
-            self._driver_for(racer.id, "pedestrian").control()  # It only sits there; a pilot drives.
+        self.racing = RaceDisplay(self.screen, city, self.car, RaceOptions(*race)) if race else None
+        for rival in self.racing.rivals if self.racing else ():
+            self._driver_for(rival.id, "pedestrian").control()  # It only sits there; a pilot drives.
+        self._grid: Snapshot | None = None
         self.tuning = TuningOverlay(self.screen.hud.right)
         self.tuning.node.hide()
         self.paused, self.locked_in_vehicle = False, bool(race)
@@ -104,12 +102,15 @@ class Game(PlayerWindow):
     def _advance(self, intent: Intent, seconds: float) -> list[AnyEvent]:
         if not self.city.tick:  # Whatever was added before the first tick belongs to the start.
             self._history.record()
+            self._grid = self.city.snapshot() if self.racing else None
         # A rewind takes back the driving, and leaves the choice of car and the tuning as they are.
         if self._was_rewinding and self.chosen:
             for car in self.city.vehicles:
                 if car.id == self.chosen[0] and car.spec != self.chosen[1]:
                     car.set_spec(self.chosen[1])
         events = self.session.advance(intent, seconds)
+        if self.racing:
+            self.racing.handle(events)
         if self.player.position[2] < self._floor:
             self.player.vehicle.reset() if self.player.vehicle else self._back_to_the_car()
         self._history.record()
@@ -125,6 +126,9 @@ class Game(PlayerWindow):
     def _handle_keys(self, inputs: Input) -> None:
         self.screen.handle_keys(inputs, self.help_rows())
         self.paused ^= inputs.pressed(*bindings.PAUSE)
+        if self._grid and inputs.pressed(*bindings.RESTART):
+            self.city.restore(self._grid)
+            self._history, self._was_rewinding = History(self.city), True
         if inputs.pressed(*bindings.TUNING):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.

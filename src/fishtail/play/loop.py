@@ -121,6 +121,7 @@ def render_video(
 def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_city: bool = False) -> None:
     from fishtail.city.precompile import warm_up_city
     from fishtail.pilot.pilot import Pilot
+    from fishtail.race.race import Race
     from fishtail.world.world import World
 
     if with_city:
@@ -130,7 +131,9 @@ def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_c
         warm_up_sim()
     if with_pilots:
         warm_up_world = World(level)
-        warm_up_world.add_system(Pilot(warm_up_world.spawn()))
+        car = warm_up_world.spawn()
+        warm_up_world.add_system(Pilot(car, racing=True))
+        warm_up_world.add_system(Race([car]))
         warm_up_world.step()
 
 

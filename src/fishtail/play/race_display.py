@@ -1,42 +1,99 @@
-"""Shows a race to its player."""
+"""A race in the game: its rivals, and what its player is shown."""
 
-import itertools
 import math
+from typing import NamedTuple
 
-from fishtail.pilot.race import Race
-from fishtail.view.hud.hud import Hud
+import numpy as np
+
+from fishtail.common import checks
+from fishtail.common.errors import InputError, unknown_name
+from fishtail.pilot.pilot import Pilot
+from fishtail.play.ghost import Ghost
+from fishtail.play.screen import Screen
+from fishtail.race.race import Race, RaceStatus
 from fishtail.view.hud.race import RaceHud, lap_time
+from fishtail.world.events import AnyEvent
+from fishtail.world.race_events import ConeDown, CornerCut, LapCompleted
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
 
+DIFFICULTIES = {"easy": (0.62, 0.5), "medium": (0.8, 0.66), "hard": (1.0, 0.88)}  # the paces, from pole back
+COUNTDOWN = 3.0  # s
+
 _GO_SECONDS = 1.0
-_RESULT_SECONDS = 8.0
-_WRONG_WAY_SPEED = 5.0  # m/s
+_STRANDED_SECONDS = 12.0  # without progress, after which a rival is put back on the road
+_MAX_RIVALS = 100
+
+
+class RaceOptions(NamedTuple):
+    rivals: int
+    laps: int | None = None
+    difficulty: str = "medium"
+
+
+def paces_for(difficulty: str) -> tuple[float, float]:
+    if difficulty not in DIFFICULTIES:
+        raise InputError(unknown_name("difficulty", difficulty, DIFFICULTIES))
+    return DIFFICULTIES[difficulty]
 
 
 class RaceDisplay:
-    def __init__(self, hud: Hud, world: World, car: Vehicle, race: Race) -> None:
-        self._world, self._car, self.race = world, car, race
-        self.hud = RaceHud(hud.left, hud.right, race.route, len(race.state))
+    """It adds rivals of the player's kind, the quickest on pole, and puts the player last."""
+
+    def __init__(self, screen: Screen, world: World, car: Vehicle, options: RaceOptions) -> None:
+        count = checks.whole_number("rivals", options.rivals, 0, _MAX_RIVALS)
+        self.rivals = [world.spawn(car.spec, assist=car.assist) for _ in range(count)]
+        self.race = world.add_system(
+            Race([*self.rivals, car], laps=options.laps, countdown=COUNTDOWN, grid=True)
+        )
+        for rival, pace in zip(
+            self.rivals, np.linspace(*paces_for(options.difficulty), count).tolist(), strict=True
+        ):
+            world.add_system(Pilot(rival, pace=pace, racing=True))
+        self._car, self._log = car, screen.hud.log
+        self.hud = RaceHud(
+            screen.hud.left, screen.hud.right, screen.stage.overlay, self.race.route, count + 1
+        )
+        self.ghost = Ghost(screen.scene.node, self.race, car)
+
+    def handle(self, events: list[AnyEvent]) -> None:
+        """After the world has stepped."""
+        for event in events:
+            if isinstance(event, ConeDown | CornerCut) and event.id == self._car.id:
+                self._log(
+                    f"{'cone' if isinstance(event, ConeDown) else 'corner cut'}: +{event.penalty:.1f} s"
+                )
+            elif isinstance(event, LapCompleted) and event.id == self._car.id:
+                self._log(
+                    f"lap {event.lap}: {lap_time(event.time)}"
+                    + ", your best" * (event.time < self.ghost.best_time)
+                )
+
+        if self.rivals:  # One a frame is soon enough.
+            rival = self.rivals[round(self.race.time * 7) % len(self.rivals)]
+            status = self.race.status(rival)
+            if status.stalled_for > _STRANDED_SECONDS and status.finish_time is None:
+                self.race.recover(rival)
 
     def update(self) -> str:
         """Bring the HUD up to date, and return what the banner should say."""
-        race = self.race
-        player = next(racer for racer in race.state if racer.id == self._car.id)
-        place, ends = race.standings().index(player) + 1, [0.0, *player.lap_ends]
-        finished = race.has_finished(player)
-        times = [end - start for start, end in itertools.pairwise(ends)]
-        self.hud.show(
-            place, min(len(ends), race.laps), race.laps, times, None if finished else race.time - ends[-1]
+        race, own = self.race, self.race.status(self._car)
+        running = own.lap_time if own.finish_time is None else None
+        self.hud.show(own.position, own.lap, race.laps, race.lap_times(self._car), running, own.gap)
+        self.hud.plot([car.position for car in (*self.rivals, self._car)])
+        self.hud.show_results(
+            [] if own.finish_time is None else [self._result(car, race.status(car)) for car in race.standings]
         )
-        self.hud.plot([self._world.get(racer.id).position for racer in race.state])
-
+        self.ghost.update()
         if race.time < _GO_SECONDS:
             return str(math.ceil(-race.time)) if race.time < 0 else "GO"
-        if finished:
-            is_recent = race.time - ends[-1] < _RESULT_SECONDS
-            return f"FINISHED {place} of {len(race.state)} in {lap_time(ends[-1])}" if is_recent else ""
-        if player.off_course:
-            return "OFF COURSE: press R"
-        heading, (x, y, _) = float(race.route.headings(player.progress)), self._car.velocity
-        return "WRONG WAY" if x * math.cos(heading) + y * math.sin(heading) < -_WRONG_WAY_SPEED else ""
+        return "OFF COURSE: press R" if own.off_course and running else "WRONG WAY" * own.wrong_way
+
+    def _result(self, car: Vehicle, status: RaceStatus) -> tuple[str, ...]:
+        name, laps = (
+            "You" if car is self._car else f"Rival {self.rivals.index(car) + 1}",
+            self.race.lap_times(car),
+        )
+        time = f"lap {status.lap}" if status.finish_time is None else lap_time(status.finish_time)
+        gap, penalty = (f"+{each:.2f}" if each else "" for each in (status.gap, status.penalty))
+        return f"{status.position}", name, time, gap, lap_time(min(laps)) if laps else "", penalty

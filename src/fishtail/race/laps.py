@@ -120,7 +120,8 @@ def _time_lines(course: Course, racer: Racer, gain: float, time: float, dt: floa
     if racer.progress >= racer.next_line:
         racer.crossed_at = time - dt * share_before(racer.next_line, racer.progress, gain)
         racer.news |= CROSSED
-    while racer.progress >= (line := marks[MARKS] * course.length / MARKS_A_LAP):
+    while racer.progress >= marks[MARKS] * course.length / MARKS_A_LAP:
+        line = marks[MARKS] * course.length / MARKS_A_LAP
         marks[int(marks[MARKS]) % MARKS] = time - dt * share_before(line, racer.progress, gain)
         marks[MARKS] += 1.0
 

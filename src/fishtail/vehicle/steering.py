@@ -51,12 +51,14 @@ def lock_at(tuning: VehicleParams, speed: float) -> float:
 
 
 @kernel
-def steer_for(tuning: VehicleParams, vehicle: VehicleState, curvature: float, speed: float) -> float:
+def steer_for(
+    tuning: VehicleParams, vehicle: VehicleState, curvature: float, speed: float, full_lock: bool = False
+) -> float:
     """The steer control that holds a steady path, as far as the tyres allow."""
     if tuning.turn_assisted and vehicle.assist > 0.0:
         return clamp(curvature / max(assisted_curvature(tuning, vehicle.assist, speed, 1.0), 1e-6), -1.0, 1.0)
     angle = atan(curvature * tuning.steer_base) + tuning.understeer * curvature * speed * speed
-    return clamp(angle / max(lock_at(tuning, speed), 1e-3), -1.0, 1.0)
+    return clamp(angle / max(tuning.steer_lock if full_lock else lock_at(tuning, speed), 1e-3), -1.0, 1.0)
 
 
 @kernel

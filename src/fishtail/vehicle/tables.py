@@ -240,6 +240,7 @@ class Controls(Record):
     gear: float
     wheel_torque: Wide  # N m, for its first four wheels
     wheel_brake: Wide
+    full_lock: float  # switches a `sim` car's steering limit off
 
 
 class Motion(Record):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
 from fishtail.view.geometry.arrays import UPWARD, Array
 from fishtail.view.geometry.mesh import Point
-from fishtail.view.models.parts import view_scale
 from fishtail.world.world import World
 
 CAMERAS = ("chase", "top-down", "bonnet")
@@ -68,13 +68,14 @@ class CameraRig:
     def __init__(self, ground: World, mode: str = "chase") -> None:
         self._ground, self.mode = ground, mode
         self._last = ("", UPWARD)
-        self._stance = 0
+        self._stance, self._scale = 0, 1.0
         self.is_steered = False  # by a player, whose aim a camera that turned by itself would spoil
         self.yaw = self._height = self._pace = self._rush = self._elevation = self._length = 0.0
         self._was_walking, self._target = False, UPWARD
         self._pivot_at, self._slack = UPWARD, np.zeros((2, 3))
 
     def update_on_foot(self, walker: Walker, seconds: float) -> CameraPose:
+        self._scale = 1.0
         seconds, speed = self._smoothing_time(walker, seconds), math.hypot(*walker.velocity[:2])
         turn = _turn_between(self.yaw, walker.heading)
         if seconds == math.inf:
@@ -98,7 +99,7 @@ class CameraRig:
     def _smoothing_time(self, subject: Subject | Walker, seconds: float) -> float:
         """The frame's duration for smoothing. It is infinite on a cut, so that the camera snaps."""
         (mode, place), self._last = self._last, (self.mode, subject.position)
-        reach = _JUMP + 4 * float(np.linalg.norm(subject.velocity)) * seconds
+        reach = _JUMP * self._scale + 4 * float(np.linalg.norm(subject.velocity)) * seconds
         return math.inf if mode != self.mode or math.dist(place, subject.position) > reach else seconds
 
     def _blend_subject_change(
@@ -115,8 +116,11 @@ class CameraRig:
         return self._pivot_at, self._target
 
     def update(self, subject: Subject, seconds: float) -> CameraPose:
+        self._scale = scale_of(subject.spec)
         speed, seconds = float(np.linalg.norm(subject.velocity)), self._smoothing_time(subject, seconds)
-        self._pace = _eased(self._pace, min(speed / 45, 1.0), seconds, 0.5)
+        self._pace = _eased(
+            self._pace, min(speed / 45 / math.sqrt(scale_of(subject.spec)), 1.0), seconds, 0.5
+        )
         self._rush = _eased(self._rush, float(subject.boosting), seconds, 0.25)
         fov = 46 + 14 * self._pace + 7 * self._rush
         return self._bonnet(subject, fov + 10) if self.mode == "bonnet" else self._boom(subject, seconds, fov)
@@ -129,27 +133,30 @@ class CameraRig:
         eye = subject.position + subject.axes @ (x, 0.0, z - subject.spec.ride_height)
         # The eye may be outside the hull, so it stops where a line from inside meets the level.
         reach = float(np.linalg.norm(way := eye - subject.position))
-        room = float(self._ground.sweep(subject.position, way, reach, radius=0.2, against="level").distance)
+        room = float(
+            self._ground.sweep(
+                subject.position, way, reach, radius=0.2 * self._scale, against="level"
+            ).distance
+        )
         eye = subject.position + way * min(room / reach, 1.0)
         up = subject.axes @ (0.0, math.sin(lean), math.cos(lean))
-        return CameraPose(eye, eye + subject.axes @ (1.0, 0.0, -0.09), up, fov, 0.1)
+        return CameraPose(eye, eye + subject.axes @ (1.0, 0.0, -0.09), up, fov, 0.1 * self._scale)
 
     def _boom(self, subject: Subject, seconds: float, fov: float) -> CameraPose:
-        spec, above = subject.spec, self.mode == "top-down"
+        spec, above, scale = subject.spec, self.mode == "top-down", self._scale
         self.yaw += _turn_between(self.yaw, self._course(subject)) * -math.expm1(
             -seconds / (0.55 if above else 0.2)
         )
         self._height = _eased(self._height, subject.position[2], seconds, 0.12)
-        self._height = min(max(self._height, subject.position[2] - 0.4), subject.position[2] + 1.0)
-        # A model car is seen from nearer, but the camera's ball must stay clear of the ground.
-        tail, scale = tail_reach(spec), min(max(1.6 * view_scale(spec), 0.35), 1.0)
+        self._height = min(max(self._height, subject.position[2] - 0.4 * scale), subject.position[2] + scale)
+        tail = tail_reach(spec)
         top = spec.trailer.roof_height if spec.trailer else max(spec.roof_height, 1.45 * scale)
         pivot = self._under_ceiling(
             subject.position, self._height - subject.position[2] + top - spec.ride_height
         )
         ahead = np.array([math.cos(self.yaw), math.sin(self.yaw), 0.0])
-        chase = tail * 1.25 + 3.35 * scale**2 + 1.8 * top + 0.2 * self._pace
-        angle = 0.115 + 0.078 * (top - 1.45 * scale) + 0.2 * (1 - scale)
+        chase = tail * 1.25 + 1.8 * top + (3.35 + 0.2 * self._pace) * scale
+        angle = 0.115 + 0.078 * (top / scale - 1.45) + 0.1 * (1 - scale)
         if above:
             height = (26 + 26 * self._pace) * scale + tail
             stances = [(1.3, height), (1.5, height), (0.6, chase * 1.6), (angle, chase), (0.04, chase)]
@@ -163,12 +170,12 @@ class CameraRig:
         lead = (
             (2 + 11 * self._pace) * scale * self._length / stances[0][1]
             if above
-            else max(0.42 - 0.05 * tail, -0.1) * self._length
+            else max(0.42 - 0.05 * tail / scale, -0.1) * self._length
         )
         target = pivot + ahead * lead * (1 if above else math.cos(self._elevation))
         target = self._blend_subject_change(False, pivot, target, seconds)[1]
         return CameraPose(
-            eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3
+            eye, target, UPWARD + ahead * math.sin(self._elevation), 50.0 if above else fov, 0.3 * scale
         )
 
     def _course(self, subject: Subject) -> float:
@@ -179,11 +186,11 @@ class CameraRig:
         heading = math.atan2(forward[1], forward[0])
         slide = _turn_between(heading, math.atan2(vy, vx))
         forwards = min(max((2.4 - abs(slide)) / 1.0, 0.0), 1.0)
-        return heading + slide * 0.5 * forwards * min(math.hypot(vx, vy) / 8, 1.0)
+        return heading + slide * 0.5 * forwards * min(math.hypot(vx, vy) / 8 / math.sqrt(self._scale), 1.0)
 
     def _under_ceiling(self, position: Array, rise: float) -> Array:
         room = float(self._ground.raycast(position, UPWARD, max(rise, 0.0) + 1, against="level").distance)
-        pivot: Array = position + UPWARD * max(min(rise, room - CLEARANCE - 0.05), 0.0)
+        pivot: Array = position + UPWARD * max(min(rise, room - (CLEARANCE + 0.05) * self._scale), 0.0)
         return pivot
 
     def _place_boom(self, pivot: Array, ahead: Array, stances: Array, seconds: float) -> Array:
@@ -192,10 +199,12 @@ class CameraRig:
         def room_at(angles: Array, lengths: Array) -> tuple[Array, Array]:
             ways = np.outer(np.sin(angles), UPWARD) - np.outer(np.cos(angles), ahead)
             # A thin ray too, for when the ball starts out against the wall beside a narrow vehicle.
-            ball = self._ground.sweep(pivot, ways, lengths, radius=CLEARANCE, against="level").distance
+            ball = self._ground.sweep(
+                pivot, ways, lengths, radius=CLEARANCE * self._scale, against="level"
+            ).distance
             if not ball.all():
                 ray = self._ground.raycast(pivot, ways, lengths + 1, against="level").distance
-                ball = np.where(ball > 0, ball, np.maximum(ray - 2 * CLEARANCE, 0))
+                ball = np.where(ball > 0, ball, np.maximum(ray - 2 * CLEARANCE * self._scale, 0))
             return ways, np.minimum(ball, lengths)
 
         def roomiest(room: Array) -> int:

@@ -95,6 +95,7 @@ class BulkControls:
     gear = _Control()
     wheel_torque = _Control()
     wheel_brake = _Control()
+    full_lock = _Control()
 
     def __init__(self, body_store: ControlStore) -> None:
         self._body_store = body_store

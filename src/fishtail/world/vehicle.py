@@ -67,6 +67,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         *,
         wheel_torque: ArrayLike | None = None,
         wheel_brake: ArrayLike | None = None,
+        full_lock: bool = False,
     ) -> None:
         """Set every control. They hold until the next call, and an axis stops at the end of its range.
 
@@ -79,6 +80,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
         On a `sim` car, `wheel_torque` and `wheel_brake` ask for N m at each of `wheels`, on top of the pedals
         and within the limits of its drive and brakes. Wheels that share a motor or an engine share their sum.
+        `full_lock` switches its steering limit off, for a wheel or a program that needs all the tyres have.
         """
         # A plain call gets here only if the rows of the controls have moved, or one has changed hands.
         store, start = self._body_store, self._current().index * _ROW_WIDTH
@@ -88,6 +90,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
         row += self._for_each_wheel("wheel_torque", wheel_torque) + self._for_each_wheel(
             "wheel_brake", wheel_brake
         )
+        row.append(checks.number("full_lock", full_lock))
         held, accepted = (
             table.as_floats()[start : start + len(row)] for table in (store.controls, store.accepted_controls)
         )
@@ -108,10 +111,10 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
     @property
     def controls(self) -> HeldControls:
-        """The controls that it is holding, as `drive` takes them. The wheels' are in `world.controls`."""
+        """The controls that it is holding, as `drive` takes them. The keyword-only ones are in `world.controls`."""
         index = self._current().index
         self._world._simulation.check_controls()
-        throttle, steer, brake, *buttons, gear, _, _ = self._body_store.controls.rows[index].tolist()
+        throttle, steer, brake, *buttons, gear, _, _, _ = self._body_store.controls.rows[index].tolist()
         handbrake, boost, drift, siren = (button >= 0.5 for button in buttons)
         chosen = None if gear == AUTOMATIC_GEAR else int(gear)
         return HeldControls(throttle, steer, brake, handbrake, boost, drift, siren, chosen)

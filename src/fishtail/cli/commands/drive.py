@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from fishtail.pilot.directing.director import DirectorSummary
     from fishtail.pilot.directing.providers import Provider
     from fishtail.play.game import Game
+    from fishtail.play.race_display import RaceOptions
     from fishtail.view.options import ViewOptions
     from fishtail.view.stage import Size, Stage
     from fishtail.world.world import World
 
 _DEMONSTRATION_SECONDS = 14.0
-_LAPS = 3
 
 
 @with_level_options
@@ -37,6 +37,9 @@ def drive(
     level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
     rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
     laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
+    difficulty: Annotated[
+        str | None, typer.Option(help="The rivals' pace: easy, medium (the default) or hard.")
+    ] = None,
     assist: Annotated[
         float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
     ] = 1.0,
@@ -67,12 +70,18 @@ def drive(
     view_options.require_view()
     from fishtail.common import checks
     from fishtail.play import loop
+    from fishtail.play.race_display import RaceOptions, paces_for
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
     check_distinct({"--video": video, "--record": record})
     if laps is not None and rivals is None:
         raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
+    if difficulty is not None and not rivals:
+        raise InputError("--difficulty is that of the rivals, so it goes with --rivals 1 or more")
+    race = None if rivals is None else RaceOptions(rivals, laps, (difficulty or "medium").lower())
+    if race:
+        paces_for(race.difficulty)
     if director is not None and rivals is not None:
         raise InputError("--director drives the route alone, so it cannot go with --rivals")
     provider = director_options.chosen_provider(director, director_url, director_model)
@@ -100,7 +109,6 @@ def drive(
         loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
         return loaded
 
-    race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
     options = _DriveOptions(
         vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, view, mute
     )
@@ -125,7 +133,7 @@ def drive(
 class _DriveOptions(NamedTuple):
     vehicle: str
     assist: float
-    race: tuple[int, int] | None
+    race: "RaceOptions | None"
     provider: "Provider | None"
     crowd: crowd_options.CrowdOptions
     peaceful: bool

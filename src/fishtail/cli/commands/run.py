@@ -55,6 +55,9 @@ def run(
         Path | None, typer.Option(help="A CSV file with a time column and one for each control.")
     ] = None,
     pilot: Annotated[bool, typer.Option("--pilot", help="Let the pilot drive the level's route.")] = False,
+    racing: Annotated[
+        bool, typer.Option("--racing", help="Have the pilot drive at the car's limit.")
+    ] = False,
     laps: Annotated[int | None, typer.Option(help="The pilot's laps of a closed route: 1.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the pilot's run to this PNG file.")] = None,
     out: Annotated[
@@ -84,6 +87,8 @@ def run(
     from fishtail.world.telemetry import TelemetryRun, is_mcap, require_mcap, telemetry_writer
     from fishtail.world.world import World
 
+    if racing and not pilot:
+        raise InputError("--racing goes with --pilot")
     _check_flags(pilot, inputs, laps, plot, director, video)
     if out and is_mcap(out):
         require_mcap()
@@ -97,7 +102,11 @@ def run(
     world = World(load_level(level, **level_options), hz, gravity=gravity)
     ticks = round(checks.number("--seconds", seconds, 0, MAX_SECONDS) * world.hz)
     car = world.spawn(vehicle)
-    pilot_run = PilotRun(world, car, laps=1 if laps is None else laps, provider=provider) if pilot else None
+    pilot_run = (
+        PilotRun(world, car, laps=1 if laps is None else laps, provider=provider, racing=racing)
+        if pilot
+        else None
+    )
     register_model_files(car.spec)
     check_writable(out, record, plot, video)
 

@@ -19,7 +19,7 @@ _WIDEST = 2.0  # times the usual room to one side
 
 def loop_through(room: Floats, cell: float, start: complex) -> CentreLine | None:
     """The middle of the corridor that `start` is in, if that goes round an island. `room` has a border."""
-    require_extra("formats", "scipy", "contourpy")
+    require_extra("formats", "contourpy")
     from contourpy import contour_generator
     from scipy import ndimage
 
@@ -38,7 +38,7 @@ def loop_through(room: Floats, cell: float, start: complex) -> CentreLine | None
     loop = max(contour_generator(z=inner - outer).lines(0.0), key=len)
     pixels: Any = np.rint(loop).astype(np.int64)
     half = inner[pixels[:, 1], pixels[:, 0]] * cell + _LEAK * room[row, column]
-    points = (np.asarray(loop) + (window[1].start - 0.5, window[0].start - 0.5)) * cell
+    points = np.add(loop, (window[1].start - 0.5, window[0].start - 0.5)) * cell
     places = points @ (1, 1j)
     nearest = np.abs(places - start).argmin()
     is_short = np.abs(np.diff(places)).sum() < _SHORTEST_LOOP * 2 * np.median(half)

@@ -13,8 +13,8 @@ _LANE_CHANGE = 0.22  # of its lateral limit
 _DODGE_TIME = 0.25  # s
 _EDGE_GAP = 0.15  # m beside the body
 _OFF_LINE_SLOWING = 0.035  # of its speed, for each metre that it dodges or runs wide
+_SPEED_PREVIEW = 0.04  # s, for the brakes' lag
 _FREE_WIDTH = 0.25  # m that it may run wide without slowing
-_SPEED_PREVIEW = 0.05  # s
 
 
 @kernel
@@ -47,7 +47,14 @@ def racing_error(
     pilot.dodge += (pilot.wanted_dodge - pilot.dodge) * min(dt / _DODGE_TIME, 1.0)
     pilot.dodge = clamp(pilot.dodge, min(gap - here.right - offset, 0.0), max(here.left - gap - offset, 0.0))
 
-    error = line_error(pilot_params, stations, pilot.station, rear, course, preview)
+    error = line_error(
+        pilot_params,
+        stations,
+        advance_station(pilot_params, stations, pilot.station, rear),
+        rear,
+        course,
+        preview,
+    )
     if share:
         other = line_error(
             pilot_params,
@@ -78,7 +85,7 @@ def racing_speed(
 ) -> tuple[float, float]:
     """The target speed, and its rate of change as a feed-forward acceleration."""
     ahead = line_offset(stations[station_at(pilot_params, pilot.station)], rear)[0]
-    place = (ahead + _SPEED_PREVIEW * max(speed, 0.0)) / pilot_params.spacing + 0.5
+    place = (ahead + _SPEED_PREVIEW * max(speed, 0.0)) / pilot_params.spacing + 0.3
     number, share = pilot.station + math.floor(place), place - math.floor(place)
     first, second = (
         _speed_at(pilot_params, pilot, stations, number, pace),

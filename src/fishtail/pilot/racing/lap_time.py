@@ -17,7 +17,8 @@ BEFORE, AFTER, WIDEST_BUMP = 50, 100, 64  # stations round a bump whose times co
 _NARROWEST_BUMP = 16
 _ROUNDS = 10
 _FIRST_BUMP, _SHRINKING = 0.25, 0.75  # spacings, for a bump of the widest kind, and from round to round
-_LEAST_SPARE = 0.1  # of its brakes or its drive, which a car has in the hardest bend
+_ROUGHNESS = 0.004  # s^2: the cost of changing the cornering force quickly, which a car does with a lag
+_REAR_SHARE = 0.97  # of its grip that the rear uses when the front has no more
 
 
 class LinePoint(Record):
@@ -51,36 +52,43 @@ def _demand(point: LinePoint) -> float:
 
 
 @kernel
-def _spare(limits: Limits, point: LinePoint, speed: float, bluntness: float) -> float:
-    """The share of the grip that cornering leaves. A `bluntness` of 0 is the ellipse, and 1 a parabola."""
-    left = max(1.0 - (speed * speed * _demand(point) / at_speed(limits, limits.lateral, speed)) ** 2, 0.0)
-    return max(math.sqrt(left) * (1.0 - bluntness) + left * bluntness, _LEAST_SPARE)
+def spare_acceleration(most: float, used: float, transfer: float) -> float:
+    """What is left of `most` when cornering has `used` a share of the grip.
+
+    The friction circle bounds it, and so does the axle that it unloads by `transfer` for each m/s^2.
+    """
+    used = min(used, 0.999)
+    return 1.0 / math.sqrt(1.0 / (most * most * (1.0 - used * used)) + (used * transfer / (1.0 - used)) ** 2)
 
 
 @outlined_kernel
-def _run(limits: Limits, points: Table[LinePoint], bluntness: float) -> float:
-    """Set the speeds between the last point's `speed` and the first's `reach`, and return the time."""
+def _run(limits: Limits, points: Table[LinePoint], share: float) -> float:
+    """Set the speeds between the last point's `speed` and the first's `reach`, and return the time, with its roughness.
+
+    The lateral limits are a `share` of the car's own.
+    """
     for i in range(len(points) - 2, -1, -1):
         point, later = points[i], points[i + 1].speed
         radius, corner = 1.0 / max(_demand(point), 1e-9), later
         for _ in range(2):
             corner = math.sqrt(at_speed(limits, limits.lateral, corner) * radius)
-        braking = (
-            at_speed(limits, limits.braking, later)
-            * min(point.grip, 1.0)
-            * _spare(limits, point, later, bluntness)
-        )
+        used = share * min(later * later * _demand(point) / at_speed(limits, limits.lateral, later), 1.0)
+        braking = at_speed(limits, limits.braking, later) * min(point.grip, 1.0)
+        braking = spare_acceleration(braking, used * _REAR_SHARE, limits.rear_transfer)
         point.speed = min(
             corner, point.most, math.sqrt(later * later + 2.0 * max(braking + point.grade, 0.1) * point.step)
         )
-    time = 0.0
+    time = last = 0.0
     points[0].reach = min(points[0].reach, points[0].speed)
     for i in range(len(points) - 1):
         point, speed = points[i], points[i].reach
-        traction = (
-            at_speed(limits, limits.lateral, speed) * point.grip * _spare(limits, point, speed, bluntness)
-        )
-        driving = min(at_speed(limits, limits.driving, speed), traction) - point.grade
+        lateral = at_speed(limits, limits.lateral, speed)
+        used = share * speed * speed * _demand(point) / lateral
+        traction = spare_acceleration(lateral * point.grip, used, limits.front_transfer)
+        scrub = used * used * lateral * at_speed(limits, limits.slips[2], speed) * 0.5
+        driving = max(min(at_speed(limits, limits.driving, speed) - scrub, traction), 0.0) - point.grade
+        turning = math.copysign(used, point.curvature)
+        time, last = time + _ROUGHNESS * (turning - last) ** 2 * speed / point.step * (i > 0), turning
         points[i + 1].reach = min(
             points[i + 1].speed, math.sqrt(max(speed * speed + 2.0 * driving * point.step, 0.25))
         )
@@ -89,8 +97,8 @@ def _run(limits: Limits, points: Table[LinePoint], bluntness: float) -> float:
 
 
 @entry_kernel
-def set_speeds(limits: Limits, bluntness: float, points: Table[LinePoint]) -> float:
-    return _run(limits, points, bluntness)
+def set_speeds(limits: Limits, share: float, points: Table[LinePoint]) -> float:
+    return _run(limits, points, share)
 
 
 @kernel
@@ -127,7 +135,7 @@ def _add_bump(points: Table[LinePoint], half: int, height: float) -> bool:
 @entry_kernel
 def shorten_lap(
     limits: Limits,
-    bluntness: float,
+    share: float,
     closed: bool,
     spacing: float,
     points: Table[LinePoint],
@@ -143,7 +151,7 @@ def shorten_lap(
             for first in range(turn * 3 % half, last * (2 * half < count), half // 2):
                 for i in range(len(own)):
                     own[i] = points[(first + i) % count]
-                if _try_bump(limits, bluntness, own, half, height * half / WIDEST_BUMP):
+                if _try_bump(limits, share, own, half, height * half / WIDEST_BUMP):
                     for i in range(BEFORE - 2, BEFORE + 2 * half + 2):
                         points[(first + i) % count] = own[i]
             half //= 2
@@ -151,13 +159,13 @@ def shorten_lap(
 
 
 @kernel
-def _try_bump(limits: Limits, bluntness: float, points: Table[LinePoint], half: int, height: float) -> bool:
+def _try_bump(limits: Limits, share: float, points: Table[LinePoint], half: int, height: float) -> bool:
     start, before = points[0].reach, math.inf
     for change in (0.0, height, -2.0 * height):
         if _add_bump(points, half, change) or not change:
             _measure(points, BEFORE - 2, BEFORE + 2 * half + 2)
             points[0].reach = start
-            time = _run(limits, points, bluntness)
+            time = _run(limits, points, share)
             if change and time < before - 1e-6:
                 return True
             before = before if change else time

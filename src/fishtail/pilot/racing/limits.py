@@ -9,10 +9,13 @@ import numpy as np
 from fishtail.compute.records import Floats
 from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.parameters import blueprint_of
 from fishtail.vehicle.steering import steer_for
 from fishtail.world.world import World
 
 SAMPLES = 48  # of each table, at even speeds from rest
+
+SLIP_POWER = 7  # of the grip that is used, in the slip angle that is not linear
 
 _SPEED_SHARES = (0.12, 0.2, 0.3, 0.45, 0.6, 0.8)  # of its top speed, at which it corners and brakes
 _TICKS = 4  # between two looks
@@ -21,7 +24,7 @@ _RAMP_SECONDS, _RAMP_END = (
     2.4,
 )  # over which the steering grows to this many times what the tyres can give
 _MEAN_OVER = 8  # looks
-_SLIDE, _LEAN = 0.25, 0.3  # rad, at which a car has lost control
+_SLIDE, _LEAN = 0.35, 0.3  # rad, at which a car has lost control
 _LONGEST_RUN = 60.0  # s
 
 
@@ -32,7 +35,9 @@ class Limits(NamedTuple):
     lateral: Floats
     driving: Floats
     braking: Floats
-    extra_steering: Floats  # the share more than linear tyres would need, at the lateral limit
+    slips: Floats  # at the lateral limit: the front's slip angle if it were linear, what more it is, and the rear's
+    front_transfer: float  # the share of its load that the front axle loses for each m/s^2 of driving
+    rear_transfer: float  # and the rear for braking
 
     @property
     def speeds(self) -> Floats:
@@ -44,14 +49,24 @@ def limits_of(spec: VehicleSpec, gravity: float, assist: float) -> Limits:
     speeds, gains = _accelerate(spec, gravity, assist)
     grid = np.linspace(0, max(speeds[-1], 0.1), SAMPLES)
     starts = np.multiply(_SPEED_SHARES, grid[-1])
-    at, lateral, extra = _corner(spec, gravity, assist, starts)
+    at, lateral, slips = _corner(spec, gravity, assist, starts)
     tables = (
         np.interp(grid, at, lateral),
         np.interp(grid, speeds, gains),
         np.interp(grid, *_brake(spec, gravity, assist, starts)),
     )
     lateral, driving, braking = (np.maximum(each, 0.01) for each in tables)
-    return Limits(float(grid[1]), lateral, driving, braking, np.interp(grid, at, extra))
+    by_speed = np.array([np.interp(grid, at, each) for each in slips.T])
+    return Limits(float(grid[1]), lateral, driving, braking, by_speed, *_transfers(spec, gravity))
+
+
+def _transfers(spec: VehicleSpec, gravity: float) -> tuple[float, float]:
+    wheels, is_street = (
+        blueprint_of(spec).wheel_params["position"][: spec.wheel_count, 0],
+        spec.model == "street",
+    )
+    lever = spec.centre_of_mass_height * (spec.pitch_influence if is_street else 1.0) / max(gravity, 0.1)
+    return float(lever / -wheels.min()), float(lever * (1 - spec.anti_dive * is_street) / wheels.max())
 
 
 def _proving_ground(spec: VehicleSpec, gravity: float, assist: float, speeds: Any) -> World:
@@ -90,21 +105,22 @@ def _brake(spec: VehicleSpec, gravity: float, assist: float, starts: Floats) -> 
 def _corner(
     spec: VehicleSpec, gravity: float, assist: float, starts: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Steer ever more at each speed. Return the speeds reached, the most lateral acceleration, and its cost."""
+    """Steer ever more at each speed. Return the speeds reached, the most lateral acceleration, and `slips`."""
     world, count = _proving_ground(spec, gravity, assist, starts), len(starts)
     store = world._simulation.body_store
     tuning, vehicle = (table.rows.view(np.recarray)[0] for table in (store.vehicle_params, store.vehicles))
     most = max(spec.friction * gravity, tuning.turn_acceleration * tuning.turn_assisted * assist)
+    full_lock = spec.model == "sim" and not assist
     looks = round(_RAMP_SECONDS * world.hz / _TICKS)
     # Steering is the inverse of the pilot's own formula, which is linear but for the arc tangent.
     grid = np.geomspace(0.05 * starts[0], 2 * starts[-1], 40)
-    per_curvature = [steer_for(tuning, vehicle, 1e-6, speed) * 1e6 for speed in grid]
-    log, is_sound, state = np.zeros((3, looks, count)), np.ones(count, bool), world.state
+    per_curvature = [steer_for(tuning, vehicle, 1e-6, speed, full_lock) * 1e6 for speed in grid]
+    log, is_sound, state = np.zeros((4, looks, count)), np.ones(count, bool), world.state
     for look in range(looks):
         speeds = np.maximum(state.speed[:count], 0.05 * starts[0])
         asked = _RAMP_END * most * (look + 1) / looks
         steer = asked / speeds**2 * np.interp(speeds, grid, per_curvature)
-        world.controls.steer[:count], world.controls.full_lock[:count] = np.minimum(steer, 1.0), 1.0
+        world.controls.steer[:count], world.controls.full_lock[:count] = np.minimum(steer, 1.0), full_lock
         world.controls.throttle[:count] = np.clip(
             0.1 + 0.5 * (starts - speeds) / math.sqrt(scale_of(spec)), 1e-6, 0.5
         )
@@ -113,21 +129,28 @@ def _corner(
         is_sound &= (slide < _SLIDE + np.abs(state.yaw_rate[:count]) * spec.length / 2 / speeds) & (
             np.abs(state.roll[:count]) < _LEAN
         )
-        log[:, look] = (
-            speeds,
-            np.abs(state.acceleration[:count, 1]) * is_sound,
-            asked / np.maximum(steer, 1.0),
+        yawing, sliding = (
+            state.yaw_rate[:count],
+            (state.velocity[:count, :2] @ (1, 1j) * np.exp(-1j * state.heading[:count])).imag,
         )
+        front = np.minimum(steer, 1.0) * spec.steer_lock - np.arctan(
+            (sliding + yawing * (tuning.rear_x + tuning.steer_base)) / speeds
+        )
+        rear = -np.arctan((sliding + yawing * tuning.rear_x) / speeds)
+        log[:, look] = speeds, np.abs(yawing * state.ground_speed[:count]) * is_sound, front, rear
+        log[1, look] = np.minimum(log[1, look], np.hypot(*state.acceleration[:count, :2].T))
     means = np.lib.stride_tricks.sliding_window_view(log, _MEAN_OVER, axis=1).mean(axis=-1)
     best = means[1].argmax(axis=0)
     speeds, lateral = (each[best, np.arange(count)] for each in means[:2])
-    extra = np.zeros(count)
+    slips = np.zeros((count, 3))
     for car in range(count):
-        used, asked = means[1:, : best[car], car] / max(lateral[car], 1e-9)
-        if (is_near := (used > 0.4) & (used < 0.97)).sum() > 2:
-            extra[car] = max(np.polyfit(used[is_near] ** 4, (asked / used)[is_near], 1)[0], 0.0)
+        used, front, rear = means[1:, : best[car] + 1, car]
+        used = used / max(lateral[car], 1e-9)
+        near = used < 0.985
+        fitted = np.linalg.lstsq(np.column_stack([used, used**SLIP_POWER])[near], front[near])[0]
+        slips[car] = *np.maximum(fitted, 0.0), max(rear[-1], 0.01)
     # A slow car runs out of lock before it runs out of grip, which is no limit on a wider bend.
     is_locked = lateral > 0.8 * speeds**2 * math.tan(spec.steer_lock) / tuning.steer_base
     is_locked[-1] = False
     order = np.flatnonzero(~is_locked)[np.argsort(speeds[~is_locked])]
-    return speeds[order], lateral[order], extra[order]
+    return speeds[order], lateral[order], slips[order]

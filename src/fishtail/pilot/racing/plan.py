@@ -12,8 +12,8 @@ from fishtail.pilot.racing_line import relax_line
 from fishtail.pilot.survey import Profile, Survey, banked_limit, wheelbases
 
 # By model, `street` and then `sim`: real tyres need more in hand, since they let go without warning.
-_LATERAL_SHARES, _BRAKING_SHARES, _BLUNTNESS = (0.96, 0.95), (0.92, 0.92), (0.3, 0.6)
-_EDGE_GAPS = (0.25, 0.3)  # m beside the body
+_LATERAL_SHARES, _BRAKING_SHARES = (0.95, 0.96), (0.92, 0.95)
+_EDGE_GAPS = (0.33, 0.3)  # m beside the body
 _SIDE_GAP = 0.55  # m from the body to the middle of the road, when side by side
 _CREST_SHARE = 0.5  # of gravity that a crest may take
 
@@ -49,7 +49,7 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
             points["low"] = np.minimum(clear - line["right"], line["offset"]) - 1e-3 * size
             points["high"] = np.maximum(line["left"] - clear, line["offset"]) + 1e-3 * size
             tables: Any = (points, LinePoint.table(BEFORE + 2 * WIDEST_BUMP + AFTER))
-            shorten_lap(limits, _BLUNTNESS[model], survey.route.closed, survey.spacing, *tables)
+            shorten_lap(limits, _LATERAL_SHARES[model], survey.route.closed, survey.spacing, *tables)
             line["offset"] = points["offset"]
             profile = survey.profile(line)
         points = _timed(survey, line, profile, limits)
@@ -61,7 +61,9 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
         line["braking"] = np.interp(points["reach"], found.speeds, found.braking) * np.minimum(
             points["grip"], 1
         )
-        line["extra_steering"] = np.interp(points["reach"], found.speeds, found.extra_steering)
+        for name, slips in zip(("front_slip", "extra_slip", "rear_slip"), found.slips, strict=True):
+            line[name] = np.interp(points["reach"], found.speeds, slips)
+        line["front_transfer"], line["rear_transfer"] = found.front_transfer, found.rear_transfer
         lines.append(line)
         is_rough |= profile.is_rough and not side
     return np.concatenate(lines), is_rough
@@ -83,18 +85,18 @@ def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits) -> Any:
     )
     points["most"] *= ~survey.corridor.must_stop if survey.corridor else 1
     points["speed"], points["reach"] = points["most"], points["most"] * closed
-    bluntness = _BLUNTNESS[survey.spec.model == "sim"]
-    _set_all_speeds(points, limits, bluntness, closed)
+    share = _LATERAL_SHARES[survey.spec.model == "sim"]
+    _set_all_speeds(points, limits, share, closed)
     # A crest lightens the car, and so takes some of its grip.
     lift = points["reach"] ** 2 * np.maximum(profile.crests, 0) / max(gravity, 1e-9)
     for name in ("left_grip", "right_grip", "grip"):
         points[name] *= 1 - np.minimum(lift, _CREST_SHARE)
-    _set_all_speeds(points, limits, bluntness, closed)
+    _set_all_speeds(points, limits, share, closed)
     return points
 
 
-def _set_all_speeds(points: Any, limits: Limits, bluntness: float, closed: bool) -> None:
+def _set_all_speeds(points: Any, limits: Limits, share: float, closed: bool) -> None:
     """The middle of three laps sees past both ends of a loop."""
     laps: Any = np.tile(points, 3 if closed else 1)
-    set_speeds(limits, bluntness, laps)
+    set_speeds(limits, share, laps)
     points[:] = laps[len(points) * closed :][: len(points)]

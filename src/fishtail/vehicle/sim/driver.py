@@ -36,7 +36,8 @@ def update_steering(
     dt: float,
 ) -> None:
     slew_steering(controls, vehicle, tuning, dt)
-    lock, rear_sideways = lock_at(tuning, velocity.x), velocity.y + yaw_rate * tuning.rear_x
+    lock = tuning.steer_lock if is_down(controls.full_lock) else lock_at(tuning, velocity.x)
+    rear_sideways = velocity.y + yaw_rate * tuning.rear_x
     if rear_sideways * vehicle.steering > 0.0 and abs(rear_sideways) > _SLIDE_FROM * velocity.x > 0.0:
         lock = min(lock + atan(abs(rear_sideways) / velocity.x) - _SLIDE_FROM, max(tuning.steer_lock, lock))
     angle = vehicle.steering * lock

@@ -1,4 +1,4 @@
-"""What a race adds to the HUD: the place, the lap, lap times and a minimap."""
+"""What a race adds to the HUD: the place, the lap, lap times, a minimap and the results."""
 
 import itertools
 import math
@@ -10,10 +10,12 @@ from fishtail.level.routes import Route
 from fishtail.view import palette
 from fishtail.view.geometry.mesh import MeshBuilder, about
 from fishtail.view.geometry.nodes import NodePath
-from fishtail.view.hud.widgets import FAINT, GLASS, Label, arc, flat, line, panel
+from fishtail.view.hud.widgets import FAINT, GLASS, Label, arc, flat, line, panel, show
 
 _MAP_HALF = 0.25
 _MAP_STEPS = 240
+_RESULT_COLUMNS = {"": -0.66, "Driver": -0.58, "Time": 0.02, "Gap": 0.24, "Best lap": 0.52, "Penalty": 0.74}
+_RESULT_ROWS = 12
 
 
 def lap_time(seconds: float) -> str:
@@ -22,12 +24,29 @@ def lap_time(seconds: float) -> str:
 
 
 class RaceHud:
-    def __init__(self, left: NodePath, right: NodePath, route: Route, racers: int) -> None:
+    def __init__(self, left: NodePath, right: NodePath, middle: NodePath, route: Route, racers: int) -> None:
         self.corner = right.attach_new_node("race")
         self.place = Label(self.corner, (-0.09, 0.84), 0.13, colour=palette.YELLOW, align="right").on_card(
             GLASS
         )
         self.times = Label(self.corner, (-0.05, 0.7), 0.052, align="right").on_card(GLASS)
+        self.results = middle.attach_new_node("results")
+        card, top = MeshBuilder(), 0.62
+        panel(card, (-0.78, 0.8), (top - 0.062 * (min(racers, _RESULT_ROWS) + 3.2), top + 0.1), GLASS, 0.03)
+        flat(self.results, card)
+        self.columns = [
+            Label(self.results, (x, top), 0.062, align="left" if title == "Driver" else "right")
+            for title, x in _RESULT_COLUMNS.items()
+        ]
+        Label(
+            self.results,
+            (0, top - 0.062 * (min(racers, _RESULT_ROWS) + 2.2)),
+            0.05,
+            "Enter  race again",
+            palette.YELLOW,
+            "centre",
+        )
+        self.results.hide()
         self._map = left.attach_new_node("minimap")
         self._map.set_pos(_MAP_HALF + 0.08, 0, -0.57)
         points = route.sample(np.linspace(0, route.length, _MAP_STEPS + 1))[:, :2]
@@ -47,11 +66,23 @@ class RaceHud:
             self._dot(0.018, palette.YELLOW)
         ]
 
-    def show(self, place: int, lap: int, laps: int, times: Sequence[float], running: float | None) -> None:
+    def show(
+        self, place: int, lap: int, laps: int, times: Sequence[float], running: float | None, gap: float
+    ) -> None:
         self.place.set(f"{place} / {len(self.dots)}")
         lines = [f"lap {lap} of {laps}", *([lap_time(running)] if running is not None else [])]
         lines += [f"last {lap_time(times[-1])}", f"best {lap_time(min(times))}"] if times else []
+        lines += [f"+{gap:.1f} s"] * (gap > 0 and running is not None)
         self.times.set("\n".join(lines))
+
+    def show_results(self, rows: Sequence[Sequence[str]]) -> None:
+        """With no rows, they are hidden. The player's row shows however far down it is."""
+        show(self.results, bool(rows))
+        kept = [row for number, row in enumerate(rows) if number < _RESULT_ROWS - 1 or row[1] == "You"][
+            :_RESULT_ROWS
+        ]
+        for label, column in zip(self.columns, zip(_RESULT_COLUMNS, *kept, strict=True), strict=True):
+            label.set("\n".join(column))
 
     def plot(self, positions: Sequence[Sequence[float]]) -> None:
         for dot, position in zip(self.dots, positions, strict=True):
