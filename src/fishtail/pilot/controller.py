@@ -211,7 +211,7 @@ def _error_of(
     if pilot_params.racing:
         axle = car.rear + car.axes.forward * ahead
         left, angle, curvature = racing_error(
-            pilot_params, pilot, stations, axle, course, preview, car.speed, params.box_half[1], dt
+            pilot_params, pilot, stations, axle, tuning.rear_x + ahead, course, preview, car.speed, params.box_half[1], dt
         )
         if of_front:  # It is the middle that should be on the line, whichever way the body points.
             left += (

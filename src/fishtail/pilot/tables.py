@@ -72,9 +72,14 @@ class PilotState(Record):
     stuck_time: float
     reverse_time: float
     traffic_braking: float  # the deceleration that goes with `traffic_speed`
-    lane: float  # a racing pilot's, from -1 on the right line through the racing line to 1 on the left
-    lane_rate: float
+    lane: float  # a racing pilot's: -1 for the right line, 0 for the racing line and 1 for the left
     wanted_lane: float
+    change_offset: float  # as in `LaneChange`
+    change_slope: float
+    change_length: float
+    change_done: float  # metres of it
+    change_speed: float
+    change_braking: float
     lane_time: float  # until it chooses again
     defence_time: float  # until it may defend again
     overturned_time: float

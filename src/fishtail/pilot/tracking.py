@@ -92,7 +92,7 @@ def locate_pilot(
         number = nearest + (
             pilot_params.count * round((number - nearest) / pilot_params.count) if pilot_params.closed else 0
         )
-        pilot.looked_at, pilot.terrain_speed = pilot.progress, math.inf
+        pilot.looked_at, pilot.terrain_speed, pilot.change_length = pilot.progress, math.inf, 0.0
     pilot.station = advance_station(pilot_params, stations, number, rear)
     number = advance_station(pilot_params, stations, pilot.station, centre)
     station = stations[station_at(pilot_params, number)]
