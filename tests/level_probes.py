@@ -32,7 +32,7 @@ def across(route, distances, offsets):
     # A chord's heading, since the route's own jumps at each point and would swing a wide offset.
     ahead = route.sample(distances + 0.75) - route.sample(distances - 0.75)
     headings = np.arctan2(ahead[:, 1], ahead[:, 0])
-    left = np.column_stack([-np.sin(headings), np.cos(headings), 0 * headings])
+    left = np.column_stack([-np.sin(headings), np.cos(headings), np.tan(route.bankings(distances))])
     return route.sample(distances) + np.reshape(offsets, (-1, 1)) * left
 
 

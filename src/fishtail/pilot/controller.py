@@ -48,6 +48,7 @@ _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
 _FRONT_PREVIEW = 0.04  # s, for the tyres to take up their force
 _SIM_LAG = 0.007  # s for each m/s, while real tyres take up their slip angle
 _YAW_FEEDBACK = 1.5
+_LEAST_BANK = 0.02
 _DODGE_RATE = 3.0  # m/s
 _DODGE_SLOWING = 0.015  # of its speed, for each metre off its line
 _SPEED_GAIN, _RACING_SPEED_GAIN = 4.0, 7.0  # 1/s
@@ -128,12 +129,13 @@ def _drive(
         target, feed_forward, curvature = -_REVERSE_SPEED * pace, 0.0, -curvature
 
     controls.handbrake = controls.boost = controls.drift = 0.0
-    controls.gear, controls.full_lock = AUTOMATIC_GEAR, has_full_lock
+    is_banked = tuning.sim and not vehicle.assist and abs(here.bank) > _LEAST_BANK
+    controls.gear, controls.full_lock = AUTOMATIC_GEAR, has_full_lock or is_banked
     if has_full_lock and is_fast:
         controls.steer = steer_by_slip(here, tuning, error, car, scale, options.gravity)
     else:
         needed = _curvature_to_steer(here, tuning, car, curvature, is_fast, options.gravity)
-        controls.steer = steer_for(tuning, vehicle, needed, car.speed, has_full_lock)
+        controls.steer = steer_for(tuning, vehicle, needed, car.speed, has_full_lock or is_banked)
     may_hop = pilot_params.racing and not (tuning.towing or vehicle.is_towing)
     pilot.is_righting = may_hop and right_car(
         pilot, body, params, car.axes, scale, options.gravity, options.dt
@@ -211,7 +213,16 @@ def _error_of(
     if pilot_params.racing:
         axle = car.rear + car.axes.forward * ahead
         left, angle, curvature = racing_error(
-            pilot_params, pilot, stations, axle, tuning.rear_x + ahead, course, preview, car.speed, params.box_half[1], dt
+            pilot_params,
+            pilot,
+            stations,
+            axle,
+            tuning.rear_x + ahead,
+            course,
+            preview,
+            car.speed,
+            params.box_half[1],
+            dt,
         )
         if of_front:  # It is the middle that should be on the line, whichever way the body points.
             left += (

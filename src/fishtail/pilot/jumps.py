@@ -32,6 +32,14 @@ def plan_jumps(stations: Rows, heights: Floats, closed: bool, spec: VehicleSpec,
         rises = -drops[np.arange(lip - 1, lip - min(count, 400) if closed else -1, -1) % count]
         if stations["is_jump"][lip] or not len(rises) or rises[0] < -_RAMP_GRADE * steps[lip] or not gravity:
             continue
+        # Its way here may lie under what was sampled, or end at that thing's face.
+        faces = (
+            lip
+            - 1
+            - np.flatnonzero(np.abs(rises) > np.maximum(LEAST_DROP * scale, _STEEPEST * steps[lip]))[:1]
+        )
+        if len(faces) and drops[faces[0] % count] < 0 and not stations["is_jump"][faces[0] % count]:
+            continue
         grade = max(rises[0], 0.0) / steps[lip]
         foot = lip - int(np.cumprod(rises > _RAMP_GRADE * steps[lip]).sum())
         ahead = np.arange(lip, min(lip + 2000, lip + count if closed else count)) % count

@@ -47,7 +47,7 @@ class Pilot:
     `route` is a `Route` or the name of one of the level's, and defaults to the level's first. `pace`, from
     0.01 to 2, scales every speed. The pilot stops after `laps` of a closed route (never, by default), or at
     the end of an open one. With `overtake` it passes slower traffic where there is room, and otherwise it
-    follows. With `racing` it drives at its car's limit, on a line that is made for lap time, and races others.
+    follows. With `racing` it drives at its car's limit, on the quickest line, and races others.
 
     Raises `LevelError` if the level has no such route, and `InputError` for another bad argument.
     """
@@ -286,6 +286,7 @@ class _PilotGroup:
     def _record_righting(self, world: World) -> None:
         """A recording runs no pilots, so it needs the velocities that they set."""
         assert world._recorder
+        world._recorder.note_writes()
         for pilot in self._pilots:
             if pilot._state_row["is_righting"][0] and (car := pilot._vehicle()):
                 world._recorder.note(

@@ -25,6 +25,10 @@ CORNERING_SHARE = 0.5  # of the friction, which leaves the rest for corrections
 BRAKING_SHARE = 0.45  # of the brakes or of the friction, whichever is less
 
 _SIM_SHARES = (0.8, 0.74)  # the same two for `sim` cars, whose tyres have far less grip
+_MODEL_SCALE, _MODEL_SHARES = (
+    0.5,
+    (0.5, 0.3),
+)  # A model car is very fast for its size, and spins under braking.
 _EDGE_MARGIN = 0.9  # m, beyond the wheels
 _SWERVE_SMOOTHING = 6.0  # m each way, over which a swerve round a wall is smoothed
 _LANE_CORNERING = 0.35  # of gravity: a lane is driven for comfort
@@ -57,7 +61,7 @@ def plan_for(
         stations, is_rough = racing_lines(survey, racing)
         return Plan(stations, survey.spacing, inset, is_rough)
     if corridor or not route.lane:
-        margin = max(axle.track for axle in spec.axles) / 2 + _EDGE_MARGIN * survey.scale
+        margin = max(axle.track for axle in spec.axles) / 2 + _EDGE_MARGIN * math.sqrt(survey.scale)
         _set_offsets(stations, route, corridor, margin, (front**2 + towed**2) / 4, survey.scale)
         profile = survey.profile(stations)
     if corridor:
@@ -96,6 +100,8 @@ def _speed_profile(
         / max(spec.centre_of_mass_height * spec.roll_influence, 1e-6)
     )
     cornering_share, braking_share = _SIM_SHARES if vehicle_params.sim else (CORNERING_SHARE, BRAKING_SHARE)
+    if scale_of(spec) < _MODEL_SCALE:
+        cornering_share, braking_share = _MODEL_SHARES
     cornering = cornering_share * (friction if spec.single_track else np.minimum(friction, rollover_limit))
     braking = braking_share * np.minimum(
         friction, spec.brake_force / (spec.mass + (spec.trailer.mass / 2 if spec.trailer else 0))
@@ -106,13 +112,13 @@ def _speed_profile(
             np.minimum(braking, _LANE_BRAKING * gravity),
         )
 
-    cornering = banked_limit(
-        cornering, -stations["bank"] * np.clip(stations["curvature"] * _LEAST_BEND, -1, 1), gravity
-    )
+    lean = -stations["bank"] * np.clip(stations["curvature"] * _LEAST_BEND, -1, 1)
+    level, cornering = np.maximum(cornering, 1e-9), banked_limit(cornering, lean, gravity)
     crest = profile.crests + stations["curvature"] * stations["bank"]
     speeds = np.sqrt(np.minimum(cornering / curvature, _CREST_SHARE * gravity / np.maximum(crest, 1e-6)))
     if vehicle_params.sim:
-        speeds = np.minimum(speeds, _steerable_speeds(vehicle_params, curvature))
+        # The steering limit is made for level ground, so on banking the pilot turns it off.
+        speeds = np.minimum(speeds, _steerable_speeds(vehicle_params, curvature) * np.sqrt(cornering / level))
     elif (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
         spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(curvature * wheelbases(spec)[0])
         speeds = np.minimum(

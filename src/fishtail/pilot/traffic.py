@@ -100,6 +100,9 @@ def update_traffic(
         pilot.wanted_dodge = (
             clamp(wanted, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
         )
+        # Where its line runs out to an edge, it must give the dodge back before it gets there.
+        soon = stations[station_at(pilot_params, own + int(speed * _SQUEEZE_TIME / pilot_params.spacing))]
+        pilot.wanted_dodge = clamp_dodge(soon, pilot.wanted_dodge, scale)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """`Race`, the system that times cars round a route."""
 
-import itertools
 import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
@@ -12,23 +11,22 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.level.routes import Route, restored_route, route_or_name, stored_route
-from fishtail.race.cones import CONE_PENALTY, NOBODY, PropRecord, new_prop_records, prop_homes
+from fishtail.race.cones import CONE_PENALTY, NOBODY, new_prop_records, prop_homes
 from fishtail.race.course import course_of
 from fishtail.race.laps import (
     CROSSED,
     CUT,
     MARKS,
-    MARKS_A_LAP,
     TURNED_ROUND,
     Racer,
     RacerParams,
     update_racers,
 )
 from fishtail.race.line_up import free_place, grid_for
+from fishtail.race.scores import RaceState, Scores
 from fishtail.spec.scale import scale_of
 from fishtail.world import race_events
 from fishtail.world.events import AnyEvent, VehicleReset
-from fishtail.world.files.stored_state import conform
 from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -61,21 +59,6 @@ class RaceStatus(NamedTuple):
     finish_time: float | None
 
 
-class _Scores(msgspec.Struct):
-    splits: list[float] = []  # the race time at the end of each sector
-    penalties: list[float] = msgspec.field(default_factory=lambda: [0.0])  # by lap
-    cuts: int = 0
-    cones: int = 0
-
-
-class _RaceState(msgspec.Struct):
-    start_tick: int
-    racers: np.ndarray
-    scores: list[_Scores]
-    marks: np.ndarray
-    props: np.ndarray
-
-
 class _StoredRace(msgspec.Struct):
     cars: list[int]
     route: str | dict[str, Any]
@@ -87,9 +70,9 @@ class Race:
     """A system that times `cars` round a route, and ranks them. Give it to `world.add_system`.
 
     `route` is a `Route` or the name of one of the level's, and defaults to the level's first. A closed route
-    is driven for 3 `laps` unless they are given, and an open one once. Each lap has `sectors` of equal length.
-    Cars start where they stand, or with `grid` on the starting grid, in order. They are held for `countdown`
-    seconds.
+    is driven for 3 `laps` unless they are given, and an open one once. Each lap has `sectors` of equal
+    length. Cars start where they stand, or with `grid` on the starting grid, in order. They are held for
+    `countdown` seconds.
 
     Raises `LevelError` if the level has no such route, and `InputError` for another bad argument.
     """
@@ -148,7 +131,7 @@ class Race:
         racers, cones = Racer.table(len(ids)), any(prop.shape == "cone" for prop in world.level.props)
         racers["id"], racers["next_line"] = ids, self._line(1)
         props = new_prop_records(len(world.level.props) * cones)
-        self._state = _RaceState(0, racers, [_Scores() for _ in ids], np.zeros(MARKS + 1), props)
+        self._state = RaceState(0, racers, [Scores() for _ in ids], np.zeros(MARKS + 1), props)
         self._revision, self.name = -1, "race"
         self._arguments: Any = ()
         self._held: Any = None
@@ -180,7 +163,7 @@ class Race:
 
     def lap_times(self, car: Vehicle) -> list[float]:
         """The seconds of each lap that it has completed, with penalties. The first is from the start."""
-        return self._lap_times(self._number_of(car))
+        return self._state.scores[self._number_of(car)].lap_times(self._sectors)
 
     def sector_times(self, car: Vehicle) -> list[list[float]]:
         """The seconds of each sector that it has completed, by lap and without penalties."""
@@ -208,7 +191,7 @@ class Race:
         )
 
     def recover(self, car: Vehicle) -> None:
-        """Stand a car on the road where it left it, or at the first free place behind. `car.reset()` does too."""
+        """Stand a car where it left the road, or at the first free place behind. `car.reset()` does too."""
         number = self._number_of(car)
         others = [other for other in self._world.vehicles if other.id != car.id and other.group == car.group]
         place, distance = free_place(self._route, float(self._state.racers["progress"][number]), car, others)
@@ -218,30 +201,17 @@ class Race:
     # The system protocol
 
     @property
-    def state(self) -> _RaceState:
+    def state(self) -> RaceState:
         """What snapshots and saves keep for this race. The world reads and sets it."""
         return self._state
 
     @state.setter
-    def state(self, state: _RaceState) -> None:
-        racers, props = conform(state.racers, Racer, self.name), conform(state.props, PropRecord, self.name)
-        self._state = msgspec.structs.replace(
-            state, racers=racers, props=props, marks=state.marks.astype(float)
-        )
+    def state(self, state: RaceState) -> None:
+        self._state = state.conformed(self.name)
 
-    def _check_state(self, state: _RaceState, source: str, physics: Any) -> None:
-        if physics is None:
-            return
-        racers, props = conform(state.racers, Racer, source), conform(state.props, PropRecord, source)
-        times = [value for each in state.scores for value in (*each.splits, *each.penalties)]
-        if not (
-            racers["id"].tolist() == self._ids
-            and (len(state.scores), len(props)) == (len(self._ids), len(self._state.props))
-            and (state.marks.shape, state.marks.dtype.kind) == ((MARKS + 1,), "f")
-            and (np.abs([*state.marks, *times, state.start_tick]) < LARGEST_NUMBER).all()
-            and 0 <= state.marks[MARKS] >= racers["progress"].max() / self._route.length * MARKS_A_LAP - MARKS
-            and all(len(each.penalties) == len(each.splits) // self._sectors + 1 for each in state.scores)
-        ):
+    def _check_state(self, state: RaceState, source: str, physics: Any) -> None:
+        lap = self._route.length
+        if physics is not None and not state.conformed(source).can_replace(self._state, lap, self._sectors):
             raise FileError(f"{source}: the state of {self.name} is not valid")
 
     def before(self, world: World) -> None:
@@ -332,7 +302,9 @@ class Race:
             )
             if sector + 1 == self._sectors:
                 scores.penalties.append(0.0)
-                events.append(race_events.LapCompleted(tick, car, lap + 1, self._lap_times(number)[-1]))
+                events.append(
+                    race_events.LapCompleted(tick, car, lap + 1, scores.lap_times(self._sectors)[-1])
+                )
         if (time := self._finish_time(number)) is not None:
             events.append(race_events.RaceFinished(tick, car, time))
 
@@ -381,11 +353,6 @@ class Race:
             raise InputError(f"{brief(car)} is not in this race")
         return self._ids.index(car.id)
 
-    def _lap_times(self, number: int) -> list[float]:
-        scores = self._state.scores[number]
-        laps = itertools.pairwise([0.0, *scores.splits[self._sectors - 1 :: self._sectors]])
-        return [end - start + penalty for (start, end), penalty in zip(laps, scores.penalties, strict=False)]
-
     def _finish_time(self, number: int) -> float | None:
         scores = self._state.scores[number]
         return (
@@ -404,14 +371,7 @@ class Race:
         """How long ago the first car was where this one is. At the finish, it is between their times."""
         if (finish := self._finish_time(number)) is not None:
             return finish - (self._finish_time(leader) or 0.0)
-        marks, progress = self._state.marks, self._state.racers["progress"]
-        kept = np.arange(max(marks[MARKS] - MARKS, 0), marks[MARKS], dtype=np.int64)
-        distances, times = (
-            [*kept * self._route.length / MARKS_A_LAP, progress[self._present()].max()],
-            [*marks[kept % MARKS], self.time],
-        )
-        if progress[number] < distances[0]:  # From so far back, by the leader's mean speed.
-            return max(self.time, 0.0) * min(1 - progress[number] / max(progress[leader], 1e-9), 1.0)
-        return max(
-            self.time - float(np.interp(progress[number], np.maximum.accumulate(distances), times)), 0.0
+        progress = self._state.racers["progress"]
+        return self._state.gap(
+            progress[number], progress[self._present()].max(), self._route.length, self.time
         )

@@ -111,7 +111,7 @@ class Vehicle(Placeable, Wheeled, VehicleReadings[float, bool, int]):
 
     @property
     def controls(self) -> HeldControls:
-        """The controls that it is holding, as `drive` takes them. The keyword-only ones are in `world.controls`."""
+        """The controls that it is holding, as `drive` takes them. `world.controls` has the rest."""
         index = self._current().index
         self._world._simulation.check_controls()
         throttle, steer, brake, *buttons, gear, _, _, _ = self._body_store.controls.rows[index].tolist()

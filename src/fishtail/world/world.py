@@ -218,7 +218,7 @@ class World:
 
         `shapes` makes it a compound of those instead, with its origin at `at`. `orientation` is a quaternion,
         which `heading` then turns. `restitution`, from 0 to 1, is 0.6 for a ball and 0 for the rest unless it
-        is given. Two bodies bounce with the greater of theirs. `colour` names how it is drawn, such as "blue".
+        is given. Two bodies bounce with the greater of theirs. `colour` is a name, such as "blue".
         """
         given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes, "colour": colour}
         prop = LevelProp(

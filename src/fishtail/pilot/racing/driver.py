@@ -13,7 +13,7 @@ _DODGE_TIME = 0.25  # s
 _EDGE_GAP = 0.15  # m beside the body
 _OFF_LINE_SLOWING = 0.035  # of its speed, for each metre that it dodges or runs wide
 _SPEED_PREVIEW = 0.04  # s, for the brakes' lag
-_FREE_WIDTH = 0.25  # m that it may run wide without slowing
+_FREE_WIDTH = 0.35  # m that it may run wide without slowing
 
 
 @kernel
@@ -37,7 +37,10 @@ def racing_error(
     if is_changing(pilot):
         now, later = change_at(pilot, axle_x), change_at(pilot, axle_x + preview)
         curvature = error.curvature / max(1.0 - error.curvature * now.left, 0.3) + later.curvature
-        error, offset = LineError(error.left - now.left, error.angle - now.angle, curvature), offset + now.left
+        error, offset = (
+            LineError(error.left - now.left, error.angle - now.angle, curvature),
+            offset + now.left,
+        )
         pilot.change_done += max(speed, 0.0) * dt
         pilot.change_speed -= pilot.change_braking * dt
     pilot.dodge += (pilot.wanted_dodge - pilot.dodge) * min(dt / _DODGE_TIME, 1.0)

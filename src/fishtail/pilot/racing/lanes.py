@@ -37,7 +37,9 @@ class _Outlook(NamedTuple):
 @kernel
 def line_of(pilot_params: PilotParams, stations: Table[Station], lane: float) -> Table[Station]:
     """The racing line for 0, the line in the left half of the road for 1, and that in the right for -1."""
-    return window(stations, (0 if not lane else 1 if lane > 0.0 else 2) * pilot_params.count, pilot_params.count)
+    return window(
+        stations, (0 if not lane else 1 if lane > 0.0 else 2) * pilot_params.count, pilot_params.count
+    )
 
 
 @kernel
@@ -86,12 +88,17 @@ def _look_over(
 ) -> _Outlook:
     line, step = line_of(pilot_params, stations, lane), (change.length - done) / _SAMPLES
     first, second = line[station_at(pilot_params, own)], line[station_at(pilot_params, own + 1)]
-    spacing = max(hypot(second.line_x - first.line_x, second.line_y - first.line_y), 0.5 * pilot_params.spacing)
+    spacing = max(
+        hypot(second.line_x - first.line_x, second.line_y - first.line_y), 0.5 * pilot_params.spacing
+    )
     pace, stride = pilot_params.pace, 2.0 * step / (spacing + pilot_params.spacing)
     speed = planned_speed(line[station_at(pilot_params, own + int(_SAMPLES * stride + 0.5))], pace)
     lost, outside, braking = 0.0, -math.inf, 0.0
     for i in range(_SAMPLES - 1, -1, -1):
-        row, shape = station_at(pilot_params, own + int((i + 0.5) * stride + 0.5)), _shape(change, done + (i + 0.5) * step)
+        row, shape = (
+            station_at(pilot_params, own + int((i + 0.5) * stride + 0.5)),
+            _shape(change, done + (i + 0.5) * step),
+        )
         station = line[row]
         bend = station.curvature / max(1.0 - station.curvature * shape.left, 0.3) + shape.curvature
         need = abs(bend) / (_GRIP_SHARE * station.lateral) + 1e-9
@@ -138,7 +145,9 @@ def begin_change(
 
 
 @kernel
-def update_change_speed(pilot_params: PilotParams, pilot: PilotState, stations: Table[Station], own: int) -> None:
+def update_change_speed(
+    pilot_params: PilotParams, pilot: PilotState, stations: Table[Station], own: int
+) -> None:
     if is_changing(pilot):
         outlook = _look_over(pilot_params, stations, pilot.lane, own, _under_way(pilot), pilot.change_done)
         pilot.change_speed, pilot.change_braking = outlook.speed, outlook.braking

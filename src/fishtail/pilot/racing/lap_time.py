@@ -63,9 +63,9 @@ def spare_acceleration(most: float, used: float, transfer: float) -> float:
 
 @outlined_kernel
 def _run(limits: Limits, points: Table[LinePoint], share: float) -> float:
-    """Set the speeds between the last point's `speed` and the first's `reach`, and return the time, with its roughness.
+    """Set the speeds between the last point's `speed` and the first's `reach`.
 
-    The lateral limits are a `share` of the car's own.
+    Return the time, with the line's roughness. The lateral limits are a `share` of the car's own.
     """
     for i in range(len(points) - 2, -1, -1):
         point, later = points[i], points[i + 1].speed

@@ -35,7 +35,8 @@ class Limits(NamedTuple):
     lateral: Floats
     driving: Floats
     braking: Floats
-    slips: Floats  # at the lateral limit: the front's slip angle if it were linear, what more it is, and the rear's
+    # At the lateral limit: the front's slip angle if it were linear, what more it is, and the rear's.
+    slips: Floats
     front_transfer: float  # the share of its load that the front axle loses for each m/s^2 of driving
     rear_transfer: float  # and the rear for braking
 
@@ -105,7 +106,7 @@ def _brake(spec: VehicleSpec, gravity: float, assist: float, starts: Floats) -> 
 def _corner(
     spec: VehicleSpec, gravity: float, assist: float, starts: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """Steer ever more at each speed. Return the speeds reached, the most lateral acceleration, and `slips`."""
+    """Steer ever more at each speed. Return the speeds reached, the lateral limits, and `slips`."""
     world, count = _proving_ground(spec, gravity, assist, starts), len(starts)
     store = world._simulation.body_store
     tuning, vehicle = (table.rows.view(np.recarray)[0] for table in (store.vehicle_params, store.vehicles))

@@ -12,8 +12,8 @@ from fishtail.pilot.racing_line import relax_line
 from fishtail.pilot.survey import Profile, Survey, banked_limit, wheelbases
 
 # By model, `street` and then `sim`: real tyres need more in hand, since they let go without warning.
-_LATERAL_SHARES, _BRAKING_SHARES = (0.95, 0.96), (0.92, 0.95)
-_EDGE_GAPS = (0.33, 0.3)  # m beside the body
+_LATERAL_SHARES, _BRAKING_SHARES = (0.95, 0.965), (0.92, 0.95)
+_EDGE_GAPS = (0.33, 0.22)  # m beside the body
 _SIDE_GAP = 0.55  # m from the body to the middle of the road, when side by side
 _CREST_SHARE = 0.5  # of gravity that a crest may take
 

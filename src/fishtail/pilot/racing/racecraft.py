@@ -18,7 +18,7 @@ from fishtail.pilot.tables import PilotParams, PilotState, Station, advance_stat
 from fishtail.pilot.traffic import is_relevant, measure_body
 from fishtail.vehicle.tables import Model, State
 
-_ROOM = 0.25  # m beside the least gap
+_ROOM, _OBSTACLE_ROOM = 0.25, 0.6  # m beside the least gap
 _BESIDE_GAP, _BESIDE_HEADWAY = 1.5, 0.06  # m and s, within which a car counts as alongside
 _BESIDE_TIME = 0.9  # s of closing that adds to them
 _STARTING_GAP = 14.0  # m that add to them at a standstill, so that a grid leaves in two files
@@ -60,7 +60,7 @@ def update_racecraft(
     close = (_BESIDE_GAP + _STARTING_GAP * max(1.0 - 1.6 * speed / max(here.reach, 1.0), 0.0)) * scale
     close += _BESIDE_HEADWAY * speed
 
-    leftmost, rightmost, has_left, has_right = math.inf, -math.inf, False, False
+    leftmost, rightmost, has_left, has_right, leader_left = math.inf, -math.inf, False, False, 0.0
     leader = follower = Rival(own, math.inf, math.inf, 0.0, 0.0, 0.0, 0.0, 0.0)
     pilot.traffic_speed, pilot.traffic_braking = math.inf, 0.0
     around = bounds_round(Vec3(middle.line_x, middle.line_y, 0.0), Vec3(reach, reach, math.inf), params.group)
@@ -74,7 +74,9 @@ def update_racecraft(
         gap = near.gap if near.ahead > 0.0 else near.gap - 2.0 * near.ahead
         approach = max(closing if near.ahead > 0.0 else -closing, 0.0)
         if gap > (2.0 * approach + 0.5 * speed + approach**2 / here.braking + close + 4.0 * scale) or (
-            gap > 0.0 and not -there.right - verge < left < there.left + verge and abs(left - own_left) > verge
+            gap > 0.0
+            and not -there.right - verge < left < there.left + verge
+            and abs(left - own_left) > verge
         ):
             continue
         # Measured from this car's path, since the line crosses the road between two that follow it.
@@ -83,18 +85,26 @@ def update_racecraft(
         rival = rival_of(pilot_params, stations, near, vec(other.velocity), math.copysign(is_beside, apart))
         if is_beside:
             has_left, has_right = has_left or apart > 0.0, has_right or apart < 0.0
-            if gap < 0.5 * scale + 0.3 * approach and apart > 0.0:
-                leftmost = min(leftmost, own_left + apart - near.width - _ROOM * scale)
-            elif gap < 0.5 * scale + 0.3 * approach:
-                rightmost = max(rightmost, own_left + apart + near.width + _ROOM * scale)
+            is_obstacle = near.ahead > 0.0 and _is_obstacle(pilot, rival, speed)
+            room = near.width + (_OBSTACLE_ROOM if is_obstacle else _ROOM) * scale
+            if is_obstacle or gap < 0.5 * scale + 0.3 * approach:
+                leftmost = min(leftmost, own_left + apart - room) if apart > 0.0 else leftmost
+                rightmost = max(rightmost, own_left + apart + room) if apart < 0.0 else rightmost
         elif near.ahead > 0.0:
-            leader = rival if gap < leader.gap else leader
+            leader, leader_left = (rival, own_left + apart) if gap < leader.gap else (leader, leader_left)
         elif gap < follower.gap:
             follower = rival
         if near.ahead > 0.0 and blocks(pilot_params, pilot, stations, rival, own, own_left, speed):
             slowing = (other.previous_velocity[0] - other.velocity[0]) * there.ahead_x
             slowing += (other.previous_velocity[1] - other.velocity[1]) * there.ahead_y
-            follow(pilot_params, pilot, rival, speed, min(slowing / model.options[0].dt, here.braking), here.braking)
+            follow(
+                pilot_params,
+                pilot,
+                rival,
+                speed,
+                min(slowing / model.options[0].dt, here.braking),
+                here.braking,
+            )
 
     pilot.lane_time, pilot.defence_time = pilot.lane_time - elapsed, max(pilot.defence_time - elapsed, 0.0)
     if has_left or has_right:
@@ -107,18 +117,20 @@ def update_racecraft(
     is_astray = abs(own_left - path - pilot.dodge) > _ASTRAY * scale and not pilot.wanted_dodge
     if pilot.wanted_lane != pilot.lane or (is_astray and not is_changing(pilot)):
         haste = 1.0 if has_left or has_right or _is_obstacle(pilot, leader, speed) else 0.1
-        begin_change(pilot_params, pilot, stations, vec(body.position), vec(body.velocity), params.box_half[1], haste)
+        begin_change(
+            pilot_params, pilot, stations, vec(body.position), vec(body.velocity), params.box_half[1], haste
+        )
         if pilot.wanted_lane == pilot.lane:
             pilot.lane_time = max(pilot.lane_time, _COMMITMENT)
     update_change_speed(pilot_params, pilot, stations, own)
 
     if pilot.lane < 0.0 and _is_obstacle(pilot, leader, speed):
-        leftmost = min(leftmost, leader.left - leader.width - 3.0 * _ROOM * scale)
+        leftmost = min(leftmost, leader_left - leader.width - _OBSTACLE_ROOM * scale)
     elif pilot.lane > 0.0 and _is_obstacle(pilot, leader, speed):
-        rightmost = max(rightmost, leader.left + leader.width + 3.0 * _ROOM * scale)
-    target = path_at(pilot_params, pilot, stations, own, own)
-    wanted = clamp(target, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
-    pilot.wanted_dodge = wanted - target
+        rightmost = max(rightmost, leader_left + leader.width + _OBSTACLE_ROOM * scale)
+    path = path_at(pilot_params, pilot, stations, own, own)  # which a new change has moved to the car
+    wanted = clamp(path, rightmost, leftmost) if rightmost < leftmost else (leftmost + rightmost) / 2
+    pilot.wanted_dodge = wanted - path
 
 
 @kernel
@@ -166,7 +178,11 @@ def _attack(
                 _time_over(pilot_params, theirs, own, last) / max(pace, 0.1)
                 - _time_over(pilot_params, line, own, last) / own_pace,
             )
-        gain += 0.05 * (lane == pilot.lane) + _BESIDE_HEADWAY - (leader.gap - _BESIDE_GAP * scale) / max(speed, 1.0)
+        gain += (
+            0.05 * (lane == pilot.lane)
+            + _BESIDE_HEADWAY
+            - (leader.gap - _BESIDE_GAP * scale) / max(speed, 1.0)
+        )
         if gain > most:
             best, most = lane, gain
     return best

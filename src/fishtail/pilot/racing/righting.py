@@ -37,5 +37,6 @@ def right_car(
     level = Vec3(-axes.forward.y, axes.forward.x, 0.0) if abs(pitch) < 0.9 else axes.left
     put(body.previous_velocity, vec(body.previous_velocity) + (velocity - vec(body.velocity)))
     put(body.velocity, velocity)
+    body.still_time = 0.0
     put(body.angular_velocity, (level * pitch - axes.forward * roll) * (1.0 / seconds))
     return True

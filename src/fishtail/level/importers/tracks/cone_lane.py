@@ -1,7 +1,7 @@
 """Finds the lane between two rows of cones that come in any order.
 
-A gate is a left and a right cone. The cone ahead that sees the gate under the widest angle makes the next gate
-with one of them. That walks a strip of the cones' Delaunay triangles.
+A gate is a left and a right cone. The cone ahead that sees the gate under the widest angle makes the next
+gate with one of them. That walks a strip of the cones' Delaunay triangles.
 """
 
 from typing import Any, NamedTuple

@@ -29,7 +29,7 @@ def track(
     line, notes = centre_line(points, widths, options, implied_loop=implied_loop, banking=banking)
     if line.width < MODEL_WIDTH:
         notes.append(
-            f"the road is {line.width:.1f} m wide, for model cars; for a 1:10 track at full size, set scale to 10"
+            f"the road is {line.width:.1f} m wide, for model cars; scale 10 makes a 1:10 track full size"
         )
     piece = road(line, options.surface or "tarmac", options.verge)
     piece.notes += notes + _notes_on_banking(piece.routes["main"])

@@ -3,12 +3,12 @@
 import functools
 
 import numpy as np
+from proving_ground import collisions
 from scipy import sparse
 from scipy.interpolate import CubicSpline
 from scipy.sparse.linalg import spsolve
 
 import fishtail as ft
-from fishtail.pilot.measured_run import PilotRun
 
 
 def _resampled(points, step):
@@ -74,11 +74,23 @@ def quasi_steady_lap(name, line, step=2.0):
     return float((step / plan).sum())
 
 
-def raced(level, name, laps=2, hz=60, assist=0):
-    """The result of a racing pilot's run, and the world."""
+def raced(level, name, laps=2, hz=60, assist=0, racing=True):
+    """A pilot's lap times, the most that a wheel went past an edge, and the count of what it hit."""
     world = ft.World(level, hz)
-    run = PilotRun(world, world.spawn(name, assist=assist), laps=laps, racing=True)
-    while not (run.finished or run.is_over):
-        world.step()
-        run.record_tick()
-    return run.result(), world
+    car = world.spawn(name, assist=assist)
+    world.add_system(ft.Pilot(car, racing=racing))
+    race, poses, hits = world.add_system(ft.Race([car], laps=laps)), [], 0
+    while not race.finished:
+        hits += sum(car.id in each.ids for each in collisions(world.step(hz // 15)))
+        poses.append((complex(*car.position[:2]), np.exp(1j * car.heading)))
+        assert len(poses) % 100 or race.status(car).stalled_for < 5
+    places, headings = np.transpose(poses)
+    hubs = [axle.x + 0.5j * side * axle.track for axle in car.spec.axles for side in (1, -1)]
+    wheels = (places + np.outer(hubs, headings)).ravel()
+    distance, offset = race.route.locate(np.column_stack([wheels.real, wheels.imag]))
+    left, right = race.route.widths(distance)
+    return (
+        race.lap_times(car),
+        np.maximum(offset - left, -offset - right).max(),
+        hits + race.status(car).cones,
+    )
