@@ -122,6 +122,24 @@ def triangles() -> None:
 
 
 def pilots() -> None:
+    _pilots(racing=False)
+
+
+def racing() -> None:
+    _pilots(racing=True)
+    for name in ("sports", "gt"):
+        seconds = []
+        for seed in range(6):
+            world = ft.World(ft.random_circuit(seed, 7000))
+            car = world.spawn(ft.load_vehicle(name).replace(mass=1300 + seed))  # so that nothing is cached
+            start = time.perf_counter()
+            world.add_system(ft.Pilot(car, racing=True))
+            world.step()
+            seconds.append(time.perf_counter() - start)
+        print(f"Measuring a {name} and planning 7 km: {statistics.median(seconds):.2f} s")
+
+
+def _pilots(racing: bool) -> None:
     """Beside the same cars, 20 m apart on rings of 32, with their controls held as the pilots left them."""
     angles, world = np.linspace(0, math.tau, 320, endpoint=False), ft.World()
     for ring in range(16):
@@ -130,7 +148,7 @@ def pilots() -> None:
         )
         for distance in np.arange(32) * route.length / 32:
             car = world.spawn(at=route.sample(distance)[:2], heading=float(route.headings(distance)))
-            world.add_system(ft.Pilot(car, route, pace=0.5))
+            world.add_system(ft.Pilot(car, route, pace=0.5, racing=racing))
     world.step(600)
     unpiloted = ft.World()
     for car in world.vehicles:
@@ -138,7 +156,7 @@ def pilots() -> None:
     both, physics = interleaved({"both": world.step, "physics": unpiloted.step}, calls=60, rounds=15).values()
     assert not len(unpiloted._simulation.body_store.touches.rows), "a crash would flatter the pilots"
     own = both - physics
-    print(f"512 pilots: each costs {own / 512e-6:.2f} us, {own / physics:.2f} x its car's physics")
+    print(f"512 {'racing ' * racing}pilots: each costs {own / 512e-6:.2f} us, {own / physics:.2f} x its car")
 
 
 def starts() -> None:
@@ -152,7 +170,9 @@ def starts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cars, sleepers, bodies, triangles, pilots, starts, ticks)}
+    parts = {
+        part.__name__: part for part in (cars, sleepers, bodies, triangles, pilots, racing, starts, ticks)
+    }
     for name in sys.argv[1:]:
         parts[name]()
     # Each in a process of its own, so that none inherits another's memory.

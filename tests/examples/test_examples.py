@@ -40,32 +40,26 @@ def test_it_is_short_and_keeps_to_the_public_interface(name):
 @pytest.fixture
 def karts():
     game = runpy.run_path(str(EXAMPLES / "kart_game.py"))
-    world = ft.World(game["track"]())
-    return game, world, world.add_system(game["Race"](world))
+    return game, *game["set_up"]()
 
 
 def test_the_rivals_finish_the_kart_race_and_a_snapshot_restarts_it(karts):
-    _, world, race = karts
+    game, world, race, player = karts
     grid = world.snapshot()
     world.step(115 * 60)
-    assert sorted(race.state.finish_times) == [kart.id for kart in race.karts[1:]]
-    assert race.position_of(race.karts[0]) == 4
+    assert all(game["caption"](race, kart).startswith("Finished") for kart in race.standings[:3])
+    assert game["caption"](race, player).startswith("Lap 1/3    Gate 1/6    4 of 4")
     world.restore(grid)
-    assert set(race.state.passed.values()) == {0}
+    assert game["caption"](race, player) == "3"
 
 
-def test_a_pad_boosts_and_a_gate_out_of_order_does_not_count(karts):
-    game, world, race = karts
-    player = race.karts[0]
+def test_a_pad_boosts_and_a_leap_ahead_does_not_count(karts):
+    game, world, race, player = karts
     world.step(3 * 60)
-    player.drive()
     player.place(*game["place"](87), speed=10)
     world.step(30)
     assert player.speed > 10 + game["PAD_KICK"] / 2
-    for point, passed in ((39, 0), (19, 1)):
-        player.place(*game["place"](point), speed=15)
-        world.step(40)
-        assert race.state.passed[player.id] == passed
+    assert race.status(player).sector == 1
 
 
 def test_mppi_brakes_for_the_first_corner_and_keeps_to_the_road():

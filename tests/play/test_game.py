@@ -249,7 +249,26 @@ def test_a_race_counts_down_shows_the_standings_and_ends(stage):
     assert banner.text == "WRONG WAY"
 
     game.city.add_system(ft.Pilot(game.car))
-    while not banner.text.startswith("FINISHED") and game.city.time < 60:
+    while shown.results.is_hidden() and game.city.time < 60:
         game.watch(0.25)
-    assert banner.text.startswith("FINISHED 4 of 4 in 0:3")
-    assert "best 0:3" in shown.times.text
+    places, names, times = (column.text.split("\n")[1:] for column in shown.columns[:3])
+    assert (places, names) == (["1", "2", "3", "4"], ["Rival 1", "Rival 2", "Rival 3", "You"])
+    assert times[-1].startswith("0:3") and "best 0:3" in shown.times.text
+
+    game.city.remove_system(f"pilot-{game.car.id}")
+    play(game, 0.5, press=["enter"])
+    assert (banner.text, shown.results.is_hidden()) == ("3", True)
+
+
+def test_the_ghost_drives_the_best_lap_again(stage):
+    game = Game(stage, ft.City("circuit"), "sports", race=(0, 3))
+    pilot, ghost, race = game.city.add_system(ft.Pilot(game.car)), game.racing.ghost, game.racing.race
+    while race.status(game.car).lap < 3:
+        assert race.status(game.car).lap > 1 or not ghost.node.get_num_children()
+        game.watch(0.2)
+    pilot.pace = 0.8
+    for _ in range(40):
+        game.watch(0.2)
+    ahead = race.route.locate(tuple(ghost.node.get_pos())).distance
+    assert not ghost.node.is_hidden()
+    assert race.status(game.car).progress % race.route.length == pytest.approx(0.8 * ahead, rel=0.06)

@@ -80,7 +80,7 @@ class RaceDisplay:
         race, own = self.race, self.race.status(self._car)
         running = own.lap_time if own.finish_time is None else None
         self.hud.show(own.position, own.lap, race.laps, race.lap_times(self._car), running, own.gap)
-        self.hud.plot([car.position for car in (*self.rivals, self._car)])
+        self.hud.plot([car.position.tolist() for car in (*self.rivals, self._car)])
         self.hud.show_results(
             [] if own.finish_time is None else [self._result(car, race.status(car)) for car in race.standings]
         )

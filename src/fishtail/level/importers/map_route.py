@@ -35,7 +35,8 @@ def loop_through(room: Floats, cell: float, start: complex) -> CentreLine | None
     outside, sizes = others[0, 0], np.bincount(others.ravel())
     sizes[[0, outside]] = 0
     inner, outer = (ndimage.distance_transform_edt(others != each) for each in (sizes.argmax(), outside))
-    loop = max(contour_generator(z=inner - outer).lines(0.0), key=len)
+    loops: Any = contour_generator(z=inner - outer).lines(0.0)
+    loop = max(loops, key=len)
     pixels: Any = np.rint(loop).astype(np.int64)
     half = inner[pixels[:, 1], pixels[:, 0]] * cell + _LEAK * room[row, column]
     points = np.add(loop, (window[1].start - 0.5, window[0].start - 0.5)) * cell

@@ -42,7 +42,7 @@ class Limits(NamedTuple):
 
     @property
     def speeds(self) -> Floats:
-        return np.arange(SAMPLES) * self.step
+        return np.linspace(0, (SAMPLES - 1) * self.step, SAMPLES, dtype=np.float64)
 
 
 @functools.lru_cache(maxsize=256)

@@ -81,8 +81,8 @@ def _kind_in(sheet: Sheet, cells: list[str]) -> str:
     by_name = {column.name: cell for column, cell in zip(sheet.columns, cells, strict=True)}
     words = [_word(cell) for name, cell in by_name.items() if _KIND_HEADING.fullmatch(name)]
     known = [word for word in words if word in (*_KINDS, *_START, *_NOT_CONES)]
-    flags = tuple(re.sub(r"[.,]0*$", "", by_name.get(side, "")) for side in ("left", "right"))
-    return [*known, {("1", "0"): "left", ("0", "1"): "right"}.get(flags) or "".join(words[:1])][0]
+    left, right = (re.sub(r"[.,]0*$", "", by_name.get(side, "")) for side in ("left", "right"))
+    return [*known, {("1", "0"): "left", ("0", "1"): "right"}.get((left, right)) or "".join(words[:1])][0]
 
 
 def read_cones(sheet: Sheet, options: Options) -> Piece:
