@@ -125,7 +125,7 @@ def test_text_cannot_become_a_formula_and_numbers_stay_numbers(tmp_path):
     ("vary", "named"),
     [
         ({"mas": [1]}, "did you mean 'mass'"),
-        ({"mass": [900, -5]}, "mass must be from 1"),
+        ({"mass": [900, -5]}, "mass must be from 0.01"),
         ({"mass": []}, "the values of mass"),
         ({"mass": 900}, "the values of mass"),
         ({"mass": [float("nan")]}, "each value of mass"),

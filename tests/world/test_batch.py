@@ -262,3 +262,20 @@ def test_a_row_takes_under_4_kb(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak / 20_000 < 4000
+
+
+def test_rows_keep_their_own_sim_specs_while_others_come_and_go():
+    random, gt = np.random.default_rng(4), ft.load_vehicle("gt")
+    specs = ["sedan", "electric", *(gt.replace(mass=mass) for mass in range(1000, 2000, 25))]
+    batch = ft.Batch("sedan", 6)
+    for _ in range(40):
+        rows = np.flatnonzero(random.random(6) < 0.4)
+        if len(rows):
+            batch.reset(rows, specs=[specs[i] for i in random.integers(len(specs), size=len(rows))])
+        fresh = ft.Batch(batch.specs)
+        for each in (batch, fresh):
+            each.reset(speed=10)
+            each.controls.throttle, each.controls.steer = 1, 0.5
+            each.step(5)
+        assert readings(batch.state) == readings(fresh.state)
+    assert len(batch._store.sim_params.rows) <= 18

@@ -32,7 +32,7 @@ def prefetch_after(model: Model, state: State, terrain: Terrain, index: int) -> 
     prefetch(model.vehicles, index + 2)
     prefetch(state.vehicles, index + 2)
     if model.vehicles[index + 1].sim:
-        prefetch_start(model.sims, index + 1, BUSY_BYTES)
+        prefetch_start(model.sims, model.vehicles[index + 1].setup, BUSY_BYTES)
     prefetch(state.bodies, later)
     prefetch(model.bodies, later)
     for wheel in range(later_wheel, later_wheel + LANES):

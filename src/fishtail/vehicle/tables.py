@@ -181,6 +181,7 @@ class VehicleParams(Record):
     """The fields that a `VehicleSpec` also has mean the same here."""
 
     body: int  # its row, or NO_BODY for an unused index; a trailer's row is the next
+    setup: int  # a `sim` vehicle's row of `sims`: its index, but in a batch one that others share
     steer_base: float  # the longest steer arm
     rear_x: float  # of the unsteered axles, from the centre of mass
     front_drive_share: float
@@ -319,7 +320,7 @@ class Model(NamedTuple):
     bodies: Table[BodyParams]
     wheels: Table[WheelParams]
     vehicles: Table[VehicleParams]
-    sims: Table[SimParams]  # with the rows of `vehicles`
+    sims: Table[SimParams]
 
 
 class State(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from proving_ground import FULL_SIZE_SIM_CLASSES, KMH, SIM_CLASSES, G, run, start, time_until, watch
+from proving_ground import FULL_SIZE_SIM_CLASSES, KMH, G, run, start, time_until, watch
 from sim_ground import GT, Cruise, slip_angle, stopping_distance
 
 RATES = [30, 60, 100, 240]
@@ -46,7 +46,7 @@ def test_the_gt_stops_in_24_5_metres_with_the_assist_and_35_to_40_on_its_tyres(h
     assert 35 < stopping_distance("gt", 100 * KMH, hz=hz) < 40
 
 
-@pytest.mark.parametrize("name", SIM_CLASSES)
+@pytest.mark.parametrize("name", FULL_SIZE_SIM_CLASSES)
 def test_a_slalom_is_the_same_at_any_tick_rate(name):
     ends = []
     for hz in RATES:

@@ -88,8 +88,8 @@ def test_roll_centres_take_their_part_of_the_load_transfer_past_the_springs(fron
 @pytest.mark.parametrize("share", [0, 0.5, 1])
 def test_ackermann_goes_from_parallel_wheels_to_ones_that_do_not_scrub(share):
     world, car = start(CAR.replace(ackermann=share), 1.5)
-    car.drive(steer=0.6, gear=0)
-    run(world, 0.6)
+    car.drive(throttle=0.01, steer=0.6, gear=0)
+    run(world, 3)
     inner, outer = 1 / np.tan(each(car, "steer")[:2])
     assert outer - inner == pytest.approx(share * 1.6 / 2.6, abs=1e-6)
     assert (np.abs(each(car, "side_force")).max() < 0.1 * LOAD) == (share == 1)

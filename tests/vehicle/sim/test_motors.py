@@ -211,7 +211,7 @@ def test_wheel_controls_act_alike_in_a_world_a_batch_and_worlds():
 
 def test_they_hold_until_the_next_drive_and_through_a_rewind_a_save_and_a_recording(tmp_path):
     world, car = start("electric", 10)
-    with world.record(tmp_path / "run.rec"):
+    with world.recording(tmp_path / "run.rec"):
         car.drive(0.2, wheel_torque=[0, 0, 300, 300], wheel_brake=[200, 0, 0, 0])
         run(world, 0.5)
         world.controls.wheel_torque[0, 0] = -100

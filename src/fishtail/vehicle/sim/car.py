@@ -73,7 +73,7 @@ def _drive(
     vehicle, tuning, tick = state.vehicles[index], model.vehicles[index], model.options[0].dt
     chassis = chassis_at(model, state, scratch, tuning.body, 0, is_car)
     body, corners = chassis.body, window(scratch.corners, 0, len(chassis.wheels))
-    near_contact, setup = body.contact_time > 0.0, model.sims[index]
+    near_contact, setup = body.contact_time > 0.0, model.sims[tuning.setup]
     may_be_measured = (
         not is_car and setup.front_measured.nominal_load + setup.rear_measured.nominal_load > 0.0
     )
@@ -123,7 +123,8 @@ def _step(
     may_be_measured: bool,
     dt: float,
 ) -> None:
-    vehicle, tuning, setup = state.vehicles[index], model.vehicles[index], model.sims[index]
+    vehicle, tuning = state.vehicles[index], model.vehicles[index]
+    setup = model.sims[tuning.setup]
     body, params, motion = chassis.body, chassis.params, chassis.motion
     controls = state.controls[index]
     begin_motion(body, params, motion)

@@ -1,5 +1,6 @@
 """The clutch, which works itself, and the engine's speed on the other side of it."""
 
+import math
 from typing import NamedTuple
 
 from fishtail.compute.kernels import kernel
@@ -24,10 +25,21 @@ class Drive(NamedTuple):
 
 
 @kernel
-def clutch_capacity(setup: SimParams, vehicle: VehicleState, input_speed: float) -> float:
+def clutch_capacity(
+    setup: SimParams, vehicle: VehicleState, torque: float, input_speed: float, dt: float
+) -> float:
+    """It grows with the square of the revs: those that the step ends at, or a light engine would chatter."""
     bite, full = _BITE * setup.idle_speed, _engaged_speed(setup, vehicle)
-    closed = clamp((max(vehicle.engine_speed, input_speed) - bite) / (full - bite), 0.0, 1.0)
-    return _CAPACITY * max(setup.peak_torque, setup.engine_braking) * closed * closed
+    most = _CAPACITY * max(setup.peak_torque, setup.engine_braking)
+    if input_speed >= full:
+        return most
+    # With `free` for how far it would close with no load, closed = free - most gain closed^2.
+    scale = 1.0 / (full - bite)
+    gain = dt / setup.engine_inertia * scale
+    free = max((vehicle.engine_speed - bite) * scale + torque * gain, 0.0)
+    closed = 2.0 * free / (1.0 + math.sqrt(1.0 + 4.0 * most * gain * free))
+    closed = min(max(closed, (input_speed - bite) * scale), 1.0)
+    return most * closed * closed
 
 
 @kernel
@@ -47,6 +59,10 @@ def turn_engine(
     """Run the engine for a substep, and return the angular impulse that it gives the gearbox's input."""
     most_revs = min(setup.limiter_speed, max(drive.most_input * _FLARE, _engaged_speed(setup, vehicle)))
     to_limit = (most_revs - vehicle.engine_speed) * setup.engine_inertia
+    most = drive.capacity * dt
+    if to_limit < drive.torque * dt:
+        # The fuel also pays for what the clutch passes on at those revs, or a light engine would get none.
+        to_limit += clamp((min(most_revs, drive.most_input) - input_speed) / input_mobility, 0.0, most)
     fired = max(min(drive.torque * dt, to_limit), -drive.drag * dt)
     mobility = 1.0 / setup.engine_inertia
     if vehicle.shift_time > 0.0:
@@ -56,7 +72,6 @@ def turn_engine(
     else:
         vehicle.engine_speed += fired * mobility
         wanted = (vehicle.engine_speed - input_speed) / (mobility + input_mobility)
-    most = drive.capacity * dt
     wanted = clamp(wanted, -most, most)
     impulse = wanted
     if wanted * input_mobility > drive.most_input - input_speed and wanted > 0.0:

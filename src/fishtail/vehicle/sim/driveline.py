@@ -59,7 +59,7 @@ def offer_drive(
     throttle = driver.throttle * throttle_left(correction)
     if setup.layout == ENGINE:
         return _offer_engine(
-            corners, vehicle, setup, driver, throttle, ratio_of(setup, vehicle.gear) * is_joined
+            corners, vehicle, setup, driver, throttle, ratio_of(setup, vehicle.gear) * is_joined, dt
         )
     offer_motors(chassis, corners, vehicle, setup, driver, throttle, is_joined, dt)
     return Drive(0.0, 0.0, 0.0, 0.0, 0.0)
@@ -73,6 +73,7 @@ def _offer_engine(
     driver: DriverInput,
     throttle: float,
     ratio: float,
+    dt: float,
 ) -> Drive:
     input_speed = most_input = leverage = 0.0
     for first in range(0, len(corners), LANES):
@@ -91,8 +92,9 @@ def _offer_engine(
     vehicle.pull = full * abs(ratio) * leverage
     if not setup.traction_control or ratio == 0.0:
         most_input = math.inf
-    capacity = clutch_capacity(setup, vehicle, input_speed) if ratio else 0.0
-    return Drive(throttle * (full + drag) - drag, drag, ratio, capacity, max(most_input, abs(ratio)))
+    torque = throttle * (full + drag) - drag
+    capacity = clutch_capacity(setup, vehicle, torque, input_speed, dt) if ratio else 0.0
+    return Drive(torque, drag, ratio, capacity, max(most_input, abs(ratio)))
 
 
 @kernel

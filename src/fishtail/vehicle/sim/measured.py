@@ -34,6 +34,7 @@ from fishtail.vehicle.sim.tyres import forward_sliding_of, rolling_of
 
 # Far outside the slips that it was fitted to, a file's weighting may turn negative and drive the car.
 _LEAST_WEIGHT, _MOST_WEIGHT = 0.01, 2.0
+_MOST_SHIFT = 0.5  # of the load, for a force that no slip opposes
 _LEAST_STIFFNESS = 0.1
 _LEAST_GRIP = 0.01
 
@@ -123,7 +124,7 @@ def _set_curve(contact: SlipCurve, factors: Factors, corner: WheelScratch, mirro
     contact.sliding_shift = where(
         own, factors.slip_shift * abs(corner.roll_speed) * mirror, contact.sliding_shift
     )
-    shift = clamp(factors.force_shift, -factors.peak, factors.peak)
+    shift = clamp(factors.force_shift, -_MOST_SHIFT, _MOST_SHIFT)
     contact.force_shift = where(own, shift * load * abs(rolling_of(corner)) * mirror, 0.0)
 
 
@@ -142,12 +143,11 @@ def combine_slips(terms: MeasuredParams, corner: WheelScratch) -> None:
     across.weight = _weight(terms.across, corner, angle, ratio)
     fade, shape, stiffness = terms.side_force_shape
     peak = multiply_add(terms.side_force[2], corner.lean, _line(terms.side_force, corner.excess))
-    share = clamp(
-        peak * cosine_of_arctangent(fade * angle) * sine_of_arctangent(shape, stiffness * ratio), -1.0, 1.0
+    induced = (
+        across.peak * peak * cosine_of_arctangent(fade * angle) * sine_of_arctangent(shape, stiffness * ratio)
     )
-    corner.induced_force = where(
-        corner.weighted, across.peak * share * corner.mirror * abs(rolling_of(corner)), 0.0
-    )
+    induced = clamp(induced, -_MOST_SHIFT * corner.borne, _MOST_SHIFT * corner.borne)
+    corner.induced_force = where(corner.weighted, induced * corner.mirror * abs(rolling_of(corner)), 0.0)
     along.force_shift = along.pure_shift * along.weight
     across.force_shift = multiply_add(across.pure_shift, across.weight, corner.induced_force)
 

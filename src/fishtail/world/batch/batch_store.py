@@ -21,10 +21,10 @@ _TEMPLATES_KEPT = 4096
 class StridedTable(GrowingTable):
     """A table with the same number of records for each row of the batch."""
 
-    def __init__(self, dtype: np.dtype[np.void], count: int, records: int = 1) -> None:
+    def __init__(self, dtype: np.dtype[np.void], count: int) -> None:
         self._dtype = dtype
         self.by_row: NDArray[np.uint8] = np.zeros((count, 0), np.uint8)
-        self.widen(records * dtype.itemsize)
+        self.widen(dtype.itemsize)
 
     def widen(self, size: int) -> None:
         """Make room for `size` bytes a row."""
@@ -37,11 +37,10 @@ class StridedTable(GrowingTable):
 class BatchStore(BodyStore):
     def __init__(self, count: int) -> None:
         super().__init__()
-        # A setup is over a third of a row, so there is no room for one until a `sim` vehicle comes.
-        self._strided = {
-            name: StridedTable(rows.dtype, count, int(name != "sim_params"))
-            for name, rows in _tables_of(self).items()
-        }
+        self._strided = {name: StridedTable(rows.dtype, count) for name, rows in _tables_of(self).items()}
+        self._setups: dict[
+            VehicleSpec, int
+        ] = {}  # A setup is as large as the rest of a row, so rows share it.
         vars(self).update(self._strided)
         self._state = [
             table for name, table in self._strided.items() if name in (*STATE_RECORDS, "accepted_controls")
@@ -67,14 +66,15 @@ class BatchStore(BodyStore):
 
     def fit(self, rows: Ints, specs: Sequence[VehicleSpec], kinds: Ints) -> None:
         """Give `rows[i]` the parameters of `specs[kinds[i]]`. Rows must then be linked to their tables."""
-        templates = [_template_of(spec) for spec in specs]
+        templates, setups = [_template_of(spec) for spec in specs], self._setup_rows(specs)
         for name, strided in self._strided.items():
             contents = [template[name] for template in templates]
             if (size := max(map(len, contents))) > strided.by_row.shape[1]:
                 strided.widen(size)
                 self._revise()
-            if strided in self._state or not (size := strided.by_row.shape[1]):
+            if strided in self._state:
                 continue
+            size = strided.by_row.shape[1]
             filled = b"".join([content.ljust(size, b"\0") for content in contents])
             table = np.frombuffer(filled, np.uint8).reshape(-1, size)
             strided.by_row[rows] = table if len(specs) == 1 else table[kinds]
@@ -83,10 +83,36 @@ class BatchStore(BodyStore):
             [*map(self._number_of, blueprint_of(spec).shapes * 2)][: shapes.shape[1]] for spec in specs
         ]
         shapes[rows] = np.array(numbers)[kinds]
+        self.vehicle_params.rows["setup"][rows] = np.array(setups)[kinds]
+
+    def _setup_rows(self, specs: Sequence[VehicleSpec]) -> list[int]:
+        """Each spec's row of `sim_params`, or 0 if it needs none."""
+        sims = [spec for spec in specs if spec.model == "sim"]
+        if len(self._setups) + sum(spec not in self._setups for spec in sims) > len(self.sim_params.rows):
+            self._drop_unused_setups()
+            if (lacking := 2 * len(self._setups) + len(sims) - len(self.sim_params.rows)) > 0:
+                self.sim_params.splice(len(self.sim_params.rows), 0, lacking)
+                self._revise()
+        table = self.sim_params.rows.view(np.uint8).reshape(-1, self.sim_params.rows.itemsize)
+        for spec in sims:
+            if spec not in self._setups:
+                row = self._setups[spec] = len(self._setups)
+                table[row] = blueprint_of(spec).setup.view(np.uint8)
+        return [self._setups.get(spec, 0) for spec in specs]
+
+    def _drop_unused_setups(self) -> None:
+        tunings, known = self.vehicle_params.rows, list(self._setups)
+        used, tunings["setup"][tunings["sim"]] = np.unique(
+            tunings["setup"][tunings["sim"]], return_inverse=True
+        )
+        self.sim_params.rows[: len(used)] = self.sim_params.rows[used]
+        self._setups = {known[old]: new for new, old in enumerate(used.tolist())}
 
 
 def _tables_of(body_store: BodyStore) -> dict[str, Rows]:
-    return {name: table.rows for name, table in vars(body_store).items() if isinstance(table, GrowingTable)}
+    """Those with the same room for each row."""
+    tables = {name: table for name, table in vars(body_store).items() if isinstance(table, GrowingTable)}
+    return {name: table.rows for name, table in tables.items() if name != "sim_params"}
 
 
 @functools.lru_cache(maxsize=_TEMPLATES_KEPT)
@@ -94,5 +120,4 @@ def _template_of(spec: VehicleSpec) -> dict[str, bytes]:
     """The tables of a world that holds only this vehicle."""
     body_store = BodyStore()
     body_store.add(Entry(1, 0, spec, 0, 0, 2 if spec.trailer else 0))
-    template = {name: rows.tobytes() for name, rows in _tables_of(body_store).items()}
-    return template | {"sim_params": template["sim_params"] if spec.model == "sim" else b""}
+    return {name: rows.tobytes() for name, rows in _tables_of(body_store).items()}

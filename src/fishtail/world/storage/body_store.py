@@ -367,3 +367,4 @@ class BodyStore:
                     np.uint8
                 )
             self.vehicle_params.rows["body"][entry.index] = rows.start
+            self.vehicle_params.rows["setup"][entry.index] = entry.index

@@ -170,7 +170,9 @@ def set_down(
     vehicle.drift, vehicle.drifting, vehicle.stalled = 0.0, False, False
     vehicle.abs_active = vehicle.traction_control_active = vehicle.stability_control_active = False
     if tuning.sim:
-        start_engine(tables.sim_params[index], vehicle, 0.0, tables.wheels[first.first_wheel].spin_rate)
+        start_engine(
+            tables.sim_params[tuning.setup], vehicle, 0.0, tables.wheels[first.first_wheel].spin_rate
+        )
 
 
 @kernel

@@ -266,7 +266,7 @@ class Copies:
             new[name] = old[name]
         new["shape"] = self.store.shape_numbers(blueprint.shapes)[0]
         bodies[models, rows], tunings[models, vehicles] = new, blueprint.tuning
-        tunings["body"][models, vehicles] = rows
+        tunings["body"][models, vehicles], tunings["setup"][models, vehicles] = rows, vehicles
         wheels = new["first_wheel"][:, None] + np.arange(spec.wheel_count)
         tables["wheel_params"].rows[models[:, None], wheels] = blueprint.wheel_params
         if spec.model == "sim":
