@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fishtail.bench import fit, measure, sweep
+    from fishtail.bench import fit, fit_log, measure, sweep
     from fishtail.city.city import City
     from fishtail.city.person import Person
     from fishtail.city.rules import Rules
@@ -187,6 +187,7 @@ __all__ = [
     "ZoneEntered",
     "ZoneLeft",
     "fit",
+    "fit_log",
     "level_names",
     "linearise",
     "load_level",
@@ -223,7 +224,7 @@ _MODULES = {
         "TyreBurst",
         "Wrecked",
     ],
-    "bench": ["fit", "measure", "sweep"],
+    "bench": ["fit", "fit_log", "measure", "sweep"],
     "common.errors": [
         "FishtailError",
         "FileError",

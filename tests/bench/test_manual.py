@@ -27,7 +27,11 @@ def advice():
 
 
 def with_its_symptom(spec, figure):
-    """The catalogue's cars do not spin, and some sit on their limiters."""
+    """The catalogue's cars do not spin, some sit on their limiters, and most have no geometry."""
+    if FIGURES[figure].manoeuvre == "steady_corner" or figure in ("ackermann_pct", "steering_lightening_pct"):
+        geometry = {"camber": -0.02, "camber_gain": -0.5, "roll_camber": 1, "roll_centre_height": 0.15}
+        geometry |= {"toe": 0.002, "toe_gain": 0.05, "roll_steer": 0.05}
+        return spec.replace(front_geometry=geometry, rear_geometry=geometry, caster=0.06, ackermann=0.6)
     if figure == "sine_dwell_early_pct":
         return spec.replace(rear_tyre={"grip": 0.9}, aids={"stability_control": False})
     return (
@@ -41,7 +45,8 @@ def with_its_symptom(spec, figure):
 def test_each_piece_of_advice_moves_its_figure_the_right_way(model, verb, key, way, figure):
     for name in CARS[model]:
         spec = with_its_symptom(ft.load_vehicle(name), figure)
-        tuned = with_values(spec, {key: value_at(spec, key) * (1.25 if verb == "raise" else 0.8)})
+        value = value_at(spec, key)
+        tuned = with_values(spec, {key: value + abs(value) * (0.25 if verb == "raise" else -0.2)})
         before, after = (result[figure] for result in measure_all([spec, tuned], [figure]))
         assert (after - before) / abs(before) * (1 if way == "More" else -1) > 0.015
 

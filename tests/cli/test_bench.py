@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 from html.parser import HTMLParser
 
@@ -116,3 +117,24 @@ def test_a_refusal_is_one_line_and_changes_no_file(fishtail, tmp_path, command, 
     code, output, errors = fishtail(command)
     assert (code, output, errors.count("\n"), named in errors) == (2, "", 1, True), errors
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+def test_fit_to_a_log_writes_the_car_and_its_plot_and_keeps_the_log(fishtail, tmp_path):
+    rows = "".join(f"{i / 20},{1 if i < 50 else 0.05},{0.5 * math.sin(i / 9):.3f}\n" for i in range(260))
+    (tmp_path / "inputs.csv").write_text(f"time,throttle,steer\n{rows}")
+    (tmp_path / "true.toml").write_text(
+        'base = "electric"\nmotors.braking = 0\nfront_tyre.cornering_stiffness = 9'
+    )
+    assert fishtail("run true.toml --level flat --seconds 13 --inputs inputs.csv --out log.csv")[0] == 0
+    code, out, _ = fishtail("fit electric --log log.csv --out car.toml --keep rear_tyre,axles,inertia")
+    assert (code, "unseen windows" in out, "could not determine" in out) == (0, True, True)
+    assert ft.load_vehicle("car.toml").front_tyre.cornering_stiffness == pytest.approx(9, rel=0.15)
+    assert (tmp_path / "car.png").read_bytes().startswith(b"\x89PNG")
+    for flags, message in (
+        ("--log log.csv --out log.csv", "overwrite"),
+        ("--log log.csv --target skidpad_g=1", "either"),
+        ("--log inputs.csv", "a column is missing"),
+        ("", "either"),
+    ):
+        code, _, errors = fishtail(f"fit gt {flags}")
+        assert (code, message in errors) == (2, True)

@@ -21,7 +21,7 @@ def of_kind(events, kind):
     return [event for event in events if isinstance(event, kind)]
 
 
-@pytest.mark.parametrize("vehicle", ["muscle", "gt", "semi", "motorbike"])
+@pytest.mark.parametrize("vehicle", ["muscle", "gt", "semi", "motorbike", "electric"])
 def test_hard_driving_is_predicted_to_five_centimetres(lan, vehicle):
     client, player = joined(lan, vehicle=vehicle)
     rng, predicted, true = np.random.default_rng(1), {}, {}

@@ -61,7 +61,7 @@ def changes_for(spec: VehicleSpec, values: Mapping[str, Any]) -> dict[str, Any]:
         for step, inner in itertools.pairwise(steps):
             inherited = getattr(inherited, str(step), None)
             if isinstance(step, str) and step not in holder:
-                holder[step] = _as_lists(inherited) if isinstance(inner, int) else {}
+                holder[step] = (_as_lists(inherited) or [0.0] * 3) if isinstance(inner, int) else {}
             holder = holder[step]
         holder[steps[-1]] = value
     return changes

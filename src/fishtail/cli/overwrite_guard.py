@@ -34,6 +34,18 @@ def check_writable(*paths: Path | None) -> None:
         _check_writable(path)
 
 
+def picture_beside(out: Path, mark: str, force: bool = False) -> Path:
+    """The default path of a command's plot. It must not replace a picture that lacks its `mark`."""
+    picture = out.with_suffix(".png")
+    if picture.is_file() and not force:
+        with picture.open("rb") as file:
+            if mark.encode() not in file.read(4096):
+                raise FileError(
+                    f"{picture}: it exists, and is not a {mark.split()[-1]}'s plot; name one with --plot"
+                )
+    return picture
+
+
 def register_model_files(*specs: "VehicleSpec") -> None:
     """Register each vehicle's glTF file, buffers and textures as inputs, which must not be overwritten."""
     for model in dict.fromkeys(spec.gltf for spec in specs if spec.gltf):

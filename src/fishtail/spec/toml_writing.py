@@ -68,7 +68,7 @@ def delta_text(base: str, settings: dict[str, Any], heading: list[str], notes: d
     """A delta that sets these dotted keys, each with its note."""
     lines = [*(f"# {line}" for line in heading), f"version = {FORMAT_VERSION}", f"base = {_inline(base)}", ""]
     pairs = {key: f"{key} = {_inline(value)}" for key, value in settings.items()}
-    width = max(map(len, pairs.values()), default=0)
+    width = max((len(pair) for pair in pairs.values() if len(pair) < 2 * _COMMENT_COLUMN), default=0)
     lines += [f"{pair:<{width}}  # {notes[key]}" for key, pair in pairs.items()]
     return "\n".join([*lines, ""])
 
@@ -100,12 +100,14 @@ def _inline(value: Any) -> str:
 
 
 def _item(value: Any) -> Item:
-    if isinstance(value, msgspec.Struct):
+    if isinstance(value, msgspec.Struct | dict):
         table = tomlkit.inline_table()
-        pairs = msgspec.structs.asdict(value).items()
+        pairs = (value if isinstance(value, dict) else msgspec.structs.asdict(value)).items()
         table.update({key: _item(item) for key, item in pairs if item is not None})
         return table
     if isinstance(value, tuple):
-        value = [_item(item) for item in value]
+        array = tomlkit.array()
+        array.extend(_item(item) for item in value)
+        return array
     item: Item = tomlkit.item(False if value is None else value)
     return item

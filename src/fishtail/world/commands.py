@@ -27,7 +27,7 @@ from fishtail.world.files.validation import LARGEST_NUMBER, check_tables
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage import spec_changes, towing
 from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
-from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, spec_digest
+from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, has_digest, spec_digest
 from fishtail.world.storage.joint_rows import joint_row
 from fishtail.world.storage.placement import (
     change_velocity,
@@ -350,7 +350,7 @@ class ImportState(Command, frozen=True):
             raise InputError(f"{source} is of format version {state.version}, which needs a newer Fishtail")
         own = _state_rows(simulation, entry)
         tables = {name: conform(state.tables.get(name), STATE_RECORDS[name], source) for name in own}
-        if state.spec != spec_digest(entry.spec) or any(len(tables[name]) != len(own[name]) for name in own):
+        if not has_digest(entry.spec, state.spec) or any(len(tables[name]) != len(own[name]) for name in own):
             raise InputError(f"{source} is of a body with another spec; give this one that spec first")
         check_tables(tables, simulation.level, source)
         simulation.body_store.disturb(entry)

@@ -1,19 +1,15 @@
 """Tunes a vehicle spec until the bench gives it target figures."""
 
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
-from typing import Any
 
 from fishtail.bench.figures import FIGURES, VERDICTS
+from fishtail.bench.fitting.deltas import Delta, kept_keys
 from fishtail.bench.fitting.parameters import parameters_of
 from fishtail.bench.fitting.targets import Target, checked_targets
 from fishtail.bench.runner import Bench, Result
-from fishtail.bench.spec_keys import changes_for, spec_key
 from fishtail.common.extras import require_extra
-from fishtail.common.files import PathLike, as_path, write_text
-from fishtail.spec.loading import VehicleLike, catalogue_name, load_vehicle
-from fishtail.spec.templates import base_reference
-from fishtail.spec.toml_writing import delta_text
+from fishtail.common.files import PathLike
+from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 
 
@@ -35,7 +31,7 @@ class Fit:
         self.spec: VehicleSpec = after.spec
         self.changes, self.before, self.after = changes, before, after
         self.missed = {target.figure: target.miss(after) for target in targets if not target.is_met(after)}
-        self._targets, self._base = targets, _base_location(base)
+        self._targets, self._delta = targets, Delta(base, changes)
 
     def __repr__(self) -> str:
         return f"<Fit of {self.spec.name!r}: changed {list(self.changes)}, missed {list(self.missed)}>"
@@ -46,12 +42,6 @@ class Fit:
         If the base was a spec with no class or file of its own, the whole spec is written. Raises `FileError`
         if `path` is one of the base's files, or cannot be written.
         """
-        if self._base is None:
-            self.spec.save(path)
-        else:
-            write_text(path, self._text(base_reference(self._base, as_path(path))))
-
-    def _text(self, base: str) -> str:
         after = self.after
         heading = [f"Fitted to these figures, on {after.surface} with assist {after.assist:g}:"]
         for figure, wanted in self._targets:
@@ -59,13 +49,7 @@ class Fit:
             goal = show(wanted) if figure in VERDICTS else f"{wanted:g}"
             mark = " (missed)" if figure in self.missed else ""
             heading.append(f"  {figure} {show(after[figure])}, for a target of {goal}{mark}")
-        values = {key: new for key, (_, new) in self.changes.items()}
-        settings = dict(_flattened(changes_for(self.before.spec, values)))
-        notes = {
-            key.split("[")[0]: f"{key if '[' in key else ''} was {old:.6g}".strip()
-            for key, (old, _) in self.changes.items()
-        }
-        return delta_text(base, settings, heading, notes)
+        self._delta.save(path, heading)
 
 
 def fit(
@@ -89,27 +73,10 @@ def fit(
     from fishtail.bench.fitting.search import Search
 
     spec, wanted = load_vehicle(base), checked_targets(targets)
-    names = keep if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
-    parameters = parameters_of(spec, [spec_key(spec, name, "key to keep") for name in names])
+    parameters = parameters_of(spec, kept_keys(spec, keep))
     bench = Bench([key for target in wanted for key in target.needs], assist, surface)
     search = Search(spec, wanted, parameters, bench, progress or (lambda share: None))
     best, before = search.run(), search.start.result
     assert before is not None and best.result is not None
     olds = {key: old for parameter in parameters.values() for key, old in parameter.bases.items()}
     return Fit(base, wanted, {key: (olds[key], new) for key, new in best.values.items()}, before, best.result)
-
-
-def _base_location(base: VehicleLike) -> str | Path | None:
-    """The base's class name or absolute path, or None if it is a spec with neither."""
-    if not isinstance(base, VehicleSpec):
-        return catalogue_name(base) or as_path(base).absolute()
-    name = catalogue_name(base.name)
-    return name if name and load_vehicle(name) == base else None
-
-
-def _flattened(changes: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
-    for key, value in changes.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, tuple(value) if isinstance(value, list) else value

@@ -1,7 +1,6 @@
 """The parameters that a fit may change, their ranges, and which to try first for each figure."""
 
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from fishtail.bench.figures import FIGURES
@@ -141,7 +140,7 @@ class FitParameter(NamedTuple):
         }
 
 
-def parameters_of(spec: VehicleSpec, kept: Iterable[str]) -> dict[str, FitParameter]:
+def parameters_of(spec: VehicleSpec, kept: list[str]) -> dict[str, FitParameter]:
     front, rear = spec.axles[0].x, spec.axles[-1].x
     ranges = _SHARED_RANGES | _RANGES[spec.model]
     ranges |= {key: (low * spec.mass, high * spec.mass) for key, (low, high) in _RANGES_PER_KG.items()}
@@ -154,11 +153,10 @@ def parameters_of(spec: VehicleSpec, kept: Iterable[str]) -> dict[str, FitParame
         _RANGES[spec.model]
     )
     used |= {name for names in _WITH_MOTORS.values() for name in names}
-    parts = [part for name in kept for part in expand_key(name)]
     return {
         name: _parameter(spec, name, *ends)
         for name, ends in ranges.items()
-        if name in used and not any(is_within(key, part) for key in expand_key(name) for part in parts)
+        if name in used and not any(is_within(key, part) for key in expand_key(name) for part in kept)
     }
 
 

@@ -16,17 +16,25 @@ from fishtail.cli.options.bench_options import (
     parse_value,
 )
 from fishtail.cli.output import JsonFlag, console, fraction_bar, print_json
-from fishtail.cli.overwrite_guard import check_writable, register_model_files
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, picture_beside, register_model_files
+from fishtail.common.errors import InputError
 
 if TYPE_CHECKING:
-    from fishtail.bench import Fit
+    from fishtail.bench import Fit, LogFit
 
 
 def fit(
     base: Annotated[str, typer.Argument(metavar="BASE", help=VEHICLE_HELP)],
     target: Annotated[
-        list[str], typer.Option(metavar="FIGURE=VALUE", help="A figure of `fishtail bench`, and its goal.")
-    ],
+        list[str] | None,
+        typer.Option(metavar="FIGURE=VALUE", help="A figure of `fishtail bench`, and its goal."),
+    ] = None,
+    log: Annotated[
+        Path | None, typer.Option(help="In place of targets: a CSV of time, speed, steering and yaw rate.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="With --log: its plot, if not a .png beside --out.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The vehicle file to write, as a delta of the base.")
     ] = None,
@@ -37,7 +45,87 @@ def fit(
     surface: SurfaceOption = "tarmac",
     as_json: JsonFlag = False,
 ) -> None:
-    """Tune a vehicle to target figures. Exits with 1 if one is missed by more than 2 %."""
+    """Tune a vehicle to target figures, or to a log. Exits with 1 if a target is missed by more than 2 %."""
+    if bool(target) == bool(log):
+        raise InputError("give either --target FIGURE=VALUE or --log FILE")
+    if log and (assist or surface != "tarmac"):
+        raise InputError("--assist and --surface are for --target; a log's own grip is fitted")
+    if log:
+        _fit_log(base, log, out, plot, parse_names(keep), as_json)
+    elif plot:
+        raise InputError("--plot is for --log; `fishtail bench --report` plots figures")
+    else:
+        _fit_targets(base, target or [], out, parse_names(keep), assist, surface, as_json)
+
+
+def _fit_log(
+    base: str, log: Path, out: Path | None, plot: Path | None, keep: list[str], as_json: bool
+) -> None:
+    import fishtail.bench
+    from fishtail.bench.logs.fit import PLOT_MARK
+    from fishtail.bench.sweeping.sweep import plot_kind
+    from fishtail.spec.loading import load_vehicle
+
+    register_model_files(load_vehicle(base))
+    plot = plot or (out and picture_beside(out, PLOT_MARK))
+    check_distinct({"the log": log, "--out": out, "--plot": plot})
+    if plot:
+        plot_kind(plot)
+    check_writable(out, plot)
+    with fraction_bar("Fitting") as progress:
+        fitted = fishtail.bench.fit_log(base, log, keep=keep, progress=progress)
+    if out:
+        fitted.save(out)
+    if plot:
+        fitted.plot(plot)
+
+    for note in fitted.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    if as_json:
+        report = {
+            name: getattr(fitted, name) for name in ("r_squared", "base_r_squared", "undetermined", "notes")
+        }
+        estimates = {
+            name: {"value": value, "error": error} for name, (value, error) in fitted.estimates.items()
+        }
+        print_json(
+            {**report, "estimates": estimates, "changes": _changes(fitted), "plot": plot and str(plot)}
+        )
+        return
+    _print_log_fit(fitted)
+    if out or plot:
+        print(f"Wrote {' and '.join(str(path) for path in (out, plot) if path)}")
+
+
+def _print_log_fit(fitted: "LogFit") -> None:
+    seen, unseen = fitted._counts
+    scores = _table(f"R² on {unseen} unseen windows, after a fit to {seen}", "Base", "Fitted")
+    for name, score in fitted.r_squared.items():
+        scores.add_row(name, f"{fitted.base_r_squared[name]:.4f}", f"{score:.4f}")
+    found = _table("Parameter", "Base", "Fitted", "Standard error")
+    for name, (value, error) in fitted.estimates.items():
+        found.add_row(name, f"{fitted._bases[name]:.4g}", f"{value:.4g}", f"{error:.2g}")
+    for part in (scores, found):
+        console().print(part)
+        print()
+    if "drivetrain" in fitted.changes:
+        print(f"It fits best with the drivetrain {fitted.spec.drivetrain!r}.")
+    print(f"The log could not determine: {', '.join(fitted.undetermined)}. They stay as in the base.")
+
+
+def _changes(fitted: "Fit | LogFit") -> dict[str, Any]:
+    return {key: {"from": old, "to": new} for key, (old, new) in fitted.changes.items()}
+
+
+def _fit_targets(
+    base: str,
+    target: list[str],
+    out: Path | None,
+    keep: list[str],
+    assist: float,
+    surface: str,
+    as_json: bool,
+) -> None:
     import fishtail.bench
     from fishtail.bench.runner import rounded
     from fishtail.spec.loading import load_vehicle
@@ -48,15 +136,14 @@ def fit(
     check_writable(out)
     with fraction_bar("Fitting") as progress:
         fitted = fishtail.bench.fit(
-            base, targets, keep=parse_names(keep), assist=assist, surface=surface, progress=progress
+            base, targets, keep=keep, assist=assist, surface=surface, progress=progress
         )
     if out:
         fitted.save(out)
 
     if as_json:
-        changes = {key: {"from": old, "to": new} for key, (old, new) in fitted.changes.items()}
         before, after = rounded(fitted.before), rounded(fitted.after)
-        print_json({"changes": changes, "before": before, "after": after, "missed": fitted.missed})
+        print_json({"changes": _changes(fitted), "before": before, "after": after, "missed": fitted.missed})
     else:
         _print_fit(fitted)
         if out:

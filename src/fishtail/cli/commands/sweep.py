@@ -15,9 +15,9 @@ from fishtail.cli.options.bench_options import (
     parse_value,
 )
 from fishtail.cli.output import JsonFlag, fraction_bar, print_json
-from fishtail.cli.overwrite_guard import check_distinct, check_writable, register_model_files
+from fishtail.cli.overwrite_guard import check_distinct, check_writable, picture_beside, register_model_files
 from fishtail.cli.signals import Stopped
-from fishtail.common.errors import FileError, InputError, brief
+from fishtail.common.errors import InputError, brief
 
 _VARY_HELP = (
     "A key, with FIRST:LAST:COUNT for COUNT even steps (mass=900:1500:20) or a list (drivetrain=front,rear)."
@@ -43,13 +43,14 @@ def sweep(
 ) -> None:
     """Bench a vehicle over a grid of values, and plot which key moves which figure."""
     import fishtail.bench
+    from fishtail.bench.sweeping.sensitivity import PLOT_MARK
     from fishtail.bench.sweeping.sweep import plot_kind
     from fishtail.spec.loading import load_vehicle
 
     axes = {key: _values(key, text) for key, text in parse_pairs(vary, "--vary", "mass=900:1500:20").items()}
     register_model_files(load_vehicle(vehicle))
     check_writable(out)
-    picture = plot or _picture_beside(out, force)
+    picture = plot or picture_beside(out, PLOT_MARK, force)
     check_distinct({"--out": out, "--plot": picture})
     plot_kind(picture)
     check_writable(picture)
@@ -100,15 +101,3 @@ def _values(key: str, text: str) -> list[float | bool | str]:
             f"not a step; got {count:g}"
         )
     return [first + (last - first) * i / (count - 1) for i in range(int(count))]
-
-
-def _picture_beside(out: Path, force: bool) -> Path:
-    """The default path of the plot. It must not replace a picture that is not a sweep's."""
-    from fishtail.bench.sweeping.sensitivity import PLOT_MARK
-
-    picture = out.with_suffix(".png")
-    if picture.is_file() and not force:
-        with picture.open("rb") as file:
-            if PLOT_MARK.encode() not in file.read(4096):
-                raise FileError(f"{picture}: it exists, and is not a sweep's plot; name one with --plot")
-    return picture

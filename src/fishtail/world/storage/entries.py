@@ -68,6 +68,15 @@ def spec_digest(spec: AnySpec) -> bytes:
     return hashlib.sha256(encode(_counted_fields(spec))).digest()
 
 
+def has_digest(spec: AnySpec, digest: bytes) -> bool:
+    """A state of format version 1 may be of the same `.tir` files, of which only pure slip was then read."""
+    if digest == spec_digest(spec) or not isinstance(spec, VehicleSpec):
+        return digest == spec_digest(spec)
+    pure = {"measured": dict.fromkeys(("camber", "combined", "aligning"))}
+    ends = {end: pure for end in ("front_tyre", "rear_tyre") if getattr(spec, end).measured}
+    return digest == spec_digest(spec.replace(**ends))
+
+
 def _counted_fields(spec: msgspec.Struct) -> dict[str, Any]:
     defaults = _later_defaults(type(spec))
     return {

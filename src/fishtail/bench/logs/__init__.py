@@ -1,0 +1,1 @@
+"""Finds the car that drove a log."""
