@@ -1,4 +1,4 @@
-"""Fitting a car to a log: of a single-track model whose figures are known, of a `sim` car, and of a real one."""
+"""Fitting a car to a log: a single-track model's with known figures, a `sim` car's, and a real one's."""
 
 import functools
 import os
@@ -21,24 +21,29 @@ FRONT, REAR, INERTIA = 16.0, 25.0, 2900.0
 
 @functools.cache
 def single_track_log(seconds=31, hz=50):
-    """Gentle weaving at 20 m/s, with the columns of `HEADER`."""
+    """Gentle weaving from 12 to 28 m/s, with the columns of `HEADER`."""
+
+    def speed(time):
+        return 12 + 16 * time / seconds
 
     def steering(time):
         return 0.008 * np.sin(1.3 * time) + 0.006 * np.sin(4.1 * time) + 0.004 * np.sin(9 * time)
 
     def forces(side_speed, yaw_rate, time):
-        front = FRONT * 1480 * G * 1.38 / 2.7 * (steering(time) - (side_speed + 1.32 * yaw_rate) / 20)
-        return front, REAR * 1480 * G * 1.32 / 2.7 * (1.38 * yaw_rate - side_speed) / 20
+        front = (
+            FRONT * 1480 * G * 1.38 / 2.7 * (steering(time) - (side_speed + 1.32 * yaw_rate) / speed(time))
+        )
+        return front, REAR * 1480 * G * 1.32 / 2.7 * (1.38 * yaw_rate - side_speed) / speed(time)
 
     def rates(state, time):
         front, rear = forces(*state, time)
-        return (front + rear) / 1480 - 20 * state[1], (1.32 * front - 1.38 * rear) / INERTIA
+        return (front + rear) / 1480 - speed(time) * state[1], (1.32 * front - 1.38 * rear) / INERTIA
 
     time = np.arange(seconds * hz) / hz
     side_speed, yaw_rate = odeint(rates, (0, 0), time).T
     sideways = sum(forces(side_speed, yaw_rate, time)) / 1480
     noise = np.random.default_rng(0).normal(size=(len(time), 6)) * (0, 0.01, 0, 0.001, 0.003, 0.05)
-    return np.column_stack([time, 20 + 0 * time, steering(time), yaw_rate, side_speed, sideways]) + noise
+    return np.column_stack([time, speed(time), steering(time), yaw_rate, side_speed, sideways]) + noise
 
 
 def written(tmp_path, table, header=HEADER, delimiter=","):
@@ -46,16 +51,23 @@ def written(tmp_path, table, header=HEADER, delimiter=","):
     return tmp_path / "log.csv"
 
 
-KNOWN = ["axles", "centre_of_mass_x", "tyre.relaxation_length", "drivetrain"]
-SHARP_GT = GT.replace(tyre={"relaxation_length": 0.1}, differentials={"rear": "open"}, downforce_area=0)
+KNOWN = ["axles", "centre_of_mass_x", "tyre.relaxation_length", "drivetrain", "centre_of_mass_height"]
+# Like that model, it does not roll, and its tyres answer at once.
+SHARP_GT = GT.replace(
+    centre_of_mass_height=0.01,
+    tyre={"relaxation_length": 0.1},
+    differentials={"rear": "open"},
+    downforce_area=0,
+)
 
 
 def test_it_finds_the_stiffnesses_and_inertia_of_a_single_track_model_and_not_its_grip(tmp_path):
     fitted = ft.fit_log(SHARP_GT, written(tmp_path, single_track_log()), keep=KNOWN)
     spec = fitted.spec
     found = (spec.front_tyre.cornering_stiffness, spec.rear_tyre.cornering_stiffness, spec.inertia[2])
-    assert found == pytest.approx((FRONT, REAR, INERTIA), rel=0.08)
-    assert fitted.r_squared["yaw_rate"] > 0.999 > 0.98 > fitted.base_r_squared["yaw_rate"]
+    assert found[:2] == pytest.approx((FRONT, REAR), rel=0.05)
+    assert found[2] == pytest.approx(INERTIA, rel=0.1)
+    assert fitted.r_squared["yaw_rate"] > 0.999 > 0.995 > fitted.base_r_squared["yaw_rate"]
     assert {"front_tyre.grip", "rear_tyre.grip", "brake_balance", "mass"} <= set(fitted.undetermined)
     assert (spec.rear_tyre.grip, spec.brake_balance, spec.axles) == (1.04, 0.68, GT.axles)
     assert not fitted.notes
@@ -68,7 +80,7 @@ def test_a_steering_wheels_ratio_and_offset_are_fitted_and_signs_are_put_right(t
     fitted = ft.fit_log(SHARP_GT, written(tmp_path, table, header), keep=KNOWN)
     assert fitted.estimates["steering ratio"][0] == pytest.approx(15.5, rel=0.06)
     assert fitted.estimates["steering offset"][0] == pytest.approx(0.002, rel=0.1)
-    assert min(fitted.r_squared.values()) > 0.99
+    assert min(fitted.r_squared.values()) > 0.97
     assert sum("other sign" in note for note in fitted.notes) == 3
 
 

@@ -29,7 +29,7 @@ _STEP = 0.05  # of one, for the Jacobian
 _UNDETERMINED = 0.5  # the share of the prior's spread that is left
 _LEAST_MEMORY = 0.5  # s for which a replay's errors are alike, so that they count as one measurement
 _LEAST_ERROR = 0.01  # of a channel's own spread
-_SIDE_WEIGHT = 0.8  # of the sideways channels, whose sensors' places and tilts are not known
+_SIDE_WEIGHT = 0.6  # of the sideways channels, whose sensors' places and tilts are not known
 _OTHER_LAYOUT = 0.35  # a front share this far from the base's means another drivetrain
 _ROUNDS, _MOST_STEPS, _USUAL_STEPS = 2, 8, 32
 _DAMPINGS = (0.0, 3.0, 15.0, 80.0, 500.0, 5000.0)
@@ -154,6 +154,8 @@ def estimate(
         if abs((found := first.values.get(_SPLIT, share)) - share) > _OTHER_LAYOUT:
             spec = spec.replace(drivetrain="rear" if found < 0.25 else "front" if found > 0.75 else "all")
     last = estimator.run(spec, unknowns_of(spec, windows, kept), start)
+    if last.bases.get(_LOCKING) == 0 and last.values[_LOCKING] < 2 * last.errors[_LOCKING]:
+        del last.values[_LOCKING]  # It is open, as the base's is.
     return last._replace(undetermined=last.undetermined + vague)
 
 
@@ -239,17 +241,17 @@ class Estimator:
 
     def _reweigh(self, settings: Floats) -> None:
         """Each channel counts by how closely the car can follow it, and how soon its errors change."""
-        for name, error in self._errors([settings]).items():
+        for name, (error,) in self._errors([settings]).items():
             logged = self._windows.channels[name]
             scored = logged[:, LEAD_IN:] - logged[:, LEAD_IN:].mean()
-            if (
-                name == "side_speed"
-                and name not in self._weights
-                and np.mean(scored * (error[0] + scored)) < -0.5 * scored.var()
-            ):
-                logged *= -1
-                self._turned.append(name)
-                error = error + 2 * scored
+            if name == "side_speed":
+                # Its size is what the fit has to find, so an error of scale must not make it count for less.
+                replayed = scored + error
+                gain = float(np.mean(scored * replayed) / max(replayed.var(), 1e-300))
+                error = gain * replayed - scored
+                if name not in self._weights and gain < 0 and error.var() < scored.var() / 2:
+                    logged *= -1
+                    self._turned.append(name)
             deviation = max(float(np.sqrt(np.mean(np.square(error)))), _LEAST_ERROR * float(logged.std()))
             # Errors that last n ticks leave a window's mean with n / length of their variance.
             memory = error.shape[-1] * float(np.square(error.mean(axis=-1)).mean()) / deviation**2

@@ -65,6 +65,7 @@ _RANKS = {
 }
 _IN_G = ("latg", "lateralg", "glat", "gforcelat")
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
+_NUMERIC = re.compile(r"[-+.,\de]*\d")
 _NO_UNIT = "-\N{EN DASH}\N{EM DASH}()[] "
 _SPELLINGS = {
     r"degrees?|\N{DEGREE SIGN}": "deg",
@@ -94,7 +95,7 @@ def read_log(path: PathLike) -> Samples:
     last_time = -math.inf
     for line, cells in sheet.rows():
         own = [cells[i].lower() for i in places.values()]
-        if not rows and not re.search(r"\d", own[0]):  # It is a row of units.
+        if not rows and not any(_NUMERIC.fullmatch(cell) for cell in own):  # It is a row of units.
             units |= {
                 name: unit for name, cell in zip(places, own, strict=True) if (unit := cell.strip(_NO_UNIT))
             }

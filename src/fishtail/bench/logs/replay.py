@@ -16,6 +16,7 @@ from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Quat, Vec3, axes_of, dot
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.vehicle.parameters import blueprint_of
 from fishtail.world.batch.batch import Batch
 
 MOST_LOCK = 1.2  # rad
@@ -60,6 +61,9 @@ def replay(candidates: list[Candidate], windows: Windows) -> dict[str, Floats]:
         bodies["velocity"] += np.transpose(axes.forward * lack)
         if tick <= LEAD_IN // 2:  # It is turned as the log's car was, while its tyres take up their slip.
             bodies["angular_velocity"][:, 2] = yaw_rates[tick]
+    # A velocity is its last step's mean, half a step's turn behind the body. An acceleration is its tick's.
+    seen[1] += speeds * seen[0] / (2 * blueprint_of(candidates[0].spec).setup["step_rate"][0])
+    seen[2] += np.gradient(seen[2], axis=0) / 2
     scored = seen[:, LEAD_IN:].transpose(0, 2, 1).reshape(len(OUTPUTS), len(candidates), count, -1)
     return {name: values for name, values in zip(OUTPUTS, scored, strict=True) if name in logged}
 
