@@ -46,7 +46,7 @@ _CHANNELS = {
         _ANGLES,
         "steeringwheelangle steeringwheel steerwheelangle handwheelangle handwheel swa hwa deltasw deltah",
     ),
-    "yaw_rate": (_RATES, "yawrate r yawvelocity yawspeed gyroz omegaz wz psidot dpsi angularvelocityz"),
+    "yaw_rate": (_RATES, "yawrate r yawvelocity yawspeed gyroz omega omegaz wz psidot dpsi angularvelocityz"),
     "side_speed": (_SPEEDS, "vy uy vely velocityy vlat sidespeed sidewaysspeed lateralspeed lateralvelocity"),
     "side_acceleration": (
         _ACCELERATIONS,

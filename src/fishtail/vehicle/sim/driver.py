@@ -89,7 +89,7 @@ def work_pedals(
         direction = 0.0 if slowing else axis
         effort = vehicle.eagerness if has_torques else direction
         gear = automatic_gear(setup, vehicle, direction, slowing or brake > 0.0, wheel_rate)
-        if NEUTRAL < vehicle.gear < gear and would_hunt(setup, vehicle, effort, wheel_rate):
+        if NEUTRAL < vehicle.gear < gear and would_hunt(setup, vehicle, effort, speed):
             gear = vehicle.gear
     else:
         gear = manual_gear(setup, vehicle, controls.gear, speed, wheel_rate)

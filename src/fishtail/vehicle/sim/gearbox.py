@@ -12,7 +12,7 @@ _DOWNSHIFT_MARGIN = 0.8  # a lower gear is taken only this far short of its upsh
 _CALMING_TIME = 3.0  # s for the memory of full throttle to fade, so that a brief lift changes nothing
 _SETTLING_TIME = 0.3  # s after a shift in which the automatic makes no other
 _LOAD_TIME = 0.5  # s over which the road load is averaged
-_SPARE_PULL = 0.03  # m/s^2 that a higher gear must have in hand
+_SPARE_PULL, _SPARE_SHARE = 0.02, 0.03  # m/s^2 and share of the load, which a higher gear must have in hand
 _ENGAGING_SPEED = 2.0  # m/s against a gear's direction, over which it does not go in
 
 
@@ -60,32 +60,39 @@ def note_road_load(setup: SimParams, vehicle: VehicleState, impulse: float, gain
 
 
 @outlined_kernel
-def would_hunt(setup: SimParams, vehicle: VehicleState, throttle: float, wheel_rate: float) -> bool:
+def would_hunt(setup: SimParams, vehicle: VehicleState, throttle: float, speed: float) -> bool:
     """Whether the next gear would let the car slow until it changed down, and this one would then recover."""
-    gear, mass = vehicle.gear, setup.moving_mass
-    down_rate = _DOWNSHIFT_MARGIN * _upshift_speed(setup, vehicle.eagerness, gear) / setup.ratios[gear - 1]
-    easing = setup.drag_factor * setup.drive_radius**2 * (wheel_rate**2 - down_rate**2)
-    load, slow_load = vehicle.road_load, vehicle.road_load - easing
-    now, slow = (
-        _pull(setup, vehicle, gear, throttle, wheel_rate),
-        _pull(setup, vehicle, gear, throttle, down_rate),
+    gear, load = vehicle.gear, vehicle.road_load
+    down = (
+        _DOWNSHIFT_MARGIN
+        * _upshift_speed(setup, vehicle.eagerness, gear)
+        / setup.ratios[gear - 1]
+        * setup.drive_radius
     )
-    if now < load - _SPARE_PULL * mass and slow < slow_load - _SPARE_PULL * mass:
+    spare = _SPARE_PULL * setup.moving_mass + _SPARE_SHARE * abs(load)
+    own = max(
+        _excess(setup, vehicle, gear, throttle, speed, speed),
+        _excess(setup, vehicle, gear, throttle, speed, down),
+    )
+    if own < -spare:
         return False
-    now, slow = (
-        _pull(setup, vehicle, gear + 1, throttle, wheel_rate),
-        _pull(setup, vehicle, gear + 1, throttle, down_rate),
-    )
-    lost = (load - setup.shift_torque * now) / mass * setup.shift_time / setup.drive_radius
-    return max(now - load, slow - slow_load) < _SPARE_PULL * mass or lost > (wheel_rate - down_rate) / 2
+    # A shift may cost it half of the way to the speed of the downshift, and no more.
+    shifted = (speed + down) / 2
+    if speed - max(load, 0.0) * (1.0 - setup.shift_torque) / setup.moving_mass * setup.shift_time < shifted:
+        return True
+    after = _excess(setup, vehicle, gear + 1, throttle, speed, shifted)
+    return max(after, _excess(setup, vehicle, gear + 1, throttle, speed, down)) < spare
 
 
 @kernel
-def _pull(setup: SimParams, vehicle: VehicleState, gear: int, throttle: float, wheel_rate: float) -> float:
-    ratio = float(setup.ratios[gear - 1])
-    revs, gain = wheel_rate * ratio, setup.efficiency * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
+def _excess(
+    setup: SimParams, vehicle: VehicleState, gear: int, throttle: float, now: float, speed: float
+) -> float:
+    """Its pull in this gear less its load, both at `speed`, when it has been going at `now`."""
+    leverage = float(setup.ratios[gear - 1]) / setup.drive_radius
+    revs, gain = speed * leverage, setup.efficiency * (PURSUIT_ENGINE if vehicle.pursuit else 1.0)
     torque = throttle * full_torque(setup, revs) * gain - (1.0 - throttle) * engine_drag(setup, revs)
-    return torque * ratio / setup.drive_radius
+    return torque * leverage - vehicle.road_load + setup.drag_factor * (now * now - speed * speed)
 
 
 @kernel
