@@ -31,6 +31,14 @@ def test_a_vehicle_s_exported_state():
     assert (*car.position[:2], car.velocity[0]) == approx((30, 40, 10))
 
 
+def test_the_exported_state_of_a_vehicle_on_measured_tyres():
+    """Only the pure slip of the tyre's file was read then."""
+    spec = ft.load_vehicle(FILES / "complete-vehicle-1.toml").replace(tyre=FILES / "tyre-1.tir")
+    car = ft.World().spawn(spec)
+    car.import_state((FILES / "measured-body-state-1.bin").read_bytes())
+    assert (*car.position[:2], car.velocity[0]) == approx((30, 40, 10))
+
+
 def test_a_level():
     level = ft.load_level(FILES / "level-1.toml")
     assert (level.name, level.gravity, level.routes["main"].length) == ("Depot", 9.5, approx(200))

@@ -88,7 +88,7 @@ def unknowns_of(spec: VehicleSpec, windows: Windows, kept: list[str]) -> list[Un
         *(each for each in unknowns if not any(is_within(each.name, part) for part in parts)),
         *([Unknown(RATIO, windows.steering_ratio, 0.4)] if windows.steering_ratio else []),
         Unknown(OFFSET, 0.0, 0.01, (-1, 1)),
-        Unknown(DELAY, 0.0, 0.02, (-1, 1)),
+        Unknown(DELAY, 0.0, 0.07, (-1, 1)),
     ]
 
 
