@@ -3,11 +3,11 @@
 import numpy as np
 
 from fishtail.spec.chassis import ChassisSpec
+from fishtail.spec.scale import scale_of
 from fishtail.spec.shapes import barrel_hull, box_hull, cone_hull, hull_of
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import circle
-from fishtail.view.models.parts import view_scale
 from fishtail.view.palette import TO_SUN
 from fishtail.world.drawing import BodyLayout, Drawing
 from fishtail.world.queries import Hits
@@ -72,7 +72,7 @@ class Shadows:
         hulls = [_outline_points(spec) for spec in layout.specs]
         most = max(map(len, hulls), default=1)
         self._scales = np.array(
-            [[view_scale(s) if isinstance(s, ChassisSpec) else 1.0] for s in layout.specs]
+            [[scale_of(s) if isinstance(s, ChassisSpec) else 1.0] for s in layout.specs]
         ).reshape(-1, 1)
         self._hulls = np.array([np.resize(hull, (most, 3)) for hull in hulls]).reshape(-1, most, 3)
         self._starts = most * np.arange(len(hulls))[:, None]
