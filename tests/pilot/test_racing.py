@@ -73,6 +73,17 @@ def test_it_uses_the_grip_that_the_assists_add(name):
     assert excess < 0
 
 
+@pytest.mark.parametrize("assist", [0, 1])
+@pytest.mark.parametrize("name", ["gt", "hatchback", "formula-student"])
+def test_it_holds_the_banked_oval(name, assist):
+    assert raced("oval", name, assist=assist)[1] < 0
+
+
+@pytest.mark.parametrize("assist", [0, 1])
+def test_a_model_car_races_a_model_circuit(assist):
+    assert raced(ft.random_circuit(1, width=2.2), "f1tenth", assist=assist)[1] < 0
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_it_laps_a_random_circuit_on_the_road(seed):
     _, excess, hits = raced(f"random-{seed}", ("sports", "gt")[seed % 2], laps=1)

@@ -106,7 +106,9 @@ def _drive(
 
     has_full_lock = pilot_params.racing and tuning.sim and not vehicle.assist
     is_fast = car.speed > _FEEDBACK_SPEED * pace * (0.5 if pilot_params.racing else 1.0)
-    lag = tuning.sim * _SIM_LAG * abs(car.speed) * (1.0 - tuning.turn_assisted * vehicle.assist / 2)
+    # The turn assist sets the yaw rate itself, with little of the tyres' lag.
+    bare = tuning.sim * (1.0 - tuning.turn_assisted * vehicle.assist * (0.9 if pilot_params.racing else 0.5))
+    lag = _SIM_LAG * abs(car.speed) * bare
     error = _error_of(
         pilot_params, pilot, stations, tuning, params, car, lag, has_full_lock and is_fast, options.dt
     )
@@ -134,7 +136,14 @@ def _drive(
     if has_full_lock and is_fast:
         controls.steer = steer_by_slip(here, tuning, error, car, scale, options.gravity)
     else:
-        needed = _curvature_to_steer(here, tuning, car, curvature, is_fast, options.gravity)
+        needed = _curvature_to_steer(
+            here,
+            tuning,
+            car,
+            curvature,
+            is_fast * (bare if pilot_params.racing else tuning.sim),
+            options.gravity,
+        )
         controls.steer = steer_for(tuning, vehicle, needed, car.speed, has_full_lock or is_banked)
     may_hop = pilot_params.racing and not (tuning.towing or vehicle.is_towing)
     pilot.is_righting = may_hop and right_car(
@@ -241,13 +250,13 @@ def _error_of(
 
 @kernel
 def _curvature_to_steer(
-    here: Station, tuning: VehicleParams, car: CarMotion, curvature: float, is_fast: bool, gravity: float
+    here: Station, tuning: VehicleParams, car: CarMotion, curvature: float, feedback: float, gravity: float
 ) -> float:
     """On banking the path bends less in the road's own plane, and gravity bears some of the tyres' load."""
     cosine = 1.0 / math.sqrt(1.0 + here.bank * here.bank)
     curvature *= cosine
-    if tuning.sim and is_fast:  # Yaw rate feedback, since a slipping tyre needs more lock near its limit.
-        curvature += _YAW_FEEDBACK * (curvature - car.yaw_rate / car.speed)
+    if feedback:  # Yaw rate feedback, since a slipping tyre needs more lock near its limit.
+        curvature += feedback * _YAW_FEEDBACK * (curvature - car.yaw_rate / car.speed)
     slipping = tuning.understeer * gravity * here.bank * cosine
     return curvature + slipping / (tuning.steer_base + tuning.understeer * car.speed**2)
 

@@ -7,6 +7,7 @@ from panda3d import core as p3d
 
 from fishtail.city.render_state import HATCH_SPEED
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
 from fishtail.view import palette
@@ -28,6 +29,11 @@ _SQUASH = p3d.Mat4.scale_mat(1.0, 1.15, FLAT_TYRE_RADIUS)
 _SHADES = 4  # steps from full shade to full sun
 _LAMPS = ("brake", "boost", "left", "right")
 _TRAILER_PAINT = Paint(palette.BLUE, palette.BLUE)
+
+
+def _holds_people(spec: object) -> bool:
+    """A model car is driven from afar."""
+    return isinstance(spec, VehicleSpec) and scale_of(spec) == 1
 
 
 class ActorSet:
@@ -68,7 +74,7 @@ class ActorSet:
         self._bikes = [row for row, spec in vehicles if spec.single_track]
         self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
         self._hollow = np.array(
-            [bool(a.model and a.model.parts) and hasattr(a.spec, "seats") for a in self.actors], bool
+            [bool(a.model and a.model.parts) and _holds_people(a.spec) for a in self.actors], bool
         )
         self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
         self._light_bars: dict[str | None, list[int]] = {}

@@ -72,11 +72,12 @@ def read_map(path: Path, options: Options) -> Piece:
     piece = Piece(parts, [spawn], notes=notes, files=[image], has_guessed_route=not options.centre_line)
     if options.centre_line:
         line = _given_line(options, corner, yaw, piece)
-        _add_route(piece, between_walls(line, is_wall, cell))
-        if (piece.routes["main"].left + piece.routes["main"].right == 0).mean() > _MOST_IN_WALLS:
+        if not _is_clear(route := between_walls(line, is_wall, cell)):
             raise LevelError(f"the centre line {options.centre_line} runs through walls; is it this map's?")
-    elif loop := loop_through(rooms, cell, complex(*spawn.at)):
-        route = between_walls(loop, is_wall, cell)
+        _add_route(piece, route)
+    elif (loop := loop_through(rooms, cell, complex(*spawn.at))) and _is_clear(
+        route := between_walls(loop, is_wall, cell)
+    ):
         route = route.starting_at(float(route.locate(spawn.at).distance))
         _add_route(piece, route if math.cos(route.headings(0) - spawn.heading) > 0 else route.reversed())
     else:
@@ -96,6 +97,10 @@ def _given_line(options: Options, corner: complex, yaw: float, piece: Piece) -> 
     places = (line.points @ (1, 1j, 0) - corner) * np.exp(-1j * yaw)
     line.points[:, 0], line.points[:, 1] = places.real, places.imag
     return smoothed(line)
+
+
+def _is_clear(route: Route) -> bool:
+    return bool((route.left + route.right == 0).mean() <= _MOST_IN_WALLS)
 
 
 def _add_route(piece: Piece, route: Route) -> None:

@@ -15,10 +15,12 @@ from fishtail.compute.vectors import Vec3, clamp
 from fishtail.pilot.tables import PilotParams, PilotState, Station, advance_station, line_offset, station_at
 from fishtail.pilot.tracking import LineError
 
-_DURATIONS = (0.9, 1.3, 1.9, 2.8)  # s
+_DURATIONS = (0.9, 1.3, 1.9, 2.8, 4.0)  # s
 _TIGHTEST = 45.0  # m: times the offset, the square of the shortest change that the steering allows
 _GRIP_SHARE = 0.9
 _SAMPLES = 9
+_URGENCY, _PATIENCE = 0.6, 0.04  # s that it would give up for each second less of changing
+_MOST_LOST = 0.1  # s
 
 
 class LaneChange(NamedTuple):
@@ -30,7 +32,7 @@ class LaneChange(NamedTuple):
 class _Outlook(NamedTuple):
     speed: float  # from which it can brake for the rest of a change
     braking: float  # that this speed needs now
-    lost: float  # seconds, against the racing line
+    lost: float  # seconds, against the slower of its two lines
     outside: float  # the most by which its middle is past the road's edge; negative on the road
 
 
@@ -82,6 +84,7 @@ def _look_over(
     pilot_params: PilotParams,
     stations: Table[Station],
     lane: float,
+    former: float,
     own: int,
     change: LaneChange,
     done: float,
@@ -93,7 +96,7 @@ def _look_over(
     )
     pace, stride = pilot_params.pace, 2.0 * step / (spacing + pilot_params.spacing)
     speed = planned_speed(line[station_at(pilot_params, own + int(_SAMPLES * stride + 0.5))], pace)
-    lost, outside, braking = 0.0, -math.inf, 0.0
+    lost, regaining, outside, braking = 0.0, 0.0, -math.inf, 0.0
     for i in range(_SAMPLES - 1, -1, -1):
         row, shape = (
             station_at(pilot_params, own + int((i + 0.5) * stride + 0.5)),
@@ -106,11 +109,12 @@ def _look_over(
         limit = min(1.0 / math.sqrt(need), max(station.speed, stations[row].speed) * max(pace, 1.0))
         speed = math.sqrt(speed * speed + 2.0 * braking * step)
         speed, braking = min(speed, limit), braking * (speed < limit)
-        usual = max(stations[row].reach * pace, 0.1)
+        usual = max(min(station.reach, line_of(pilot_params, stations, former)[row].reach) * pace, 0.1)
         lost += step * (1.0 / clamp(speed, 0.1, usual) - 1.0 / usual)
+        regaining = max(regaining, max(usual - speed, 0.0) ** 2 / (0.5 * station.lateral * usual))
         offset = station.offset + shape.left
         outside = max(outside, offset - station.left, -offset - station.right)
-    return _Outlook(speed, braking, lost, outside)
+    return _Outlook(speed, braking, lost + regaining, outside)
 
 
 @outlined_kernel
@@ -121,9 +125,9 @@ def begin_change(
     position: Vec3,
     velocity: Vec3,
     half_width: float,
-    haste: float,
+    is_urgent: bool,
 ) -> None:
-    """Go to the wanted lane by the best change, if any is safe. `haste` is the cost of each second of it."""
+    """Go to the wanted lane by the best change, if any is safe. Unless it `is_urgent`, it must be cheap."""
     line, speed = line_of(pilot_params, stations, pilot.wanted_lane), hypot(velocity.x, velocity.y)
     own = advance_station(pilot_params, line, pilot.station, position)
     here = line[station_at(pilot_params, own)]
@@ -133,12 +137,14 @@ def begin_change(
     shortest, least = math.sqrt(_TIGHTEST * pilot_params.scale * abs(left)) + pilot_params.spacing, math.inf
     racing = stations[station_at(pilot_params, own)]
     outside = max(here.offset + left - racing.left, -here.offset - left - racing.right, -half_width)
+    former, is_forced = pilot.lane, is_urgent or pilot.lane == pilot.wanted_lane
     for seconds in _DURATIONS:
         gained = clamp(pilot_params.pace * racing.reach - speed, 0.0, 0.6 * racing.lateral * seconds)
         length = max(seconds * (speed + 0.5 * gained) * math.sqrt(math.sqrt(pilot_params.scale)), shortest)
         change = LaneChange(left, clamp(slope, -0.5, 0.5), length)
-        outlook = _look_over(pilot_params, stations, pilot.wanted_lane, own, change, 0.0)
-        cost = outlook.lost + haste * seconds
+        outlook = _look_over(pilot_params, stations, pilot.wanted_lane, former, own, change, 0.0)
+        cost = outlook.lost + (_URGENCY if is_urgent else _PATIENCE) * seconds
+        cost = cost if is_forced or outlook.lost < _MOST_LOST else math.inf
         if outlook.speed >= 0.995 * speed and outlook.outside <= outside + 0.1 * half_width and cost < least:
             least, pilot.lane, pilot.change_done, pilot.dodge = cost, pilot.wanted_lane, 0.0, 0.0
             pilot.change_offset, pilot.change_slope, pilot.change_length = change
@@ -149,5 +155,7 @@ def update_change_speed(
     pilot_params: PilotParams, pilot: PilotState, stations: Table[Station], own: int
 ) -> None:
     if is_changing(pilot):
-        outlook = _look_over(pilot_params, stations, pilot.lane, own, _under_way(pilot), pilot.change_done)
+        outlook = _look_over(
+            pilot_params, stations, pilot.lane, pilot.lane, own, _under_way(pilot), pilot.change_done
+        )
         pilot.change_speed, pilot.change_braking = outlook.speed, outlook.braking

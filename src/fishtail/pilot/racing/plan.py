@@ -21,7 +21,8 @@ _CREST_SHARE = 0.5  # of gravity that a crest may take
 def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
     """The stations of the racing line, the left line and the right, and whether the ground is rough."""
     spec, model = survey.spec, survey.spec.model == "sim"
-    found = limits_of(spec, survey.gravity, assist)
+    # The assists are made for a road car's size. What they add to a model car holds only in a steady turn.
+    found = limits_of(spec, survey.gravity, assist * (survey.scale == 1))
     limits = found._replace(
         lateral=found.lateral * _LATERAL_SHARES[model], braking=found.braking * _BRAKING_SHARES[model]
     )
@@ -44,7 +45,7 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
         line["left"], line["right"] = road["left"], road["right"]
         profile = survey.profile(line)
         if not side and not line["is_jump"].any():
-            points = _timed(survey, line, profile, limits)
+            points = _timed(survey, line, profile, limits, 1 - assist * model)
             clear = margin + sweep * np.abs(points["curvature"])
             points["low"] = np.minimum(clear - line["right"], line["offset"]) - 1e-3 * size
             points["high"] = np.maximum(line["left"] - clear, line["offset"]) + 1e-3 * size
@@ -52,7 +53,8 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
             shorten_lap(limits, _LATERAL_SHARES[model], survey.route.closed, survey.spacing, *tables)
             line["offset"] = points["offset"]
             profile = survey.profile(line)
-        points = _timed(survey, line, profile, limits)
+        points = _timed(survey, line, profile, limits, 1 - assist * model)
+        points["reach"] = np.minimum(points["reach"], limits.speeds[-1])
         line["speed"], line["reach"] = points["speed"], points["reach"]
         times = points["step"] / np.maximum(points["reach"], 0.5)
         line["time"] = np.cumsum(times)
@@ -69,14 +71,17 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
     return np.concatenate(lines), is_rough
 
 
-def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits) -> Any:
+def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits, free: float) -> Any:
+    """Banking helps only the share of the cornering that is `free` of the turn assist, which has one limit."""
     closed, gravity, points = survey.route.closed, survey.gravity, LinePoint.table(len(line))
     for name in ("x", "y", "normal_x", "normal_y", "offset"):
         points[name] = line[name]
     points["curvature"], points["step"] = smoothed(line["curvature"], 1, closed), steps_of(line, closed)
     level, points["grip"] = float(np.median(limits.lateral)), smoothed(profile.grips, 2, closed)
     for name, lean in (("left_grip", -line["bank"]), ("right_grip", line["bank"])):
-        points[name] = np.maximum(banked_limit(level * points["grip"], lean, gravity) / level, 1e-3)
+        flat = level * points["grip"]
+        gain = banked_limit(flat, lean, gravity) - flat
+        points[name] = np.maximum((flat + np.minimum(gain, gain * free)) / level, 1e-3)
     grades = np.clip(slope(profile.heights, closed) / points["step"], -0.5, 0.5)
     points["grade"] = gravity * smoothed(grades * ~line["is_jump"], 2, closed)
     crests = np.maximum(profile.crests + line["curvature"] * line["bank"], 1e-9)

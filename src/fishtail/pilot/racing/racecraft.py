@@ -116,9 +116,15 @@ def update_racecraft(
             _defend(pilot_params, pilot, stations, follower, own, speed)
     is_astray = abs(own_left - path - pilot.dodge) > _ASTRAY * scale and not pilot.wanted_dodge
     if pilot.wanted_lane != pilot.lane or (is_astray and not is_changing(pilot)):
-        haste = 1.0 if has_left or has_right or _is_obstacle(pilot, leader, speed) else 0.1
+        is_urgent = has_left or has_right or _is_obstacle(pilot, leader, speed)
         begin_change(
-            pilot_params, pilot, stations, vec(body.position), vec(body.velocity), params.box_half[1], haste
+            pilot_params,
+            pilot,
+            stations,
+            vec(body.position),
+            vec(body.velocity),
+            params.box_half[1],
+            is_urgent,
         )
         if pilot.wanted_lane == pilot.lane:
             pilot.lane_time = max(pilot.lane_time, _COMMITMENT)

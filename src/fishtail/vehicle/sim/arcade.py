@@ -21,6 +21,7 @@ from fishtail.vehicle.tables import BodyParams, BodyState, Controls, Motion, Veh
 
 _TURNING_FROM, _TURNING_FULL = 1.0, 5.0  # m/s; a parked car is left to its tyres
 _MOST_YAW_ACCELERATION = 9.0  # rad/s^2, so that a crash still spins the car
+_SHORT_WHEELBASE = 1.5  # m
 _MOST_PUSH = 1.2  # times turn_acceleration
 _TYRES_SHARE = 0.8  # of their friction that the turn assist leaves to the tyres, which keeps the body's roll
 _DRIFT_ENTRY, _DRIFT_EXIT = 5.0, 2.5  # 1/s
@@ -117,6 +118,7 @@ def _turn(
     sliding = (velocity.y + yaw_rate * tuning.rear_x) * math.copysign(1.0, velocity.x)
     bend = needed - clamp(needed, -by_tyres, by_tyres) - setup.side_response * sliding
     most_bend, most_yaw = _MOST_PUSH * tuning.turn_acceleration * grip, _MOST_YAW_ACCELERATION * grip
+    most_yaw *= max(_SHORT_WHEELBASE / tuning.steer_base, 1.0)  # A model car's tyres turn it far more keenly.
     return clamp(bend, -most_bend, most_bend), clamp(yaw, -most_yaw, most_yaw)
 
 

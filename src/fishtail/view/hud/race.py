@@ -14,7 +14,7 @@ from fishtail.view.hud.widgets import FAINT, GLASS, Label, arc, flat, line, pane
 
 _MAP_HALF = 0.25
 _MAP_STEPS = 240
-_RESULT_COLUMNS = {"": -0.66, "Driver": -0.58, "Time": 0.02, "Gap": 0.24, "Best lap": 0.52, "Penalty": 0.74}
+_RESULT_COLUMNS = {"": -0.68, "Driver": -0.62, "Time": -0.06, "Gap": 0.17, "Best lap": 0.47, "Penalty": 0.75}
 _RESULT_ROWS = 12
 
 
