@@ -191,8 +191,8 @@ def body_states(_):
 def tyres(path):
     sample, level = (_TESTS / "spec/fixtures/touring.tir").read_text(), ft.load_level("flat")
 
-    def case(chance):
-        path.write_text(mutated_text(sample, chance))
+    def drive_on(text):
+        path.write_text(text)
         tyre = ft.load_tyre(path)
         assert all(abs(force) < 1e30 for force in tyre.forces(0.1, 0.1, 4000))
         world = ft.World(level)
@@ -201,7 +201,8 @@ def tyres(path):
         )
         use(world)
 
-    return case
+    drive_on(sample)  # which compiles, before any case is timed
+    return lambda chance: drive_on(mutated_text(sample, chance))
 
 
 def retro_snapshots(_):

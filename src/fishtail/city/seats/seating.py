@@ -80,8 +80,9 @@ def eject(context: CityContext, person: PersonState, car: VehicleRows) -> None:
 
 
 def park(context: CityContext, car: VehicleRows) -> None:
-    idle = (0.0,) * 7 + (AUTOMATIC_GEAR, 0.0, 0.0)
-    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = idle
+    for controls in (context.body_store.controls.rows, context.body_store.accepted_controls.rows):
+        controls[car.index] = 0.0
+        controls["gear"][car.index] = AUTOMATIC_GEAR
     context.submit(SetFlag(car.index, "parked", True))
 
 
