@@ -113,8 +113,7 @@ def test_it_recovers(name, trouble):
     elif trouble == "backwards":
         car.place(car.position[:2], car.heading + math.pi)
     elif trouble == "roof":
-        car.place(car.position[:2], car.heading)
-        turn_over(car)
+        car.place((*car.position[:2], 3), car.heading, orientation=(1, 0, 0, 0))
     else:
         car.set_velocity((0, 0, 5), (9 * math.cos(car.heading), 9 * math.sin(car.heading), 0))
     goal = pilot.progress + 250

@@ -245,7 +245,7 @@ def test_a_race_counts_down_shows_the_standings_and_ends(stage):
     assert banner.text == "GO"
     assert shown.dots[-1].get_pos() != dot
     game.car.place(game.car.position[:2], game.car.heading + math.pi, 10)
-    play(game, 0.8)
+    play(game, 1, "raw-w")
     assert banner.text == "WRONG WAY"
 
     game.city.add_system(ft.Pilot(game.car))

@@ -1,18 +1,15 @@
 """Routes: the line that a road or a corridor follows, with its width to either side."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.common import checks
-from fishtail.common.errors import InputError, LevelError, brief, unknown_name
+from fishtail.common.errors import LevelError, unknown_name
 from fishtail.compute.records import Floats
 from fishtail.level.nearest_point import locate_on_line
-
-if TYPE_CHECKING:
-    from fishtail.level.level import Level
 
 MAX_ROUTE_POINTS = 1_000_000
 MAX_BANKING = 1.0  # rad
@@ -198,25 +195,3 @@ def _widths(name: str, value: ArrayLike, count: int) -> Floats:
             f"a route's {name} must be a width of 0 or more, or one for each of its {count} points"
         )
     return np.broadcast_to(widths, (count,))
-
-
-def route_of(level: "Level", name: str | None = None) -> Route:
-    """The level's route called `name`, or its first route. Raises `LevelError` if there is none."""
-    if name is None and not level.routes:
-        raise LevelError(f"the level {level.name!r} has no route to follow; try the level circuit or trail")
-    return level.routes[0 if name is None else name]
-
-
-def route_or_name(level: "Level", route: object, owner: str) -> Route:
-    if not isinstance(route, Route | str | None):
-        raise InputError(f"{owner}'s route is a Route or the name of one, got {brief(route)}")
-    return route if isinstance(route, Route) else route_of(level, route)
-
-
-def stored_route(level: "Level", route: Route) -> str | dict[str, Any]:
-    """Its name if it is the level's, and otherwise its fields."""
-    return next((name for name, own in level.routes.items() if own is route), None) or route_fields(route)
-
-
-def restored_route(level: "Level", stored: str | dict[str, Any]) -> Route:
-    return route_of(level, stored) if isinstance(stored, str) else Route(**stored)

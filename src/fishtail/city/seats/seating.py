@@ -9,7 +9,7 @@ from fishtail.city.queries import nearest_free_ground, overlaps_level
 from fishtail.city.spatial.geometry import heading_of, heading_vector
 from fishtail.city.state.tables import EXIT, NOBODY, SIT, STAND, PersonState
 from fishtail.compute.vectors import UP, Vec3, put, vec
-from fishtail.vehicle.tables import AUTOMATIC_GEAR
+from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls
 from fishtail.world.city_events import GotOut
 from fishtail.world.commands import SetFlag
 
@@ -80,9 +80,9 @@ def eject(context: CityContext, person: PersonState, car: VehicleRows) -> None:
 
 
 def park(context: CityContext, car: VehicleRows) -> None:
-    for controls in (context.body_store.controls.rows, context.body_store.accepted_controls.rows):
-        controls[car.index] = 0.0
-        controls["gear"][car.index] = AUTOMATIC_GEAR
+    idle = Controls.table(1)[0]
+    idle["gear"] = AUTOMATIC_GEAR
+    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = idle
     context.submit(SetFlag(car.index, "parked", True))
 
 

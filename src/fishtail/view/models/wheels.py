@@ -1,16 +1,17 @@
 """Wheels, about the y axis. Their spokes show the spin."""
 
 from fishtail.spec.chassis import Axle, ChassisSpec
+from fishtail.spec.scale import scale_of
 from fishtail.view import palette as p
 from fishtail.view.geometry.mesh import MeshBuilder, Point, circle
-from fishtail.view.models.parts import view_scale, wheel_radii
+from fishtail.view.models.parts import wheel_radii
 from fishtail.view.palette import Colour
 
 _SIDES = 12
 
 
 def wheel(chassis: ChassisSpec, axle: Axle, rims: Colour) -> MeshBuilder:
-    radius, mesh, scale = axle.wheel_radius or chassis.wheel_radius, MeshBuilder(), view_scale(chassis)
+    radius, mesh, scale = axle.wheel_radius or chassis.wheel_radius, MeshBuilder(), scale_of(chassis)
     if "pedals" in getattr(chassis, "features", ()):
         _spoked(mesh, radius)
     elif axle.dual:
@@ -30,7 +31,7 @@ def plain_wheels(chassis: ChassisSpec, rims: Colour) -> MeshBuilder:
             y = side * axle.track / 2
             mesh.rod((x, y - half, radius), (x, y + half, radius), radius * 1.06, p.RUBBER, 8)
             cap = [
-                (x + a, y + side * (half + 0.02 * view_scale(chassis)), radius + b)
+                (x + a, y + side * (half + 0.02 * scale_of(chassis)), radius + b)
                 for a, b in circle(radius * 0.62, 6)
             ]
             mesh.face(cap, p.shade(rims, 0.8), (0, side or 1, 0))
