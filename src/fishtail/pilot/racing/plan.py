@@ -72,7 +72,7 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
 
 
 def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits, free: float) -> Any:
-    """Banking helps only the share of the cornering that is `free` of the turn assist, which has one limit."""
+    """Banking helps only the share of the cornering that is `free` of the turn assist's own limit."""
     closed, gravity, points = survey.route.closed, survey.gravity, LinePoint.table(len(line))
     for name in ("x", "y", "normal_x", "normal_y", "offset"):
         points[name] = line[name]
