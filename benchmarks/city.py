@@ -1,6 +1,7 @@
 """The city beside 82 bare cars on Rapier's controller, in one run: at peace, in chaos, and ten times as big.
 
-With --hours it runs the town for that long, and checks that nothing has gone wrong.
+It also has the level `city` at three stars. With --hours it runs a level for that long, and checks that
+nothing has gone wrong.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from scenes import circling
 import fishtail as ft
 
 TRAFFIC, PEDESTRIANS, PURSUERS = 64, 60, 18
+CITY_TRAFFIC, CITY_PEDESTRIANS = 200, 300
+THREE_STARS = 80.0  # heat
 WARM_UP_TICKS = 1200
 ROUND_TICKS = 120
 CORNERED = 600  # ticks that a fugitive's taxi may stand
@@ -90,15 +93,32 @@ class Scene:
         self.times.append(time.perf_counter() - start)
 
 
-def compare(seconds: float) -> None:
+class CityScene(Scene):
+    """The level `city`, with a fugitive who is held at three stars, or who has none."""
+
+    def __init__(self, is_wanted: bool = True, seed: int = 1) -> None:
+        rules = {"infinite_health": True, "wanted": is_wanted, "arrest_time": 1e6}
+        city = self.city = ft.City("city", seed=seed, rules=rules)
+        self.fugitives, self.times = [Fugitive(city, seed - 1, False)], []
+        city.populate(CITY_TRAFFIC, CITY_PEDESTRIANS)
+
+    def tick(self) -> None:
+        if self.city.rules.wanted and self.city.tick % 60 == 0:
+            self.fugitives[0].person.heat = THREE_STARS
+        super().tick()
+
+
+def compare(seconds: float, only_city: bool) -> None:
     # Sixteen blocks a side are 10.2 times the area of five. One chase may be calm or wild, so each has ten.
     small = blocks(5)
-    groups = {
-        "peaceful": [Scene("town")],
-        "chaos": [Scene("town", chaos=True)],
-        "5 x 5 blocks": [Scene(small, seed=seed) for seed in range(1, 11)],
-        "16 x 16 blocks": [Scene(blocks(16), times=10)],
-    }
+    groups: dict[str, list[Scene]] = {"city, 3 stars": [CityScene()]}
+    if not only_city:
+        groups |= {
+            "peaceful": [Scene("town")],
+            "chaos": [Scene("town", chaos=True)],
+            "5 x 5 blocks": [Scene(small, seed=seed) for seed in range(1, 11)],
+            "16 x 16 blocks": [Scene(blocks(16), times=10)],
+        }
     scenes = [scene for group in groups.values() for scene in group]
     peer, peer_times = Rapier(circling(TRAFFIC + PURSUERS, "flat")), []
     for each in (peer, *scenes):
@@ -124,12 +144,14 @@ def compare(seconds: float) -> None:
             f"  {name:15} mean {mean * 1e6:5.0f} us, {mean / unit:4.1f} x;  99th percentile"
             f" {worst * 1e6:5.0f} us, {worst / unit:4.1f} x"
         )
+    if only_city:
+        return
     print(f"Chaos costs {means['chaos'] / means['peaceful']:.2f} x peace.")
     print(f"Ten times the crowd costs {means['16 x 16 blocks'] / means['5 x 5 blocks']:.1f} x.")
 
 
-def soak(hours: float, chaos: bool) -> None:
-    scene, faults = Scene("town", chaos), 0
+def soak(hours: float, chaos: bool, in_city: bool) -> None:
+    scene, faults = CityScene(chaos) if in_city else Scene("town", chaos), 0
     city = scene.city
     tracemalloc.start()
     print("minute  vehicles  people  moving  longest wait  towed  faults  memory")
@@ -156,9 +178,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=120, help="simulated, of each scene")
     parser.add_argument("--hours", type=float)
-    parser.add_argument("--chaos", action="store_true", help="for --hours")
+    parser.add_argument("--chaos", action="store_true", help="for --hours; in the city, three stars")
+    parser.add_argument("--city", action="store_true", help="only the level `city`")
     options = parser.parse_args()
-    soak(options.hours, options.chaos) if options.hours else compare(options.seconds)
+    if options.hours:
+        soak(options.hours, options.chaos, options.city)
+    else:
+        compare(options.seconds, options.city)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fishtail.bench import fit, measure, sweep
     from fishtail.city.city import City
+    from fishtail.city.missions.goal import Goal
     from fishtail.city.person import Person
     from fishtail.city.rules import Rules
     from fishtail.city.seats.interaction import Interaction
@@ -24,11 +25,24 @@ if TYPE_CHECKING:
         SimulationError,
         SpecError,
     )
-    from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
+    from fishtail.level.fixtures import (
+        Dummy,
+        Garage,
+        Ladder,
+        Lift,
+        Mission,
+        NailStrip,
+        Pickup,
+        Pool,
+        SafeZone,
+        Spawner,
+        Street,
+    )
     from fishtail.level.importers.mesh_shapes import load_shapes
     from fishtail.level.joints import LevelJoint
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
+    from fishtail.level.mission_steps import MissionStep
     from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
@@ -47,17 +61,25 @@ if TYPE_CHECKING:
     from fishtail.vehicle.tables import LEVEL_ID
     from fishtail.world.batch.batch import Batch
     from fishtail.world.city_events import (
+        Arrested,
         Carjacked,
         CaughtFire,
         Crashed,
+        CrimeReported,
         Died,
         Exploded,
+        Garaged,
         GotIn,
         GotOut,
         Hurt,
         KnockedDown,
+        MissionAdvanced,
+        MissionEnded,
+        PickedUp,
         Respawned,
+        Resprayed,
         Shot,
+        Stowed,
         TyreBurst,
         Wrecked,
     )
@@ -85,6 +107,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LEVEL_ID",
+    "Arrested",
     "Batch",
     "Box",
     "Camera",
@@ -96,6 +119,7 @@ __all__ = [
     "Client",
     "Collision",
     "Crashed",
+    "CrimeReported",
     "Decision",
     "Died",
     "Director",
@@ -104,6 +128,9 @@ __all__ = [
     "Exploded",
     "FileError",
     "FishtailError",
+    "Garage",
+    "Garaged",
+    "Goal",
     "GotIn",
     "GotOut",
     "Gps",
@@ -127,9 +154,15 @@ __all__ = [
     "Lift",
     "Marker",
     "Mesh",
+    "Mission",
+    "MissionAdvanced",
+    "MissionEnded",
+    "MissionStep",
     "NailStrip",
     "NetError",
     "Person",
+    "PickedUp",
+    "Pickup",
     "Pilot",
     "Plane",
     "Platform",
@@ -137,6 +170,7 @@ __all__ = [
     "Prop",
     "Recording",
     "Respawned",
+    "Resprayed",
     "Route",
     "Rules",
     "SafeZone",
@@ -147,6 +181,7 @@ __all__ = [
     "Snapshot",
     "Spawner",
     "SpecError",
+    "Stowed",
     "Street",
     "Surface",
     "Telemetry",
@@ -181,13 +216,35 @@ __all__ = [
 
 _MODULES = {
     "city.city": ["City"],
+    "city.missions.goal": ["Goal"],
+    "level.mission_steps": ["MissionStep"],
     "city.person": ["Person"],
     "city.rules": ["Rules"],
     "city.vehicle": ["CityVehicle"],
     "city.weapon_definitions": ["Weapon"],
     "city.seats.interaction": ["Interaction"],
-    "level.fixtures": ["Dummy", "Ladder", "Lift", "NailStrip", "Pool", "SafeZone", "Spawner", "Street"],
+    "level.fixtures": [
+        "Dummy",
+        "Ladder",
+        "Lift",
+        "NailStrip",
+        "Pool",
+        "SafeZone",
+        "Spawner",
+        "Street",
+        "Garage",
+        "Mission",
+        "Pickup",
+    ],
     "world.city_events": [
+        "Arrested",
+        "CrimeReported",
+        "Garaged",
+        "MissionAdvanced",
+        "MissionEnded",
+        "PickedUp",
+        "Resprayed",
+        "Stowed",
         "Carjacked",
         "CaughtFire",
         "Crashed",

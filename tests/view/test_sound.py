@@ -14,7 +14,7 @@ def listen(world, seconds, horn=False):
     frames = []
     for _ in range(round(seconds * 30)):
         events = world.advance(1 / 30)
-        frames.append(soundscape.listen(reader.read(), 0, events, 1 / 30, horn))
+        frames.append(soundscape.listen(reader.read(), 0, events, 1 / 30))
     return np.hstack([mixer.mix(audio, RATE // 30) for audio in frames]), frames
 
 

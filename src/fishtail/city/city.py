@@ -9,7 +9,10 @@ from fishtail.city.context import CityContext
 from fishtail.city.crowds.population import populate
 from fishtail.city.damage.blasts import blast
 from fishtail.city.damage.nail_strips import MAX_STRIPS, add_level_strips, add_strip
+from fishtail.city.economy.items import Item, item_named
+from fishtail.city.economy.pickups import MAX_PICKUPS, add_pickup
 from fishtail.city.hit_points import repair
+from fishtail.city.missions.progress import check_missions
 from fishtail.city.people.lifecycle import MAX_PEOPLE, add_person, free_spawn_point, remove_person
 from fishtail.city.people.lifts import add_lifts
 from fishtail.city.persistence import CityPersistence
@@ -27,6 +30,7 @@ from fishtail.city.weapon_definitions import Weapon, WeaponsLike, load_weapons, 
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.compute.vectors import Vec3
+from fishtail.level.fixtures import Pickup
 from fishtail.level.loading import LevelLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
@@ -139,8 +143,9 @@ class City(World):
     ) -> None:
         """Add traffic cars, pedestrians, and pursuers in their own cars. The city keeps their numbers up.
 
-        Each call adds to the earlier ones. The first also spawns the level's dummies and its spawners'
-        vehicles. `armed=True` gives the pursuers pistols, and a weapon's name gives them that weapon.
+        Each call adds to the earlier ones. The first also spawns the level's dummies, pickups and spawners'
+        vehicles, and opens its missions.
+        `armed=True` gives the pursuers pistols, and a weapon's name gives them that weapon.
 
         Raises `InputError`, and adds nothing, if the crowd does not fit or if traffic has no streets.
         """
@@ -150,7 +155,24 @@ class City(World):
         weapon = weapon_index(
             self._context.weapons, armed if isinstance(armed, str) else "pistol" if armed else "fists"
         )
+        check_missions(self._context)
         populate(self._context, counts[0], counts[1], counts[2], counts[3], weapon)
+
+    # Pickups
+
+    def add_pickup(self, at: Coordinates, item: str, amount: int | None = None, *, group: int = 0) -> None:
+        """Leave an item on the ground until a player takes it. The arguments are as for `Pickup`."""
+        point, made = Vec3(*checks.vector("at", at)), item_named(self._context, item, amount)
+        if len(self._store.pickups.rows) >= MAX_PICKUPS:
+            raise InputError(f"a city holds at most {MAX_PICKUPS:,} pickups")
+        add_pickup(self._context, point, made, checked_group(group))
+
+    @property
+    def pickups(self) -> list[Pickup]:
+        """What lies on the ground now, as copies."""
+        rows, weapons = self._store.pickups.rows, self._context.weapons
+        lying = rows[["position", "item", "weapon", "amount"]][rows["ready_tick"] <= self.tick].tolist()
+        return [Pickup(at, Item(*item).name_in(weapons), item[2]) for at, *item in lying]
 
     # Hazards
 
@@ -299,6 +321,7 @@ class City(World):
             context.cars["id"][index], context.cars["health"][index] = next_id, context.rules.vehicle_health
         elif isinstance(command, commands.Remove) and car:
             context.cars[car.index : car.index + 1].view("u1")[:] = 0
+            context.store.forget_vehicle(car.id)
         elif isinstance(command, commands.Place | commands.SetSpec | commands.ImportState) and car:
             self._reseat(car.id)
         elif isinstance(command, commands.AskFor):

@@ -14,6 +14,7 @@ from fishtail.city.spatial import spatial_hash
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.store import CityStore
 from fishtail.city.state.tables import (
+    NOBODY,
     PLAYER,
     SIT,
     CarState,
@@ -65,6 +66,10 @@ class VehicleRows:
     @property
     def ground_speed(self) -> float:
         return math.hypot(self.body.velocity[0], self.body.velocity[1])
+
+    def is_locked_to(self, person: PersonState) -> bool:
+        """Whether a garage keeps it for somebody else."""
+        return self.state.kept_by not in (NOBODY, person.id)
 
     def point(self, from_centre_of_mass: Vec3) -> Vec3:
         return vec(self.body.position) + to_world(axes_of(quat(self.body.orientation)), from_centre_of_mass)
@@ -143,6 +148,14 @@ class CityContext:
     def people_where(self, selected: Rows) -> list[PersonState]:
         return [self.person_at(row) for row in selected.nonzero()[0].tolist()]
 
+    def living_players(self) -> list[PersonState]:
+        players = (self.person_at(row) for row in self.players.tolist())
+        return [player for player in players if player.health > 0.0]
+
+    def vehicle_of(self, person: PersonState) -> VehicleRows | None:
+        """The vehicle that a person sits in."""
+        return self.car(person.vehicle) if person.act == SIT else None
+
     def occupants(self, vehicle_id: int) -> list[PersonState]:
         return self.people_where((self.people["vehicle"] == vehicle_id) & (self.people["act"] == SIT))
 
@@ -158,6 +171,12 @@ class CityContext:
         """The vehicle with this id, or None. A trailer's id gives its tractor."""
         entry = self.body_store.entries.get(self.body_store.trailer_owners.get(body_id, body_id))
         return VehicleRows(self, entry) if entry and entry.index >= 0 else None
+
+    def flat_tyres(self, car: VehicleRows) -> Rows:
+        """A writable flag for each wheel, with its trailer's."""
+        store = self.body_store
+        flat: Rows = store.wheels.rows["flat"][store.wheels_of(store.rows_of(car.entry))]
+        return flat
 
     def cars_where(self, selected: Rows) -> list[VehicleRows]:
         ids = self.cars["id"][selected].tolist()

@@ -70,7 +70,7 @@ def hurt_vehicle(
     direction: Vec3 = ZERO,
 ) -> None:
     state, was_intact = car.state, car.state.health > 0.0
-    damage *= context.rules.damage and was_intact
+    damage *= context.rules.damage and was_intact and state.kept_by == NOBODY
     state.health, state.harmed_by = _subtract_damage(state.health, damage), by if damage else state.harmed_by
     where = point or car.centre
     context.report(Hurt(context.tick, car.id, damage, state.health, cause, by or None, where, direction))
@@ -87,6 +87,7 @@ def repair(context: CityContext, car: VehicleRows) -> None:
     state.burning = state.exploded = state.jolt_is_blow = state.on_lane = False
     state.jolt_ticks, state.fuse_tick, state.closing_speed = 0, 0, 0.0
     put(state.jolt, ZERO)
+    context.store.dents.keep(context.store.dents.rows["vehicle"] != car.id)
 
 
 def _subtract_damage(health: float, damage: float) -> float:

@@ -7,7 +7,7 @@ import msgspec
 from fishtail.city.person import Person
 from fishtail.spec.loading import vehicle_names
 
-_MAGAZINES = 10
+_MAGAZINES, _MAGAZINES_WITH_PICKUPS = 10, 2
 
 
 class Intent(msgspec.Struct, omit_defaults=True):
@@ -37,6 +37,8 @@ class Intent(msgspec.Struct, omit_defaults=True):
     # These act each time that they are applied.
     slot: int | None = None  # an index into `Person.weapons`
     reset: bool = False
+    use_trunk: bool = False
+    abandon_mission: bool = False
     change_class: str | None = None  # a class name from the catalogue
 
 
@@ -57,6 +59,10 @@ def apply_intent(player: Person, intent: Intent) -> None:
     )
     if intent.slot is not None and 0 <= intent.slot < len(player.weapons):
         player.select(intent.slot)
+    if intent.use_trunk:
+        player.use_trunk()
+    if intent.abandon_mission:
+        player.abandon_mission()
     if car is None or player.seat or player.health <= 0.0:
         return
     pedals = (intent.throttle, intent.steer, intent.brake, intent.handbrake)
@@ -71,6 +77,7 @@ def apply_intent(player: Person, intent: Intent) -> None:
 
 def arm(player: Person) -> None:
     """Give the player every weapon with spare ammunition, and select fists."""
+    magazines = _MAGAZINES_WITH_PICKUPS if player._context.fixtures.pickups else _MAGAZINES
     for weapon in player._context.weapons:
-        player.give(weapon.name, weapon.rounds * _MAGAZINES)
+        player.give(weapon.name, weapon.rounds * magazines)
     player.select(0)

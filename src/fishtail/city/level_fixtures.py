@@ -28,6 +28,11 @@ class LevelFixtures:
         pools = _regions(all_of(fixtures.Pool))
         self.pools, self.water = pools.rows, [pool for pool in _views(pools) if not pool.lava]
         self.safe_zones = _views(_regions(all_of(fixtures.SafeZone)))
+        self.pickups, self.missions = all_of(fixtures.Pickup), all_of(fixtures.Mission)
+        self.parking, self.resprays = (
+            _views(_regions(garage for garage in all_of(fixtures.Garage) if garage.kind == kind))
+            for kind in ("parking", "respray")
+        )
         self.escalators = _regions(part for part in level.parts if isinstance(part, Escalator)).rows
 
 

@@ -26,7 +26,7 @@ from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import length, vec
 
-ALWAYS = 0
+ALWAYS, EVENTS = 0, -1  # these need no scan
 NPCS, LIFTS, SEATS, LADDERS, COVER, WEAPONS, DRIVING = (1 << bit for bit in range(7))
 CRASHES, NAILS, CAR_HITS, FALLS, PROJECTILES, FIRE, RECOVERY = (1 << bit for bit in range(7, 14))
 

@@ -7,7 +7,9 @@ import numpy as np
 from fishtail.city.context import CityContext
 from fishtail.city.queries import people_targets
 from fishtail.city.render_state import render_state_of
+from fishtail.city.rules import MAX_STARS
 from fishtail.city.state import tables
+from fishtail.city.state.item_checks import are_rows_valid
 from fishtail.city.state.store import CityConfig, StoredCity, check_numbers
 from fishtail.common.errors import FileError
 from fishtail.compute.records import Floats, Rows
@@ -103,6 +105,7 @@ def _check_references(
     has_seat = np.isin(people["act"], (tables.BOARD, tables.CARJACK, tables.ENTER, tables.SIT))
     limits = (
         *((people["kind"], len(tables.KINDS)), (people["act"], len(tables.ACTS)), (people["way"], 2)),
+        *((people["stars"], MAX_STARS + 1), (people["checkpoint"], 2**31), (people["money"], 2**31)),
         *((people["weapon"], len(config.weapons)), (rows["missiles"]["weapon"], len(config.weapons))),
         *((cars[name], max(len(fixtures.lanes), 1)) for name in ("lane", "next_lane")),
     )
@@ -116,6 +119,7 @@ def _check_references(
         and all(0 <= seat < seats.get(vehicle, 0) for vehicle, seat in people[["vehicle", "seat"]].tolist())
         and (len(fixtures.lanes) or not cars["on_lane"].any())
         and np.array_equal(rows["limbs"]["id"], people["id"][people["act"] == tables.DOWN].repeat(LIMB_COUNT))
+        and all(are_rows_valid(*table, len(config.weapons), fixtures.missions) for table in rows.items())
         and np.abs(people["velocity"]).max(initial=0.0) < 1e4
         and np.abs(rows["strips"]["length"]).max(initial=0.0) <= 1e3
     ):

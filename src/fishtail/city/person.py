@@ -5,8 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fishtail.city.economy.trunks import use_trunk
 from fishtail.city.handle_owner import CityHandleOwner
 from fishtail.city.hit_points import hurt_person
+from fishtail.city.law.heat import set_heat, tip_off_police
+from fishtail.city.missions.goal import Goal, goal_of
+from fishtail.city.missions.progress import check_missions, start_mission
+from fishtail.city.missions.runs import fail_mission, is_running, passed_missions
 from fishtail.city.people.lifecycle import set_home
 from fishtail.city.people.posture import full_health, stand_at
 from fishtail.city.people.ragdolls import capsules_of
@@ -14,19 +19,28 @@ from fishtail.city.placement import ground_for_person
 from fishtail.city.seats import boarding
 from fishtail.city.seats.interaction import Interaction, interaction_of
 from fishtail.city.seats.seating import park, seat_reservations
-from fishtail.city.state.tables import ACTS, CHASER, DOWN, KINDS, NEAREST_PLAYER, SIT, PersonState
+from fishtail.city.state.tables import (
+    ACTS,
+    CHASER,
+    DOWN,
+    KINDS,
+    MAX_MONEY,
+    NEAREST_PLAYER,
+    PLAYER,
+    SIT,
+    PersonState,
+)
 from fishtail.city.vehicle import CityVehicle
-from fishtail.city.weapon_definitions import weapon_index
+from fishtail.city.weapon_definitions import MAX_AMMO, weapon_index
 from fishtail.city.weapons.aiming import targets_of
 from fishtail.city.weapons.shooting import select
 from fishtail.common import checks
-from fishtail.common.errors import HandleError, InputError
+from fishtail.common.errors import HandleError, InputError, unknown_name
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import blend, clamp, quat, vec
 from fishtail.world.handles import Coordinates, Pose
 from fishtail.world.vehicle import Vehicle
 
-_MAX_AMMO = 10**9
 _TARGET_MODULUS = math.lcm(
     *range(1, 31)
 )  # of the wheel, so that a negative pick wraps among up to 30 targets
@@ -190,6 +204,83 @@ class Person:
         """Whether the person has stepped out past the end of tall cover."""
         return self._state.peeking
 
+    @property
+    def heat(self) -> float:
+        """How much the police want this player. Assigning it also tells them where the player is.
+
+        Raises `InputError` on assigning heat to an NPC, or without the rule `wanted`.
+        """
+        return self._state.heat
+
+    @heat.setter
+    def heat(self, heat: float) -> None:
+        amount = checks.number("heat", heat, 0)
+        if amount and not (self._context.rules.wanted and self._state.kind == PLAYER):
+            raise InputError("only a player can have heat, and only with the rule wanted")
+        set_heat(self._context, self._state, amount)
+        tip_off_police(self._context, self._state)
+
+    @property
+    def stars(self) -> int:
+        """From 0 to 5, as its heat reaches 10, 30, 60, 100 and 150."""
+        return self._state.stars
+
+    @property
+    def money(self) -> int:
+        """What it has from missions and pickups, less fines and resprays. It can be assigned."""
+        return self._state.money
+
+    @money.setter
+    def money(self, money: int) -> None:
+        self._state.money = checks.whole_number("money", money, 0, MAX_MONEY)
+
+    @property
+    def party(self) -> int:
+        """People with the same number, other than 0, are in a party. It can be assigned."""
+        return self._state.party
+
+    @party.setter
+    def party(self, party: int) -> None:
+        self._state.party = checks.whole_number("party", party, 0, 2**31 - 1)
+
+    @property
+    def goal(self) -> Goal | None:
+        """What its mission asks for now, or None."""
+        return goal_of(self._context, self._state.id)
+
+    @property
+    def missions_passed(self) -> list[str]:
+        """The names of the missions that it has passed, in the level's order."""
+        missions = self._context.fixtures.missions
+        return [missions[each].name for each in passed_missions(self._context, self._state.id)]
+
+    def start_mission(self, name: str) -> None:
+        """Start one of the level's missions from wherever this player is. One in progress fails.
+
+        Raises `InputError` for an unknown name, an NPC or a dead player, or if anyone is on that mission.
+        """
+        context, names = self._context, [mission.name for mission in self._context.fixtures.missions]
+        if name not in names:
+            raise InputError(unknown_name("mission", name, names))
+        if self._state.kind != PLAYER or self._state.health <= 0.0:
+            raise InputError(f"only a living player can start a mission, and person {self._id} is not one")
+        if is_running(context, names.index(name)):
+            raise InputError(f"a player is already on the mission {name!r}")
+        check_missions(context)
+        self.abandon_mission()
+        start_mission(context, self._id, names.index(name))
+
+    def abandon_mission(self) -> None:
+        """Fail the mission in progress, if there is one."""
+        fail_mission(self._context, self._state.id, "you gave up")
+
+    def use_trunk(self) -> bool:
+        """At a vehicle's tail, stow the weapon in hand, or with fists take out all that is of use.
+
+        Returns whether anything was moved.
+        """
+        return use_trunk(self._context, self._state)
+
     def control(
         self,
         move: Coordinates = (0.0, 0.0),
@@ -266,9 +357,9 @@ class Person:
         """
         state, weapons = self._state, self._context.weapons
         slot = weapon_index(weapons, weapon)
-        rounds = weapons[slot].rounds if ammo is None else checks.whole_number("ammo", ammo, 0, _MAX_AMMO)
+        rounds = weapons[slot].rounds if ammo is None else checks.whole_number("ammo", ammo, 0, MAX_AMMO)
         rounds *= weapons[slot].kind != "melee"
-        state.stock[slot] = min(max(state.stock[slot], 1.0) + rounds, 1.0 + _MAX_AMMO)
+        state.stock[slot] = min(max(state.stock[slot], 1.0) + rounds, 1.0 + MAX_AMMO)
         select(state, slot)
 
     def select(self, weapon: str | int) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from fishtail.city.context import CityContext
 from fishtail.city.damage.nail_strips import unrolled_length
 from fishtail.city.doors import door_accesses
+from fishtail.city.render_gameplay import GameplayRenderState, gameplay_from_tables, gameplay_of
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import ACTS, CARJACK, ENTER, KINDS, StripState
 from fishtail.common.errors import FileError
@@ -84,6 +85,7 @@ class CityRenderState:
     projectiles: Rows
     limbs: Rows  # of those who are down
     params: RenderParams
+    gameplay: GameplayRenderState
 
     def person(self, person_id: int) -> Any:
         """The person's row, or None."""
@@ -111,14 +113,15 @@ class CityRenderState:
     def to_tables(self) -> dict[str, bytes]:
         rows = (self.people, self.conditions, self.strips, self.projectiles, self.limbs)
         tables = {name: table.tobytes() for name, table in zip(_TABLES, rows, strict=True)}
-        return tables | {"facts": encode(self.params)}
+        return tables | self.gameplay.to_tables() | {"facts": encode(self.params)}
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, bytes], source: str) -> "CityRenderState":
         if any(len(tables.get(name, b"")) % dtype.itemsize for name, dtype in _TABLES.items()):
             raise FileError(f"{source}: a frame's tables are not valid")
         arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
-        state = cls(*(*arrays, decode(tables.get("facts", b""), RenderParams, source)))
+        params: RenderParams = decode(tables.get("facts", b""), RenderParams, source)
+        state = cls(*(*arrays, params, gameplay_from_tables(tables, len(params.weapons), source)))
         held = np.concatenate([state.people["weapon"], state.projectiles["weapon"]])
         if ((held < 0) | (held >= len(state.params.weapons))).any():
             raise FileError(f"{source}: a frame names a weapon that it does not have")
@@ -179,6 +182,7 @@ def render_state_of(context: CityContext, fraction: float) -> CityRenderState:
     return CityRenderState(
         *tables,
         RenderParams(weapons, *(getattr(context.rules, name) for name in RenderParams.__struct_fields__[1:])),
+        gameplay_of(context),
     )
 
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fishtail.city.city import City
-from fishtail.city.state.store import CityConfig
+from fishtail.city.state.store import UNCACHED_TABLES, CityConfig
 from fishtail.city.state.tables import DOWN
 from fishtail.compute.records import Floats, Rows
 from fishtail.engine.ragdoll.skeleton import limb_positions
@@ -89,7 +89,7 @@ class CityReplica:
     def resize(self, table: str, length: int) -> None:
         if length != len(self.store.tables[table].rows):
             self.store._resize(table, length)
-            self.store.revision += table not in ("missiles", "limbs")
+            self.store.revision += table not in (*UNCACHED_TABLES, "limbs")
 
     def clear_contacts(self) -> None:
         """Drop cached contacts after rows were overwritten, since their warm-start impulses are stale."""

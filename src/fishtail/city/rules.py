@@ -11,6 +11,7 @@ from fishtail.compute.records import Rows
 from fishtail.spec.fields import build, quantity
 
 KMH = 1 / 3.6
+MAX_STARS = 5
 FALLEN_RADIUS_SCALE = 0.6  # of the capsule that queries find a fallen person by, relative to a standing one
 
 Metres = Annotated[float, quantity("m", 0, 1e4, "A distance")]
@@ -20,6 +21,9 @@ Rate = Annotated[float, quantity("", 0, 1e4, "A rate")]
 Points = Annotated[float, quantity("hit points", 0, 1e9, "Health or damage")]
 FullHealth = Annotated[float, quantity("hit points", 1e-3, 1e9, "Health when whole")]
 Share = Annotated[float, quantity("", 0, 1, "A share")]
+Heat = Annotated[float, quantity("", 0, 1e6, "Heat")]
+Stars = Annotated[int, quantity("stars", 1, MAX_STARS + 1, "From this many; one past the most is never")]
+Money = Annotated[int, quantity("", 0, 10**6, "Money")]
 
 
 class Rules(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,6 +40,8 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     vehicle_fire: bool = True
     safe_zones: bool = True
     infinite_health: bool = False  # for players
+    wanted: bool = False  # crimes bring heat, and the police pursue only players who have stars
+    drops: bool = True  # the dead and wrecks leave pickups
 
     # Health
     player_health: FullHealth = 100.0
@@ -147,6 +153,74 @@ class Rules(msgspec.Struct, frozen=True, kw_only=True):
     sight_range: Metres = 90.0  # traffic spawns and despawns only this far from players
     abandon_time: Seconds = 10.0
     spawner_time: Seconds = 10.0
+    view_range: Metres = 400.0  # a player sees this far along a clear line
+    untangle_time: Seconds = 12.0  # without progress, after which a driver turns round
+    tow_time: Seconds = 60.0  # without progress, after which a car that nobody sees is moved
+
+    # Heat
+    star_heat: Annotated[float, quantity("", 1e-3, 1e4, "n stars take n (n + 1) / 2 times this")] = 10.0
+    max_heat: Heat = 200.0
+    gunfire_heat: Heat = 4.0  # at most once a second
+    assault_heat: Heat = 10.0
+    killing_heat: Heat = 15.0
+    carjack_heat: Heat = 10.0
+    ramming_heat: Heat = 10.0  # for driving into the police
+    explosion_heat: Heat = 15.0  # of a vehicle
+    police_victim_factor: Rate = 2.0
+    witness_range: Metres = 40.0  # the police see as far as sight_range
+    gunfire_earshot: Metres = 60.0
+    explosion_earshot: Metres = 120.0
+    heat_fade_delay: Seconds = 15.0  # out of the police's sight
+    heat_fade_rate: Rate = 1.5  # each second
+
+    # Police
+    police_per_star: Annotated[float, quantity("", 0, 20, "Cars, rounded up")] = 1.5
+    dispatch_interval: Seconds = 2.0
+    tracking_time: Seconds = 8.0  # after a sighting, for which the police still know where a suspect is
+    violence_time: Seconds = 10.0  # after a violent crime, for which the police shoot
+    ram_stars: Stars = 2
+    pursuit_stars: Stars = 3  # the pursuit tune and nail strips
+    shoot_stars: Stars = 4
+    strip_interval: Seconds = 12.0
+    strip_lead_time: Seconds = 3.0  # of the suspect's driving, from it to the strip
+    strip_time: Seconds = 12.0
+    arrest_speed: Speed = 1.5
+    arrest_reach: Metres = 2.0
+    arrest_time: Seconds = 2.0
+    arrest_fine: Money = 100  # for each star
+    npc_damage_share: Share = 0.4  # of a gun's damage, for dispatched police and a mission's enemies
+
+    # Pickups and garages
+    pickup_reach: Metres = 1.2  # from a vehicle, plus half its length
+    pickup_return_time: Seconds = 60.0
+    drop_time: Seconds = 45.0
+    drop_chance: Share = 0.5  # that a bystander leaves money or health
+    drop_money: Money = 20
+    death_money_share: Share = 0.1  # that a player drops
+    health_pickup: Points = 50.0
+    trunk_reach: Metres = 2.0  # from the middle of the tail
+    respray_time: Seconds = 1.5
+    respray_price: Money = 100
+
+    # Missions
+    mission_reach: Metres = 4.0  # from its marker
+    stopping_speed: Speed = 3.0  # below which a player has stopped, at a marker or in a garage
+    guard_health: FullHealth = 50.0
+    guard_range: Metres = 25.0
+    getaway_range: Metres = 50.0  # at which a chased driver sets off
+    getaway_speed: Speed = 18.0
+    escape_range: Metres = 300.0
+    caught_health_share: Share = 0.5  # of its vehicle's health, at which a chased driver gives up
+    rival_speed: Speed = 28.0
+
+    # Dents
+    dent_speed: Speed = 1.5  # the change of speed that leaves no dent
+    dent_depth: Annotated[float, quantity("s", 0, 1, "Metres for each m/s above dent_speed")] = 0.025
+    deepest_dent: Annotated[float, quantity("m", 0, 2, "Of one dent")] = 0.45
+    scuff_speed: Speed = 3.0  # of sliding
+
+    # On a server
+    shot_rewind_time: Annotated[float, quantity("s", 0, 1, "The most that targets are rewound")] = 0.4
 
     def replace(self, /, **changes: Any) -> "Rules":
         """Return a copy with these fields changed. Raises `InputError` for a bad name or value."""

@@ -15,6 +15,7 @@ from fishtail.spec.fields import about, build, quantity
 
 VERSION = 1
 MAX_WEAPONS = 24
+MAX_AMMO = 10**9
 FISTS = 0  # always the first weapon
 
 

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
+from fishtail.common.toml_files import plain_key
+from fishtail.level.mission_steps import MissionStep, checked_steps
 from fishtail.spec.loading import vehicle_names
 
 MAX_FIXTURES = 20_000
@@ -144,6 +146,57 @@ class Street(Fixture):
         return Street(tuple(place(self.at)), tuple(place(self.to)))
 
 
+@dataclass(frozen=True)
+class Pickup(Fixture):
+    """Something for a player to collect: "health", "ammo", "money" or a weapon's name.
+
+    `amount` is in hit points, rounds or money. Without it, the item comes in its usual amount.
+    """
+
+    item: str
+    amount: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        amount = None if self.amount is None else checks.whole_number("amount", self.amount, 0, 10**9)
+        self._set_fields(item=plain_key(checks.text("item", self.item, 40)).replace("_", "-"), amount=amount)
+
+
+@dataclass(frozen=True)
+class Garage(Volume):
+    """A box whose `kind` is "parking", which keeps a player's car, or "respray". It adds no walls."""
+
+    kind: Literal["parking", "respray"] = "parking"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kind not in ("parking", "respray"):
+            raise LevelError(unknown_name("kind of garage", self.kind, ("parking", "respray")))
+
+
+@dataclass(frozen=True)
+class Mission(Fixture):
+    """A job that starts when a player stops at `at`, and pays `reward` once all its `steps` are done.
+
+    Each step is a `MissionStep`, or a dict of its fields.
+    """
+
+    name: str
+    steps: tuple[MissionStep, ...]
+    reward: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        reward = checks.whole_number("reward", self.reward, 0, 10**9)
+        self._set_fields(
+            name=checks.text("name", self.name, 60), steps=checked_steps(self.steps), reward=reward
+        )
+
+    def _moved(self, place: Any, heading: float) -> "Mission":
+        steps = tuple(step._moved(place, heading) for step in self.steps)
+        return dataclasses.replace(self, at=tuple(place(self.at)), steps=steps)
+
+
 SHORTEST_STREET = 24.0  # m: two crossings, and a car between them
 
 FIXTURE_KINDS: dict[str, type[Fixture]] = {
@@ -155,4 +208,7 @@ FIXTURE_KINDS: dict[str, type[Fixture]] = {
     "dummies": Dummy,
     "spawners": Spawner,
     "streets": Street,
+    "pickups": Pickup,
+    "garages": Garage,
+    "missions": Mission,
 }

@@ -12,7 +12,7 @@ import msgspec
 from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.toml_files import check_version, plain_key, read_toml
-from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
+from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS, built_in_level
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.importers.mesh_shapes import load_shapes
@@ -193,8 +193,7 @@ class _Composer:
 
     def _read(self, file: str, options: Entry) -> Piece:
         if file.lower() in BUILT_IN_LEVELS:
-            checked_options(options, (), "a built-in level")
-            return Piece.of(BUILT_IN_LEVELS[file.lower()]())
+            return Piece.of(built_in_level(file.lower(), options))
         if file.lower().endswith(".toml"):
             raise LevelError("a level file cannot import another level file")
         try:

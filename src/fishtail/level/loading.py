@@ -1,13 +1,12 @@
 """Finding a level by its name or its file."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
-from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
+from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS, built_in_level
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
 from fishtail.level.level_file import read_level_file
@@ -39,8 +38,7 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         return name_or_path, Piece()
     path = as_path(name_or_path)
     if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
-        checked_options(options, (), "a built-in level")
-        return _built_in(name), Piece()
+        return built_in_level(name, options), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
     if path.suffix.lower() == ".toml":
@@ -51,8 +49,3 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         piece = import_file(path, options)
     with errors_prefixed_with(path):
         return piece.level(path.stem[:200]), piece
-
-
-@functools.cache
-def _built_in(name: str) -> Level:
-    return BUILT_IN_LEVELS[name]()

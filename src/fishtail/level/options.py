@@ -29,6 +29,7 @@ class Options:
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)
     exclude: tuple[str, ...] = ()
+    city_seed: int = 0
 
 
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
@@ -94,4 +95,5 @@ _CHECKS: dict[str, Any] = {
     "encoding": lambda name, value: _choice(name, value, ENCODINGS),
     "up": lambda name, value: _choice(name, value, UP_AXES),
     "materials": _materials,
+    "city_seed": lambda name, value: checks.whole_number(name, value, 0, 2**63),
 }

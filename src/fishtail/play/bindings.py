@@ -26,6 +26,7 @@ NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
 CAMERA, PAUSE, HELP, TUNING = ("c", "rstick"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
 MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
 INTERACT, COVER, FIRE, POP_UP = ("raw-e", "face_y"), ("raw-q", "face_x"), ("mouse1",), ("mouse3",)
+TRUNK, ABANDON, SAVE = ("f", "dpad_right"), ("j",), ("f5",)
 STEP_LEFT, STEP_RIGHT, TURN_LEFT, TURN_RIGHT = ("raw-a",), ("raw-d",), ("arrow_left",), ("arrow_right",)
 NEXT_WEAPON, NEXT_WEAPON_ON_FOOT, SLOTS = ("tab",), ("rshoulder",), tuple(f"raw-{n}" for n in range(1, 10))
 
@@ -46,6 +47,7 @@ DRIVING_HELP = (
     ("Next or previous class", "V or B", "Right bumper"),
     ("Reset", "R", "Back"),
     ("Horn or siren", "G", "Press left stick"),
+    ("Give up the mission", "J", ""),
     ("Gear up or down", "Full stop or comma", ""),
     ("Automatic gears", "N", ""),
     ("More or less assist", "Plus or minus", ""),
@@ -60,6 +62,8 @@ WALKING_HELP = (
     ("Weapon", "1 to 7, or Tab", "Right bumper"),
     ("Aim, fire", "Mouse, left button", "Right stick, trigger"),
     ("Next target", "Wheel", ""),
+    ("Use a trunk", "F", "Pad right"),
+    ("Give up the mission", "J", ""),
     ("Take or leave cover", "Q", "X"),
     ("Pop up from cover", "Right button", "Left trigger"),
     *SCREEN_HELP,
@@ -67,7 +71,7 @@ WALKING_HELP = (
 LOCAL_HELP = (
     ("Back to your car", "R, on foot", "Back"),
     ("Rewind", "Hold Backspace or Z", "Hold left bumper"),
-    ("Tuning overlay, pause", "T, P", "Pad down, Start"),
+    ("Tuning overlay, pause, save", "T, P, F5", "Pad down, Start"),
 )
 
 

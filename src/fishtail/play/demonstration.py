@@ -42,6 +42,13 @@ _WAYPOINTS = {
         ),
         *(Waypoint(10, -70, 14), Waypoint(10, -12, 26)),
     ),
+    "city": (
+        *(Waypoint(8, 4, 22), Waypoint(-70, 0, 30, boost=True), Waypoint(-90, 0, 15), Waypoint(-90, -70, 26)),
+        *(Waypoint(-90, -90, 15), Waypoint(-20, -90, 28), Waypoint(70, -90, 30), Waypoint(90, -90, 15)),
+        *(Waypoint(90, -20, 26), Waypoint(90, 0, 15), Waypoint(180, 0, 26), Waypoint(270, 0, 15)),
+        *(Waypoint(270, 250, 32), Waypoint(270, 270, 15), Waypoint(180, 270, 26), Waypoint(90, 270, 15)),
+        *(Waypoint(90, 20, 32), Waypoint(90, 0, 15)),
+    ),
     "drift-pad": (
         *(
             Waypoint(20 * math.sin(i * math.pi / 4), 20 - 20 * math.cos(i * math.pi / 4), 19)
@@ -99,7 +106,7 @@ class Demonstration:
             and abs(off_course) > _HANDBRAKE_ANGLE
             and speed > _HANDBRAKE_SPEED,
             boost=waypoint.boost and abs(off_course) < 0.1 and speed < wanted,
-            siren=True,
+            siren="siren" in car.spec.features,
         )
         state.stuck_for = state.stuck_for + 1 / world.hz if speed < 1 else 0.0
         if state.stuck_for > _STUCK_SECONDS:

@@ -40,7 +40,10 @@ class EventLog:
                 key = (event.id, event.by, event.cause)
                 hits[key] = hits.get(key, 0.0) + event.damage
         yield from filter(None, (self._hit_line(*key, damage) for key, damage in hits.items()))
-        lines = (self._vehicle_line(event) or self._people_line(event) for event in events)
+        lines = (
+            self._vehicle_line(event) or self._people_line(event) or self._gameplay_line(event)
+            for event in events
+        )
         yield from filter(None, dict.fromkeys(lines))
 
     def _hit_line(self, victim: int, by: int | None, cause: str, damage: float) -> str:
@@ -88,6 +91,23 @@ class EventLog:
                 return f"you carjacked {self._name(event.vehicle)}"
             case city.Carjacked() if event.driver == you:
                 return f"{self._name(event.by)} carjacked your {self._class(event.vehicle)}"
+        return ""
+
+    def _gameplay_line(self, event: AnyEvent) -> str:
+        you = self._you or -1
+        match event:
+            case city.CrimeReported() if event.by == you and event.crime != "gunfire":
+                return f"{event.crime} reported"
+            case city.PickedUp() if event.id == you:
+                return f"found ${event.amount}" if event.item == "money" else f"{event.item}  +{event.amount}"
+            case city.Stowed() if event.id == you:
+                return f"{event.item} put in the trunk"
+            case city.Garaged() if event.id == you:
+                return f"the garage keeps your {self._class(event.vehicle)}"
+            case city.Resprayed() if event.id == you:
+                return "resprayed" + f" for ${event.price}" * bool(event.price)
+            case city.MissionAdvanced() if event.id == you and not (event.step or event.checkpoint):
+                return f"mission: {event.mission}"
         return ""
 
     def _name(self, anyone: int | None) -> str:

@@ -18,6 +18,7 @@ from fishtail.play.loop import load_behind_splash, warm_up_sim
 from fishtail.play.player_window import PlayerWindow
 from fishtail.play.race_display import RaceDisplay
 from fishtail.play.rewind_history import History
+from fishtail.play.saved_game import GameSaver, saved_player, start_player
 from fishtail.play.session import LocalSession
 from fishtail.spec.loading import catalogue_name, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
@@ -27,6 +28,7 @@ from fishtail.view.models.imported import imported_model
 from fishtail.view.options import ViewOptions
 from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
+from fishtail.world.city_events import Arrested, Respawned
 from fishtail.world.events import AnyEvent
 
 _SPLASH_DELAY = 1.0  # s
@@ -48,9 +50,10 @@ class Game(PlayerWindow):
         """`race` is the number of rivals and of laps."""
         self._watcher = None if catalogue_name(vehicle) else FileWatcher(Path(vehicle))
         spec = _load_drawable_spec(vehicle)
-        self.city, self.car = city, city.spawn(spec, assist=assist)
-        self.player = self._driver_for(self.car.id, "player")
-        arm(self.player)
+        self.city, self.saver, resumed = city, GameSaver(), saved_player(city)
+        self.player, self.car = resumed or start_player(city, spec, assist)
+        if not resumed:
+            arm(self.player)
         super().__init__(stage, LocalSession(city, self.player), view_options, assist)
         self.racing = (
             RaceDisplay(self.screen.hud, city, self.car, Race(city, self.car, *race)) if race else None
@@ -112,6 +115,8 @@ class Game(PlayerWindow):
         events = self.session.advance(intent, seconds)
         if self.player.position[2] < self._floor:
             self.player.vehicle.reset() if self.player.vehicle else self._back_to_the_car()
+        if any(isinstance(event, Respawned | Arrested) and event.id == self.player.id for event in events):
+            self.screen.hud.log("R  back to your car")
         self._history.record()
         return events
 
@@ -129,6 +134,10 @@ class Game(PlayerWindow):
             show(self.tuning.node, self.tuning.node.is_hidden())
             if self.racing:  # They share a corner.
                 show(self.racing.hud.corner, self.tuning.node.is_hidden())
+        self.screen.shows_status = not self.racing and self.tuning.node.is_hidden()
+        if inputs.pressed(*bindings.SAVE):
+            is_free_play = not self.locked_in_vehicle
+            self.screen.hud.log(self.saver.save(self.city) if is_free_play else "only free play can be saved")
         if (spec := self.next_class(inputs)) and (car := self.player.vehicle):
             self._prepare_for(spec)
             car.change_class(spec)

@@ -26,11 +26,11 @@ class InputMapper:
         self._siren, self._target = False, 0
         self._uses_pad, screen.scene.rig.is_steered = False, True
         self.cursor: tuple[float, float] | None = None  # while it aims
-        self.horn = False
 
     def read(self, inputs: Input, city: City, player: Person, seconds: float) -> Intent:
         intent = Intent(interact=inputs.holds(*bindings.INTERACT))
-        self.horn = False
+        intent.use_trunk = player.vehicle is None and inputs.pressed(*bindings.TRUNK)
+        intent.abandon_mission = inputs.pressed(*bindings.ABANDON)
         if player.vehicle is None:
             self._walk(intent, inputs, player, seconds)
         elif player.seat == 0:
@@ -48,11 +48,9 @@ class InputMapper:
         if was_manual != (self._driving_input.gear is not None):
             log("automatic gears" if was_manual else "manual gears; N for automatic")
         has_siren = "siren" in car.spec.features
-        intent.siren = self._siren = has_siren and self._siren != inputs.pressed(*bindings.HORN)
-        intent.reset, self.horn = (
-            inputs.pressed(*bindings.RESET),
-            not has_siren and inputs.holds(*bindings.HORN),
-        )
+        self._siren = has_siren and self._siren != inputs.pressed(*bindings.HORN)
+        intent.siren = self._siren if has_siren else inputs.holds(*bindings.HORN)
+        intent.reset = inputs.pressed(*bindings.RESET)
         if step := inputs.pressed(*bindings.MORE_ASSIST) - inputs.pressed(*bindings.LESS_ASSIST):
             self.assist = min(max(self.assist + step * _ASSIST_STEP, 0.0), 1.0)
             log(f"assist {self.assist:.0%}{'' if car.spec.model == 'sim' else ', for the sim cars'}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fishtail.city.economy.trunks import cargo_of, trunk_action, trunk_in_reach
 from fishtail.city.intent import Intent
 from fishtail.city.person import Person
 from fishtail.play import bindings
@@ -97,9 +98,7 @@ class PlayerWindow:
         )
         self.followed = player.id if player else next_subject(drawing, render_state, self.followed, switch)
         cues = self._cues(player, intent) if player and intent else PlayerCues()
-        return self.screen.present(
-            drawing, self.followed, events, seconds, banner, self.controls.horn, render_state, cues
-        )
+        return self.screen.present(drawing, self.followed, events, seconds, banner, render_state, cues)
 
     def prompt(self, player: Person) -> str:
         """The interaction prompt. In a vehicle it shows only at rest, on fire or wrecked."""
@@ -107,7 +106,8 @@ class PlayerWindow:
         if car and car.ground_speed > 0.5 and not (car.burning or car.wrecked):
             return ""
         offer = player.interaction
-        return "" if offer is None else offer.prompt if offer.action == "blocked" else f"E  {offer.prompt}"
+        text = "" if offer is None else offer.prompt if offer.action == "blocked" else f"E  {offer.prompt}"
+        return "\n".join(filter(None, (text, _trunk_prompt(player))))
 
     def _cues(self, player: Person, intent: Intent) -> PlayerCues:
         aims = intent.aim is not None and self.session.city.weapons[player.weapon].kind == "gun"
@@ -125,3 +125,14 @@ class PlayerWindow:
             return "Right button  pop up     Q  leave cover"
         hint = _WALKING_HINT if car is None else _SIM_HINT if car.spec.model == "sim" else _STREET_HINT
         return hint if self._moved[car is None] < _HINT_SECONDS else "H  help"
+
+
+def _trunk_prompt(player: Person) -> str:
+    context, state = player._context, player._state
+    car = trunk_in_reach(context, state)
+    if not (car and (action := trunk_action(context, state, car))):
+        return ""
+    names = [item.name_in(context.weapons) for item in cargo_of(context, car.id)]
+    if action == "stow":
+        return f"F  Stow the {player.weapon}  ({len(names)} of {car.spec.trunk_slots} slots used)"
+    return f"F  Take {', '.join(list(dict.fromkeys(names))[:4])}"

@@ -57,6 +57,10 @@ class RemoteSession:
             client.select(carried[intent.slot])
         if intent.reset:
             client.reset()
+        if intent.use_trunk:
+            client.use_trunk()
+        if intent.abandon_mission:
+            client.abandon_mission()
         if intent.change_class:
             client.change_class(intent.change_class)
         if car and self._assist != (car.id, intent.assist):

@@ -14,11 +14,14 @@ from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.play.event_log import EventLog
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view.beacons import Beacons, MissionView
 from fishtail.view.cameras import CAMERAS
 from fishtail.view.hud.city import CityHud, PlayerCues
 from fishtail.view.hud.director import DirectorHud
 from fishtail.view.hud.hud import Hud
 from fishtail.view.hud.name_tags import NameTags
+from fishtail.view.hud.status import StatusHud
+from fishtail.view.hud.widgets import show
 from fishtail.view.options import ViewOptions
 from fishtail.view.scene import SceneGraph
 from fishtail.view.sound.soundscape import AudioFrame, Soundscape
@@ -36,6 +39,9 @@ class Screen:
         self.stage, self.scene, self.hud = stage, SceneGraph(stage.scene, level, gravity), Hud(stage.overlay)
         self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = view_options or ViewOptions()
         self.city_hud: CityHud | None = None  # It is made with the first render state.
+        self.status_hud: StatusHud | None = None
+        self.shows_status, self.scene.culls_bodies = True, True
+        self._level, self._beacons = level, Beacons(self.scene.node, level)
         self.directing = DirectorHud(self.hud.right)
         self._soundscape = Soundscape(level)
         self.muted = False
@@ -61,7 +67,6 @@ class Screen:
         events: Sequence[AnyEvent],
         seconds: float,
         banner: str = "",
-        horn: bool = False,
         render_state: CityRenderState | None = None,
         cues: PlayerCues = _NO_CUES,
     ) -> AudioFrame:
@@ -75,7 +80,7 @@ class Screen:
             driving, speed = drawing.driving[row], float(np.hypot(*drawing.poses["velocity"][row][:2]))
             self.hud.show_vehicle(spec, speed, driving)
             banner = banner or ("LANDING" if driving["stun_time"] > 0 else "")
-            audio = self._soundscape.listen(drawing, row, events, seconds, horn, render_state)
+            audio = self._soundscape.listen(drawing, row, events, seconds, render_state)
         else:
             self.hud.show_no_vehicle()
             if render_state and figure is not None:
@@ -88,6 +93,13 @@ class Screen:
             self.tags.update(self.names, drawing, render_state, self.stage.camera, self.stage.aspect)
             self.city_hud = self.city_hud or CityHud(self.hud)
             self.city_hud.update(render_state, followed, events, cues, self.stage.camera, seconds)
+            view = MissionView(self._beacons.missions, render_state, drawing, followed)
+            self._beacons.show(view, drawing.time)
+            self.status_hud = self.status_hud or StatusHud(self.hud, self._level)
+            show(self.status_hud.corner, self.shows_status)
+            self.status_hud.update(
+                render_state, view, figure, events, self.stage.camera, drawing.time, seconds
+            )
         self.directing.update(drawing, body_id, events)
         self.hud.banner.set(banner)
         self.hud.update(seconds, self.stage.aspect)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from panda3d import core as p3d
 
+from fishtail.city.damage.dents import MAX_DENTS
 from fishtail.city.render_state import HATCH_SPEED
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 from fishtail.spec.vehicle import VehicleSpec
@@ -42,6 +43,9 @@ class ActorSet:
         self._gravity, self.occupants = gravity, occupants
         self._wrecked: set[int] = set()
         self._charred: set[Actor] = set()
+        self._dented: set[int] = set()
+        self._coats: dict[int, int] = {}  # by vehicle: how often it has been resprayed
+        self._repainted: set[int] = set()
         self._by_id: dict[int, Actor] = {}
         self._layout: BodyLayout | None = None
         self._index(BodyLayout({}), [])
@@ -57,6 +61,7 @@ class ActorSet:
         self._flat: Array = np.full(len(self._wheels), -1)
         self._lit: Array = np.full((len(self.actors), len(_LAMPS)), -1)
         self._distant: Array = np.full(len(self.actors), -1)
+        self._shown: Array = np.array([actor.is_shown for actor in self.actors], bool)
         self._lengths = np.array(
             [
                 max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
@@ -81,7 +86,7 @@ class ActorSet:
 
     def ids_with_visible_interior(self, drawing: Drawing) -> Array:
         """The ids of the vehicles in which people can be seen."""
-        ids: Array = drawing.poses["id"][self._hollow & (self._roofless | (self._distant != 1))]
+        ids: Array = drawing.poses["id"][self._hollow & (self._roofless | (self._distant != 1)) & self._shown]
         return ids
 
     def mark_wrecks(self, conditions: Array) -> None:
@@ -94,22 +99,46 @@ class ActorSet:
                 actor.char(actor in charred)
         self._charred = charred
 
+    def set_paints(self, paints: Array) -> None:
+        """It takes effect at the next `pose`."""
+        coats = dict(paints.tolist())
+        self._repainted |= {body_id for body_id, _ in coats.items() ^ self._coats.items()}
+        self._coats = coats
+
+    def show_dents(self, dents: Array) -> None:
+        """Repairs show at once. Denting takes milliseconds, so one vehicle is done on each frame."""
+        dented, has_time = set(dents["vehicle"].tolist()), True
+        for body_id in sorted(dented | self._dented):
+            if (actor := self._by_id.get(body_id)) and (actor.is_shown or body_id not in dented):
+                own = dents[dents["vehicle"] == body_id][:MAX_DENTS]
+                if own.tobytes() != actor.dent_bytes and (has_time or not len(own)):
+                    actor.set_dents(own)
+                    has_time &= not len(own)
+        self._dented = dented
+
     def set_doors(self, actor: Actor, open_doors: set[str]) -> None:
         actor.open_doors = open_doors
         self.swinging.add(actor)
 
-    def pose(self, drawing: Drawing, axes: Array, sunlit: Array, eye: Array | None, seconds: float) -> None:
-        if drawing.layout is not self._layout:
+    def pose(
+        self, drawing: Drawing, axes: Array, sunlit: Array, eye: Array | None, seconds: float, shown: Array
+    ) -> None:
+        """Bodies that are not `shown` are left out of the scene."""
+        if drawing.layout is not self._layout or self._repainted:
             self._sync_actors(drawing)
-        poses, wheels = drawing.poses, drawing.wheels
-        turns = poses["orientation"][:, (3, 0, 1, 2)].tolist()
-        for actor, at, turn in zip(self.actors, poses["position"].tolist(), turns, strict=True):
-            actor.node.set_pos_quat(tuple(at), p3d.Quat(*turn))
+        poses, wheels, rows = drawing.poses, drawing.wheels, np.flatnonzero(shown)
+        for row in np.flatnonzero(shown != self._shown).tolist():
+            self.actors[row].set_shown(bool(shown[row]))
+        self._shown, turns = shown, poses["orientation"][rows][:, (3, 0, 1, 2)].tolist()
+        for row, at, turn in zip(rows.tolist(), poses["position"][rows].tolist(), turns, strict=True):
+            self.actors[row].node.set_pos_quat(tuple(at), p3d.Quat(*turn))
         table = np.zeros((len(wheels), 6))
         table[:, :3] = self._mounts
         table[:, 2] -= wheels["suspension_length"]
         table[:, 3], table[:, 5] = np.degrees(wheels["steer"]), np.degrees(wheels["spin_angle"]) % 360
-        near = np.flatnonzero(~self._choose_detail(poses["position"], eye)[drawing.layout.wheel_bodies])
+        near = np.flatnonzero(
+            (shown & ~self._choose_detail(poses["position"], eye))[drawing.layout.wheel_bodies]
+        )
         for i in np.flatnonzero(wheels["flat"] != self._flat).tolist():
             self._wheels[i].clear_transform()
         for i, row in zip(near.tolist(), table[near].tolist(), strict=True):
@@ -134,16 +163,19 @@ class ActorSet:
                 / self._lengths
                 * np.where(self._distant == 1, 1.0, 0.9)
             )
-            distant[np.argsort(np.where(ranges > 0, ranges, np.inf))[self.max_detailed :]] = True
+            distant[np.argsort(np.where((ranges > 0) & self._shown, ranges, np.inf))[self.max_detailed :]] = (
+                True
+            )
             distant &= ranges > _FULL_RANGE
-        for row in np.flatnonzero(distant != self._distant):
-            self.actors[row].set_distant(distant[row])
-        self._distant = distant
+        for row in np.flatnonzero((distant != self._distant) & self._shown):
+            self.actors[row].set_distant(bool(distant[row]))
+        self._distant = np.where(self._shown, distant, self._distant)
         return distant
 
     def _lean(self, turning: Array, seconds: float) -> None:
         for row in self._bikes:
-            actor = self.actors[row]
+            if not (actor := self.actors[row]).is_shown:
+                continue
             balance = min(max(math.atan2(turning[row], self._gravity), -MAX_LEAN), MAX_LEAN)
             actor.lean += (balance - actor.lean) * -math.expm1(-seconds / _LEAN_SECONDS)
             actor.base.set_p(-math.degrees(actor.lean))
@@ -185,12 +217,12 @@ class ActorSet:
         # Models come first, so that one that fails to load leaves everything as it was.
         models: dict[int, VehicleModel | None] = {}
         for body_id, spec, row in zip(ids, layout.specs, drivers, strict=True):
-            if body_id not in self._by_id or self._by_id[body_id].spec != spec:
+            actor = self._by_id.get(body_id)
+            if not actor or ids[row] in self._repainted or not (actor.spec is spec or actor.spec == spec):
                 owner, models[body_id] = layout.specs[row], None
                 if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
-                    paint = paint_of(
-                        owner, owners_colour(owner, ids[row] - self.first_id + 1 if self.vary_colours else 1)
-                    )
+                    number = ids[row] - self.first_id + 1 if self.vary_colours else 1
+                    paint = paint_of(owner, owners_colour(owner, number + self._coats.get(ids[row], 0)))
                     models[body_id] = model_of(spec, paint, self.occupants)
                 elif isinstance(spec, TrailerSpec):
                     models[body_id] = model_of(spec, _TRAILER_PAINT, 0)
@@ -204,4 +236,5 @@ class ActorSet:
             gone.node.remove_node()
             self.swinging.discard(gone)
         self._by_id, self._layout = dict(zip(ids, self.actors, strict=True)), layout
+        self._repainted = set()
         self._index(layout, drivers)

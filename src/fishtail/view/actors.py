@@ -9,6 +9,7 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.nodes import NodePath
+from fishtail.view.models.denting import COARSE_EDGE, dent_model, lost_bumpers
 from fishtail.view.models.imported import imported_model
 from fishtail.view.models.parts import Leaf, Paint
 from fishtail.view.models.props import prop
@@ -33,13 +34,17 @@ class Actor:
         self.base = self.node.attach_new_node("base")
         self._near = self.base.attach_new_node("near")
         self._far: NodePath | None = None
+        self._is_distant = False
         self.wheels: list[NodePath] = []
-        self.lean = 0.0
+        self.lean, self.is_shown = 0.0, True
         self.open_doors: set[str] = set()
         self._ajar: dict[str, float] = {}
         self._opened: tuple[NodePath, list[tuple[Leaf, NodePath]]] | None = None
         self._lamps: dict[str, NodePath] = {}
         self._on_leaves: list[tuple[Leaf, NodePath]] = []
+        self._dents: Array = np.zeros(0)  # in the model's frame
+        self._lost: frozenset[int] = frozenset()  # the ends that have no bumper
+        self.dent_bytes = b""  # what it shows
         if not isinstance(spec, ChassisSpec):
             nodes.solid(prop(spec)).reparent_to(self.base)
             return
@@ -74,6 +79,29 @@ class Actor:
         node.reparent_to(hinge)
         node.set_pos(*(-axis for axis in leaf.hinge))
 
+    def set_dents(self, dents: Array) -> None:
+        """With none, it goes back to the model that it shares."""
+        if not (self.model and isinstance(self.spec, VehicleSpec)):
+            return
+        self.dent_bytes, self._dents = dents.tobytes(), dents.copy()
+        self._dents["point"][:, 2] += self.spec.ride_height
+        self._lost, is_distant = lost_bumpers(dents, self.spec.length), self._is_distant
+        for node in (self._shut, self._far, self._opened and self._opened[0]):
+            if node:
+                node.remove_node()
+        self._far = self._opened = None
+        self._shut = self._near.attach_new_node("shut")
+        body = self.model.stripped(self._lost) if len(dents) else self.model.shut
+        dent_model(body, self._dents)
+        body.instance_to(self._shut)
+        if old := self._lamps.get("brake"):
+            self._lamps["brake"] = lamp = self.model.switched["brake"].copy_to(self.base)
+            dent_model(lamp, self._dents)
+            self.switch("brake", not old.is_hidden())
+            old.remove_node()
+        self.set_distant(is_distant)
+        self.swing_doors(0.0)
+
     def char(self, charred: bool) -> None:
         self.base.set_color_scale(_SOOT) if charred else self.base.clear_color_scale()
 
@@ -89,12 +117,18 @@ class Actor:
     def set_distant(self, distant: bool) -> None:
         if not (self.model and self.model.distant):
             return
-        if distant:
-            self._far = self._far or self.model.distant().instance_under_node(self.base, "far")
+        self._is_distant = distant
+        if distant and not self._far:
+            self._far = self.base.attach_new_node("far")
+            dent_model(self.model.distant().copy_to(self._far), self._dents, COARSE_EDGE)
         if self._far:
             shown, hidden = (self._far, self._near) if distant else (self._near, self._far)
             shown.unstash()
             hidden.stash()
+
+    def set_shown(self, is_shown: bool) -> None:
+        self.is_shown = is_shown
+        self.node.unstash() if is_shown else self.node.stash()
 
     def switch(self, lamp: str, on: bool) -> None:
         if node := self._lamps.get(lamp):
@@ -115,7 +149,8 @@ class Actor:
                 self._shut.unstash()
             return False
         if self._opened is None:
-            self._opened = self.model.opened()
+            self._opened = self.model.opened(self._lost)
+            dent_model(self._opened[0], self._dents)
         self._opened[0].reparent_to(self._near)
         self._shut.stash()
         for leaf, hinge in self._opened[1]:

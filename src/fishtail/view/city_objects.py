@@ -1,4 +1,4 @@
-"""A city's small moving things: nail strips, rockets and grenades, and the steps of its escalators."""
+"""A city's small moving things: nail strips, rockets, grenades, pickups and the steps of escalators."""
 
 import functools
 import math
@@ -19,11 +19,38 @@ from fishtail.view.palette import Colour
 MAX_BOXES = 1024
 
 _MISSILE_RANGE, _STRIP_RANGE, _STEP_RANGE = 240.0, 120.0, 50.0  # m
+_PICKUP_RANGE = 90.0
 _MAX_PER_KIND = 16
 _RISE, _LINK = 0.2, 0.4  # m, of a step and of a link of a strip
 _OLIVE = p.rgb(0x5E7038)
 
-_Batch = tuple[Array, Array, Array, tuple[float, float, float], Array | Colour]
+_Batch = tuple[Array, Array, Array, Array | tuple[float, float, float], Array | Colour]
+
+# By item, three boxes: x and z of each end, half the width and half the depth, and the colour.
+_PICKUP_SHAPES = np.array(
+    [
+        [
+            (-0.42, 0.1, 0.42, 0.1, 0.05, 0.08, *p.ORANGE),
+            (-0.28, 0.1, -0.38, -0.28, 0.05, 0.08, *p.TRIM),
+            (0.0, 0.05, 0.04, -0.16, 0.04, 0.05, *p.TRIM),
+        ],
+        [
+            (-0.3, -0.1, 0.3, -0.1, 0.16, 0.15, *_OLIVE),
+            (-0.12, 0.0, -0.12, 0.32, 0.06, 0.06, *p.YELLOW),
+            (0.12, 0.0, 0.12, 0.32, 0.06, 0.06, *p.YELLOW),
+        ],
+        [
+            (-0.32, 0.0, 0.32, 0.0, 0.1, 0.28, *p.WHITE),
+            (-0.21, 0.0, 0.21, 0.0, 0.115, 0.065, *p.GREEN),
+            (0.0, -0.21, 0.0, 0.21, 0.115, 0.065, *p.GREEN),
+        ],
+        [
+            (-0.34, -0.08, 0.34, -0.08, 0.17, 0.07, *p.GREEN),
+            (-0.3, 0.07, 0.38, 0.07, 0.17, 0.07, *p.LIME),
+            (-0.07, 0.0, 0.07, 0.0, 0.18, 0.16, *p.CREAM),
+        ],
+    ]
+)
 
 
 class CityObjects:
@@ -45,6 +72,9 @@ class CityObjects:
             batches += _strip(tuple(strip["start"]), float(strip["heading"]), float(strip["length"]))
         for row in visible_rows(frustum, self._flight_places, _STEP_RANGE, _MAX_PER_KIND, 15.0):
             batches += _steps(self._flights[row], time * render_state.params.escalator_speed)
+        pickups = render_state.gameplay.pickups
+        if len(rows := visible_rows(frustum, pickups["position"], _PICKUP_RANGE, 2 * _MAX_PER_KIND)):
+            batches.append(_pickups(time, pickups[rows]))
         if not batches:
             self.boxes.clear()
             return
@@ -60,6 +90,14 @@ class CityObjects:
 def _across(heading: float) -> tuple[Array, Array]:
     cos, sin = math.cos(heading), math.sin(heading)
     return np.array([cos, sin, 0.0]), np.array([-sin, cos, 0.0])
+
+
+def _pickups(time: float, pickups: Array) -> _Batch:
+    """They turn and bob, to catch the eye."""
+    shapes, (way, side) = _PICKUP_SHAPES[pickups["item"]].reshape(-1, 10), _across(2.0 * time)
+    middles = pickups["position"].repeat(3, axis=0) + UPWARD * (0.85 + 0.08 * math.sin(3.0 * time))
+    starts, ends = (middles + shapes[:, i : i + 2] @ (way, UPWARD) for i in (0, 2))
+    return starts, ends, side, np.column_stack([shapes[:, 4:6], np.ones(len(shapes))]), shapes[:, 6:]
 
 
 def _missile(time: float, missile: Array, kind: str) -> Iterator[_Batch]:

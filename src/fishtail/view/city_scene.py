@@ -68,6 +68,7 @@ class CityScene:
         self._time, self._conditions = time, render_state.conditions
         self._hold_doors(time, render_state)
         self._actor_set.mark_wrecks(render_state.conditions)
+        self._actor_set.show_dents(render_state.gameplay.dents)
         self.fires.draw(time, eye)
         self.blood.draw(time, render_state)
         self.gunfire.streaks.draw(time, eye)

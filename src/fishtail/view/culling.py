@@ -14,12 +14,18 @@ class Frustum(NamedTuple):
     forward: Array
 
 
+def are_visible(frustum: Frustum, points: Array, reach: float, size: float) -> tuple[Array, Array]:
+    """Whether each point may be in the picture, and its distance."""
+    offsets = points - frustum.eye
+    distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
+    return (distances < reach) & (offsets @ frustum.forward > _WIDEST * distances - size), distances
+
+
 def visible_rows(frustum: Frustum | None, points: Array, reach: float, most: int, size: float = 6.0) -> Array:
     """The rows of at most `most` points, nearest first. With no camera yet, they are the first ones."""
     if frustum is None:
         return np.arange(min(len(points), most))
-    offsets = points - frustum.eye
-    distances = np.sqrt(np.einsum("ni,ni->n", offsets, offsets))
-    rows = np.flatnonzero((distances < reach) & (offsets @ frustum.forward > _WIDEST * distances - size))
+    visible, distances = are_visible(frustum, points, reach, size)
+    rows = np.flatnonzero(visible)
     nearest: Array = rows[distances[rows].argsort()[:most]]
     return nearest

@@ -15,7 +15,7 @@ from fishtail.view import palette
 from fishtail.view.actor_set import ActorSet
 from fishtail.view.cameras import CameraPose, CameraRig, CameraShake, Subject, Walker
 from fishtail.view.city_scene import CityScene
-from fishtail.view.culling import Frustum
+from fishtail.view.culling import Frustum, are_visible
 from fishtail.view.effects.emitters import Emitters
 from fishtail.view.effects.ropes import Ropes
 from fishtail.view.effects.shadows import REACH, Shadows
@@ -32,6 +32,8 @@ FAR = 4000.0
 _DOWN = np.array([0.0, 0.0, -1.0])
 _SUN_REACH = 120.0  # m
 _FELT_WITHIN = 7.0  # of a blast's own reach
+_CULLED_FROM = 100  # bodies, past which those out of the picture are skipped
+_DRAW_RANGE, _ALWAYS_DRAWN = 380.0, 30.0  # m
 _SUN_INTERVAL = 0.07  # s between ray casts for which bodies are in the shade
 
 
@@ -50,7 +52,7 @@ class SceneGraph:
         self._ground = World(level)  # It is used only for queries against the level.
         self.rig, self.shake = CameraRig(self._ground), CameraShake()
         self.city: CityScene | None = None  # It is made with the first render state.
-        self.shows_blood = True
+        self.shows_blood, self.culls_bodies = True, False
         self._level, self._followed = level, 0
         self._shown: tuple[Drawing, Array, CityRenderState | None] | None = None
         self._frustum: Frustum | None = None
@@ -74,13 +76,18 @@ class SceneGraph:
             )
         axes = rotation_matrices(drawing.poses["orientation"])
         positions = drawing.poses["position"]
+        shown = np.ones(len(positions), bool)
+        if self.culls_bodies and self._frustum and len(positions) > _CULLED_FROM:
+            shown = are_visible(self._frustum, positions, _DRAW_RANGE, _ALWAYS_DRAWN)[0]
+        if render_state:
+            self.actor_set.set_paints(render_state.gameplay.paints)
         below = self._ground.raycast(positions, _DOWN, REACH, against="level")
         self._sunlit_age += seconds
         if self._sunlit_age > _SUN_INTERVAL or not self._shown or self._shown[0].layout is not drawing.layout:
             self._sunlit = ~self._ground.raycast(positions, palette.TO_SUN, _SUN_REACH, against="level").hit
             self._sunlit_age = 0.0
         sunlit = self._sunlit
-        self.actor_set.pose(drawing, axes, sunlit, eye, seconds)
+        self.actor_set.pose(drawing, axes, sunlit, eye, seconds, shown)
         self._shadows.update(drawing, axes, below, sunlit)
         self._ropes.show(drawing, axes)
         self.emitters.update(drawing, axes, events)

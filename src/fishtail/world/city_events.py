@@ -122,7 +122,79 @@ class Shot(Event, frozen=True):
     surface: str | None
 
 
+Crime = Literal["gunfire", "assault", "killing", "carjack", "ramming", "explosion"]
+
+
+class CrimeReported(Event, frozen=True):
+    """A `crime` of the player `by` was seen or heard. It added `heat`, and leaves the player with `stars`."""
+
+    by: int
+    crime: Crime
+    heat: float
+    stars: int
+
+
+class Arrested(Event, frozen=True):
+    """The officer `by` arrested the player `id`, who paid a `fine` and is now at a spawn point."""
+
+    id: int
+    by: int
+    fine: int
+
+
+class PickedUp(Event, frozen=True):
+    """The player `id` took an `amount` of an `item`, from the ground or from a trunk."""
+
+    id: int
+    item: str
+    amount: int
+
+
+class Stowed(Event, frozen=True):
+    """The player `id` put an `amount` of an `item` in the trunk of a `vehicle`."""
+
+    id: int
+    vehicle: int
+    item: str
+    amount: int
+
+
+class Garaged(Event, frozen=True):
+    """The player `id` left a `vehicle` in a garage, which now keeps it."""
+
+    id: int
+    vehicle: int
+
+
+class Resprayed(Event, frozen=True):
+    """The player `id` paid a `price` to have a `vehicle` resprayed."""
+
+    id: int
+    vehicle: int
+    price: int
+
+
+class MissionAdvanced(Event, frozen=True):
+    """The player `id` began a `step` of a `mission`, counted from 0, or passed one of its checkpoints."""
+
+    id: int
+    mission: str
+    step: int
+    checkpoint: int
+
+
+class MissionEnded(Event, frozen=True):
+    """The player `id` `passed` a `mission` and was paid a `reward`, or else failed it for a `reason`."""
+
+    id: int
+    mission: str
+    passed: bool
+    reason: str
+    reward: int
+
+
 CityEvent = (
     Hurt | KnockedDown | Died | Respawned | Crashed | Wrecked | CaughtFire | Exploded | TyreBurst
-    | GotIn | GotOut | Carjacked | Shot
+    | GotIn | GotOut | Carjacked | Shot | CrimeReported | Arrested | PickedUp | Stowed | Garaged
+    | Resprayed | MissionAdvanced | MissionEnded
 )  # fmt: skip

@@ -24,6 +24,7 @@ _MIN_UP_Z = 0.5  # z of the up axis, below which a car is overturned
 _DISMOUNT_DISTANCE, _BLOCKED_DISMOUNT_DISTANCE, _REMOUNT_DISTANCE = 16.0, 35.0, 45.0  # m from the target
 _TARGET_REST_SPEED = 3.0  # m/s
 _BLOCKED_TIME = 2.0  # s
+_MAX_BOARDING_TRIES = 2  # at a blocked door, after which a pursuer leaves its car for good
 
 _steer_pedestrians: Any = bound_on_first_call(steer_pedestrians)
 _drive_traffic: Any = bound_on_first_call(drive_traffic)
@@ -48,7 +49,8 @@ def update_traffic(context: CityContext) -> None:
         body_store.vehicles.rows,
     )
     context.rebuild_spatial_hashes()
-    traffic = TrafficTables._make((*tables, body_store.controls.rows, np.zeros((MAX_PATH_POINTS, 2))))
+    scratch = (np.zeros((MAX_PATH_POINTS, 2)), np.empty(len(context.fixtures.lanes)))
+    traffic = TrafficTables._make((*tables, body_store.controls.rows, *scratch))
     _drive_traffic(context.tables, traffic, context.level.terrain, context.globals.seed, context.tick)
     if context.is_due(_BOARDING_INTERVAL):
         _abandon_cars(context)
@@ -68,6 +70,10 @@ def _abandon_cars(context: CityContext) -> None:
         context.body_store.vehicle_params.rows["body"]
     ].T
     unusable = cars["burning"] | (cars["health"] <= 0.0) | (1 - 2 * (x * x + y * y) <= _MIN_UP_Z)
+    for lame in context.cars_where(cars["stuck"] > 2 * context.rules.untangle_time):
+        if context.flat_tyres(lame).any():
+            unusable[lame.index] = True
+            people["own_car"][(people["own_car"] == lame.id) & (people["kind"] != PLAYER)] = NOBODY
     aboard = (
         (people["act"] == SIT) & (people["kind"] != PLAYER) & ~people["manual"] & (people["health"] > 0.0)
     )
@@ -79,6 +85,7 @@ def _abandon_cars(context: CityContext) -> None:
         car = context.car(person.vehicle)
         if car and car.ground_speed <= context.rules.boarding_speed:
             eject(context, person, car)
+            car.state.stuck = 0.0
             scare(context, person, car.centre)
             if is_bystander(person) and person.ambient:
                 set_home(context, person)
@@ -112,11 +119,13 @@ def _dismount(context: CityContext, person: PersonState) -> None:
         math.dist(person.quarry_at, person.position) < _DISMOUNT_DISTANCE or car.state.stood > _BLOCKED_TIME
     )
     if is_there and car.ground_speed <= context.rules.boarding_speed:
-        person.own_car = car.id
+        person.own_car, person.boarding_tries = car.id, 0
         eject(context, person, car)
 
 
 def _mount(context: CityContext, person: PersonState, wants_to: bool) -> None:
+    if person.boarding_tries >= _MAX_BOARDING_TRIES:
+        person.own_car, person.boarding_tries = NOBODY, 0
     car = context.car(person.own_car) if wants_to else None
     reservations = seat_reservations(context, car) if car else {}
     seat = (
@@ -131,4 +140,5 @@ def _mount(context: CityContext, person: PersonState, wants_to: bool) -> None:
         and not boarding_refusal(context, person, car)
     ):
         person.returning = False
+        person.boarding_tries += 1
         start_boarding(context, person, car, seat or 0)

@@ -20,6 +20,7 @@ from fishtail.city.state.tables import (
     NEAREST_PLAYER,
     NOBODY,
     PLAYER,
+    POLICE,
     SIT,
     STAND,
     CityTables,
@@ -49,7 +50,7 @@ def steer_pedestrians(tables: CityTables, terrain: Terrain, players: Ints, seed:
         is_due = is_update_due(person.id, tick, _DECISION_INTERVAL, dt)
         if person.kind >= CHASER:
             if is_due:
-                _track_target(person, tables, terrain, players)
+                _track_target(person, tables, terrain, players, tick)
                 _pursue(person, tables, seed, tick)
             _shoot(person, rules, seed, tick, dt)
         elif person.act != STAND:
@@ -124,7 +125,11 @@ def _wander(person: PersonState, rules: Rules, terrain: Terrain, seed: int, tick
 
 
 @kernel
-def _track_target(person: PersonState, tables: CityTables, terrain: Terrain, players: Ints) -> None:
+def _track_target(
+    person: PersonState, tables: CityTables, terrain: Terrain, players: Ints, tick: int
+) -> None:
+    rules = tables.rules[0]
+    person.on_duty = rules.wanted and person.kind == POLICE and person.quarry == NEAREST_PLAYER
     selected, best_distance = person_row(tables.people, person.quarry), math.inf
     for row in players:
         player = tables.people[row]
@@ -133,20 +138,40 @@ def _track_target(person: PersonState, tables: CityTables, terrain: Terrain, pla
             person.quarry == NEAREST_PLAYER
             and player.health > 0.0
             and player.group == person.group
+            and (player.stars > 0 or not person.on_duty)
             and distance < best_distance
         ):
             selected, best_distance = row, distance
     person.hunting = selected >= 0 and tables.people[selected].health > 0.0 and person.health > 0.0
-    person.sees_quarry = False
+    person.sees_quarry = person.holds_fire = person.keeps_clear = False
+    person.quarry_id = NOBODY
     if person.hunting:
-        target, eyes = tables.people[selected], UP * (tables.rules[0].person_height / 4)
+        target, eyes = tables.people[selected], UP * (rules.person_height / 4)
         put(person.quarry_at, vec(target.position))
         put(person.quarry_velocity, vec(target.velocity))
+        person.quarry_id = target.id
         person.quarry_vehicle = target.vehicle if target.act == SIT else NOBODY
-        if length(vec(target.position) - vec(person.position)) < tables.rules[0].sight_range:
+        if length(vec(target.position) - vec(person.position)) < rules.sight_range:
             person.sees_quarry = is_in_sight(
                 terrain, vec(person.position) + eyes, vec(target.position) + eyes
             )
+        if person.on_duty:
+            _keep_to_the_law(person, target, rules, tick, tables.options[0].dt)
+
+
+@kernel
+def _keep_to_the_law(officer: PersonState, suspect: PersonState, rules: Rules, tick: int, dt: float) -> None:
+    """Share sightings, search where the suspect was last known to be, and use force in proportion."""
+    if officer.sees_quarry:
+        suspect.seen_tick = tick
+    if (tick - suspect.seen_tick) * dt <= rules.tracking_time:
+        put(suspect.last_seen, vec(suspect.position))
+    else:
+        put(officer.quarry_at, vec(suspect.last_seen))
+        put(officer.quarry_velocity, ZERO)
+    may_shoot = tick < suspect.violent_until or suspect.stars >= rules.shoot_stars
+    officer.holds_fire = not (may_shoot and officer.weapon > 0)
+    officer.keeps_clear = suspect.stars < rules.ram_stars
 
 
 @kernel
@@ -158,7 +183,7 @@ def _pursue(person: PersonState, tables: CityTables, seed: int, tick: int) -> No
     elif person.hunting:
         offset = vec(person.quarry_at) - vec(person.position)
         stand_off = _MELEE_DISTANCE + 1.5 * (person.quarry_vehicle != NOBODY)
-        if person.weapon and person.sees_quarry:
+        if person.weapon and person.sees_quarry and not person.on_duty:
             stand_off = rules.pursuer_fire_range * (0.35 + 0.3 * random_unit(seed, 0, person.id, 0))
     distance = length(horizontal(offset))
     if person.act != STAND or distance < stand_off:
@@ -186,6 +211,7 @@ def _shoot(person: PersonState, rules: Rules, seed: int, tick: int, dt: float) -
     person.aiming = (
         person.sees_quarry and length(offset) < reach and not (person.returning and person.act != SIT)
     )
+    person.aiming &= not person.holds_fire
     person.fire = False
     if person.aiming:
         person.aim, person.throw_distance = heading_of(offset), length(horizontal(offset))

@@ -35,6 +35,7 @@ class TrafficTables(NamedTuple):
     vehicles: Table[VehicleState]
     controls: Table[Controls]
     path_points: Floats  # scratch: the path that the current car's nose will follow
+    route_costs: Floats  # scratch, by lane
 
 
 class Obstacle(NamedTuple):

@@ -8,12 +8,13 @@ import numpy as np
 
 from fishtail.city.context import CityContext
 from fishtail.city.people.lifecycle import free_spawn_point
-from fishtail.city.queries import LEVEL, floor_under, overlaps_level
+from fishtail.city.queries import LEVEL, cast, floor_under, overlaps_level, ray_between
 from fishtail.city.spatial.geometry import heading_of, heading_vector
 from fishtail.city.spatial.lanes import LANE_OFFSET
 from fishtail.city.state.tables import NOBODY
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
+from fishtail.world.query_kernels import NOTHING
 
 SpawnPoint = tuple[Vec3, float]  # a point on the ground, and a heading
 
@@ -23,6 +24,11 @@ _CAR_CLEARANCE = 7.0
 _PAVEMENT_OFFSET = 7.0  # m from the middle of a street
 _OPEN_GROUND_RADIUS = 40.0  # m round the first spawn point, on a level with no streets
 _HEADROOM = 1.5
+_CAMERA_HEIGHT = 2.0  # m above a player
+_HIDING_TRIES = 24  # spawn points that are tested for a line of sight
+_APPROACH_RANGE = 2.5  # times sight_range, within which pursuers appear
+_LEAD_TIME = 5.0  # s of a target's motion, toward the end of which they appear
+_WRONG_WAY_COST = 60.0  # m
 _TRIES = 30  # for each spawn point
 _FIRST_TRIES = 1000  # extra tries, before the level counts as full
 _PEDESTRIAN_SPACING = 1.0  # m
@@ -40,6 +46,16 @@ def are_in_sight(context: CityContext, points: Floats) -> Rows:
         (np.linalg.norm(points[:, None] - eyes, axis=2) < context.rules.sight_range).any(axis=1)
     )
     return seen
+
+
+def is_hidden(context: CityContext, point: Vec3) -> bool:
+    """Whether the point is beyond `sight_range` of every player, and behind something within `view_range`."""
+    eyes, rules = [Vec3(*at) for at in context.people["position"][context.players].tolist()], context.rules
+    if any(math.dist(eye, point) < rules.sight_range for eye in eyes):
+        return False
+    near = [eye + UP * _CAMERA_HEIGHT for eye in eyes if math.dist(eye, point) < rules.view_range]
+    rays = [ray_between(eye, point + UP * _HEADROOM) for eye in near]
+    return not rays or all(hit.id != NOTHING for hit in cast(context, rays, LEVEL))
 
 
 def is_clear(context: CityContext, point: Vec3, reach: float) -> bool:
@@ -62,6 +78,59 @@ def lane_spawn_points(context: CityContext, unseen: bool) -> Iterator[SpawnPoint
         is_hidden = not unseen or not are_in_sight(context, np.array([point]))[0]
         if along < lane["length"] - 3.0 and is_hidden and is_clear(context, point, _CAR_CLEARANCE):
             yield point, heading_of(vec(lane["direction"]))
+
+
+def unseen_lane_point(context: CityContext, must_be_hidden: bool = False) -> SpawnPoint | None:
+    """A free spawn point that is hidden, or failing that, one that is far from every player."""
+    return _first_hidden(context, lane_spawn_points(context, True), must_be_hidden)
+
+
+def approach_point(context: CityContext, target: Vec3, velocity: Vec3) -> SpawnPoint | None:
+    """Where a pursuer's car appears: out of sight, and ahead of a moving target if it can be."""
+    lanes, reach, ahead = (
+        context.fixtures.lanes,
+        context.rules.sight_range,
+        np.array(target + velocity * _LEAD_TIME),
+    )
+    along = (np.arange(_SLOTS_PER_LANE)[:, None] + 0.3) * _CAR_SPACING
+    points = (lanes["start"] + lanes["direction"] * along[..., None])[along < lanes["length"] - 3.0]
+    ways = np.broadcast_to(lanes["direction"], (_SLOTS_PER_LANE, len(lanes), 3))[
+        along < lanes["length"] - 3.0
+    ]
+    near = np.linalg.norm(points - target, axis=1) < _APPROACH_RANGE * reach
+    near &= ~are_in_sight(context, points)
+    if not near.any():
+        return _first_hidden(context, _ring_points(context, target), False)
+    points, ways, random = points[near], ways[near], seeded_generator(context)
+    costs = np.linalg.norm(ahead - points, axis=1) + random.uniform(0, reach / 2, len(points))
+    costs += _WRONG_WAY_COST * (((ahead - points) * ways).sum(axis=1) < 0)
+    places = ((Vec3(*points[i].tolist()), heading_of(Vec3(*ways[i].tolist()))) for i in costs.argsort())
+    return _first_hidden(
+        context, (each for each in places if is_clear(context, each[0], _CAR_CLEARANCE)), False
+    )
+
+
+def _ring_points(context: CityContext, target: Vec3) -> Iterator[SpawnPoint]:
+    """Open ground just beyond sight of a target that has no streets round it."""
+    for heading in seeded_generator(context).uniform(-np.pi, np.pi, _HIDING_TRIES).tolist():
+        above = target - heading_vector(heading) * (1.2 * context.rules.sight_range) + UP * 3 * _HEADROOM
+        floor = floor_under(context, above, 9 * _HEADROOM, LEVEL)
+        if floor is None or are_in_sight(context, np.array([floor.point]))[0]:
+            continue
+        ends = (floor.point + heading_vector(heading + i * np.pi / 2) * 3.0 for i in range(4))
+        if is_clear(context, floor.point, _CAR_CLEARANCE) and not any(
+            overlaps_level(context, at) for at in ends
+        ):
+            yield floor.point, heading
+
+
+def _first_hidden(context: CityContext, places: Iterator[SpawnPoint], must_be: bool) -> SpawnPoint | None:
+    first = None
+    for place in itertools.islice(places, _HIDING_TRIES):
+        if is_hidden(context, place[0]):
+            return place
+        first = first or place
+    return None if must_be else first
 
 
 def open_spawn_points(context: CityContext, clearance: float) -> Iterator[SpawnPoint]:

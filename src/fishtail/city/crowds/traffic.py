@@ -3,8 +3,15 @@
 import math
 from typing import NamedTuple
 
+from fishtail.city.crowds.npc_car import (
+    DECELERATION,
+    HEADWAY,
+    NpcCar,
+    obstacle_on_line,
+    points_needed,
+    wall_ahead,
+)
 from fishtail.city.crowds.perception import (
-    MAX_PATH_POINTS,
     PATH_SPACING,
     Obstacle,
     TrafficTables,
@@ -12,27 +19,38 @@ from fishtail.city.crowds.perception import (
     has_room_beyond,
     must_give_way,
 )
+from fishtail.city.crowds.routing import find_route_costs
 from fishtail.city.crowds.time_slicing import is_update_due
+from fishtail.city.crowds.untangling import start_turn, turn_speed
 from fishtail.city.random_hash import random_unit
 from fishtail.city.spatial.geometry import horizontal
 from fishtail.city.spatial.lanes import LANE_OFFSET, Path, nearest_lane, path_of, point_on, turn_of
 from fishtail.city.state.row_search import body_row
-from fishtail.city.state.tables import DRIVER, NOBODY, SIT, CarState, CityTables, PersonState
-from fishtail.collision.rays import level_ray
-from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.city.state.tables import (
+    DRIVER,
+    FLEE,
+    NOBODY,
+    RACE,
+    SIT,
+    WAIT,
+    CarState,
+    CityTables,
+    PersonState,
+)
+from fishtail.collision.terrain import Terrain
 from fishtail.compute.kernels import entry_kernel, kernel, outlined_kernel
 from fishtail.compute.vectors import UP, Vec3, clamp, cross, dot, length, put, vec
 from fishtail.vehicle.dynamic_ground import box_of
+from fishtail.vehicle.pedals import PURSUIT_TOP_SPEED
 from fishtail.vehicle.steering import steer_for
 
 _DECISION_INTERVAL = 0.05  # s
 
-_DECELERATION, _MAX_DECELERATION = 4.0, 14.0  # m/s^2: planned, and emergency
+_MAX_DECELERATION = 14.0  # m/s^2
 _ACCELERATION, _LATERAL_ACCELERATION = 3.0, 3.5
 _PURSUIT_AGGRESSION = 2.3  # multiplies those accelerations for a pursuer
 _SPEED_GAIN = 4.0  # 1/s: acceleration for each m/s of speed error
 _QUEUE_GAP, _PASSING_GAP = 2.0, 5.5  # m
-_HEADWAY = 0.4  # s
 _MERGE_DISTANCE = 7.0  # m, over which a car gets back onto its path
 _MAX_PATH_ERROR = 9.0  # m off its path, at which a car picks another lane
 _MAX_LANE_DISTANCE = 40.0
@@ -43,22 +61,12 @@ _BLOCKED_TIME = 1.5  # s at rest before a car tries to overtake
 _REVERSE_TIME, _REVERSE_SPEED = 1.4, 3.0
 _REST_SPEED = 0.3  # m/s
 _PROGRESS_DISTANCE = 10.0  # m
-_WALL_RAY_DROP = 0.35  # m below the box centre, where the wall ray starts
-
-
-class NpcCar(NamedTuple):
-    """What a driver knows of its own car for one decision."""
-
-    row: int
-    car: int  # the vehicle index
-    position: Vec3
-    forward: Vec3
-    half_length: float
-    speed: float
-    aggression: float
-    tick: int
-    seed: int
-    dt: float  # s since the last decision
+_ROUTE_INTERVAL, _LAST_CHOICE_DISTANCE = (
+    1.0,
+    25.0,
+)  # s between choices of a turn, until this near the junction
+_ARRIVAL_DISTANCE = 35.0  # m from a target that has stopped
+_HORN_DELAY, _HORN_TIME = 1.0, 0.4  # s
 
 
 class DriveTarget(NamedTuple):
@@ -78,7 +86,7 @@ def drive_traffic(tables: CityTables, traffic: TrafficTables, terrain: Terrain, 
         forward = horizontal(box.axes.forward) * (1.0 / max(length(horizontal(box.axes.forward)), 1e-6))
         speed, aggression = (
             dot(vec(tables.bodies[row].velocity), forward),
-            _PURSUIT_AGGRESSION if person.hunting else 1.0,
+            _PURSUIT_AGGRESSION if _is_hurried(person) else 1.0,
         )
         npc = NpcCar(
             row,
@@ -94,14 +102,41 @@ def drive_traffic(tables: CityTables, traffic: TrafficTables, terrain: Terrain, 
         )
         car = traffic.cars[index]
         car.thought_tick, car.stood = tick, car.stood + npc.dt if abs(speed) < _REST_SPEED else 0.0
-        car.stuck += npc.dt
-        if length(npc.position - vec(car.milestone)) > _PROGRESS_DISTANCE:
-            put(car.milestone, npc.position)
-            car.stuck = 0.0
-        plan = _plan(tables, traffic, terrain, person, npc)
-        if car.burning:
+        _watch_progress(tables, traffic, person, npc)
+        if tick < car.turn_until:
+            plan = DriveTarget(npc.position, turn_speed(tables, traffic, terrain, npc))
+        else:
+            plan = _plan(tables, traffic, terrain, person, npc)
+        if car.burning or person.errand == WAIT:
             plan = DriveTarget(plan.goal, 0.0)
         _set_controls(tables, traffic, npc, plan)
+        # The same control sounds a siren, or else the horn.
+        is_held_up = _HORN_DELAY < car.stood < _HORN_DELAY + _HORN_TIME and car.is_obstructed
+        has_siren = traffic.vehicle_params[index].has_siren
+        traffic.controls[index].siren = (person.hunting or not person.on_duty) if has_siren else is_held_up
+
+
+@kernel
+def _is_hurried(person: PersonState) -> bool:
+    return person.hunting or person.errand >= RACE
+
+
+@kernel
+def _watch_progress(tables: CityTables, traffic: TrafficTables, person: PersonState, npc: NpcCar) -> None:
+    """Time how long the car has got nowhere, and start to turn round once that is too long."""
+    car = traffic.cars[npc.car]
+    has_arrived = person.sees_quarry and length(vec(person.quarry_at) - npc.position) < _ARRIVAL_DISTANCE
+    has_arrived &= length(vec(person.quarry_velocity)) < _RAM_SPEED
+    is_idle = person.errand == WAIT or not (person.hunting or len(traffic.lanes))
+    car.stuck += npc.dt
+    if has_arrived or is_idle or length(npc.position - vec(car.milestone)) > _PROGRESS_DISTANCE:
+        put(car.milestone, npc.position)
+        car.stuck = car.turned_at = 0.0
+    # The head of a queue goes first, since the rest may then be free. No two wait equally long.
+    patience = tables.rules[0].untangle_time * (0.8 + 0.4 * random_unit(npc.seed, 0, car.id, 1))
+    patience *= 0.5 if _is_hurried(person) or car.turned_at else 1.0 if car.is_obstructed else 2.0
+    if npc.tick >= car.turn_until and car.stuck - car.turned_at > patience:
+        start_turn(traffic, car, npc, tables.options[0].dt)
 
 
 @kernel
@@ -120,7 +155,7 @@ def _plan(
     car.on_lane &= not is_near
     if car.on_lane:
         return _follow_lane(tables, traffic, terrain, person, npc)
-    car.has_way, car.waited = False, 0.0
+    car.has_way, car.waited, car.is_obstructed = False, 0.0, False
     return (
         _chase(tables, traffic, terrain, person, npc)
         if person.hunting
@@ -130,13 +165,18 @@ def _plan(
 
 @outlined_kernel
 def _choose_turn(traffic: TrafficTables, car: CarState, person: PersonState, npc: NpcCar) -> None:
-    """Choose the next lane: at random, or toward the target. A U-turn is only for dead ends."""
+    """Choose the next lane: at random, on the way to a goal, or away from one. U-turns are for dead ends."""
     lane, best_cost = traffic.lanes[car.lane], math.inf
+    has_goal = (person.hunting or person.errand == RACE) and car.stood < 2 * _BLOCKED_TIME
+    if has_goal:
+        find_route_costs(traffic.lanes, vec(person.quarry_at), traffic.route_costs)
     for number in range(lane.first_next, lane.first_next + lane.next_count):
         next_lane, cost = traffic.lanes[number], random_unit(npc.seed, npc.tick, car.id, number)
-        if person.hunting and car.stood < 2 * _BLOCKED_TIME:
+        if has_goal:
+            cost = 15.0 * cost + traffic.route_costs[number]
+        elif person.errand == FLEE:
             middle = vec(next_lane.start) + vec(next_lane.direction) * min(next_lane.length, 30.0)
-            cost = 15.0 * cost + length(horizontal(middle - vec(person.quarry_at)))
+            cost = 60.0 * cost - length(horizontal(middle - vec(person.quarry_at)))
         cost += 1e9 * (number == lane.opposite)
         if cost < best_cost:
             car.next_lane, best_cost = number, cost
@@ -146,7 +186,10 @@ def _choose_turn(traffic: TrafficTables, car: CarState, person: PersonState, npc
 def _follow_lane(
     tables: CityTables, traffic: TrafficTables, terrain: Terrain, person: PersonState, npc: NpcCar
 ) -> DriveTarget:
-    car, rules = traffic.cars[npc.car], tables.rules[0]
+    car, is_hurried = traffic.cars[npc.car], _is_hurried(person)
+    is_choosing = (npc.tick * tables.options[0].dt) % _ROUTE_INTERVAL < npc.dt and not car.has_way
+    if is_hurried and is_choosing and car.along < traffic.lanes[car.lane].length - _LAST_CHOICE_DISTANCE:
+        _choose_turn(traffic, car, person, npc)
     path = path_of(traffic.lanes[car.lane], traffic.lanes[car.next_lane])
     point, direction = point_on(path, car.along)
     car.along += dot(npc.position - point, direction)
@@ -160,15 +203,9 @@ def _follow_lane(
         length(horizontal(npc.position - point)) < _MAX_PATH_ERROR and car.along > -3 * _MAX_PATH_ERROR
     )
 
-    cruise = (
-        rules.pursuit_speed
-        if person.hunting
-        else rules.traffic_speed * (0.85 + 0.3 * random_unit(npc.seed, 0, car.id, 0))
-    )
+    cruise = _cruising_speed(tables, traffic, person, npc)
     obstacle = _obstacle_on_path(tables, traffic, path, npc, car.swerve, car.swerve_until)
-    is_slower = (
-        person.hunting and obstacle.speed < cruise / 2 and car.along + obstacle.gap + 25.0 < path.length
-    )
+    is_slower = is_hurried and obstacle.speed < cruise * 0.7 and car.along + obstacle.gap + 25.0 < path.length
     if obstacle.gap < 4 * _PASSING_GAP and (
         is_slower or (car.stood > _BLOCKED_TIME and not obstacle.is_queue)
     ):
@@ -176,10 +213,22 @@ def _follow_lane(
     speed = min(
         cruise, _safe_speed(obstacle, npc), _junction_speed(tables, traffic, person, path, npc, obstacle)
     )
-    if car.along < car.swerve_until and not person.hunting:
+    car.is_obstructed = obstacle.gap < 2 * _PASSING_GAP and not (obstacle.is_queue or obstacle.has_way)
+    if car.along < car.swerve_until and not is_hurried:
         speed = min(speed, cruise / 2)
     ahead = car.along + 3.5 + 0.3 * abs(npc.speed)
     return DriveTarget(_offset_path_point(path, ahead, car.swerve, car.swerve_until), speed)
+
+
+@kernel
+def _cruising_speed(tables: CityTables, traffic: TrafficTables, person: PersonState, npc: NpcCar) -> float:
+    rules = tables.rules[0]
+    if person.hunting:
+        is_tuned = person.on_duty and traffic.vehicles[npc.car].pursuit
+        return rules.pursuit_speed * (PURSUIT_TOP_SPEED if is_tuned else 1.0)
+    usual = rules.rival_speed if person.errand == RACE else rules.traffic_speed
+    usual = rules.getaway_speed if person.errand == FLEE else usual
+    return usual * (0.85 + 0.3 * random_unit(npc.seed, 0, traffic.cars[npc.car].id, 0))
 
 
 @outlined_kernel
@@ -192,7 +241,7 @@ def _offset_path_point(path: Path, along: float, swerve: float, until: float) ->
 def _obstacle_on_path(
     tables: CityTables, traffic: TrafficTables, path: Path, npc: NpcCar, swerve: float, until: float
 ) -> Obstacle:
-    along, points = traffic.cars[npc.car].along, _points_needed(npc)
+    along, points = traffic.cars[npc.car].along, points_needed(npc)
     path_error = horizontal(npc.position) - _offset_path_point(path, along, swerve, until)
     for point in range(points):
         ahead = npc.half_length + point * PATH_SPACING
@@ -203,30 +252,6 @@ def _obstacle_on_path(
             place = npc.position + npc.forward * ahead
         traffic.path_points[point, 0], traffic.path_points[point, 1] = place.x, place.y
     return first_obstacle(tables, traffic, npc.row, points, NOBODY, npc.tick)
-
-
-@outlined_kernel
-def _obstacle_on_line(
-    tables: CityTables, traffic: TrafficTables, npc: NpcCar, start: Vec3, direction: Vec3, ignored: int
-) -> Obstacle:
-    points = _points_needed(npc)
-    for point in range(points):
-        place = start + direction * (point * PATH_SPACING)
-        traffic.path_points[point, 0], traffic.path_points[point, 1] = place.x, place.y
-    return first_obstacle(tables, traffic, npc.row, points, ignored, npc.tick)
-
-
-@outlined_kernel
-def _wall_ahead(terrain: Terrain, npc: NpcCar, direction: Vec3, reach: float) -> float:
-    """The distance to level geometry that is too steep to drive up, or infinity."""
-    hit = level_ray(terrain, npc.position - UP * _WALL_RAY_DROP, direction, reach)
-    return hit.distance if hit.surface != NO_SURFACE and hit.normal.z < 0.9 else math.inf
-
-
-@kernel
-def _points_needed(npc: NpcCar) -> int:
-    reach = 18.0 + _HEADWAY * abs(npc.speed) + npc.speed**2 / (2 * _DECELERATION * npc.aggression)
-    return min(int(reach / PATH_SPACING), MAX_PATH_POINTS)
 
 
 @kernel
@@ -242,7 +267,7 @@ def _plan_overtake(
         ) - horizontal(npc.position)
         if (
             swerve
-            and _wall_ahead(terrain, npc, flank * (1.0 / max(length(flank), 1e-6)), length(flank)) < math.inf
+            and wall_ahead(terrain, npc, flank * (1.0 / max(length(flank), 1e-6)), length(flank)) < math.inf
         ):
             continue
         other = _obstacle_on_path(tables, traffic, path, npc, swerve, car.along + passed + 2.0)
@@ -261,10 +286,10 @@ def _plan_overtake(
 @kernel
 def _safe_speed(obstacle: Obstacle, npc: NpcCar) -> float:
     is_going = obstacle.is_queue or obstacle.speed > 2.0
-    room = obstacle.gap - (_QUEUE_GAP if is_going else _PASSING_GAP) - _HEADWAY * max(npc.speed, 0.0)
+    room = obstacle.gap - (_QUEUE_GAP if is_going else _PASSING_GAP) - HEADWAY * max(npc.speed, 0.0)
     if obstacle.speed < -2.0:
         room /= 2
-    return math.sqrt(max(max(obstacle.speed, 0.0) ** 2 + 2 * _DECELERATION * npc.aggression * room, 0.0))
+    return math.sqrt(max(max(obstacle.speed, 0.0) ** 2 + 2 * DECELERATION * npc.aggression * room, 0.0))
 
 
 @kernel
@@ -277,9 +302,9 @@ def _junction_speed(
     obstacle: Obstacle,
 ) -> float:
     """Take the right of way if it is available, and return the speed that the junction allows."""
-    car, braking = traffic.cars[npc.car], _DECELERATION * npc.aggression
+    car, braking = traffic.cars[npc.car], DECELERATION * npc.aggression
     to_line = path.length - car.along - npc.half_length
-    if not car.has_way and to_line < 4.0 + _HEADWAY * npc.speed + npc.speed**2 / (2 * braking):
+    if not car.has_way and to_line < 4.0 + HEADWAY * npc.speed + npc.speed**2 / (2 * braking):
         is_first = obstacle.gap > to_line + 1.0 or (obstacle.has_way and obstacle.speed > 2.0)
         has_room = is_first and has_room_beyond(tables, traffic.lanes[car.next_lane], npc.row)
         car.has_way = has_room and not must_give_way(
@@ -296,7 +321,7 @@ def _junction_speed(
     ):
         car.has_way = False
     if not car.has_way:
-        return math.sqrt(2 * braking * max(to_line - 0.5 - _HEADWAY / 2 * npc.speed, 0.0))
+        return math.sqrt(2 * braking * max(to_line - 0.5 - HEADWAY / 2 * npc.speed, 0.0))
     if not turn_of(traffic.lanes[car.lane], traffic.lanes[car.next_lane]):
         return math.inf
     radius = path.turn_length / (
@@ -317,25 +342,24 @@ def _chase(
     distance, is_driving = length(offset), person.quarry_vehicle != NOBODY and length(velocity) > 3.0
     offset += velocity * min(distance / tables.rules[0].pursuit_speed, 1.0) * 0.5
     direction = offset * (1.0 / max(length(offset), 1e-6))
-    room = max(distance - (2.5 * npc.half_length if is_driving else _STAND_OFF + npc.half_length), 0.0)
-    speed = math.sqrt(2 * _DECELERATION * npc.aggression * room) + is_driving * (
-        max(dot(velocity, direction), 0.0) + _RAM_SPEED
+    rams = is_driving and not person.keeps_clear
+    room = max(distance - (2.5 * npc.half_length if rams else _STAND_OFF + npc.half_length), 0.0)
+    speed = math.sqrt(2 * DECELERATION * npc.aggression * room) + is_driving * (
+        max(dot(velocity, direction), 0.0) + _RAM_SPEED * rams
     )
     # Look for obstacles halfway between the heading and the goal, which approximates the path.
     course = npc.forward + direction if dot(direction, npc.forward) > 0.0 else npc.forward
     course = course * (1.0 / length(course))
     nose = npc.position + npc.forward * npc.half_length
-    obstacle = _obstacle_on_line(
-        tables, traffic, npc, nose, course, person.quarry_vehicle if is_driving else NOBODY
+    obstacle = obstacle_on_line(tables, traffic, npc, nose, course, person.quarry_vehicle if rams else NOBODY)
+    wall = wall_ahead(
+        terrain, npc, course, min(distance, npc.half_length + points_needed(npc) * PATH_SPACING)
     )
-    wall = _wall_ahead(
-        terrain, npc, course, min(distance, npc.half_length + _points_needed(npc) * PATH_SPACING)
-    )
-    speed = min(speed, 3.0 + math.sqrt(2 * _DECELERATION * max(wall - npc.half_length - 2.0, 0.0)))
+    speed = min(speed, 3.0 + math.sqrt(2 * DECELERATION * max(wall - npc.half_length - 2.0, 0.0)))
     if obstacle.gap < min(distance - _STAND_OFF, 14.0) and obstacle.speed < 2.0:
         side = math.copysign(1.0, random_unit(npc.seed, 0, person.id, 1) - 0.5)
         direction = course * 0.75 + cross(UP, course) * (0.66 * side)
-        obstacle = _obstacle_on_line(tables, traffic, npc, nose, direction, NOBODY)
+        obstacle = obstacle_on_line(tables, traffic, npc, nose, direction, NOBODY)
     car = traffic.cars[npc.car]
     if obstacle.gap < _PASSING_GAP and car.stood > 2 * _BLOCKED_TIME and room > _STAND_OFF:
         _back_up(tables, car, npc, -math.copysign(1.0, cross(npc.forward, direction).z))
@@ -366,12 +390,15 @@ def _set_controls(tables: CityTables, traffic: TrafficTables, npc: NpcCar, plan:
     )
     controls.steer = steer_for(params, vehicle, curvature, npc.speed)
     car.strained = car.strained + npc.dt if target_speed > 1.0 and abs(npc.speed) < _REST_SPEED else 0.0
-    if car.strained > _BLOCKED_TIME:
+    is_turning = npc.tick < car.turn_until
+    if car.strained > _BLOCKED_TIME and not is_turning:
         _back_up(tables, car, npc, -math.copysign(1.0, left))
     direction = 1.0
-    if npc.tick < car.reverse_until and not car.burning:
+    if is_turning:
+        direction, controls.steer = car.turn_gear, car.turn_side * car.turn_gear
+    elif npc.tick < car.reverse_until and not car.burning:
         tail = npc.position - npc.forward * npc.half_length
-        behind = _obstacle_on_line(tables, traffic, npc, tail, npc.forward * -1.0, NOBODY)
+        behind = obstacle_on_line(tables, traffic, npc, tail, npc.forward * -1.0, NOBODY)
         target_speed, direction, controls.steer = _REVERSE_SPEED * (behind.gap > 1.5), -1.0, car.reverse_steer
     acceleration = clamp(
         _SPEED_GAIN * (target_speed - direction * npc.speed),
@@ -388,6 +415,5 @@ def _set_controls(tables: CityTables, traffic: TrafficTables, npc: NpcCar, plan:
     )
     if car.strained > 0.5:
         controls.throttle = direction * max(abs(controls.throttle), 0.7)
-    braking = max(-acceleration, _DECELERATION if is_stopping else 0.0)
+    braking = max(-acceleration, DECELERATION if is_stopping else 0.0)
     controls.brake = clamp(braking * mass / max(params.brake_force, 1.0), 0.0, 1.0)
-    controls.siren = 1.0

@@ -27,6 +27,7 @@ def ignite(context: CityContext, car: VehicleRows, owner: int, fuse: float | Non
     if (
         not can_burn
         or state.exploded
+        or state.kept_by
         or any(is_in_pool(pool, car.body, car.params) for pool in context.fixtures.water)
     ):
         return
@@ -83,7 +84,8 @@ def _blast_bodies(
             continue
         direction = _blast_direction(offset, context.random_unit(params.id))
         shoved = rules.blast_person_shove if params.kind == PROP else rules.blast_vehicle_shove
-        if not body.proxy:
+        car = context.car(params.owner)
+        if not (body.proxy or (car and car.state.kept_by)):
             strength = shoved * (1.0 - distance / radius) * min(params.mass, _REFERENCE_MASS)
             context.submit(ApplyImpulse(params.id, direction * strength, None))
         nearest[params.owner] = min(nearest.get(params.owner, (math.inf, direction)), (distance, direction))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from fishtail.city.context import CityContext
+from fishtail.city.crowds.perception import is_driven
 from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.spatial.spatial_hash import query_circle
 from fishtail.city.state.row_view import row_at
-from fishtail.city.state.tables import NOBODY, CityTables, StripState
+from fishtail.city.state.tables import NOBODY, CarState, CityTables, StripState
 from fishtail.collision.terrain import span_in_slab
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel, kernel
 from fishtail.compute.records import Floats, Ints, Table
@@ -23,10 +24,11 @@ _MAX_BURSTS_PER_CALL = 64  # the size of the kernel's output
 
 def add_strip(
     context: CityContext, start: Vec3, heading: float, length: float, strip_id: int = NOBODY
-) -> None:
+) -> StripState:
     strip = row_at(StripState, context.store.strips, context.store.add_rows("strips"))
     strip.id, strip.heading, strip.length, strip.thrown_tick = strip_id, heading, length, context.tick
     put(strip.start, start)
+    return strip
 
 
 def add_level_strips(context: CityContext) -> None:
@@ -48,6 +50,8 @@ def burst_tyres(context: CityContext) -> None:
         count = _sweep(
             context.tables,
             strips.rows,
+            context.cars,
+            context.car_indices,
             body_store.wheels.rows,
             body_store.wheel_params.rows,
             context.tick,
@@ -75,6 +79,8 @@ def unrolled_length(strip: StripState, tick: int, unroll_ticks: float) -> float:
 def sweep_tyres(
     tables: CityTables,
     strips: Table[StripState],
+    cars: Table[CarState],
+    car_indices: Ints,
     wheels: Table[WheelState],
     wheel_params: Table[WheelParams],
     tick: int,
@@ -95,7 +101,11 @@ def sweep_tyres(
                 tables.bodies[tables.body_hash.found[slot]],
                 tables.body_params[tables.body_hash.found[slot]],
             )
-            for number in range(0 if body.proxy else params.wheel_count):
+            index = car_indices[tables.body_hash.found[slot]]
+            is_spared = (
+                strip.spares_npcs and index >= 0 and is_driven(cars[index], tick, tables.options[0].dt)
+            )
+            for number in range(0 if body.proxy or is_spared else params.wheel_count):
                 wheel, geometry = (
                     wheels[params.first_wheel + number],
                     wheel_params[params.first_wheel + number],

@@ -90,6 +90,8 @@ def get_out(context: CityContext, person: PersonState, car: VehicleRows) -> None
 def _carjack(context: CityContext, carjacker: PersonState, car: VehicleRows) -> None:
     for person in sorted(context.occupants(car.id), key=lambda person: person.seat):
         at_wheel = person.seat == 0
+        if not at_wheel and person.party and person.party == carjacker.party:
+            continue
         eject(context, person, car)
         if at_wheel:
             knock_down(

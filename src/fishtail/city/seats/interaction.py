@@ -69,6 +69,8 @@ def boarding_refusal(context: CityContext, person: PersonState, car: VehicleRows
         return "it is a wreck"
     if car.ground_speed > context.rules.boarding_speed:
         return "it is moving"
+    if car.is_locked_to(person):
+        return "a garage keeps it"
     return "it is in another group" if car.entry.group != person.group else None
 
 

@@ -24,6 +24,7 @@ def seat_reservations(context: CityContext, car: VehicleRows) -> dict[int, Perso
 def sit(context: CityContext, person: PersonState, car: VehicleRows, seat: int) -> None:
     start_act(context, person, SIT)
     person.vehicle, person.seat, person.grounded, person.forwarding = car.id, seat, False, False
+    car.state.kept_by *= seat != 0
     fit_to_seat(person, car)
 
 

@@ -28,7 +28,14 @@ RECORDS: dict[str, type[Record]] = {
     "lifts": tables.LiftState,
     "ledger": tables.CityState,
     "limbs": LimbState,
+    "dents": tables.DentState,
+    "pickups": tables.PickupState,
+    "cargo": tables.CargoState,
+    "runs": tables.MissionRun,
+    "past": tables.PastPose,
 }
+# Nothing keeps a view of these, so their rows come and go without a new revision.
+UNCACHED_TABLES = ("missiles", "dents", "pickups", "cargo", "runs", "past")
 
 _MAX_FLOAT = 1e12
 _MAX_INT = 2**53
@@ -81,7 +88,8 @@ class CityStore:
         self.tables = {name: GrowingTable(record) for name, record in RECORDS.items()}
         self.people, self.births, self.cars = (self.tables[name] for name in ("people", "births", "cars"))
         self.strips, self.missiles = self.tables["strips"], self.tables["missiles"]
-        self.limbs = self.tables["limbs"]
+        self.limbs, self.dents, self.runs = self.tables["limbs"], self.tables["dents"], self.tables["runs"]
+        self.pickups, self.cargo, self.past = (self.tables[name] for name in ("pickups", "cargo", "past"))
         self.revision = 0  # incremented when rows may have moved, or the rules change
         self.config, self._config_bytes = config, encode(config)
         self.rules_row = rules_table(config.rules)
@@ -94,12 +102,16 @@ class CityStore:
         """Append zeroed rows, and return the index of the first."""
         table = self.tables[name]
         table.splice(len(table.rows), 0, count)
-        self.revision += name != "missiles"
+        self.revision += name not in UNCACHED_TABLES
         return len(table.rows) - count
 
     def remove_row(self, name: str, row: int) -> None:
         self.tables[name].splice(row, 1, 0)
-        self.revision += name != "missiles"
+        self.revision += name not in UNCACHED_TABLES
+
+    def forget_vehicle(self, vehicle_id: int) -> None:
+        for table in (self.dents, self.cargo):
+            table.keep(table.rows["vehicle"] != vehicle_id)
 
     def digest(self) -> bytes:
         digest = hashlib.sha256(self._config_bytes)

@@ -23,6 +23,12 @@ PLAYER, PEDESTRIAN, DUMMY, DRIVER, CHASER, POLICE = range(6)
 ACTS = ("stand", "exit", "board", "carjack", "enter", "climb", "down", "sit")
 STAND, EXIT, BOARD, CARJACK, ENTER, CLIMB, DOWN, SIT = range(8)
 
+NO_ERRAND, WAIT, RACE, FLEE = range(4)
+
+ITEMS = ("weapon", "ammo", "health", "money")
+WEAPON, AMMO, HEALTH, MONEY = range(4)
+MAX_MONEY = 10**9
+
 
 class PersonState(Record):
     id: int
@@ -104,6 +110,32 @@ class PersonState(Record):
     motorised: bool  # it is given a new car when it has lost its own
     own_car: int
     returning: bool  # to that car
+    boarding_tries: int  # since it last sat in it
+    quarry_id: int  # whom it is hunting now
+    on_duty: bool  # an officer who pursues only the wanted, to arrest them
+    holds_fire: bool
+    keeps_clear: bool  # it follows its target, and does not ram
+    temporary: bool  # sent by the police or a mission, and removed once idle and out of sight
+    cast_for: int  # the player whose mission it is part of
+    errand: int  # a driver's: RACE to `quarry_at`, or FLEE from it
+    checkpoint: int  # a rival's next
+
+    heat: float
+    stars: int
+    seen_tick: int  # when the police last saw it, or heard of it
+    last_seen: Vector
+    violent_until: int
+    offence_tick: int  # of its last gunfire or ramming that added heat
+    dispatch_tick: int  # from which the next police car may be sent, and the next strip thrown
+    strip_tick: int
+    arrest_progress: float  # s
+    respray_progress: float  # s
+    money: int
+    party: int
+    at_marker: bool  # it must leave a mission's marker before that starts again
+
+    remote: bool  # it plays over the network
+    lag: int  # ticks by which what it sees is behind
 
 
 class Generation(Record):
@@ -148,6 +180,71 @@ class CarState(Record):
     swerve_until: float  # the value of `along` at which the swerve ends
     reverse_until: int
     reverse_steer: float
+    is_obstructed: bool  # by something other than a queue
+    turn_until: int  # of a three-point turn
+    turn_heading: float
+    turn_side: float  # 1 for left, and -1 for right
+    turn_gear: float  # 1 for forward, and -1 for reverse
+    turn_leg_tick: int  # when it last changed gear
+    turned_at: float  # the value of `stuck` when its last turn ended
+
+    cast_for: int  # the player whose mission it is part of
+    kept_by: int  # the player who left it in a garage
+    coats: int  # of paint, from resprays
+
+
+class DentState(Record):
+    """In the vehicle's frame, from the centre of its chassis."""
+
+    vehicle: int
+    point: Vector
+    direction: Vector  # inward
+    depth: float
+    scuff: float  # from 0 to 1
+
+
+class PickupState(Record):
+    item: int
+    weapon: int
+    amount: int
+    group: int
+    position: Vector  # on the ground
+    returns: bool  # one of the level's
+    ready_tick: int
+    until_tick: int  # 0 if it stays
+
+
+class CargoState(Record):
+    """One slot of a trunk."""
+
+    vehicle: int
+    item: int
+    weapon: int
+    amount: int
+
+
+class MissionRun(Record):
+    """A player's mission in progress, or one that it has passed."""
+
+    player: int
+    mission: int  # an index into the level's
+    passed: bool
+    step: int
+    until_tick: int  # 0 with no timer
+    checkpoint: int
+    vehicle: int  # to steal, chase or destroy
+    stolen: int  # the vehicle to deliver
+    goal: Vector
+    has_goal: bool
+
+
+class PastPose(Record):
+    """Where a person or a vehicle was, for the shots of remote players."""
+
+    tick: int
+    id: int
+    position: Vector
+    orientation: Quaternion
 
 
 class StripState(Record):
@@ -157,6 +254,8 @@ class StripState(Record):
     length: float
     thrown_tick: int
     reeled_tick: int
+    until_tick: int  # when the police reel in one of theirs
+    spares_npcs: bool  # the police let traffic and each other past
 
 
 class ProjectileState(Record):

@@ -12,9 +12,10 @@ from fishtail.city.spatial.geometry import heading_of, heading_vector, horizonta
 from fishtail.city.state.tables import DOWN, NOBODY, SIT, STAND, PersonState
 from fishtail.city.weapon_definitions import FISTS, Weapon
 from fishtail.city.weapons.aiming import aim_of, muzzle_of, targets_of
+from fishtail.city.weapons.lag_compensation import rewound
 from fishtail.city.weapons.projectiles import launch, throw_velocity
 from fishtail.collision.terrain import NO_SURFACE
-from fishtail.compute.vectors import UP, Vec3, cross, dot, length, unit, vec
+from fishtail.compute.vectors import UP, ZERO, Vec3, cross, dot, length, unit, vec
 from fishtail.world.city_events import Shot
 from fishtail.world.query_kernels import NOTHING
 
@@ -81,6 +82,20 @@ def _fire(context: CityContext, person: PersonState, weapon: Weapon) -> None:
         launch(context, person, muzzle, direction * weapon.speed, context.after(weapon.range / weapon.speed))
         context.report(Shot(context.tick, person.id, weapon.name, 0, muzzle, muzzle, None, None))
     else:
+        rays, ray_hit = _trace(context, person, weapon)
+        if person.on_duty and not all(_is_clear_shot(context, person, hit) for hit in ray_hit):
+            return
+        for pellet, ray in enumerate(rays):
+            _apply_hit(context, person, weapon, pellet, ray, ray_hit[pellet])
+        scare_all(context, ray_hit[0].point)
+    _consume_shot(context, person, weapon)
+    scare_all(context, muzzle)
+
+
+def _trace(context: CityContext, person: PersonState, weapon: Weapon) -> tuple[list[Ray], list[RayHit]]:
+    """Each pellet's ray, and its hit at the place where the target is now."""
+    muzzle, direction = muzzle_of(context, person), heading_vector(aim_of(person))
+    with rewound(context, person) as moves:
         if targets := targets_of(context, person):
             direction = unit(targets[person.target % len(targets)].point - muzzle)
         rays = [
@@ -88,12 +103,16 @@ def _fire(context: CityContext, person: PersonState, weapon: Weapon) -> None:
             for i in range(weapon.pellets)
         ]
         own = person.vehicle if person.act == SIT else NOBODY
-        ray_hit = cast(context, rays, SOLIDS, person.group, own, person.id)
-        for pellet, ray in enumerate(rays):
-            _apply_hit(context, person, weapon, pellet, ray, ray_hit[pellet])
-        scare_all(context, ray_hit[0].point)
-    _consume_shot(context, person, weapon)
-    scare_all(context, muzzle)
+        hits = cast(context, rays, SOLIDS, person.group, own, person.id)
+    return rays, [hit._replace(point=hit.point + moves.get(hit.id, ZERO)) for hit in hits]
+
+
+def _is_clear_shot(context: CityContext, officer: PersonState, hit: RayHit) -> bool:
+    """Whether it endangers nobody but the suspect."""
+    car = context.car(hit.id)
+    if car:
+        return car.id == officer.quarry_vehicle
+    return hit.id == officer.quarry_id or context.person(hit.id) is None
 
 
 def _pellet_direction(
@@ -120,12 +139,13 @@ def _apply_hit(
     context.report(
         Shot(context.tick, shooter.id, weapon.name, pellet, ray.origin, ray_hit.point, hit, surface)
     )
+    damage = weapon.damage * (context.rules.npc_damage_share if shooter.temporary else 1.0)
     if victim := context.person(ray_hit.id):
-        is_hit = hurt_person(context, victim, weapon.damage, "shot", shooter.id, ray_hit.point, ray.direction)
+        is_hit = hurt_person(context, victim, damage, "shot", shooter.id, ray_hit.point, ray.direction)
         if is_hit and weapon.stuns and victim.act != SIT:
             knock_down(context, victim, knockdown_time(context, victim), victim.heading)
     elif car := context.car(ray_hit.id):
-        hurt_vehicle(context, car, weapon.damage, "shot", shooter.id, ray_hit.point, ray.direction)
+        hurt_vehicle(context, car, damage, "shot", shooter.id, ray_hit.point, ray.direction)
         if weapon.damage and car.state.health <= context.rules.bullet_fire_health:
             ignite(context, car, shooter.id)
 

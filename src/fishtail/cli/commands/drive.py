@@ -1,6 +1,7 @@
 """`fishtail drive`"""
 
 import math
+import os
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -17,6 +18,7 @@ from fishtail.common.errors import InputError
 from fishtail.common.files import unused_path
 
 if TYPE_CHECKING:
+    from fishtail.city.city import City
     from fishtail.level.level import Level
     from fishtail.pilot.directing.director import DirectorSummary
     from fishtail.pilot.directing.providers import Provider
@@ -34,7 +36,7 @@ def drive(
     vehicle: Annotated[
         str, typer.Argument(help="A class from `fishtail list`, or a vehicle file, which applies when saved.")
     ] = "muscle",
-    level: Annotated[str, typer.Option(help=LEVEL_HELP)] = "town",
+    level: Annotated[str | None, typer.Option(help=f"{LEVEL_HELP} The city, or a resumed save's.")] = None,
     rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
     laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
     assist: Annotated[
@@ -51,6 +53,9 @@ def drive(
         float | None, typer.Option(help="Stop after this long. A video lasts 14 without it.")
     ] = None,
     record: Annotated[Path | None, typer.Option(help="Write a recording for `fishtail replay`.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Save the game here on F5 and at the end, and resume it if it exists.")
+    ] = None,
     camera: view_options.CameraOption = "chase",
     size: view_options.SizeOption = view_options.DEFAULT_SIZE,
     hz: Annotated[float, typer.Option(help="Ticks a second.")] = 60,
@@ -70,7 +75,11 @@ def drive(
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
-    check_distinct({"--video": video, "--record": record})
+    check_distinct({"--video": video, "--record": record, "--save": save})
+    if save and (video or director is not None or rivals is not None):
+        raise InputError(
+            "--save is for free play in a window; it cannot go with --video, --rivals or --director"
+        )
     if laps is not None and rivals is None:
         raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
     if director is not None and rivals is not None:
@@ -89,12 +98,18 @@ def drive(
     crowd.check(is_alone=provider is not None)
     with_pilots = rivals is not None or provider is not None
 
+    resumed: list[City] = []
+
     def prepared_level(with_city: bool = True) -> "Level":
+        from fishtail.cli.options import resume_options
         from fishtail.level.loading import load_level
         from fishtail.pilot.pilot import route_of
 
-        loaded = load_level(level, **level_options)
-        check_writable(video, record)
+        if save and os.path.lexists(save):
+            given = (level, level_options, None if hz == 60 else hz, crowd, peaceful)
+            resumed.append(resume_options.resumed_game(save, *given))
+        loaded = resumed[0].level if resumed else load_level(level or "city", **level_options)
+        check_writable(video, record, save)
         if with_pilots:
             route_of(loaded)  # so that a first start does not compile only to refuse
         loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
@@ -110,7 +125,7 @@ def drive(
         window, no_window = None, error
     if window:
         with window:
-            directed = options.play(window, loop.load_behind_splash(window, prepared_level))
+            directed = options.play(window, loop.load_behind_splash(window, prepared_level), save, *resumed)
     else:
         loaded = prepared_level(with_city=provider is None)
         video = video or unused_path(Path("fishtail-drive.mp4"))
@@ -136,18 +151,27 @@ class _DriveOptions(NamedTuple):
     view: "ViewOptions"
     mute: bool
 
-    def play(self, window: "Stage", level: "Level") -> "DirectorSummary | None":
+    def play(
+        self, window: "Stage", level: "Level", save: Path | None, resumed: "City | None" = None
+    ) -> "DirectorSummary | None":
         from fishtail.pilot.directing.director import Director
         from fishtail.pilot.pilot import Pilot
+        from fishtail.play.game import Game
         from fishtail.play.loop import run_window
 
-        game, director = self._game(window, level, self.peaceful), None
+        if resumed:
+            game, director = Game(window, resumed, self.vehicle, self.view, assist=self.assist), None
+        else:
+            game, director = self._game(window, level, self.peaceful, is_played=True), None
+        game.saver.path = save
         if self.provider:
             director = game.city.add_system(Director(game.city.add_system(Pilot(game.car)), self.provider))
             game.locked_in_vehicle = True
         with defer_signals() as signals, self._recorded(game.city):
             seconds = self.seconds or math.inf
             run_window(window, game, sound=not self.mute, seconds=seconds, is_over=lambda: bool(signals))
+            if save:
+                game.city.save(save)
         return director.summary() if director else None
 
     def render_video(self, level: "Level", video: Path) -> "DirectorSummary | None":
@@ -165,12 +189,13 @@ class _DriveOptions(NamedTuple):
                 view_options.make_video(stage, game.watch, video, self.size, length, self.mute)
         return None
 
-    def _game(self, stage: "Stage", level: "Level", peaceful: bool) -> "Game":
+    def _game(self, stage: "Stage", level: "Level", peaceful: bool, is_played: bool = False) -> "Game":
         from fishtail.city.city import City
         from fishtail.play.game import Game
 
         is_free_play = not (self.race or self.provider)
         city = City(level, self.hz, rules={"damage": is_free_play and not peaceful})
+        city.rules = {"wanted": is_played and city.rules.damage}
         game = Game(stage, city, self.vehicle, self.view, self.race, self.assist)
         self.crowd.add_to(city, by_default=is_free_play)
         return game

@@ -40,6 +40,9 @@ def join(
     seconds: Annotated[
         float | None, typer.Option(help="Leave after this long: 20 for a bot or a video.")
     ] = None,
+    party: Annotated[
+        int | None, typer.Option(help="Players who give the same number share missions' rewards.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="Of a bot's wandering.")] = None,
     as_json: JsonFlag = False,
     video: view_options.VideoOption = None,
@@ -57,6 +60,7 @@ def join(
     for is_wrong, why in (
         (bot and watch, "--bot drives and --watch does not; give one of them"),
         (video and not watch, "--video goes with --watch"),
+        (party is not None and (watch or bot), "--party is for a player in a window"),
         (vehicle and watch, "a spectator has no --vehicle"),
         ((as_json or seed is not None) and not bot, "--json and --seed go with --bot"),
     ):
@@ -64,6 +68,7 @@ def join(
             raise InputError(why)
     if seconds is not None:
         checks.number("--seconds", seconds, 0.01, _LONGEST_VIDEO if video else _LONGEST_DRIVE)
+    checks.whole_number("--party", party or 0, 0, 2**31 - 1)
     bot_seed = secrets.randbits(32) if seed is None else checks.whole_number("--seed", seed, 0)
     fingerprint = read_code(code).fingerprint
     key = _key_for(name, fingerprint) if name and not watch else None
@@ -88,6 +93,8 @@ def join(
         view_options.window(sides, "give --bot, or --watch with --video") as stage,
         load_behind_splash(stage, connect) as client,
     ):
+        if party is not None:
+            client.join_party(party)
         run_window(stage, RemotePlayer(stage, client, view), sound=not mute, seconds=seconds or math.inf)
 
 

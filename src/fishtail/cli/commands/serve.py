@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @with_level_options
 def serve(
-    level: Annotated[str | None, typer.Option(help=f"{LEVEL_HELP} The town, or a resumed save's.")] = None,
+    level: Annotated[str | None, typer.Option(help=f"{LEVEL_HELP} The city, or a resumed save's.")] = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Only this machine reaches the default.")
     ] = "127.0.0.1",
@@ -80,7 +80,7 @@ def serve(
     options |= {"save_every": save_every, "on_join": lambda _, person: arm(person)}
 
     resumed = save if save and os.path.lexists(save) else None
-    level_name = "town" if level is None else level
+    level_name = "city" if level is None else level
     if resumed:
         city = _saved_city(resumed, directors)
         if level is not None or level_options:
@@ -88,7 +88,9 @@ def serve(
         resume_options.check_settings(city, resumed, hz, crowd, peaceful)
     else:
         city = City(
-            load_level(level_name, **level_options), 60 if hz is None else hz, rules={"damage": not peaceful}
+            load_level(level_name, **level_options),
+            60 if hz is None else hz,
+            rules={"damage": not peaceful, "wanted": not peaceful},
         )
         crowd.add_to(city, by_default=provider is None)
         _attach_directors(city, directors, vehicle)

@@ -34,6 +34,7 @@ _FLAGS = {
     "materials": _flag(list[str], "A material's surface. Repeatable.", "--material", metavar="NAME=SURFACE"),
     "exclude": _flag(list[str], "Objects or materials to leave out, such as 'Tree*'. Repeatable."),
     "wall_height": _flag(float, "The height of an occupancy map's walls, in metres."),
+    "city_seed": _flag(int, "Decides the built-in city's buildings and pickups."),
 }
 
 

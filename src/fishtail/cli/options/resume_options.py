@@ -1,4 +1,4 @@
-"""Refuses flags that contradict the save that a server resumes."""
+"""Refuses flags that contradict the save that a game or a server resumes."""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ def check_level(city: City, save: Path, level: str, options: dict[str, Any]) -> 
 
 
 def check_settings(city: City, save: Path, hz: float | None, crowd: CrowdOptions, peaceful: bool) -> None:
-    people = city._context.people
+    people = city._context.people[~city._context.people["temporary"]]
     kinds = {"pedestrians": PEDESTRIAN, "chasers": CHASER, "police": POLICE}
     saved = {"hz": city.hz, "traffic": city._context.globals.traffic}
     saved |= {name: int((people["kind"] == kind).sum()) for name, kind in kinds.items()}
@@ -46,3 +46,20 @@ def _refusal(save: Path, saved: str, flag: str) -> InputError:
         f"{save}: its game has {saved}, so it cannot go on with {flag}; "
         "leave that out to resume it, or give --save a new name"
     )
+
+
+def resumed_game(
+    save: Path,
+    level: str | None,
+    options: dict[str, Any],
+    hz: float | None,
+    crowd: CrowdOptions,
+    peaceful: bool,
+) -> City:
+    from fishtail.play.saved_game import load_game
+
+    city = load_game(save)
+    if level is not None or options:
+        check_level(city, save, level or "city", options)
+    check_settings(city, save, hz, crowd, peaceful)
+    return city

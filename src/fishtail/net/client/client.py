@@ -12,6 +12,7 @@ from fishtail.city.person import Person
 from fishtail.city.replica import CityReplica
 from fishtail.city.vehicle import CityVehicle
 from fishtail.city.weapon_definitions import weapon_index
+from fishtail.city.weapons.aiming import targets_of
 from fishtail.common import checks
 from fishtail.common.errors import FishtailError, InputError, NetError
 from fishtail.common.packing import encode
@@ -228,6 +229,18 @@ class Client:
         """Ask the server to set the driven vehicle's assist, from 0 to 1, as `Vehicle.set_assist`."""
         self._queue_request(messages.ChangeAssist(checks.number("assist", assist, 0, 1)))
 
+    def use_trunk(self) -> None:
+        """Ask the server to use the trunk that the player stands at, as `Person.use_trunk`."""
+        self._queue_request(messages.UseTrunk())
+
+    def abandon_mission(self) -> None:
+        """Ask the server to end the player's mission, as `Person.abandon_mission`."""
+        self._queue_request(messages.AbandonMission())
+
+    def join_party(self, party: int) -> None:
+        """Ask the server to set the player's `Person.party`. 0 is none."""
+        self._queue_request(messages.JoinParty(checks.whole_number("party", party, 0, 2**31 - 1)))
+
     def follow(self, id: int) -> None:
         """Centre a spectator's `city` on this person or vehicle. Raises `InputError` for a player."""
         if not self._watches:
@@ -330,7 +343,10 @@ class Client:
         for datagram in states:
             session.receive_state(datagram, now)
         # A press that came and went between two ticks still counts.
-        input_used, events = session.run(now, self._input._replace(**self._pressed))
+        player_input = self._input._replace(**self._pressed)
+        if player_input.fire and self._is_playing and self._last_session is session:
+            player_input = player_input._replace(lag=session.lag_of(self._target_id(player_input)))
+        input_used, events = session.run(now, player_input)
         self._events += events
         if input_used:
             self._pressed = {}
@@ -338,6 +354,14 @@ class Client:
             connection.send(encode(self._requests.popleft()))
         if datagram_due := session.input_due(clock.now()):
             connection.send_datagrams([datagram_due])
+
+    def _target_id(self, player_input: PlayerInput) -> int:
+        context = self._displayed.context
+        if person := context.person(self._session.prediction.person_id):
+            person.aim, person.aiming = player_input.aim, player_input.aiming
+            if targets := targets_of(context, person):
+                return targets[player_input.target % len(targets)].id
+        return 0
 
     def _start_session(self, content: bytes) -> None:
         if self._welcome is None:

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from fishtail.city.state.store import CityConfig, CityStore, check_numbers
+from fishtail.city.state.item_checks import are_rows_valid
+from fishtail.city.state.store import RECORDS, CityConfig, CityStore, check_numbers
 from fishtail.city.state.tables import DOWN, PersonState, ProjectileState, StripState
 from fishtail.common.errors import FishtailError, NetError
 from fishtail.compute.records import Floats, Rows
 from fishtail.engine.ragdoll.tables import LIMB_COUNT
 from fishtail.engine.tables import LEVEL_KEY, JointState
+from fishtail.level.fixtures import Mission
 from fishtail.level.level import Level
 from fishtail.net.client.interpolation import InterpolationBuffer
 from fishtail.net.protocol import messages
@@ -72,6 +74,8 @@ class Replicas:
         self.groups: dict[int, int] = {}  # by person id
         self.strips: Rows = StripState.table(0)
         self.joints: Rows = JointState.table(0)
+        self.row_groups: dict[tuple[str, int], bytes] = {}  # replaced, and never changed
+        self._missions = [each for each in level.fixtures if isinstance(each, Mission)]
         self.revision = 0  # rises when `entries` changes
         self.dropped: Counter[str] = Counter()
         self._specs: dict[bytes, AnySpec] = {}
@@ -82,6 +86,8 @@ class Replicas:
     def receive_update(self, update: messages.Update) -> None:
         try:
             self._receive_definitions(update)
+            if update.rows:
+                self._receive_rows(update)
             if update.joints or update.joints_gone:
                 self._receive_joints(update)
         except FishtailError as error:
@@ -192,6 +198,21 @@ class Replicas:
                 )
             (entry,) = restore_entries(StoredEntries([stored], [(1, 0, 0, 0, 0, 0)]), self._level, "a spec")
             self._specs[digest] = entry.spec
+
+    def _receive_rows(self, update: messages.Update) -> None:
+        groups = dict(self.row_groups)
+        for table, owner, content in update.rows:
+            if table not in messages.ROW_TABLES or len(content) % RECORDS[table].dtype.itemsize:
+                raise NetError("its rows are cut short, or of no known table")
+            rows = np.frombuffer(content, RECORDS[table].dtype)
+            check_numbers({table: rows}, "the server")
+            is_valid = are_rows_valid(table, rows, len(self.config.weapons), self._missions)
+            if not is_valid or len(content) > messages.MAX_GROUP_BYTES:
+                raise NetError(f"its {table} are out of range")
+            groups[table, owner] = content
+        self.row_groups = {key: content for key, content in groups.items() if content}
+        if len(self.row_groups) > messages.MAX_ROW_GROUPS:
+            raise NetError("it has too many rows")
 
     def _receive_joints(self, update: messages.Update) -> None:
         fresh = [unpack_joint(packed) for packed in update.joints]

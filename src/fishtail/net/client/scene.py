@@ -18,6 +18,7 @@ from fishtail.net.client.prediction import (
 from fishtail.net.client.replicas import Replicas, wheel_keys
 from fishtail.net.protocol.authoritative_state import OWN_PERSON
 from fishtail.net.protocol.codec import Codec
+from fishtail.net.protocol.messages import ROW_TABLES
 from fishtail.net.protocol.state_packets import BODY, LIMB, PERSON, PROJECTILE, WHEEL, snapshot_period
 from fishtail.vehicle.tables import PLATFORM, BodyState, VehicleState, WheelState
 from fishtail.world.drawing import blend, blend_turns, rotation_matrices
@@ -72,6 +73,7 @@ class ClientScene:
         )
         self.min_delay = _JITTER_MARGIN * self._hz + _INTERVALS_BEHIND * snapshot_period(self._hz)  # ticks
         self._revision = -1
+        self._row_groups: dict[tuple[str, int], bytes] | None = None
         self._ids: list[int] = []
         self._delays: dict[int, float] = {}
         # By body: the blend weight, and the offset to the predicted position.
@@ -95,6 +97,22 @@ class ClientScene:
         self._show_projectiles(received_tick - self.min_delay)
         replica.resize("strips", len(replicas.strips))
         replica.store.strips.load(replicas.strips.tobytes())
+        if self._row_groups is not replicas.row_groups:
+            self._show_rows()
+
+    def lag_of(self, target: int, predicted_tick: float, received_tick: float) -> float:
+        """The ticks by which a target is drawn behind the player."""
+        predicted_share = self._prediction_blends.get(target, (0.0,))[0]
+        shown_tick = received_tick - self._delays.get(target, self.min_delay)
+        return (predicted_tick - shown_tick) * (1.0 - predicted_share)
+
+    def _show_rows(self) -> None:
+        groups = self._row_groups = self._replicas.row_groups
+        for name in ROW_TABLES:
+            table = self._replica.store.tables[name]
+            content = b"".join(rows for key, rows in sorted(groups.items()) if key[0] == name)
+            self._replica.resize(name, len(content) // table.rows.itemsize)
+            table.load(content)
 
     def _rebuild_index(self) -> None:
         replicas, body_store = self._replicas, self._replica.body_store

@@ -12,7 +12,7 @@ from fishtail.net.clock import TickClock
 from fishtail.net.protocol import messages
 from fishtail.net.protocol.authoritative_state import AuthoritativeState, read_own_state
 from fishtail.net.protocol.messages import ids_in
-from fishtail.net.protocol.player_input import PlayerInput, write_input
+from fishtail.net.protocol.player_input import MAX_LAG, PlayerInput, write_input
 from fishtail.net.protocol.state_packets import StatePacket, read_state
 from fishtail.world.events import AnyEvent, Collision, Landed
 
@@ -106,6 +106,12 @@ class ClientSession:
             *filter(self._is_first_report, predicted_events),
             *self._due_events(),
         ]
+
+    def lag_of(self, target: int) -> int:
+        """The ticks from the last picture of a target to the next tick, for which an input is sent."""
+        return min(
+            max(round(self._scene.lag_of(target, self.predicted_tick + 1, self._received_tick)), 0), MAX_LAG
+        )
 
     def input_due(self, now: float) -> bytes | None:
         changes = self.prediction.recent_changes

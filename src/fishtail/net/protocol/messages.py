@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fishtail.city.state.store import RECORDS
 from fishtail.city.state.tables import StripState
 from fishtail.common.errors import FileError, NetError
 from fishtail.common.packing import decode
@@ -22,8 +23,10 @@ MAX_JOINTS = 256
 MAX_VEHICLES, MAX_PROPS, MAX_PEOPLE, MAX_PROJECTILES, MAX_STRIPS = 64, 64, 128, 32, 64
 MAX_SPECS = 1024  # that a client keeps
 MAX_PLAYERS = 256
+MAX_PICKUPS, MAX_ROW_GROUPS, MAX_GROUP_BYTES = 64, 256, 2**16
+ROW_TABLES = ("pickups", "dents", "cargo", "runs")  # whose rows go on the stream, when they change
 
-_REVISION = 1  # of the protocol
+_REVISION = 2  # of the protocol
 
 Id = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Text = Annotated[str, msgspec.Meta(max_length=200)]
@@ -72,7 +75,19 @@ class Follow(Message):
     id: Id
 
 
-Request = Ready | Reset | ChangeClass | ChangeAssist | Select | Follow
+class UseTrunk(Message):
+    pass
+
+
+class AbandonMission(Message):
+    pass
+
+
+class JoinParty(Message):
+    party: Id
+
+
+Request = Ready | Reset | ChangeClass | ChangeAssist | Select | Follow | UseTrunk | AbandonMission | JoinParty
 
 
 class Welcome(Message):
@@ -96,6 +111,8 @@ class Update(Message):
     strips: Annotated[bytes, msgspec.Meta(max_length=MAX_STRIPS * StripState.dtype.itemsize)] | None = None
     joints: Annotated[list[bytes], msgspec.Meta(max_length=MAX_JOINTS)] = []  # new or changed
     joints_gone: list[Id] = []
+    # A table, the id of what the rows belong to, and all of its rows, which are none if it has gone.
+    rows: Annotated[list[tuple[Text, Id, bytes]], msgspec.Meta(max_length=2 * MAX_ROW_GROUPS)] = []
     events: list[AnyEvent] = []
 
 
@@ -111,6 +128,7 @@ def version() -> Version:
         player_input.INPUT_RECORD.format,
         StripState.dtype,
         WIRE_JOINT,
+        [RECORDS[name].dtype for name in ROW_TABLES],
     )
     return Version(release(), f"{_REVISION}.{hashlib.sha256(repr(layouts).encode()).hexdigest()[:6]}")
 

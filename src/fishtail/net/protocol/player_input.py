@@ -12,9 +12,10 @@ from fishtail.vehicle.tables import AUTOMATIC_GEAR
 MAX_CHANGES = 6  # in one datagram, so that a lost one costs nothing
 MAX_INPUT_GEAR = 32
 MAX_TARGET = 2**15 - 1
+MAX_LAG = 255  # ticks
 MAX_THROW_DISTANCE = 1e4
 
-INPUT_RECORD = struct.Struct("<I6efbhH")
+INPUT_RECORD = struct.Struct("<I6efbhBH")
 _HEADER = struct.Struct("<dB")
 _MAX_BYTES = _HEADER.size + MAX_CHANGES * INPUT_RECORD.size
 
@@ -31,6 +32,7 @@ class PlayerInput(NamedTuple):
     aim: float = 0.0
     gear: int = AUTOMATIC_GEAR
     target: int = 0
+    lag: int = 0  # ticks by which what it fires at is behind
     handbrake: bool = False
     boost: bool = False
     drift: bool = False
@@ -52,7 +54,7 @@ _NUMBERS = PlayerInput._fields.index("handbrake")
 _BUTTONS = len(PlayerInput._fields) - _NUMBERS
 _BOUNDS = (
     *((-1, 1), (-1, 1), (0, 1), (-1, 1), (-1, 1), (0, MAX_THROW_DISTANCE), (-math.tau, math.tau)),
-    *((AUTOMATIC_GEAR, MAX_INPUT_GEAR), (-MAX_TARGET, MAX_TARGET)),
+    *((AUTOMATIC_GEAR, MAX_INPUT_GEAR), (-MAX_TARGET, MAX_TARGET), (0, MAX_LAG)),
 )
 
 
@@ -70,6 +72,9 @@ def apply_input(person: Person, player_input: PlayerInput) -> None:
         target=player_input.target,
         throw_distance=player_input.throw_distance or None,
     )
+    state = person._state
+    # A press that is released before the tick still fires, so its lag is kept.
+    state.remote, state.lag = True, player_input.lag if player_input.fire else state.lag * state.fire_pressed
     if at_wheel and (car := person.vehicle):
         gear = None if player_input.gear == AUTOMATIC_GEAR else player_input.gear
         car.drive(

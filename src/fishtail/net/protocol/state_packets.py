@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fishtail.city.rules import MAX_STARS
 from fishtail.city.state.tables import ACTS, DOWN, KINDS, CarState, PersonState, ProjectileState
 from fishtail.city.weapon_definitions import MAX_WEAPONS
 from fishtail.common.errors import NetError
@@ -27,6 +28,7 @@ PERSON_BOUNDS = {
     "act": (0, len(ACTS) - 1),
     "weapon": (0, MAX_WEAPONS - 1),
     "way": (0, 1),
+    "stars": (0, MAX_STARS),
     "seat": (0, 2**15 - 1),
 }
 
@@ -62,7 +64,8 @@ BODY = Codec(
         *_each(Controls, "throttle steer brake", "i1", 127),
         *_each(Controls, "handbrake boost drift siren"),
         WireField(CarState, "health", "<f2"),
-        *_each(CarState, "lit_tick wrecked_tick", "<i4", 1, _COUNT),
+        *_each(CarState, "lit_tick wrecked_tick kept_by", "<i4", 1, _COUNT),
+        WireField(CarState, "coats", "u1"),
         *_each(CarState, "in_water burning exploded"),
     ]
 )

@@ -8,11 +8,14 @@ import msgspec
 
 from fishtail.city.city import City
 from fishtail.city.person import Person
+from fishtail.city.vehicle import CityVehicle
 from fishtail.common.errors import InputError, NetError, unknown_name
 from fishtail.net.protocol import messages
 from fishtail.net.protocol.player_input import BRAKED, apply_input
 from fishtail.spec.loading import load_vehicle, vehicle_names
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.world.city_events import Arrested, Respawned
+from fishtail.world.events import AnyEvent
 
 ABSENCE_TIMEOUT = 600.0  # s, after which a player who has not come back is removed
 
@@ -66,13 +69,9 @@ class Players:
         if displaced := self.check_room(present):
             self.remove(displaced)
         try:
-            car = city.spawn(spec, assist=1.0) if spec else None
+            car = self._new_car(spec) if spec else None
         except InputError as error:
             raise NetError(f"there is no room for that vehicle: {error}") from None
-        if car:
-            city._simulation.outbox, reported = [], city._simulation.outbox
-            car.reset()  # Moves it to a free spawn point. The event is discarded.
-            city._simulation.outbox = reported
         person = city.spawn_person()
         if car and car.spec.seats:
             person.get_in(car)
@@ -95,6 +94,39 @@ class Players:
         elif car:
             self._city.remove(self._city.get(car.id))
 
+    def return_to_cars(self, events: list[AnyEvent]) -> None:
+        """Seat whoever has respawned or been arrested, if it started in a car."""
+        returned = {event.id for event in events if isinstance(event, Respawned | Arrested)}
+        for player in self.all if returned else ():
+            if player.person in returned and player.car and (person := self.person_of(player)):
+                with contextlib.suppress(InputError):  # With no room or no seat, it stays on foot.
+                    self._seat(player, person)
+
+    def _seat(self, player: Player, person: Person) -> None:
+        """In a car that a garage keeps for it, or else in its own, or in a new one if that is taken."""
+        city, context = self._city, self._city._context
+        own, kept = context.car(player.car), context.cars["id"][context.cars["kept_by"] == person.id]
+        if len(kept):
+            person.get_in(city.get(int(kept.min())))
+        elif own and own.state.kept_by == 0 and not context.occupants(own.id):
+            car = city.get(own.id)
+            car.repair()
+            person.get_in(car)
+            car.reset()
+        elif spec := own.spec if own else self._vehicle:
+            if own:
+                own.state.ambient = True
+            car = self._new_car(spec)
+            player.car = car.id
+            person.get_in(car)
+
+    def _new_car(self, spec: VehicleSpec) -> CityVehicle:
+        car, simulation = self._city.spawn(spec, assist=1.0), self._city._simulation
+        simulation.outbox, reported = [], simulation.outbox
+        car.reset()  # Moves it to a free spawn point. The event is discarded.
+        simulation.outbox = reported
+        return car
+
     def brake_absent(self, present: list[Player]) -> None:
         for player in [each for each in self.all if each not in present]:
             person = self.person_of(player)
@@ -109,6 +141,12 @@ class Players:
         match request:
             case messages.Select() if request.weapon in person.weapons:
                 person.select(request.weapon)
+            case messages.UseTrunk():
+                person.use_trunk()
+            case messages.AbandonMission():
+                person.abandon_mission()
+            case messages.JoinParty():
+                person.party = request.party
             case messages.Reset() if car:
                 car.reset()
             case messages.ChangeAssist() if car:

@@ -13,6 +13,7 @@ from fishtail.net.protocol import messages, state_packets
 from fishtail.net.protocol.joint_packets import pack_joints
 from fishtail.net.protocol.messages import Update, ids_in
 from fishtail.net.protocol.state_packets import snapshot_period
+from fishtail.net.server.row_groups import RowGroups, row_groups
 from fishtail.net.server.server_snapshot import PERSON_KIND, PROJECTILE_KIND, ServerSnapshot
 from fishtail.net.transport.connection import MAX_DATAGRAM
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER
@@ -44,6 +45,7 @@ class Replicator:
         self._known: dict[int, Entry | None] = {}  # a person's is None
         self._specs: set[bytes] = set()
         self._joints: dict[int, bytes] = {}
+        self._row_groups: RowGroups = {}
         self._sent_fields: dict[str, Any] = {}
         self._debt = 0.0  # bytes
         self.centre: Floats = np.array((*snapshot.context.level.spawns[0].at, 0.0)[:3])
@@ -56,7 +58,8 @@ class Replicator:
             self.centre = snapshot.positions[row]
         person = self._context.person(focus)
         own = {focus, person.vehicle if person else focus} - {0}
-        if self._revision != snapshot.revision or self._snapshot_count % _SELECTION_INTERVAL == 0:
+        is_due = self._snapshot_count % _SELECTION_INTERVAL == 0
+        if is_due or self._revision != snapshot.revision:
             self._select_relevant(update, own)
             fields["strips"] = self._strips()
         self._describe_joints(update)
@@ -66,6 +69,8 @@ class Replicator:
                 self._sent_fields[name] = value
                 setattr(update, name, value)
         update.events, self.events = self._relevant_events(own), []
+        if is_due or any(focus in ids_in(event) for event in update.events):
+            self._describe_rows(update, focus)
         message = b"" if update == Update(update.tick) else encode(update)
         self._debt += len(message)
         return message
@@ -182,6 +187,12 @@ class Replicator:
         )
         update.joints = [packed for each, packed in self._joints.items() if before.get(each) != packed]
         update.joints_gone = [each for each in before if each not in self._joints]
+
+    def _describe_rows(self, update: Update, focus: int) -> None:
+        before, groups = self._row_groups, row_groups(self._context, focus, self.centre, self._known)
+        update.rows = [(*key, b"") for key in before if key not in groups]
+        update.rows += [(*key, rows) for key, rows in groups.items() if before.get(key) != rows]
+        self._row_groups = groups
 
     def _strips(self) -> bytes:
         strips = self._context.store.strips.rows

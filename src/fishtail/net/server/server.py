@@ -293,6 +293,7 @@ class Server:
         self._is_mid_tick = True
         events = city.step()
         self._is_mid_tick = False
+        self._players.return_to_cars(events)
         self._tick, period = city.tick, snapshot_period(city.hz)
         for remote in list(self._remotes.values()):
             if remote.replicator:

@@ -81,6 +81,26 @@ def node_of(
     return node
 
 
+def add_texture_coordinates(node: NodePath, coordinates: Array) -> None:
+    data = node.node().modify_geom(0).modify_vertex_data()
+    layout = p3d.GeomVertexFormat(data.format)
+    layout.add_array(p3d.GeomVertexArrayFormat("texcoord", 2, p3d.Geom.NT_float32, p3d.Geom.C_texcoord))
+    data.format = p3d.GeomVertexFormat.register_format(layout)
+    data.modify_array_handle(1).copy_data_from(np.ascontiguousarray(coordinates, np.float32))
+
+
+def arrays_of(geom: Any) -> tuple[Array, Array | None, Array, Array | None, Array]:
+    """The points, normals, colours, texture coordinates and triangles of a geom from `node_of`."""
+    data = geom.get_vertex_data()
+    is_lit = data.has_column("normal")
+    vertices, *others = (array.get_handle().get_data() for array in data.get_arrays())
+    rows = np.frombuffer(vertices, _LIT if is_lit else _UNLIT)
+    coordinates = np.frombuffer(others[0], np.float32).reshape(-1, 2) if others else None
+    triangles = np.frombuffer(geom.get_primitive(0).get_vertices().get_handle().get_data(), np.uint32)
+    normals = rows["normal"] if is_lit else None
+    return rows["point"], normals, rows["colour"] / 255, coordinates, triangles.reshape(-1, 3)
+
+
 class InstanceBatch:
     """Up to `capacity` copies of one shape in one draw call, rewritten on each frame."""
 

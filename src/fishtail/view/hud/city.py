@@ -41,7 +41,7 @@ class CityHud:
         self.weapon = Label(self.panel, (_LEFT + 0.025, 0.0), 0.05).on_card(GLASS)
         self.warning = Label(self.node, (0.0, 0.56), 0.07, colour=_ALARM, align="centre").on_card(GLASS)
         self.prompt = Label(self.node, (0.0, 0.0), 0.055, align="centre").on_card(GLASS)
-        self.slots = Label(self.node, (0.0, 0.8), 0.045, colour=FAINT, align="centre").on_card(GLASS)
+        self.slots = Label(self.node, (0.0, 0.72), 0.045, colour=FAINT, align="centre").on_card(GLASS)
         self._armed_with, self._slots_left = "", 0.0
         self.cursor, self.target = flat(self.node, _crosshair()), flat(self.node, _brackets())
 

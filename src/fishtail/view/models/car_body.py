@@ -240,12 +240,12 @@ class _Builder:
         bumper = (c.floor + 0.03, c.floor + min(0.34 * (top - c.floor), 0.28))
         parts.lamps.pair((c.nose - 0.05, c.nose + 0.015), (half * 0.58, half * 0.96), lamps, p.HEADLAMP)
         parts.body.box((c.nose, c.nose + 0.012), about(0, half * 0.5), (bumper[1] + 0.04, lamps[1]), p.BLACK)
-        parts.body.box((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
+        parts.bumper((c.nose - 0.2, c.nose + 0.05), about(0, half + 0.04), bumper, self.paint.bumpers)
         if c.tail <= 0.1 - self.spec.length / 2:
             top = min(self._section(c.tail)[-1][1], c.floor + 0.8)
             parts.tail_lamps(c.tail, (half * 0.5, half * 0.95), (top - 0.07 - depth * 0.85, top - 0.07))
             bumper = (c.floor + _TUCK - 0.02, c.floor + _TUCK + 0.09)
-            parts.body.box((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
+            parts.bumper((c.tail - 0.05, c.tail + 0.2), about(0, half + 0.03), bumper, self.paint.bumpers)
             plate = (bumper[1] + 0.04, bumper[1] + 0.15)
             parts.detail.box((c.tail - 0.015, c.tail), about(0, 0.22), plate, p.WHITE)
             for side in (1, -1):

@@ -13,7 +13,7 @@ from fishtail.common.extras import require_extra
 from fishtail.level.importers.gltf.document import Document, Table, opened
 from fishtail.level.importers.gltf.scene_graph import Primitive, placed_nodes, primitives
 from fishtail.view.geometry.arrays import Array
-from fishtail.view.geometry.nodes import NodePath, node_of
+from fishtail.view.geometry.nodes import NodePath, add_texture_coordinates, node_of
 
 MAX_TEXTURE_SIDE = 8192
 
@@ -97,11 +97,7 @@ def _add_coordinates(node: NodePath, use: Table, attributes: dict[str, Array]) -
     given = attributes.get(name, np.zeros((len(attributes["POSITION"]), 2)))
     cos, sin = math.cos(change.get("rotation", 0)), math.sin(change.get("rotation", 0))
     coordinates = given * change.get("scale", 1) @ ((cos, -sin), (sin, cos)) + change.get("offset", 0)
-    data = node.node().modify_geom(0).modify_vertex_data()
-    layout = p3d.GeomVertexFormat(data.format)
-    layout.add_array(p3d.GeomVertexArrayFormat("texcoord", 2, p3d.Geom.NT_float32, p3d.Geom.C_texcoord))
-    data.format = p3d.GeomVertexFormat.register_format(layout)
-    data.modify_array_handle(1).copy_data_from(np.ascontiguousarray(coordinates, np.float32))
+    add_texture_coordinates(node, coordinates)
 
 
 def _texture(document: Document, table: Table) -> Any:

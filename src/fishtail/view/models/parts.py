@@ -1,11 +1,11 @@
 """The pieces that a model is made of, before they become nodes. Here z is from the ground, at rest."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fishtail.spec.chassis import ChassisSpec
 from fishtail.view import palette
-from fishtail.view.geometry.mesh import MeshBuilder, Point, Polygon, inset
+from fishtail.view.geometry.mesh import MeshBuilder, Point, Polygon, Span, inset
 from fishtail.view.palette import Colour
 
 DOOR_SWING = math.radians(65)
@@ -68,6 +68,19 @@ class ModelParts(Panel):
     eye: Point = (0.0, 0.0, 1.0)  # of the bonnet camera
     coarse: bool = False  # for a model that is only seen from afar
     headroom: float = math.inf  # the height of the ceiling
+    bumpers: dict[int, range] = field(default_factory=dict)  # polygons of `body`, by end: 1 or -1
+
+    def bumper(self, x: Span, y: Span, z: Span, colour: Colour) -> None:
+        first = len(self.body)
+        self.body.box(x, y, z, colour)
+        self.bumpers[1 if x[0] > 0 else -1] = range(first, len(self.body))
+
+    def without_bumpers(self, ends: frozenset[int]) -> "ModelParts":
+        lost, body = {row for end in ends for row in self.bumpers.get(end, ())}, MeshBuilder()
+        for row, face in enumerate(zip(self.body.polygons, self.body.colours, strict=True)):
+            if row not in lost:
+                body.face(*face)
+        return replace(self, body=body)
 
     def tail_lamps(self, x: float, y: tuple[float, float], z: tuple[float, float]) -> None:
         self.lamps.pair((x - 0.02, x + 0.05), y, z, palette.TAIL_LAMP)

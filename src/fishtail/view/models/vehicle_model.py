@@ -15,6 +15,7 @@ from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, Point, area_vector, placed, scaled
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models import bikes, cars, open_frames, trailers, trucks
+from fishtail.view.models.denting import remove_named_bumpers
 from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel
 from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
@@ -38,10 +39,18 @@ class VehicleModel:
     distant: Callable[[], NodePath] | None = None
     hub_offsets: Array | float = 0.0  # from where the spec has its wheels
 
-    def opened(self) -> tuple[NodePath, list[tuple[Leaf, NodePath]]]:
+    def stripped(self, lost: frozenset[int]) -> NodePath:
+        """A copy of `shut` without the bumpers at those ends."""
+        if lost and self.parts:
+            return _assemble(self.parts.without_bumpers(lost), self.parts.leaves)
+        copy = self.shut.copy_to(p3d.NodePath("copy"))
+        remove_named_bumpers(copy, lost)
+        return copy
+
+    def opened(self, lost: frozenset[int] = frozenset()) -> tuple[NodePath, list[tuple[Leaf, NodePath]]]:
         """The body without its doors, and a node at the hinge of each."""
         assert self.parts
-        body, hinges = _assemble(self.parts, []), []
+        body, hinges = _assemble(self.parts.without_bumpers(lost), []), []
         for leaf in self.parts.leaves:
             hinge, moved = body.attach_new_node(f"door {leaf.door}"), Panel()
             hinge.set_pos(*leaf.hinge)

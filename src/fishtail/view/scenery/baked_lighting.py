@@ -48,6 +48,12 @@ class Casters:
         self.volumes.append(np.concatenate([fronts, planes]))
         self.bounds.append(np.array([seen.min(axis=0), seen.max(axis=0)]))
 
+    def over(self, low: Array, high: Array) -> list[tuple[Array, Array]]:
+        """The volumes and the bounds of those that overlap a rectangle, as the sun sees it."""
+        bounds = np.array(self.bounds).reshape(-1, 2, 2)
+        rows = np.flatnonzero(((bounds[:, 0] < high) & (bounds[:, 1] > low)).all(axis=1))
+        return [(self.volumes[row], self.bounds[row]) for row in rows]
+
 
 def baked(
     mesh: MeshBuilder, casters: Casters, name: str, lift: float, floor: float
@@ -68,7 +74,7 @@ def baked(
     small &= lift > 0
     sun = normals @ palette.TO_SUN > 0.01
     pieces: dict[int, list[Polygon]] = {}
-    for planes, (near, far) in zip(casters.volumes, casters.bounds, strict=True):
+    for planes, (near, far) in casters.over(low.min(axis=0), high.max(axis=0)):
         rows = np.flatnonzero(
             sun
             & (low[:, 0] < far[0])

@@ -10,8 +10,8 @@ from fishtail.level.parts import Escalator, Solid, Wedge
 from fishtail.view import palette as p
 from fishtail.view.geometry.mesh import UP, MeshBuilder, Point, about, placed, rectangle
 from fishtail.view.palette import Colour
-from fishtail.view.scenery.batches import SceneryBatches
-from fishtail.view.scenery.buildings import building
+from fishtail.view.scenery.batches import OUTLINES, SceneryBatches
+from fishtail.view.scenery.buildings import building, house, outline, warehouse
 
 _KERB_HEIGHT = 0.2  # m; a box no higher than this, on the plane, is ground
 _BRICK = p.rgb(0xBF7355)
@@ -20,6 +20,8 @@ _COLOURS = {
     "tunnel": p.rgb(0xC98F6B),
     "terrace": p.rgb(0xE0C9A0),
     "stairs": p.rgb(0xE0C9A0),
+    "parapet": p.rgb(0xD8CDB8),
+    "pylon": p.rgb(0xC8452F),
     "bridge": p.rgb(0xD8CDB8),
 }
 
@@ -30,11 +32,18 @@ def add_block(batches: SceneryBatches, block: Solid, colour: Colour, plane_heigh
     elif block.at[2] == plane_height and block.size[2] <= _KERB_HEIGHT and not isinstance(block, Wedge):
         _slab(batches, block, colour)
     else:
-        batches.casters.add(*block.geometry())
+        if block.name != "bank":
+            batches.casters.add(*block.geometry())
         mesh, decals = MeshBuilder(), MeshBuilder()
         dress = _escalator if isinstance(block, Escalator) else _BLOCK_STYLES.get(block.name, _plain)
         dress(mesh, decals, block, _COLOURS.get(block.name, colour))
-        batches.solids(block.at).add(mesh, placed(block.at, block.heading))
+        has_outline = batches.is_large and block.name in ("building", "container")
+        (batches.details if has_outline else batches.solids)(block.at).add(
+            mesh, placed(block.at, block.heading)
+        )
+        if has_outline and block.name == "building":
+            plain = outline(block.size, _chance(block))
+            batches.layer(block.at, OUTLINES).add(plain, placed(block.at, block.heading))
         batches.decals(block.at).add(decals, placed(block.at, block.heading))
 
 
@@ -160,6 +169,22 @@ def _building(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -
     building(mesh, decals, block.size, _chance(block))
 
 
+def _house(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
+    house(mesh, decals, block.size, _chance(block))
+
+
+def _warehouse(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, _: Colour) -> None:
+    warehouse(mesh, decals, block.size, _chance(block))
+
+
+def _pylon(mesh: MeshBuilder, decals: MeshBuilder, block: Solid, colour: Colour) -> None:
+    """A bridge's mast, with stays that fan out along x."""
+    _plain(mesh, decals, block, colour)
+    top = block.size[2]
+    for share in (-1.4, -0.95, -0.5, 0.5, 0.95, 1.4):
+        mesh.rod((0, 0, top * (0.7 + 0.2 * abs(share))), (top * share, 0, top * 0.17), 0.09, p.WHITE, 3)
+
+
 def _tree(batches: SceneryBatches, block: Solid) -> None:
     """The block is its trunk."""
     (x, y, z), height, rng = block.at, block.size[2], _chance(block)
@@ -171,7 +196,11 @@ def _tree(batches: SceneryBatches, block: Solid) -> None:
             crown.rod((x, y, foot), (x, y, foot + size * 1.7), size * radius, p.shade(p.GREEN, 0.85), 7, 0.02)
     else:
         crown.ball((x, y, z + height + size * 0.8), (size, size, size), colour, 7)
-    batches.solids(block.at).add(crown)
+    batches.details(block.at).add(crown)
+    if batches.is_large:
+        batches.layer(block.at, OUTLINES).rod(
+            (x, y, z + height), (x, y, z + height + 2 * size), size, colour, 4, 0.4
+        )
     batches.casters.add(crown.packed().points)
     _post(batches, block, p.rgb(0x7A5638))
 
@@ -181,13 +210,13 @@ def _lamp(batches: SceneryBatches, block: Solid) -> None:
     mesh, top = MeshBuilder(), block.size[2]
     mesh.rod((0, 0, top - 0.1), (1.6, 0, top + 0.3), 0.07, p.TRIM)
     mesh.box((1.4, 2.3), about(0, 0.18), (top + 0.22, top + 0.36), p.TRIM, p.CREAM)
-    batches.solids(block.at).add(mesh, placed(block.at, block.heading))
+    batches.details(block.at).add(mesh, placed(block.at, block.heading))
     _post(batches, block, p.TRIM)
 
 
 def _post(batches: SceneryBatches, block: Solid, colour: Colour) -> None:
     x, y, z = block.at
-    batches.solids(block.at).rod(
+    batches.details(block.at).rod(
         (x, y, z), (x, y, z + block.size[2] + 0.2), block.size[0] / math.sqrt(2), colour, 4, 0.7
     )
     batches.casters.add(*block.geometry())
@@ -196,6 +225,9 @@ def _post(batches: SceneryBatches, block: Solid, colour: Colour) -> None:
 _STAND_INS: dict[str, Callable[[SceneryBatches, Solid], None]] = {"tree": _tree, "lamp": _lamp}
 _BLOCK_STYLES: dict[str, Callable[[MeshBuilder, MeshBuilder, Solid, Colour], None]] = {
     "building": _building,
+    "house": _house,
+    "warehouse": _warehouse,
+    "pylon": _pylon,
     "ramp": _ramp,
     "bridge": _roadway,
     "garage": _garage,

@@ -1,5 +1,6 @@
 """Dresses a box as a building: shops at street level, storeys of windows, and a roof."""
 
+import itertools
 import math
 import random
 
@@ -11,6 +12,7 @@ from fishtail.view.palette import Colour
 _WALLS = tuple(map(p.rgb, (0xF0DDB8, 0xD9805C, 0xF2C572, 0xB9604B, 0x9CC3BC, 0xEDE9E0, 0xE5A98E, 0xF0B27A)))
 _AWNINGS = (p.RED, p.TEAL, p.ORANGE, p.GREEN, p.BLUE)
 _SHOPS = ("CAFE", "TYRES", "BOOKS", "HOTEL", "DELI", "PARTS", "RADIO", "FRUIT", "TOYS", "DINER")
+_TILES = tuple(map(p.rgb, (0xB5543C, 0x6A5148, 0x55606E)))
 _PANE, _BRIGHT_PANE = p.rgb(0x3D5A78), p.rgb(0x8DB8D8)
 _STREET_FLOOR, _STOREY = 4.2, 3.3
 _PROUD = 0.05  # m from a wall to what is on it
@@ -32,6 +34,53 @@ def building(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rn
         if street == _STREET_FLOOR and half > 4:
             _shop(front, flat, depth, half, rng)
         mesh.add(front, placed((0, 0, 0), quarter * math.pi / 2))
+        decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
+
+
+def outline(size: tuple[float, ...], rng: random.Random) -> MeshBuilder:
+    """A building as it looks from afar, where its windows only darken its walls."""
+    mesh, wall = MeshBuilder(), rng.choice(_WALLS)
+    sides = about(0, size[0] / 2), about(0, size[1] / 2)
+    mesh.box(*sides, (0, size[2]), p.mix(wall, _PANE, 0.3), p.mix(wall, p.STEEL, 0.7))
+    return mesh
+
+
+def house(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
+    x, y, height = size[0] / 2, size[1] / 2, size[2]
+    wall, tiles = p.mix(rng.choice(_WALLS), p.WHITE, 0.35), rng.choice(_TILES)
+    mesh.box(about(0, x), about(0, y), (0, height), wall)
+    gable = ((-y - 0.5, height), (y + 0.5, height), (0.0, height + y * 0.55))
+    mesh.loft([[(end, *corner) for corner in gable] for end in (-x - 0.3, x + 0.3)], tiles, wall)
+    for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
+        flat, count = MeshBuilder(), min(max(int(half / 2), 1), 8)
+        for floor, bay in itertools.product(range(min(max(int(height / 3), 1), 4)), range(count)):
+            middle, is_door = (
+                half * ((2 * bay + 1) / count - 1),
+                quarter % 2 and not floor and bay == count // 2,
+            )
+            span = (0.1, 2.3) if is_door else about(1.8 + 3 * floor, 0.6)
+            _pane(flat, depth + _PROUD, about(middle, 0.6), span, p.WOOD if is_door else _PANE)
+        decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
+
+
+def warehouse(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
+    x, y, height = size[0] / 2, size[1] / 2, size[2]
+    wall, stripe = p.mix(rng.choice(_AWNINGS), p.CHROME, 0.7), rng.choice(_AWNINGS)
+    mesh.box(about(0, x), about(0, y), (0, height), wall, p.STEEL)
+    for i in range(4):
+        start, end = x * (i / 2 - 1), x * (i / 2 - 0.5)
+        mesh.prism([(start, height), (end, height), (end, height + 2.5)], about(0, y), p.STEEL, wall)
+    for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
+        flat, count = MeshBuilder(), min(max(int(half / 7), 1), 10)
+        _pane(flat, depth + _PROUD, about(0, half), (height * 0.78, height * 0.88), stripe)
+        for bay in range(count):
+            _pane(
+                flat,
+                depth + _PROUD,
+                about(half * ((2 * bay + 1) / count - 1), 2.6),
+                (0.1, height * 0.5),
+                p.TRIM,
+            )
         decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
 
 

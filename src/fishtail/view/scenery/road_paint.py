@@ -1,16 +1,20 @@
 """The paint on the built-in levels' ground."""
 
 import itertools
+import math
 import random
 from collections.abc import Callable
 
 import numpy as np
 
-from fishtail.level.built_in import drift_pad, town
+from fishtail.level.built_in import city_plan, drift_pad, town
+from fishtail.level.fixtures import Street
+from fishtail.level.level import Level
 from fishtail.view import palette as p
 from fishtail.view.geometry.lettering import write
 from fishtail.view.geometry.mesh import UP, MeshBuilder, Span, about, circle, placed, rectangle
 from fishtail.view.palette import Colour
+from fishtail.view.scenery.batches import MARKINGS, SceneryBatches
 
 _LINE = 0.11  # half a line's width
 _YELLOW = p.rgb(0xF2C94C)
@@ -94,3 +98,29 @@ def _drift_pad(ground: MeshBuilder) -> None:
 
 
 ROAD_PAINT: dict[str, Callable[[MeshBuilder], None]] = {"town": _town, "drift-pad": _drift_pad}
+
+
+def paint_streets(batches: SceneryBatches, level: Level) -> None:
+    """Lines along the city's streets, crossings at their ends, and patches."""
+    rng, tarmac, half = random.Random(2), p.SURFACES["tarmac"], city_plan.STREET_HALF
+    for street in (each for each in level.fixtures if isinstance(each, Street)):
+        x, y, _ = np.subtract(street.to, street.at).tolist()
+        length, place = math.hypot(x, y), placed(street.at, math.atan2(y, x))
+        is_ring = min(max(map(abs, end[:2])) for end in (street.at, street.to)) == city_plan.RING
+        pieces = math.ceil(length / city_plan.PITCH)
+        for start, end in itertools.pairwise(np.linspace(half + 1, length - half - 1, pieces + 1).tolist()):
+            mesh = MeshBuilder()
+            for _ in range(5):
+                spans = (
+                    about(rng.uniform(start, end), rng.uniform(0.6, 3.5)),
+                    about(rng.uniform(-4, 4), rng.uniform(0.5, 1.8)),
+                )
+                _stripe(mesh, *spans, p.shade(tarmac, rng.choice((0.94, 0.965, 1.04))))
+            for side in (1, -1) if is_ring else ():
+                _stripe(mesh, (start, end), about(side * 0.25, _LINE), _YELLOW)
+                _stripe(mesh, (start, end), about(side * (half - 0.8), _LINE))
+            if not is_ring:
+                _dashes(mesh, (start + 5, end - 3), 0.0)
+                for along in (each for each in (half + 2.5, length - half - 2.5) if start <= each <= end):
+                    _crossing(mesh, along, about(0, half))
+            batches.layer(place(((start + end) / 2, 0, 0)), MARKINGS).add(mesh, place)

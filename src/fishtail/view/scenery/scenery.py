@@ -13,11 +13,11 @@ from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, about, clipped, rectangle
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.scenery.baked_lighting import baked
-from fishtail.view.scenery.batches import SceneryBatches
+from fishtail.view.scenery.batches import CELL, DECALS, MARKINGS, OUTLINES, SOLIDS, SceneryBatches
 from fishtail.view.scenery.blocks import add_block
 from fishtail.view.scenery.fixtures import add_fixture
 from fishtail.view.scenery.liquids import Liquids
-from fishtail.view.scenery.road_paint import ROAD_PAINT
+from fishtail.view.scenery.road_paint import ROAD_PAINT, paint_streets
 from fishtail.view.scenery.sky import ground_haze, sky
 from fishtail.view.scenery.start_line import add_start_lines
 
@@ -26,6 +26,8 @@ HAZE_DENSITY = 0.0017  # 1/m
 _HORIZON = 2000.0
 _TILE, _TILES = 10.0, 24  # of the chequer that shows motion on a bare plane
 _SHADOW_LIFT = 0.015
+_LARGE_FROM = 150  # buildings
+_DETAIL_RANGE = 210.0  # m to the middle of a cell
 _STRIPE_FACES = 8
 _CHUNK = 20_000  # triangles of terrain in one node
 
@@ -66,7 +68,7 @@ def _plane(level: Level) -> NodePath:
     red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]))[0]
     sheet, tiles = MeshBuilder(), MeshBuilder()
     sheet.face(rectangle(about(0, _HORIZON), about(0, _HORIZON), height), (red, green, blue, 1))
-    if level.name not in ROAD_PAINT:
+    if level.name not in (*ROAD_PAINT, "city"):
         for i in range(-_TILES, _TILES):
             for j in range(-_TILES + i % 2, _TILES, 2):
                 contrast = 1 + 0.09 * max(1 - np.hypot(i, j) / _TILES, 0)
@@ -89,11 +91,16 @@ def _painted(node: NodePath, order: int) -> NodePath:
 
 @functools.lru_cache(maxsize=4)
 def _fixed_scenery(level: Level) -> NodePath:
-    root, batches, colours = p3d.NodePath("level"), SceneryBatches(), _colours(level)
+    root, colours = p3d.NodePath("level"), _colours(level)
+    batches = SceneryBatches(
+        sum(getattr(part, "name", "") == "building" for part in level.parts) > _LARGE_FROM
+    )
     height = level.plane.height if level.plane else None
     floor = -np.inf if height is None else height
     if height == 0 and level.name in ROAD_PAINT:
         ROAD_PAINT[level.name](batches.ground)
+    elif height == 0 and level.name == "city":
+        paint_streets(batches, level)
     for part in level.parts:
         if isinstance(part, Solid):
             add_block(batches, part, colours[level.surface_id(part.surface)], height)
@@ -108,14 +115,26 @@ def _fixed_scenery(level: Level) -> NodePath:
         ).reparent_to(root)
     if batches.ground:
         _painted(baked(batches.ground, batches.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
-    for (*_, is_decal), mesh in batches.cells.items():
-        if mesh:
-            for layer, node in enumerate(
-                baked(mesh, batches.casters, "blocks", _SHADOW_LIFT, floor), start=2 * is_decal
-            ):
-                node.set_depth_offset(layer)
-                node.reparent_to(root)
+    for (column, row, layer), mesh in batches.cells.items():
+        if not mesh:
+            continue
+        parent = _within_range(root, column, row, layer) if batches.is_large and layer != SOLIDS else root
+        if layer == MARKINGS:
+            _painted(baked(mesh, batches.casters, "markings", 0.0, floor)[0], 13).reparent_to(parent)
+            continue
+        meshes = baked(mesh, batches.casters, "blocks", _SHADOW_LIFT, floor)
+        for offset, node in enumerate(meshes, start=2 * (layer == DECALS)):
+            node.set_depth_offset(offset)
+            node.reparent_to(parent)
     return root
+
+
+def _within_range(root: NodePath, column: int, row: int, layer: int) -> NodePath:
+    """A node that is drawn only from near its cell, or for outlines only from afar."""
+    switch = p3d.LODNode("detail")
+    switch.add_switch(*((1e9, _DETAIL_RANGE) if layer == OUTLINES else (_DETAIL_RANGE, 0.0)))
+    switch.set_center(((column + 0.5) * CELL, (row + 0.5) * CELL, 0.0))
+    return root.attach_new_node(switch).attach_new_node("cell")
 
 
 def _shadows_on_plane(batches: SceneryBatches, colour: palette.Colour, height: float) -> NodePath:

@@ -14,13 +14,27 @@ from fishtail.view.geometry.arrays import Array
 from fishtail.view.people.postures import stride_frequency
 from fishtail.view.people.weapon_looks import look_of
 from fishtail.view.sound.synthesis import ENGINE_HZ
-from fishtail.world.city_events import Exploded, GotIn, GotOut, Hurt, Shot, TyreBurst
+from fishtail.world.city_events import (
+    Exploded,
+    Garaged,
+    GotIn,
+    GotOut,
+    Hurt,
+    MissionAdvanced,
+    MissionEnded,
+    PickedUp,
+    Resprayed,
+    Shot,
+    Stowed,
+    TyreBurst,
+)
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent, Collision, Landed
 
 AUDIBLE_RANGE = 150.0  # m
 
 _NEARBY = 40.0  # m, within which quiet things are heard
+_OWN_RANGE = 6.0  # m from the listener to whoever a chime is for
 _MAX_SHOTS = 4  # that start on one frame
 
 # The street model has no gearbox. These shares of the top speed are where one is heard to change up.
@@ -47,7 +61,6 @@ class Soundscape:
         row: int,
         events: Iterable[AnyEvent],
         seconds: float,
-        horn: bool,
         render_state: CityRenderState | None = None,
     ) -> AudioFrame:
         """From the seat of the vehicle in `row`."""
@@ -67,7 +80,6 @@ class Soundscape:
         )
         audio.loops["wind"] = 0.3 * min(speed / 55, 1.0) ** 1.5, 0.8 + min(speed / 60, 1.0)
         audio.loops["boost"] = 0.25 * float(driving["boosting"]), 1.0
-        audio.loops["horn"] = 0.35 * horn, min(max((1400 / spec.mass) ** 0.22, 0.55), 1.7)
         _add_surroundings(audio, here, drawing.layout.owners[row], drawing, events, render_state)
         return audio
 
@@ -152,6 +164,7 @@ def _add_surroundings(
     if render_state:
         burning = render_state.conditions["id"][render_state.conditions["burning"]].tolist()
         audio.loops["fire"] = 0.5 * nearest(burning, _NEARBY), 1.0
+        _add_horn(audio, here, drawing, render_state)
     for event in events:
         match event:
             case Collision() if event.closing_speed > 1:
@@ -170,6 +183,12 @@ def _add_surroundings(
                 sound = "burst", 0.5 * nearest([event.id], AUDIBLE_RANGE / 2)
             case GotIn() | GotOut():
                 sound = "door", 0.35 * nearest([event.vehicle], _NEARBY)
+            case PickedUp() | Stowed() | Resprayed() | Garaged() | MissionAdvanced() | MissionEnded() if (
+                render_state
+            ):
+                figure, is_good = render_state.person(event.id), getattr(event, "passed", True)
+                is_own = figure is not None and math.dist(figure["position"], here) < _OWN_RANGE
+                sound = "chime" if is_good else "knell", 0.3 * is_own
             case _:
                 continue
         audio.shots.append(sound)
@@ -177,6 +196,16 @@ def _add_surroundings(
     audio.shots = sorted((shot for shot in loudest.items() if shot[1]), key=lambda shot: -shot[1])[
         :_MAX_SHOTS
     ]
+
+
+def _add_horn(audio: AudioFrame, here: Array, drawing: Drawing, render_state: CityRenderState) -> None:
+    """The nearest, at a pitch that falls with its vehicle's mass."""
+    rows = (drawing.layout.row_of(each) for each in render_state.gameplay.horns["id"].tolist())
+    heard = [(_nearness(here, drawing.poses["position"][row]), row) for row in rows if row is not None]
+    if heard:
+        nearness, row = max(heard)
+        mass = getattr(drawing.layout.specs[row], "mass", 1400.0)
+        audio.loops["horn"] = 0.35 * nearness, min(max((1400 / mass) ** 0.22, 0.55), 1.7)
 
 
 def _nearness(here: Iterable[float], there: Iterable[float], earshot: float = AUDIBLE_RANGE) -> float:

@@ -97,6 +97,13 @@ def _whoosh(seconds: float, centre: float, peak: float, seed: int) -> Array:
     return wave
 
 
+def _notes(*pitches: float) -> Array:
+    times = _times(0.14)
+    return np.concatenate(
+        [_harmonics(times * hz, {1: 1.0, 2: 0.3}) * np.sin(np.pi * (times / 0.14) ** 0.4) for hz in pitches]
+    )
+
+
 def _fire() -> Array:
     snaps = np.maximum(_noise(3.0, 60, 1.2, 15) - 1.3, 0) ** 2
     wave: Array = _noise(3.0, 130, 1.1, 16) * (1 + 0.3 * _noise(3.0, 5, 1, 17)) + snaps * _noise(
@@ -118,6 +125,8 @@ LOOPS: dict[str, Callable[[], Array]] = {
 SHOTS: dict[str, Callable[[], Array]] = {
     "impact": _impact,
     "thud": _thud,
+    "chime": lambda: _notes(880, 1320),
+    "knell": lambda: _notes(330, 294, 220),
     "blast": lambda: _bang(2.4, 220, 3.5, 34, 20),
     "pistol": lambda: _bang(0.45, 1700, 38, 120, 22),
     "rifle": lambda: _bang(0.4, 2400, 42, 95, 24),

@@ -1,0 +1,1 @@
+"""What players collect and keep: pickups, trunks, money and garages."""

@@ -1,0 +1,1 @@
+"""Runs the missions that a level holds as data."""
