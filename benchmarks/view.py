@@ -1,6 +1,8 @@
 """What the view costs with 64 cars sliding about the town's plaza, and then with 150 people and a fight too.
 
-    python benchmarks/view.py [--cars 64] [--json]
+    python benchmarks/view.py [--cars 64] [--city] [--json]
+
+With --city it draws a chase through the level `city`, and the town with as many cars and people on screen.
 
 It draws offscreen at 1280x720 with the HUD on, and waits for each picture. Set LIBGL_ALWAYS_SOFTWARE=1 to
 measure software GL on a machine that has a graphics card. Each figure is the best of several runs.
@@ -13,6 +15,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from city import THREE_STARS, CityScene
 
 import fishtail as ft
 from fishtail.play.screen import Screen
@@ -36,13 +39,13 @@ def fill(world: ft.World, cars: int) -> ft.Vehicle:
     return followed
 
 
-def town(cars: int, fighting: bool) -> tuple[ft.City, int, Callable[[], None]]:
+def town(cars: int, fighting: bool, crowd: int = PEOPLE) -> tuple[ft.City, int, Callable[[], None]]:
     """The same cars with drivers, and people on foot in front of them, of whom some may shoot and bomb."""
     city = ft.City("town", rules={"infinite_health": True})
     followed = fill(city, cars)
     for car in city.vehicles:
         city.spawn_person((-55, 8), "player" if car is followed else "dummy", group=car.group).get_in(car)
-    places = [(-44 + 1.7 * (i // 10), 2.0 * (i % 10) - 12) for i in range(PEOPLE - min(cars, 64))]
+    places = [(-44 + 1.7 * (i // 10), 2.0 * (i % 10) - 12) for i in range(crowd - min(cars, 64))]
     people = [city.spawn_person(at, "pedestrian" if i % 8 else "player") for i, at in enumerate(places)]
     for gunman in people[::8] if fighting else ():
         gunman.give("rifle", 10**6)
@@ -59,6 +62,54 @@ def town(cars: int, fighting: bool) -> tuple[ft.City, int, Callable[[], None]]:
 
 def plaza(cars: int) -> tuple[ft.World, int, Callable[[], None]]:
     return (world := ft.World("town")), fill(world, cars).id, lambda: None
+
+
+def chase() -> tuple[ft.City, int, Callable[[], None]]:
+    scene = CityScene()
+    for _ in range(1200):
+        scene.tick()
+    (fugitive,) = scene.fugitives
+
+    def each_frame() -> None:
+        fugitive.act()
+        fugitive.person.heat = THREE_STARS
+
+    return scene.city, fugitive.person.id, each_frame
+
+
+def count_in_picture(stage: Stage, points: np.ndarray) -> int:
+    """Within 250 m, even if behind a building."""
+    seen = (stage.camera.get_relative_point(stage.scene, tuple(point)) for point in points)
+    return sum(point.length() < 250 and stage.camera.node().is_in_view(point) for point in seen)
+
+
+def compare_city(stage: Stage) -> list[dict]:
+    """The town gets the mean of the counts that the city had on screen."""
+    results = [measure_drawing(stage, "city", *chase())]
+    cars, on_foot = (round(results[0][name]) for name in ("cars_on_screen", "people_on_screen"))
+    return [*results, measure_drawing(stage, "town", *town(cars, False, cars + on_foot))]
+
+
+def measure_drawing(
+    stage: Stage, name: str, city: ft.City, followed: int, each_frame: Callable[[], None]
+) -> dict:
+    screen, reader, times, counts = Screen(stage, city.level, city.gravity), WorldReader(city), [], []
+    for frame in range(3 * RUNS * FRAMES):
+        each_frame()
+        events, start = city.advance(FRAME), time.perf_counter()
+        render_state, drawing = city._render_state(), reader.read()
+        screen.present(drawing, followed, events, FRAME, render_state=render_state)
+        presented = time.perf_counter()
+        stage.picture()
+        times.append((presented - start, time.perf_counter() - start))
+        if frame % 10 == 0:
+            on_foot = render_state.people["position"][render_state.people["vehicle"] == 0]
+            counts.append([count_in_picture(stage, each) for each in (drawing.poses["position"], on_foot)])
+    screen.scene.node.remove_node()
+    screen.hud.node.remove_node()
+    figures = [*np.mean(counts, axis=0), *(1000 * np.median(times, axis=0))]
+    names = ("cars_on_screen", "people_on_screen", "python_ms", "drawing_ms")
+    return {"scene": name} | dict(zip(names, np.round(figures, 1).tolist(), strict=True))
 
 
 def measure(stage: Stage, name: str, world: ft.World, followed: int, each_frame: Callable[[], None]) -> dict:
@@ -101,7 +152,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cars", type=int, default=64)
     parser.add_argument("--json", action="store_true")
+    parser.add_argument("--city", action="store_true")
     options = parser.parse_args()
+    if options.city:
+        with Stage.offscreen(SIZE) as stage:
+            results = compare_city(stage)
+        rows = (
+            "{}: {} cars and {} people on screen; Python {} ms, all drawing {} ms".format(*each.values())
+            for each in results
+        )
+        print(json.dumps(results) if options.json else "\n".join(rows))
+        return
     with Stage.offscreen(SIZE) as stage:
         renderer, results = (
             stage.renderer,

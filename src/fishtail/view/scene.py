@@ -81,14 +81,17 @@ class SceneGraph:
             shown = are_visible(self._frustum, positions, _DRAW_RANGE, _ALWAYS_DRAWN)[0]
         if render_state:
             self.actor_set.set_paints(render_state.gameplay.paints)
-        below = self._ground.raycast(positions, _DOWN, REACH, against="level")
+        rows = np.flatnonzero(shown)
+        below = self._ground.raycast(positions[rows], _DOWN, REACH, against="level")
         self._sunlit_age += seconds
         if self._sunlit_age > _SUN_INTERVAL or not self._shown or self._shown[0].layout is not drawing.layout:
-            self._sunlit = ~self._ground.raycast(positions, palette.TO_SUN, _SUN_REACH, against="level").hit
+            self._sunlit = np.ones(len(positions), bool)
+            shade = self._ground.raycast(positions[rows], palette.TO_SUN, _SUN_REACH, against="level")
+            self._sunlit[rows] = ~shade.hit
             self._sunlit_age = 0.0
         sunlit = self._sunlit
         self.actor_set.pose(drawing, axes, sunlit, eye, seconds, shown)
-        self._shadows.update(drawing, axes, below, sunlit)
+        self._shadows.update(drawing, axes, below, sunlit[rows], rows)
         self._ropes.show(drawing, axes)
         self.emitters.update(drawing, axes, events)
         if render_state and self.city:

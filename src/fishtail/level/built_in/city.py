@@ -132,6 +132,7 @@ def _river() -> Iterator[Part]:
         inner, outer = (RIVER + side * (_WATER_HALF - 4), y), (RIVER + side * (_WATER_HALF + 7), y)
         yield Wedge(inner, (8, length, _DYKE), heading=outward, surface="sand", name="bank")
         yield Wedge(outer, (14, length, _DYKE), heading=outward + math.pi, surface="grass", name="bank")
+    yield Box((RIVER, 0), (2 * _WATER_HALF, _RIVER_LENGTH, 0.02), surface="sand", name="river bed")
     for side in (1, -1):
         yield Box((RIVER, side * (_RIVER_LENGTH / 2 + 2)), (2 * _WATER_HALF + 28, 4, _DYKE + 1), name="weir")
 

@@ -102,7 +102,12 @@ class Emitters:
     def _splash(self, drawing: Drawing, seconds: float) -> None:
         """Round whatever cuts the surface at speed."""
         places, velocities = drawing.poses["position"], drawing.poses["velocity"]
-        for pool in self._pools:
+        if not len(self._pools):
+            return
+        gaps = np.abs(places[:, None, :2] - self._pools["top"][:, :2])
+        spans = np.abs([self._pools["cos"], self._pools["sin"]]).T
+        halves = self._pools["half"][:, :1] * spans + self._pools["half"][:, 1:2] * spans[:, ::-1]
+        for pool in self._pools[(gaps < halves).all(axis=2).any(axis=0)]:
             x, y, z = (places - pool["top"]).T
             flows = velocities - pool["current"]
             speeds = np.linalg.norm(flows, axis=1)

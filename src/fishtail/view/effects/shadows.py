@@ -35,11 +35,12 @@ class Shadows:
         self._layout: BodyLayout | None = None
         self._pool: nodes.InstanceBatch | None = None
 
-    def update(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array) -> None:
-        """`ground` has a ray straight down from each body."""
+    def update(self, drawing: Drawing, axes: Array, ground: Hits, sunlit: Array, rows: Array) -> None:
+        """Of the bodies in `rows`. `ground` and `sunlit` have a row for each of those."""
         if drawing.layout is not self._layout:
             self._refit(drawing.layout)
         assert self._pool
+        axes = axes[rows]
         lying = ground.hit & (ground.normal[:, 2] > 0.5)
         normals = np.where(lying[:, None], ground.normal, _UP)
         facing = normals @ TO_SUN
@@ -50,15 +51,14 @@ class Shadows:
         # These act on rows: the first lays a point onto the ground, and the second a direction.
         throw = _IDENTITY - normals[:, :, None] * light[:, None]
         level = _IDENTITY - normals[:, :, None] * normals[:, None]
-        points = self._hulls @ (np.ascontiguousarray(axes.transpose(0, 2, 1)) @ throw)
+        points = self._hulls[rows] @ (np.ascontiguousarray(axes.transpose(0, 2, 1)) @ throw)
         directions = _DIRECTIONS @ (_flattening(axes) @ level)
         furthest = (directions @ points.transpose(0, 2, 1)).argmax(axis=2)
         middles = ground.point + normals * _LIFT + throw[:, 2] * np.where(lying, ground.distance, 0)[:, None]
-        outline = points.reshape(-1, 3).take(furthest + self._starts, axis=0) + middles[:, None]
-        self._colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[
-            :, None
-        ]
-        self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), self._colours)
+        outline = points.reshape(-1, 3).take(furthest + self._starts[: len(rows)], axis=0) + middles[:, None]
+        colours = self._colours[: len(rows)]
+        colours[:, :_CORNERS, 3] = np.where(lying, _DARKNESS * (1 - ground.distance / REACH), 0)[:, None]
+        self._pool.show(np.concatenate([outline, outline + directions * _PENUMBRA], axis=1), colours)
 
     def _refit(self, layout: BodyLayout) -> None:
         hulls = [_outline_points(spec) for spec in layout.specs]

@@ -89,7 +89,7 @@ class Minimap:
         self, render_state: CityRenderState, view: MissionView, time: float
     ) -> list[tuple[Any, ...]]:
         """Each has x and y, a colour, a size, and whether it stays on the rim when out of range."""
-        people, is_wanted = render_state.people, view.status is not None and view.status["stars"] > 0
+        people, is_wanted = render_state.people, view.status is not None and bool(view.status["stars"])
         own = 0 if view.status is None else view.status["id"]
         colours = {PLAYER: p.TEAL, CHASER: p.ORANGE, POLICE: _POLICE_COLOURS[is_wanted and time % 0.6 < 0.3]}
         shown = ((people["kind"] == PLAYER) | (people["kind"] >= CHASER)) & (people["health"] > 0)

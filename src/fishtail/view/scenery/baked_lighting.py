@@ -48,9 +48,10 @@ class Casters:
         self.volumes.append(np.concatenate([fronts, planes]))
         self.bounds.append(np.array([seen.min(axis=0), seen.max(axis=0)]))
 
-    def over(self, low: Array, high: Array) -> list[tuple[Array, Array]]:
-        """The volumes and the bounds of those that overlap a rectangle, as the sun sees it."""
-        bounds = np.array(self.bounds).reshape(-1, 2, 2)
+    def over(self, points: Array) -> list[tuple[Array, Array]]:
+        """The volumes and the bounds of those that may shade something among these points."""
+        seen, bounds = points @ _SUN_VIEW.T, np.array(self.bounds).reshape(-1, 2, 2)
+        low, high = seen.min(axis=0), seen.max(axis=0)
         rows = np.flatnonzero(((bounds[:, 0] < high) & (bounds[:, 1] > low)).all(axis=1))
         return [(self.volumes[row], self.bounds[row]) for row in rows]
 
@@ -74,7 +75,7 @@ def baked(
     small &= lift > 0
     sun = normals @ palette.TO_SUN > 0.01
     pieces: dict[int, list[Polygon]] = {}
-    for planes, (near, far) in casters.over(low.min(axis=0), high.max(axis=0)):
+    for planes, (near, far) in casters.over(points):
         rows = np.flatnonzero(
             sun
             & (low[:, 0] < far[0])

@@ -36,13 +36,13 @@ def add_block(batches: SceneryBatches, block: Solid, colour: Colour, plane_heigh
             batches.casters.add(*block.geometry())
         mesh, decals = MeshBuilder(), MeshBuilder()
         dress = _escalator if isinstance(block, Escalator) else _BLOCK_STYLES.get(block.name, _plain)
-        dress(mesh, decals, block, _COLOURS.get(block.name, colour))
-        has_outline = batches.is_large and block.name in ("building", "container")
+        dress(mesh, decals, block, colour if block.surface == "tarmac" else _COLOURS.get(block.name, colour))
+        has_outline = batches.is_large and block.name in ("building", "house", "warehouse", "container")
         (batches.details if has_outline else batches.solids)(block.at).add(
             mesh, placed(block.at, block.heading)
         )
-        if has_outline and block.name == "building":
-            plain = outline(block.size, _chance(block))
+        if has_outline and block.name != "container":
+            plain = outline(block.size, _chance(block), block.name)
             batches.layer(block.at, OUTLINES).add(plain, placed(block.at, block.heading))
         batches.decals(block.at).add(decals, placed(block.at, block.heading))
 

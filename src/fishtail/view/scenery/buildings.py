@@ -37,20 +37,31 @@ def building(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rn
         decals.add(flat, placed((0, 0, 0), quarter * math.pi / 2))
 
 
-def outline(size: tuple[float, ...], rng: random.Random) -> MeshBuilder:
-    """A building as it looks from afar, where its windows only darken its walls."""
-    mesh, wall = MeshBuilder(), rng.choice(_WALLS)
-    sides = about(0, size[0] / 2), about(0, size[1] / 2)
-    mesh.box(*sides, (0, size[2]), p.mix(wall, _PANE, 0.3), p.mix(wall, p.STEEL, 0.7))
+def outline(size: tuple[float, ...], rng: random.Random, kind: str) -> MeshBuilder:
+    """A building, a house or a warehouse from afar, where its windows only darken its walls."""
+    mesh, (x, y, height) = MeshBuilder(), (size[0] / 2, size[1] / 2, size[2])
+    if kind == "house":
+        _house_shell(mesh, x, y, height, rng)
+    else:
+        wall = p.mix(rng.choice(_WALLS), _PANE, 0.3) if kind == "building" else _cladding(rng)
+        mesh.box(about(0, x), about(0, y), (0, height), wall, p.mix(wall, p.STEEL, 0.7))
     return mesh
 
 
-def house(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
-    x, y, height = size[0] / 2, size[1] / 2, size[2]
+def _cladding(rng: random.Random) -> Colour:
+    return p.mix(rng.choice(_AWNINGS), p.CHROME, 0.7)
+
+
+def _house_shell(mesh: MeshBuilder, x: float, y: float, height: float, rng: random.Random) -> None:
     wall, tiles = p.mix(rng.choice(_WALLS), p.WHITE, 0.35), rng.choice(_TILES)
     mesh.box(about(0, x), about(0, y), (0, height), wall)
     gable = ((-y - 0.5, height), (y + 0.5, height), (0.0, height + y * 0.55))
     mesh.loft([[(end, *corner) for corner in gable] for end in (-x - 0.3, x + 0.3)], tiles, wall)
+
+
+def house(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
+    x, y, height = size[0] / 2, size[1] / 2, size[2]
+    _house_shell(mesh, x, y, height, rng)
     for quarter, (depth, half) in enumerate(((x, y), (y, x)) * 2):
         flat, count = MeshBuilder(), min(max(int(half / 2), 1), 8)
         for floor, bay in itertools.product(range(min(max(int(height / 3), 1), 4)), range(count)):
@@ -65,7 +76,7 @@ def house(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: 
 
 def warehouse(mesh: MeshBuilder, decals: MeshBuilder, size: tuple[float, ...], rng: random.Random) -> None:
     x, y, height = size[0] / 2, size[1] / 2, size[2]
-    wall, stripe = p.mix(rng.choice(_AWNINGS), p.CHROME, 0.7), rng.choice(_AWNINGS)
+    wall, stripe = _cladding(rng), rng.choice(_AWNINGS)
     mesh.box(about(0, x), about(0, y), (0, height), wall, p.STEEL)
     for i in range(4):
         start, end = x * (i / 2 - 1), x * (i / 2 - 0.5)

@@ -5,14 +5,15 @@ import functools
 import numpy as np
 from panda3d import core as p3d
 
+from fishtail.level.fixtures import Street
 from fishtail.level.level import Level
 from fishtail.level.parts import Heights, Mesh, Solid
 from fishtail.view import palette
 from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
-from fishtail.view.geometry.mesh import MeshBuilder, about, clipped, rectangle
+from fishtail.view.geometry.mesh import MeshBuilder, Polygon, about, area_vector, clipped, rectangle
 from fishtail.view.geometry.nodes import NodePath
-from fishtail.view.scenery.baked_lighting import baked
+from fishtail.view.scenery.baked_lighting import Casters, baked
 from fishtail.view.scenery.batches import CELL, DECALS, MARKINGS, OUTLINES, SOLIDS, SceneryBatches
 from fishtail.view.scenery.blocks import add_block
 from fishtail.view.scenery.fixtures import add_fixture
@@ -26,8 +27,8 @@ HAZE_DENSITY = 0.0017  # 1/m
 _HORIZON = 2000.0
 _TILE, _TILES = 10.0, 24  # of the chequer that shows motion on a bare plane
 _SHADOW_LIFT = 0.015
-_LARGE_FROM = 150  # buildings
-_DETAIL_RANGE = 210.0  # m to the middle of a cell
+_LARGE_FROM = 600  # parts, of a level with streets
+_DETAIL_RANGE, _OUTLINE_RANGE = 170.0, 900.0  # m to the middle of a cell
 _STRIPE_FACES = 8
 _CHUNK = 20_000  # triangles of terrain in one node
 
@@ -93,7 +94,7 @@ def _painted(node: NodePath, order: int) -> NodePath:
 def _fixed_scenery(level: Level) -> NodePath:
     root, colours = p3d.NodePath("level"), _colours(level)
     batches = SceneryBatches(
-        sum(getattr(part, "name", "") == "building" for part in level.parts) > _LARGE_FROM
+        len(level.parts) > _LARGE_FROM and any(isinstance(each, Street) for each in level.fixtures)
     )
     height = level.plane.height if level.plane else None
     floor = -np.inf if height is None else height
@@ -109,12 +110,12 @@ def _fixed_scenery(level: Level) -> NodePath:
     for fixture in level.fixtures:
         add_fixture(batches, fixture)
     add_start_lines(batches, level)
-    if level.plane and batches.casters.volumes:
-        _painted(
-            _shadows_on_plane(batches, colours[level.surface_id(level.plane.surface)], level.plane.height), 12
-        ).reparent_to(root)
-    if batches.ground:
-        _painted(baked(batches.ground, batches.casters, "ground", 0.0, floor)[0], 13).reparent_to(root)
+    if level.plane:
+        tarmac, paint = (
+            colours[level.surface_id(level.plane.surface)],
+            _paint_by_cell if batches.is_large else _paint,
+        )
+        paint(root, batches, tarmac, level.plane.height)
     for (column, row, layer), mesh in batches.cells.items():
         if not mesh:
             continue
@@ -122,8 +123,10 @@ def _fixed_scenery(level: Level) -> NodePath:
         if layer == MARKINGS:
             _painted(baked(mesh, batches.casters, "markings", 0.0, floor)[0], 13).reparent_to(parent)
             continue
-        meshes = baked(mesh, batches.casters, "blocks", _SHADOW_LIFT, floor)
-        for offset, node in enumerate(meshes, start=2 * (layer == DECALS)):
+        meshes = baked(
+            mesh, Casters() if layer == OUTLINES else batches.casters, "blocks", _SHADOW_LIFT, floor
+        )
+        for offset, node in enumerate(meshes[: 1 if layer == OUTLINES else 2], start=2 * (layer == DECALS)):
             node.set_depth_offset(offset)
             node.reparent_to(parent)
     return root
@@ -132,16 +135,46 @@ def _fixed_scenery(level: Level) -> NodePath:
 def _within_range(root: NodePath, column: int, row: int, layer: int) -> NodePath:
     """A node that is drawn only from near its cell, or for outlines only from afar."""
     switch = p3d.LODNode("detail")
-    switch.add_switch(*((1e9, _DETAIL_RANGE) if layer == OUTLINES else (_DETAIL_RANGE, 0.0)))
+    switch.add_switch(*((_OUTLINE_RANGE, _DETAIL_RANGE) if layer == OUTLINES else (_DETAIL_RANGE, 0.0)))
     switch.set_center(((column + 0.5) * CELL, (row + 0.5) * CELL, 0.0))
     return root.attach_new_node(switch).attach_new_node("cell")
 
 
-def _shadows_on_plane(batches: SceneryBatches, colour: palette.Colour, height: float) -> NodePath:
-    shadows, everywhere = MeshBuilder(), rectangle(about(0, 1e6), about(0, 1e6), height)
-    red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]), 0.0)[0]
-    for planes in batches.casters.volumes:
-        if len(piece := clipped(everywhere, planes.tolist())) > 2:
+def _paint(root: NodePath, batches: SceneryBatches, colour: palette.Colour, height: float) -> None:
+    """What lies on the plane: shadows, and then the ground."""
+    everywhere = rectangle(about(0, 1e6), about(0, 1e6), height)
+    if batches.casters.volumes:
+        _painted(_shadows_on(everywhere, batches.casters, colour), 12).reparent_to(root)
+    if batches.ground:
+        _painted(baked(batches.ground, batches.casters, "ground", 0.0, height)[0], 13).reparent_to(root)
+
+
+def _paint_by_cell(root: NodePath, batches: SceneryBatches, colour: palette.Colour, height: float) -> None:
+    """The ground's flat tops everywhere, and over them its kerbs and shadows in the cells that are near."""
+    faces, tops = list(zip(batches.ground.polygons, batches.ground.colours, strict=True)), MeshBuilder()
+    for polygon, own in faces:
+        if area_vector(polygon)[2] > 0:
+            tops.face(polygon, own)
+    if tops:
+        _painted(baked(tops, Casters(), "ground", 0.0, height)[0], 11).reparent_to(root)
+    boxes = np.array([(np.min(each, axis=0), np.max(each, axis=0)) for each, _ in faces]).reshape(-1, 2, 3)
+    for column, row in {key[:2] for key in batches.cells}:
+        low, high = np.array([(column, row), (column + 1, row + 1)]) * CELL
+        sides = [(1, 0, 0, high[0]), (-1, 0, 0, -low[0]), (0, 1, 0, high[1]), (0, -1, 0, -low[1])]
+        for face in np.flatnonzero(((boxes[:, 0, :2] < high) & (boxes[:, 1, :2] > low)).all(axis=1)):
+            if len(piece := clipped(faces[face][0], sides)) > 2:
+                batches.cells[column, row, MARKINGS].face(piece, faces[face][1])
+        shadows = _shadows_on(
+            rectangle((low[0], high[0]), (low[1], high[1]), height), batches.casters, colour
+        )
+        _painted(shadows, 12).reparent_to(_within_range(root, column, row, MARKINGS))
+
+
+def _shadows_on(ground: Polygon, casters: Casters, colour: palette.Colour) -> NodePath:
+    shadows = MeshBuilder()
+    red, green, blue = palette.lit(np.array([colour]), np.array([(0, 0, 1)]), 0.0)[0, :3]
+    for planes, _ in casters.over(np.array(ground)):
+        if len(piece := clipped(ground, planes.tolist())) > 2:
             shadows.face(piece, (red, green, blue, 1))
     return nodes.glowing(shadows, "shadows on the plane")
 
