@@ -83,33 +83,50 @@ def count_in_picture(stage: Stage, points: np.ndarray) -> int:
     return sum(point.length() < 250 and stage.camera.node().is_in_view(point) for point in seen)
 
 
+class DrawnCity:
+    def __init__(self, stage: Stage, city: ft.City, followed: int, each_frame: Callable[[], None]) -> None:
+        self.stage, self.city, self.followed, self.each_frame = stage, city, followed, each_frame
+        self.screen, self.reader = Screen(stage, city.level, city.gravity), WorldReader(city)
+        self.times: list[tuple[float, float]] = []
+        self.counts: list[list[int]] = []
+
+    def run(self, frames: int) -> None:
+        nodes = (self.screen.scene.node, self.screen.hud.node)
+        for node in nodes:
+            node.unstash()
+        for frame in range(frames):
+            self.each_frame()
+            events, start = self.city.advance(FRAME), time.perf_counter()
+            render_state, drawing = self.city._render_state(), self.reader.read()
+            self.screen.present(drawing, self.followed, events, FRAME, render_state=render_state)
+            presented = time.perf_counter()
+            self.stage.picture()
+            self.times.append((presented - start, time.perf_counter() - start))
+            if frame % 10 == 0:
+                on_foot = render_state.people["position"][render_state.people["vehicle"] == 0]
+                self.counts.append(
+                    [count_in_picture(self.stage, at) for at in (drawing.poses["position"], on_foot)]
+                )
+        for node in nodes:
+            node.stash()
+
+    def result(self) -> dict:
+        figures = [*np.mean(self.counts, axis=0), *(1000 * np.median(self.times, axis=0))]
+        names = ("cars_on_screen", "people_on_screen", "python_ms", "drawing_ms")
+        return {"scene": self.city.level.name} | dict(zip(names, np.round(figures, 1).tolist(), strict=True))
+
+
 def compare_city(stage: Stage) -> list[dict]:
-    """The town gets the mean of the counts that the city had on screen."""
-    results = [measure_drawing(stage, "city", *chase())]
-    cars, on_foot = (round(results[0][name]) for name in ("cars_on_screen", "people_on_screen"))
-    return [*results, measure_drawing(stage, "town", *town(cars, False, cars + on_foot))]
-
-
-def measure_drawing(
-    stage: Stage, name: str, city: ft.City, followed: int, each_frame: Callable[[], None]
-) -> dict:
-    screen, reader, times, counts = Screen(stage, city.level, city.gravity), WorldReader(city), [], []
-    for frame in range(3 * RUNS * FRAMES):
-        each_frame()
-        events, start = city.advance(FRAME), time.perf_counter()
-        render_state, drawing = city._render_state(), reader.read()
-        screen.present(drawing, followed, events, FRAME, render_state=render_state)
-        presented = time.perf_counter()
-        stage.picture()
-        times.append((presented - start, time.perf_counter() - start))
-        if frame % 10 == 0:
-            on_foot = render_state.people["position"][render_state.people["vehicle"] == 0]
-            counts.append([count_in_picture(stage, each) for each in (drawing.poses["position"], on_foot)])
-    screen.scene.node.remove_node()
-    screen.hud.node.remove_node()
-    figures = [*np.mean(counts, axis=0), *(1000 * np.median(times, axis=0))]
-    names = ("cars_on_screen", "people_on_screen", "python_ms", "drawing_ms")
-    return {"scene": name} | dict(zip(names, np.round(figures, 1).tolist(), strict=True))
+    """A first run of the chase gives the town its counts. Then the two take turns, under the same load."""
+    first, rounds = DrawnCity(stage, *chase()), 2 * RUNS
+    first.run(rounds * FRAMES)
+    cars, on_foot = np.mean(first.counts, axis=0).round().astype(int).tolist()
+    scenes = [DrawnCity(stage, *chase())]
+    scenes[0].run(0)
+    scenes.append(DrawnCity(stage, *town(cars, False, cars + on_foot)))
+    for scene in scenes[::-1] * rounds:
+        scene.run(FRAMES)
+    return [scene.result() for scene in scenes]
 
 
 def measure(stage: Stage, name: str, world: ft.World, followed: int, each_frame: Callable[[], None]) -> dict:

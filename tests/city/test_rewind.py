@@ -44,11 +44,25 @@ def firefight():
     return city, 240, ft.Died
 
 
+def crime_spree():
+    city = ft.City("city", seed=4, rules={"wanted": True})
+    city.populate(traffic=10, pedestrians=30)
+    player, car = city.spawn_person((60, 30)), city.spawn("taxi", (60, 22))
+    car.stow("health")
+    city.spawn_person((64, 30), "pedestrian")
+    city.add_pickup((60, 30), "money")
+    player.start_mission("Fireworks")
+    player.give("rifle")
+    player.control(aim=-NORTH, fire=True)
+    player.heat = 60
+    return city, 180, ft.CrimeReported
+
+
 def trace(city, ticks):
     return [(city.step(), city.state_hash()) for _ in range(ticks)]
 
 
-@pytest.mark.parametrize("scene", [carjack, chain_of_fires, firefight])
+@pytest.mark.parametrize("scene", [carjack, chain_of_fires, firefight, crime_spree])
 @pytest.mark.parametrize("start", [0, 25])
 def test_it_replays_hash_for_hash_across_a_snapshot_its_bytes_and_a_save(scene, start, tmp_path):
     city, ticks, expected_event = scene()
@@ -59,7 +73,7 @@ def test_it_replays_hash_for_hash_across_a_snapshot_its_bytes_and_a_save(scene, 
     assert of_kind([event for events, _ in first for event in events], expected_event)
     city.restore(snapshot)
     assert trace(city, ticks) == first
-    other = ft.City(TOWN)
+    other = ft.City(city.level)
     other.restore(bytes(snapshot))
     assert trace(other, ticks) == first
     assert trace(ft.World.load(tmp_path / "city.save"), ticks) == first
@@ -90,6 +104,20 @@ def test_a_recording_holds_all_that_is_done_from_outside(scene, tmp_path):
     assert encode([event for frame in frames for event in frame.events]) == encode(events)
     figures = CityRenderState.from_tables(frames[-1].game, "").people
     assert figures["position"].tolist() == [person.position.tolist() for person in city.people]
+
+
+def test_a_recording_verifies_and_draws_heat_missions_dents_and_pickups(tmp_path):
+    city, ticks, _ = crime_spree()
+    with city.recording(tmp_path / "run.rec"):
+        city.step(ticks)
+        city.people[-1].money = 5
+        city.add_pickup((0, 0), "rifle")
+        city.step()
+    recording = ft.Recording(tmp_path / "run.rec")
+    assert recording.verify() == ticks + 1
+    shown = CityRenderState.from_tables(list(recording)[-1].game, "").gameplay
+    assert shown.to_tables() == city._render_state().gameplay.to_tables()
+    assert (shown.statuses["stars"][0], shown.statuses["money"][0], len(shown.dents)) == (3, 20, 1)
 
 
 def test_a_restore_brings_back_a_removed_person_and_invalidates_a_newer_one():
@@ -136,11 +164,16 @@ def test_a_save_keeps_rules_left_out_systems_and_a_programs_own(tmp_path):
         ("people", "kind", 9),
         ("cars", "lane", 5000),
         ("cars", "id", 0),
+        ("people", "stars", 6),
+        ("pickups", "weapon", 20),
+        ("cargo", "item", 4),
+        ("runs", "mission", 6),
+        ("runs", "step", 2),
     ],
 )
 def test_a_save_whose_tables_do_not_fit_is_refused(table, field, value, tmp_path):
     path = tmp_path / "city.save"
-    carjack()[0].save(path)
+    (carjack if table in ("people", "cars") else crime_spree)()[0].save(path)
     save = read_save(path)
     (system,) = save.snapshot.systems
     state = decode(system.state, dict, "")

@@ -15,7 +15,6 @@ from fishtail.city.state.tables import (
     ENTER,
     EXIT,
     NOBODY,
-    PLAYER,
     SIT,
     CarState,
     CityTables,
@@ -27,8 +26,8 @@ from fishtail.compute.records import Table
 from fishtail.compute.vectors import length, vec
 
 ALWAYS, EVENTS = 0, -1  # these need no scan
-NPCS, LIFTS, SEATS, LADDERS, COVER, WEAPONS, DRIVING = (1 << bit for bit in range(7))
-CRASHES, NAILS, CAR_HITS, FALLS, PROJECTILES, FIRE, RECOVERY = (1 << bit for bit in range(7, 14))
+LIFTS, SEATS, LADDERS, COVER, WEAPONS, DRIVING = (1 << bit for bit in range(6))
+CRASHES, NAILS, CAR_HITS, FALLS, PROJECTILES, FIRE, RECOVERY = (1 << bit for bit in range(6, 13))
 
 _ROUNDING_MARGIN = 0.99
 
@@ -71,8 +70,7 @@ def _work_for(person: PersonState) -> int:
     is_dead, is_seated = person.health <= 0.0, person.act == SIT
     has_input = person.manual and (person.forwarding or person.move_x != 0.0 or person.move_y != 0.0)
     return (
-        NPCS * (person.kind != PLAYER)
-        | SEATS * (person.interact_pressed or EXIT <= person.act <= ENTER or (is_seated and is_dead))
+        SEATS * (person.interact_pressed or EXIT <= person.act <= ENTER or (is_seated and is_dead))
         | LADDERS * (person.act == CLIMB)
         | COVER * (person.cover_pressed or person.covered)
         | WEAPONS * (person.fire or person.fire_pressed or person.fuse_tick > 0)

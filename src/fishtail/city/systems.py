@@ -46,8 +46,8 @@ class CitySystem(NamedTuple):
 BEFORE_PHYSICS = (
     CitySystem("population", maintain_population, True, work.ALWAYS, POPULATION_INTERVAL),
     CitySystem("police", direct_police, True, work.ALWAYS, LAW_INTERVAL),
-    CitySystem("crowds", update_pedestrians, True, work.NPCS),
-    CitySystem("traffic", update_traffic, True, work.NPCS),
+    CitySystem("crowds", update_pedestrians, True, work.ALWAYS),
+    CitySystem("traffic", update_traffic, True, work.ALWAYS),
     CitySystem("lifts", update_lifts, False, work.LIFTS),
     CitySystem("seats", update_boarding, True, work.SEATS),
     CitySystem("ladders", update_ladders, False, work.LADDERS),

@@ -19,6 +19,7 @@ from fishtail.city.state.tables import (
     DUMMY,
     NEAREST_PLAYER,
     NOBODY,
+    PEDESTRIAN,
     PLAYER,
     POLICE,
     SIT,
@@ -48,6 +49,8 @@ def steer_pedestrians(tables: CityTables, terrain: Terrain, players: Ints, seed:
         if person.kind == PLAYER or person.manual or person.proxy:
             continue
         is_due = is_update_due(person.id, tick, _DECISION_INTERVAL, dt)
+        if is_due and person.kind == PEDESTRIAN:
+            person.is_distant = _is_far_from(players, person, tables)
         if person.kind >= CHASER:
             if is_due:
                 _track_target(person, tables, terrain, players, tick)
@@ -62,6 +65,16 @@ def steer_pedestrians(tables: CityTables, terrain: Terrain, players: Ints, seed:
             person.course_until = 0
         elif is_due or person.sprint:
             _wander(person, rules, terrain, seed, tick, dt)
+
+
+@kernel
+def _is_far_from(players: Ints, person: PersonState, tables: CityTables) -> bool:
+    is_far = len(players) > 0
+    for row in players:
+        is_far &= (
+            length(vec(tables.people[row].position) - vec(person.position)) > tables.rules[0].sight_range
+        )
+    return is_far
 
 
 @outlined_kernel

@@ -151,6 +151,8 @@ def _find_ground(
     reach = 2.0 * (rules.step_height + _SKIN)
     best = GroundSupport(-math.inf, UP, ZERO, NO_SURFACE)
     for x, y in _FOOT_RAYS:
+        if person.is_distant and not person.manual and best.surface != NO_SURFACE:
+            break
         offset = Vec3(x, y, 0.0) * (_FOOT_RADIUS * rules.person_radius)
         hit, carried = ground_ray(terrain, knee + offset, reach), ZERO
         for slot in range(nearby_count):

@@ -100,6 +100,7 @@ class PersonState(Record):
     course_until: int
     flee_until: int
     halted: bool
+    is_distant: bool  # a pedestrian far from every player, whose footing is found with one ray
     ambient: bool  # despawned when unused and out of sight
     quarry: int  # the id of a pursuer's target, or NEAREST_PLAYER
     quarry_at: Vector

@@ -8,7 +8,7 @@ from fishtail.view.geometry.mesh import MeshBuilder
 from fishtail.view.scenery.baked_lighting import Casters
 
 CELL = 90.0  # m; what is out of sight is skipped a cell at a time
-# What is drawn at any distance, only from near, as near but just off a face, only from afar, and on the ground from near.
+# Solids are drawn at any distance. In a large level, outlines are drawn from afar, and the rest from near.
 SOLIDS, DETAILS, DECALS, OUTLINES, MARKINGS = range(5)
 
 
