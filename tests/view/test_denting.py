@@ -12,9 +12,9 @@ from fishtail.view import WorldView, palette
 from fishtail.view.geometry.nodes import arrays_of
 
 
-def vertices(view, car, name="shut"):
+def vertices(view, car):
     """The points that triangles use, in the frame of the model, and their colours."""
-    root, points, colours = view.node_of(car).find(f"**/{name}"), [], []
+    root, points, colours = view.node_of(car).find("**/shut"), [], []
     for holder in root.find_all_matches("**/+GeomNode"):
         for geom in holder.node().get_geoms():
             own, _, tints, _, triangles = arrays_of(geom)
@@ -50,7 +50,7 @@ def test_a_crash_crumples_the_nose_and_takes_its_bumper_and_a_rewind_brings_them
 
 def test_a_blow_to_one_corner_breaks_that_headlamp_only():
     _, view, car, *_ = crash("sedan", heading=-0.5)
-    points, colours = vertices(view, car, "lamps")
+    points, colours = vertices(view, car)
     lit = points[np.abs(colours - palette.HEADLAMP).max(axis=1) < 0.01]
     assert len(lit)
     assert lit[:, 1].max() < 0

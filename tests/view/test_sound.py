@@ -8,7 +8,7 @@ from fishtail.view.sound.synthesis import LOOPS, RATE, samples
 from fishtail.world.drawing import WorldReader
 
 
-def listen(world, seconds, horn=False):
+def listen(world, seconds):
     """The sound from the first vehicle's seat, and what was heard on each frame."""
     soundscape, reader, mixer = Soundscape(world.level), WorldReader(world), Mixer()
     frames = []
