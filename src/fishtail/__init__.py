@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         SimulationError,
         SpecError,
     )
+    from fishtail.level.built_in.random_circuit import random_circuit
     from fishtail.level.fixtures import (
         Dummy,
         Garage,
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from fishtail.net.server.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
+    from fishtail.race.race import Race, RaceStatus
     from fishtail.spec.chassis import TrailerSpec
     from fishtail.spec.compounds import Shape
     from fishtail.spec.loading import load_vehicle, vehicle_names
@@ -97,6 +99,15 @@ if TYPE_CHECKING:
     from fishtail.world.files.snapshot import Snapshot
     from fishtail.world.handles import Platform, Prop, Trailer, Wheel
     from fishtail.world.joint import Joint
+    from fishtail.world.race_events import (
+        ConeDown,
+        CornerCut,
+        LapCompleted,
+        RaceFinished,
+        RaceStarted,
+        SectorCompleted,
+        WrongWay,
+    )
     from fishtail.world.sensors.motion import Gps, Imu, WheelSpeeds
     from fishtail.world.sensors.ranging import Camera, Grid, Lidar
     from fishtail.world.telemetry_log import Telemetry
@@ -118,6 +129,8 @@ __all__ = [
     "ClassChanged",
     "Client",
     "Collision",
+    "ConeDown",
+    "CornerCut",
     "Crashed",
     "CrimeReported",
     "Decision",
@@ -146,6 +159,7 @@ __all__ = [
     "KnockedDown",
     "Ladder",
     "Landed",
+    "LapCompleted",
     "Level",
     "LevelError",
     "LevelJoint",
@@ -168,12 +182,17 @@ __all__ = [
     "Platform",
     "Pool",
     "Prop",
+    "Race",
+    "RaceFinished",
+    "RaceStarted",
+    "RaceStatus",
     "Recording",
     "Respawned",
     "Resprayed",
     "Route",
     "Rules",
     "SafeZone",
+    "SectorCompleted",
     "Server",
     "Shape",
     "Shot",
@@ -199,6 +218,7 @@ __all__ = [
     "World",
     "Worlds",
     "Wrecked",
+    "WrongWay",
     "ZoneEntered",
     "ZoneLeft",
     "fit",
@@ -210,6 +230,7 @@ __all__ = [
     "load_tyre",
     "load_vehicle",
     "measure",
+    "random_circuit",
     "sweep",
     "vehicle_names",
 ]
@@ -286,6 +307,17 @@ _MODULES = {
     "net.server.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
+    "race.race": ["Race", "RaceStatus"],
+    "level.built_in.random_circuit": ["random_circuit"],
+    "world.race_events": [
+        "ConeDown",
+        "CornerCut",
+        "LapCompleted",
+        "RaceFinished",
+        "RaceStarted",
+        "SectorCompleted",
+        "WrongWay",
+    ],
     "vehicle.tables": ["LEVEL_ID"],
     "world.batch.batch": ["Batch"],
     "world.events": [

@@ -55,8 +55,8 @@ def test_the_citys_traffic_flows_for_minutes_with_no_jump_and_no_damage():
 
 
 def test_the_seed_changes_the_citys_buildings_and_leaves_every_street_and_spawn_clear():
-    levels = [ft.load_level("city", city_seed=seed) for seed in (0, 1)]
-    assert levels[0] is ft.load_level("city")
+    levels = [ft.load_level(f"city-{seed}") for seed in (0, 1)]
+    assert levels[0].parts == ft.load_level("city").parts
     assert levels[0].parts != levels[1].parts
     for level in levels:
         city = ft.City(level)

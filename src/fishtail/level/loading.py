@@ -1,12 +1,16 @@
 """Finding a level by its name or its file."""
 
+import functools
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
-from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS, built_in_level
+from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
+from fishtail.level.built_in.city import city
+from fishtail.level.built_in.random_circuit import random_circuit
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
 from fishtail.level.level_file import read_level_file
@@ -38,7 +42,11 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         return name_or_path, Piece()
     path = as_path(name_or_path)
     if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
-        return built_in_level(name, options), Piece()
+        checked_options(options, (), "a built-in level")
+        return _built_in(name), Piece()
+    if seeded := re.fullmatch(r"(random|city)-(\d{1,18})", name):
+        checked_options(options, (), "a built-in level")
+        return _seeded(seeded[1], int(seeded[2])), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
     if path.suffix.lower() == ".toml":
@@ -49,3 +57,13 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         piece = import_file(path, options)
     with errors_prefixed_with(path):
         return piece.level(path.stem[:200]), piece
+
+
+@functools.lru_cache(maxsize=32)
+def _seeded(kind: str, seed: int) -> Level:
+    return city(seed) if kind == "city" else random_circuit(seed)
+
+
+@functools.cache
+def _built_in(name: str) -> Level:
+    return BUILT_IN_LEVELS[name]()

@@ -24,6 +24,7 @@ SHIFT_UP, SHIFT_DOWN, AUTOMATIC = (".", "page_up"), (",", "page_down"), ("n",)
 MORE_ASSIST, LESS_ASSIST = ("=", "+"), ("-",)
 NEXT_CLASS, PREVIOUS_CLASS, RESET = ("v", "rshoulder"), ("b",), ("r", "back")
 CAMERA, PAUSE, HELP, TUNING = ("c", "rstick"), ("p", "start"), ("h", "f1", "dpad_up"), ("t", "dpad_down")
+RESTART = ("enter",)
 MUTE, SCREENSHOT, QUIT = ("m",), ("f12",), ("escape",)
 INTERACT, COVER, FIRE, POP_UP = ("raw-e", "face_y"), ("raw-q", "face_x"), ("mouse1",), ("mouse3",)
 TRUNK, ABANDON, SAVE = ("f", "dpad_right"), ("j",), ("f5",)
@@ -71,6 +72,7 @@ WALKING_HELP = (
 LOCAL_HELP = (
     ("Back to your car", "R, on foot", "Back"),
     ("Rewind", "Hold Backspace or Z", "Hold left bumper"),
+    ("Restart a race", "Enter", ""),
     ("Tuning overlay, pause, save", "T, P, F5", "Pad down, Start"),
 )
 
@@ -110,7 +112,7 @@ class DrivingInput:
             self.gear = None
         elif step:
             held = car.gear if self.gear is None else self.gear
-            self.gear = min(max(held + step, -1), len(car.spec.gearbox.ratios))
+            self.gear = min(max(held + step, -1), 1 if car.spec.motors else len(car.spec.gearbox.ratios))
 
     def _steer(self, inputs: Input, car: "Vehicle", seconds: float) -> float:
         """At speed a sliver of the lock uses all the grip, so a key winds it on slowly enough to be tapped.

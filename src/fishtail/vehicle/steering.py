@@ -2,7 +2,6 @@
 
 from fishtail.compute.elementary import atan, tan
 from fishtail.compute.kernels import kernel
-from fishtail.compute.simd import where
 from fishtail.compute.vectors import Vec3, clamp
 from fishtail.vehicle.tables import Controls, VehicleParams, VehicleState, WheelParams
 
@@ -52,12 +51,14 @@ def lock_at(tuning: VehicleParams, speed: float) -> float:
 
 
 @kernel
-def steer_for(tuning: VehicleParams, vehicle: VehicleState, curvature: float, speed: float) -> float:
+def steer_for(
+    tuning: VehicleParams, vehicle: VehicleState, curvature: float, speed: float, full_lock: bool = False
+) -> float:
     """The steer control that holds a steady path, as far as the tyres allow."""
     if tuning.turn_assisted and vehicle.assist > 0.0:
         return clamp(curvature / max(assisted_curvature(tuning, vehicle.assist, speed, 1.0), 1e-6), -1.0, 1.0)
     angle = atan(curvature * tuning.steer_base) + tuning.understeer * curvature * speed * speed
-    return clamp(angle / max(lock_at(tuning, speed), 1e-3), -1.0, 1.0)
+    return clamp(angle / max(tuning.steer_lock if full_lock else lock_at(tuning, speed), 1e-3), -1.0, 1.0)
 
 
 @kernel
@@ -78,7 +79,5 @@ def _street_lock(tuning: VehicleParams, speed: float) -> float:
 
 @kernel
 def pointing_of(mount: WheelParams, curvature: float) -> Vec3:
-    """Ackermann steering: every wheel's axis points at the centre of the turn. Not of unit length."""
-    return Vec3(
-        1.0 - where(mount.front, curvature * mount.position[1], 0.0), curvature * mount.steer_arm, 0.0
-    )
+    """With Ackermann steering, every wheel's axis points at the centre of the turn. Not of unit length."""
+    return Vec3(1.0 - curvature * mount.ackermann_arm, curvature * mount.steer_arm, 0.0)

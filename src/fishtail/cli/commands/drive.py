@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from fishtail.pilot.directing.director import DirectorSummary
     from fishtail.pilot.directing.providers import Provider
     from fishtail.play.game import Game
+    from fishtail.play.race_display import RaceOptions
     from fishtail.view.options import ViewOptions
     from fishtail.view.stage import Size, Stage
     from fishtail.world.world import World
 
 _DEMONSTRATION_SECONDS = 14.0
-_LAPS = 3
 
 
 @with_level_options
@@ -39,6 +39,9 @@ def drive(
     level: Annotated[str | None, typer.Option(help=f"{LEVEL_HELP} The city, or a resumed save's.")] = None,
     rivals: Annotated[int | None, typer.Option(help="Race this many pilots along the level's route.")] = None,
     laps: Annotated[int | None, typer.Option(help="The race's laps: 3.")] = None,
+    difficulty: Annotated[
+        str | None, typer.Option(help="The rivals' pace: easy, medium (the default) or hard.")
+    ] = None,
     assist: Annotated[
         float, typer.Option(help="A sim car's arcade layer, from 0, the bare car, to 1.")
     ] = 1.0,
@@ -72,6 +75,7 @@ def drive(
     view_options.require_view()
     from fishtail.common import checks
     from fishtail.play import loop
+    from fishtail.play.race_display import RaceOptions, paces_for
     from fishtail.spec.loading import load_vehicle
     from fishtail.view.stage import NoDisplayError, Stage
 
@@ -82,6 +86,11 @@ def drive(
         )
     if laps is not None and rivals is None:
         raise InputError("--laps goes with --rivals; for a time trial, give --rivals 0")
+    if difficulty is not None and not rivals:
+        raise InputError("--difficulty is that of the rivals, so it goes with --rivals 1 or more")
+    race = None if rivals is None else RaceOptions(rivals, laps, (difficulty or "medium").lower())
+    if race:
+        paces_for(race.difficulty)
     if director is not None and rivals is not None:
         raise InputError("--director drives the route alone, so it cannot go with --rivals")
     provider = director_options.chosen_provider(director, director_url, director_model)
@@ -103,7 +112,7 @@ def drive(
     def prepared_level(with_city: bool = True) -> "Level":
         from fishtail.cli.options import resume_options
         from fishtail.level.loading import load_level
-        from fishtail.pilot.pilot import route_of
+        from fishtail.level.routes import route_of
 
         if save and os.path.lexists(save):
             given = (level, level_options, None if hz == 60 else hz, crowd, peaceful)
@@ -115,7 +124,6 @@ def drive(
         loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
         return loaded
 
-    race = None if rivals is None else (rivals, _LAPS if laps is None else laps)
     options = _DriveOptions(
         vehicle, assist, race, provider, crowd, peaceful, hz, seconds, record, sides, view, mute
     )
@@ -140,7 +148,7 @@ def drive(
 class _DriveOptions(NamedTuple):
     vehicle: str
     assist: float
-    race: tuple[int, int] | None
+    race: "RaceOptions | None"
     provider: "Provider | None"
     crowd: crowd_options.CrowdOptions
     peaceful: bool

@@ -177,9 +177,16 @@ class ClientScene:
     def _show_bodies(self, times: Floats, ticks: int) -> None:
         body_store, replicas = self._replica.body_store, self._replicas
         bodies, wheels, vehicles = body_store.bodies.rows, body_store.wheels.rows, body_store.vehicles.rows
-        rows = self._blended(
-            replicas.bodies.at(self._slots, times), _BODY, BODY.column(BodyState, "orientation")
-        )
+        samples = replicas.bodies.at(self._slots, times)
+        rows = self._blended(samples, _BODY, BODY.column(BodyState, "orientation"))
+        # A vehicle that is extrapolated goes on turning: it gains (w x v) t^2 / 2.
+        has_wheels = body_store.body_params.rows["wheel_count"] > 0
+        late = np.minimum(samples.overshoot / self._hz, _MAX_EXTRAPOLATION) * has_wheels
+        if late.any():
+            turning = np.cross(
+                rows[:, BODY.column(BodyState, "angular_velocity")] * (0, 0, 1), rows[:, _BODY.velocity]
+            )
+            rows[:, _BODY.position] += turning * (late**2 / 2)[:, None]
         BODY.scatter(rows, BodyState, bodies)
         body_store.mark_written()
         write_vehicle_fields(self._replica, self._ids, rows)
