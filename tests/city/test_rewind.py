@@ -186,6 +186,19 @@ def test_a_save_whose_tables_do_not_fit_is_refused(table, field, value, tmp_path
         ft.City.load(path)
 
 
+def test_a_programs_system_may_share_a_name_with_a_built_in_one(tmp_path):
+    class Missions:
+        name, state = "missions", 3
+
+    city = flat_city()
+    city.add_system(Missions())
+    city.save(tmp_path / "city.save")
+    loaded = ft.City.load(tmp_path / "city.save", systems=[Missions()])
+    assert loaded.systems["missions"].state == 3
+    loaded.remove_system("missions")
+    assert list(loaded.systems) == list(flat_city().systems)
+
+
 def test_a_client_leaves_damage_and_seats_to_the_server():
     city = flat_city(ft.Box((11, 0), (2, 40, 5)))
     car, person = city.spawn("sedan", speed=20), city.spawn_person(at=(7, 3))

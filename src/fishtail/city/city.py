@@ -248,18 +248,19 @@ class City(World):
         """The active systems by name: the program's own, and then the city's built-in ones."""
         left_out = self._store.config.left_out
         added = {name: system for name, system in super().systems.items() if system is not self._persistence}
-        return added | {name: system for name, system in CITY_SYSTEMS.items() if name not in left_out}
+        return added | {name: each for name, each in CITY_SYSTEMS.items() if name not in (*left_out, *added)}
 
     def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
         """Add a system as `World.add_system` does, or restore a built-in one that was removed.
 
-        Raises `InputError` if the name is in use, or belongs to a built-in system.
+        It may share a built-in system's name: both run, and the name then means the program's. Raises
+        `InputError` if the name is in use by another of the program's.
         """
         store = self._store
         if isinstance(system, CitySystem) and system.name in store.config.left_out:
             store.change_config(left_out=tuple(each for each in store.config.left_out if each != system.name))
             return system
-        if (selected := name or systems.name_of(system)) in (CityPersistence.name, *CITY_SYSTEMS):
+        if (selected := name or systems.name_of(system)) == CityPersistence.name:
             raise InputError(
                 f"a city has a system of its own named {selected!r}; give this one another name="
             )
@@ -272,7 +273,7 @@ class City(World):
         `InputError` for an unknown name.
         """
         store = self._store
-        if name in self.systems and name in CITY_SYSTEMS:
+        if isinstance(self.systems.get(name), CitySystem):
             store.change_config(left_out=tuple(sorted((*store.config.left_out, name))))
         else:
             super().remove_system(name)

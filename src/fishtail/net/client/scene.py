@@ -174,19 +174,21 @@ class ClientScene:
             rows[:, rotation] = blend_turns(before[:, rotation], after[:, rotation], fraction)
         return rows
 
+    def _bend(self, at: SamplePair) -> Floats:
+        """From the chord to the arc of a body that turns steadily: (v0 - v1) T f (1 - f) / 2, across it."""
+        before, after = at.before[:, _BODY.velocity], at.after[:, _BODY.velocity]
+        speeds, later_speeds = (np.sqrt(np.einsum("ij,ij->i", each, each)) + 1e-9 for each in (before, after))
+        turn = before / speeds[:, None] - after / later_speeds[:, None]
+        speed = np.minimum(speeds, later_speeds) * (np.einsum("ij,ij->i", before, after) > 0.0)
+        bend: Floats = turn * (speed * at.span / self._hz * at.fraction * (1.0 - at.fraction) / 2)[:, None]
+        return bend
+
     def _show_bodies(self, times: Floats, ticks: int) -> None:
         body_store, replicas = self._replica.body_store, self._replicas
         bodies, wheels, vehicles = body_store.bodies.rows, body_store.wheels.rows, body_store.vehicles.rows
         samples = replicas.bodies.at(self._slots, times)
         rows = self._blended(samples, _BODY, BODY.column(BodyState, "orientation"))
-        # A vehicle that is extrapolated goes on turning: it gains (w x v) t^2 / 2.
-        has_wheels = body_store.body_params.rows["wheel_count"] > 0
-        late = np.minimum(samples.overshoot / self._hz, _MAX_EXTRAPOLATION) * has_wheels
-        if late.any():
-            turning = np.cross(
-                rows[:, BODY.column(BodyState, "angular_velocity")] * (0, 0, 1), rows[:, _BODY.velocity]
-            )
-            rows[:, _BODY.position] += turning * (late**2 / 2)[:, None]
+        rows[:, _BODY.position] += self._bend(samples)
         BODY.scatter(rows, BodyState, bodies)
         body_store.mark_written()
         write_vehicle_fields(self._replica, self._ids, rows)
