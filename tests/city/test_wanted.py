@@ -172,13 +172,13 @@ def test_the_police_hold_their_fire_for_a_bystander_in_the_way():
 
 @pytest.mark.parametrize("heat", [59, 99])
 def test_three_stars_bring_the_pursuit_tune_and_a_strip_across_the_road_ahead(heat):
-    city = long_street(damage=False)
+    city = long_street(damage=False, ram_stars=6, police_per_star=0.3)
     car = city.spawn("sedan", (0, -2.3), speed=20)
     car.drive(0.4)
     seated(city, car).heat = heat
-    events = run(city, 1.5)
+    events = run(city, 7.25)
     strips = city._render_state().strips
-    assert [each.vehicle.pursuit for each in police_of(city)] == [heat > 60]
+    assert {each.vehicle.pursuit for each in police_of(city)} == {heat > 60}
     if heat > 60:
         assert strips["start"][0, 0] > car.position[0] + 20
         assert (strips["start"][0, 1], strips["heading"][0], strips["length"][0]) == pytest.approx(

@@ -426,7 +426,7 @@ class World:
     def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
         """Run `system.before(world)` and `system.after(world, events)` round each tick, in order."""
         attached = systems.attach(system, name, server_only)
-        if attached.name in self.systems:
+        if any(each.name == attached.name for each in self._systems):
             raise InputError(
                 f"there is already a system named {attached.name!r}; give this one another name="
             )

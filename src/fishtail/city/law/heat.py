@@ -14,6 +14,8 @@ def heat_for(context: CityContext, stars: int) -> float:
 
 def set_heat(context: CityContext, player: PersonState, heat: float) -> None:
     player.heat = min(max(heat, 0.0), context.rules.max_heat)
+    if player.stars < context.rules.pursuit_stars:  # The first strip takes a while to arrange.
+        player.strip_tick = context.after(context.rules.strip_interval / 2)
     player.stars = sum(player.heat >= heat_for(context, stars) for stars in range(1, MAX_STARS + 1))
     if not player.heat:
         player.violent_until, player.arrest_progress = 0, 0.0

@@ -10,7 +10,7 @@ from fishtail.city.queries import LEVEL, cast, nearest_free_ground, ray_between
 from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.tables import CHASER, DRIVER, NOBODY, RACE, WAIT, PersonState
 from fishtail.city.weapon_definitions import weapon_index
-from fishtail.compute.vectors import UP, Vec3, put, vec
+from fishtail.compute.vectors import UP, Vec3, length, put, vec
 from fishtail.level.mission_steps import MissionStep
 from fishtail.spec.loading import load_vehicle
 from fishtail.world.query_kernels import NOTHING
@@ -41,8 +41,11 @@ def cast_step(context: CityContext, player: PersonState, step: MissionStep) -> i
             _hire(
                 context, add_person(context, CHASER, feet, heading, group), player_id, weapon
             ).quarry = NOBODY
+    way = Vec3(*step.at or here) - here  # Chasers wait along the way to the goal.
     for _ in range(step.chasers):
-        if place := approach_point(context, here, UP * 0.0):
+        if place := approach_point(
+            context, here, way * min(context.rules.pursuit_speed / max(length(way), 1.0), 0.2)
+        ):
             _hire(context, add_driver(context, place, CHASER, "", group, True), player_id, weapon)
     return vehicle
 

@@ -9,11 +9,13 @@ from fishtail.city.queries import nearest_free_ground, overlaps_level
 from fishtail.city.spatial.geometry import heading_of, heading_vector
 from fishtail.city.state.tables import EXIT, NOBODY, SIT, STAND, PersonState
 from fishtail.compute.vectors import UP, Vec3, put, vec
-from fishtail.vehicle.tables import AUTOMATIC_GEAR
+from fishtail.vehicle.tables import AUTOMATIC_GEAR, Controls
 from fishtail.world.city_events import GotOut
 from fishtail.world.commands import SetFlag
 
 _SEATED_CENTRE_HEIGHT = 0.4  # m above the seat
+_IDLE = Controls.table(1)
+_IDLE["gear"] = AUTOMATIC_GEAR
 
 
 def seat_reservations(context: CityContext, car: VehicleRows) -> dict[int, PersonState]:
@@ -81,8 +83,9 @@ def eject(context: CityContext, person: PersonState, car: VehicleRows) -> None:
 
 
 def park(context: CityContext, car: VehicleRows) -> None:
-    idle = (0.0,) * 7 + (AUTOMATIC_GEAR, 0.0, 0.0)
-    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = idle
+    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = (
+        _IDLE[0]
+    )
     context.submit(SetFlag(car.index, "parked", True))
 
 
