@@ -172,10 +172,12 @@ def test_the_police_hold_their_fire_for_a_bystander_in_the_way():
 
 @pytest.mark.parametrize("heat", [59, 99])
 def test_three_stars_bring_the_pursuit_tune_and_a_strip_across_the_road_ahead(heat):
-    city = long_street(damage=False, ram_stars=6, police_per_star=0.3)
+    city = long_street(police_per_star=0)
+    seated(city, city.spawn("police-car", (-250, -2.3)), kind="police")
     car = city.spawn("sedan", (0, -2.3), speed=20)
     car.drive(0.4)
-    seated(city, car).heat = heat
+    player = seated(city, car)
+    player.heat = heat
     events = run(city, 7.25)
     strips = city._render_state().strips
     assert {each.vehicle.pursuit for each in police_of(city)} == {heat > 60}
@@ -186,7 +188,7 @@ def test_three_stars_bring_the_pursuit_tune_and_a_strip_across_the_road_ahead(he
         )
     events += run(city, 3)
     assert len(of_kind(events, ft.TyreBurst, id=car.id)) == 4 * (heat > 60)
-    city.people[0].heat = 0
+    player.heat = 0
     events = run(city, 12)
     assert not len(city._render_state().strips)
     assert not of_kind(events, ft.TyreBurst)

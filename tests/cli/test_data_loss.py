@@ -205,7 +205,7 @@ def test_the_same_flags_or_none_resume_a_server(fishtail, project, flags):
 def test_a_level_file_that_has_changed_is_refused_and_a_later_release_s_town_is_not(
     fishtail, tmp_path, project, monkeypatch
 ):
-    assert fishtail(f"{SERVE} --level lv.toml")[0] == fishtail(f"{SERVE}2 --traffic 0")[0] == 0
+    assert fishtail(f"{SERVE} --level lv.toml")[0] == fishtail(f"{SERVE}2 --level town")[0] == 0
     (tmp_path / "lv.toml").write_text('gravity = 3\n[[imports]]\nfile = "ring.csv"\n')
     monkeypatch.setattr("fishtail.cli.options.resume_options.build_id", lambda: "later")
     assert "another version of the level" in fishtail(f"{SERVE} --level lv.toml")[2]

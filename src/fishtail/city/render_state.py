@@ -121,8 +121,8 @@ class CityRenderState:
             raise FileError(f"{source}: a frame's tables are not valid")
         arrays: Any = [np.frombuffer(tables.get(name, b""), dtype).copy() for name, dtype in _TABLES.items()]
         params: RenderParams = decode(tables.get("facts", b""), RenderParams, source)
-        arrays += [params, gameplay_from_tables(tables, len(params.weapons), source)]
-        state = cls(*arrays)
+        fields: Any = [*arrays, params, gameplay_from_tables(tables, len(params.weapons), source)]
+        state = cls(*fields)
         held = np.concatenate([state.people["weapon"], state.projectiles["weapon"]])
         if ((held < 0) | (held >= len(state.params.weapons))).any():
             raise FileError(f"{source}: a frame names a weapon that it does not have")

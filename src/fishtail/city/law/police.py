@@ -43,9 +43,12 @@ def _dispatch(context: CityContext, player_id: int) -> None:
     player.dispatch_tick = context.after(rules.dispatch_interval)
     officers = people["on_duty"] & (people["health"] > 0.0) & (people["group"] == player.group)
     distances = np.linalg.norm(people["position"][officers] - player.last_seen, axis=1)
-    # One on foot has dropped out of a chase much sooner than one in a car.
-    reach = rules.sight_range * np.where(people["act"][officers] == SIT, STRAY_RANGE, 1.0)
-    if np.count_nonzero(distances < reach) >= math.ceil(rules.police_per_star * player.stars):
+    is_driving, wanted = people["act"][officers] == SIT, math.ceil(rules.police_per_star * player.stars)
+    is_near = distances < rules.sight_range * np.where(is_driving, STRAY_RANGE, 1.0)
+    # Officers on foot are no answer to a suspect who drives on, up to as many again.
+    on_foot = np.count_nonzero(is_near & ~is_driving)
+    is_outrun = player.act == SIT and math.hypot(*player.velocity) > rules.walk_speed
+    if np.count_nonzero(is_near) - min(on_foot, wanted) * is_outrun >= wanted:
         return
     velocity = vec(player.velocity) * is_tracked(context, player)
     if place := approach_point(context, vec(player.last_seen), velocity):
