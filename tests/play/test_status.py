@@ -1,6 +1,7 @@
 """What the game tells a player of stars, money, missions and shots, and its saves."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from fishtail.cli.options.resume_options import resumed_game
 from fishtail.play.devices import Input
 from fishtail.play.game import Game
 from fishtail.play.replay import Replay
+from fishtail.play.rewind_history import History
 from fishtail.view.geometry.nodes import arrays_of
 
 JOB = ft.Mission((15, 0), "Job", [ft.MissionStep("go-to", (15, 400), text="Go north", time=90)], 1200)
@@ -71,6 +73,21 @@ def test_the_horn_is_heard_in_a_replay(stage, tmp_path):
     replay = Replay(stage, ft.Recording(tmp_path / "run.rec"))
     for frames in (live, [replay.watch(FRAME) for _ in range(25)]):
         assert ["horn" in frames[frame].loops for frame in (2, 10, 22)] == [False, True, False]
+
+
+def test_a_large_city_rewinds_in_bounded_memory():
+    city = ft.City("city")
+    city.populate(160, 500)
+    history = History(city)
+    tracemalloc.start()
+    for _ in range(60):
+        city.step()
+        history.record()
+    used = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert used < 25 * 2**20  # for one second of the ten
+    history.rewind(0.25)
+    assert city.time == pytest.approx(0.5, abs=0.1)
 
 
 def test_f5_saves_a_game_that_resumes_with_its_player_car_money_and_mission(stage, tmp_path, monkeypatch):
