@@ -8,6 +8,9 @@ from city_helpers import flat_city, of_kind
 from loopback import BAD
 
 import fishtail as ft
+from fishtail.city.state.store import RECORDS
+from fishtail.net.client.replicas import Replicas
+from fishtail.net.protocol.messages import Update
 
 
 def test_a_client_is_shown_its_heat_money_and_goal_and_the_pickups_and_dents_near_it(lan):
@@ -101,3 +104,22 @@ def test_a_shot_at_a_runner_hits_what_the_shooter_saw_if_that_is_recent_enough(r
     assert len(of_kind(lan.server_events, ft.Shot)) == 1
     assert (runner.health < 100) == hits
     assert runner.position[0] == 15
+
+
+@pytest.mark.parametrize(
+    ("table", "field", "value"),
+    [
+        ("pickups", "item", 9),
+        ("cargo", "weapon", 24),
+        ("dents", "depth", math.nan),
+        ("runs", "mission", 0),
+        ("people", "id", 1),
+    ],
+)
+def test_a_client_refuses_rows_that_are_out_of_range(table, field, value):
+    city, rows = flat_city(), RECORDS[table].table(1)
+    rows[field] = value
+    with pytest.raises(ft.NetError, match="not valid"):
+        Replicas(city.level, city.hz, city._store).receive_update(
+            Update(1, rows=[(table, 1, rows.tobytes())])
+        )
