@@ -78,6 +78,7 @@ def test_the_horn_is_heard_in_a_replay(stage, tmp_path):
 def test_a_large_city_rewinds_in_bounded_memory():
     city = ft.City("city")
     city.populate(160, 500)
+    city.step(30)
     history = History(city)
     tracemalloc.start()
     for _ in range(60):
@@ -87,7 +88,7 @@ def test_a_large_city_rewinds_in_bounded_memory():
     tracemalloc.stop()
     assert used < 25 * 2**20  # for one second of the ten
     history.rewind(0.25)
-    assert city.time == pytest.approx(0.5, abs=0.1)
+    assert city.time == pytest.approx(1.0, abs=0.1)
 
 
 def test_f5_saves_a_game_that_resumes_with_its_player_car_money_and_mission(stage, tmp_path, monkeypatch):

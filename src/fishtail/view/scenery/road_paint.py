@@ -101,7 +101,7 @@ ROAD_PAINT: dict[str, Callable[[MeshBuilder], None]] = {"town": _town, "drift-pa
 
 
 def paint_streets(batches: SceneryBatches, level: Level) -> None:
-    """Lines along the city's streets, crossings at their ends, and patches."""
+    """Lines along a large level's streets, crossings at their ends, and patches."""
     rng, tarmac, half = random.Random(2), p.SURFACES["tarmac"], city_plan.STREET_HALF
     for street in (each for each in level.fixtures if isinstance(each, Street)):
         x, y, _ = np.subtract(street.to, street.at).tolist()

@@ -57,6 +57,10 @@ class Scenery:
         self._plane.set_pos(x - x % (2 * _TILE), y - y % (2 * _TILE), 0)
 
 
+def _is_large(level: Level) -> bool:
+    return len(level.parts) > _LARGE_FROM and any(isinstance(each, Street) for each in level.fixtures)
+
+
 def _colours(level: Level) -> list[palette.Colour]:
     return [palette.surface_colour(surface.name, surface.loose) for surface in level.surfaces]
 
@@ -69,7 +73,7 @@ def _plane(level: Level) -> NodePath:
     red, green, blue, _ = palette.lit(np.array([colour]), np.array([(0, 0, 1)]))[0]
     sheet, tiles = MeshBuilder(), MeshBuilder()
     sheet.face(rectangle(about(0, _HORIZON), about(0, _HORIZON), height), (red, green, blue, 1))
-    if level.name not in (*ROAD_PAINT, "city"):
+    if not (level.name in ROAD_PAINT or _is_large(level)):
         for i in range(-_TILES, _TILES):
             for j in range(-_TILES + i % 2, _TILES, 2):
                 contrast = 1 + 0.09 * max(1 - np.hypot(i, j) / _TILES, 0)
@@ -93,14 +97,12 @@ def _painted(node: NodePath, order: int) -> NodePath:
 @functools.lru_cache(maxsize=4)
 def _fixed_scenery(level: Level) -> NodePath:
     root, colours = p3d.NodePath("level"), _colours(level)
-    batches = SceneryBatches(
-        len(level.parts) > _LARGE_FROM and any(isinstance(each, Street) for each in level.fixtures)
-    )
+    batches = SceneryBatches(_is_large(level))
     height = level.plane.height if level.plane else None
     floor = -np.inf if height is None else height
     if height == 0 and level.name in ROAD_PAINT:
         ROAD_PAINT[level.name](batches.ground)
-    elif height == 0 and level.name == "city":
+    elif height == 0 and batches.is_large:
         paint_streets(batches, level)
     for part in level.parts:
         if isinstance(part, Solid):
