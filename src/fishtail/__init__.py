@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fishtail.bench import fit, measure, sweep
+    from fishtail.bench import fit, fit_log, measure, sweep
     from fishtail.city.city import City
     from fishtail.city.missions.goal import Goal
     from fishtail.city.person import Person
@@ -222,6 +222,7 @@ __all__ = [
     "ZoneEntered",
     "ZoneLeft",
     "fit",
+    "fit_log",
     "level_names",
     "linearise",
     "load_level",
@@ -280,7 +281,7 @@ _MODULES = {
         "TyreBurst",
         "Wrecked",
     ],
-    "bench": ["fit", "measure", "sweep"],
+    "bench": ["fit", "fit_log", "measure", "sweep"],
     "common.errors": [
         "FishtailError",
         "FileError",

@@ -12,7 +12,8 @@ from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Bytes
 from fishtail.level.level import Level
-from fishtail.level.routes import Route, restored_route, route_or_name, stored_route
+from fishtail.level.route_choice import restored_route, route_or_name, stored_route
+from fishtail.level.routes import Route
 from fishtail.pilot.controller import drive_pilots
 from fishtail.pilot.plan_table import Assignment, PlanTable
 from fishtail.pilot.tables import NEVER, PilotState

@@ -10,7 +10,8 @@ import numpy as np
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief
 from fishtail.compute.kernels import bound_on_first_call
-from fishtail.level.routes import Route, restored_route, route_or_name, stored_route
+from fishtail.level.route_choice import restored_route, route_or_name, stored_route
+from fishtail.level.routes import Route
 from fishtail.race.cones import CONE_PENALTY, NOBODY, new_prop_records, prop_homes
 from fishtail.race.course import course_of
 from fishtail.race.laps import (

@@ -14,8 +14,6 @@ from fishtail.world.city_events import GotOut
 from fishtail.world.commands import SetFlag
 
 _SEATED_CENTRE_HEIGHT = 0.4  # m above the seat
-_IDLE = Controls.table(1)
-_IDLE["gear"] = AUTOMATIC_GEAR
 
 
 def seat_reservations(context: CityContext, car: VehicleRows) -> dict[int, PersonState]:
@@ -83,9 +81,9 @@ def eject(context: CityContext, person: PersonState, car: VehicleRows) -> None:
 
 
 def park(context: CityContext, car: VehicleRows) -> None:
-    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = (
-        _IDLE[0]
-    )
+    idle = Controls.table(1)[0]
+    idle["gear"] = AUTOMATIC_GEAR
+    context.body_store.controls.rows[car.index] = context.body_store.accepted_controls.rows[car.index] = idle
     context.submit(SetFlag(car.index, "parked", True))
 
 

@@ -112,7 +112,7 @@ def drive(
     def prepared_level(with_city: bool = True) -> "Level":
         from fishtail.cli.options import resume_options
         from fishtail.level.loading import load_level
-        from fishtail.level.routes import route_of
+        from fishtail.level.route_choice import route_of
 
         if save and os.path.lexists(save):
             given = (level, level_options, None if hz == 60 else hz, crowd, peaceful)

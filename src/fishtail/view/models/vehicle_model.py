@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from panda3d import core as p3d
 
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view import palette
 from fishtail.view.geometry import nodes
@@ -16,7 +17,7 @@ from fishtail.view.geometry.mesh import MeshBuilder, Point, area_vector, placed,
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models import bikes, cars, open_frames, racers, trailers, trucks
 from fishtail.view.models.denting import remove_named_bumpers
-from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel, view_scale
+from fishtail.view.models.parts import Leaf, ModelParts, Paint, Panel
 from fishtail.view.models.people import occupant
 from fishtail.view.models.wheels import plain_wheels, wheel
 
@@ -89,7 +90,7 @@ def _filled(parts: ModelParts, spec: VehicleSpec | TrailerSpec, paint: Paint, oc
     _builder_for(spec)(parts, spec, paint)
     if spec.deck:
         trailers.build_deck(parts, spec, paint)
-    for seat in range(min(occupants, len(spec.seats)) if view_scale(spec) == 1 else 0):
+    for seat in range(min(occupants, len(spec.seats)) if scale_of(spec) == 1 else 0):
         (parts.detail if spec.doors else parts.body).add(occupant(spec, seat, parts.headroom))
     return parts
 
@@ -102,7 +103,7 @@ def _distant(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> N
         for polygon, colour in zip(panel.body.polygons, panel.body.colours, strict=True):
             area = area_vector(polygon)
             if colour != palette.INTERIOR and math.hypot(*area) > max(
-                _MIN_AREA * view_scale(spec) ** 2, -1.2 * area[2]
+                _MIN_AREA * scale_of(spec) ** 2, -1.2 * area[2]
             ):
                 mesh.face(polygon, colour)
         for polygon in panel.glass.polygons:
@@ -118,7 +119,7 @@ def built_wheels(spec: ChassisSpec, paint: Paint) -> list[NodePath]:
 def _builder_for(spec: VehicleSpec) -> Callable[[ModelParts, VehicleSpec, Paint], None]:
     if spec.single_track:
         return bikes.build_bike
-    if view_scale(spec) < 1:
+    if scale_of(spec) < 1:
         return racers.build_model_car
     if not spec.doors and len(spec.seats) == 1 and spec.downforce_area > 0:
         return racers.build_single_seater
