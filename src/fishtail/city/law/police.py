@@ -46,7 +46,7 @@ def _dispatch(context: CityContext, player_id: int) -> None:
     is_driving, wanted = people["act"][officers] == SIT, math.ceil(rules.police_per_star * player.stars)
     is_near = distances < rules.sight_range * np.where(is_driving, STRAY_RANGE, 1.0)
     # Officers on foot are no answer to a suspect who drives on, up to as many again.
-    on_foot = np.count_nonzero(is_near & ~is_driving)
+    on_foot = int(np.count_nonzero(is_near & ~is_driving))
     is_outrun = player.act == SIT and math.hypot(*player.velocity) > rules.walk_speed
     if np.count_nonzero(is_near) - min(on_foot, wanted) * is_outrun >= wanted:
         return
