@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fishtail.bench import fit, fit_log, measure, sweep
     from fishtail.city.city import City
+    from fishtail.city.missions.goal import Goal
     from fishtail.city.person import Person
     from fishtail.city.rules import Rules
     from fishtail.city.seats.interaction import Interaction
@@ -25,11 +26,24 @@ if TYPE_CHECKING:
         SpecError,
     )
     from fishtail.level.built_in.random_circuit import random_circuit
-    from fishtail.level.fixtures import Dummy, Ladder, Lift, NailStrip, Pool, SafeZone, Spawner, Street
+    from fishtail.level.fixtures import (
+        Dummy,
+        Garage,
+        Ladder,
+        Lift,
+        Mission,
+        NailStrip,
+        Pickup,
+        Pool,
+        SafeZone,
+        Spawner,
+        Street,
+    )
     from fishtail.level.importers.mesh_shapes import load_shapes
     from fishtail.level.joints import LevelJoint
     from fishtail.level.level import Level, Marker
     from fishtail.level.loading import level_names, load_level
+    from fishtail.level.mission_steps import MissionStep
     from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
     from fishtail.level.props import LevelProp
     from fishtail.level.routes import Route
@@ -49,17 +63,25 @@ if TYPE_CHECKING:
     from fishtail.vehicle.tables import LEVEL_ID
     from fishtail.world.batch.batch import Batch
     from fishtail.world.city_events import (
+        Arrested,
         Carjacked,
         CaughtFire,
         Crashed,
+        CrimeReported,
         Died,
         Exploded,
+        Garaged,
         GotIn,
         GotOut,
         Hurt,
         KnockedDown,
+        MissionAdvanced,
+        MissionEnded,
+        PickedUp,
         Respawned,
+        Resprayed,
         Shot,
+        Stowed,
         TyreBurst,
         Wrecked,
     )
@@ -96,6 +118,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LEVEL_ID",
+    "Arrested",
     "Batch",
     "Box",
     "Camera",
@@ -109,6 +132,7 @@ __all__ = [
     "ConeDown",
     "CornerCut",
     "Crashed",
+    "CrimeReported",
     "Decision",
     "Died",
     "Director",
@@ -117,6 +141,9 @@ __all__ = [
     "Exploded",
     "FileError",
     "FishtailError",
+    "Garage",
+    "Garaged",
+    "Goal",
     "GotIn",
     "GotOut",
     "Gps",
@@ -141,9 +168,15 @@ __all__ = [
     "Lift",
     "Marker",
     "Mesh",
+    "Mission",
+    "MissionAdvanced",
+    "MissionEnded",
+    "MissionStep",
     "NailStrip",
     "NetError",
     "Person",
+    "PickedUp",
+    "Pickup",
     "Pilot",
     "Plane",
     "Platform",
@@ -155,6 +188,7 @@ __all__ = [
     "RaceStatus",
     "Recording",
     "Respawned",
+    "Resprayed",
     "Route",
     "Rules",
     "SafeZone",
@@ -166,6 +200,7 @@ __all__ = [
     "Snapshot",
     "Spawner",
     "SpecError",
+    "Stowed",
     "Street",
     "Surface",
     "Telemetry",
@@ -203,13 +238,35 @@ __all__ = [
 
 _MODULES = {
     "city.city": ["City"],
+    "city.missions.goal": ["Goal"],
+    "level.mission_steps": ["MissionStep"],
     "city.person": ["Person"],
     "city.rules": ["Rules"],
     "city.vehicle": ["CityVehicle"],
     "city.weapon_definitions": ["Weapon"],
     "city.seats.interaction": ["Interaction"],
-    "level.fixtures": ["Dummy", "Ladder", "Lift", "NailStrip", "Pool", "SafeZone", "Spawner", "Street"],
+    "level.fixtures": [
+        "Dummy",
+        "Ladder",
+        "Lift",
+        "NailStrip",
+        "Pool",
+        "SafeZone",
+        "Spawner",
+        "Street",
+        "Garage",
+        "Mission",
+        "Pickup",
+    ],
     "world.city_events": [
+        "Arrested",
+        "CrimeReported",
+        "Garaged",
+        "MissionAdvanced",
+        "MissionEnded",
+        "PickedUp",
+        "Resprayed",
+        "Stowed",
         "Carjacked",
         "CaughtFire",
         "Crashed",

@@ -8,13 +8,13 @@ from fishtail.view.sound.synthesis import LOOPS, RATE, samples
 from fishtail.world.drawing import WorldReader
 
 
-def listen(world, seconds, horn=False):
+def listen(world, seconds):
     """The sound from the first vehicle's seat, and what was heard on each frame."""
     soundscape, reader, mixer = Soundscape(world.level), WorldReader(world), Mixer()
     frames = []
     for _ in range(round(seconds * 30)):
         events = world.advance(1 / 30)
-        frames.append(soundscape.listen(reader.read(), 0, events, 1 / 30, horn))
+        frames.append(soundscape.listen(reader.read(), 0, events, 1 / 30))
     return np.hstack([mixer.mix(audio, RATE // 30) for audio in frames]), frames
 
 

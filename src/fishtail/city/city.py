@@ -9,7 +9,10 @@ from fishtail.city.context import CityContext
 from fishtail.city.crowds.population import populate
 from fishtail.city.damage.blasts import blast
 from fishtail.city.damage.nail_strips import MAX_STRIPS, add_level_strips, add_strip
+from fishtail.city.economy.items import Item, item_named
+from fishtail.city.economy.pickups import MAX_PICKUPS, add_pickup
 from fishtail.city.hit_points import repair
+from fishtail.city.missions.progress import check_missions
 from fishtail.city.people.lifecycle import MAX_PEOPLE, add_person, free_spawn_point, remove_person
 from fishtail.city.people.lifts import add_lifts
 from fishtail.city.persistence import CityPersistence
@@ -27,6 +30,7 @@ from fishtail.city.weapon_definitions import Weapon, WeaponsLike, load_weapons, 
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.compute.vectors import Vec3
+from fishtail.level.fixtures import Pickup
 from fishtail.level.loading import LevelLike
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.world import commands, systems
@@ -139,8 +143,9 @@ class City(World):
     ) -> None:
         """Add traffic cars, pedestrians, and pursuers in their own cars. The city keeps their numbers up.
 
-        Each call adds to the earlier ones. The first also spawns the level's dummies and its spawners'
-        vehicles. `armed=True` gives the pursuers pistols, and a weapon's name gives them that weapon.
+        Each call adds to the earlier ones. The first also spawns the level's dummies, pickups and spawners'
+        vehicles, and opens its missions.
+        `armed=True` gives the pursuers pistols, and a weapon's name gives them that weapon.
 
         Raises `InputError`, and adds nothing, if the crowd does not fit or if traffic has no streets.
         """
@@ -150,7 +155,24 @@ class City(World):
         weapon = weapon_index(
             self._context.weapons, armed if isinstance(armed, str) else "pistol" if armed else "fists"
         )
+        check_missions(self._context)
         populate(self._context, counts[0], counts[1], counts[2], counts[3], weapon)
+
+    # Pickups
+
+    def add_pickup(self, at: Coordinates, item: str, amount: int | None = None, *, group: int = 0) -> None:
+        """Leave an item on the ground until a player takes it. The arguments are as for `Pickup`."""
+        point, made = Vec3(*checks.vector("at", at)), item_named(self._context, item, amount)
+        if len(self._store.pickups.rows) >= MAX_PICKUPS:
+            raise InputError(f"a city holds at most {MAX_PICKUPS:,} pickups")
+        add_pickup(self._context, point, made, checked_group(group))
+
+    @property
+    def pickups(self) -> list[Pickup]:
+        """What lies on the ground now, as copies."""
+        rows, weapons = self._store.pickups.rows, self._context.weapons
+        lying = rows[["position", "item", "weapon", "amount"]][rows["ready_tick"] <= self.tick].tolist()
+        return [Pickup(at, Item(*item).name_in(weapons), item[2]) for at, *item in lying]
 
     # Hazards
 
@@ -226,18 +248,19 @@ class City(World):
         """The active systems by name: the program's own, and then the city's built-in ones."""
         left_out = self._store.config.left_out
         added = {name: system for name, system in super().systems.items() if system is not self._persistence}
-        return added | {name: system for name, system in CITY_SYSTEMS.items() if name not in left_out}
+        return added | {name: each for name, each in CITY_SYSTEMS.items() if name not in (*left_out, *added)}
 
     def add_system(self, system: S, name: str | None = None, *, server_only: bool = False) -> S:
         """Add a system as `World.add_system` does, or restore a built-in one that was removed.
 
-        Raises `InputError` if the name is in use, or belongs to a built-in system.
+        It may share a built-in system's name: both run, and the name then means the program's. Raises
+        `InputError` if the name is in use by another of the program's.
         """
         store = self._store
         if isinstance(system, CitySystem) and system.name in store.config.left_out:
             store.change_config(left_out=tuple(each for each in store.config.left_out if each != system.name))
             return system
-        if (selected := name or systems.name_of(system)) in (CityPersistence.name, *CITY_SYSTEMS):
+        if (selected := name or systems.name_of(system)) == CityPersistence.name:
             raise InputError(
                 f"a city has a system of its own named {selected!r}; give this one another name="
             )
@@ -250,7 +273,7 @@ class City(World):
         `InputError` for an unknown name.
         """
         store = self._store
-        if name in self.systems and name in CITY_SYSTEMS:
+        if isinstance(self.systems.get(name), CitySystem):
             store.change_config(left_out=tuple(sorted((*store.config.left_out, name))))
         else:
             super().remove_system(name)
@@ -299,6 +322,7 @@ class City(World):
             context.cars["id"][index], context.cars["health"][index] = next_id, context.rules.vehicle_health
         elif isinstance(command, commands.Remove) and car:
             context.cars[car.index : car.index + 1].view("u1")[:] = 0
+            context.store.forget_vehicle(car.id)
         elif isinstance(command, commands.Place | commands.SetSpec | commands.ImportState) and car:
             self._reseat(car.id)
         elif isinstance(command, commands.AskFor):

@@ -9,6 +9,7 @@ from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
+from fishtail.level.built_in.city import city
 from fishtail.level.built_in.random_circuit import random_circuit
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
@@ -43,9 +44,9 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
     if (name := plain_key(str(name_or_path)).replace("_", "-")) in BUILT_IN_LEVELS:
         checked_options(options, (), "a built-in level")
         return _built_in(name), Piece()
-    if seeded := re.fullmatch(r"random-(\d{1,18})", name):
+    if seeded := re.fullmatch(r"(random|city)-(\d{1,18})", name):
         checked_options(options, (), "a built-in level")
-        return _seeded(int(seeded[1])), Piece()
+        return _seeded(seeded[1], int(seeded[2])), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
     if path.suffix.lower() == ".toml":
@@ -58,7 +59,9 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         return piece.level(path.stem[:200]), piece
 
 
-_seeded = functools.lru_cache(maxsize=32)(random_circuit)
+@functools.lru_cache(maxsize=32)
+def _seeded(kind: str, seed: int) -> Level:
+    return city(seed) if kind == "city" else random_circuit(seed)
 
 
 @functools.cache

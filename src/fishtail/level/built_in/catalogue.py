@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from fishtail.level.built_in.circuit import circuit
+from fishtail.level.built_in.city import city
 from fishtail.level.built_in.drift_pad import drift_pad
 from fishtail.level.built_in.oval import oval
 from fishtail.level.built_in.stunt_park import stunt_park
@@ -14,6 +15,7 @@ from fishtail.level.parts import Plane
 BUILT_IN_LEVELS: dict[str, Callable[[], Level]] = {
     "flat": lambda: Level([Plane()], name="flat"),
     "town": town,
+    "city": city,
     "trail": trail,
     "circuit": circuit,
     "oval": oval,
