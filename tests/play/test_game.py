@@ -266,9 +266,10 @@ def test_the_ghost_drives_the_best_lap_again(stage):
     while race.status(game.car).lap < 3:
         assert race.status(game.car).lap > 1 or not ghost.node.get_num_children()
         game.watch(0.2)
-    pilot.pace = 0.8
-    for _ in range(40):
-        game.watch(0.2)
-    ahead = race.route.locate(tuple(ghost.node.get_pos())).distance
-    assert not ghost.node.is_hidden()
-    assert race.status(game.car).progress % race.route.length == pytest.approx(0.8 * ahead, rel=0.06)
+    # A pilot's flying laps are all alike, so the two run together until it stops.
+    for intent, gaps in (("cruise", (0, 1)), ("stop", (20, 200))):
+        pilot.set_intent(intent)
+        for _ in range(30):
+            game.watch(0.2)
+        assert not ghost.node.is_hidden()
+        assert gaps[0] <= math.dist(ghost.node.get_pos(), game.car.render_pose[0]) < gaps[1]
