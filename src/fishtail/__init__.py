@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from fishtail.net.server.server import Server
     from fishtail.pilot.directing.director import Director
     from fishtail.pilot.pilot import Pilot
+    from fishtail.preparing.prepare import prepare
     from fishtail.race.race import Race, RaceStatus
     from fishtail.spec.chassis import TrailerSpec
     from fishtail.spec.compounds import Shape
@@ -231,6 +232,7 @@ __all__ = [
     "load_tyre",
     "load_vehicle",
     "measure",
+    "prepare",
     "random_circuit",
     "sweep",
     "vehicle_names",
@@ -308,6 +310,7 @@ _MODULES = {
     "net.server.server": ["Server"],
     "pilot.directing.director": ["Director"],
     "pilot.pilot": ["Pilot"],
+    "preparing.prepare": ["prepare"],
     "race.race": ["Race", "RaceStatus"],
     "level.built_in.random_circuit": ["random_circuit"],
     "world.race_events": [

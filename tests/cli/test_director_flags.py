@@ -93,6 +93,9 @@ def test_a_replay_shows_each_intent_and_its_expiry(tmp_path, monkeypatch):
         (f"run {TRAIL} --pilot --director scripted --video out.txt", "must end in"),
         (f"run {TRAIL} --pilot --director scripted --video nowhere/out.mp4", "cannot write"),
         ("drive --level circuit --director scripted --rivals 2", "--rivals"),
+        ("run --level circuit --racing", "goes with --pilot"),
+        ("drive --level circuit --difficulty hard", "goes with --rivals"),
+        ("drive --level circuit --rivals 2 --difficulty brutal", "unknown difficulty"),
     ],
 )
 def test_flags_that_do_not_go_together(fishtail, tmp_path, command, words):

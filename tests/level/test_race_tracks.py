@@ -137,7 +137,9 @@ def test_the_route_runs_between_the_cones_from_the_big_orange_ones(load, seed):
         assert prop.colour == "orange" or route.locate(prop.at[:2]).offset * sides[prop.colour] > 1
 
 
-@pytest.mark.parametrize("header", ["tag,x,y\n", "Cone Type,X,Y\n", "Our track\n\ncolor,x [m],y [m]\n", ""])
+@pytest.mark.parametrize(
+    "header", ["tag,x,y\n", "Cone Type,X,Y\n,m,m\n", "Our track\n\ncolor,x [m],y [m]\n", ""]
+)
 def test_the_cones_order_and_header_do_not_count(load, header):
     rows, _ = cone_rows(1)
     expected = load(as_csv(rows)).routes[0].points

@@ -157,3 +157,14 @@ def test_righting_rewinds_and_is_in_a_recording(tmp_path):
     world.restore(snapshot)
     assert hashes(world, 400) == expected
     assert ft.Recording(tmp_path / "roof.rec").verify() == 400
+
+
+@pytest.mark.parametrize("speed", [20, 40])
+def test_full_lock_switches_the_steering_limit_off(speed):
+    radii = []
+    for full_lock in (False, True):
+        world, car = start("gt", speed)
+        car.drive(steer=0.1, throttle=0.1, full_lock=full_lock)
+        run(world, 0.3)
+        radii.append(car.speed / car.yaw_rate)
+    assert 0 < radii[1] < 0.5 * radii[0]

@@ -123,14 +123,14 @@ def test_every_reading_is_that_of_the_world():
             assert not getattr(many, name).flags.writeable
 
 
-def race(pace=0.9):
+def race(pace=0.9, racing=False):
     scene = ft.World("circuit")
     cars = [
         scene.spawn(name, s.at, s.heading)
         for name, s in zip(("gt", "sports", "van"), scene.level.spawns, strict=False)
     ]
     for car in cars[1:]:
-        scene.add_system(ft.Pilot(car, pace=pace, overtake=True))
+        scene.add_system(ft.Pilot(car, pace=pace, overtake=True, racing=racing))
     return scene
 
 
@@ -148,6 +148,13 @@ def test_pilots_come_along_and_follow_a_reset():
     copied.step(60)
     scene.step(60)
     assert copied.state_hash() == scene.state_hash()
+
+
+def test_racing_pilots_come_along_and_right_their_cars():
+    scene = race(racing=True)
+    scene.vehicles[2].place((20, 0, 2), orientation=(1, 0, 0, 0))
+    drive_alike(ft.Worlds(scene, 2), {1: scene}, 0, ticks=90)
+    assert abs(scene.vehicles[2].roll) < 0.3
 
 
 def test_a_pilot_plans_anew_for_a_changed_spec_and_in_a_pickled_copy():

@@ -8,6 +8,7 @@ import typer
 
 from fishtail.cli.commands import (
     bench,
+    compiling,
     drive,
     fit,
     gallery,
@@ -39,6 +40,7 @@ app.command()(replay.replay)
 app.command()(gallery.gallery)
 app.command()(serve.serve)
 app.command()(join.join)
+app.command("compile")(compiling.compile_parts)
 app.add_typer(retro.retro_app, name="retro")
 
 

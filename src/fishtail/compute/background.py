@@ -11,7 +11,7 @@ from fishtail.compute.kernels import is_cached
 from fishtail.compute.threads import usable_cores
 
 
-def compile_in_background(module: str, entry: Callable[..., Any]) -> Callable[[], object]:
+def compile_in_background(module: str, entry: Callable[..., Any], *arguments: str) -> Callable[[], object]:
     """Run `module`, which compiles `entry`, unless that is cached. Return a function that waits for it.
 
     If it fails, this process compiles what is missing, and so shows the error.
@@ -21,7 +21,7 @@ def compile_in_background(module: str, entry: Callable[..., Any]) -> Callable[[]
     nowhere = subprocess.DEVNULL
     # With this process's own path, it finds the same copy of the package.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command = [sys.executable, "-P", "-m", module]
+    command = [sys.executable, "-P", "-m", module, *arguments]
     helper = subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
     atexit.register(_stop, helper)
     return helper.wait

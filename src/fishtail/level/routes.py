@@ -56,7 +56,7 @@ class Route:
             raise LevelError(f"a route needs at least {2 + self.closed} different points")
         self.points, self.left, self.right = line[moves], widths[0][moves], widths[1][moves]
         self.banking = checked_banking(banking, len(line))[moves]
-        self._line = self._looped(self.points)
+        self._line = np.array(self._looped(self.points), order="C")
         self._steps = np.diff(self._line, axis=0)
         lengths = np.linalg.norm(self._steps, axis=1)
         self._distances = np.concatenate([[0.0], np.cumsum(lengths)])
@@ -129,7 +129,7 @@ class Route:
         places = checks.finite_array("points", points)
         if places.shape[-1:] not in ((2,), (3,)):
             raise LevelError(f"points must have 2 or 3 coordinates each, got the shape {places.shape}")
-        flat = places.reshape(-1, places.shape[-1])
+        flat = np.array(places.reshape(-1, places.shape[-1]), order="C")  # Each layout would compile anew.
         found = np.empty((2, len(flat)))
         locate_on_line(self._line, self._distances, self._longest_step, flat, found)
         return Location(*found.reshape(2, *places.shape[:-1]))

@@ -46,7 +46,6 @@ _GENTLE_BRAKING = 0.25  # of gravity, for planned stops
 
 _PREVIEW_TIME = 0.06  # s, for the time that a car takes to turn in
 _FRONT_PREVIEW = 0.04  # s, for the tyres to take up their force
-_SIM_LAG = 0.007  # s for each m/s, while real tyres take up their slip angle
 _YAW_FEEDBACK = 1.5
 _LEAST_BANK = 0.02
 _DODGE_RATE = 3.0  # m/s
@@ -108,7 +107,7 @@ def _drive(
     is_fast = car.speed > _FEEDBACK_SPEED * pace * (0.5 if pilot_params.racing else 1.0)
     # The turn assist sets the yaw rate itself, with little of the tyres' lag.
     bare = tuning.sim * (1.0 - tuning.turn_assisted * vehicle.assist * (0.9 if pilot_params.racing else 0.5))
-    lag = _SIM_LAG * abs(car.speed) * bare
+    lag = pilot_params.lag * abs(car.speed) * bare
     error = _error_of(
         pilot_params, pilot, stations, tuning, params, car, lag, has_full_lock and is_fast, options.dt
     )

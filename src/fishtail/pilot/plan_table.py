@@ -55,6 +55,7 @@ class PlanTable:
                 row["vehicle"], row["goal"] = entry.index, assignment.goal
                 row["count"] = len(plan.stations) // (3 if row["racing"] else 1)
                 row["spacing"], row["inset"], row["rough"] = plan.spacing, plan.inset, plan.rough
+                row["lag"] = plan.lag
                 row["closed"], row["overtakes"] = assignment.route.closed, assignment.overtake
         return params.tobytes()
 

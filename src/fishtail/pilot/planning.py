@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.compute.records import Floats, Rows
-from fishtail.level.level import Level
+from fishtail.level.level import STANDARD_GRAVITY, Level
 from fishtail.level.routes import Route
 from fishtail.pilot.corridor import Corridor
 from fishtail.pilot.line_geometry import smoothed, steps_of
@@ -18,6 +18,7 @@ from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.parameters import blueprint_of
 from fishtail.vehicle.pedals import PURSUIT_TOP_SPEED
+from fishtail.vehicle.sim.tyre_parameters import tyre_at_rest
 from fishtail.vehicle.steering import lock_at
 from fishtail.vehicle.tables import VehicleParams
 
@@ -35,6 +36,7 @@ _LANE_CORNERING = 0.35  # of gravity: a lane is driven for comfort
 _LANE_BRAKING = 0.4
 _CREST_SHARE = 0.5  # of gravity that a crest may take
 _LOCK_SHARE = 0.85
+_LONGEST_LAG, _USUAL_STIFFNESS = 0.007, 20.0  # s for each m/s, and 1/rad
 _LEAST_BEND = 1000.0  # m of radius, beyond which a bend is too slight to have an inside
 
 
@@ -42,6 +44,7 @@ class Plan(NamedTuple):
     stations: Rows
     spacing: float
     inset: float
+    lag: float
     rough: bool
 
 
@@ -59,7 +62,7 @@ def plan_for(
     )
     if racing is not None:
         stations, is_rough = racing_lines(survey, racing)
-        return Plan(stations, survey.spacing, inset, is_rough)
+        return Plan(stations, survey.spacing, inset, _lag_of(spec), is_rough)
     if corridor or not route.lane:
         margin = max(axle.track for axle in spec.axles) / 2 + _EDGE_MARGIN * math.sqrt(survey.scale)
         _set_offsets(stations, route, corridor, margin, (front**2 + towed**2) / 4, survey.scale)
@@ -67,7 +70,15 @@ def plan_for(
     if corridor:
         stations["speed"][corridor.must_stop] = 0.0
     stations["speed"] = _speed_profile(stations, route, spec, profile, gravity)
-    return Plan(stations, survey.spacing, inset, profile.is_rough)
+    return Plan(stations, survey.spacing, inset, _lag_of(spec), profile.is_rough)
+
+
+def _lag_of(spec: VehicleSpec) -> float:
+    """Real tyres must take up a slip angle before the path bends, and stiff ones need less of it."""
+    if spec.model != "sim":
+        return 0.0
+    stiffness = tyre_at_rest(spec, spec.rear_tyre, spec.mass * STANDARD_GRAVITY / spec.wheel_count)[1]
+    return _LONGEST_LAG * min(_USUAL_STIFFNESS / stiffness, 1.0) ** 2
 
 
 def _set_offsets(

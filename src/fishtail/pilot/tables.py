@@ -48,6 +48,7 @@ class PilotParams(Record):
     spacing: float
     goal: float  # the progress at which it stops
     inset: float  # times curvature: how far inside the line the rear axle runs, to centre all the wheels
+    lag: float  # s for each m/s, by which its path follows its steering
     pace: float
     scale: float  # of its vehicle
     closed: bool

@@ -13,12 +13,13 @@ from fishtail.level.parts import Plane
 from fishtail.play import bindings
 from fishtail.play.devices import Input
 from fishtail.play.file_watcher import FileWatcher
-from fishtail.play.loop import load_behind_splash, warm_up_sim
+from fishtail.play.loop import load_behind_splash
 from fishtail.play.player_window import PlayerWindow
 from fishtail.play.race_display import RaceDisplay, RaceOptions
 from fishtail.play.rewind_history import History
 from fishtail.play.saved_game import GameSaver, saved_player, start_player
 from fishtail.play.session import LocalSession
+from fishtail.preparing.prepare import prepare
 from fishtail.spec.loading import catalogue_name, load_vehicle
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.view.hud.tuning import TuningOverlay
@@ -166,7 +167,7 @@ class Game(PlayerWindow):
     def _prepare_for(self, spec: VehicleSpec) -> None:
         """The first `sim` car may have to be compiled, and the window must go on answering meanwhile."""
         if spec.model == "sim" and not self._is_sim_ready:
-            load_behind_splash(self.screen.stage, warm_up_sim, shown_after=_SPLASH_DELAY)
+            load_behind_splash(self.screen.stage, lambda: prepare("sim"), shown_after=_SPLASH_DELAY)
             self._is_sim_ready = True
 
     def _reload(self, path: Path) -> None:

@@ -15,7 +15,6 @@ from fishtail.view.hud.widgets import FAINT, Label
 from fishtail.view.stage import Size, Stage
 
 if TYPE_CHECKING:
-    from fishtail.level.level import Level
     from fishtail.view.sound.soundscape import AudioFrame
 
 T = TypeVar("T")
@@ -116,43 +115,3 @@ def render_video(
             samples = mixer.mix(watch(1 / FPS), RATE // FPS)
             add(stage.picture(), samples)
             progress()
-
-
-def prepare(level: "Level", *, with_pilots: bool, with_sim: bool = False, with_city: bool = False) -> None:
-    from fishtail.city.precompile import warm_up_city
-    from fishtail.pilot.pilot import Pilot
-    from fishtail.race.race import Race
-    from fishtail.world.world import World
-
-    if with_city:
-        warm_up_city()
-    warm_up()
-    if with_sim:
-        warm_up_sim()
-    if with_pilots:
-        warm_up_world = World(level)
-        car = warm_up_world.spawn()
-        warm_up_world.add_system(Pilot(car, racing=True))
-        warm_up_world.add_system(Race([car]))
-        warm_up_world.step()
-
-
-def warm_up_sim() -> None:
-    from fishtail.world.world import World
-
-    world = World()
-    world.spawn("gt")
-    world.step()
-
-
-def warm_up() -> None:
-    """Run every kernel that a game meets, so that none is compiled or loaded in the middle of a corner."""
-    from fishtail.world.world import World
-
-    world = World("drift-pad")
-    world.spawn("semi", (0, 0), speed=10)
-    world.spawn("compact", (6, 0)).reset()
-    world.spawn("compact", (5.5, 0))
-    world.step(12)
-    world.raycast((0, 0, 1), (0, 0, -1))
-    world.sweep((0, 0, 1), (0, 0, -1), radius=0.1)

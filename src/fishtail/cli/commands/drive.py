@@ -113,6 +113,7 @@ def drive(
         from fishtail.cli.options import resume_options
         from fishtail.level.loading import load_level
         from fishtail.level.route_choice import route_of
+        from fishtail.preparing.prepare import prepare
 
         if save and os.path.lexists(save):
             given = (level, level_options, None if hz == 60 else hz, crowd, peaceful)
@@ -121,7 +122,7 @@ def drive(
         check_writable(video, record, save)
         if with_pilots:
             route_of(loaded)  # so that a first start does not compile only to refuse
-        loop.prepare(loaded, with_pilots=with_pilots, with_sim=spec.model == "sim", with_city=with_city)
+        prepare("world", *["pilot"] * with_pilots, *["sim"] * (spec.model == "sim"), *["city"] * with_city)
         return loaded
 
     options = _DriveOptions(

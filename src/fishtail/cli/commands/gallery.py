@@ -22,6 +22,7 @@ def gallery(
     """Look at the vehicles, with their doors and their seats."""
     view_options.require_view()
     from fishtail.play import loop
+    from fishtail.preparing.prepare import prepare
     from fishtail.spec.loading import load_vehicle, vehicle_names
 
     specs = [load_vehicle(name) for name in (vehicle_names() if vehicle is None else [vehicle])]
@@ -29,7 +30,7 @@ def gallery(
         with view_options.window(
             view_options.parsed_size(view_options.DEFAULT_SIZE), "write a picture with --out sheet.png"
         ) as stage:
-            loop.load_behind_splash(stage, loop.warm_up)
+            loop.load_behind_splash(stage, lambda: prepare("world"))
             from fishtail.play.gallery import Gallery
 
             loop.run_window(stage, Gallery(stage, specs), sound=False)

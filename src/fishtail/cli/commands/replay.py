@@ -70,9 +70,10 @@ def replay(
 def _play(
     recording: "Recording", size: tuple[int, int], view: "ViewOptions", seconds: float, mute: bool
 ) -> None:
-    from fishtail.play.loop import load_behind_splash, run_window, warm_up
+    from fishtail.play.loop import load_behind_splash, run_window
     from fishtail.play.replay import Replay
+    from fishtail.preparing.prepare import prepare
 
     with view_options.window(size, "write a video with --video out.mp4") as stage:
-        load_behind_splash(stage, warm_up)
+        load_behind_splash(stage, lambda: prepare("world"))
         run_window(stage, Replay(stage, recording, view), sound=not mute, seconds=seconds)

@@ -1,5 +1,6 @@
 """A racing pilot's plan: the racing line, and a line in each half of the road for running side by side."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,10 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
     )
     width = max(spec.width, spec.trailer.width if spec.trailer else 0.0)
     size = min(survey.scale, width / 1.8)
-    margin, sweep = width / 2 + _EDGE_GAPS[model] * size, sum(each**2 for each in wheelbases(spec)) / 4
+    margin, sweep = (
+        width / 2 + _EDGE_GAPS[model] * math.sqrt(size),
+        sum(each**2 for each in wheelbases(spec)) / 4,
+    )
     road = survey.stations.copy()
     if corridor := survey.corridor:
         road["left"] = np.minimum(road["left"], corridor.high + margin)

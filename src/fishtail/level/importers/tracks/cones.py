@@ -11,9 +11,9 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief
-from fishtail.common.sheets import Sheet
+from fishtail.common.sheets import Column, Sheet
 from fishtail.common.toml_files import plain_key
-from fishtail.level.importers.tracks.columns import factor_of, role_of, warn_of_unread
+from fishtail.level.importers.tracks.columns import factor_of, is_unit, role_of, warn_of_unread
 from fishtail.level.importers.tracks.cone_lane import EITHER, LEFT, RIGHT, lane_between
 from fishtail.level.level import Marker
 from fishtail.level.options import Options
@@ -141,8 +141,11 @@ def _cones_and_car(sheet: Sheet, scale: float) -> tuple[Any, list[_Kind], Marker
     x, y = ([role_of(name) for name in names].index(role) for role in "xy")
     turn = next((i for i, name in enumerate(names) if re.sub("_(deg|rad)$", "", name) in _HEADINGS), None)
     cones: dict[complex, _Kind] = {}
-    car, heights = None, set()
+    car, heights, columns = None, set(), sheet.columns
     for line, cells in sheet.rows():
+        if not cones and cells[x] and is_unit(cells[x]) and is_unit(cells[y]):
+            columns = [Column(name, cell or unit) for cell, (name, unit) in zip(cells, columns, strict=True)]
+            continue
         word = _kind_in(sheet, cells)
         if word in _NOT_CONES:
             continue
@@ -151,7 +154,7 @@ def _cones_and_car(sheet: Sheet, scale: float) -> tuple[Any, list[_Kind], Marker
                 line, f"{brief(word)} is no kind of cone; those are blue, yellow, orange and big_orange"
             )
         at = [
-            sheet.number(cells[i], line, sheet.columns[i]) * factor_of(sheet.columns[i], "x") * scale
+            sheet.number(cells[i], line, sheet.columns[i]) * factor_of(columns[i], "x") * scale
             for i in (x, y)
         ]
         place = complex(*checks.numbers("a cone's place", at, (2,)))
@@ -162,7 +165,7 @@ def _cones_and_car(sheet: Sheet, scale: float) -> tuple[Any, list[_Kind], Marker
         }
         if word in _START:
             heading = 0.0 if turn is None else sheet.number(cells[turn] or "0", line, sheet.columns[turn])
-            in_degrees = turn is not None and "deg" in "".join(sheet.columns[turn])
+            in_degrees = turn is not None and "deg" in "".join(columns[turn])
             car = Marker(
                 tuple(at), cmath.phase(cmath.rect(1, math.radians(heading) if in_degrees else heading))
             )

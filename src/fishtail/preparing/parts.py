@@ -1,0 +1,116 @@
+"""The parts that compile, each with a scene that runs all of its kernels."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from fishtail.city.precompile import warm_up_city
+from fishtail.level.fixtures import Pool
+from fishtail.level.level import Level
+from fishtail.level.parts import Plane
+from fishtail.level.routes import Route
+from fishtail.pilot.pilot import Pilot
+from fishtail.race.race import Race
+from fishtail.world.world import World
+
+
+def _world() -> None:
+    world = World("drift-pad")
+    semi = world.spawn("semi", (0, 0), speed=10)
+    world.spawn("compact", (6, 0)).reset()
+    world.spawn("compact", (5.5, 0))
+    world.add_zone("zone", (0, 0), (5, 5))
+    world.step(12)
+    world.raycast((0, 0, 1), (0, 0, -1))
+    world.sweep((0, 0, 1), (0, 0, -1), radius=0.1)
+    world.overlap((0, 0, 1), 1)
+    semi.unhitch()
+    world.spawn("suv", (0, 40)).hitch(world.spawn_trailer("caravan", (20, 40)))
+    Route([(0, 0), (1, 0)]).locate((0, 0))
+    world.step()
+
+    lake = World(Level([Plane()], fixtures=[Pool((0, 0), (20, 20, 2))]))
+    lake.spawn()
+    lake.add_prop((5, 5))
+    lake.step()
+
+
+def _sim() -> None:
+    world = World()
+    world.spawn("gt")
+    world.step()
+
+
+def _pilot() -> None:
+    world = World("circuit")
+    cars = [world.spawn(), world.spawn()]
+    world.add_system(Race(cars, grid=True))
+    for car, racing in zip(cars, (False, True), strict=True):
+        world.add_system(Pilot(car, racing=racing))
+    world.step()
+
+
+def _sensors() -> None:
+    from fishtail.world.sensors.motion import Imu
+    from fishtail.world.sensors.ranging import Camera, Grid, Lidar
+
+    car = World("drift-pad").spawn()
+    Lidar().scan(car)
+    Camera(4, 4).render(car)
+    Grid(4).render(car)
+    Imu().read(car)
+
+
+def _worlds() -> None:
+    from fishtail.world.worlds.worlds import Worlds
+
+    scene = World()
+    scene.spawn()
+    worlds = Worlds(scene, 64)
+    worlds.step()
+    worlds.place(None, 0, (1, 0))
+    worlds.reset(None)
+
+
+def _batch() -> None:
+    from fishtail.world.batch.batch import Batch
+
+    batch = Batch(["compact", "gt"] * 256, level="town", threads=2)
+    batch.step(60)
+    batch.reset(0)
+
+
+def _bench() -> None:
+    from fishtail.bench import measure
+
+    measure("compact", ["accel_0_100_s"])
+
+
+def _envs() -> None:
+    import gymnasium
+
+    importlib.import_module("fishtail.envs")
+    for options in ({"action": "speed"}, {"cars": 2}):
+        rows: Any = gymnasium.make_vec("fishtail/Race-v1", 2, **options)
+        rows.reset(seed=0)
+        rows.step(rows.action_space.sample())
+
+
+class CompiledPart(NamedTuple):
+    run: Callable[[], None]
+    module: str  # and the name there of its largest kernel
+    kernel: str
+    needs: tuple[str, ...] = ()
+
+
+PARTS = {
+    "world": CompiledPart(_world, "engine.tick", "run_ticks"),
+    "sim": CompiledPart(_sim, "vehicle.sim.car", "drive_sim_vehicle", ("world",)),
+    "pilot": CompiledPart(_pilot, "pilot.controller", "drive_pilots", ("world",)),
+    "sensors": CompiledPart(_sensors, "world.sensors.ray_fan", "cast_fans", ("world",)),
+    "worlds": CompiledPart(_worlds, "world.worlds.stepping", "step_worlds", ("world",)),
+    "envs": CompiledPart(_envs, "envs.evaluation", "evaluate_batch", ("world", "worlds", "batch")),
+    "city": CompiledPart(warm_up_city, "city.people.movement", "move_people", ("world",)),
+    "bench": CompiledPart(_bench, "bench.manoeuvres.drivers", "drive_runs", ("batch",)),
+    "batch": CompiledPart(_batch, "world.batch.stepping", "step_rows"),
+}
