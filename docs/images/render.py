@@ -141,7 +141,7 @@ def main() -> None:
         write_picture(FOLDER / "tuning.jpg", resized(tuning(stage), SIZE))
     sensors(FOLDER / "sensors.png")
     classes = sheet([ft.load_vehicle(name) for name in ft.vehicle_names()], lambda: None)
-    write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 720)))
+    write_picture(FOLDER / "gallery.jpg", resized(classes, (1440, 900)))
     vary = {
         "mass": range(900, 1501, 200),
         "front_tyre.cornering_stiffness": (12, 14, 16),
