@@ -4,8 +4,8 @@ Each scene is five seconds from a fresh start. Run it on a quiet machine. Jolt n
 """
 
 import argparse
-import statistics
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from engines import Fishtail, installed_peers
@@ -13,11 +13,11 @@ from scenes import (
     BARRIER_RADIUS,
     PILE_SPACING,
     Scene,
+    compare_from_start,
     crate_wall,
     interleaved,
     pile_up,
     scraping,
-    seconds_per_call,
 )
 
 import fishtail as ft
@@ -51,22 +51,9 @@ SCENES: dict[str, tuple[Scene, Callable[[Scene, np.ndarray], str]]] = {
 
 
 def compare(name: str, rounds: int) -> None:
-    (scene, outcome), peers = SCENES[name], installed_peers()
-    Fishtail(scene).tick()
-    samples, outcomes = {kind: [] for kind in ("Fishtail", *peers)}, {}
-    for _ in range(rounds):
-        for kind, make in {"Fishtail": Fishtail, **peers}.items():
-            engine = make(scene)
-            samples[kind].append(seconds_per_call(engine.tick, TICKS))
-            outcomes[kind] = outcome(scene, engine.places())
-    times = {kind: statistics.median(each) for kind, each in samples.items()}
-    fastest = min(times[kind] for kind in peers)
-    print(f"\n{name}: {len(scene.starts)} cars, {len(scene.crates)} crates")
-    for kind, seconds in times.items():
-        print(
-            f"  {kind:9} {seconds * 1e6:7.0f} us a tick  {fastest / seconds:5.2f} x the fastest peer  "
-            f"{outcomes[kind]}"
-        )
+    scene, outcome = SCENES[name]
+    title, own = f"{name}: {len(scene.starts)} cars, {len(scene.crates)} crates", {"Fishtail": Fishtail}
+    compare_from_start(title, scene, own, installed_peers(), partial(outcome, scene), TICKS, rounds)
 
 
 def races(rounds: int) -> None:

@@ -4,13 +4,12 @@ Each scene is five seconds from a fresh start, and the engines take turns. Run i
 """
 
 import argparse
-import statistics
 
 import numpy as np
 from engines import installed_peers
 from joint_engines import PEERS, FishtailJoints, FishtailPeople
 from joint_scenes import COUNT, RISE, STEPS, TRUCK_STARTS
-from scenes import seconds_per_call
+from scenes import compare_from_start
 
 TICKS = 300
 
@@ -38,23 +37,7 @@ def compare(scene: str, rounds: int) -> None:
         if scene == "ragdolls"
         else {"Fishtail": FishtailJoints}
     )
-    engines = own | peers
-    for make in own.values():
-        make(scene).tick()
-    samples, outcomes = {kind: [] for kind in engines}, {}
-    for _ in range(rounds):
-        for kind, make in engines.items():
-            engine = make(scene)
-            samples[kind].append(seconds_per_call(engine.tick, TICKS))
-            outcomes[kind] = OUTCOMES[scene](engine.places())
-    times = {kind: statistics.median(each) for kind, each in samples.items()}
-    fastest = min(times[kind] for kind in peers)
-    print(f"\n{COUNT} {scene}")
-    for kind, seconds in times.items():
-        print(
-            f"  {kind:9} {seconds * 1e6:7.0f} us a tick  {fastest / seconds:5.2f} x the fastest peer  "
-            f"{outcomes[kind]}"
-        )
+    compare_from_start(f"{COUNT} {scene}", scene, own, peers, OUTCOMES[scene], TICKS, rounds)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -97,3 +98,32 @@ def interleaved(functions: dict[str, Callable[[], object]], calls: int, rounds: 
     """Each one's median over rounds in which all take turns, so that a busy machine slows all alike."""
     samples = [{name: seconds_per_call(f, calls) for name, f in functions.items()} for _ in range(rounds)]
     return {name: statistics.median(sample[name] for sample in samples) for name in functions}
+
+
+def compare_from_start(
+    title: str,
+    scene: Any,
+    own: dict,
+    peers: dict,
+    outcome: Callable[[np.ndarray], str],
+    ticks: int,
+    rounds: int,
+) -> None:
+    """Print each engine's median tick over fresh starts of `scene`, with what became of its bodies."""
+    for make in own.values():
+        make(scene).tick()
+    engines = own | peers
+    samples, outcomes = {kind: [] for kind in engines}, {}
+    for _ in range(rounds):
+        for kind, make in engines.items():
+            engine = make(scene)
+            samples[kind].append(seconds_per_call(engine.tick, ticks))
+            outcomes[kind] = outcome(engine.places())
+    times = {kind: statistics.median(each) for kind, each in samples.items()}
+    fastest = min(times[kind] for kind in peers)
+    print(f"\n{title}")
+    for kind, seconds in times.items():
+        print(
+            f"  {kind:9} {seconds * 1e6:7.0f} us a tick  {fastest / seconds:5.2f} x the fastest peer  "
+            f"{outcomes[kind]}"
+        )

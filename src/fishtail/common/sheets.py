@@ -14,6 +14,7 @@ MAX_SHEET_BYTES = 16 * 2**20
 MAX_LINES = 1_000_000
 MAX_TITLE_LINES = 100
 MAX_LINE_CHARACTERS = 10_000
+NO_UNIT = "-\N{EN DASH}\N{EM DASH}()[] "  # what stands round a unit, or in place of one
 
 _SEPARATORS = ",;\t| "
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]\s*$", re.DOTALL)

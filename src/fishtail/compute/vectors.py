@@ -252,7 +252,9 @@ def from_angles(heading: float, pitch: float = 0.0, roll: float = 0.0) -> Quat:
     return normalised(compose(yawed, rotation_by(Vec3(roll, 0.0, 0.0))))
 
 
+@kernel
 def blend(a: Quat, b: Quat, share: float) -> Quat:
     """A rotation `share` of the way from `a` to a nearby `b`."""
-    toward = math.copysign(share, sum(p * q for p, q in zip(a, b, strict=True)))
-    return normalised(Quat(*(p * (1.0 - share) + q * toward for p, q in zip(a, b, strict=True))))
+    toward, rest = math.copysign(share, a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w), 1.0 - share
+    x, y = a.x * rest + b.x * toward, a.y * rest + b.y * toward
+    return normalised(Quat(x, y, a.z * rest + b.z * toward, a.w * rest + b.w * toward))

@@ -40,6 +40,11 @@ class Corridor(NamedTuple):
     high: Floats
     must_stop: Flags
 
+    def narrow(self, stations: Rows, margin: float) -> None:
+        """Bring the stations' edges in to the walls, so that neither a line nor a dodge can hit one."""
+        stations["left"] = np.minimum(stations["left"], self.high + margin)
+        stations["right"] = np.minimum(stations["right"], margin - self.low)
+
 
 def find_corridor(
     terrain: Terrain, stations: Rows, heights: Floats, spacing: float, closed: bool, spec: VehicleSpec

@@ -84,10 +84,8 @@ def _lag_of(spec: VehicleSpec) -> float:
 def _set_offsets(
     stations: Any, route: Route, corridor: Corridor | None, margin: float, sweep: float, scale: float
 ) -> None:
-    """Set each station's offset. Walls also narrow its edges, so that a dodge cannot hit one."""
     if corridor:
-        stations["left"] = np.minimum(stations["left"], corridor.high + margin)
-        stations["right"] = np.minimum(stations["right"], margin - corridor.low)
+        corridor.narrow(stations, margin)
     if not route.lane:
         x, y = np.zeros((2, len(stations)))
         relax_line(stations, route.closed, margin, sweep, x, y)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fishtail.common.errors import FileError
 from fishtail.common.files import PathLike
-from fishtail.common.sheets import Column, Sheet
+from fishtail.common.sheets import NO_UNIT, Column, Sheet
 from fishtail.compute.records import Floats
 from fishtail.level.level import STANDARD_GRAVITY
 
@@ -66,7 +66,6 @@ _RANKS = {
 _IN_G = ("latg", "lateralg", "glat", "gforcelat")
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _NUMERIC = re.compile(r"[-+.,\de]*\d")
-_NO_UNIT = "-\N{EN DASH}\N{EM DASH}()[] "
 _SPELLINGS = {
     r"degrees?|\N{DEGREE SIGN}": "deg",
     r"radians?": "rad",
@@ -90,14 +89,14 @@ def read_log(path: PathLike) -> Samples:
     sheet = Sheet(path, _score, "the columns time, speed, steer_angle and yaw_rate", limit=MAX_LOG_BYTES)
     places = _places_of_columns(sheet, path)
     units = {name: _heading(sheet.columns[i].name)[2] for name, i in places.items()}
-    units |= {name: unit for name, i in places.items() if (unit := sheet.columns[i].unit.strip(_NO_UNIT))}
+    units |= {name: unit for name, i in places.items() if (unit := sheet.columns[i].unit.strip(NO_UNIT))}
     rows: list[list[float]] = []
     last_time = -math.inf
     for line, cells in sheet.rows():
         own = [cells[i].lower() for i in places.values()]
         if not rows and not any(_NUMERIC.fullmatch(cell) for cell in own):  # It is a row of units.
             units |= {
-                name: unit for name, cell in zip(places, own, strict=True) if (unit := cell.strip(_NO_UNIT))
+                name: unit for name, cell in zip(places, own, strict=True) if (unit := cell.strip(NO_UNIT))
             }
             continue
         row = [

@@ -14,11 +14,11 @@ from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Table
 from fishtail.compute.vectors import UP, Vec3, cross, dot, length, put, put_quat, quat, vec
-from fishtail.engine.ragdoll.body_contacts import NO_BODY, BodyContact
+from fishtail.engine.ragdoll.body_contacts import BodyContact
 from fishtail.engine.ragdoll.step import is_sleeping, mean_velocity, origin_of, step_ragdoll, throw
 from fishtail.engine.ragdoll.tables import HEAD, TORSO, LimbState, Obstacles, RagdollScratch
 from fishtail.vehicle.dynamic_ground import box_of
-from fishtail.vehicle.tables import PLATFORM, PROP
+from fishtail.vehicle.tables import NO_BODY, PLATFORM, PROP
 
 HEAD_ON_COSINE = 0.3  # between the contact normal and the car's velocity
 

@@ -11,14 +11,13 @@ from fishtail.compute.records import Floats, Table
 from fishtail.compute.vectors import (
     UP,
     ZERO,
-    Quat,
     Vec3,
     absolute,
     axes_of,
+    blend,
     clamp,
     dot,
     length,
-    normalised,
     quat,
     to_local,
     to_world,
@@ -27,9 +26,7 @@ from fishtail.compute.vectors import (
 )
 from fishtail.engine.ragdoll.impulses import axis_after, press
 from fishtail.engine.ragdoll.tables import LIMB_COUNT, TORSO, LimbBody, Obstacles
-from fishtail.vehicle.tables import PROP, BodyState
-
-NO_BODY = -1
+from fishtail.vehicle.tables import NO_BODY, PROP, BodyState
 
 _LEVEL_WITH = 0.02  # the sine of the angle within which a limb's side, and not its end, meets a hull
 
@@ -50,17 +47,8 @@ def no_contact() -> BodyContact:
 
 @kernel
 def _frame_at(body: BodyState, share: float) -> Transform:
-    a, b = quat(body.previous_orientation), quat(body.orientation)
-    toward, rest = math.copysign(share, a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w), 1.0 - share
-    turn = Quat(
-        a.x * rest + b.x * toward,
-        a.y * rest + b.y * toward,
-        a.z * rest + b.z * toward,
-        a.w * rest + b.w * toward,
-    )
-    return Transform(
-        axes_of(normalised(turn)), vec(body.previous_position) * rest + vec(body.position) * share
-    )
+    turn = blend(quat(body.previous_orientation), quat(body.orientation), share)
+    return Transform(axes_of(turn), vec(body.previous_position) * (1.0 - share) + vec(body.position) * share)
 
 
 @outlined_kernel

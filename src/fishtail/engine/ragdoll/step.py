@@ -30,7 +30,7 @@ from fishtail.compute.vectors import (
     rotation_by,
     vec,
 )
-from fishtail.engine.ragdoll.body_contacts import NO_BODY, BodyContact, meet_bodies, no_contact
+from fishtail.engine.ragdoll.body_contacts import BodyContact, meet_bodies, no_contact
 from fishtail.engine.ragdoll.joints import solve_joints
 from fishtail.engine.ragdoll.level_contacts import find_near_faces, meet_level
 from fishtail.engine.ragdoll.tables import (
@@ -44,7 +44,7 @@ from fishtail.engine.ragdoll.tables import (
 )
 from fishtail.engine.tables import SLEEP_TIME
 from fishtail.engine.water import Immersion, immersion_at
-from fishtail.vehicle.tables import StepOptions
+from fishtail.vehicle.tables import NO_BODY, StepOptions
 
 _SUBSTEP_RATE = 240.0  # Hz, at the least
 _MOST_TRAVEL = 0.8  # of the thinnest limb's radius in a substep, so that none passes through a face

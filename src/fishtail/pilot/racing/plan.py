@@ -34,9 +34,8 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
         sum(each**2 for each in wheelbases(spec)) / 4,
     )
     road = survey.stations.copy()
-    if corridor := survey.corridor:
-        road["left"] = np.minimum(road["left"], corridor.high + margin)
-        road["right"] = np.minimum(road["right"], margin - corridor.low)
+    if survey.corridor:
+        survey.corridor.narrow(road, margin)
     middle, aside = (road["left"] - road["right"]) / 2, width / 2 + _SIDE_GAP * size - margin
     lines, is_rough = [], False
     for side in (0, 1, -1):

@@ -5,7 +5,7 @@ import re
 import warnings
 
 from fishtail.common.errors import LevelError
-from fishtail.common.sheets import Column, Sheet
+from fishtail.common.sheets import NO_UNIT, Column, Sheet
 
 EDGES = tuple(f"{side}_{axis}" for side in ("left", "right") for axis in "xyz")
 
@@ -28,7 +28,6 @@ _DEGREES = dict.fromkeys(("", "deg", "degree", "degrees", "\N{DEGREE SIGN}", "dd
 _DEGREES |= dict.fromkeys(("rad", "radians"), 180 / math.pi)
 _PER_CENT = ("%", "pct", "percent")
 _UNIT_ENDING = re.compile(rf"_({'|'.join(filter(None, _METRES))}|deg|rad|pct|percent)$")
-_NO_UNIT = "-\N{EN DASH}\N{EM DASH}()[] "
 # What follows from the line itself, or tells of one drive along it or of the survey.
 _HARMLESS = re.compile(
     r"(|s|t|n|i|no|id|v|vx|vy|vz|ax|ay|az|psi|theta|kappa|index|row|point|name|notes?|comments?|label|lap|sector"
@@ -42,12 +41,12 @@ def role_of(name: str) -> str | None:
 
 
 def is_unit(cell: str) -> bool:
-    return cell.lower().strip(_NO_UNIT) in (*_METRES, *_DEGREES, *_PER_CENT)
+    return cell.lower().strip(NO_UNIT) in (*_METRES, *_DEGREES, *_PER_CENT)
 
 
 def unit_of(column: Column) -> str:
     ending = _UNIT_ENDING.search(column.name)
-    unit = column.unit.lower().strip(_NO_UNIT) or (ending[1] if ending else "")
+    unit = column.unit.lower().strip(NO_UNIT) or (ending[1] if ending else "")
     return (
         "%"
         if unit in _PER_CENT
