@@ -6,7 +6,7 @@ import graphlib
 
 import grimp
 
-from fishtail.compute.kernels import PACKAGE_ROOT
+from fishtail.compute.sources import PACKAGE_ROOT
 
 
 def test_no_module_imports_itself_by_way_of_others():

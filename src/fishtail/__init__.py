@@ -6,6 +6,8 @@ Names load when first used, so that `fishtail.retro` and the command's help do n
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fishtail.common.garbage import collector_paused
+
 if TYPE_CHECKING:
     from fishtail.bench import fit, fit_log, measure, sweep
     from fishtail.city.city import City
@@ -358,7 +360,8 @@ def __getattr__(name: str) -> Any:
         return release()
     for module, names in _MODULES.items():
         if name in names:
-            globals()[name] = getattr(importlib.import_module(f"fishtail.{module}"), name)
+            with collector_paused():
+                globals()[name] = getattr(importlib.import_module(f"fishtail.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'fishtail' has no attribute {name!r}")
 

@@ -1,15 +1,14 @@
 """Sweeps: their rows, their file, and picking up where one stopped."""
 
 import csv
-import importlib.metadata
 import itertools
-import shutil
 
 import pytest
 from proving_ground import KMH, PLAIN_CAR
 
 import fishtail as ft
 from fishtail.bench.sweeping import executors
+from fishtail.compute import sources
 from fishtail.world.files import stored_state
 
 FIGURES = ["brake_100_0_m", "turning_circle_m"]
@@ -146,13 +145,11 @@ def test_a_refusal_names_its_cause_and_writes_nothing(vary, named, tmp_path):
 @pytest.mark.parametrize("changed", ["common", "compute", "vehicle", "bench", "numpy", "numba"])
 def test_rows_and_workers_of_another_build_are_refused(tmp_path, monkeypatch, request, changed):
     sweep(tmp_path / "a.csv", {"mass": [900]})
-    before, root = stored_state.build_id(), tmp_path / "fishtail"
-    shutil.copytree(stored_state.PACKAGE_ROOT, root, ignore=shutil.ignore_patterns("__pycache__"))
-    if (root / changed).exists():
-        (root / changed / "__init__.py").write_text("CHANGED = True")
-    version = importlib.metadata.version
-    monkeypatch.setattr(importlib.metadata, "version", lambda name: version(name) + "1" * (name == changed))
-    monkeypatch.setattr(stored_state, "PACKAGE_ROOT", root)
+    before, source_of = stored_state.build_id(), sources.source_of
+    edits = {f"fishtail.{changed}.__init__": sources.Source("changed", ())}
+    monkeypatch.setattr(sources, "source_of", lambda module: edits.get(module) or source_of(module))
+    if changed in ("numpy", "numba"):
+        monkeypatch.setattr(f"{changed}.__version__", "99.0")
     stored_state.build_id.cache_clear()
     request.addfinalizer(stored_state.build_id.cache_clear)
     with pytest.raises(ft.FileError, match="build"):

@@ -2,18 +2,19 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 
-from fishtail.compute.kernels import PACKAGE_ROOT, _read_module
+from fishtail.compute.sources import PACKAGE_ROOT, source_of
 
 PRINT_KEYS = """
 from fishtail.compute.kernels import entry_kernel
 from fishtail.engine.islands import step_contacts
 from fishtail.world.storage.spawn_pose import sag_of
 for entry in (entry_kernel(sag_of), step_contacts):
-    print(entry._cache._cache_file._source_stamp[0])
+    print(entry._cache.version)
 """
 
 
@@ -42,7 +43,7 @@ def imported_by(path):
             for name in (module, *(f"{module}.{each.name}".lstrip(".") for each in node.names)):
                 file = PACKAGE_ROOT.parent.joinpath(*name.split(".")).with_suffix(".py")
                 if name.startswith("fishtail.") and file.is_file():
-                    yield file
+                    yield name
 
 
 def test_the_key_follows_every_import():
@@ -50,4 +51,25 @@ def test_the_key_follows_every_import():
     modules = [path for path in PACKAGE_ROOT.rglob("*.py") if not path.is_relative_to(PACKAGE_ROOT / "retro")]
     assert len(modules) > 100
     for path in modules:
-        assert set(imported_by(path)) <= set(_read_module(path)[1]), path
+        name = ".".join(path.relative_to(PACKAGE_ROOT.parent).with_suffix("").parts)
+        assert set(imported_by(path)) <= set(source_of(name).imports), path
+
+
+def test_no_kernel_calls_an_entry_kernel_by_name():
+    """The cache keeps no bitcode for it to link. `address_of` is the way."""
+    trees = {path: ast.parse(path.read_bytes()) for path in PACKAGE_ROOT.rglob("*.py")}
+
+    def decorated(tree, pattern):
+        functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+        return [f for f in functions if any(re.fullmatch(pattern, ast.unparse(d)) for d in f.decorator_list)]
+
+    entries = {
+        path: {f.name for f in decorated(tree, "(entry|threaded)_kernel")} for path, tree in trees.items()
+    }
+    public = {name for names in entries.values() for name in names if not name.startswith("_")}
+    assert len(public) > 20
+    for path, tree in trees.items():
+        calls = [
+            node for f in decorated(tree, ".*kernel") for node in ast.walk(f) if isinstance(node, ast.Call)
+        ]
+        assert not {ast.unparse(call.func) for call in calls} & (public | entries[path]), path

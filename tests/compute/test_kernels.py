@@ -9,29 +9,79 @@ import sys
 import numba
 import pytest
 
-from fishtail.compute.kernels import PACKAGE_ROOT, entry_kernel
+from fishtail.compute.cache import PORTABLE, PORTABLE_CPU, targets
+from fishtail.compute.kernels import entry_kernel
+from fishtail.compute.sources import MANIFEST, PACKAGE_ROOT
 
 CALLEE = "from fishtail.compute.kernels import kernel\n@kernel\ndef answer():\n    return {}\n"
 CALLER = (
-    "from fishtail.callee import answer\nfrom fishtail.compute.kernels import entry_kernel\n"
+    "from fishtail.callee import answer\nfrom fishtail.compute.kernels import bind_types, entry_kernel\n"
     "@entry_kernel\ndef ask():\n    return answer()\n"
 )
+ASK = "from fishtail.caller import ask, bind_types; print(ask(), bind_types(ask)())"
 
 
-def test_it_compiles_once_says_so_and_notices_an_edit_to_a_callee(tmp_path):
+@pytest.fixture
+def package(tmp_path):
+    """A small one with the real cache, whose kernel answers 5."""
     package = tmp_path / "fishtail"
-    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
+    for folder in ("common", "compute"):
+        shutil.copytree(PACKAGE_ROOT / folder, package / folder, ignore=shutil.ignore_patterns("__pycache__"))
     (package / "__init__.py").touch()
     (package / "caller.py").write_text(CALLER)
-    results = []
-    for value in (1, 1, 22):
-        (package / "callee.py").write_text(CALLEE.format(value))
-        command = [sys.executable, "-c", "from fishtail.caller import ask; print(ask())"]
-        done = subprocess.run(
-            command, env={**os.environ, "PYTHONPATH": str(tmp_path)}, capture_output=True, text=True
-        )
-        results.append((done.stdout.strip(), "compiling" in done.stderr))
-    assert results == [("1", True), ("1", False), ("22", True)]
+    (package / "callee.py").write_text(CALLEE.format(5))
+    return package
+
+
+def start(package, code=ASK, **settings):
+    own = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    settings = {"PYTHONPATH": str(package.parent), "XDG_CACHE_HOME": str(package.parent / "user")} | settings
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-B", "-c", code], env=own | settings, text=True, **pipes)
+
+
+def run(package, code=ASK, **settings):
+    """What it printed, and whether it compiled."""
+    printed, errors = start(package, code, **settings).communicate()
+    return printed.strip() or errors, "compiling" in errors
+
+
+def test_it_compiles_once_says_so_and_notices_an_edit_to_a_callee(package):
+    assert [run(package), run(package)] == [("5 5", True), ("5 5", False)]
+    (package / "callee.py").write_text(CALLEE.format(22))
+    assert run(package) == ("22 22", True)
+    assert len(list(package.rglob("*.nbc"))) == 2  # The old ones are gone.
+
+
+def test_a_damaged_file_is_compiled_again(package):
+    run(package)
+    for path in package.rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:-900] + bytes(900))
+    assert [run(package), run(package)] == [("5 5", True), ("5 5", False)]
+
+
+def test_it_runs_with_nowhere_to_write(package):
+    assert run(package, NUMBA_CACHE_DIR=str(package / "caller.py" / "cache")) == ("5 5", True)
+
+
+@pytest.mark.skipif(PORTABLE not in targets() or PORTABLE_CPU == "generic", reason="it needs x86-64-v3")
+def test_portable_code_serves_only_a_processor_that_can_run_it(package):
+    assert run(package, NUMBA_CPU_NAME=PORTABLE_CPU, NUMBA_CPU_FEATURES="") == ("5 5", True)
+    assert run(package) == ("5 5", False)
+    assert run(package, NUMBA_CPU_NAME="generic") == ("5 5", True)
+
+
+def test_without_source_the_manifest_keys_the_cache(package):
+    run(package)
+    listing = run(package, "from fishtail.compute.sources import manifest; print(manifest().decode())")[0]
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "-b", package], check=True)
+    for path in package.rglob("*.py"):
+        path.unlink()
+    assert "neither its source" in run(package)[0]
+    (package / MANIFEST).write_text(listing)
+    assert run(package) == ("5 5", False)
+    (package / MANIFEST).write_text(listing.replace('"fishtail.callee":["', '"fishtail.callee":["0'))
+    assert run(package) == ("5 5", True)
 
 
 def test_a_compile_that_fails_leaves_the_garbage_collector_on():
@@ -44,27 +94,17 @@ def test_a_compile_that_fails_leaves_the_garbage_collector_on():
     assert gc.isenabled()
 
 
-def test_a_cache_that_names_a_class_which_is_gone_is_only_out_of_date(tmp_path):
+def test_a_cache_that_names_a_class_which_is_gone_is_only_out_of_date(package):
     """As after an upgrade, which leaves the old cache where it was."""
-    package = tmp_path / "fishtail"
-    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
-    (package / "__init__.py").touch()
     for name in ("Old", "New"):
         (package / "caller.py").write_text(
             "from collections import namedtuple\nfrom fishtail.compute.kernels import entry_kernel\n"
             f"{name} = namedtuple('{name}', 'x')\n@entry_kernel\ndef ask(given):\n    return given.x\n"
         )
-        command = [sys.executable, "-B", "-c", f"from fishtail.caller import *; print(ask({name}(7)))"]
-        assert subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(tmp_path)}) == b"7\n"
+        assert run(package, f"from fishtail.caller import *; print(ask({name}(7)))")[0] == "7"
 
 
-def test_processes_that_start_together_compile_a_kernel_once(tmp_path):
-    package = tmp_path / "fishtail"
-    shutil.copytree(PACKAGE_ROOT / "compute", package / "compute")
-    (package / "__init__.py").touch()
-    (package / "callee.py").write_text(CALLEE.format(5))
-    (package / "caller.py").write_text(CALLER)
+def test_processes_that_start_together_compile_a_kernel_once(package):
     code = "from fishtail.caller import ask; print(ask(), len(ask.stats.cache_misses))"
-    options = {"env": {**os.environ, "PYTHONPATH": str(tmp_path)}, "stdout": subprocess.PIPE, "text": True}
-    processes = [subprocess.Popen([sys.executable, "-c", code], **options) for _ in range(2)]
+    processes = [start(package, code) for _ in range(2)]
     assert sorted(process.communicate()[0] for process in processes) == ["5 0\n", "5 1\n"]

@@ -10,11 +10,11 @@ import fishtail as ft
 
 WATCH = """
 import fishtail as ft
-from fishtail.compute.kernels import _KernelCache
+from fishtail.compute.cache import KernelCache
 
 ft.prepare({part!r})
-late, load = [], _KernelCache.load_overload
-_KernelCache.load_overload = lambda self, *given: late.append(self._py_func.__name__) or load(self, *given)
+late, load = [], KernelCache.load
+KernelCache.load = lambda self, key: late.append(self.name) or load(self, key)
 {play}
 print(late)
 """

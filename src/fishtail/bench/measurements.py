@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.bench.manoeuvres.trials import Log
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.spec.vehicle import VehicleSpec
 
@@ -60,7 +61,9 @@ def crossing(x: Floats, y: Floats, level: float) -> float | None:
     after = int(np.argmax(y >= level))
     if y[after] < level:
         return None
-    return float(np.interp(level, y[after - 1 : after + 1], x[after - 1 : after + 1]) if after else x[0])
+    return float(
+        array_math.interp(level, y[after - 1 : after + 1], x[after - 1 : after + 1]) if after else x[0]
+    )
 
 
 def running_mean(values: Floats, count: int) -> Floats:

@@ -139,7 +139,7 @@ class Footprint:
         paths = [(start, a, goal) for a in corners] + [
             (start, *ab, goal) for ab in itertools.permutations(corners, 2)
         ]
-        lengths = {path: sum(itertools.starmap(math.dist, itertools.pairwise(path))) for path in paths}
+        lengths = {path: math.fsum(itertools.starmap(math.dist, itertools.pairwise(path))) for path in paths}
         for path in sorted(paths, key=lengths.__getitem__):
             if all(itertools.starmap(self._is_clear, itertools.pairwise(path))):
                 return path[1 + (math.dist(start, path[1]) < _CORNER_CLEARANCE)], lengths[path]

@@ -1,12 +1,12 @@
 """A level's fixtures, sorted by kind and in the forms that the rules use."""
 
-import math
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from fishtail.city.spatial.lanes import lanes_of
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import Region
+from fishtail.compute import elementary
 from fishtail.compute.vectors import Vec3, put
 from fishtail.level import fixtures
 from fishtail.level.level import Level
@@ -42,7 +42,7 @@ def _regions(boxes: Iterable[Any]) -> GrowingTable:
     for region, box in zip(_views(regions), listed, strict=True):
         put(region.base, Vec3(*(*box.at, 0.0)[:3]))
         put(region.size, Vec3(*box.size))
-        region.cos, region.sin = math.cos(box.heading), math.sin(box.heading)
+        region.cos, region.sin = elementary.cos(box.heading), elementary.sin(box.heading)
         region.way = -1.0 if getattr(box, "direction", "up") == "down" else 1.0
         region.lava = getattr(box, "liquid", "") == "lava"
     return regions

@@ -14,6 +14,7 @@ from fishtail.city.state.tables import DOWN, NOBODY, SIT
 from fishtail.collision.shapes import HullRange
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.collision.tree import EVERY_GROUP, new_tree
+from fishtail.compute import array_math
 from fishtail.compute.records import Rows
 from fishtail.compute.vectors import UP, Vec3, length
 from fishtail.vehicle.tables import BodyParams, BodyState
@@ -133,7 +134,7 @@ def has_room(context: CityContext, feet: Vec3, group: int, ignored: Iterable[int
     """Whether a person fits there, ignoring anything lower than a step."""
     people, rules = context.people, context.rules
     offsets = people["position"] - (feet + UP * (rules.person_height / 2))
-    near = (np.hypot(offsets[:, 0], offsets[:, 1]) < 2 * rules.person_radius) & (people["act"] != SIT)
+    near = (array_math.hypot(offsets[:, 0], offsets[:, 1]) < 2 * rules.person_radius) & (people["act"] != SIT)
     near &= (np.abs(offsets[:, 2]) < rules.person_height) & (people["group"] == group)
     return not set(people["id"][near].tolist()) - set(ignored) and not _touches(context, feet, SOLIDS, group)
 

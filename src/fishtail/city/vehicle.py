@@ -1,5 +1,6 @@
 """The handle on a vehicle of a city."""
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -53,7 +54,7 @@ class CityVehicle(Vehicle):
     @property
     def hatch_open(self) -> bool:
         """Whether it has a serving hatch, is at rest and is not wrecked."""
-        stands = float(np.linalg.norm(self.velocity)) < HATCH_SPEED
+        stands = math.hypot(*self.velocity) < HATCH_SPEED
         return "hatch" in self.spec.features and stands and not self.wrecked
 
     @property

@@ -10,7 +10,13 @@ import msgspec
 from fishtail.common import checks
 from fishtail.common.errors import FileError, InputError, brief, unknown_name
 from fishtail.common.files import PathLike
-from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
+from fishtail.common.toml_files import (
+    check_version,
+    plain_key,
+    read_packaged_toml,
+    read_toml,
+    with_plain_keys,
+)
 from fishtail.spec.fields import about, build, quantity
 
 VERSION = 1
@@ -54,7 +60,7 @@ def normalise_weapon_name(name: Any) -> str:
 
 @functools.cache
 def built_in_weapons() -> tuple[Weapon, ...]:
-    return _extended((), read_toml(Path(__file__).with_name("weapons.toml")))
+    return _extended((), read_packaged_toml(Path(__file__).with_name("weapons.toml")))
 
 
 def load_weapons(extra: WeaponsLike) -> tuple[Weapon, ...]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fishtail.collision.cached_rays import link_faces
 from fishtail.collision.discs import map_sharp_edges
 from fishtail.collision.terrain import Extent, Face, QuadtreeNode
+from fishtail.compute.elementary import square
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Floats, Rows, Table
 from fishtail.compute.simd_records import aligned_table
@@ -55,12 +56,12 @@ def build_index(faces: Rows, vertices: Floats) -> tuple[Rows, ...]:
     nodes, leaf_faces = _grow(root, faces)
     tables: Any = (faces, nodes, extent)
     link_faces(tables[0], tables[1], leaf_faces)
-    depth = int(np.clip(math.log2(size / _SMALLEST_JUMP_CELL), 0, _MOST_JUMP_DEPTH))
+    depth = int(np.clip(math.frexp(size / _SMALLEST_JUMP_CELL)[1] - 1, 0, _MOST_JUMP_DEPTH))
     extent["low_x"], extent["low_y"], extent["size"] = low[0], low[1], size
     extent["cells"], extent["cells_per_metre"] = 2**depth, 2**depth / size
     map_cells = min(math.ceil(size), _MOST_MAP_CELLS)
     extent["map_cells"], extent["map_cells_per_metre"] = map_cells, map_cells / size
-    sharp_edges = np.zeros(map_cells**2, np.uint8)
+    sharp_edges = np.zeros(square(map_cells), np.uint8)
     map_sharp_edges(tables[0], tables[2], sharp_edges)
     return extent, _jump_grid(nodes, depth), nodes, leaf_faces, faces, sharp_edges
 

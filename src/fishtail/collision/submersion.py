@@ -4,13 +4,14 @@ import math
 from typing import NamedTuple
 
 from fishtail.collision.shapes import BALL, HULL, ShapeRange, Shapes
+from fishtail.compute import elementary
 from fishtail.compute.kernels import kernel
 from fishtail.compute.simd import lane
 from fishtail.compute.spans import window
 from fishtail.compute.vectors import ZERO, Vec3, absolute, clamp, cross, dot, length, vec
 
 _CAPSULE_BALLS = 6
-_ROUND_SHARE = 16 * math.sin(math.tau / 16) / math.tau  # of a circle, that its polygon fills
+_ROUND_SHARE = 16 * elementary.sin(math.tau / 16) / math.tau  # of a circle, that its polygon fills
 
 
 class Submerged(NamedTuple):

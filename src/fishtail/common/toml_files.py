@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from fishtail.common.errors import FileError, brief
@@ -40,6 +41,11 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     if level:
         raise too_deep
     return table
+
+
+def read_packaged_toml(path: Path) -> dict[str, Any]:
+    """One of the package's own files, which needs none of the slow allowances for how people save theirs."""
+    return tomllib.loads(path.read_text("utf-8"))
 
 
 def with_plain_keys(value: Any, source: PathLike) -> Any:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from fishtail.compute.cache import writable_folder
 from fishtail.compute.kernels import is_cached
 from fishtail.compute.threads import usable_cores
 
@@ -16,15 +17,21 @@ def compile_in_background(module: str, entry: Callable[..., Any], *arguments: st
 
     If it fails, this process compiles what is missing, and so shows the error.
     """
-    if is_cached(entry) or usable_cores() < 2 or getattr(sys, "frozen", False) or not sys.executable:
+    if is_cached(entry) or usable_cores() < 2 or getattr(sys, "frozen", False):
+        return lambda: None
+    if not sys.executable or writable_folder() is None:
         return lambda: None
     nowhere = subprocess.DEVNULL
-    # With this process's own path, it finds the same copy of the package.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command = [sys.executable, "-P", "-m", module, *arguments]
+    command, environment = module_command(module, *arguments)
     helper = subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
     atexit.register(_stop, helper)
     return helper.wait
+
+
+def module_command(module: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """A command, and an environment in which it finds this same copy of the package."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    return [sys.executable, "-P", "-m", module, *arguments], environment
 
 
 def _stop(helper: "subprocess.Popen[bytes]") -> None:

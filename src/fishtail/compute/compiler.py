@@ -3,7 +3,6 @@
 Should Numba rename a method that is overridden here, it does that work again, and nothing breaks.
 """
 
-import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +11,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+
+from fishtail.common.garbage import collector_paused
 
 
 class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
@@ -44,16 +45,11 @@ class InnerCompiler(Compiler):  # type: ignore[misc]
 
 
 class EntryCompiler(Compiler):  # type: ignore[misc]
-    """Holds off the garbage collector, which would walk the compiler's growing graphs again and again."""
+    """For a function that Python calls."""
 
     def compile_extra(self, function: Any) -> Any:
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
+        with collector_paused():
             return super().compile_extra(function)
-        finally:
-            if was_enabled:
-                gc.enable()
 
 
 def instruction(

@@ -1,4 +1,4 @@
-"""Sine, cosine, arctangent and exponential for kernels, good to a few units in the last place.
+"""Sine, cosine, arctangent, exponential and logarithm, good to a few units in the last place.
 
 Those of the C library differ between systems. These use only +, -, *, / and square roots, which IEEE 754
 rounds exactly, so they give the same bits everywhere, compiled or not. Each reduces its argument to a short
@@ -6,8 +6,11 @@ range, and sums a Taylor series there.
 """
 
 import math
+from typing import Any, TypeVar
 
 from fishtail.compute.kernels import kernel, outlined_kernel
+
+Number = TypeVar("Number", bound=Any)
 
 # Sums that make pi/2 and log 2. The parts are short, so their products with a whole number are exact.
 _QUARTER_TURN = (1.570796325802803, 9.920935739593517e-10, 5.721188709663575e-18, 1.6446256936324258e-26)
@@ -109,3 +112,21 @@ def expm1(x: float) -> float:
 def hypot(x: float, y: float) -> float:
     """For lengths whose squares do not overflow."""
     return math.sqrt(x * x + y * y)
+
+
+@kernel
+def square(x: Number) -> Number:
+    """Python gives `x ** 2` to the C library."""
+    squared: Number = x * x
+    return squared
+
+
+def log(x: float) -> float:
+    """By log(m) = 2 atanh((m - 1) / (m + 1)), with m near 1. For a positive `x`, outside kernels."""
+    mantissa, exponent = math.frexp(x)
+    if mantissa < math.sqrt(0.5):
+        mantissa, exponent = 2 * mantissa, exponent - 1
+    t, tail = (mantissa - 1) / (mantissa + 1), 0.0
+    for odd in range(23, 1, -2):
+        tail = t * t * (1 / odd + tail)
+    return exponent * _LOG_2[0] + (2 * t + (2 * t * tail + exponent * _LOG_2[1]))

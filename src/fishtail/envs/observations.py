@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fishtail.collision.rays import cast_at_box, level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute import array_math
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel
 from fishtail.compute.vectors import Vec3, clamp, length, vec
@@ -28,7 +29,7 @@ SIZE_WITH_RIVALS = SIZE + 5 * RIVALS_SEEN
 _SPIN_UNIT, _WIDTH_UNIT, _RIVAL_UNIT = 2.0, 10.0, 20.0  # rad/s, m, m
 _AHEAD_SHARES = (0.05, 0.1, 0.175, 0.275, 0.4, 0.55, 0.75, 1.0)  # of the reach
 _RAY_ANGLES = np.radians([90, 45, 20, 8, 0, -8, -20, -45, -90])
-_RAY_COS, _RAY_SIN = tuple(np.cos(_RAY_ANGLES).tolist()), tuple(np.sin(_RAY_ANGLES).tolist())
+_RAY_COS, _RAY_SIN = tuple(array_math.cos(_RAY_ANGLES).tolist()), tuple(array_math.sin(_RAY_ANGLES).tolist())
 _GROUND_AHEAD, _GROUND_LEFT = (2.0, 4.0, 7.0, 10.0), (1.0, 0.0, -1.0)  # m
 _HEADROOM, _DEPTH = 2.5, 8.0  # m above and below the last height, in which the next is looked for
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Ints
 from fishtail.envs.free_places import MAX_HEADING_ERROR
 from fishtail.envs.tasks import Task
@@ -33,7 +34,7 @@ def fixed_start(task: Task) -> Starts:
     route, spawn = task.route, task.level.spawns[0]
     distance = float(route.locate(spawn.at).distance)
     is_on_road = math.dist(spawn.at[:2], route.sample(distance)[:2]) < min(map(float, route.widths(distance)))
-    if not is_on_road or math.cos(spawn.heading - route.headings(distance)) < 0.5:
+    if not is_on_road or array_math.cos(spawn.heading - route.headings(distance)) < 0.5:
         return Starts(*_on_road(task, np.zeros(1), np.zeros(1)), np.zeros(1), np.zeros(1))
     distances = np.array([math.remainder(distance, route.length) if route.closed else distance])
     return Starts(np.array([spawn.at]), np.array([spawn.heading]), distances, np.maximum(distances, 0))
@@ -61,7 +62,7 @@ def random_sides(draws: Floats) -> Floats:
 
 
 def grid_sides(slots: Ints | Floats) -> Floats:
-    return _MAX_SIDE_OFFSET * (-1.0) ** slots
+    return np.where(slots % 2, -_MAX_SIDE_OFFSET, _MAX_SIDE_OFFSET)
 
 
 def moved_to(task: Task, starts: Starts, distances: Floats, sides: Floats) -> Starts:
@@ -76,8 +77,8 @@ def _on_road(task: Task, distances: Floats, sides: Floats) -> tuple[Floats, Floa
     route = task.route
     at, headings, (left, right) = route.sample(distances), route.headings(distances), route.widths(distances)
     offsets = (left - right) / 2 + sides * np.maximum(left + right - 2 * task.footprint.half_width, 0) / 2
-    at[:, 0] -= offsets * np.sin(headings)
-    at[:, 1] += offsets * np.cos(headings)
-    at[:, 2] += offsets * np.tan(route.bankings(distances))
+    at[:, 0] -= offsets * array_math.sin(headings)
+    at[:, 1] += offsets * array_math.cos(headings)
+    at[:, 2] += offsets * array_math.tan(route.bankings(distances))
     # A route without heights may still lie over hills.
     return at if task.has_heights else at[:, :2], headings

@@ -8,6 +8,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, LevelError, brief, unknown_name
+from fishtail.compute.complex_plane import direction, rotated
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.envs import tables
 from fishtail.envs.actions import Actions
@@ -204,8 +205,8 @@ def _chosen_route(level: Level, route: Any, defaults: _TaskDefaults) -> Route:
         )
     # A left turn from the first spawn, which on the drift pad is its painted circle.
     spawn = level.spawns[0]
-    turns = 1j * CIRCLE_RADIUS * (1 - np.exp(1j * np.linspace(0, math.tau, 256, endpoint=False)))
-    points = complex(*spawn.at[:2]) + turns * np.exp(1j * spawn.heading)
+    turns = 1j * CIRCLE_RADIUS * (1 - direction(np.linspace(0, math.tau, 256, endpoint=False)))
+    points = complex(*spawn.at[:2]) + rotated(turns, spawn.heading)
     widths = (_CIRCLE_HALF_WIDTH, _CIRCLE_HALF_WIDTH)
     return Route(np.column_stack([points.real, points.imag]), *widths, closed=True)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fishtail.common.errors import SimulationError
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Ints
 from fishtail.envs.episodes import Episodes, Generators
 from fishtail.envs.evaluation import evaluate
@@ -102,9 +103,11 @@ class WorldsEpisodes(Episodes):
         moved, props = np.nonzero(self._props["mover"][rows // self._cars] == (rows % self._cars)[:, None])
         worlds = rows[moved] // self._cars
         cars = self.simulation.state.position[worlds]
-        gaps = np.hypot(cars[..., 0] - homes["x"][props, None], cars[..., 1] - homes["y"][props, None])
+        gaps = array_math.hypot(
+            cars[..., 0] - homes["x"][props, None], cars[..., 1] - homes["y"][props, None]
+        )
         nose, tail, half_width = self.task.footprint
-        is_free = gaps.min(axis=1) > np.hypot(max(nose, tail), half_width) + homes["radius"][props]
+        is_free = gaps.min(axis=1) > array_math.hypot(max(nose, tail), half_width) + homes["radius"][props]
         self._props["is_settled"][worlds, props] = ~is_free
         worlds, props = worlds[is_free], props[is_free]
         self._props["mover"][worlds, props] = NOBODY

@@ -8,6 +8,7 @@ import numpy as np
 
 from fishtail.collision.rays import level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute import elementary
 from fishtail.compute.kernels import entry_kernel, kernel
 from fishtail.compute.records import Floats, Ints
 from fishtail.compute.vectors import UP, Vec3
@@ -107,7 +108,7 @@ def _flood(terrain: Terrain, x: float, y: float, z: float, heights: Floats, queu
 @entry_kernel
 def _run(terrain: Terrain, x: float, y: float, z: float, headings: Floats, runs: Floats) -> None:
     for i in range(len(headings)):
-        along, height, run = Vec3(math.cos(headings[i]), math.sin(headings[i]), 0.0), z, 0.0
+        along, height, run = Vec3(elementary.cos(headings[i]), elementary.sin(headings[i]), 0.0), z, 0.0
         while run < _LONGEST_RUN and not math.isnan(height):
             height = _stepped(terrain, Vec3(x, y, height) + along * run, along, _RUN_STEP)
             run += _RUN_STEP

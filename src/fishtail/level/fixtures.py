@@ -11,6 +11,7 @@ from typing import Any, Literal
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.toml_files import plain_key
+from fishtail.compute.elementary import square
 from fishtail.level.mission_steps import MissionStep, checked_steps
 from fishtail.spec.loading import vehicle_names
 
@@ -139,7 +140,7 @@ class Street(Fixture):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set_fields(to=checks.vector("to", self.to))
-        if (self.at[0] - self.to[0]) ** 2 + (self.at[1] - self.to[1]) ** 2 < SHORTEST_STREET**2:
+        if square(self.at[0] - self.to[0]) + square(self.at[1] - self.to[1]) < square(SHORTEST_STREET):
             raise LevelError(f"a street must be at least {SHORTEST_STREET:g} m long")
 
     def _moved(self, place: Any, heading: float) -> "Street":

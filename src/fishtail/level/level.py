@@ -3,7 +3,6 @@
 import collections
 import dataclasses
 import functools
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -16,6 +15,8 @@ from fishtail.collision.quadtree import build_index, face_table
 from fishtail.collision.terrain import NO_SOLID, SOLID_PLANES, Material, SolidPlane, Terrain, Water
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, brief, unknown_name
+from fishtail.compute import elementary
+from fishtail.compute.records import Floats
 from fishtail.level.fixtures import MAX_FIXTURES, Fixture, Pool
 from fishtail.level.joints import LevelJoint
 from fishtail.level.parts import MAX_TRIANGLES, Heights, Mesh, Part, Plane, Solid, Triangles, colliding
@@ -44,7 +45,7 @@ class Marker:
 
 def _water_row(pool: Pool) -> tuple[Any, ...]:
     top, half = np.add(pool.at, (0, 0, pool.size[2])), np.divide(pool.size, 2)
-    return top, half, math.cos(pool.heading), math.sin(pool.heading), (*pool.current, 0.0)
+    return top, half, elementary.cos(pool.heading), elementary.sin(pool.heading), (*pool.current, 0.0)
 
 
 class Level:
@@ -165,7 +166,8 @@ class Level:
                 np.full(len(indices), len(solids) if isinstance(part, Solid) else NO_SOLID, np.int32)
             )
             if isinstance(part, Solid):
-                solids.append(np.resize(part._planes(), (SOLID_PLANES, 4)))  # A wedge repeats one.
+                sides = [*part._FIRST_TRIANGLES, 0][:SOLID_PLANES]  # A wedge repeats one.
+                solids.append(corners[indices[sides]])
             vertex_count, triangle_count = vertex_count + len(corners), triangle_count + len(indices)
             if triangle_count > MAX_TRIANGLES:
                 raise LevelError(f"the level passes the limit of {MAX_TRIANGLES:,} triangles")
@@ -175,7 +177,7 @@ class Level:
         extent["plane_height"] = self.plane.height if self.plane else -np.inf
         extent["plane_surface"] = self.surface_id(self.plane.surface) if self.plane else 0
         materials = np.array([(surface.grip, surface.drag) for surface in self.surfaces], Material.dtype)
-        planes = np.array(solids).reshape(-1).view(SolidPlane.dtype)
+        planes = _planes_through(np.array(solids).reshape(-1, 3, 3)).reshape(-1).view(SolidPlane.dtype)
         pools = [each for each in self.fixtures if isinstance(each, Pool) and each.liquid == "water"]
         return Terrain._make(
             (extent, *index, materials, planes, np.array([*map(_water_row, pools)], Water.dtype))
@@ -185,6 +187,14 @@ class Level:
         if isinstance(part, Mesh) and part.face_surfaces is not None:
             return np.array([self.surface_id(name) for name in part.surface], np.int32)[part.face_surfaces]
         return np.full(count, self.surface_id(part.surface), np.int32)
+
+
+def _planes_through(triangles: Floats) -> Floats:
+    """A row for each: its unit normal n, and d. A point p is inside where n . p < d."""
+    a, b, c = np.moveaxis(triangles, 1, 0)
+    normals = np.cross(b - a, c - a)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return np.column_stack([normals, (normals * a).sum(axis=1)])
 
 
 def fields_of(part: Part | Marker | Fixture) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import msgspec
 from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.toml_files import check_version, plain_key, read_toml
+from fishtail.compute import elementary
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
@@ -314,7 +315,7 @@ def _step(flight: Solid, index: int, count: int) -> Box:
     (x, y, z), (length, width, height) = flight.at, flight.size
     ahead = ((index + 0.5) / count - 0.5) * length
     return Box(
-        (x + ahead * math.cos(flight.heading), y + ahead * math.sin(flight.heading), z),
+        (x + ahead * elementary.cos(flight.heading), y + ahead * elementary.sin(flight.heading), z),
         (length / count, width, height * (index + 1) / count),
         heading=flight.heading,
         surface=flight.surface,

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from fishtail.common.errors import LevelError, unknown_name
@@ -11,9 +12,7 @@ from fishtail.common.toml_files import plain_key
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.built_in.city import city
 from fishtail.level.built_in.random_circuit import random_circuit
-from fishtail.level.importers.formats import errors_prefixed_with, import_file
 from fishtail.level.level import Level
-from fishtail.level.level_file import read_level_file
 from fishtail.level.options import checked_options
 from fishtail.level.pieces import Piece
 
@@ -49,6 +48,14 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         return _seeded(seeded[1], int(seeded[2])), Piece()
     if not path.suffix and len(path.parts) <= 1:
         raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
+    return _from_file(path, options)
+
+
+def _from_file(path: Path, options: Mapping[str, Any]) -> tuple[Level, Piece]:
+    # The importers take a while to import.
+    from fishtail.level.importers.formats import errors_prefixed_with, import_file
+    from fishtail.level.level_file import read_level_file
+
     if path.suffix.lower() == ".toml":
         with errors_prefixed_with(path):
             checked_options(options, (), "a level file, where each import has its own")

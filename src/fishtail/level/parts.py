@@ -1,6 +1,5 @@
 """The pieces that a level is put together from."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
+from fishtail.compute import elementary
 
 MAX_TRIANGLES = 5_000_000
 
@@ -63,18 +63,10 @@ class Solid:
     def geometry(self) -> tuple[NDArray[np.float64], Triangles]:
         """The (n, 3) vertices in the world, and the (m, 3) triangles, wound to face outward."""
         corners, triangles = self._unit_shape()
-        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        cos, sin = elementary.cos(self.heading), elementary.sin(self.heading)
         x, y, z = (np.array(corners) * self.size).T
         turned = np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
         return turned + self.at, np.array(triangles, dtype=np.int32)
-
-    def _planes(self) -> NDArray[np.float64]:
-        """A row for each face: its unit normal n, and d. A point p is inside where n . p < d."""
-        corners, triangles = self.geometry()
-        a, b, c = corners[triangles[list(self._FIRST_TRIANGLES)].T]
-        normals = np.cross(b - a, c - a)
-        normals /= np.sqrt((normals * normals).sum(axis=1, keepdims=True))
-        return np.column_stack([normals, (normals * a).sum(axis=1)])
 
     def _unit_shape(self) -> tuple[list[tuple[float, float, float]], list[tuple[int, int, int]]]:
         raise NotImplementedError

@@ -1,7 +1,6 @@
 """The parts, spawns and routes from one file or road, before they are compiled into a level."""
 
 import dataclasses
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -9,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fishtail.compute import array_math, elementary
 from fishtail.compute.records import Floats
 from fishtail.level.fixtures import Fixture
 from fishtail.level.joints import LevelJoint
@@ -99,9 +99,9 @@ class _Placement:
     def points(self, points: ArrayLike) -> Floats:
         given = np.asarray(points, dtype=np.float64)
         size = given.shape[-1]
-        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        cos, sin = elementary.cos(self.heading), elementary.sin(self.heading)
         turn = np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
-        moved: Floats = given @ turn[:size, :size] + self.at[:size]
+        moved: Floats = array_math.matmul(given, turn[:size, :size]) + self.at[:size]
         return moved
 
     def marker(self, marker: Marker) -> Marker:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError, unknown_name
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.level.nearest_point import locate_on_line
 
@@ -78,26 +79,31 @@ class Route:
         Distances wrap round a closed route, and are clamped to the ends of an open one.
         """
         along = self._wrapped(distances)
-        return np.stack([np.interp(along, self._distances, column) for column in self._line.T], axis=-1)
+        return np.stack(
+            [array_math.interp(along, self._distances, column) for column in self._line.T], axis=-1
+        )
 
     def headings(self, distances: ArrayLike) -> Floats:
         """The route's direction at `distances` metres along it, in radians anticlockwise from +x."""
         step = np.searchsorted(self._distances, self._wrapped(distances), side="right") - 1
         direction = self._steps[np.clip(step, 0, len(self._steps) - 1)]
-        headings: Floats = np.arctan2(direction[..., 1], direction[..., 0])
+        headings: Floats = array_math.arctan2(direction[..., 1], direction[..., 0])
         return headings
 
     def widths(self, distances: ArrayLike) -> tuple[Floats, Floats]:
         """The metres to the left edge and to the right edge, at `distances` metres along the route."""
         along = self._wrapped(distances)
         left, right = (
-            np.interp(along, self._distances, self._looped(side)) for side in (self.left, self.right)
+            array_math.interp(along, self._distances, self._looped(side)) for side in (self.left, self.right)
         )
         return left, right
 
     def bankings(self, distances: ArrayLike) -> Floats:
         """The banking at `distances` metres along the route, in radians."""
-        return np.interp(self._wrapped(distances), self._distances, self._looped(self.banking))
+        angles: Floats = array_math.interp(
+            self._wrapped(distances), self._distances, self._looped(self.banking)
+        )
+        return angles
 
     def reversed(self) -> "Route":
         """The same road, the other way. A closed one keeps its start."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from fishtail.collision.rays import cast_at_level
 from fishtail.collision.terrain import NO_SURFACE, Terrain
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.kernels import entry_kernel
 from fishtail.compute.records import Floats, Ints
 from fishtail.compute.vectors import Vec3
@@ -104,8 +106,8 @@ def _avoid_roofs(level: Level, tops: Floats) -> Floats:
 def _unevenness(rises: Floats) -> Floats:
     """For each footprint: 0 if a car sits well on it, and more for slope, bumps and missing ground."""
     missing, rises = np.isnan(rises).mean(axis=1), np.nan_to_num(rises)
-    slopes = rises @ _FOOTPRINT / (_FOOTPRINT**2).sum(axis=0)
-    bumps = np.abs(rises - slopes @ _FOOTPRINT.T).max(axis=1)
+    slopes = array_math.matmul(rises, _FOOTPRINT) / square(_FOOTPRINT).sum(axis=0)
+    bumps = np.abs(rises - array_math.matmul(slopes, _FOOTPRINT.T)).max(axis=1)
     steepness = np.maximum(np.linalg.norm(slopes, axis=1) / _GENTLE_SLOPE - 1, 0)
     faults: Floats = steepness + np.maximum(bumps / _SMALL_BUMP - 1, 0) + 1000 * missing
     return faults

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Rows
 from fishtail.pilot.line_geometry import steps_of
 from fishtail.spec.scale import scale_of
@@ -16,7 +18,7 @@ _FASTEST_RISE = 4.0  # m/s that a ramp may give
 _HARDEST_LANDING = 10.0  # m/s into the ground
 _STRAY = 2.0  # m from the line, at the end of the flight
 _SETTLING = 0.3  # s after it lands, before it steers again
-_SPEEDS = np.geomspace(5.0, 60.0, 40)
+_SPEEDS = array_math.geomspace(5.0, 60.0, 40)
 _RUN_UP = 60.0  # m
 _GAP_MARGIN = 1.08  # of the least speed that clears a gap
 
@@ -84,7 +86,7 @@ def _landing(
     """How many stations on from the lip it is under control again, or 0 if it would land badly."""
     scale, distances = scale_of(spec), np.cumsum(steps) - steps[0]
     times = distances / speed * math.hypot(1, grade)
-    clearances = heights[0] + grade * distances - gravity * times**2 / 2 - heights
+    clearances = heights[0] + grade * distances - gravity * square(times) / 2 - heights
     down = int((clearances[1:] < 0).argmax()) + 1
     end = int(np.searchsorted(distances, distances[down] + spec.length + speed * _SETTLING))
     if clearances[down] >= 0 or end >= len(stations):

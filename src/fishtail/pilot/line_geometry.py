@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Rows
 
 
@@ -16,20 +17,21 @@ def padded(values: Floats, reach: int, closed: bool) -> Floats:
 
 
 def smoothed(values: Floats, reach: int, closed: bool) -> Floats:
-    weights = np.hanning(2 * reach + 3)[1:-1]
-    return np.convolve(padded(values, reach, closed), weights / weights.sum(), mode="valid").astype(float)
+    weights = 1 + array_math.cos(np.arange(-reach, reach + 1) * np.pi / (reach + 1))  # a Hann window
+    means: Floats = array_math.weighted_runs(padded(values, reach, closed), weights / weights.sum())
+    return means
 
 
 def directions(x: Floats, y: Floats, closed: bool, reach: int = 2) -> Floats:
     steps = np.array([smoothed(slope(values, closed), reach, closed) for values in (x, y)])
-    units: Floats = steps / np.maximum(np.hypot(*steps), 1e-12)
+    units: Floats = steps / np.maximum(array_math.hypot(*steps), 1e-12)
     return units
 
 
 def steps_of(stations: Rows, closed: bool) -> Floats:
     """The length of the line at each station."""
     steps: Floats = np.maximum(
-        np.hypot(slope(stations["line_x"], closed), slope(stations["line_y"], closed)), 1e-6
+        array_math.hypot(slope(stations["line_x"], closed), slope(stations["line_y"], closed)), 1e-6
     )
     return steps
 

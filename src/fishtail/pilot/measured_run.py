@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math
 from fishtail.level.routes import Route
 from fishtail.pilot.directing.director import Director
 from fishtail.pilot.directing.providers import Provider
@@ -100,12 +101,12 @@ class PilotRun:
             return
         route, progress = self.route, [row[2] for row in self.trace[-len(self._wheels) :]]
         reach, step = np.multiply((_SEARCH_DISTANCE, 0.5), scale_of(self._car.spec))
-        along = np.arange(min(progress) - reach, max(progress) + reach, step)
+        along = min(progress) - reach + np.arange(0, max(progress) - min(progress) + 2 * reach, step)
         within = along if route.closed else np.clip(along, 0, route.length)
         # An open route runs straight on past its ends, where a car's length puts some of its wheels.
         heading = route.headings(within)
         points = route.sample(within)[:, :2] + (along - within)[:, None] * np.column_stack(
-            [np.cos(heading), np.sin(heading)]
+            [array_math.cos(heading), array_math.sin(heading)]
         )
         stretch = Route(points, *route.widths(within))
         distance, offset = stretch.locate(np.array(self._wheels))

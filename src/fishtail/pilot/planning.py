@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import STANDARD_GRAVITY, Level
 from fishtail.level.routes import Route
@@ -55,7 +57,7 @@ def plan_for(
     """For a racing pilot, `racing` is its car's assist."""
     survey, (front, towed) = Survey(level, route, spec, gravity), wheelbases(spec)
     inset, stations, profile, corridor = (
-        (front**2 - towed**2) / 4,
+        (square(front) - square(towed)) / 4,
         survey.stations,
         survey.middle,
         survey.corridor,
@@ -65,7 +67,7 @@ def plan_for(
         return Plan(stations, survey.spacing, inset, _lag_of(spec), is_rough)
     if corridor or not route.lane:
         margin = max(axle.track for axle in spec.axles) / 2 + _EDGE_MARGIN * math.sqrt(survey.scale)
-        _set_offsets(stations, route, corridor, margin, (front**2 + towed**2) / 4, survey.scale)
+        _set_offsets(stations, route, corridor, margin, (square(front) + square(towed)) / 4, survey.scale)
         profile = survey.profile(stations)
     if corridor:
         stations["speed"][corridor.must_stop] = 0.0
@@ -78,7 +80,7 @@ def _lag_of(spec: VehicleSpec) -> float:
     if spec.model != "sim":
         return 0.0
     stiffness = tyre_at_rest(spec, spec.rear_tyre, spec.mass * STANDARD_GRAVITY / spec.wheel_count)[1]
-    return _LONGEST_LAG * min(_USUAL_STIFFNESS / stiffness, 1.0) ** 2
+    return _LONGEST_LAG * square(min(_USUAL_STIFFNESS / stiffness, 1.0))
 
 
 def _set_offsets(
@@ -129,7 +131,7 @@ def _speed_profile(
         # The steering limit is made for level ground, so on banking the pilot turns it off.
         speeds = np.minimum(speeds, _steerable_speeds(vehicle_params, curvature) * np.sqrt(cornering / level))
     elif (lost := spec.steer_lock - spec.steer_lock_high_speed) > 0:
-        spare_lock = _LOCK_SHARE * spec.steer_lock - np.arctan(curvature * wheelbases(spec)[0])
+        spare_lock = _LOCK_SHARE * spec.steer_lock - array_math.arctan(curvature * wheelbases(spec)[0])
         speeds = np.minimum(
             speeds, np.maximum(spare_lock / lost * spec.top_speed, 2.0 * math.sqrt(scale_of(spec)))
         )
@@ -139,18 +141,20 @@ def _speed_profile(
     # Backward pass: brake in time, with the friction that cornering leaves. A loop takes two passes.
     used, room = (curvature / np.maximum(cornering, 1e-6)).tolist(), (2 * braking * steps).tolist()
     for i in range((2 * len(plan) if closed else len(plan)) - 2, -1, -1):
-        here, squared = i % len(plan), plan[(i + 1) % len(plan)] ** 2
-        spare = math.sqrt(max(1 - (squared * used[here]) ** 2, 0.05))
+        here, squared = i % len(plan), square(plan[(i + 1) % len(plan)])
+        spare = math.sqrt(max(1 - square(squared * used[here]), 0.05))
         plan[here] = min(plan[here], math.sqrt(squared + room[here] * spare))
     return np.array(plan)
 
 
 def _steerable_speeds(vehicle_params: VehicleParams, curvature: Floats) -> Floats:
     """The highest speed at which a `sim` car's steering limit and understeer allow each curvature."""
-    speeds = np.geomspace(2 * vehicle_params.top_speed, min(2.0, vehicle_params.top_speed / 10), 60)
+    speeds = array_math.geomspace(2 * vehicle_params.top_speed, min(2.0, vehicle_params.top_speed / 10), 60)
     locks = np.array([lock_at(vehicle_params, speed) for speed in speeds])
     tightest = (
-        _LOCK_SHARE * np.tan(locks) / (vehicle_params.steer_base + vehicle_params.understeer * speeds**2)
+        _LOCK_SHARE
+        * array_math.tan(locks)
+        / (vehicle_params.steer_base + vehicle_params.understeer * square(speeds))
     )
-    allowed: Floats = np.interp(curvature, np.maximum.accumulate(tightest), speeds)
+    allowed: Floats = array_math.interp(curvature, np.maximum.accumulate(tightest), speeds)
     return allowed

@@ -2,7 +2,7 @@
 
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from fishtail.common.errors import InputError, unknown_name
 from fishtail.common.extras import require_extra
@@ -18,7 +18,7 @@ def prepare(*parts: str, progress: Callable[[float], object] | None = None) -> N
     The parts are "world", "sim", "pilot", "city", "sensors", "batch", "worlds", "envs" and "bench".
     `progress` is called with the share that is done, up to 1. Raises `InputError` for an unknown part.
     """
-    chosen = _with_needs(parts)
+    chosen = checked_parts(parts)
     missing = [name for name in chosen if not is_cached(_kernel_of(name))]
     # Helpers work from the far end. A kernel that two processes want is compiled by the first alone.
     count = min(usable_cores(), len(missing)) - 1
@@ -34,7 +34,8 @@ def prepare(*parts: str, progress: Callable[[float], object] | None = None) -> N
         wait()
 
 
-def _with_needs(parts: tuple[str, ...]) -> list[str]:
+def checked_parts(parts: Sequence[str]) -> list[str]:
+    """With those that they need. None means all."""
     for name in parts:
         if not isinstance(name, str) or name not in PARTS:
             raise InputError(unknown_name("part", name, PARTS))

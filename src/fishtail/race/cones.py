@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.compute import elementary
 from fishtail.compute.elementary import hypot
 from fishtail.compute.kernels import kernel, outlined_kernel
 from fishtail.compute.records import Record, Rows, Table
@@ -12,7 +13,7 @@ from fishtail.vehicle.tables import NO_BODY, PROP, Model, State
 NOBODY = -1
 CONE_PENALTY = 2.0  # s, by Formula Student rules
 
-_DOWN_UP_Z = math.cos(math.radians(60))  # A cone on its side leans further than this.
+_DOWN_UP_Z = elementary.cos(math.radians(60))  # A cone on its side leans further than this.
 _MOVED = 0.005  # m
 
 

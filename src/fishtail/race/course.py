@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fishtail.compute import array_math
 from fishtail.compute.kernels import kernel
 from fishtail.compute.records import Record, Table
 from fishtail.compute.vectors import clamp
@@ -42,9 +43,9 @@ def course_of(route: Route) -> Course:
     along, spacing = np.linspace(0, route.length, cells + 1, retstep=True)
     chords = route.sample(along + spacing) - route.sample(along - spacing)
     gates: Any = Gate.table(cells + 1)
-    headings = np.arctan2(chords[:, 1], chords[:, 0])
+    headings = array_math.arctan2(chords[:, 1], chords[:, 0])
     gates["x"], gates["y"], _ = route.sample(along).T
-    gates["cos"], gates["sin"] = np.cos(headings), np.sin(headings)
+    gates["cos"], gates["sin"] = array_math.cos(headings), array_math.sin(headings)
     gates["left"], gates["right"] = route.widths(along)
     return Course(gates, route.length, float(spacing), route.closed)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from fishtail.common.errors import InputError
+from fishtail.compute import elementary
 from fishtail.level.level import Level, Marker
 from fishtail.level.roads.grid import marker_on, starting_grid
 from fishtail.level.routes import Route
@@ -31,7 +32,7 @@ def grid_for(level: Level, route: Route, specs: Sequence[VehicleSpec]) -> list[M
     for spawn in (
         level.spawns if is_own else (_on_ground(route, each) for each in starting_grid(route, scale))
     ):
-        cos, sin = math.cos(spawn.heading), math.sin(spawn.heading)
+        cos, sin = elementary.cos(spawn.heading), elementary.sin(spawn.heading)
         offsets = ((place.at[0] - spawn.at[0], place.at[1] - spawn.at[1]) for place in places)
         if all(abs(x * cos + y * sin) > length or abs(y * cos - x * sin) > width for x, y in offsets):
             places.append(spawn)

@@ -185,7 +185,7 @@ class Race:
             *(order.index(number) + 1, lap + 1, sector + 1, float(racer["progress"])),
             0.0 if number == order[0] else self._gap(number, order[0]),
             max((self.time if finish is None else scores.splits[-1]) - began, 0.0) + scores.penalties[lap],
-            *(sum(scores.penalties), scores.cuts, scores.cones),
+            *(math.fsum(scores.penalties), scores.cuts, scores.cones),
             *(bool(racer["wrong_way"]) and finish is None, bool(racer["off_course"])),
             max(self.time - float(racer["advanced_at"]), 0.0),
             finish,
@@ -357,7 +357,7 @@ class Race:
     def _finish_time(self, number: int) -> float | None:
         scores = self._state.scores[number]
         return (
-            scores.splits[-1] + sum(scores.penalties)
+            scores.splits[-1] + math.fsum(scores.penalties)
             if len(scores.splits) >= self._laps * self._sectors
             else None
         )

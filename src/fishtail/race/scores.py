@@ -5,6 +5,7 @@ import itertools
 import msgspec
 import numpy as np
 
+from fishtail.compute import array_math
 from fishtail.race.cones import PropRecord
 from fishtail.race.laps import MARKS, MARKS_A_LAP, Racer
 from fishtail.world.files.stored_state import conform
@@ -50,4 +51,4 @@ class RaceState(msgspec.Struct):
         distances, times = [*kept * lap / MARKS_A_LAP, furthest], [*self.marks[kept % MARKS], time]
         if progress < distances[0]:  # From so far back, by the leader's mean speed.
             return max(time, 0.0) * min(1 - progress / max(furthest, 1e-9), 1.0)
-        return max(time - float(np.interp(progress, np.maximum.accumulate(distances), times)), 0.0)
+        return max(time - float(array_math.interp(progress, np.maximum.accumulate(distances), times)), 0.0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief, unknown_name
+from fishtail.compute import elementary
 from fishtail.compute.records import Floats
 from fishtail.spec.chassis import MAX_HULL_POINTS
 from fishtail.spec.shapes import Hull, Point, barrel_hull, box_hull, cone_hull
@@ -100,7 +101,7 @@ def _outermost(points: Floats) -> Floats:
     cube = [way for way in np.subtract(list(np.ndindex(3, 3, 3)), 1) if way.any()]
     heights = np.linspace(-0.93, 0.93, _KEPT_POINTS - len(cube))
     spiral = [
-        ((1 - z * z) ** 0.5 * math.cos(2.4 * i), (1 - z * z) ** 0.5 * math.sin(2.4 * i), z)
+        (math.sqrt(1 - z * z) * elementary.cos(2.4 * i), math.sqrt(1 - z * z) * elementary.sin(2.4 * i), z)
         for i, z in enumerate(heights)
     ]
     scaled = points / np.maximum(np.ptp(points, axis=0), 1e-9)

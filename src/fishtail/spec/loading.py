@@ -7,7 +7,13 @@ from pathlib import Path
 
 from fishtail.common.errors import FileError, SpecError, brief, prefixed, unknown_name
 from fishtail.common.files import PathLike, as_path
-from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
+from fishtail.common.toml_files import (
+    check_version,
+    plain_key,
+    read_packaged_toml,
+    read_toml,
+    with_plain_keys,
+)
 from fishtail.spec.toml_writing import FORMAT_VERSION
 from fishtail.spec.vehicle import VehicleSpec, checked, doubts_about, with_known_livery
 
@@ -89,7 +95,7 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
         raise SpecError(f"the bases form a cycle: {cycle}; base one of them on a built-in class")
     if len(chain) > MAX_BASES:
         raise SpecError(f"more than {MAX_BASES} files are based on one another")
-    delta = with_plain_keys(read_toml(path), path)
+    delta = with_plain_keys((read_packaged_toml if path.parent == _CATALOGUE else read_toml)(path), path)
     if not delta:
         raise SpecError(f'{path}: it sets nothing; give it at least a base, such as base = "sedan"')
     check_version(delta, FORMAT_VERSION, path)

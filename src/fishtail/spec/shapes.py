@@ -3,6 +3,7 @@
 import itertools
 import math
 
+from fishtail.compute import elementary
 from fishtail.spec.chassis import ChassisSpec, TrailerSpec
 
 Point = tuple[float, float, float]
@@ -54,7 +55,9 @@ def cone_hull(size: Point) -> Hull:
 
 def _ring(size: Point, z: float) -> Hull:
     angles = (math.tau * i / _ROUND_SIDES for i in range(_ROUND_SIDES))
-    return tuple((size[0] / 2 * math.cos(angle), size[1] / 2 * math.sin(angle), z) for angle in angles)
+    return tuple(
+        (size[0] / 2 * elementary.cos(angle), size[1] / 2 * elementary.sin(angle), z) for angle in angles
+    )
 
 
 def bed_depth(chassis: ChassisSpec) -> float:

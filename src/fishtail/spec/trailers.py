@@ -6,7 +6,13 @@ from pathlib import Path
 
 from fishtail.common.errors import SpecError, brief, prefixed, unknown_name
 from fishtail.common.files import PathLike, as_path
-from fishtail.common.toml_files import check_version, plain_key, read_toml, with_plain_keys
+from fishtail.common.toml_files import (
+    check_version,
+    plain_key,
+    read_packaged_toml,
+    read_toml,
+    with_plain_keys,
+)
 from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec, trailer_from_data
 from fishtail.spec.toml_writing import FORMAT_VERSION
 from fishtail.spec.vehicle import VehicleSpec
@@ -41,7 +47,7 @@ def load_trailer(name_or_path: TrailerLike) -> TrailerSpec:
 def _built_in(name: str) -> TrailerSpec:
     if (plain := plain_key(name).replace("_", "-")) not in _NAMES:
         raise SpecError(unknown_name("trailer", name, _NAMES))
-    return trailer_from_data(read_toml(_CATALOGUE / f"{plain}.toml"))
+    return trailer_from_data(read_packaged_toml(_CATALOGUE / f"{plain}.toml"))
 
 
 def coupling_of(chassis: ChassisSpec) -> TowPoint | None:

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats
 from fishtail.spec import tyre_terms
 from fishtail.spec.chassis import Part
@@ -86,7 +88,7 @@ class Tyre(Part, frozen=True, kw_only=True):
         )
         residual = tyre_terms.residual_arm(terms, slip, _demand(across, np.ones(())), excess, lean) * borne
         trail = tyre_terms.pneumatic_trail(terms, angle, as_angle, excess, lean)
-        return _plain(residual * np.cos(angle) - trail * fy + arm * fx)
+        return _plain(residual * array_math.cos(angle) - trail * fy + arm * fx)
 
     def curves_at(self, load: ArrayLike, camber: ArrayLike = 0.0) -> tuple[Curve, Curve]:
         """The Magic Formula's factors along the wheel and across it, under `load` in N."""
@@ -96,19 +98,21 @@ class Tyre(Part, frozen=True, kw_only=True):
             self.camber or CamberTerms(),
         )
         base, growth, power = self.along.stiffness
-        slip = (base + growth * excess) * np.exp(np.minimum(power * excess, 20.0))
+        slip = (base + growth * excess) * array_math.exp(np.minimum(power * excess, 20.0))
         most, knee, sharpness = self.across.stiffness
         cornering = most * (1 - terms.stiffness[0] * np.abs(lean)) / (1 + excess)
-        knees = knee + terms.stiffness[1] * lean**2
-        cornering *= np.sin(sharpness * np.arctan((1 + excess) / np.where(knees == 0, 1e-9, knees)))
-        along = _curve(self.along, slip, borne, excess, 1 - terms.peak[0] * lean**2)
-        across = _curve(self.across, cornering, borne, excess, 1 - terms.peak[1] * lean**2)
+        knees = knee + terms.stiffness[1] * square(lean)
+        cornering *= array_math.sin(
+            sharpness * array_math.arctan((1 + excess) / np.where(knees == 0, 1e-9, knees))
+        )
+        along = _curve(self.along, slip, borne, excess, 1 - terms.peak[0] * square(lean))
+        across = _curve(self.across, cornering, borne, excess, 1 - terms.peak[1] * square(lean))
 
         lift, shift = series(terms.force_shift, excess) * lean, terms.slip_shift * lean
         if terms.thrust is not None:
             shift = (series(terms.thrust, excess) * lean - lift) / np.where(cornering == 0, 1.0, cornering)
         return along, across._replace(
-            curvature=across.curvature * (1 + terms.curvature[1] * lean**2),
+            curvature=across.curvature * (1 + terms.curvature[1] * square(lean)),
             skew=across.skew + across.curvature * terms.curvature[0] * lean,
             slip_shift=across.slip_shift + shift,
             force_shift=across.force_shift + lift * borne,
@@ -162,7 +166,7 @@ def _curve(formula: Formula, stiffness: Floats, load: Floats, excess: Floats, gr
 
 def normalised_force(demand: Floats, shape: float, curvature: Floats | float) -> Floats:
     """Force over peak force. `demand` is what it would be if the tyre never let go."""
-    return np.sin(magic_angle(demand / shape, shape, curvature))
+    return np.asarray(array_math.sin(magic_angle(demand / shape, shape, curvature)))
 
 
 def _demand(curve: Curve, slip: Floats) -> Floats:
@@ -172,9 +176,10 @@ def _demand(curve: Curve, slip: Floats) -> Floats:
 def _force(curve: Curve, slip: Floats, other_demand: Floats) -> Floats:
     shifted = slip + curve.slip_shift
     own = _demand(curve, shifted)
-    whole = np.maximum(np.hypot(own, other_demand), 1e-12)
+    whole = np.maximum(array_math.hypot(own, other_demand), 1e-12)
     curvature = np.minimum(curve.curvature - curve.skew * np.sign(shifted), 1.0)
-    return curve.peak * normalised_force(whole, curve.shape, curvature) * own / whole + curve.force_shift
+    share: Floats = normalised_force(whole, curve.shape, curvature) * own / whole
+    return curve.peak * share + curve.force_shift
 
 
 Shape = Annotated[float, quantity("", 1, 1.9, "Pacejka's C: 1 has no peak; more loses more in a slide")]

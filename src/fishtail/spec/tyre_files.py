@@ -9,6 +9,7 @@ import numpy as np
 from fishtail.common.errors import SpecError, brief, prefixed, refuse
 from fishtail.common.files import PathLike, as_path, read_text
 from fishtail.common.toml_files import plain_key
+from fishtail.compute import elementary
 from fishtail.spec.fields import build
 from fishtail.spec.tyre import Tyre
 
@@ -79,7 +80,9 @@ class _Terms:
         if len(numbers) > 1:
             raise SpecError(f"{key} is given twice, with different values")
         sign = -1.0 if self.is_mirrored and key in _ASYMMETRIC else 1.0
-        return numbers.pop() * sign * self.radians ** _ANGLE_POWERS.get(key, 0) if numbers else default
+        power = _ANGLE_POWERS.get(key, 0)
+        unit = math.prod([self.radians if power > 0 else 1 / self.radians] * abs(power))
+        return numbers.pop() * sign * unit if numbers else default
 
     def factor(self, *keys: str) -> float:
         """The product of some scaling factors."""
@@ -200,7 +203,11 @@ def _angle_unit(terms: _Terms) -> float:
     """The formula is in radians, and some files whose ANGLE is degrees mean only their ranges by it."""
     most, knee, sharpness = terms.number("PKY1"), terms.number("PKY2"), terms.number("PKY4") or 2.0
     radians = _unit(terms, "ANGLE", _RADIANS)
-    return 1.0 if abs(most * math.sin(sharpness * math.atan(1 / knee))) > _STIFFEST_PER_DEGREE else radians
+    return (
+        1.0
+        if abs(most * elementary.sin(sharpness * elementary.atan(1 / knee))) > _STIFFEST_PER_DEGREE
+        else radians
+    )
 
 
 def _across(terms: _Terms, pressure: float) -> dict[str, object]:

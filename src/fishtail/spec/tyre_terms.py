@@ -9,6 +9,8 @@ from typing import Annotated
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats
 from fishtail.spec.chassis import Part
 from fishtail.spec.fields import about, quantity
@@ -71,15 +73,18 @@ def series(terms: Sequence[float], x: Floats) -> Floats:
 
 def magic_angle(x: Floats, shape: float, curvature: Floats | float) -> Floats:
     """C atan(x - E (x - atan x)), where x is B times the slip."""
-    angle: Floats = shape * np.arctan(x - curvature * (x - np.arctan(x)))
+    angle: Floats = shape * array_math.arctan(x - curvature * (x - array_math.arctan(x)))
     return angle
 
 
 def weight(terms: Weighting, own_slip: Floats, other_slip: Floats, excess: Floats, camber: Floats) -> Floats:
-    stiffness = series(terms.stiffness, camber**2) / np.hypot(1, terms.fade[0] * (own_slip - terms.fade[1]))
+    stiffness = series(terms.stiffness, square(camber)) / array_math.hypot(
+        1, terms.fade[0] * (own_slip - terms.fade[1])
+    )
     curvature, shift = np.minimum(series(terms.curvature, excess), 1), series(terms.slip_shift, excess)
     share, whole = (
-        np.cos(magic_angle(stiffness * slip, terms.shape, curvature)) for slip in (other_slip + shift, shift)
+        array_math.cos(magic_angle(stiffness * slip, terms.shape, curvature))
+        for slip in (other_slip + shift, shift)
     )
     result: Floats = share / whole
     return result
@@ -90,8 +95,10 @@ def induced_side_force(
 ) -> Floats:
     """SVyk, which lengthways slip brings, over the peak side force."""
     fade, shape, stiffness = terms.side_force_shape
-    peak = (series(terms.side_force[:2], excess) + terms.side_force[2] * camber) / np.hypot(1, fade * angle)
-    share: Floats = peak * np.sin(shape * np.arctan(stiffness * ratio))
+    peak = (series(terms.side_force[:2], excess) + terms.side_force[2] * camber) / array_math.hypot(
+        1, fade * angle
+    )
+    share: Floats = peak * array_math.sin(shape * array_math.arctan(stiffness * ratio))
     return share
 
 
@@ -102,11 +109,13 @@ def pneumatic_trail(
     shifted = angle + series(terms.slip_shift, excess) + series(terms.slip_shift_camber, excess) * camber
     signed, unsigned = terms.stiffness_camber
     stiffness = series(terms.stiffness, excess) * (1 + signed * camber + unsigned * np.abs(camber))
-    skew = series(terms.skew, camber) * (2 / np.pi) * np.arctan(stiffness * terms.shape * shifted)
+    skew = series(terms.skew, camber) * (2 / np.pi) * array_math.arctan(stiffness * terms.shape * shifted)
     curvature = np.minimum(series(terms.curvature, excess) * (1 + skew), 1)
     peak = series(terms.trail, excess) * series((1, *terms.trail_camber), camber) * (1 + excess)
     slip = equivalent_angle(shifted, as_angle)
-    trail: Floats = peak * np.cos(magic_angle(stiffness * slip, terms.shape, curvature)) * np.cos(angle)
+    trail: Floats = (
+        peak * array_math.cos(magic_angle(stiffness * slip, terms.shape, curvature)) * array_math.cos(angle)
+    )
     return trail
 
 
@@ -118,10 +127,10 @@ def residual_arm(
         camber
     )
     stiffness = series(terms.residual_stiffness, sharpness)
-    arm: Floats = (series(terms.residual, excess) + leaning * camber) / np.hypot(1, stiffness * slip)
+    arm: Floats = (series(terms.residual, excess) + leaning * camber) / array_math.hypot(1, stiffness * slip)
     return arm
 
 
 def equivalent_angle(angle: Floats, as_angle: Floats) -> Floats:
-    both: Floats = np.arctan(np.hypot(np.tan(angle), as_angle))
+    both: Floats = array_math.arctan(array_math.hypot(array_math.tan(angle), as_angle))
     return both

@@ -1,6 +1,7 @@
 """The description of a vehicle. Its defaults are the compact, of which every other class is a delta."""
 
 import functools
+import math
 import os
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from fishtail.common.errors import FileError, SpecError, prefixed, refuse, unkno
 from fishtail.common.files import PathLike, write_text
 from fishtail.common.schema import sorted_fields
 from fishtail.common.toml_files import plain_key
+from fishtail.compute.elementary import square
 from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec, chassis_faults, mass_ratio, merged
 from fishtail.spec.fields import Fault, about, quantity
 from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
@@ -218,7 +220,7 @@ def balance_point(chassis: ChassisSpec) -> float:
     # A tandem pair bears its load as one axle between the two would.
     front = [axle.x for axle in chassis.axles if axle.steered] or [chassis.axles[0].x]
     rear = [axle.x for axle in chassis.axles if axle.x not in front]
-    front_x, rear_x = sum(front) / len(front), sum(rear) / len(rear)
+    front_x, rear_x = math.fsum(front) / len(front), math.fsum(rear) / len(rear)
     return (front_x + rear_x) / 2 + _ENGINE_SHIFT[chassis.engine_placement] * abs(front_x - rear_x) / 2
 
 
@@ -236,13 +238,13 @@ def doubts_about(spec: VehicleSpec) -> Iterator[str]:
     """A small car that keeps a large base's turning parts is valid, and crawls."""
     inertias = {"wheel_inertia": spec.wheel_inertia * spec.wheel_count}
     if motors := spec.motors:
-        inertias["motors.inertia"] = motors.inertia * motors.count * motors.ratio**2
+        inertias["motors.inertia"] = motors.inertia * motors.count * square(motors.ratio)
     else:
-        inertias["engine.inertia"] = (
-            spec.engine.inertia * (spec.gearbox.ratios[0] * spec.gearbox.final_drive) ** 2
+        inertias["engine.inertia"] = spec.engine.inertia * square(
+            spec.gearbox.ratios[0] * spec.gearbox.final_drive
         )
     for key, inertia in inertias.items() if spec.model == "sim" else ():
-        if (times := inertia / spec.wheel_radius**2 / spec.mass) > _HEAVIEST_ROTATION:
+        if (times := inertia / square(spec.wheel_radius) / spec.mass) > _HEAVIEST_ROTATION:
             yield f"{key} is as hard to accelerate as {times:,.0f} times the car's mass; lower it to suit"
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.collision.shapes import ConvexShape
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.simd import LANES
 from fishtail.level.level import STANDARD_GRAVITY
@@ -110,7 +112,7 @@ def params_row(
 
 
 def box_inertia(mass: float, size: Point) -> Point:
-    x, y, z = (mass * side**2 / 12 for side in size)
+    x, y, z = (mass * square(side) / 12 for side in size)
     return y + z, x + z, x + y
 
 
@@ -162,7 +164,8 @@ def _axle_masses(chassis: ChassisSpec, mass: float, balance: float) -> Floats:
     x = np.array([axle.x for axle in chassis.axles])
     spread = x - x.mean()
     shares = np.maximum(
-        1 / len(x) + spread * (balance - x.mean()) / (spread @ spread), _LEAST_AXLE_SHARE / len(x)
+        1 / len(x) + spread * (balance - x.mean()) / (array_math.matmul(spread, spread)),
+        _LEAST_AXLE_SHARE / len(x),
     )
     masses: Floats = mass * shares / shares.sum()
     return masses
@@ -177,7 +180,7 @@ def _mounts(chassis: ChassisSpec, axle_masses: Floats) -> Rows:
         for y in ((axle.track / 2, -axle.track / 2) if axle.track else (0.0,))
     ]
     for mount, (axle, y, mass) in zip(wheel_params, wheels, strict=True):
-        spring = chassis.spring_rate or mass * (math.tau * chassis.spring_frequency) ** 2
+        spring = chassis.spring_rate or mass * square(math.tau * chassis.spring_frequency)
         damper = chassis.damper_rate
         if damper is None:
             damper = 2 * chassis.damping_ratio * math.sqrt(spring * mass)

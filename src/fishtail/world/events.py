@@ -1,5 +1,6 @@
 """What a step reports."""
 
+import math
 from typing import Literal
 
 from fishtail.spec.shapes import Point
@@ -24,7 +25,7 @@ class Collision(Event, frozen=True):
     @property
     def closing_speed(self) -> float:
         """How fast the two were coming together along the normal."""
-        return sum((b - a) * n for a, b, n in zip(*self.velocities, self.normal, strict=True))
+        return math.fsum((b - a) * n for a, b, n in zip(*self.velocities, self.normal, strict=True))
 
 
 class Landed(Event, frozen=True):

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Axes, Quat, Vec3, axes_of, dot, to_local, to_world
 from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
@@ -22,7 +23,9 @@ _CRAWL = 0.5  # m/s: the least speed that a slip is divided by, so that it is st
 
 def wheel_steer(curvature: Any, steer_arm: Any, ackermann_arm: Any, offset: Any) -> Any:
     """A wheel's angle on a path of this curvature."""
-    return np.arctan2(curvature * steer_arm, 1.0 - curvature * ackermann_arm) + np.arctan(offset)
+    return array_math.arctan2(curvature * steer_arm, 1.0 - curvature * ackermann_arm) + array_math.arctan(
+        offset
+    )
 
 
 def _vectors(components: Any) -> Floats:
@@ -73,25 +76,25 @@ class BodyReadings(Generic[Number]):
     def ground_speed(self) -> Number:
         """Horizontal, in whatever direction."""
         x, y, _ = self._read("bodies", "velocity")
-        return self._plain(np.hypot(x, y))
+        return self._plain(array_math.hypot(x, y))
 
     @property
     def heading(self) -> Number:
         """From -pi to pi: 0 along +x, and rising to the left."""
         forward = self._axes().forward
-        return self._plain(np.arctan2(forward.y, forward.x))
+        return self._plain(array_math.arctan2(forward.y, forward.x))
 
     @property
     def pitch(self) -> Number:
         """Positive with the nose down, as in ISO 8855."""
         forward = self._axes().forward
-        return self._plain(np.arctan2(0.0 - forward.z, np.hypot(forward.x, forward.y)))
+        return self._plain(array_math.arctan2(0.0 - forward.z, array_math.hypot(forward.x, forward.y)))
 
     @property
     def roll(self) -> Number:
         """Positive with the left side up."""
         axes = self._axes()
-        return self._plain(np.arctan2(axes.left.z, axes.up.z))
+        return self._plain(array_math.arctan2(axes.left.z, axes.up.z))
 
     @property
     def yaw_rate(self) -> Number:
@@ -126,7 +129,9 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
     @property
     def steer_angle(self) -> Number:
         """Of a wheel on the centre line of the front axle, in rad."""
-        return self._plain(np.arctan(self._state("curvature") * self._read("vehicle_params", "steer_base")))
+        return self._plain(
+            array_math.arctan(self._state("curvature") * self._read("vehicle_params", "steer_base"))
+        )
 
     @property
     def steering_torque(self) -> Number:
@@ -172,7 +177,8 @@ class VehicleReadings(BodyReadings[Number], Generic[Number, Flag, Whole]):
         """The angle to draw a two-wheeler at, positive to the left. Its body stays upright. 0 for others."""
         speed: Any = self.speed
         return self._plain(
-            np.arctan2(speed * self.yaw_rate, self._gravity()) * self._read("body_params", "single_track")
+            array_math.arctan2(speed * self.yaw_rate, self._gravity())
+            * self._read("body_params", "single_track")
         )
 
     @property
@@ -357,7 +363,7 @@ class WheelReadings(Generic[Number, Flag]):
 
         So it is negative in a left turn, against the side force. It is 0 in the air.
         """
-        return self._plain(np.arctan(self._over_rolling_speed(self._read("wheels", "side_speed"))))
+        return self._plain(array_math.arctan(self._over_rolling_speed(self._read("wheels", "side_speed"))))
 
     @property
     def slip_ratio(self) -> Number:

@@ -197,6 +197,6 @@ def test_a_world_of_street_vehicles_never_loads_the_sim_kernel():
     code = (
         "import fishtail as ft\nworld = ft.World(); world.spawn(); world.step(); ft.Batch('bus', 2).step()\n"
     )
-    code += "from fishtail.vehicle.sim.car import drive_sim_car as kernel\nprint(len(kernel.overloads))\n"
-    code += "world.spawn('gt'); world.step(); print(len(kernel.overloads))"
+    code += "from fishtail.vehicle.sim.car import drive_sim_car as kernel\nprint(len(kernel.bound))\n"
+    code += "world.spawn('gt'); world.step(); print(len(kernel.bound))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "1"]

@@ -7,6 +7,7 @@ import numpy as np
 from fishtail.bench.manoeuvres.steady_turns import circle, steady_state
 from fishtail.bench.manoeuvres.trials import Manoeuvre
 from fishtail.bench.measurements import KMH, NOT_SIM, Measurements, NotMeasurableError
+from fishtail.compute import elementary
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.vehicle.parameters import blueprint_of
 from fishtail.world.readings import wheel_steer
@@ -25,7 +26,7 @@ def steady_corner(measurements: Measurements) -> Manoeuvre:
         raise NotMeasurableError(NOT_SIM)
     blueprint = blueprint_of(spec)
     mounts = blueprint.wheel_params
-    curvature = math.tan(log.samples["steer_angle"][-1]) / blueprint.tuning["steer_base"][0]
+    curvature = elementary.tan(log.samples["steer_angle"][-1]) / blueprint.tuning["steer_base"][0]
     steered = wheel_steer(curvature, mounts["steer_arm"], mounts["ackermann_arm"], 0.0)
     toes = np.degrees(log.wheel_steer[: len(mounts)] - steered)
     for end, wheel in (("front", 1 if spec.axles[0].track else 0), ("rear", len(mounts) - 1)):

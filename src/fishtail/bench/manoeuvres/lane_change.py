@@ -13,6 +13,8 @@ from fishtail.bench.manoeuvres import lane_change_course
 from fishtail.bench.manoeuvres.tables import LANE_CHANGE
 from fishtail.bench.manoeuvres.trials import Log, Manoeuvre, Trial
 from fishtail.bench.measurements import KMH, Measurements, NotMeasurableError
+from fishtail.compute import array_math, elementary
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats
 from fishtail.level.level import STANDARD_GRAVITY
 
@@ -32,7 +34,8 @@ def lane_change(measurements: Measurements) -> Manoeuvre:
     width = max(
         measurements.spec.width, measurements.spec.trailer.width if measurements.spec.trailer else 0.0
     )
-    limits, plan = np.log([_SLOWEST, measurements.top_speed]) / _SCALES[-1], _first_plan(measurements, width)
+    limits = np.array([elementary.log(speed) for speed in (_SLOWEST, measurements.top_speed)]) / _SCALES[-1]
+    plan = _first_plan(measurements, width)
     plan[-1] = np.clip(plan[-1], *limits)
     tried, least_cost, damping = plan, math.inf, 0.003
     clean: list[Log] = []
@@ -64,7 +67,7 @@ def _first_plan(measurements: Measurements, width: float) -> Floats:
     grip = max(measurements.spec.friction * measurements.grip, 0.01) * STANDARD_GRAVITY
     ends = np.array([10.5, 29.0, 33.0, 53.0]) + lane_change_course.ENTRY
     middles = ((side[2] + side[3]) / 2 - 0.1, (last[2] + last[3]) / 2)
-    plan: Floats = np.array([*ends, *middles, 0.1, math.log(grip / _EASY_CURVATURE) / 2]) / _SCALES
+    plan: Floats = np.array([*ends, *middles, 0.1, elementary.log(grip / _EASY_CURVATURE) / 2]) / _SCALES
     return plan
 
 
@@ -75,7 +78,7 @@ def _trial(measurements: Measurements, plan: Floats, width: float) -> Trial:
         measurements.assist,
         30.0,
         LANE_CHANGE,
-        math.exp(log_speed),
+        elementary.exp(log_speed),
         width,
         line=line,
     )
@@ -111,16 +114,17 @@ def _step(gaps: Floats, slopes: Floats, damping: float, room: Floats) -> Floats:
 
 def _newton_minimum(gaps: Floats, slopes: Floats, damping: float, pull: Floats) -> Floats:
     """Newton's method, on a cost that is quadratic for as long as the same cones are too near."""
-    step, shares = np.zeros(len(pull)), 0.5 ** np.arange(12)[:, None]
+    step, shares = np.zeros(len(pull)), 1 / (1 << np.arange(12)[:, None])
     for _ in range(_NEWTON_STEPS):
-        is_near = gaps + slopes @ step < _MARGIN
+        is_near = gaps + array_math.matmul(slopes, step) < _MARGIN
         near = slopes[is_near]
-        goal = np.linalg.solve(
-            near.T @ near + damping * np.eye(len(pull)), pull + near.T @ (_MARGIN - gaps[is_near])
+        goal = array_math.solve(
+            array_math.matmul(near.T, near) + damping * np.eye(len(pull)),
+            pull + array_math.matmul(near.T, _MARGIN - gaps[is_near]),
         )
-        if np.array_equal(gaps + slopes @ goal < _MARGIN, is_near):
+        if np.array_equal(gaps + array_math.matmul(slopes, goal) < _MARGIN, is_near):
             return np.asarray(goal, np.float64)
         tries = step + shares * (goal - step)
-        lost = np.minimum(gaps + tries @ slopes.T - _MARGIN, 0)
-        step = tries[np.argmin((lost**2).sum(axis=1) + (tries * (damping * tries - 2 * pull)).sum(axis=1))]
+        lost = np.minimum(gaps + array_math.matmul(tries, slopes.T) - _MARGIN, 0)
+        step = tries[np.argmin(square(lost).sum(axis=1) + (tries * (damping * tries - 2 * pull)).sum(axis=1))]
     return step

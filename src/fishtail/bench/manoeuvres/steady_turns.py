@@ -14,6 +14,8 @@ from fishtail.bench.measurements import (
     require_no_failure,
     running_mean,
 )
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.vehicle.parameters import blueprint_of
 
@@ -42,7 +44,7 @@ def turning_circle(measurements: Measurements) -> Manoeuvre:
     if not (front.steered and front.track):
         raise NotMeasurableError("it has no pair of steered wheels in front")
     # The wheels' axes meet at the turn's centre when cot(outer) - cot(inner) is the track over the wheelbase.
-    inner, outer = 1 / np.tan(log.wheel_steer[:2])
+    inner, outer = 1 / array_math.tan(log.wheel_steer[:2])
     base = blueprint_of(measurements.spec).wheel_params["steer_arm"][0]
     measurements.figures["ackermann_pct"] = 100 * float((outer - inner) * base / front.track)
 
@@ -87,7 +89,7 @@ def steady_state(trial: Trial, log: Log) -> tuple[float, float, float]:
 
 def understeer(measurements: Measurements) -> Manoeuvre:
     measurements.require_speed(20 * KMH)
-    radius = min(_RADIUS, (0.8 * measurements.top_speed) ** 2 / max(_LATERALS))
+    radius = min(_RADIUS, square(0.8 * measurements.top_speed) / max(_LATERALS))
     trials = [
         circle(measurements, math.sqrt(pull * radius), side * pull) for side in (1, -1) for pull in _LATERALS
     ]
@@ -95,8 +97,10 @@ def understeer(measurements: Measurements) -> Manoeuvre:
     angle, speed, yaw_rate = np.array([steady_state(*pair) for pair in zip(trials, logs, strict=True)]).T
     base = blueprint_of(measurements.spec).tuning["steer_base"][0]
     lateral = np.abs(speed * yaw_rate) / STANDARD_GRAVITY
-    extra = np.degrees(np.abs(angle) - np.arctan(base * np.abs(yaw_rate) / speed))
-    measurements.figures["understeer_deg_g"] = float(np.polyfit(lateral, extra, 1)[0])
+    extra = np.degrees(np.abs(angle) - array_math.arctan(base * np.abs(yaw_rate) / speed))
+    measurements.figures["understeer_deg_g"] = float(
+        array_math.least_squares(np.array([lateral, np.ones_like(lateral)]), extra)[0]
+    )
     measurements.add_curve(
         "understeer", lateral.reshape(2, -1).mean(axis=0), extra.reshape(2, -1).mean(axis=0)
     )

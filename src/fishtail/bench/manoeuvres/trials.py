@@ -13,6 +13,7 @@ import numpy as np
 
 from fishtail.bench.manoeuvres.drivers import drive_runs
 from fishtail.bench.manoeuvres.tables import HZ, LINE_NUMBERS, DriverState, Sample
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import Level
 from fishtail.level.parts import Plane
@@ -51,7 +52,7 @@ class Log(NamedTuple):
         return float(self.samples[field][(start <= self.time) & (self.time <= end)].mean())
 
     def at(self, field: str, time: float) -> float:
-        return float(np.interp(time, self.time, self.samples[field]))
+        return float(array_math.interp(time, self.time, self.samples[field]))
 
 
 Manoeuvre = Generator[Sequence[Trial], list[Log], None]

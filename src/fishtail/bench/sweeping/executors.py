@@ -77,9 +77,7 @@ def run_on_cluster(client: Any, grid: SweepGrid, points: Sequence[Point]) -> Mea
 
 def _measure_on_worker(jobs: list[SweepJob], figures: list[str], build: str) -> list[Row]:
     if build != build_id():
-        raise ClusterError(
-            "a worker has another build of Fishtail; all need the same code, libraries and kind of processor"
-        )
+        raise ClusterError("a worker has another build of Fishtail; all need the same code, Numba and NumPy")
     return measure_jobs(jobs, figures, threads=1)
 
 

@@ -12,6 +12,7 @@ from fishtail.city.queries import LEVEL, cast, floor_under, overlaps_level, ray_
 from fishtail.city.spatial.geometry import heading_of, heading_vector
 from fishtail.city.spatial.lanes import LANE_OFFSET
 from fishtail.city.state.tables import NOBODY
+from fishtail.compute.array_math import uniform
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
 from fishtail.world.query_kernels import NOTHING
@@ -102,9 +103,11 @@ def approach_point(context: CityContext, target: Vec3, velocity: Vec3) -> SpawnP
     if not near.any():
         return _first_hidden(context, _ring_points(context, target), False)
     points, ways, random = points[near], ways[near], seeded_generator(context)
-    costs = np.linalg.norm(ahead - points, axis=1) + random.uniform(0, reach / 2, len(points))
+    costs = np.linalg.norm(ahead - points, axis=1) + uniform(random, 0, reach / 2, len(points))
     costs += _WRONG_WAY_COST * (((ahead - points) * ways).sum(axis=1) < 0)
-    places = ((Vec3(*points[i].tolist()), heading_of(Vec3(*ways[i].tolist()))) for i in costs.argsort())
+    places = (
+        (Vec3(*points[i].tolist()), heading_of(Vec3(*ways[i].tolist()))) for i in costs.argsort(kind="stable")
+    )
     return _first_hidden(
         context, (each for each in places if is_clear(context, each[0], _CAR_CLEARANCE)), False
     )
@@ -112,7 +115,7 @@ def approach_point(context: CityContext, target: Vec3, velocity: Vec3) -> SpawnP
 
 def _ring_points(context: CityContext, target: Vec3) -> Iterator[SpawnPoint]:
     """Open ground just beyond sight of a target that has no streets round it."""
-    for heading in seeded_generator(context).uniform(-np.pi, np.pi, _HIDING_TRIES).tolist():
+    for heading in uniform(seeded_generator(context), -np.pi, np.pi, _HIDING_TRIES).tolist():
         above = target - heading_vector(heading) * (1.2 * context.rules.sight_range) + UP * 3 * _HEADROOM
         floor = floor_under(context, above, 9 * _HEADROOM, LEVEL)
         if floor is None or are_in_sight(context, np.array([floor.point]))[0]:
@@ -139,13 +142,13 @@ def open_spawn_points(context: CityContext, clearance: float) -> Iterator[SpawnP
     middle, _ = free_spawn_point(context, 0, None, NOBODY)
     tries = 0
     while tries < _FIRST_TRIES + _TRIES * taken.count:
-        tries, spread = tries + 1, max(_OPEN_GROUND_RADIUS, 2 * clearance * taken.count**0.5)
-        point = middle + heading_vector(random.uniform(0, 2 * np.pi)) * (
-            spread * random.uniform(0.1, 1.0) ** 0.5
+        tries, spread = tries + 1, max(_OPEN_GROUND_RADIUS, 2 * clearance * math.sqrt(taken.count))
+        point = middle + heading_vector(uniform(random, 0, 2 * np.pi)) * (
+            spread * math.sqrt(uniform(random, 0.1, 1.0))
         )
         floor = floor_under(context, point + UP * 3 * _HEADROOM, 6 * _HEADROOM, LEVEL)
         if floor and taken.reserve(floor.point):
-            yield floor.point, float(random.uniform(-np.pi, np.pi))
+            yield floor.point, float(uniform(random, -np.pi, np.pi))
 
 
 def pavement_spawn_points(context: CityContext, count: int) -> Iterator[SpawnPoint]:

@@ -4,11 +4,10 @@ An impact can span several ticks, more often at high tick rates. Its velocity ch
 ticks, so the damage is the same at any rate. The sum is capped at the closing speed, to ignore rebound.
 """
 
-import numpy as np
-
 from fishtail.city.context import CityContext, VehicleRows
 from fishtail.city.hit_points import hurt_person, hurt_vehicle, speed_damage
 from fishtail.city.state.tables import NOBODY
+from fishtail.compute.elementary import square
 from fishtail.compute.vectors import ZERO, Vec3, dot, length, put, unit, vec
 from fishtail.world.city_events import Crashed
 from fishtail.world.events import Collision
@@ -21,9 +20,9 @@ IMPACT_ACCELERATION = 70.0  # m/s^2: the hardest braking is well under this
 def apply_crash_damage(context: CityContext) -> None:
     bodies, indices = context.body_store.bodies.rows, context.car_indices
     changes = bodies["velocity"] - bodies["previous_velocity"]
-    sizes = np.einsum("ij,ij->i", changes, changes)
+    sizes = (changes * changes).sum(axis=1)
     impacted = context.cars["jolt_ticks"] > 0
-    impacted[indices[(sizes > (IMPACT_ACCELERATION * context.dt) ** 2) & (indices >= 0)]] = True
+    impacted[indices[(sizes > square(IMPACT_ACCELERATION * context.dt)) & (indices >= 0)]] = True
     partners: dict[int, tuple[float, int]] = {}  # by vehicle: its highest closing speed, and the other body
     for event in context.events:
         if isinstance(event, Collision):

@@ -11,6 +11,7 @@ from fishtail.city.hit_points import hurt_person, hurt_vehicle
 from fishtail.city.seats.seating import eject
 from fishtail.city.spatial.geometry import heading_vector, is_in_pool
 from fishtail.city.state.tables import NOBODY, SIT, CarState, CityTables, Region
+from fishtail.compute.elementary import square
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel
 from fishtail.compute.records import Ints, Table
 from fishtail.compute.vectors import UP, put, vec
@@ -116,7 +117,7 @@ def _explode(context: CityContext, car: VehicleRows) -> None:
     if not car.body.proxy:
         size = max(car.params.radius / _CAR_RADIUS, 1.0)
         spin = heading_vector(math.tau * context.random_unit(car.id)) * (
-            0.0 if car.entry.trailer_id else _WRECK_SPIN / size**2
+            0.0 if car.entry.trailer_id else _WRECK_SPIN / square(size)
         )
         rise = UP * (rules.blast_throw / math.sqrt(size))
         context.submit(

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from fishtail.city.context import CityContext
 from fishtail.city.economy.items import Item, collect, item_named, pay
 from fishtail.city.economy.trunks import empty_trunk, stow
@@ -12,6 +10,7 @@ from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import DOWN, DUMMY, MONEY, PLAYER, WEAPON, PersonState, PickupState
 from fishtail.common.errors import InputError, LevelError
+from fishtail.compute import array_math
 from fishtail.compute.vectors import UP, Vec3, put, vec
 from fishtail.world.city_events import Died, Wrecked
 
@@ -61,7 +60,7 @@ def collect_pickups(context: CityContext) -> None:
         car = context.vehicle_of(player)
         offsets = rows["position"] - (car.centre if car else vec(player.position))
         reach = context.rules.pickup_reach + (car.spec.length / 2 if car else 0.0)
-        for row in (np.hypot(offsets[:, 0], offsets[:, 1]) < reach).nonzero()[0].tolist():
+        for row in (array_math.hypot(offsets[:, 0], offsets[:, 1]) < reach).nonzero()[0].tolist():
             pickup = row_at(PickupState, table, row)
             is_there = pickup.ready_tick <= context.tick and pickup.group == player.group
             if not is_there or player.act == DOWN or abs(offsets[row, 2]) > _REACH_HEIGHT:

@@ -1,11 +1,10 @@
 """Makes bystanders flee from shots and blasts."""
 
-import numpy as np
-
 from fishtail.city.context import CityContext
 from fishtail.city.people.posture import is_bystander
 from fishtail.city.spatial.geometry import heading_of
 from fishtail.city.state.tables import DRIVER, PEDESTRIAN, STAND, PersonState
+from fishtail.compute.elementary import square
 from fishtail.compute.vectors import Vec3, vec
 
 
@@ -20,7 +19,7 @@ def scare(context: CityContext, person: PersonState, source: Vec3) -> None:
 def scare_all(context: CityContext, source: Vec3) -> None:
     people = context.people
     offsets = people["position"] - source
-    near = np.einsum("ij,ij->i", offsets, offsets) < context.rules.scare_radius**2
+    near = (offsets * offsets).sum(axis=1) < square(context.rules.scare_radius)
     for person in context.people_where(near & (people["act"] == STAND)):
         if person.kind in (PEDESTRIAN, DRIVER):
             scare(context, person, source)

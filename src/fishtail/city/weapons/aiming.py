@@ -9,6 +9,7 @@ from fishtail.city.people.posture import feet_of
 from fishtail.city.queries import FLOORS, are_hidden, cast, ray_between
 from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.tables import SIT, PersonState
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import UP, Vec3, vec
 from fishtail.world.query_kernels import NOTHING
@@ -76,7 +77,10 @@ def _targets_along(
     ids: Rows,
 ) -> list[AimTarget]:
     offsets = points - muzzle
-    ahead, beside = offsets @ direction, offsets @ (-direction.y, direction.x, 0.0)
+    ahead, beside = (
+        array_math.matmul(offsets, direction),
+        array_math.matmul(offsets, (-direction.y, direction.x, 0.0)),
+    )
     rows = np.flatnonzero(selected & (ahead > 0.0) & (np.abs(beside) <= widths))
     distances = np.linalg.norm(offsets[rows], axis=1).tolist()
     found = zip(distances, ids[rows].tolist(), points[rows].tolist(), strict=True)

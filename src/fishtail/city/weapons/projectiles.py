@@ -10,6 +10,7 @@ from fishtail.city.spatial.geometry import heading_vector
 from fishtail.city.state.row_view import row_at
 from fishtail.city.state.tables import NOBODY, SIT, PersonState, ProjectileState
 from fishtail.city.weapons.aiming import aim_of
+from fishtail.compute import elementary
 from fishtail.compute.vectors import UP, ZERO, Vec3, dot, length, put, vec
 from fishtail.vehicle.tables import LEVEL_ID
 from fishtail.world.commands import TakeId
@@ -27,8 +28,8 @@ def throw_velocity(context: CityContext, thrower: PersonState, hand: Vec3, dista
     """The velocity that lands `distance` away, on ground as high as the thrower's."""
     angle, rules = context.rules.grenade_angle, context.rules
     drop = hand.z - thrower.position[2] + rules.person_height / 2
-    speed = distance * math.sqrt(context.simulation.gravity / (2 * (drop + distance * math.tan(angle))))
-    return (heading_vector(aim_of(thrower)) + UP * math.tan(angle)) * speed
+    speed = distance * math.sqrt(context.simulation.gravity / (2 * (drop + distance * elementary.tan(angle))))
+    return (heading_vector(aim_of(thrower)) + UP * elementary.tan(angle)) * speed
 
 
 def launch(context: CityContext, owner: PersonState, start: Vec3, velocity: Vec3, fuse_tick: int) -> None:

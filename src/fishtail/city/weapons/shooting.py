@@ -15,6 +15,8 @@ from fishtail.city.weapons.aiming import aim_of, muzzle_of, targets_of
 from fishtail.city.weapons.lag_compensation import rewound
 from fishtail.city.weapons.projectiles import launch, throw_velocity
 from fishtail.collision.terrain import NO_SURFACE
+from fishtail.compute import elementary
+from fishtail.compute.elementary import square
 from fishtail.compute.vectors import UP, ZERO, Vec3, cross, dot, length, unit, vec
 from fishtail.world.city_events import Shot
 from fishtail.world.query_kernels import NOTHING
@@ -126,9 +128,9 @@ def _pellet_direction(
         math.tau * context.random_unit(person.id, 2 * pellet + 1),
     )
     left = heading_vector(heading_of(direction) + math.pi / 2)
-    return direction * math.cos(off) + (
-        left * math.cos(turn) + cross(direction, left) * math.sin(turn)
-    ) * math.sin(off)
+    return direction * elementary.cos(off) + (
+        left * elementary.cos(turn) + cross(direction, left) * elementary.sin(turn)
+    ) * elementary.sin(off)
 
 
 def _apply_hit(
@@ -155,7 +157,7 @@ def _punch(context: CityContext, person: PersonState, weapon: Weapon) -> None:
     people, here, direction = context.people, vec(person.position), heading_vector(aim_of(person))
     offsets = people["position"] - here
     near = (
-        ((offsets**2).sum(axis=1) <= weapon.range**2)
+        (square(offsets).sum(axis=1) <= square(weapon.range))
         & (people["group"] == person.group)
         & ~are_hidden(people)
     )

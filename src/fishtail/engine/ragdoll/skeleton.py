@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fishtail.compute.elementary import cos, sin
+from fishtail.compute.elementary import cos, sin, square
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import Quat, Vec3, axes_of, compose, from_angles, put, to_world, unit
 from fishtail.engine.ragdoll.tables import (
@@ -82,7 +82,9 @@ def limb_params(height: float) -> Rows:
         half, radius = scale * (limb.top - limb.bottom) / 2, scale * limb.radius
         anchor = scale * (limb.joint - centre[2])
         row["parent"], row["mass"], row["inverse_mass"] = limb.parent, limb.mass, 1 / limb.mass
-        row["inverse_inertia"] = 1 / (_EXTRA_INERTIA * limb.mass * ((half + radius) ** 2 / 3 + anchor**2 / 8))
+        row["inverse_inertia"] = 1 / (
+            _EXTRA_INERTIA * limb.mass * (square(half + radius) / 3 + square(anchor) / 8)
+        )
         row["radius"], row["half_length"], row["anchor"] = radius, half, anchor
         row["parent_anchor"] = scale * (np.array((0.0, limb.y, limb.joint)) - CENTRES[limb.parent])
         put(row["swing_axis"], unit(Vec3(*limb.swing_axis)))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from fishtail.common.toml_files import read_toml
+from fishtail.common.toml_files import read_packaged_toml
 from fishtail.level.built_in import city_plan as plan
 from fishtail.level.built_in.city_blocks import block_parts
 from fishtail.level.built_in.city_plan import (
@@ -114,7 +114,8 @@ def _pickups(rng: random.Random) -> Iterator[Fixture]:
 
 def _missions() -> list[Fixture]:
     return [
-        Mission(**entry) for entry in read_toml(Path(__file__).with_name("city_missions.toml"))["missions"]
+        Mission(**entry)
+        for entry in read_packaged_toml(Path(__file__).with_name("city_missions.toml"))["missions"]
     ]
 
 

@@ -1,12 +1,16 @@
 """Circuits from a seed: a short tour of scattered points, with its corners rounded."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
+from fishtail.compute import array_math, elementary
+from fishtail.compute.array_math import uniform
+from fishtail.compute.complex_plane import angle_between, as_complex, modulus, phase, rotated
 from fishtail.compute.records import Floats
 from fishtail.level.level import Level
 from fishtail.level.roads.centre_line import CentreLine
@@ -43,51 +47,55 @@ def random_circuit(seed: int, length: float | None = None, width: float = 12.0) 
 
 
 def _attempt(random: np.random.Generator, length: float) -> Floats | None:
-    corners = _tour(_scattered(random, max(round(length / _SIDE * random.uniform(0.8, 1.3)), 5)))
+    corners = _tour(_scattered(random, max(round(length / _SIDE * uniform(random, 0.8, 1.3)), 5)))
     corners = corners[:: random.choice((1, -1))] * (
-        1.08 * length / np.abs(corners - np.roll(corners, 1)).sum()
+        1.08 * length / modulus(corners - np.roll(corners, 1)).sum()
     )
-    corners = np.roll(corners, -np.abs(corners - np.roll(corners, 1)).argmax())
+    corners = np.roll(corners, -modulus(corners - np.roll(corners, 1)).argmax())
     sides = corners - np.roll(corners, 1)
-    halves = np.tan(np.abs(np.angle(np.roll(sides, -1) / sides)) / 2)
-    shares = np.abs(sides) / (halves + np.roll(halves, 1))
+    halves = array_math.tan(np.abs(angle_between(sides, np.roll(sides, -1))) / 2)
+    shares = modulus(sides) / (halves + np.roll(halves, 1))
     widest = np.minimum(0.95 * np.minimum(shares, np.roll(shares, -1)), _WIDEST)
     if widest.min() < _TIGHTEST:
         return None
-    radii = _TIGHTEST * (widest / _TIGHTEST) ** random.uniform(0.2, 1, len(corners))
+    ranges = [elementary.log(each / _TIGHTEST) for each in widest]
+    radii = _TIGHTEST * array_math.exp(ranges * uniform(random, 0.2, 1, len(corners)))
     # The start is well along the longest straight, which runs along x.
     ends = radii * halves
-    start = corners[0] - sides[0] / abs(sides[0]) * (ends[0] + 0.35 * (abs(sides[0]) - ends[0] - ends[-1]))
-    placed = (corners - start) * abs(sides[0]) / sides[0]
+    start = corners[0] - sides[0] / modulus(sides[0]) * (
+        ends[0] + 0.35 * (modulus(sides[0]) - ends[0] - ends[-1])
+    )
+    placed = rotated(corners - start, -phase(sides[0]))
     route = Route(rounded_polygon(placed.tolist(), radii.tolist()), closed=True)
     points = route.sample(np.linspace(0, route.length, round(length / 2), endpoint=False)) * (
         length / route.length
     )
-    return points if _is_clear(points[::4] @ (1, 1j, 0)) else None
+    return points if _is_clear(as_complex(points[::4])) else None
 
 
 def _scattered(random: np.random.Generator, count: int) -> Any:
     """Each is the furthest from the earlier ones of a few tries, so that no side is very short."""
-    stretch, places = random.uniform(1, 2), np.zeros(0, complex)
+    stretch, places = uniform(random, 1, 2), np.zeros(0, complex)
     for _ in range(count):
         tries = random.random(6) * stretch + 1j * random.random(6)
-        places = np.append(places, tries[np.abs(tries[:, None] - places).min(axis=1, initial=9).argmax()])
+        places = np.append(places, tries[modulus(tries[:, None] - places).min(axis=1, initial=9).argmax()])
     return places
 
 
 def _tour(places: Any) -> Any:
     """By 2-opt, which leaves no crossing."""
-    order, has_changed = places.tolist(), True
+    order, has_changed = [(each.real, each.imag) for each in places.tolist()], True
     while has_changed:
         has_changed = False
         for i, j in itertools.combinations(range(len(order)), 2):
             a, b, c, d = order[i - 1], order[i], order[j], order[(j + 1) % len(order)]
-            if j - i < len(order) - 1 and abs(a - c) + abs(b - d) < abs(a - b) + abs(c - d) - 1e-9:
+            gain = math.dist(a, b) + math.dist(c, d) - math.dist(a, c) - math.dist(b, d)
+            if j - i < len(order) - 1 and gain > 1e-9:
                 order[i : j + 1], has_changed = order[i : j + 1][::-1], True
-    return np.array(order)
+    return as_complex(np.array(order))
 
 
 def _is_clear(places: Any) -> bool:
     apart = np.abs(np.arange(len(places)) - np.arange(len(places))[:, None])
-    is_elsewhere = np.minimum(apart, len(places) - apart) * abs(places[1] - places[0]) > 2 * _CLEARANCE
-    return bool(np.abs(places - places[:, None])[is_elsewhere].min() > _CLEARANCE)
+    is_elsewhere = np.minimum(apart, len(places) - apart) * modulus(places[1] - places[0]) > 2 * _CLEARANCE
+    return bool(modulus(places - places[:, None])[is_elsewhere].min() > _CLEARANCE)

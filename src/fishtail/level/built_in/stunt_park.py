@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.compute import elementary
 from fishtail.level.fixtures import Dummy, Pool
 from fishtail.level.joints import LevelJoint
 from fishtail.level.level import Level, Marker
@@ -40,7 +41,7 @@ class _Park:
 
     def seesaw(self, x: float) -> None:
         lean = 0.085
-        turn = (0.0, -math.sin(lean / 2), 0.0, math.cos(lean / 2))
+        turn = (0.0, -elementary.sin(lean / 2), 0.0, elementary.cos(lean / 2))
         self.props.append(LevelProp((x, 0, 0.66), (14, 4, 0.12), 1200, orientation=turn, name="seesaw"))
         self.joints.append(LevelJoint("hinge", "seesaw", at=(x + 0.2, 0, 0.66), axis=_LEFT))
 
@@ -48,10 +49,10 @@ class _Park:
         top, lean = 2.4 + _LINKS * _LINK, 1.0
         self.parts += [Box((x, y), (0.6, 0.6, top + 0.2), name="wall") for y in (-9, 9)]
         self.parts.append(Box((x, 0, top + 0.2), (0.6, 18.6, 0.6), name="wall"))
-        turn = (math.sin(lean / 2), 0.0, 0.0, math.cos(lean / 2))
+        turn = (elementary.sin(lean / 2), 0.0, 0.0, elementary.cos(lean / 2))
 
         def along(distance: float) -> tuple[float, float, float]:
-            return x, distance * math.sin(lean), top - distance * math.cos(lean)
+            return x, distance * elementary.sin(lean), top - distance * elementary.cos(lean)
 
         for number in range(_LINKS + 1):
             name, above = f"link {number}", f"link {number - 1}" if number else None

@@ -7,6 +7,7 @@ import itertools
 import math
 import random
 
+from fishtail.compute import elementary
 from fishtail.level.built_in.town_yard import yard_fixtures, yard_markers, yard_parts
 from fishtail.level.fixtures import Fixture, Lift, NailStrip, Spawner, Street
 from fishtail.level.level import Level, Marker
@@ -145,7 +146,7 @@ def _ramps() -> list[Part]:
 def _bridge() -> list[Part]:
     """It carries a north-south street over the west avenue."""
     x, height, span, width = -90.0, 6.0, 40.0, 10.0
-    run = height / math.tan(math.radians(14))
+    run = height / elementary.tan(math.radians(14))
     size, middle = (run, width, height), (span + run) / 2
     return [
         Box((x, 0.0, height - 0.6), (width, span, 0.6), name="bridge"),
@@ -199,5 +200,5 @@ def _terrace() -> list[Part]:
 def _stairs(head: tuple[float, float], heading: float, width: float, height: float) -> list[Part]:
     """A flight that ends at `head`, as the wedge through the noses of its steps."""
     run = height / _STEP_RISE * _STEP_RUN
-    middle = (head[0] - math.cos(heading) * run / 2, head[1] - math.sin(heading) * run / 2)
+    middle = (head[0] - elementary.cos(heading) * run / 2, head[1] - elementary.sin(heading) * run / 2)
     return [Wedge(middle, (run, width, height), heading=heading, name="stairs")]

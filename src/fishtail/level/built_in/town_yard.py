@@ -2,6 +2,7 @@
 
 import math
 
+from fishtail.compute import elementary
 from fishtail.level.fixtures import Dummy, Fixture, Ladder, Pool
 from fishtail.level.level import Marker
 from fishtail.level.parts import Box, Escalator, Part, Wedge
@@ -49,7 +50,7 @@ def _range() -> list[Part]:
 
 def _walkway() -> list[Part]:
     """An escalator climbs to its east end, and another comes down beside it."""
-    run = _WALKWAY / math.tan(math.radians(30))
+    run = _WALKWAY / elementary.tan(math.radians(30))
     flights = [
         Escalator((-58.0 + run / 2, y), (run, 1.6, _WALKWAY), heading=WEST, name="escalator", direction=way)
         for y, way in ((-60.0, "up"), (-61.7, "down"))

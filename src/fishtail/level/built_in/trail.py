@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fishtail.compute import array_math, elementary
+from fishtail.compute.elementary import square
 from fishtail.level.level import Level, Marker
 from fishtail.level.parts import Box, Heights
 from fishtail.level.routes import Route
@@ -18,7 +20,7 @@ _RIDGE_X = 9.0
 
 def trail() -> Level:
     x, y = ((np.arange(count) - (count - 1) / 2) * _CELL for count in _SAMPLES)
-    along = np.arange(_START, _END + _CELL / 2, _CELL)
+    along = _START + np.arange(0, _END - _START + _CELL / 2, _CELL)
     line = np.column_stack([along, _winding(along), _height(along, _winding(along))])
     route = Route(line, _HALF_WIDTH, _HALF_WIDTH)
 
@@ -26,7 +28,10 @@ def trail() -> Level:
     for distance in np.arange(0, route.length, _POST_SPACING):
         (middle_x, middle_y, _), heading = route.sample(distance), float(route.headings(distance))
         for left in (_HALF_WIDTH, -_HALF_WIDTH):
-            post_x, post_y = middle_x - left * math.sin(heading), middle_y + left * math.cos(heading)
+            post_x, post_y = (
+                middle_x - left * elementary.sin(heading),
+                middle_y + left * elementary.cos(heading),
+            )
             foot = (post_x, post_y, float(_height(post_x, post_y)) - 0.1)
             posts.append(Box(foot, (0.12, 0.12, 1.2), name="post", collides=False))
 
@@ -42,13 +47,15 @@ def trail() -> Level:
 
 
 def _winding(x: Any) -> Any:
-    return 4.0 * np.sin(x / 7.5) * np.cos(x * math.pi / (_END - _START)) ** 2
+    return 4.0 * array_math.sin(x / 7.5) * square(array_math.cos(x * math.pi / (_END - _START)))
 
 
 def _height(x: Any, y: Any) -> Any:
     """Swells, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
-    swells = 0.45 * np.sin(x / 6.5) * np.cos(y / 8.0) + 0.9 * np.sin(x / 23 + 1) * np.sin(y / 17)
-    hill = 3.4 * np.exp(-((x + 14) ** 2 / 70 + (y - 3.5) ** 2 / 55))
-    ridge = 2.5 * np.exp(-((x - _RIDGE_X - 0.3 * (y - 3)) ** 2) / 17 - y**2 / 900)
-    ruts = 0.13 * np.sin(x * 1.25) * np.sin(y * 1.5) * np.exp(-((x - 23) ** 2) / 40)
+    swells = 0.45 * array_math.sin(x / 6.5) * array_math.cos(y / 8.0) + 0.9 * array_math.sin(
+        x / 23 + 1
+    ) * array_math.sin(y / 17)
+    hill = 3.4 * array_math.exp(-(square(x + 14) / 70 + square(y - 3.5) / 55))
+    ridge = 2.5 * array_math.exp(-(square(x - _RIDGE_X - 0.3 * (y - 3))) / 17 - square(y) / 900)
+    ruts = 0.13 * array_math.sin(x * 1.25) * array_math.sin(y * 1.5) * array_math.exp(-(square(x - 23)) / 40)
     return swells + hill + ridge + ruts

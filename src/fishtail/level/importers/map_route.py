@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.common.extras import require_extra
+from fishtail.compute.complex_plane import as_complex, modulus
 from fishtail.compute.records import Floats
 from fishtail.level.roads.centre_line import CentreLine, smoothed
 from fishtail.level.routes import Route
@@ -40,17 +41,17 @@ def loop_through(room: Floats, cell: float, start: complex) -> CentreLine | None
     pixels: Any = np.rint(loop).astype(np.int64)
     half = inner[pixels[:, 1], pixels[:, 0]] * cell + _LEAK * room[row, column]
     points = np.add(loop, (window[1].start - 0.5, window[0].start - 0.5)) * cell
-    places = points @ (1, 1j)
-    nearest = np.abs(places - start).argmin()
-    is_short = np.abs(np.diff(places)).sum() < _SHORTEST_LOOP * 2 * np.median(half)
-    if is_short or abs(places[nearest] - start) > _WIDEST * half[nearest]:
+    places = as_complex(points)
+    nearest = modulus(places - start).argmin()
+    is_short = modulus(np.diff(places)).sum() < _SHORTEST_LOOP * 2 * np.median(half)
+    if is_short or modulus(places[nearest] - start) > _WIDEST * half[nearest]:
         return None
     return smoothed(CentreLine(np.pad(points, ((0, 0), (0, 1))), half, half, closed=True))
 
 
 def between_walls(line: CentreLine, is_wall: Mask, cell: float) -> Route:
     """With the widths that the walls leave, up to twice the line's own."""
-    places, left = line.points[:, :2] @ (1, 1j), line.normals @ (1, 1j)
+    places, left = as_complex(line.points), as_complex(line.normals)
     steps = np.linspace(0, _WIDEST * line.width / 2, min(int(_WIDEST * line.width / cell) + 2, 400))
     walls, widths = np.pad(is_wall, 1), []
     for side in (left, -left):

@@ -1,7 +1,6 @@
 """What the readers of meshes share: the up axis, surfaces by material, exclusions, and markers."""
 
 import fnmatch
-import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.toml_files import plain_key
+from fishtail.compute import array_math, elementary
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.level import Marker
 from fishtail.level.options import Options
@@ -63,7 +63,9 @@ def scene(shapes: list[SceneMesh], empties: list[Empty], options: Options, usual
         notes.append(f"{up} is taken to be up, since the mesh is flatter that way; set up if it is not")
     turn = np.array(_TURNS[up]) * options.scale
     markers = _markers([empty for empty in empties if not _is_excluded(empty.names, options)], turn)
-    return Piece([_mesh(shapes, vertices @ turn.T, options)], _spawns(markers), markers, notes=notes)
+    return Piece(
+        [_mesh(shapes, array_math.matmul(vertices, turn.T), options)], _spawns(markers), markers, notes=notes
+    )
 
 
 def check_triangles(count: int) -> None:
@@ -119,8 +121,8 @@ def _markers(empties: list[Empty], turn: Floats) -> dict[str, Marker]:
         while name in markers:
             copies[own] = copies.get(own, 0) + 1
             name = f"{own}.{copies[own]:03}"
-        x, y, _ = turn @ empty.x_axis
-        markers[name] = Marker(tuple(turn @ empty.place), math.atan2(y, x))
+        x, y, _ = array_math.matmul(turn, empty.x_axis)
+        markers[name] = Marker(tuple(array_math.matmul(turn, empty.place)), elementary.atan2(y, x))
     return markers
 
 

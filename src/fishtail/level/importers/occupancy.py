@@ -13,6 +13,8 @@ from fishtail.common.errors import FileError, LevelError, brief, unknown_name
 from fishtail.common.extras import require_extra
 from fishtail.common.files import read_bytes, read_text
 from fishtail.common.toml_files import plain_key
+from fishtail.compute import array_math
+from fishtail.compute.complex_plane import as_complex, direction, modulus, rotated
 from fishtail.compute.records import Floats
 from fishtail.level.importers.heightmap import image_pixels
 from fishtail.level.importers.map_route import Mask, between_walls, loop_through
@@ -68,7 +70,7 @@ def read_map(path: Path, options: Options) -> Piece:
     x, y, yaw = about.origin
     corner = complex(x, y) * options.scale
     rooms = _room(is_free, cell)
-    spawn, room = _start(rooms, cell, -corner * np.exp(-1j * yaw))
+    spawn, room = _start(rooms, cell, rotated(-corner, -yaw))
     piece = Piece(parts, [spawn], notes=notes, files=[image], has_guessed_route=not options.centre_line)
     if options.centre_line:
         line = _given_line(options, corner, yaw, piece)
@@ -79,7 +81,9 @@ def read_map(path: Path, options: Options) -> Piece:
         route := between_walls(loop, is_wall, cell)
     ):
         route = route.starting_at(float(route.locate(spawn.at).distance))
-        _add_route(piece, route if math.cos(route.headings(0) - spawn.heading) > 0 else route.reversed())
+        _add_route(
+            piece, route if array_math.cos(route.headings(0) - spawn.heading) > 0 else route.reversed()
+        )
     else:
         notes.append("no corridor loops past the spawn, so there is no route; give centre_line for one")
     if room < _AMPLE_ROOM:
@@ -94,7 +98,7 @@ def _given_line(options: Options, corner: complex, yaw: float, piece: Piece) -> 
     line, _ = centre_line(given.points, given.widths, given.options, implied_loop=True)
     piece.files.append(options.centre_line)
     piece.notes += given.notes
-    places = (line.points @ (1, 1j, 0) - corner) * np.exp(-1j * yaw)
+    places = rotated(as_complex(line.points) - corner, -yaw)
     line.points[:, 0], line.points[:, 1] = places.real, places.imag
     return smoothed(line)
 
@@ -217,8 +221,8 @@ def _start(room: Floats, cell: float, origin: complex) -> tuple[Marker, float]:
     if room_at(place) < min(_MIN_ROOM, room.max()):
         rows, columns = np.nonzero(room >= min(_AMPLE_ROOM, 0.9 * room.max()))
         roomy = (columns - 0.5 + 1j * (rows - 0.5)) * cell
-        place = roomy[np.abs(roomy - origin).argmin()]
-    ahead = room_at(place + np.exp(1j * _HEADINGS)[:, None] * np.arange(_LONGEST_RUN) * cell)
+        place = roomy[modulus(roomy - origin).argmin()]
+    ahead = room_at(place + direction(_HEADINGS)[:, None] * np.arange(_LONGEST_RUN) * cell)
     runs = np.cumprod(ahead >= min(room_at(place), _AMPLE_ROOM) / 2, axis=1).sum(axis=1)
     heading = math.remainder(_HEADINGS[runs.argmax()], math.tau)
     return Marker((place.real, place.imag), heading), float(room_at(place))

@@ -5,6 +5,7 @@ from mapbox_earcut import triangulate_float64
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
+from fishtail.compute.complex_plane import as_complex
 from fishtail.compute.records import Floats, Ints
 
 MAX_CONCAVE_CORNERS = 20_000  # Cutting ears can cost the square of their number.
@@ -34,7 +35,7 @@ def filled(points: Floats, ring_ends: Ints) -> Ints:
     """Anticlockwise triangles over a flat outline, less the holes that follow it in `points`."""
     triangles = triangulate_float64(np.ascontiguousarray(points), ring_ends.astype(np.uint32))
     corners: Ints = triangles.reshape(-1, 3).astype(np.int64)
-    a, b, c = (points @ (1, 1j))[corners.T]
+    a, b, c = as_complex(points)[corners.T]
     return corners if ((b - a).conj() * (c - a)).imag.sum() >= 0 else corners[:, ::-1]
 
 

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from fishtail.common.errors import LevelError
 from fishtail.common.extras import require_extra
+from fishtail.compute import array_math
+from fishtail.compute.complex_plane import as_complex, modulus, product
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.importers.polygons import filled
 from fishtail.level.parts import Mesh
@@ -40,7 +42,7 @@ def walls_round(is_wall: NDArray[np.bool_], cell: float, height: float) -> Mesh:
     rings = np.repeat(np.arange(len(ring_starts) - 1), np.diff(ring_starts))
     # Each ring ends with its first point again.
     is_new = np.append(rings[1:] == rings[:-1], False)
-    traced, rings = np.round(2 * outline[is_new]) @ (0.5, 0.5j), rings[is_new]
+    traced, rings = as_complex(np.round(2 * outline[is_new]) / 2), rings[is_new]
     smooth, axes = _smooth_outline(traced, rings)
     is_needed = _needed_points(traced, smooth, axes, rings)
     smooth, rings = smooth[is_needed], rings[is_needed]
@@ -67,7 +69,7 @@ def _smooth_outline(points: Points, rings: Ints) -> tuple[Points, Points]:
     Also return the axis that each may move along, which is 0 at a true corner.
     """
     ahead, turns = _following(rings), _turns(points, rings)
-    behind = np.argsort(ahead)
+    behind = np.argsort(ahead, kind="stable")
     # A stair turns one way and then the other. Two turns the same way are a true corner, which stays.
     is_corner = (turns * turns[ahead] > 0) | (turns * turns[behind] > 0)
     axes = np.where(points.real % 1 != 0, 1, 1j) * ~is_corner
@@ -75,7 +77,8 @@ def _smooth_outline(points: Points, rings: Ints) -> tuple[Points, Points]:
     for _ in range(_ROUNDS):
         moved = points + shifts * axes
         chords = moved[ahead] - moved[behind]
-        to_chord = 1j * chords * ((moved[behind] - moved) / chords).imag
+        share = product(moved[behind] - moved, chords.conj()).imag / product(chords, chords.conj()).real
+        to_chord = 1j * chords * share
         shifts = np.clip(shifts + 0.8 * (to_chord * axes.conj()).real, -_SLACK, _SLACK)
     # On a binary grid, points that are in line are exactly so.
     taut: Points = points + np.round(shifts * 64) / 64 * axes
@@ -99,7 +102,7 @@ def _needed_points(traced: Points, taut: Points, axes: Points, rings: Ints) -> N
         after = np.searchsorted(kept, left)
         start = taut[kept[after - 1]]
         chords = taut[np.where(kept[after] < ends[left], kept[after], firsts[left])] - start
-        away, slant = ((taut[left] - start) * chords.conj()).imag, (axes[left] * chords.conj()).imag
+        away, slant = product(taut[left] - start, chords.conj()).imag, (axes[left] * chords.conj()).imag
         with np.errstate(divide="ignore", invalid="ignore"):
             moved = taut[left] - axes[left] * (away / slant)
             is_wrong = ~(
@@ -107,7 +110,7 @@ def _needed_points(traced: Points, taut: Points, axes: Points, rings: Ints) -> N
             )
         if not is_wrong.any():
             break
-        errors = np.where(chords == 0, np.abs(taut[left] - start), np.abs(away))[is_wrong]
+        errors = np.where(chords == 0, modulus(taut[left] - start), np.abs(away))[is_wrong]
         worst_first = np.argsort(-errors, kind="stable")
         spans = after[is_wrong][worst_first]
         is_needed[left[is_wrong][worst_first][np.unique(spans, return_index=True)[1]]] = True
@@ -126,7 +129,7 @@ def _turns(points: Points, rings: Ints) -> Floats:
 def _tops(points: Floats, rings: Ints, wall_starts: Ints) -> Ints:
     starts = np.searchsorted(rings, np.arange(wall_starts[-1] + 1))
     # Earcut can misplace a hole that is exactly level with another corner, as pixels often are.
-    points, tops = points @ ((1, _SHEAR), (_SHEAR, 1)), []
+    points, tops = array_math.matmul(points, ((1, _SHEAR), (_SHEAR, 1))), []
     for first, last in itertools.pairwise(wall_starts.tolist()):
         start, ends = starts[first], starts[first + 1 : last + 1]
         tops.append(start + filled(points[start : ends[-1]], ends - start))

@@ -1,12 +1,14 @@
 """Turns points as they were surveyed, traced or logged into an evenly spaced, smooth line."""
 
-import cmath
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from fishtail.common.errors import LevelError
+from fishtail.compute import array_math
+from fishtail.compute.complex_plane import angle_between, direction, modulus, product
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.routes import MAX_BANKING
 
@@ -50,8 +52,8 @@ class CentreLine:
         ahead = _neighbours(self.points[:, :2], self.closed, 1) - _neighbours(
             self.points[:, :2], self.closed, -1
         )
-        heading = np.arctan2(ahead[:, 1], ahead[:, 0])
-        return np.column_stack([-np.sin(heading), np.cos(heading)])
+        heading = array_math.arctan2(ahead[:, 1], ahead[:, 0])
+        return np.column_stack([-array_math.sin(heading), array_math.cos(heading)])
 
 
 def smoothed(line: CentreLine) -> CentreLine:
@@ -84,31 +86,31 @@ def _check_length(table: Floats, closed: bool, step: float) -> None:
 
 def _without_jitter(places: Floats, closed: bool, step: float) -> Ints:
     """The rows to keep: not repeats, nor the short doublings back of a logger that stands still."""
-    points = [complex(x, y) for x, y in places.tolist()]
+    points = places.tolist()
     kept, tip = [0], None
     for row in [*range(1, len(points)), *[0] * closed]:
         point, is_stray = points[row], False
         while len(kept) > 1 and _doubles_back(points[kept[-2]], points[kept[-1]], point, step):
             tip = points[kept[-1]] if tip is None else tip
             # The shorter stride is the false one, unless the line keeps going back: then it has turned round.
-            is_stray = abs(points[kept[-1]] - points[kept[-2]]) > abs(point - points[kept[-1]])
-            if is_stray or abs(points[kept[-2]] - tip) > _LONGEST_JITTER * step:
+            is_stray = math.dist(points[kept[-1]], points[kept[-2]]) > math.dist(point, points[kept[-1]])
+            if is_stray or math.dist(points[kept[-2]], tip) > _LONGEST_JITTER * step:
                 break
             kept.pop()
-        if not is_stray and abs(point - points[kept[-1]]) >= step / 2:
+        if not is_stray and math.dist(point, points[kept[-1]]) >= step / 2:
             kept.append(row)
-            if tip is not None and abs(point - tip) > _LONGEST_JITTER * step:
+            if tip is not None and math.dist(point, tip) > _LONGEST_JITTER * step:
                 tip = None
-    while closed and len(kept) > 1 and abs(points[kept[-1]] - points[0]) < step / 2:
+    while closed and len(kept) > 1 and math.dist(points[kept[-1]], points[0]) < step / 2:
         kept.pop()
-    if not closed and len(kept) > 1 and abs(points[-1] - points[kept[-1]]) < step / 2:
+    if not closed and len(kept) > 1 and math.dist(points[-1], points[kept[-1]]) < step / 2:
         kept[-1] = len(points) - 1
     return np.array(kept)
 
 
-def _doubles_back(a: complex, b: complex, c: complex, step: float) -> bool:
-    is_short = step / 2 <= min(abs(b - a), abs(c - b)) <= _LONGEST_JITTER * step
-    return is_short and abs(cmath.phase((c - b) / (b - a))) > _REVERSAL
+def _doubles_back(a: list[float], b: list[float], c: list[float], step: float) -> bool:
+    is_short = step / 2 <= min(math.dist(b, a), math.dist(c, b)) <= _LONGEST_JITTER * step
+    return is_short and abs(angle_between(complex(*b) - complex(*a), complex(*c) - complex(*b))) > _REVERSAL
 
 
 def _curve_through(table: Floats, closed: bool, spacing: float) -> Floats:
@@ -116,11 +118,11 @@ def _curve_through(table: Floats, closed: bool, spacing: float) -> Floats:
     looped = _looped(table, closed)
     chords = np.diff(looped[:, 0] + 1j * looped[:, 1])
     leaving, arriving = _end_angles(chords, closed)
-    counts = np.ceil(np.abs(chords) / spacing).astype(np.int64)
+    counts = np.ceil(modulus(chords) / spacing).astype(np.int64)
     chord = np.repeat(np.arange(len(chords)), counts)
     t = (np.arange(len(chord)) - (np.cumsum(counts) - counts)[chord]) / counts[chord]
-    bow = chords[chord] * t * (1 - t)
-    bow *= (1 - t) * (np.exp(-1j * leaving[chord]) - 1) - t * (np.exp(1j * arriving[chord]) - 1)
+    bend = (1 - t) * (direction(-leaving[chord]) - 1) - t * (direction(arriving[chord]) - 1)
+    bow = product(chords[chord] * t * (1 - t), bend)
     dense = looped[chord] + t[:, None] * np.diff(looped, axis=0)[chord]
     dense[:, :2] += np.column_stack([bow.real, bow.imag])
     return dense if closed else np.vstack([dense, table[-1:]])
@@ -131,11 +133,11 @@ def _end_angles(chords: np.ndarray, closed: bool) -> tuple[Floats, Floats]:
 
     A circle shares it by length. But a chord much longer than the others is a straight, and may hardly bow.
     """
-    after = np.abs(chords)
+    after = modulus(chords)
     before = np.roll(after, 1)
-    turn = np.angle(chords / np.roll(chords, 1))
+    turn = angle_between(np.roll(chords, 1), chords)
     turn[0] *= closed
-    most_after = _WIDEST_BOW * np.minimum(1, (np.median(after) / after) ** 2)
+    most_after = _WIDEST_BOW * np.minimum(1, square(np.median(after) / after))
     most_before, size = np.roll(most_after, 1), np.abs(turn)
     # On an arc no chord bows by more than the turn at its far end, so one that leaves a straight stays so.
     turns = np.where(closed | (np.arange(len(size)) > 0), size, np.inf)
@@ -169,7 +171,9 @@ def _resampled(table: Floats, closed: bool, step: float) -> Floats:
     along = np.concatenate([[0.0], np.cumsum(_lengths(table, closed))])
     count = max(round(along[-1] / step), 3)
     stations = np.linspace(0, along[-1], count + (not closed), endpoint=not closed)
-    return np.column_stack([np.interp(stations, along, column) for column in _looped(table, closed).T])
+    return np.column_stack(
+        [array_math.interp(stations, along, column) for column in _looped(table, closed).T]
+    )
 
 
 def _denoised(columns: Floats, closed: bool, sigma: float) -> Floats:
@@ -180,9 +184,9 @@ def _denoised(columns: Floats, closed: bool, sigma: float) -> Floats:
 
 def _blurred(columns: Floats, closed: bool, sigma: float) -> Floats:
     reach = math.ceil(4 * sigma)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = _padded(columns, closed, reach)
-    return np.column_stack([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T])
+    kernel = array_math.exp(-0.5 * square(np.arange(-reach, reach + 1) / sigma))
+    blurred: Floats = array_math.weighted_runs(_padded(columns, closed, reach), kernel / kernel.sum())
+    return blurred
 
 
 def _neighbours(columns: Floats, closed: bool, shift: int) -> Floats:

@@ -1,9 +1,8 @@
 """Places on a route: a marker, and the starting grid."""
 
-import math
-
 import numpy as np
 
+from fishtail.compute import elementary
 from fishtail.level.level import Marker
 from fishtail.level.routes import Route
 
@@ -22,12 +21,12 @@ def starting_grid(route: Route, scale: float = 1.0) -> list[Marker]:
     for place in range(max(min(GRID_PLACES, int(route.length / pitch) - 1), 1)):
         distance = -(place + 1) * pitch if route.closed else place * pitch
         left, right = (float(width) for width in route.widths(distance))
-        aside = min((left + right) / 4.4, 3.0) * (-1) ** place * two_columns
+        aside = min((left + right) / 4.4, 3.0) * (-1 if place % 2 else 1) * two_columns
         places.append(marker_on(route, distance, (left - right) / 2 + aside))
     return places
 
 
 def marker_on(route: Route, distance: float, offset: float = 0.0) -> Marker:
     (x, y, z), heading = route.sample(distance), float(route.headings(distance))
-    z += offset * math.tan(route.bankings(distance))
-    return Marker((x - offset * math.sin(heading), y + offset * math.cos(heading), z), heading)
+    z += offset * elementary.tan(float(route.bankings(distance)))
+    return Marker((x - offset * elementary.sin(heading), y + offset * elementary.cos(heading), z), heading)

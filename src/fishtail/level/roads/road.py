@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.level.parts import Mesh, Part, Plane
 from fishtail.level.pieces import Piece
@@ -80,7 +81,7 @@ def _clearance(line: CentreLine, height_field: RoadHeightField, places: Floats, 
     for rows, near in batches(line, 2 * max(line.left.max(), line.right.max()) + reach):
         dx, dy = (places[rows, :, axis, None] - line.points[near, axis] for axis in range(2))
         to_left = dx * normals[near, 0] + dy * normals[near, 1] > 0
-        outside = np.hypot(dx, dy) - np.where(to_left, line.left[near], line.right[near])
+        outside = array_math.hypot(dx, dy) - np.where(to_left, line.left[near], line.right[near])
         clearance[rows] = np.where(height_field.same_deck(rows, near)[:, None], outside, np.inf).min(axis=-1)
     return clearance
 

@@ -4,10 +4,13 @@ Road, kerbs and land all take their height from one smooth field. So where a roa
 agree, however much the logger did not. Only a true bridge has a height of its own.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.parts import Mesh
 from fishtail.level.roads.centre_line import CentreLine
@@ -36,7 +39,7 @@ def batches(line: CentreLine, reach: float) -> Iterator[tuple[Ints, Ints]]:
 class RoadHeightField:
     def __init__(self, line: CentreLine, scale: float) -> None:
         self._line, self._clearance = line, BRIDGE_CLEARANCE * scale
-        self._slopes = np.tan(line.banking + 0 * line.left)
+        self._slopes = array_math.tan(line.banking + 0 * line.left)
         self._spread = max(line.width, 1.0) * 1.25
         self._heights = line.points[:, 2]
         self.is_flat = bool(np.ptp(self._heights) < 1e-6 and not self._slopes.any())
@@ -54,7 +57,7 @@ class RoadHeightField:
         widest = np.abs(places - self._line.points[:, None, :2]).max()
         for rows, near in batches(self._line, widest + _REACH * self._spread):
             weights = self._weights(places[rows], near) * self.same_deck(rows, near)[:, None]
-            heights[rows] = weights @ self._heights[near] / weights.sum(axis=-1)
+            heights[rows] = array_math.matmul(weights, self._heights[near]) / weights.sum(axis=-1)
         return heights
 
     def rise_at(self, offsets: Floats, stations: Ints, kerb: float) -> Floats:
@@ -79,10 +82,10 @@ class RoadHeightField:
         heights, normals = np.empty(corners.shape[:2]), self._line.normals
         for tile, places in enumerate(corners * cell):
             middle = places.mean(axis=0)
-            distance = np.hypot(x - middle[0], y - middle[1])
+            distance = array_math.hypot(x - middle[0], y - middle[1])
             near = grounded[distance < 2 * distance.min() + 2 * _TILE_CELLS * cell]
             weights = self._weights(places, near)
-            heights[tile] = weights @ self._heights[near] / weights.sum(axis=-1)
+            heights[tile] = array_math.matmul(weights, self._heights[near]) / weights.sum(axis=-1)
             if self._slopes[near].any():
                 offsets = ((places[:, None] - self._line.points[near, :2]) * normals[near]).sum(axis=-1)
                 heights[tile] += (weights * self.rise_at(offsets, near, 0.0)).sum(axis=-1) / weights.sum(
@@ -98,7 +101,7 @@ class RoadHeightField:
         for rows, near in batches(self._line, _REACH * self._spread):
             weights = self._weights(self._line.points[rows, :2], near) * self.same_deck(rows, near)
             together, alone = (
-                some @ self._heights[near] / some.sum(axis=-1)
+                array_math.matmul(some, self._heights[near]) / some.sum(axis=-1)
                 for some in (weights, weights * self._same_stretch(rows, near))
             )
             pulls[rows] = together - alone
@@ -113,23 +116,28 @@ class RoadHeightField:
 
     def _weights(self, places: Floats, stations: Ints) -> Floats:
         x, y = self._line.points[stations, :2].T
-        squared = (places[..., :1] - x) ** 2 + (places[..., 1:] - y) ** 2
-        weights: Floats = np.square(np.square(1 / (1 + squared / self._spread**2)))
+        squared = square(places[..., :1] - x) + square(places[..., 1:] - y)
+        weights: Floats = np.square(np.square(1 / (1 + squared / square(self._spread))))
         return weights
 
     def _find_bridges(self) -> None:
         points, normals = self._line.points, self._line.normals
         for rows, near in batches(self._line, self._spread):
             gap = points[rows, None] - points[near]
-            crossing = np.abs(normals[rows] @ (normals[near, ::-1] * (1, -1)).T) > _SHALLOWEST_CROSSING
-            over = (np.hypot(gap[..., 0], gap[..., 1]) < self._spread / 4) & (gap[..., 2] > self._clearance)
+            crossing = (
+                np.abs(array_math.matmul(normals[rows], (normals[near, ::-1] * (1, -1)).T))
+                > _SHALLOWEST_CROSSING
+            )
+            over = (array_math.hypot(gap[..., 0], gap[..., 1]) < self._spread / 4) & (
+                gap[..., 2] > self._clearance
+            )
             self.on_bridge[rows] = (crossing & over).any(axis=1)
         span = self._stations(3 * self._spread)
         stations = np.flatnonzero(self.on_bridge)[:, None] + np.arange(-span, span + 1)
         self.on_bridge.put(stations, True, mode="wrap" if self._line.closed else "clip")
 
     def _stations(self, metres: float) -> int:
-        return round(metres / float(np.linalg.norm(np.diff(self._line.points[:2, :2], axis=0))))
+        return round(metres / math.dist(*self._line.points[:2, :2]))
 
 
 class Land:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fishtail.compute import elementary
 from fishtail.pilot.pilot import Pilot
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -72,7 +73,11 @@ def _ground_ahead(world: World, car: Vehicle, pilot: Pilot) -> dict[str, float]:
     headings, heights = route.headings(along), [np.full(3, car.position[2])]
     for (x, y, _), heading in zip(route.sample(along), headings, strict=True):
         across = np.array([half_track, 0.0, -half_track])
-        tops = [x - across * math.sin(heading), y + across * math.cos(heading), heights[-1] + _HEADROOM]
+        tops = [
+            x - across * elementary.sin(heading),
+            y + across * elementary.cos(heading),
+            heights[-1] + _HEADROOM,
+        ]
         hits = world.raycast(np.column_stack(tops), (0, 0, -1), _DEPTH, against="level")
         heights.append(hits.point[:, 2])
     left, middle, right = np.array(heights[1:]).T

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fishtail.compute import array_math, elementary
+from fishtail.compute.complex_plane import as_complex, rotated
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats
 from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
@@ -52,12 +55,12 @@ def limits_of(spec: VehicleSpec, gravity: float, assist: float) -> Limits:
     starts = np.multiply(_SPEED_SHARES, grid[-1])
     at, lateral, slips = _corner(spec, gravity, assist, starts)
     tables = (
-        np.interp(grid, at, lateral),
-        np.interp(grid, speeds, gains),
-        np.interp(grid, *_brake(spec, gravity, assist, starts)),
+        array_math.interp(grid, at, lateral),
+        array_math.interp(grid, speeds, gains),
+        array_math.interp(grid, *_brake(spec, gravity, assist, starts)),
     )
     lateral, driving, braking = (np.maximum(each, 0.01) for each in tables)
-    by_speed = np.array([np.interp(grid, at, each) for each in slips.T])
+    by_speed = np.array([array_math.interp(grid, at, each) for each in slips.T])
     return Limits(float(grid[1]), lateral, driving, braking, by_speed, *_transfers(spec, gravity))
 
 
@@ -88,7 +91,10 @@ def _accelerate(spec: VehicleSpec, gravity: float, assist: float) -> tuple[Float
         world.step(3 * _TICKS)
         runs.append(np.maximum(world.state.speed[:3], runs[-1]))
     speeds = np.linspace(0, runs[-1].max(), SAMPLES)
-    gains = [np.interp(speeds, run, np.gradient(run, seconds), right=0.0) for run in np.transpose(runs)]
+    gains = [
+        array_math.interp(speeds, run, np.gradient(run, seconds)) * (speeds <= run[-1])
+        for run in np.transpose(runs)
+    ]
     return speeds, np.max(gains, axis=0)
 
 
@@ -114,32 +120,31 @@ def _corner(
     full_lock = spec.model == "sim" and not assist
     looks = round(_RAMP_SECONDS * world.hz / _TICKS)
     # Steering is the inverse of the pilot's own formula, which is linear but for the arc tangent.
-    grid = np.geomspace(0.05 * starts[0], 2 * starts[-1], 40)
+    grid = array_math.geomspace(0.05 * starts[0], 2 * starts[-1], 40)
     per_curvature = [steer_for(tuning, vehicle, 1e-6, speed, full_lock) * 1e6 for speed in grid]
     log, is_sound, state = np.zeros((4, looks, count)), np.ones(count, bool), world.state
     for look in range(looks):
         speeds = np.maximum(state.speed[:count], 0.05 * starts[0])
         asked = _RAMP_END * most * (look + 1) / looks
-        steer = asked / speeds**2 * np.interp(speeds, grid, per_curvature)
+        steer = asked / square(speeds) * array_math.interp(speeds, grid, per_curvature)
         world.controls.steer[:count], world.controls.full_lock[:count] = np.minimum(steer, 1.0), full_lock
         world.controls.throttle[:count] = np.clip(
             0.1 + 0.5 * (starts - speeds) / math.sqrt(scale_of(spec)), 1e-6, 0.5
         )
         world.step(_TICKS)
-        slide = np.arccos(np.clip(state.speed[:count] / np.maximum(state.ground_speed[:count], 1e-9), -1, 1))
-        is_sound &= (slide < _SLIDE + np.abs(state.yaw_rate[:count]) * spec.length / 2 / speeds) & (
-            np.abs(state.roll[:count]) < _LEAN
-        )
         yawing, sliding = (
             state.yaw_rate[:count],
-            (state.velocity[:count, :2] @ (1, 1j) * np.exp(-1j * state.heading[:count])).imag,
+            rotated(as_complex(state.velocity[:count]), -state.heading[:count]).imag,
         )
-        front = np.minimum(steer, 1.0) * spec.steer_lock - np.arctan(
+        slide = array_math.arctan2(np.abs(sliding), state.speed[:count])
+        is_sound &= slide < _SLIDE + np.abs(yawing) * spec.length / 2 / speeds
+        is_sound &= np.abs(state.roll[:count]) < _LEAN
+        front = np.minimum(steer, 1.0) * spec.steer_lock - array_math.arctan(
             (sliding + yawing * (tuning.rear_x + tuning.steer_base)) / speeds
         )
-        rear = -np.arctan((sliding + yawing * tuning.rear_x) / speeds)
+        rear = -array_math.arctan((sliding + yawing * tuning.rear_x) / speeds)
         log[:, look] = speeds, np.abs(yawing * state.ground_speed[:count]) * is_sound, front, rear
-        log[1, look] = np.minimum(log[1, look], np.hypot(*state.acceleration[:count, :2].T))
+        log[1, look] = np.minimum(log[1, look], array_math.hypot(*state.acceleration[:count, :2].T))
     means = np.lib.stride_tricks.sliding_window_view(log, _MEAN_OVER, axis=1).mean(axis=-1)
     best = means[1].argmax(axis=0)
     speeds, lateral = (each[best, np.arange(count)] for each in means[:2])
@@ -148,10 +153,11 @@ def _corner(
         used, front, rear = means[1:, : best[car] + 1, car]
         used = used / max(lateral[car], 1e-9)
         near = used < 0.985
-        fitted = np.linalg.lstsq(np.column_stack([used, used**SLIP_POWER])[near], front[near])[0]
+        columns = np.array([used[near], math.prod([used[near]] * SLIP_POWER)])
+        fitted = array_math.least_squares(columns, front[near])
         slips[car] = *np.maximum(fitted, 0.0), max(rear[-1], 0.01)
     # A slow car runs out of lock before it runs out of grip, which is no limit on a wider bend.
-    is_locked = lateral > 0.8 * speeds**2 * math.tan(spec.steer_lock) / tuning.steer_base
+    is_locked = lateral > 0.8 * square(speeds) * elementary.tan(spec.steer_lock) / tuning.steer_base
     is_locked[-1] = False
-    order = np.flatnonzero(~is_locked)[np.argsort(speeds[~is_locked])]
+    order = np.flatnonzero(~is_locked)[np.argsort(speeds[~is_locked], kind="stable")]
     return speeds[order], lateral[order], slips[order]

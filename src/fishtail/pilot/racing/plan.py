@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Rows
 from fishtail.pilot.line_geometry import slope, smoothed, steps_of
 from fishtail.pilot.racing.lap_time import AFTER, BEFORE, WIDEST_BUMP, LinePoint, set_speeds, shorten_lap
@@ -31,7 +33,7 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
     size = min(survey.scale, width / 1.8)
     margin, sweep = (
         width / 2 + _EDGE_GAPS[model] * math.sqrt(size),
-        sum(each**2 for each in wheelbases(spec)) / 4,
+        math.fsum(square(each) for each in wheelbases(spec)) / 4,
     )
     road = survey.stations.copy()
     if survey.corridor:
@@ -62,12 +64,12 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
         times = points["step"] / np.maximum(points["reach"], 0.5)
         line["time"] = np.cumsum(times)
         grip = np.where(points["curvature"] > 0, points["left_grip"], points["right_grip"])
-        line["lateral"] = np.interp(points["reach"], found.speeds, found.lateral) * grip
-        line["braking"] = np.interp(points["reach"], found.speeds, found.braking) * np.minimum(
+        line["lateral"] = array_math.interp(points["reach"], found.speeds, found.lateral) * grip
+        line["braking"] = array_math.interp(points["reach"], found.speeds, found.braking) * np.minimum(
             points["grip"], 1
         )
         for name, slips in zip(("front_slip", "extra_slip", "rear_slip"), found.slips, strict=True):
-            line[name] = np.interp(points["reach"], found.speeds, slips)
+            line[name] = array_math.interp(points["reach"], found.speeds, slips)
         line["front_transfer"], line["rear_transfer"] = found.front_transfer, found.rear_transfer
         lines.append(line)
         is_rough |= profile.is_rough and not side
@@ -96,7 +98,7 @@ def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits, free: f
     share = _LATERAL_SHARES[survey.spec.model == "sim"]
     _set_all_speeds(points, limits, share, closed)
     # A crest lightens the car, and so takes some of its grip.
-    lift = points["reach"] ** 2 * np.maximum(profile.crests, 0) / max(gravity, 1e-9)
+    lift = square(points["reach"]) * np.maximum(profile.crests, 0) / max(gravity, 1e-9)
     for name in ("left_grip", "right_grip", "grip"):
         points[name] *= 1 - np.minimum(lift, _CREST_SHARE)
     _set_all_speeds(points, limits, share, closed)

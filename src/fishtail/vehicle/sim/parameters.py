@@ -5,7 +5,8 @@ import math
 import msgspec
 import numpy as np
 
-from fishtail.compute.elementary import sin
+from fishtail.compute import array_math
+from fishtail.compute.elementary import sin, square
 from fishtail.compute.records import Floats, Rows
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.sim_parts import Geometry, Motors
@@ -42,7 +43,7 @@ def setup_row(spec: VehicleSpec, params: Rows, wheel_params: Rows) -> Rows:
     _set_couplings(setup, spec)
     _set_geometry(setup, spec)
     setup["drive_radius"] = wheel_params["radius"][0 if spec.drivetrain == "front" else -1]
-    setup["moving_mass"] = spec.mass + (spec.wheel_inertia / wheel_params["radius"] ** 2).sum()
+    setup["moving_mass"] = spec.mass + (spec.wheel_inertia / square(wheel_params["radius"])).sum()
     front_x, rear_x = wheel_params["position"][[0, -1], 0]
     setup["drag_factor"] = _AIR_DENSITY / 2 * spec.drag_area
     setup["downforce_factor"] = _AIR_DENSITY / 2 * spec.downforce_area
@@ -72,7 +73,7 @@ def describe_in_tune(tuning: Rows, spec: VehicleSpec, wheel_params: Rows, setup:
 def _torque_nodes(spec: VehicleSpec) -> Floats:
     engine, curve = spec.engine, np.array(spec.engine.torque)
     speeds = np.linspace(engine.idle_speed, engine.limiter_speed, CURVE_NODES)
-    nodes: Floats = np.interp(speeds, curve[:, 0], curve[:, 1]) * engine.torque_scale
+    nodes: Floats = array_math.interp(speeds, curve[:, 0], curve[:, 1]) * engine.torque_scale
     return nodes
 
 
@@ -92,7 +93,9 @@ def _set_engine(setup: np.void, spec: VehicleSpec) -> None:
     speeds = np.linspace(engine.idle_speed, engine.limiter_speed, CURVE_NODES)
     setup["upshift_speeds"] = _LATEST_UPSHIFT * engine.limiter_speed
     for gear, step in enumerate(ratios[1:] / ratios[:-1]):
-        keeps_pulling = nodes >= np.interp(speeds * step, speeds, nodes, left=0.0) * step
+        keeps_pulling = (
+            nodes >= array_math.interp(speeds * step, speeds, nodes) * (speeds * step >= speeds[0]) * step
+        )
         setup["upshift_speeds"][gear] = min(speeds[keeps_pulling].max(), setup["upshift_speeds"][gear])
 
 
@@ -116,12 +119,12 @@ def _set_motors(setup: np.void, spec: VehicleSpec, motors: Motors) -> None:
     counts = {ONE_MOTOR: shares, MOTOR_AN_END: np.ones(2), MOTOR_A_WHEEL: wheels * (shares > 0)}[layout]
     efforts = np.divide(shares, counts, out=np.zeros(2), where=counts > 0)
     efforts /= efforts.max()
-    power = min(motors.power, motors.battery_power * motors.efficiency / (efforts @ counts))
+    power = min(motors.power, motors.battery_power * motors.efficiency / (array_math.matmul(efforts, counts)))
     for end, effort, count in zip(_ENDS, efforts, counts, strict=True):
         tread = setup[end]
         tread["pedal_torque"], tread["pedal_power"] = setup["motor_torque"] * effort, power * effort
-        tread["wheel_inertia"] += motors.inertia * motors.ratio**2 * count * tread["wheel_share"]
-    setup["peak_torque"] = motors.torque * (efforts @ counts)
+        tread["wheel_inertia"] += motors.inertia * square(motors.ratio) * count * tread["wheel_share"]
+    setup["peak_torque"] = motors.torque * (array_math.matmul(efforts, counts))
 
 
 def _set_couplings(setup: np.void, spec: VehicleSpec) -> None:

@@ -5,6 +5,8 @@ import math
 import msgspec
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Rows
 from fishtail.level.level import STANDARD_GRAVITY
 from fishtail.spec.tyre import Formula, Tyre, TyreSpec, normalised_force
@@ -50,10 +52,10 @@ def _mobilities(spec: VehicleSpec, params: np.void, wheel_params: Rows) -> tuple
     """How many times more readily than its mass alone the body gives way to its tyres: along, and across."""
     roll, pitch, yaw = spec.mass / params["inertia"]
     height, shares = spec.centre_of_mass_height, wheel_params["rest_load"] / wheel_params["rest_load"].sum()
-    x, y = shares @ np.square(wheel_params["position"][:, :2])
+    x, y = array_math.matmul(shares, np.square(wheel_params["position"][:, :2]))
     along, across = (
-        1 + pitch * (height * spec.pitch_influence) ** 2,
-        1 + roll * (height * spec.roll_influence) ** 2,
+        1 + pitch * square(height * spec.pitch_influence),
+        1 + roll * square(height * spec.roll_influence),
     )
     return max(along, yaw * (x + y)), max(across, yaw * (x + y))
 
@@ -77,7 +79,7 @@ def _set_carcass(
     rates = (slip / (_LENGTHWAYS_RELAXATION * tyre.relaxation_length), cornering / tyre.relaxation_length)
     for direction, rate, mobility in zip((tread["along"], tread["across"]), rates, mobilities, strict=True):
         mass = 1 / (STANDARD_GRAVITY * mobility)  # for each newton of load
-        direction["spring"] = min(rate, mass * (_STIFFEST_CARCASS * step_rate) ** 2)
+        direction["spring"] = min(rate, mass * square(_STIFFEST_CARCASS * step_rate))
         direction["damper"] = 2 * _CARCASS_DAMPING * math.sqrt(direction["spring"] * mass)
         forces = normalised_force(_DEMANDS, direction["shape"], min(direction["curvature"][0], 1.0))
         direction["best_demand"] = _DEMANDS[np.argmax(forces >= _NEARLY_PEAK * forces.max())]

@@ -6,18 +6,16 @@ error, so a field that is renamed or dropped needs a migration.
 
 import functools
 import hashlib
-import importlib.metadata
-import platform
 from typing import Any
 
-import llvmlite.binding
 import msgspec
+import numba
 import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import FileError, FishtailError, InputError, unknown_name
-from fishtail.compute.kernels import PACKAGE_ROOT
 from fishtail.compute.records import Record, Rows
+from fishtail.compute.sources import digest_of_packages
 from fishtail.level.level import Level
 from fishtail.spec.chassis import TrailerSpec, trailer_from_data
 from fishtail.spec.compounds import checked_parts
@@ -43,6 +41,7 @@ _PHYSICS_PACKAGES = (
     "vehicle",
     "engine",
     "world",
+    "race",
     "pilot",
     "city",
     "bench",
@@ -72,14 +71,9 @@ class StoredPhysics(msgspec.Struct, forbid_unknown_fields=True):
 
 @functools.cache
 def build_id() -> str:
-    """Equal where simulations agree bit for bit: the same code, compiler and kind of processor."""
-    digest = hashlib.sha256()
-    for package in _PHYSICS_PACKAGES:
-        for path in sorted((PACKAGE_ROOT / package).rglob("*.py")):
-            digest.update(path.read_bytes())
-    versions = [importlib.metadata.version(name) for name in ("numba", "llvmlite", "numpy")]
-    digest.update(repr([*versions, platform.system(), llvmlite.binding.get_host_cpu_name()]).encode())
-    return digest.hexdigest()[:16]
+    """Equal where simulations agree bit for bit: the same code, Numba and NumPy, on any machine."""
+    facts = (digest_of_packages(_PHYSICS_PACKAGES), numba.__version__, np.__version__)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def store_entries(entries: tuple[Entry, ...]) -> StoredEntries:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from fishtail.collision.bvh import MOST_DEPTH
 from fishtail.common import checks
 from fishtail.common.errors import InputError, brief
+from fishtail.compute import array_math, elementary
+from fishtail.compute.elementary import square
 from fishtail.compute.kernels import bound_on_first_call
 from fishtail.compute.records import Floats
 from fishtail.compute.simd import LANES
@@ -121,9 +123,10 @@ class Lidar:
     def directions(self) -> Floats:
         """Each beam's unit vector in the vehicle's frame, shaped as one vehicle's scan and then 3."""
         azimuths, elevations = np.meshgrid(self.angles, self.layers or (0.0,))
-        level = np.cos(elevations)
+        level = array_math.cos(elevations)
         directions = np.stack(
-            [level * np.cos(azimuths), level * np.sin(azimuths), np.sin(elevations)], axis=-1
+            [level * array_math.cos(azimuths), level * array_math.sin(azimuths), array_math.sin(elevations)],
+            axis=-1,
         )
         return directions if self.layers else directions[0]
 
@@ -181,9 +184,9 @@ class Camera:
     @functools.cached_property
     def _rays(self) -> tuple[Fan, NDArray[np.float32]]:
         """Also each pixel's depth for each metre along its ray."""
-        pixel = 2 * math.tan(self.fov / 2) / self.width
+        pixel = 2 * elementary.tan(self.fov / 2) / self.width
         lefts, ups = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * pixel for n in (self.width, self.height)))
-        shares = 1 / np.sqrt(1 + lefts**2 + ups**2)
+        shares = 1 / np.sqrt(1 + square(lefts) + square(ups))
         directions = np.stack([shares, lefts * shares, -ups * shares], axis=-1)
         axes, reach = axes_of(from_angles(self.heading, self.pitch)), self.max_distance / shares.min()
         return new_fan(directions, Vec3(*self.at), axes, reach), shares.astype(np.float32)
@@ -231,12 +234,12 @@ class Grid:
         """The grid of each vehicle of a `World`, a `Batch` or `Worlds`, or of one `Vehicle`."""
         sensing, params, stride = Sensing(subject), GridParams.table(1), self.size + -self.size % LANES
         params[0] = (*self.at, self.cell, self.clearance, self.size, stride)
-        count = _count_of(sensing, self.size**2)
+        count = _count_of(sensing, square(self.size))
         results = GridResults(np.empty(count, np.float32), np.empty(count, np.uint16))
 
         def arguments() -> tuple[Any, ...]:
             heights, codes = np.empty((2, self.size * stride))
             return params, GridScratch(heights, codes, np.zeros(LANES * MOST_DEPTH, np.int64)), results
 
-        sensing.run(_draw_grids, self.size**2, arguments)
+        sensing.run(_draw_grids, square(self.size), arguments)
         return TopView._make(each.reshape(*sensing.shape, self.size, self.size) for each in results)

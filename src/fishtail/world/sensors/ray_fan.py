@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from fishtail.collision.bvh import MOST_DEPTH, BvhNode, FourTriangles
 from fishtail.collision.support import Transform
+from fishtail.compute import array_math
 from fishtail.compute.expressions import multiply_add
 from fishtail.compute.kernels import atomic_add, kernel, outlined_kernel, threaded_kernel
 from fishtail.compute.records import Floats, Ints, Record, Table, Vector, Wide, WideVector
@@ -128,7 +129,7 @@ def new_fan(directions: Floats, at: Vec3, axes: Axes, reach: float) -> Fan:
     directions = np.pad(directions, ((0, 0), (0, -columns % LANES), (0, 0)), mode="edge")
     rays = aligned_table(FourRays, directions[..., 0].size // LANES)
     rays["direction"] = directions.reshape(-1, LANES, 3).transpose(0, 2, 1)
-    tangents = directions[..., 2] / np.hypot(directions[..., 0], directions[..., 1])
+    tangents = directions[..., 2] / array_math.hypot(directions[..., 0], directions[..., 1])
     layers = Layer.table(len(directions))
     layers["lowest"], layers["highest"] = tangents.min(axis=1), tangents.max(axis=1)
     x, y, _ = directions[0].T

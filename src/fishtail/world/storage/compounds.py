@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.collision.shapes import BALL, CAPSULE, HULL, ConvexShape, hull_faces
-from fishtail.compute.elementary import atan2
+from fishtail.compute.elementary import atan2, square
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Quat, Vec3, axes_of, compose, normalised, rotation_by, to_world
 from fishtail.spec.compounds import Shape, core_of
@@ -74,10 +74,12 @@ def _moments(points: Floats, radius: float) -> tuple[float, Floats, Floats]:
     if radius:
         axis = points[-1] - middle
         half = math.hypot(*axis)
-        along = np.outer(axis, axis) / (half**2 or 1.0)
-        ball, tube = 4 / 3 * math.pi * radius**3, 2 * half * math.pi * radius**2
-        across = ball * radius**2 / 5 + tube * radius**2 / 4
-        lengthways = ball * (radius**2 / 5 + half**2 + 0.75 * half * radius) + tube * half**2 / 3
+        along = np.outer(axis, axis) / (square(half) or 1.0)
+        ball, tube = 4 / 3 * math.pi * radius * radius * radius, 2 * half * math.pi * square(radius)
+        across = ball * square(radius) / 5 + tube * square(radius) / 4
+        lengthways = (
+            ball * (square(radius) / 5 + square(half) + 0.75 * half * radius) + tube * square(half) / 3
+        )
         volume, first, second = ball + tube, np.zeros(3), across * (np.eye(3) - along) + lengthways * along
     else:
         fans = [

@@ -9,6 +9,7 @@ import msgspec
 from fishtail.collision.shapes import BALL, BARREL, CONE, HULL, ConvexShape
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common.packing import encode
+from fishtail.compute.elementary import square
 from fishtail.level.props import PropShape
 from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.compounds import Shape, ShapeKind
@@ -111,7 +112,7 @@ def _wheelless_blueprint(spec: PropSpec | PlatformSpec) -> Blueprint:
     else:
         inertia = box_inertia(spec.mass, spec.size)
         if spec.shape == "ball":
-            moment = spec.mass * spec.size[0] ** 2 / 10
+            moment = spec.mass * square(spec.size[0]) / 10
             shape, inertia = ConvexShape(((0.0, 0.0, 0.0),), spec.size[0] / 2), (moment, moment, moment)
         else:
             shape = ConvexShape(

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math
 from fishtail.compute.records import Rows
 from fishtail.compute.vectors import axes_of, dot, quat, vec
 from fishtail.spec.vehicle import VehicleSpec, tail_reach
@@ -151,7 +152,9 @@ def _free_spawn(simulation: SimulationState, entry: Entry, new_spec: VehicleSpec
         except InputError:  # It is off the level's edge.
             continue
         forward, offset = np.array(axes_of(spawn_pose.orientation).forward), places - spawn_pose.centre
-        from_spine = offset - np.clip(offset @ forward, -tail, spec.length / 2)[:, None] * forward
+        from_spine = (
+            offset - np.clip(array_math.matmul(offset, forward), -tail, spec.length / 2)[:, None] * forward
+        )
         if (np.linalg.norm(from_spine, axis=1) > radii + spec.width / 2).all():
             return spawn_pose
     return fallback

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.compute.vectors import Quat, Vec3, axes_of, compose, to_local, to_world
 from fishtail.spec.vehicle import VehicleSpec
@@ -60,8 +61,8 @@ def read_vectors(rig: Rig) -> Floats:
         bodies = rig.tables["bodies"][rig.rows["bodies"] + member]
         axes = forward, left, up = axes_of(Quat(*bodies["orientation"].T))
         columns += Vec3(*bodies["position"].T) + to_world(axes, _centres(rig, member))
-        pitch = np.arctan2(-forward.z, np.hypot(forward.x, forward.y))
-        columns += (np.arctan2(left.z, up.z), pitch, np.arctan2(forward.y, forward.x))
+        pitch = array_math.arctan2(-forward.z, array_math.hypot(forward.x, forward.y))
+        columns += (array_math.arctan2(left.z, up.z), pitch, array_math.arctan2(forward.y, forward.x))
         for field in ("velocity", "angular_velocity"):
             columns += to_local(axes, Vec3(*bodies[field].T))
     for _, table, field, offset, axis in _extras(rig.spec):
@@ -75,7 +76,9 @@ def write_vectors(rig: Rig, vectors: Floats) -> None:
         rows = rig.rows["bodies"] + member
         position, angles, velocity, spin = (Vec3(*(next(columns) for _ in range(3))) for _ in range(4))
         roll, pitch, heading = (
-            Quat._make([*(np.sin(angle / 2) * (axis == own) for axis in range(3)), np.cos(angle / 2)])
+            Quat._make(
+                [*(array_math.sin(angle / 2) * (axis == own) for axis in range(3)), array_math.cos(angle / 2)]
+            )
             for own, angle in enumerate(angles)
         )
         orientation = compose(compose(heading, pitch), roll)

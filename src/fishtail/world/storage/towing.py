@@ -15,6 +15,7 @@ from fishtail.collision.box_overlap import box_meets_faces
 from fishtail.collision.rays import OrientedBox
 from fishtail.collision.terrain import Terrain
 from fishtail.common.errors import InputError
+from fishtail.compute import array_math, elementary
 from fishtail.compute.kernels import bound_on_first_call, entry_kernel
 from fishtail.compute.records import Floats, Rows
 from fishtail.compute.vectors import (
@@ -226,9 +227,9 @@ def _pose_behind(
         _pose_of(store, store.row_of(trailer_id)),
     )
     own = axes_of(turn)
-    is_in_line = dot(own.forward, axes.forward) > math.cos(spec.max_angle) and dot(
+    is_in_line = dot(own.forward, axes.forward) > elementary.cos(spec.max_angle) and dot(
         own.up, axes.up
-    ) > math.cos(_MOST_SWING)
+    ) > elementary.cos(_MOST_SWING)
     if not (is_in_line and length(centre + to_world(own, kingpin) - ball) < _IN_PLACE):
         turn = tractor.orientation
     ball_to_tread = Vec3(axles_middle(spec), 0.0, -spec.ride_height) - kingpin
@@ -236,7 +237,7 @@ def _pose_behind(
     floor = simulation.ground(store.entries[trailer_id].group, trailer_id).floor_at(tread, 0.0)
     if floor and abs(floor.height - tread.z) < min(_LEEWAY, -0.5 * ball_to_tread.x):
         turn = compose(
-            turn, rotation_by(Vec3(0.0, math.atan2(floor.height - tread.z, -ball_to_tread.x), 0.0))
+            turn, rotation_by(Vec3(0.0, elementary.atan2(floor.height - tread.z, -ball_to_tread.x), 0.0))
         )
     return _Placing(ball - to_world(axes_of(turn), kingpin), turn)
 
@@ -298,5 +299,8 @@ def _meets_level(terrain: Terrain, box: OrientedBox) -> bool:
 def _boxes_meet(a: OrientedBox, b: OrientedBox) -> bool:
     """By the separating axis theorem."""
     tried: Floats = np.array([*a.axes, *b.axes, *(cross(u, v) for u in a.axes for v in b.axes)])
-    reach = sum(np.abs(tried @ np.transpose(box.axes)) @ box.half for box in (a, b))
-    return bool((np.abs(tried @ (a.centre - b.centre)) <= reach + 1e-9).all())
+    reach = sum(
+        array_math.matmul(np.abs(array_math.matmul(tried, np.transpose(box.axes))), box.half)
+        for box in (a, b)
+    )
+    return bool((np.abs(array_math.matmul(tried, a.centre - b.centre)) <= reach + 1e-9).all())

@@ -7,6 +7,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import InputError, unknown_name
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats, Ints, Rows
 from fishtail.compute.vectors import Quat, Vec3, axes_of, compose, to_local, to_world
 from fishtail.vehicle.tables import MAX_SPEED
@@ -92,8 +93,8 @@ def _move(table: Rows, rows: Ints, centres: Floats, towing: Any, values: dict[st
         axes = axes_of(Quat(*bodies["orientation"].T))
         position = values.get("position", bodies["position"] + np.transpose(to_world(axes, centre)))
         if "heading" in values:
-            half = (values["heading"] - np.arctan2(axes.forward.y, axes.forward.x)) / 2
-            turn: Any = (0 * half, 0 * half, np.sin(half), np.cos(half))
+            half = (values["heading"] - array_math.arctan2(axes.forward.y, axes.forward.x)) / 2
+            turn: Any = (0 * half, 0 * half, array_math.sin(half), array_math.cos(half))
             bodies["orientation"] = _unit(np.transpose(compose(Quat(*turn), Quat(*bodies["orientation"].T))))
         elif "orientation" in values:
             bodies["orientation"] = _unit(values["orientation"])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fishtail.common.errors import LevelError
+from fishtail.compute import array_math
+from fishtail.compute.elementary import square
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.importers.gltf.document import Document, Table, is_draco
 from fishtail.level.importers.mesh_scene import check_triangles
@@ -71,7 +73,7 @@ def primitives(
             # The joints alone place a skinned mesh: its own node's transform does not count.
             matrices = _skinning(bones[node.table["skin"]], attributes)[None]
         else:
-            matrices = (node.matrix @ _instances(document, node.table))[:, None]
+            matrices = array_math.matmul(node.matrix, _instances(document, node.table))[:, None]
         yield Primitive(owner, primitive.get("material"), *_copies(attributes, triangles, matrices, extras))
 
 
@@ -93,7 +95,11 @@ def _walked(document: Document, roots: list[int]) -> list[SceneNode]:
         else:
             own = _matrices({key: np.array([table[key]], float) for key in _AT_REST if key in table})[0]
         waiting += [(child, len(placed)) for child in reversed(table.get("children", ()))]
-        placed.append(SceneNode(number, parent, table, (*names, str(table.get("name", ""))), above @ own))
+        placed.append(
+            SceneNode(
+                number, parent, table, (*names, str(table.get("name", ""))), array_math.matmul(above, own)
+            )
+        )
     return placed
 
 
@@ -102,7 +108,7 @@ def _matrices(given: dict[str, Floats]) -> Floats:
     translation, rotation, scale = (np.atleast_2d(given.get(key, rest)) for key, rest in _AT_REST.items())
     matrices = np.zeros((max(len(translation), len(rotation), len(scale)), 4, 4))
     matrices[:, :3, 3], matrices[:, 3, 3] = translation, 1.0
-    x, y, z, w = rotation.T * np.sqrt(2 / np.maximum((rotation**2).sum(axis=1), 1e-30))
+    x, y, z, w = rotation.T * np.sqrt(2 / np.maximum(square(rotation).sum(axis=1), 1e-30))
     turn = [
         [1 - y * y - z * z, x * y - z * w, x * z + y * w],
         [x * y + z * w, 1 - x * x - z * z, y * z - x * w],
@@ -175,7 +181,7 @@ def _bones(document: Document) -> dict[int, Floats]:
         bones[i] = np.array([matrices[joint] for joint in skin["joints"]])
         if "inverseBindMatrices" in skin:
             binds = document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
-            bones[i] = bones[i] @ binds[: len(bones[i])]
+            bones[i] = array_math.matmul(bones[i], binds[: len(bones[i])])
     return bones
 
 
@@ -197,7 +203,7 @@ def _copies(
     """A copy for each row of `matrices`, which has one matrix for all vertices or one for each."""
     linear, points = matrices[..., :3, :3], attributes["POSITION"]
     placed = {name: np.tile(attributes[name], (len(matrices), 1)) for name in extras if name in attributes}
-    placed["POSITION"] = (np.einsum("...ij,...j->...i", linear, points) + matrices[..., :3, 3]).reshape(-1, 3)
+    placed["POSITION"] = ((linear * points[..., None, :]).sum(axis=-1) + matrices[..., :3, 3]).reshape(-1, 3)
     handedness = np.where(np.linalg.det(linear) < 0, -1, 1)
     if "NORMAL" in placed:
         # The cofactors are the inverse transpose but for a scale, and exist for a flattened mesh too.

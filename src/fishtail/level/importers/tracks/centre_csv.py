@@ -8,6 +8,7 @@ import numpy as np
 
 from fishtail.common.errors import LevelError
 from fishtail.common.sheets import Column, Sheet
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.level.importers.tracks.columns import (
     EDGES,
@@ -123,7 +124,7 @@ def _banking(values: Floats, column: Column, heading: Column, notes: list[str]) 
     if unit_of(column) == "%":
         # A cell with its own sign has been read as a share already.
         is_share = not unit_of(heading) and np.abs(values).max(initial=0) < 2
-        return np.arctan(values if is_share else values / 100)
+        return np.asarray(array_math.arctan(values if is_share else values / 100))
     if not unit_of(column):
         column = Column(column.name, "deg" if np.abs(values).max(initial=0) > MAX_BANKING else "rad")
         notes.append(f"{column.name} has no unit, and is read in {column.unit}")
@@ -134,8 +135,8 @@ def _between_edges(values: dict[str, Floats]) -> dict[str, Floats]:
     left, right = (
         np.array([values.get(role, 0 * values["left_x"]) for role in side]) for side in (EDGES[:3], EDGES[3:])
     )
-    across, (x, y, z) = np.hypot(*(left - right)[:2]), (left + right) / 2
-    return {"x": x, "y": y, "z": z, "width": across, "banking": np.arctan2((left - right)[2], across)}
+    across, (x, y, z) = array_math.hypot(*(left - right)[:2]), (left + right) / 2
+    return {"x": x, "y": y, "z": z, "width": across, "banking": array_math.arctan2((left - right)[2], across)}
 
 
 def _widths(values: dict[str, Floats]) -> Floats | None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fishtail.common.errors import LevelError
+from fishtail.compute.complex_plane import angle_between, modulus
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.roads.centre_line import CentreLine, smoothed
 from fishtail.level.routes import Route
@@ -30,9 +31,9 @@ def lane_between(places: Any, sides: Ints, near: complex, radius: float) -> Cone
     """The lane that passes `near`. `places` are complex numbers, and `radius` is a cone's."""
     lefts, rights = np.flatnonzero(sides == LEFT), np.flatnonzero(sides == RIGHT)
     sample = places[lefts[:: len(lefts) // _SAMPLED + 1]]
-    width = float(np.median(np.abs(sample[:, None] - places[rights]).min(axis=1)))
-    left = lefts[np.abs(places[lefts] - near).argmin()]
-    first = int(left), int(rights[np.abs(places[rights] - places[left]).argmin()])
+    width = float(np.median(modulus(sample[:, None] - places[rights]).min(axis=1)))
+    left = lefts[modulus(places[lefts] - near).argmin()]
+    first = int(left), int(rights[modulus(places[rights] - places[left]).argmin()])
     gates, closed = _walk(places, sides, first, _LONGEST_GATE * width)
     if not closed:
         behind = _walk(places, -sides, first[::-1], _LONGEST_GATE * width)[0]
@@ -53,19 +54,21 @@ def _walk(places: Any, sides: Ints, gate: Gate, longest: float) -> tuple[list[Ga
     seen, way = {gate: 0}, (places[gate[1]] - places[gate[0]]) * 1j
     while True:
         to_left, to_right = places[gate[0]] - places, places[gate[1]] - places
-        angles = np.angle(to_right * to_left.conj())
-        angles[np.maximum(np.abs(to_left), np.abs(to_right)) > longest] = 0.0
+        angles = angle_between(to_left, to_right)
+        angles[np.maximum(modulus(to_left), modulus(to_right)) > longest] = 0.0
         angles[list(gate)] = 0.0
         cone = int(angles.argmax())
         if angles[cone] < 0.02:
             return list(seen), False
         middle = (places[gate[0]] + places[gate[1]]) / 2
-        is_left = sides[cone] == LEFT or (sides[cone] == EITHER and ((places[cone] - middle) / way).imag > 0)
+        is_left = sides[cone] == LEFT or (
+            sides[cone] == EITHER and angle_between(way, places[cone] - middle) > 0
+        )
         gate = (cone, gate[1]) if is_left else (gate[0], cone)
         if gate in seen:
             return list(seen)[seen[gate] :], True
         step = (places[gate[0]] + places[gate[1]]) / 2 - middle
-        seen[gate], way = len(seen), way / abs(way) + 2 * step / abs(step)
+        seen[gate], way = len(seen), way / modulus(way) + 2 * step / modulus(step)
 
 
 def _points(places: Any) -> Floats:

@@ -1,6 +1,5 @@
 """Formula Student cone maps in CSV files: loose cones on tarmac, with the route between them."""
 
-import cmath
 import math
 import re
 import warnings
@@ -13,6 +12,8 @@ from fishtail.common import checks
 from fishtail.common.errors import FileError, LevelError, brief
 from fishtail.common.sheets import Column, Sheet
 from fishtail.common.toml_files import plain_key
+from fishtail.compute import array_math
+from fishtail.compute.complex_plane import modulus
 from fishtail.level.importers.tracks.columns import factor_of, is_unit, role_of, warn_of_unread
 from fishtail.level.importers.tracks.cone_lane import EITHER, LEFT, RIGHT, lane_between
 from fishtail.level.level import Marker
@@ -91,7 +92,7 @@ def read_cones(sheet: Sheet, options: Options) -> Piece:
     if min((sides == LEFT).sum(), (sides == RIGHT).sum()) < 2:
         raise LevelError("a cone map needs at least 2 blue cones on the left and 2 yellow ones on the right")
     big = places[[kind.is_big for kind in kinds]]
-    near = complex(*car.at) if car else big[np.abs(big).argmin()] if len(big) else 0j
+    near = complex(*car.at) if car else big[modulus(big).argmin()] if len(big) else 0j
     lane = lane_between(places, sides, near, _SMALL[0][0] / 2 * options.scale)
     route, notes = lane.route, []
     if lane.passed < _FEWEST_PASSED * (sides != EITHER).sum():
@@ -100,19 +101,19 @@ def read_cones(sheet: Sheet, options: Options) -> Piece:
             "look for a gap, a crossing or a wrong colour, or give the route in a level file"
         )
         warnings.warn(f"{sheet.path}: {notes[0]}", stacklevel=2)
-    if car and math.cos(car.heading - route.headings(route.locate(car.at).distance)) < 0:
+    if car and array_math.cos(car.heading - route.headings(route.locate(car.at).distance)) < 0:
         route = route.reversed()
         notes.append("the car starts with the blue cones on its right, so the route runs that way")
     if route.closed:
         width = float(np.median(route.left + route.right))
-        first = big[np.abs(big - near).argmin()] if len(big) else near
-        line = big[np.abs(big - first) < _START_CONES_WITHIN * width].mean() if len(big) else near
+        first = big[modulus(big - near).argmin()] if len(big) else near
+        line = big[modulus(big - first) < _START_CONES_WITHIN * width].mean() if len(big) else near
         route = route.starting_at(float(route.locate((line.real, line.imag)).distance))
     props = [
         LevelProp(
             (place.real, place.imag),
             tuple(np.multiply(size, options.scale)),
-            max(mass * options.scale**3, 0.01),
+            max(mass * options.scale * options.scale * options.scale, 0.01),
             shape="cone",
             colour=kind.colour,
         )
@@ -167,7 +168,7 @@ def _cones_and_car(sheet: Sheet, scale: float) -> tuple[Any, list[_Kind], Marker
             heading = 0.0 if turn is None else sheet.number(cells[turn] or "0", line, sheet.columns[turn])
             in_degrees = turn is not None and "deg" in "".join(columns[turn])
             car = Marker(
-                tuple(at), cmath.phase(cmath.rect(1, math.radians(heading) if in_degrees else heading))
+                tuple(at), math.remainder(math.radians(heading) if in_degrees else heading, math.tau)
             )
         elif len(cones) == MAX_CONES:
             raise LevelError(f"it has more than the limit of {MAX_CONES:,} cones")

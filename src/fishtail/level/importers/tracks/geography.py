@@ -9,6 +9,7 @@ import numpy as np
 
 from fishtail.common.errors import LevelError, unknown_name
 from fishtail.common.extras import require_extra
+from fishtail.compute import array_math
 from fishtail.compute.records import Floats
 from fishtail.level.importers.tracks.line_network import TOUCHING, length_of, longest_chain
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, check_count, single_lap, track
@@ -117,5 +118,5 @@ def _best_chain(lines: list[GeoLine], flat: list[Floats]) -> tuple[list[Floats],
 
 def _with_heights_filled(points: Floats) -> Floats:
     known, rows = np.isfinite(points[:, 2]), np.arange(len(points))
-    heights = np.interp(rows, rows[known], points[known, 2]) if known.any() else np.zeros(len(points))
+    heights = array_math.interp(rows, rows[known], points[known, 2]) if known.any() else np.zeros(len(points))
     return np.column_stack([points[:, :2], heights])

@@ -1,9 +1,12 @@
 """One lap out of a log of several."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fishtail.compute import array_math
+from fishtail.compute.complex_plane import as_complex, modulus, product
 from fishtail.compute.records import Floats
 
 _STRAY = 10.0  # m between two laps of a logger, by its own error and the driver's line
@@ -23,7 +26,7 @@ def one_lap(table: Floats, *, is_logged: bool) -> tuple[Floats, str] | None:
     """If the rows (x, y, z and any more) go round more than once: those of one lap, and a note."""
     if not len(table):
         return None
-    stray = _STRAY if is_logged else min(_STRAY, float(np.hypot(*np.ptp(table[:, :2], axis=0))) / 50)
+    stray = _STRAY if is_logged else min(_STRAY, float(array_math.hypot(*np.ptp(table[:, :2], axis=0))) / 50)
     line = _ThinnedLog(table, stray, np.inf if is_logged else _STOREY)
     if len(line.along) < 8:
         return None
@@ -46,14 +49,14 @@ class _ThinnedLog:
 
     def __init__(self, table: Floats, stray: float, storey: float) -> None:
         self._table, self._stray, self._storey = table, stray, storey
-        places = (table[:, :2] @ (1, 1j)).tolist()
+        places = table[:, :2].tolist()
         self._rows = [0]
         for row, place in enumerate(places):
-            if abs(place - places[self._rows[-1]]) > stray:
+            if math.dist(place, places[self._rows[-1]]) > stray:
                 self._rows.append(row)
-        self._places, self._heights = np.array(places)[self._rows], table[self._rows, 2]
+        self._places, self._heights = as_complex(table[self._rows]), table[self._rows, 2]
         self._strides = np.diff(self._places)
-        self.along = np.concatenate([[0.0], np.cumsum(np.abs(self._strides))])
+        self.along = np.concatenate([[0.0], np.cumsum(modulus(self._strides))])
         self.length = float(self.along[-1])
 
     def lap_from(self, start: float) -> _Lap | None:
@@ -77,23 +80,25 @@ class _ThinnedLog:
     def _passing(self, along: float, strides: slice) -> tuple[Any, Any]:
         """For each stride that goes the same way as the line at `along`: how near it comes, and where."""
         own = min(int(np.searchsorted(self.along, along, "right")), len(self._strides)) - 1
-        place, height = (
-            np.interp(along, self.along[own : own + 2], each[own : own + 2])
-            for each in (self._places, self._heights)
+        x, y, height = (
+            array_math.interp(along, self.along[own : own + 2], each[own : own + 2])
+            for each in (self._places.real, self._places.imag, self._heights)
         )
-        steps, offsets = self._strides[strides], place - self._places[:-1][strides]
-        shares = np.clip((offsets / steps).real, 0, 1)
+        steps, offsets = self._strides[strides], complex(x, y) - self._places[:-1][strides]
+        shares = np.clip(product(offsets, steps.conj()).real / product(steps, steps.conj()).real, 0, 1)
         low, high = self._heights[:-1][strides], self._heights[1:][strides]
-        is_alike = (steps * self._strides[own].conjugate()).real > 0
+        is_alike = product(steps, self._strides[own].conjugate()).real > 0
         is_alike &= np.abs(low + shares * (high - low) - height) < self._storey
-        gaps = np.where(is_alike, np.abs(offsets - shares * steps), np.inf)
-        return gaps, self.along[:-1][strides] + shares * np.abs(steps)
+        gaps = np.where(is_alike, modulus(offsets - shares * steps), np.inf)
+        return gaps, self.along[:-1][strides] + shares * modulus(steps)
 
     def rows_of(self, lap: _Lap) -> Floats:
-        first, last = np.interp((lap.start, lap.start + lap.length), self.along, self._rows)
+        first, last = array_math.interp((lap.start, lap.start + lap.length), self.along, self._rows)
         rows = self._table[round(first) : int(np.ceil(last))].copy()
-        end = [np.interp(last, np.arange(len(self._table)), column) for column in self._table.T[:3]]
-        progress = (np.interp(np.arange(len(rows)) + first, self._rows, self.along) - lap.start) / lap.length
+        end = [array_math.interp(last, np.arange(len(self._table)), column) for column in self._table.T[:3]]
+        progress = (
+            array_math.interp(np.arange(len(rows)) + first, self._rows, self.along) - lap.start
+        ) / lap.length
         # A logger's height drifts all the way round, so that is taken out all the way round.
         seam = np.clip(1 - (1 - progress) / _SEAM, 0, 1)
         rows[:, :3] -= np.column_stack([seam, seam, progress]) * (end - rows[0, :3])

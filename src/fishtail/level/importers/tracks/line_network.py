@@ -1,12 +1,12 @@
 """Finding a circuit or a road among the loose lines of a map."""
 
-import cmath
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from fishtail.compute.complex_plane import angle_between, as_complex, modulus
 from fishtail.compute.records import Floats
 
 TOUCHING = 2.0  # m between ends that are the same place
@@ -55,9 +55,9 @@ def _reversed(ways: list[int]) -> list[int]:
 class _Network:
     def __init__(self, lines: list[Floats]) -> None:
         self.lengths = [length_of(line) for line in lines]
-        ways = [(line[:, :2] @ (1, 1j))[::step] for line in lines for step in (1, -1)]
+        ways = [as_complex(line)[::step] for line in lines for step in (1, -1)]
         self._starts = np.array([way[0] for way in ways])
-        self._headings = [way[(np.abs(way - way[0]) > TOUCHING).argmax() or -1] - way[0] for way in ways]
+        self._headings = [way[(modulus(way - way[0]) > TOUCHING).argmax() or -1] - way[0] for way in ways]
         self.steps_left, self.reached = _MAX_STEPS, set[int]()
         self._onward: list[dict[int, float]] = [{} for _ in ways]  # the ways on from each, with their turns
         for way in range(len(ways)):
@@ -68,12 +68,12 @@ class _Network:
 
     def _joins(self, way: int) -> list[tuple[int, float]]:
         """The ways that start where this one ends, or else across a gap."""
-        gaps = np.abs(self._starts - self._starts[way ^ 1])
+        gaps = modulus(self._starts - self._starts[way ^ 1])
         gaps[way ^ 1] = math.inf
         near = np.flatnonzero(gaps <= WIDEST_GAP)
         touching, apart = [], []
         for other in near[np.argsort(gaps[near], kind="stable")].tolist():
-            turn = abs(cmath.phase(-self._headings[other] * self._headings[way ^ 1].conjugate()))
+            turn = abs(angle_between(self._headings[way ^ 1], -self._headings[other]))
             if other == way and 10 * gaps[other] > self.lengths[way // 2]:
                 continue
             if gaps[other] < TOUCHING:

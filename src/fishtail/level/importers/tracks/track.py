@@ -7,6 +7,7 @@ import numpy as np
 
 from fishtail.common import checks
 from fishtail.common.errors import LevelError
+from fishtail.compute.complex_plane import angle_between, as_complex, modulus, phase
 from fishtail.compute.records import Floats
 from fishtail.level.importers.tracks.laps import one_lap
 from fishtail.level.options import Options
@@ -37,7 +38,7 @@ def track(
 
 
 def _notes_on_banking(route: Route) -> list[str]:
-    turns = np.diff(np.unwrap(np.angle(np.diff(route.points @ (1, 1j, 0)))))
+    turns = np.diff(np.unwrap(phase(np.diff(as_complex(route.points)))))
     leans = turns * route.banking[1:-1]
     if leans.sum() <= 0.5 * np.abs(leans).sum() + 1e-3:
         return []
@@ -92,10 +93,10 @@ def _looks_closed(points: Floats, implied_loop: bool) -> bool:
     steps = steps[steps != 0]
     if len(steps) < 3:
         return False
-    gap, length = -steps.sum(), np.abs(steps).sum()
-    if abs(gap) <= min(0.02 * length, 50.0):
+    gap, length = -steps.sum(), modulus(steps).sum()
+    if modulus(gap) <= min(0.02 * length, 50.0):
         return True
     # The missing step is like the others: no longer, and either a small part of the lap or in line with it.
-    is_in_line = max(abs(np.angle(gap / steps[-1])), abs(np.angle(steps[0] / gap))) < np.pi / 4
-    is_a_step = abs(gap) <= 1.5 * np.abs(steps).max() and (is_in_line or abs(gap) <= 0.45 * length)
+    is_in_line = max(abs(angle_between(steps[-1], gap)), abs(angle_between(gap, steps[0]))) < np.pi / 4
+    is_a_step = modulus(gap) <= 1.5 * modulus(steps).max() and (is_in_line or modulus(gap) <= 0.45 * length)
     return implied_loop and bool(is_a_step)
