@@ -97,7 +97,7 @@ class Pads:
 def set_up() -> tuple[ft.World, ft.Race, ft.Vehicle]:
     """The player starts last."""
     world = ft.World(track())
-    *rivals, player = (world.spawn(KART) for _ in range(4))
+    *rivals, player = (world.spawn(KART, colour=name) for name in ("red", "blue", "lime", "yellow"))
     race = world.add_system(ft.Race([*rivals, player], laps=LAPS, countdown=3, sectors=len(GATES), grid=True))
     for number, rival in enumerate(rivals):
         world.add_system(ft.Pilot(rival, pace=0.95 - 0.07 * number, racing=True))
@@ -105,25 +105,13 @@ def set_up() -> tuple[ft.World, ft.Race, ft.Vehicle]:
     return world, race, player
 
 
-def caption(race: ft.Race, kart: ft.Vehicle) -> str:
-    if race.time < 0:
-        return str(math.ceil(-race.time))
-    status = race.status(kart)
-    position = f"{status.position} of {len(race.standings)}"
-    if status.finish_time is not None:
-        return f"Finished {position} in {status.finish_time:.2f} s. Enter races again."
-    if status.wrong_way or status.off_course:
-        return "Wrong way. R goes back to the road."
-    return f"Lap {status.lap}/{LAPS}    Gate {status.sector}/{len(GATES)}    {position}    {race.time:.1f} s"
-
-
 def main() -> None:
-    from direct.gui.OnscreenText import OnscreenText
     from direct.showbase.ShowBase import ShowBase
     from panda3d.core import ClockObject, KeyboardButton
 
-    from fishtail.view import WorldView
+    from fishtail.view import Minimap, RaceHud, Sound, WorldView
 
+    ft.prepare("world", "pilot")  # so that nothing compiles in mid-race
     world, race, player = set_up()
     grid = world.snapshot()
 
@@ -131,7 +119,9 @@ def main() -> None:
     base.disable_mouse()
     view = WorldView(world, base.render, base.camera)
     view.follow(player)
-    text = OnscreenText(pos=(0, 0.85), scale=0.08, fg=(1, 1, 1, 1), bg=(0, 0, 0, 0.5), mayChange=True)
+    sound = Sound(world, player)
+    hud = RaceHud(race, base.aspect2d, player, footer="Enter races again")
+    minimap = Minimap(world, base.aspect2d, player, camera=base.camera, radius=60)
 
     def update(task):
         down = base.mouseWatcherNode.is_button_down
@@ -141,8 +131,11 @@ def main() -> None:
             drift=down(KeyboardButton.space()),
         )
         seconds = ClockObject.get_global_clock().dt
-        view.update(seconds, world.advance(seconds))
-        text.text = caption(race, player)
+        events = world.advance(seconds)
+        view.update(seconds, events)
+        sound.update(seconds, events)
+        hud.update()
+        minimap.update()
         return task.cont
 
     base.task_mgr.add(update)

@@ -74,3 +74,22 @@ def cart(wheels=("wheel_FL", "wheel_FR", "wheel_RL", "wheel_RR"), image_format="
     for name, (x, z) in zip(wheels, [(0.9, 1.3), (-0.9, 1.3), (0.9, -1.3), (-0.9, -1.3)], strict=True):
         gltf.block(name, (x, 0.3, z), (0.2, 0.6, 0.6), (0.25, 0.75), material=0)
     return gltf
+
+
+def yard(folder, name="yard.gltf"):
+    """40 m square and y up, in three files: a textured floor, a magenta wall, a plain block and a tree."""
+    gltf = cart()
+    del gltf.header["nodes"], gltf.header["meshes"]
+    gltf.header["scenes"][0]["nodes"] = []
+    (folder / "floor.png").write_bytes(base64.b64decode(gltf.header["images"][0]["uri"].partition(",")[2]))
+    gltf.header["images"][0]["uri"] = "floor.png"
+    gltf.add("materials", name="Wall", pbrMetallicRoughness={"baseColorFactor": [1, 0, 1, 1]})
+    gltf.add("materials", name="Grass")
+    gltf.block("floor", (0, -0.5, 0), (40, 1, 40), (0.25, 0.25), material=0)
+    gltf.block("wall", (10, 1, 0), (4, 2, 4), material=1)
+    gltf.block("block", (-10, 1, 0), (4, 2, 4), material=2)
+    gltf.block("Tree", (0, 1, -10), (4, 2, 4), (0.25, 0.75), material=0)
+    (folder / "yard.bin").write_bytes(gltf.data)
+    buffers = [{"uri": "yard.bin", "byteLength": len(gltf.data)}]
+    (folder / name).write_text(json.dumps(gltf.header | {"buffers": buffers}))
+    return folder / name

@@ -12,9 +12,9 @@ from fishtail.play.gallery import sheet
 from fishtail.play.game import Game
 from fishtail.view.cameras import CameraPose
 from fishtail.view.geometry.arrays import UPWARD
+from fishtail.view.pictures import resized, write_picture
 from fishtail.view.scene import SceneGraph
 from fishtail.view.stage import Stage
-from fishtail.view.video import resized, write_picture
 from fishtail.world.drawing import WorldReader
 
 FOLDER = Path(__file__).parent

@@ -44,13 +44,13 @@ def karts():
 
 
 def test_the_rivals_finish_the_kart_race_and_a_snapshot_restarts_it(karts):
-    game, world, race, player = karts
+    _, world, race, player = karts
     grid = world.snapshot()
     world.step(115 * 60)
-    assert all(game["caption"](race, kart).startswith("Finished") for kart in race.standings[:3])
-    assert game["caption"](race, player).startswith("Lap 1/3    Gate 1/6    4 of 4")
+    assert all(race.status(kart).finish_time for kart in race.standings[:3])
+    assert race.status(player)[:3] == (4, 1, 1)
     world.restore(grid)
-    assert game["caption"](race, player) == "3"
+    assert race.time == -3
 
 
 def test_a_pad_boosts_and_a_leap_ahead_does_not_count(karts):

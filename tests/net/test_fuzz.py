@@ -157,12 +157,11 @@ def test_a_client_survives_any_level(lan, traffic, cases=100, seed=0):
 
 
 def test_bombs_are_refused_at_their_limits(monkeypatch):
-    monkeypatch.setattr(messages, "MAX_LEVEL_BYTES", 2**20)
     packer = zlib.compressobj(9)
     bomb = b"".join(packer.compress(bytes(2**20)) for _ in range(100)) + packer.flush()
     with capped(traced=True):
         with pytest.raises(ft.NetError, match="limit"):
-            messages.decompress_level(bomb)
+            messages.inflated(bomb, "level", 2**20)
         with pytest.raises(ft.NetError, match="malformed"):
             authoritative_state.read_own_state(
                 zlib.compress(bytes(10**6), 9, authoritative_state._RAW_DEFLATE), 0, 1

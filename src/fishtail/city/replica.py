@@ -39,7 +39,7 @@ class CityReplica:
         for own in list(body_store.entries.values()):
             entry = wanted.get(own.id)
             if entry and entry.spec is own.spec and entry.trailer_id == own.trailer_id:
-                del wanted[own.id]
+                body_store.paint(own.id, wanted.pop(own.id).colour)
                 continue
             Remove(own.id).apply(self.simulation)
             if own.index >= 0:

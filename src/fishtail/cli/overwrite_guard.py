@@ -48,7 +48,9 @@ def picture_beside(out: Path, mark: str, force: bool = False) -> Path:
 
 def register_model_files(*specs: "VehicleSpec") -> None:
     """Register each vehicle's glTF file, buffers and textures as inputs, which must not be overwritten."""
-    for model in dict.fromkeys(spec.gltf for spec in specs if spec.gltf):
+    for model in dict.fromkeys(
+        each.gltf for spec in specs for each in (spec, spec.trailer) if each and each.gltf
+    ):
         _register_model(Path(model))
 
 

@@ -23,7 +23,10 @@ def compile_in_background(module: str, entry: Callable[..., Any], *arguments: st
         return lambda: None
     nowhere = subprocess.DEVNULL
     command, environment = module_command(module, *arguments)
-    helper = subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    try:
+        helper = subprocess.Popen(command, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    except OSError:  # as in a sandbox, or under an emulator
+        return lambda: None
     atexit.register(_stop, helper)
     return helper.wait
 

@@ -16,6 +16,7 @@ from fishtail.compute import elementary
 from fishtail.level.built_in.catalogue import BUILT_IN_LEVELS
 from fishtail.level.fixtures import FIXTURE_KINDS, Fixture
 from fishtail.level.importers.formats import errors_prefixed_with, import_file
+from fishtail.level.importers.gltf.document import opened
 from fishtail.level.importers.mesh_shapes import load_shapes
 from fishtail.level.importers.tracks.track import ROAD_OPTIONS, track
 from fishtail.level.joints import LevelJoint
@@ -92,6 +93,7 @@ class _Composer:
         self._path, self._table, self._piece = path, table, Piece()
         self._shapes: dict[tuple[Path, float], list[Shape]] = {}
         self._imported: dict[str, Piece] = {}
+        self._models: set[Path] = set()
         self._guessed: list[tuple[Piece, str]] = []  # routes and their grids, which come after all others
         self._triangles, self._road_length = 0, 0.0
 
@@ -164,15 +166,19 @@ class _Composer:
             raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
         if key == "vehicle" and isinstance(value, str):
             return plain_key(value).replace("_", "-")
-        if key in ("name", "file", "centre_line"):
+        if key in ("name", "file", "centre_line", "gltf"):
             return checks.text(key, value, 1000)
         return (
             plain_key(value)
-            if key in ("colour", "shape", "kind", "liquid", "escalator") and isinstance(value, str)
+            if key in ("shape", "kind", "liquid", "escalator") and isinstance(value, str)
             else value
         )
 
     def _prop(self, _: str, entry: Entry) -> LevelProp:
+        if model := entry.get("gltf") or (
+            entry.get("file", "").lower().endswith((".glb", ".gltf")) and entry["file"]
+        ):
+            entry["gltf"] = self._model(model)
         if "file" in entry:
             if "shapes" in entry:
                 raise LevelError("give either a file or shapes")
@@ -187,6 +193,14 @@ class _Composer:
         elif isinstance(entry.get("shapes"), list):
             entry["shapes"] = [_shape(given) for given in entry["shapes"][: MAX_PARTS + 1]]
         return LevelProp(**entry)
+
+    def _model(self, name: str) -> str:
+        path = (self._path.parent / name.replace("\\", "/")).absolute()
+        if path not in self._models:
+            with opened(path):  # It is read only when it is drawn, which is too late to find it missing.
+                self._models.add(path)
+            self._piece.files.append(path)
+        return str(path)
 
     def _import(self, _: str, entry: Entry) -> None:
         at, heading = checks.vector("at", entry.pop("at", (0, 0))), entry.pop("heading", 0.0)

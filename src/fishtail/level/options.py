@@ -32,6 +32,7 @@ class Options:
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)
     exclude: tuple[str, ...] = ()
+    decor: tuple[str, ...] = ()
 
 
 OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
@@ -94,6 +95,7 @@ _CHECKS: dict[str, Any] = {
     "flat": checks.switch,
     "lines": _names,
     "exclude": _names,
+    "decor": _names,
     "height_range": _height_range,
     "encoding": lambda name, value: _choice(name, value, ENCODINGS),
     "up": lambda name, value: _choice(name, value, UP_AXES),

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from fishtail.common import checks
-from fishtail.common.errors import LevelError, unknown_name
+from fishtail.common.errors import LevelError, brief, unknown_name
 from fishtail.compute import elementary
 
 MAX_TRIANGLES = 5_000_000
@@ -116,21 +117,38 @@ class Escalator(Wedge):
             raise LevelError(unknown_name("direction", self.direction, ("up", "down")))
 
 
+class Art(msgspec.Struct, frozen=True):
+    """How a mesh from a glTF file is drawn. It plays no part in the physics."""
+
+    model: bytes  # a GLB that needs no other file
+    matrix: tuple[float, ...]  # the model's three axes in the world, and then its origin
+    drawn: tuple[int, ...]  # among the model's primitives
+    bare: tuple[tuple[int, int], ...]  # the spans of the mesh's triangles that have their surface's colour
+
+    def __repr__(self) -> str:
+        return f"<Art of {len(self.model):,} bytes>"
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
     """A triangle mesh that is solid from both sides.
 
     `vertices` has the shape (n, 3), in metres with z up. `triangles` is (m, 3) indices into it. `surface` is
     one name, or a list of names that `face_surfaces` indexes for each triangle. Raises `LevelError` for a
-    wrong shape or an index out of range.
+    wrong shape or an index out of range. A mesh from a glTF file has its textures and colours in `art`.
     """
 
     vertices: NDArray[np.float64]
     triangles: Triangles
     surface: str | tuple[str, ...] = "tarmac"
     face_surfaces: Triangles | None = None
+    art: Art | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
+        if self.art is not None:
+            if not isinstance(self.art, Art):
+                raise LevelError(f"art must be that of an imported mesh, got {brief(self.art)}")
+            checks.numbers("the matrix of its art", self.art.matrix, (12,), -1e12, 1e12)
         vertices = checks.finite_array("vertices", self.vertices)
         if vertices.ndim != 2 or vertices.shape[1] != 3:
             raise LevelError(f"vertices must have the shape (n, 3), got {vertices.shape}")

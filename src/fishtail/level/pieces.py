@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +14,7 @@ from fishtail.compute.records import Floats
 from fishtail.level.fixtures import Fixture
 from fishtail.level.joints import LevelJoint
 from fishtail.level.level import STANDARD_GRAVITY, Level, Marker
-from fishtail.level.parts import Heights, Mesh, Part, Plane
+from fishtail.level.parts import Art, Heights, Mesh, Part, Plane
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
@@ -112,11 +113,18 @@ class _Placement:
         axis = joint.axis and tuple(self.points(joint.axis) - self.at)
         return dataclasses.replace(joint, axis=axis, **cast(Any, moved))
 
+    def art(self, art: Art) -> Art:
+        rows = self.points(np.reshape(art.matrix, (4, 3)))
+        rows[:3] -= self.at
+        return msgspec.structs.replace(art, matrix=tuple(rows.ravel().tolist()))
+
     def part(self, part: Part) -> Part:
         if isinstance(part, Plane):
             return Plane(part.height + self.at[2], part.surface)
         if isinstance(part, Heights):
             part = Mesh(*part.geometry(), part.surface)
         if isinstance(part, Mesh):
-            return dataclasses.replace(part, vertices=self.points(part.vertices))
+            return dataclasses.replace(
+                part, vertices=self.points(part.vertices), art=part.art and self.art(part.art)
+            )
         return dataclasses.replace(part, at=tuple(self.points(part.at)), heading=part.heading + self.heading)

@@ -4,13 +4,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, get_args
 
 from fishtail.common import checks
+from fishtail.common.colours import checked_colour
 from fishtail.common.errors import InputError, unknown_name
+from fishtail.common.files import as_path
 from fishtail.spec.compounds import Shape, checked_orientation, checked_parts, checked_size
 from fishtail.spec.shapes import Point
 
 PropShape = Literal["box", "barrel", "cone", "ball", "capsule", "compound"]
-
-PROP_COLOURS = ("blue", "yellow", "orange", "red", "green", "white", "black")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class LevelProp:
     orientation: tuple[float, ...] | None = None
     shapes: tuple[Shape, ...] | None = None
     colour: str | None = None
+    gltf: str | None = None
 
     def __post_init__(self) -> None:
         if self.shape not in get_args(PropShape) or (self.shape == "compound" and self.shapes is None):
@@ -44,8 +45,9 @@ class LevelProp:
                 raise InputError("a prop with shapes takes no shape or size of its own")
             object.__setattr__(self, "shapes", checked_parts(self.shapes))
             object.__setattr__(self, "shape", "compound")
-        if self.colour is not None and self.colour not in PROP_COLOURS:
-            raise InputError(unknown_name("colour", self.colour, PROP_COLOURS))
+        object.__setattr__(self, "colour", checked_colour(self.colour))
+        if self.gltf is not None:
+            object.__setattr__(self, "gltf", checks.text("gltf", str(as_path(self.gltf)), 1000))
         if self.restitution is not None:
             object.__setattr__(self, "restitution", checks.number("restitution", self.restitution, 0, 1))
         object.__setattr__(self, "orientation", checked_orientation(self.orientation))

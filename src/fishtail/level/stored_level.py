@@ -1,5 +1,6 @@
 """A level as plain data, for saves and recordings to carry."""
 
+import dataclasses
 import hashlib
 import weakref
 from collections.abc import Iterable, Mapping
@@ -12,7 +13,7 @@ from fishtail.common.packing import encode
 from fishtail.level.fixtures import FIXTURE_KINDS
 from fishtail.level.joints import LevelJoint
 from fishtail.level.level import Level, Marker, fields_of
-from fishtail.level.parts import Box, Escalator, Heights, Mesh, Plane, Wedge
+from fishtail.level.parts import Art, Box, Escalator, Heights, Mesh, Plane, Wedge
 from fishtail.level.props import LevelProp
 from fishtail.level.routes import Route, route_fields
 from fishtail.level.surfaces import Surface
@@ -39,14 +40,19 @@ class StoredLevel(msgspec.Struct):
     props: list[LevelProp]
     fixtures: list[tuple[str, dict[str, Any]]] = []
     joints: list[LevelJoint] = []
+    models: list[bytes] = []  # Each is stored once, and a mesh's art has its place here.
 
 
-def store_level(level: Level) -> StoredLevel:
+def store_level(level: Level, art: bool = True) -> StoredLevel:
     routes = {name: route_fields(route) for name, route in level.routes.items()}
+    parts, models = _tagged(level.parts, _KINDS), dict[bytes, int]()
+    for _, fields in parts:
+        if (own := fields.pop("art", None)) and art:
+            fields["art"] = msgspec.structs.asdict(own) | {"model": models.setdefault(own.model, len(models))}
     return StoredLevel(
         level.name,
         level.gravity,
-        _tagged(level.parts, _KINDS),
+        parts,
         list(level.spawns),
         dict(level.markers),
         list(level.surfaces),
@@ -54,7 +60,14 @@ def store_level(level: Level) -> StoredLevel:
         list(level.props),
         _tagged(level.fixtures, FIXTURE_KINDS),
         list(level.joints),
+        list(models),
     )
+
+
+def without_paths(stored: StoredLevel) -> StoredLevel:
+    """The paths of its props' models mean nothing on another machine."""
+    props = [dataclasses.replace(prop, gltf=None) if prop.gltf else prop for prop in stored.props]
+    return msgspec.structs.replace(stored, props=props)
 
 
 def _tagged(items: Iterable[Any], kinds: Mapping[str, type]) -> list[tuple[str, dict[str, Any]]]:
@@ -66,16 +79,24 @@ def _tagged(items: Iterable[Any], kinds: Mapping[str, type]) -> list[tuple[str, 
 
 def restore_level(stored: StoredLevel, source: str) -> Level:
     try:
-        parts = [_KINDS[kind](**fields) for kind, fields in stored.parts]
+        parts = [_KINDS[kind](**_with_art(fields, stored.models)) for kind, fields in stored.parts]
         routes = {name: Route(**fields) for name, fields in stored.routes.items()}
         fixtures = [FIXTURE_KINDS[kind](**fields) for kind, fields in stored.fixtures]
         made: dict[str, Any] = {"parts": parts, "routes": routes, "fixtures": fixtures}
-        return Level(**msgspec.structs.asdict(stored) | made)
-    except (KeyError, TypeError, FishtailError) as error:
+        given = msgspec.structs.asdict(stored) | made
+        del given["models"]
+        return Level(**given)
+    except (LookupError, TypeError, msgspec.ValidationError, FishtailError) as error:
         raise FileError(f"{source}: its level is not valid: {error}") from None
+
+
+def _with_art(fields: dict[str, Any], models: list[bytes]) -> dict[str, Any]:
+    if (art := fields.get("art")) is None:
+        return fields
+    return fields | {"art": msgspec.convert(art | {"model": models[art["model"]]}, Art)}
 
 
 def level_digest(level: Level) -> bytes:
     if level not in _DIGESTS:
-        _DIGESTS[level] = hashlib.sha256(encode(store_level(level))).digest()
+        _DIGESTS[level] = hashlib.sha256(encode(without_paths(store_level(level, art=False)))).digest()
     return _DIGESTS[level]

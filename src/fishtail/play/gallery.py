@@ -15,10 +15,10 @@ from fishtail.view.cameras import CameraPose
 from fishtail.view.effects.cracks import Cracks
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.hud.widgets import GLASS, Label
+from fishtail.view.pictures import resized
 from fishtail.view.scene import SceneGraph
 from fishtail.view.sound.soundscape import AudioFrame
 from fishtail.view.stage import Stage
-from fishtail.view.video import resized
 from fishtail.world.drawing import WorldReader
 from fishtail.world.world import World
 

@@ -186,8 +186,9 @@ class Game(PlayerWindow):
 def _load_drawable_spec(vehicle: str | Path) -> VehicleSpec:
     """A spec whose model, if it names one, is known to load."""
     spec = load_vehicle(vehicle)
-    if spec.gltf:
-        imported_model(spec)
+    for chassis in (spec, spec.trailer):
+        if chassis and chassis.gltf:
+            imported_model(chassis)
     return spec
 
 

@@ -1,6 +1,5 @@
 """A race in the game: its rivals, and what its player is shown."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ from fishtail.common.errors import InputError, unknown_name
 from fishtail.pilot.pilot import Pilot
 from fishtail.play.ghost import Ghost
 from fishtail.play.screen import Screen
-from fishtail.race.race import Race, RaceStatus
-from fishtail.view.hud.race import RaceHud, lap_time
+from fishtail.race.race import Race
+from fishtail.view.hud.race import OFF_COURSE, RacePanels, lap_time
 from fishtail.world.events import AnyEvent
 from fishtail.world.race_events import ConeDown, CornerCut, LapCompleted
 from fishtail.world.vehicle import Vehicle
@@ -20,7 +19,6 @@ from fishtail.world.world import World
 DIFFICULTIES = {"easy": (0.62, 0.5), "medium": (0.8, 0.66), "hard": (1.0, 0.88)}  # the paces, from pole back
 COUNTDOWN = 3.0  # s
 
-_GO_SECONDS = 1.0
 _STRANDED_SECONDS = 12.0  # without progress, after which a rival is put back on the road
 _MAX_RIVALS = 100
 
@@ -51,8 +49,8 @@ class RaceDisplay:
         ):
             world.add_system(Pilot(rival, pace=pace, racing=True))
         self._car, self._log = car, screen.hud.log
-        self.hud = RaceHud(
-            screen.hud.left, screen.hud.right, screen.stage.overlay, self.race.route, count + 1
+        self.hud = RacePanels(
+            screen.hud.left, screen.hud.right, screen.stage.overlay, self.race, car, {}, "Enter  race again"
         )
         self.ghost = Ghost(screen.scene.node, self.race, car)
 
@@ -77,23 +75,5 @@ class RaceDisplay:
 
     def update(self) -> str:
         """Bring the HUD up to date, and return what the banner should say."""
-        race, own = self.race, self.race.status(self._car)
-        running = own.lap_time if own.finish_time is None else None
-        self.hud.show(own.position, own.lap, race.laps, race.lap_times(self._car), running, own.gap)
-        self.hud.plot([car.position.tolist() for car in (*self.rivals, self._car)])
-        self.hud.show_results(
-            [] if own.finish_time is None else [self._result(car, race.status(car)) for car in race.standings]
-        )
         self.ghost.update()
-        if race.time < _GO_SECONDS:
-            return str(math.ceil(-race.time)) if race.time < 0 else "GO"
-        return "OFF COURSE: press R" if own.off_course and running else "WRONG WAY" * own.wrong_way
-
-    def _result(self, car: Vehicle, status: RaceStatus) -> tuple[str, ...]:
-        name, laps = (
-            "You" if car is self._car else f"Rival {self.rivals.index(car) + 1}",
-            self.race.lap_times(car),
-        )
-        time = f"lap {status.lap}" if status.finish_time is None else lap_time(status.finish_time)
-        gap, penalty = (f"+{each:.2f}" if each else "" for each in (status.gap, status.penalty))
-        return f"{status.position}", name, time, gap, lap_time(min(laps)) if laps else "", penalty
+        return self.hud.update().replace(OFF_COURSE, f"{OFF_COURSE}: press R")

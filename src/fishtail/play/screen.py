@@ -24,7 +24,7 @@ from fishtail.view.hud.status import StatusHud
 from fishtail.view.hud.widgets import show
 from fishtail.view.options import ViewOptions
 from fishtail.view.scene import SceneGraph
-from fishtail.view.sound.soundscape import AudioFrame, Soundscape
+from fishtail.view.sound.soundscape import AudioFrame, Soundscape, vehicle_row
 from fishtail.view.stage import Stage
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent
@@ -38,6 +38,8 @@ class Screen:
     ) -> None:
         self.stage, self.scene, self.hud = stage, SceneGraph(stage.scene, level, gravity), Hud(stage.overlay)
         self.scene.rig.mode, self.scene.shows_blood, self.scene.shake.enabled = view_options or ViewOptions()
+        # A save, a recording or a server may name a model that this machine cannot read.
+        self.scene.actor_set.replaces_bad_models = True
         self.city_hud: CityHud | None = None  # It is made with the first render state.
         self.status_hud: StatusHud | None = None
         self.shows_status, self.scene.culls_bodies = True, True
@@ -74,17 +76,14 @@ class Screen:
         self.scene.show(drawing, seconds, events, render_state)
         self.scene.follow(self.stage.camera, followed, seconds)
         figure = render_state.person(followed) if render_state else None
-        body_id = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
-        audio, row = AudioFrame(), drawing.layout.row_of(body_id)
+        audio = self._soundscape.hear(drawing, followed, events, seconds, render_state)
+        row = vehicle_row(drawing, render_state, followed)
         if row is not None and isinstance(spec := drawing.layout.specs[row], VehicleSpec):
             driving, speed = drawing.driving[row], float(np.hypot(*drawing.poses["velocity"][row][:2]))
             self.hud.show_vehicle(spec, speed, driving)
             banner = banner or ("LANDING" if driving["stun_time"] > 0 else "")
-            audio = self._soundscape.listen(drawing, row, events, seconds, render_state)
         else:
             self.hud.show_no_vehicle()
-            if render_state and figure is not None:
-                audio = self._soundscape.listen_on_foot(drawing, figure, events, seconds, render_state)
         for line in (
             EventLog(drawing.layout, render_state, followed, self.names).lines(events) if events else ()
         ):
@@ -100,13 +99,13 @@ class Screen:
             self.status_hud.update(
                 render_state, view, figure, events, self.stage.camera, drawing.time, seconds
             )
-        self.directing.update(drawing, body_id, events)
+        self.directing.update(drawing, followed if row is None else drawing.layout.owners[row], events)
         self.hud.banner.set(banner)
         self.hud.update(seconds, self.stage.aspect)
         return AudioFrame() if self.muted else audio
 
     def _save_screenshot(self) -> None:
-        from fishtail.view.video import write_picture
+        from fishtail.view.pictures import write_picture
 
         try:
             write_picture(path := unused_path(Path("fishtail.png")), self.stage.picture())

@@ -158,6 +158,14 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         return sum(2 if axle.track else 1 for axle in self.axles)
 
 
+ModelPath = Annotated[str, about("A glTF model to draw it as, by its path", max_length=1000)]
+ModelAxis = Annotated[
+    Literal["x", "-x", "y", "-y", "z", "-z"],
+    about("The axis that its nose points along, such as -z, if not guessed"),
+]
+NO_MODEL_TO_TURN = "gltf_forward turns a model, and there is none; set gltf"
+
+
 class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
     """A towed body. It has no engine and no steering, and brakes as hard as its tractor."""
 
@@ -170,10 +178,15 @@ class TrailerSpec(ChassisSpec, frozen=True, kw_only=True):
         | None
     ) = None
     style: Annotated[Literal["caravan"], about("How it is drawn, if not as a box or a deck")] | None = None
+    gltf: ModelPath | None = None
+    gltf_forward: ModelAxis | None = None
 
     def replace(self, /, **changes: Any) -> "TrailerSpec":
         """A copy with `changes`, as for a `VehicleSpec`. A load's place is its `centre_of_mass_x`."""
-        return trailer_from_data(merged(self, changes))
+        spec = trailer_from_data(merged(self, changes))
+        if changes.get("gltf_forward") and not spec.gltf:
+            raise SpecError(NO_MODEL_TO_TURN)
+        return spec
 
 
 def trailer_from_data(data: Any) -> TrailerSpec:

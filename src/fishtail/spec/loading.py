@@ -100,12 +100,13 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
         raise SpecError(f'{path}: it sets nothing; give it at least a base, such as base = "sedan"')
     check_version(delta, FORMAT_VERSION, path)
     base = delta.pop("base", "compact")
-    if isinstance(delta.get("gltf"), str):
-        delta["gltf"] = _beside(path, delta["gltf"])
+    for chassis in (delta, delta.get("trailer")):
+        if isinstance(chassis, dict) and isinstance(chassis.get("gltf"), str):
+            chassis["gltf"] = beside(path, chassis["gltf"])
     for key in ("tyre", "front_tyre", "rear_tyre"):
         table, field = (delta[key], "measured") if isinstance(delta.get(key), dict) else (delta, key)
         if isinstance(table.get(field), str):
-            table[field] = _beside(path, table[field])
+            table[field] = beside(path, table[field])
     try:
         if not isinstance(base, str):
             raise SpecError(f"base must be a class's name or a file's path, got {brief(base)}")
@@ -118,6 +119,6 @@ def _read(path: Path, chain: tuple[Path, ...], root: VehicleSpec | None = None) 
         raise prefixed(f"{path}: ", error) from None
 
 
-def _beside(path: Path, reference: str) -> str:
+def beside(path: Path, reference: str) -> str:
     """A file that a vehicle file names is found from that file's folder."""
     return str((path.parent / reference.replace("\\", "/")).absolute())

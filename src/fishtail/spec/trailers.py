@@ -14,6 +14,7 @@ from fishtail.common.toml_files import (
     with_plain_keys,
 )
 from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec, trailer_from_data
+from fishtail.spec.loading import beside
 from fishtail.spec.toml_writing import FORMAT_VERSION
 from fishtail.spec.vehicle import VehicleSpec
 
@@ -37,6 +38,8 @@ def load_trailer(name_or_path: TrailerLike) -> TrailerSpec:
     if not delta:
         raise SpecError(f'{path}: it sets nothing; give it at least a base, such as base = "caravan"')
     check_version(delta, FORMAT_VERSION, path)
+    if isinstance(delta.get("gltf"), str):
+        delta["gltf"] = beside(path, delta["gltf"])
     try:
         return _built_in(str(delta.pop("base", "box-trailer"))).replace(**delta)
     except SpecError as error:

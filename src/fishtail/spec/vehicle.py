@@ -13,7 +13,18 @@ from fishtail.common.files import PathLike, write_text
 from fishtail.common.schema import sorted_fields
 from fishtail.common.toml_files import plain_key
 from fishtail.compute.elementary import square
-from fishtail.spec.chassis import ChassisSpec, Door, Seat, TrailerSpec, chassis_faults, mass_ratio, merged
+from fishtail.spec.chassis import (
+    NO_MODEL_TO_TURN,
+    ChassisSpec,
+    Door,
+    ModelAxis,
+    ModelPath,
+    Seat,
+    TrailerSpec,
+    chassis_faults,
+    mass_ratio,
+    merged,
+)
 from fishtail.spec.fields import Fault, about, quantity
 from fishtail.spec.models import OWN_KEYS, SIM_COUNTERPARTS, foreign_keys, real_figures
 from fishtail.spec.sim_parts import (
@@ -33,7 +44,6 @@ from fishtail.spec.tyre_files import load_tyre, tyre_faults
 Feature = Literal[
     "light-bar", "siren", "roof-sign", "ladder", "cone", "hatch", "top-box", "load-bed", "pedals"
 ]
-Axis = Literal["x", "-x", "y", "-y", "z", "-z"]
 LIVERY_NAMES = (
     *("police", "taxi", "ambulance", "fire", "garbage", "bus"),
     *("limo", "ice-cream", "delivery", "rally", "tractor"),
@@ -138,7 +148,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     landing_control: Annotated[float, quantity("", 0, 1, "Share of steering and engine meanwhile")] = 0.3
 
     livery: Annotated[str, about("The paint scheme, if not the owner's colour", max_length=40)] | None = None
-    gltf: Annotated[str, about("A glTF model to draw it as, by its path", max_length=1000)] | None = None
+    gltf: ModelPath | None = None
     features: Annotated[tuple[Feature, ...], about("Fittings, such as siren or ladder", max_length=32)] = ()
     doors: Annotated[tuple[Door, ...], about("Doorways", max_length=64)] = ()
     seats: Annotated[tuple[Seat, ...], about("The driver's first", min_length=1, max_length=256)] = (
@@ -146,9 +156,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
     )
     trunk_slots: Annotated[int, quantity("", 0, 1000, "How many things it has room to carry")] = 4
     trailer: Annotated[TrailerSpec, about("A towed body; false for none")] | None = None
-    gltf_forward: (
-        Annotated[Axis, about("The axis that its nose points along, such as -z, if not guessed")] | None
-    ) = None
+    gltf_forward: ModelAxis | None = None
 
     def replace(self, /, **changes: Any) -> "VehicleSpec":
         """A copy with `changes`. A dict given for a part, such as `cabin`, changes only the keys in it.
@@ -158,7 +166,7 @@ class VehicleSpec(ChassisSpec, frozen=True, kw_only=True):
         with_tyres, faults = _with_tyres(changes)
         spec, others = _spec_and_faults(merged(_in_model(self, changes), with_tyres))
         if changes.get("gltf_forward") and not spec.gltf:
-            others.append("gltf_forward turns a model, and there is none; set gltf")
+            others.append(NO_MODEL_TO_TURN)
         try:
             spec = with_known_livery(spec) if "livery" in changes else spec
         except SpecError as error:

@@ -1,13 +1,14 @@
 """Keeps an actor for every body, and poses them all for each frame."""
 
 import math
+import warnings
 
 import numpy as np
 from panda3d import core as p3d
 
 from fishtail.city.damage.dents import MAX_DENTS
 from fishtail.city.render_state import HATCH_SPEED
-from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.common.errors import FishtailError
 from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.ground import FLAT_TYRE_RADIUS
@@ -21,6 +22,7 @@ from fishtail.view.models.paints import owners_colour, paint_of
 from fishtail.view.models.parts import Paint
 from fishtail.view.models.vehicle_model import VehicleModel
 from fishtail.world.drawing import BodyLayout, Drawing
+from fishtail.world.storage.entries import AnySpec, with_models
 
 MAX_LEAN = math.radians(55)  # Balance at an arcade bike's 3 g would put its rider in the road.
 
@@ -46,6 +48,7 @@ class ActorSet:
         self.vary_colours = True  # by id; otherwise each has its class's own
         self.first_id = 1  # The vehicle with this id has its class's own colour.
         self.max_detailed = 8
+        self.replaces_bad_models = False  # with built ones, where it would raise
         self._gravity, self.occupants = gravity, occupants
         self._wrecked: set[int] = set()
         self._charred: set[Actor] = set()
@@ -69,18 +72,13 @@ class ActorSet:
         self._distant: Array = np.full(len(self.actors), -1)
         self._shown: Array = np.array([actor.is_shown for actor in self.actors], bool)
         self._lengths = np.array(
-            [
-                max(getattr(a.spec, "length", 0), 4) if a.model and a.model.distant else np.inf
-                for a in self.actors
-            ]
+            [max(getattr(a.spec, "length", 0), 4) if a.model.distant else np.inf for a in self.actors]
         )
         self._sun: Array | None = None
         vehicles = [(row, spec) for row, spec in enumerate(layout.specs) if isinstance(spec, VehicleSpec)]
         self._bikes = [row for row, spec in vehicles if spec.single_track]
         self._roofless = np.array([not getattr(a.spec, "doors", ()) for a in self.actors], bool)
-        self._hollow = np.array(
-            [bool(a.model and a.model.parts) and _holds_people(a.spec) for a in self.actors], bool
-        )
+        self._hollow = np.array([_holds_people(actor.spec) for actor in self.actors], bool)
         self._hatches = [row for row, _ in vehicles if HATCH in self.actors[row].doors]
         self._light_bars: dict[str | None, list[int]] = {}
         for row, spec in vehicles:
@@ -221,17 +219,13 @@ class ActorSet:
         layout, ids = drawing.layout, drawing.poses["id"].tolist()
         drivers = [layout.row_of(owner) or 0 for owner in layout.owners]
         # Models come first, so that one that fails to load leaves everything as it was.
-        models: dict[int, VehicleModel | None] = {}
+        models: dict[int, VehicleModel] = {}
+        before = self._layout.colours if self._layout else {}
         for body_id, spec, row in zip(ids, layout.specs, drivers, strict=True):
-            actor = self._by_id.get(body_id)
-            if not actor or ids[row] in self._repainted or not (actor.spec is spec or actor.spec == spec):
-                owner, models[body_id] = layout.specs[row], None
-                if isinstance(owner, VehicleSpec) and isinstance(spec, ChassisSpec):
-                    number = ids[row] - self.first_id + 1 if self.vary_colours else 1
-                    paint = paint_of(owner, owners_colour(owner, number + self._coats.get(ids[row], 0)))
-                    models[body_id] = model_of(spec, paint, self.occupants)
-                elif isinstance(spec, TrailerSpec):
-                    models[body_id] = model_of(spec, _TRAILER_PAINT, 0)
+            actor, colour = self._by_id.get(body_id), layout.colours.get(ids[row])
+            is_repainted = ids[row] in self._repainted or colour != before.get(ids[row])
+            if not actor or is_repainted or not (actor.spec is spec or actor.spec == spec):
+                models[body_id] = self._model(spec, self._usual_paint(layout.specs[row], ids[row]), colour)
         self.actors = [
             Actor(self.node, body_id, spec, models[body_id])
             if body_id in models
@@ -244,3 +238,19 @@ class ActorSet:
         self._by_id, self._layout = dict(zip(ids, self.actors, strict=True)), layout
         self._repainted = set()
         self._index(layout, drivers)
+
+    def _usual_paint(self, owner: AnySpec, owner_id: int) -> Paint:
+        if not isinstance(owner, VehicleSpec):
+            return _TRAILER_PAINT
+        number = owner_id - self.first_id + 1 if self.vary_colours else 1
+        return paint_of(owner, owners_colour(owner, number + self._coats.get(owner_id, 0)))
+
+    def _model(self, spec: AnySpec, usual: Paint, colour: str | None) -> VehicleModel:
+        look = (usual, self.occupants, palette.named(colour) if colour else None)
+        try:
+            return model_of(spec, *look)
+        except FishtailError as error:
+            if not self.replaces_bad_models:
+                raise
+            warnings.warn(f"{error}; a built model stands in", stacklevel=1)
+            return model_of(with_models(spec, lambda _: None), *look)

@@ -4,30 +4,34 @@ import math
 
 import numpy as np
 
-from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.chassis import ChassisSpec
 from fishtail.spec.vehicle import VehicleSpec
-from fishtail.view.geometry import nodes
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models.denting import COARSE_EDGE, dent_model, lost_bumpers
 from fishtail.view.models.imported import imported_model
+from fishtail.view.models.paints import repainted
 from fishtail.view.models.parts import Leaf, Paint
-from fishtail.view.models.props import prop
+from fishtail.view.models.props import prop_model
 from fishtail.view.models.vehicle_model import VehicleModel, built_model
-from fishtail.world.storage.entries import AnySpec
+from fishtail.view.palette import Colour
+from fishtail.world.storage.entries import AnySpec, PlatformSpec, PropSpec
 
 _DOOR_SECONDS = 0.2
 _SOOT = (0.2, 0.18, 0.17, 1.0)
 
 
-def model_of(spec: VehicleSpec | TrailerSpec, paint: Paint, occupants: int) -> VehicleModel:
-    if isinstance(spec, VehicleSpec) and spec.gltf:
-        return imported_model(spec)
-    return built_model(spec, paint, occupants)
+def model_of(spec: AnySpec, usual: Paint, occupants: int, colour: Colour | None = None) -> VehicleModel:
+    """`colour` is the body's own, if it was given one."""
+    if not isinstance(spec, PlatformSpec) and spec.gltf:
+        return imported_model(spec, colour, occupants)
+    if isinstance(spec, PropSpec | PlatformSpec):
+        return prop_model(spec, colour)
+    return built_model(spec, repainted(usual, colour) if colour else usual, occupants)
 
 
 class Actor:
-    def __init__(self, parent: NodePath, body_id: int, spec: AnySpec, model: VehicleModel | None) -> None:
+    def __init__(self, parent: NodePath, body_id: int, spec: AnySpec, model: VehicleModel) -> None:
         self.id, self.spec, self.model = body_id, spec, model
         self.node = parent.attach_new_node(f"body {body_id}")
         # On the ground under the chassis centre, which is what a two-wheeler leans about.
@@ -46,9 +50,8 @@ class Actor:
         self._lost: frozenset[int] = frozenset()  # the ends that have no bumper
         self.dent_bytes = b""  # what it shows
         if not isinstance(spec, ChassisSpec):
-            nodes.solid(prop(spec)).reparent_to(self.base)
+            model.shut.instance_to(self.base)
             return
-        assert model
         self.base.set_z(-spec.ride_height)
         self._shut = model.shut.instance_under_node(self._near, "shut")
         self.wheels = [self._near.attach_new_node(f"wheel {i}") for i in range(spec.wheel_count)]
@@ -60,12 +63,8 @@ class Actor:
 
     @property
     def doors(self) -> list[str]:
-        leaves = self.model.parts.leaves if self.model and self.model.parts else []
+        leaves = self.model.parts.leaves if self.model.parts else []
         return list(dict.fromkeys(leaf.door for leaf in leaves))
-
-    @property
-    def headroom(self) -> float:
-        return self.model.parts.headroom if self.model and self.model.parts else math.inf
 
     def fix_to(self, leaf: Leaf | None, node: NodePath) -> None:
         """Add a detail that is in the model's frame. On a door, it swings with that."""
@@ -81,7 +80,7 @@ class Actor:
 
     def set_dents(self, dents: Array) -> None:
         """With none, it goes back to the model that it shares."""
-        if not (self.model and isinstance(self.spec, VehicleSpec)):
+        if not isinstance(self.spec, VehicleSpec):
             return
         self.dent_bytes, self._dents = dents.tobytes(), dents.copy()
         self._dents["point"][:, 2] += self.spec.ride_height
@@ -108,14 +107,14 @@ class Actor:
     @property
     def hub_offsets(self) -> Array:
         """From a hub in the chassis frame to where it is drawn on `base`."""
-        if not (self.model and isinstance(self.spec, ChassisSpec)):
+        if not isinstance(self.spec, ChassisSpec):
             return np.zeros((0, 3))
         lifts = np.tile((0.0, 0.0, self.spec.ride_height), (len(self.wheels), 1))
         lifts += self.model.hub_offsets
         return lifts
 
     def set_distant(self, distant: bool) -> None:
-        if not (self.model and self.model.distant):
+        if not self.model.distant:
             return
         self._is_distant = distant
         if distant and not self._far:
@@ -136,7 +135,6 @@ class Actor:
 
     def swing_doors(self, seconds: float) -> bool:
         """Return whether any is still ajar. A shut car goes back to its one shared model."""
-        assert self.model
         step = seconds / _DOOR_SECONDS
         for door in self.doors:
             share = self._ajar.get(door, 0.0) + (step if door in self.open_doors else -step)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fishtail.common.colours import colour_code
 from fishtail.view.geometry.arrays import Array
 
 Colour = tuple[float, float, float, float]
@@ -21,11 +22,15 @@ def shade(colour: Colour, factor: float) -> Colour:
     return red, green, blue, colour[3]
 
 
-WHITE, CREAM, BLACK = rgb(0xF6F5F0), rgb(0xF5E6C4), rgb(0x24262C)
-RED, ORANGE, YELLOW = rgb(0xE0352F), rgb(0xF7821E), rgb(0xFFC820)
-GREEN, TEAL, BLUE, NAVY = rgb(0x3C9D4B), rgb(0x1DB0A8), rgb(0x2F7BDB), rgb(0x2A4680)
-PINK, MINT, PLUM, LIME = rgb(0xFFA9C6), rgb(0xA6EBD5), rgb(0x8B4FB0), rgb(0xA5D630)
-TRIM, RUBBER, STEEL, CHROME = rgb(0x383B43), rgb(0x2A2B30), rgb(0x80868F), rgb(0xD3D8DE)
+def named(colour: str) -> Colour:
+    """By its name, or as "#rrggbb"."""
+    return rgb(colour_code(colour))
+
+
+WHITE, CREAM, BLACK, RED, ORANGE, YELLOW = map(named, ("white", "cream", "black", "red", "orange", "yellow"))
+GREEN, TEAL, BLUE, NAVY = map(named, ("green", "teal", "blue", "navy"))
+PINK, MINT, PLUM, LIME = map(named, ("pink", "mint", "purple", "lime"))
+TRIM, RUBBER, STEEL, CHROME = rgb(0x383B43), rgb(0x2A2B30), named("grey"), named("silver")
 INTERIOR, UPHOLSTERY, WOOD = rgb(0x6B6E76), rgb(0x45474F), rgb(0xB98A55)
 WINDSCREEN, TINT = rgb(0x5F93BD, 0.3), rgb(0x24425F, 0.5)
 HEADLAMP, TAIL_LAMP, BRAKE_LAMP = rgb(0xFFF8D8), rgb(0x9E1519), rgb(0xFF4538)

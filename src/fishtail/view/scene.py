@@ -129,7 +129,7 @@ class SceneGraph:
                 self.aim(camera, self.shake.applied(self.rig.update_on_foot(walker, seconds), seconds))
             return
         actor = self.actor_set.actors[row]
-        if isinstance(actor.spec, VehicleSpec) and actor.model:
+        if isinstance(actor.spec, VehicleSpec):
             pose, boosting = drawing.poses[row], bool(drawing.driving["boosting"][row])
             subject = Subject(
                 actor.spec,

@@ -163,6 +163,9 @@ def _open(pipe: Any, window: Any, flags: int) -> tuple[Any, Any] | None:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Drivers that are tried and fail complain straight to the process's standard error."""
+    if sys.stderr is None:  # as in a program that was frozen without a console
+        yield
+        return
     sys.stderr.flush()
     kept = os.dup(2)
     try:

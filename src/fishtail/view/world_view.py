@@ -8,6 +8,7 @@ from fishtail.city.person import Person
 from fishtail.common import checks
 from fishtail.common.errors import HandleError, InputError, brief, unknown_name
 from fishtail.view.actors import Actor
+from fishtail.view.arguments import check_node, check_world, render_state_of
 from fishtail.view.cameras import CAMERAS
 from fishtail.view.scene import SceneGraph
 from fishtail.world.drawing import WorldReader
@@ -35,11 +36,9 @@ class WorldView:
         blood: bool = True,
         shake: bool = True,
     ) -> None:
-        if not isinstance(world, World):
-            raise InputError(f"world must be a World, got {brief(world)}")
-        for name, node in (("parent", parent), ("camera", parent if camera is None else camera)):
-            if not hasattr(node, "attach_new_node"):
-                raise InputError(f"{name} must be a Panda3D NodePath, got {brief(node)}")
+        check_world(world)
+        check_node("parent", parent)
+        check_node("camera", parent if camera is None else camera)
         self._world, self._camera, self._reader = world, camera, WorldReader(world)
         self._scene = SceneGraph(parent, world.level, world.gravity, scenery=scenery)
         self._scene.shows_blood, self._scene.shake.enabled = bool(blood), bool(shake)
@@ -96,8 +95,7 @@ class WorldView:
         self._scene.node.detach_node()
 
     def _show(self, seconds: float, events: Iterable[AnyEvent] = ()) -> None:
-        render_state = self._world._render_state() if isinstance(self._world, City) else None
-        self._scene.show(self._reader.read(), seconds, events, render_state)
+        self._scene.show(self._reader.read(), seconds, events, render_state_of(self._world))
 
     def _actor(self, body: Body | Person) -> Actor:
         if not isinstance(body, Body) or not body.exists or self._world.get(body.id) is not body:

@@ -6,6 +6,7 @@ Arguments are checked before a command is made. One that can still fail does so 
 import msgspec
 import numpy as np
 
+from fishtail.common.colours import checked_colour
 from fishtail.common.errors import InputError
 from fishtail.common.packing import decode, encode
 from fishtail.compute.vectors import (
@@ -154,6 +155,14 @@ class Remove(Command, frozen=True):
         simulation.body_store.remove(simulation.body_store.entries[self.id])
         simulation.requests.pop(self.id, None)
         simulation.ready_ticks.pop(self.id, None)
+
+
+class SetColour(Command, frozen=True):
+    id: int
+    colour: str | None
+
+    def apply(self, simulation: Simulation) -> None:
+        simulation.body_store.paint(self.id, checked_colour(self.colour))
 
 
 class Place(Command, frozen=True):
@@ -412,5 +421,5 @@ AnyCommand = (
     Spawn | AddProp | AddPlatform | Remove | Place | ApplyImpulse | SetVelocity | SetSpec | AskFor
     | SetFlag | SetAssist | SetFlat | SetProxy | ImportState | SetZones | SetControls | Restore
     | Report | TakeId | ChangeGame | ApplyForce | AddJoint | RemoveJoint | SetMotor | SpawnTrailer | Hitch
-    | Unhitch
+    | Unhitch | SetColour
 )  # fmt: skip

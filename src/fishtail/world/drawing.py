@@ -25,7 +25,8 @@ _TELEPORT = 5.0  # m between two frames, past what its speed explains
 class BodyLayout:
     """Which body is in which row and where its wheels hang. It lasts until a body comes, goes or changes."""
 
-    def __init__(self, specs: Mapping[int, AnySpec]) -> None:
+    def __init__(self, specs: Mapping[int, AnySpec], colours: Mapping[int, str | None] | None = None) -> None:
+        self.colours = colours or {}  # by owner
         self.specs: list[AnySpec] = []
         self.owners: list[int] = []  # a trailer's is its tractor's id
         wheel_params, radii, counts = [np.zeros((0, 3))], [np.zeros(0)], []
@@ -76,7 +77,9 @@ class WorldReader:
         body_store, share = self._body_store, self._world._blend
         if self._revision != body_store.revision:
             entries = sorted(body_store.entries.items())
-            self._layout = BodyLayout({body_id: entry.spec for body_id, entry in entries})
+            self._layout = BodyLayout(
+                {key: entry.spec for key, entry in entries}, {key: entry.colour for key, entry in entries}
+            )
             self._indices = np.array([entry.index for _, entry in entries if entry.index >= 0], int)
             self._revision = body_store.revision
         time = (self._world.tick - 1 + share) / self._world.hz
@@ -139,7 +142,7 @@ class FrameReader:
 
     def read(self, time: float, before: Frame, after: Frame, share: float) -> Drawing:
         if after.specs is not self._specs:
-            self._specs, self._layout = after.specs, BodyLayout(after.specs)
+            self._specs, self._layout = after.specs, BodyLayout(after.specs, after.colours)
         poses, wheels = after.poses.copy(), after.wheels.copy()
         if before.specs is after.specs and after.tick == before.tick + 1:
             step = after.poses["position"] - before.poses["position"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from fishtail.collision.terrain import NO_SURFACE
 from fishtail.common import checks
+from fishtail.common.colours import ColourLike, checked_colour
 from fishtail.common.errors import HandleError, InputError, brief
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import Quat, Vec3, axes_of, blend, compose, from_angles, to_world
@@ -68,6 +69,18 @@ class Body(BodyReadings[float]):
     def group(self) -> int:
         """Its collision group. Only bodies of the same group meet."""
         return self._current().group
+
+    @property
+    def colour(self) -> str | None:
+        """Its paint, by name or as "#rrggbb", or None for the usual. A vehicle's own trailer shares it.
+
+        Assign either form, or (red, green, blue). It rewinds and saves, and has no effect on the physics.
+        """
+        return self._current().colour
+
+    @colour.setter
+    def colour(self, colour: ColourLike | None) -> None:
+        self._submit(commands.SetColour(self._owner(), checked_colour(colour)))
 
     @property
     def submerged(self) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fishtail.common import checks
+from fishtail.common.colours import ColourLike, checked_colour
 from fishtail.common.errors import FileError, HandleError, InputError, brief, unknown_name
 from fishtail.common.files import PathLike
 from fishtail.common.packing import encode
@@ -174,28 +175,36 @@ class World:
         group: int = 0,
         pursuit: bool = False,
         assist: float = 0.0,
+        colour: ColourLike | None = None,
     ) -> Vehicle:
         """Add a vehicle, parked, on the ground at `at` or at the level's first spawn point.
 
         A z in `at` picks a floor, such as a bridge. If it is above ride height, the chassis centre starts
         there and falls. Only bodies of equal `group` meet. `assist` is a `sim` car's arcade dial, 0 to 1.
+        `colour` is its paint: a name such as "blue", "#rrggbb", or (red, green, blue).
         """
         start = self.level.spawns[0]
         if heading is None:
             heading = start.heading if at is None else 0.0
         placement = checked_placement(start.at if at is None else at, heading, speed)
         options = (checked_group(group), bool(pursuit), checks.number("assist", assist, 0, 1))
-        handle: Vehicle = self._add(commands.Spawn(load_vehicle(vehicle), *placement, *options))
+        handle: Vehicle = self._add(commands.Spawn(load_vehicle(vehicle), *placement, *options), colour)
         self._controls._outdate()
         return handle
 
     def spawn_trailer(
-        self, trailer: TrailerLike, at: Coordinates, heading: float = 0.0, *, group: int = 0
+        self,
+        trailer: TrailerLike,
+        at: Coordinates,
+        heading: float = 0.0,
+        *,
+        group: int = 0,
+        colour: ColourLike | None = None,
     ) -> Trailer:
         """Add a "caravan", "flatbed" or "box-trailer", or one from a file, braked and on its legs."""
         at, heading, _ = checked_placement(at, heading, 0)
         handle: Trailer = self._add(
-            commands.SpawnTrailer(load_trailer(trailer), at, heading, checked_group(group))
+            commands.SpawnTrailer(load_trailer(trailer), at, heading, checked_group(group)), colour
         )
         return handle
 
@@ -212,15 +221,18 @@ class World:
         restitution: float | None = None,
         orientation: Coordinates | None = None,
         shapes: Iterable[Shape] | None = None,
-        colour: str | None = None,
+        colour: ColourLike | None = None,
+        gltf: PathLike | None = None,
     ) -> Prop:
         """Add a loose box, barrel, cone, ball or capsule, on the ground or with its centre at a higher z.
 
         `shapes` makes it a compound of those instead, with its origin at `at`. `orientation` is a quaternion,
         which `heading` then turns. `restitution`, from 0 to 1, is 0.6 for a ball and 0 for the rest unless it
-        is given. Two bodies bounce with the greater of theirs. `colour` is a name, such as "blue".
+        is given. Two bodies bounce with the greater of theirs. `colour` is as for `spawn`. `gltf` is a model
+        to draw it as, which is stretched to the box round it.
         """
-        given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes, "colour": colour}
+        given: Any = {"at": at, "size": size, "orientation": orientation, "shapes": shapes}
+        given |= {"colour": colour, "gltf": gltf}
         prop = LevelProp(
             mass=mass, shape=shape, heading=heading, friction=friction, restitution=restitution, **given
         )
@@ -230,9 +242,11 @@ class World:
         size = size_of(prop.shapes) if prop.shapes else prop.size
         surface = self.level.surface_id("concrete")
         spec = PropSpec(
-            prop.shape, size, prop.mass, surface, prop.friction, prop.restitution, prop.shapes, prop.colour
+            prop.shape, size, prop.mass, surface, prop.friction, prop.restitution, prop.shapes, prop.gltf
         )
-        handle: Prop = self._add(commands.AddProp(spec, prop.at, prop.heading, group, prop.orientation))
+        handle: Prop = self._add(
+            commands.AddProp(spec, prop.at, prop.heading, group, prop.orientation), prop.colour
+        )
         return handle
 
     def add_platform(
@@ -619,9 +633,11 @@ class World:
         if self._recorder:
             self._recorder.note(command)
 
-    def _add(self, command: commands.Command) -> Any:
-        body_id = self._simulation.next_id
+    def _add(self, command: commands.Command, colour: ColourLike | None = None) -> Any:
+        body_id, paint = self._simulation.next_id, checked_colour(colour)
         self._submit(command)
+        if paint:
+            self._submit(commands.SetColour(body_id, paint))
         return self.get(body_id)
 
     def _all(self, kind: type) -> list[Any]:

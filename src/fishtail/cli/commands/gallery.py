@@ -36,7 +36,7 @@ def gallery(
             loop.run_window(stage, Gallery(stage, specs), sound=False)
         return
     from fishtail.play.gallery import sheet
-    from fishtail.view.video import check_picture_name, write_picture
+    from fishtail.view.pictures import check_picture_name, write_picture
 
     check_picture_name(out)
     register_model_files(*specs)

@@ -36,7 +36,7 @@ MuteFlag = Annotated[bool, typer.Option("--mute", help="No sound.")]
 
 
 def require_view() -> None:
-    for module in ("panda3d", "av", "PIL"):
+    for module in ("panda3d", "PIL"):
         require_extra("view", module)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fishtail.common.errors import InputError, LevelError
-from fishtail.level.importers.gltf.reader import read_gltf
+from fishtail.level.importers.gltf.reader import GLTF_OPTIONS, read_gltf
 from fishtail.level.importers.heightmap import ARRAY_OPTIONS, IMAGE_OPTIONS, read_array, read_image
 from fishtail.level.importers.mesh_scene import MESH_OPTIONS
 from fishtail.level.importers.obj import read_obj
@@ -38,7 +38,7 @@ FORMATS = (
     Format("a heightmap", _IMAGES, IMAGE_OPTIONS, read_image),
     Format("an occupancy map", MAP_SUFFIXES, MAP_OPTIONS, read_map),
     Format("an array of heights", (".npy",), ARRAY_OPTIONS, read_array),
-    Format("a mesh", (".glb", ".gltf"), MESH_OPTIONS, read_gltf),
+    Format("a mesh", (".glb", ".gltf"), GLTF_OPTIONS, read_gltf),
     Format("a mesh", (".obj",), MESH_OPTIONS, read_obj),
     Format("a mesh", (".stl",), MESH_OPTIONS, read_stl),
 )

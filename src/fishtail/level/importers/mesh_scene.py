@@ -1,6 +1,7 @@
 """What the readers of meshes share: the up axis, surfaces by material, exclusions, and markers."""
 
 import fnmatch
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from fishtail.compute import array_math, elementary
 from fishtail.compute.records import Floats, Ints
 from fishtail.level.level import Marker
 from fishtail.level.options import Options
-from fishtail.level.parts import MAX_TRIANGLES, Mesh
+from fishtail.level.parts import MAX_TRIANGLES, Art, Mesh
 from fishtail.level.pieces import Piece
 from fishtail.level.surfaces import BUILT_IN_SURFACES
 
@@ -38,6 +39,8 @@ class SceneMesh(NamedTuple):
     material: str
     vertices: Floats
     triangles: Ints
+    is_coloured: bool = False  # by its file
+    is_shown: bool = True
 
 
 class Empty(NamedTuple):
@@ -46,15 +49,19 @@ class Empty(NamedTuple):
     x_axis: Floats
 
 
-def scene(shapes: list[SceneMesh], empties: list[Empty], options: Options, usual_up: str | None) -> Piece:
-    """A format with no `usual_up` is taken to lie flat."""
+def scene(
+    every: list[SceneMesh], empties: list[Empty], options: Options, usual_up: str | None, model: bytes = b""
+) -> Piece:
+    """A format with no `usual_up` is taken to lie flat. `model` is a GLB with a primitive for each shape."""
     notes: list[str] = []
-    labels = [name for shape in shapes for name in (*shape.names, shape.material)]
+    labels = [name for shape in every for name in (*shape.names, shape.material)]
     _check_used(options.exclude, "object or material", labels + [name for e in empties for name in e.names])
-    _check_used(options.materials, "material", [shape.material for shape in shapes])
-    shapes = [s for s in shapes if len(s.triangles) and not _is_excluded((*s.names, s.material), options)]
+    _check_used(options.decor, "object or material", labels)
+    _check_used(options.materials, "material", [shape.material for shape in every])
+    left_out = (*options.exclude, *options.decor)
+    shapes = [shape for shape in every if len(shape.triangles) and not is_named(shape, left_out)]
     if not shapes:
-        raise LevelError("no triangles are left" if labels and options.exclude else "it holds no triangles")
+        raise LevelError("no triangles are left" if labels and left_out else "it holds no triangles")
     check_triangles(sum(len(shape.triangles) for shape in shapes))
     vertices = np.concatenate([shape.vertices for shape in shapes], dtype=np.float64)
     up = options.up or usual_up
@@ -62,10 +69,14 @@ def scene(shapes: list[SceneMesh], empties: list[Empty], options: Options, usual
         up = "y" if np.ptp(vertices[:, 1]) < np.ptp(vertices[:, 2]) else "z"
         notes.append(f"{up} is taken to be up, since the mesh is flatter that way; set up if it is not")
     turn = np.array(_TURNS[up]) * options.scale
-    markers = _markers([empty for empty in empties if not _is_excluded(empty.names, options)], turn)
-    return Piece(
-        [_mesh(shapes, array_math.matmul(vertices, turn.T), options)], _spawns(markers), markers, notes=notes
-    )
+    markers = _markers([empty for empty in empties if not _any_match(empty.names, options.exclude)], turn)
+    art = _art(model, turn, every, shapes, options) if model else None
+    mesh = _mesh(shapes, array_math.matmul(vertices, turn.T), options, art)
+    return Piece([mesh], _spawns(markers), markers, notes=notes)
+
+
+def is_named(shape: SceneMesh, patterns: Sequence[str]) -> bool:
+    return _any_match((*shape.names, shape.material), patterns)
 
 
 def check_triangles(count: int) -> None:
@@ -73,15 +84,30 @@ def check_triangles(count: int) -> None:
         raise LevelError(f"it has more than the limit of {MAX_TRIANGLES:,} triangles; decimate it")
 
 
-def _mesh(shapes: list[SceneMesh], vertices: Floats, options: Options) -> Mesh:
+def _art(model: bytes, turn: Floats, every: list[SceneMesh], solid: list[SceneMesh], options: Options) -> Art:
+    drawn = [
+        number
+        for number, shape in enumerate(every)
+        if shape.is_shown
+        and (shape.is_coloured or is_named(shape, options.decor))
+        and not is_named(shape, options.exclude)
+    ]
+    spans = itertools.pairwise([0, *itertools.accumulate(len(shape.triangles) for shape in solid)])
+    bare = [
+        span for span, shape in zip(spans, solid, strict=True) if shape.is_shown and not shape.is_coloured
+    ]
+    return Art(model, tuple(np.vstack([turn.T, np.zeros(3)]).ravel().tolist()), tuple(drawn), tuple(bare))
+
+
+def _mesh(shapes: list[SceneMesh], vertices: Floats, options: Options, art: Art | None) -> Mesh:
     firsts = np.cumsum([0, *(len(shape.vertices) for shape in shapes[:-1])])
     triangles = np.concatenate([shape.triangles + first for shape, first in zip(shapes, firsts, strict=True)])
     surfaces = [_surface_of(shape.material, options) for shape in shapes]
     names = tuple(dict.fromkeys(surfaces))
     if len(names) == 1:
-        return Mesh(vertices, triangles, names[0])
+        return Mesh(vertices, triangles, names[0], art=art)
     faces = np.repeat([names.index(name) for name in surfaces], [len(shape.triangles) for shape in shapes])
-    return Mesh(vertices, triangles, names, faces)
+    return Mesh(vertices, triangles, names, faces, art=art)
 
 
 def _surface_of(material: str, options: Options) -> str:
@@ -102,8 +128,8 @@ def _matches(name: str, pattern: str) -> bool:
     )
 
 
-def _is_excluded(names: Sequence[str], options: Options) -> bool:
-    return any(_matches(name, pattern) for pattern in options.exclude for name in names)
+def _any_match(names: Sequence[str], patterns: Sequence[str]) -> bool:
+    return any(_matches(name, pattern) for pattern in patterns for name in names)
 
 
 def _check_used(patterns: Iterable[str], what: str, names: list[str]) -> None:

@@ -18,7 +18,7 @@ from fishtail.common.errors import FishtailError, InputError, NetError
 from fishtail.common.packing import encode
 from fishtail.compute.records import Floats
 from fishtail.compute.vectors import clamp
-from fishtail.level.stored_level import StoredLevel, restore_level
+from fishtail.level.stored_level import StoredLevel, restore_level, without_paths
 from fishtail.net import clock
 from fishtail.net.client.session import ClientSession
 from fishtail.net.precompile import warm_up_net
@@ -379,7 +379,9 @@ class Client:
 
 
 def _build_replicas(welcome: messages.Welcome) -> tuple[CityReplica, CityReplica]:
-    stored = messages.read(messages.decompress_level(welcome.level), StoredLevel)
+    stored = without_paths(
+        messages.read(messages.inflated(welcome.level, "level", messages.MAX_LEVEL_BYTES), StoredLevel)
+    )
     stored.name = messages.printable_text(stored.name, 200)
     try:
         level = restore_level(stored, "the server")

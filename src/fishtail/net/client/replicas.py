@@ -10,6 +10,7 @@ import numpy as np
 from fishtail.city.state.item_checks import are_rows_valid
 from fishtail.city.state.store import RECORDS, CityConfig, CityStore, check_numbers
 from fishtail.city.state.tables import DOWN, PersonState, ProjectileState, StripState
+from fishtail.common.colours import checked_colour
 from fishtail.common.errors import FishtailError, NetError
 from fishtail.compute.records import Floats, Rows
 from fishtail.engine.ragdoll.tables import LIMB_COUNT
@@ -17,6 +18,7 @@ from fishtail.engine.tables import LEVEL_KEY, JointState
 from fishtail.level.fixtures import Mission
 from fishtail.level.level import Level
 from fishtail.net.client.interpolation import InterpolationBuffer
+from fishtail.net.client.models import ReceivedModels
 from fishtail.net.protocol import messages
 from fishtail.net.protocol.joint_packets import unpack_joint
 from fishtail.net.protocol.state_packets import (
@@ -33,7 +35,7 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import BodyParams, BodyState, WheelState
 from fishtail.world.files.stored_state import StoredEntries, restore_entries
 from fishtail.world.files.validation import check_joints
-from fishtail.world.storage.entries import AnySpec, Entry, blueprint_for
+from fishtail.world.storage.entries import AnySpec, Entry, blueprint_for, with_models
 
 _BODY_KEY_COLUMNS = [
     BODY.column(BodyParams, "id"),
@@ -79,6 +81,7 @@ class Replicas:
         self.revision = 0  # rises when `entries` changes
         self.dropped: Counter[str] = Counter()
         self._specs: dict[bytes, AnySpec] = {}
+        self._models = ReceivedModels()
         self._descriptions: dict[int, BodyDescription] = {}
         self._unsampled: set[int] = set()
         self._person_ticks: dict[int, int] = {}
@@ -86,6 +89,8 @@ class Replicas:
     def receive_update(self, update: messages.Update) -> None:
         try:
             self._receive_definitions(update)
+            for *_, colour in update.bodies:
+                checked_colour(colour)
             if update.rows:
                 self._receive_rows(update)
             if update.joints or update.joints_gone:
@@ -187,17 +192,18 @@ class Replicas:
             strips = np.frombuffer(update.strips, StripState.dtype)
             check_numbers({"strips": strips}, "the server")
             self.strips = strips
+        if update.model:
+            self._models.receive(*update.model)
         if update.forget_specs:
             self._specs.clear()
         if len(self._specs) + len(update.specs) > messages.MAX_SPECS:
             raise NetError("it has too many specs")
         for digest, stored in update.specs.items():
-            if stored.vehicle:  # A path on the server's disk means nothing here.
-                stored.vehicle = msgspec.structs.replace(
-                    stored.vehicle, gltf=None, gltf_forward=None, name=_name(stored.vehicle)
-                )
+            if stored.vehicle:
+                stored.vehicle = msgspec.structs.replace(stored.vehicle, name=_name(stored.vehicle))
             (entry,) = restore_entries(StoredEntries([stored], [(1, 0, 0, 0, 0, 0)]), self._level, "a spec")
-            self._specs[digest] = entry.spec
+            # Only a model that was sent has a path here, so a server cannot name a file of this machine.
+            self._specs[digest] = with_models(entry.spec, self._models.paths.get)
 
     def _receive_rows(self, update: messages.Update) -> None:
         groups = dict(self.row_groups)
@@ -254,10 +260,13 @@ class Replicas:
         self.people.drop([key for key in self.people.keys if key not in self.groups])
         self.revision += 1
 
-    def _describe_body(self, tick: int, body_id: int, digest: bytes, group: int, trailer_id: int) -> None:
+    def _describe_body(
+        self, tick: int, body_id: int, digest: bytes, group: int, trailer_id: int, colour: str | None
+    ) -> None:
         if (spec := self._specs.get(digest)) is None:
             raise NetError("it named a spec that it has not sent")
-        entry = Entry(body_id, 0, spec, group, 0 if isinstance(spec, VehicleSpec) else -1, trailer_id)
+        index = 0 if isinstance(spec, VehicleSpec) else -1
+        entry = Entry(body_id, 0, spec, group, index, trailer_id, checked_colour(colour))
         counts, members = blueprint_for(spec).body_params["wheel_count"].tolist(), body_ids_of(entry)
         if len(counts) != len(set(members) - {0} - self._descriptions.keys()) or len(counts) != len(members):
             raise NetError("it sent a body whose ids are not valid")

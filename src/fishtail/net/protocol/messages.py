@@ -19,6 +19,7 @@ from fishtail.world.files.stored_state import StoredSpec
 
 MAX_NAME = 32
 MAX_LEVEL_BYTES = 2**28
+MAX_MODEL_BYTES = 2**25  # of all the models of bodies, and again of the level's art
 MAX_JOINTS = 256
 MAX_VEHICLES, MAX_PROPS, MAX_PEOPLE, MAX_PROJECTILES, MAX_STRIPS = 64, 64, 128, 32, 64
 MAX_SPECS = 1024  # that a client keeps
@@ -26,7 +27,7 @@ MAX_PLAYERS = 256
 MAX_PICKUPS, MAX_ROW_GROUPS, MAX_GROUP_BYTES = 64, 256, 2**16
 ROW_TABLES = ("pickups", "dents", "cargo", "runs")  # whose rows go on the stream, when they change
 
-_REVISION = 2  # of the protocol
+_REVISION = 3  # of the protocol
 
 Id = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Text = Annotated[str, msgspec.Meta(max_length=200)]
@@ -104,9 +105,10 @@ class Update(Message):
     setup: bytes | None = None
     players: Annotated[dict[Text, Id], msgspec.Meta(max_length=MAX_PLAYERS)] | None = None
     forget_specs: bool = False
-    specs: dict[bytes, StoredSpec] = {}  # by a digest
+    specs: dict[bytes, StoredSpec] = {}  # by a digest; a model's path is the name that it was sent under
     gone: list[Id] = []
-    bodies: list[tuple[Id, bytes, Id, Id]] = []  # an id, its spec's digest, its group and its trailer's id
+    # An id, its spec's digest, its group, its trailer's id and its colour.
+    bodies: list[tuple[Id, bytes, Id, Id, Text | None]] = []
     people: list[tuple[Id, Id]] = []  # an id and its group
     strips: Annotated[bytes, msgspec.Meta(max_length=MAX_STRIPS * StripState.dtype.itemsize)] | None = None
     joints: Annotated[list[bytes], msgspec.Meta(max_length=MAX_JOINTS)] = []  # new or changed
@@ -114,6 +116,7 @@ class Update(Message):
     # A table, the id of what the rows belong to, and all of its rows, which are none if it has gone.
     rows: Annotated[list[tuple[Text, Id, bytes]], msgspec.Meta(max_length=2 * MAX_ROW_GROUPS)] = []
     events: list[AnyEvent] = []
+    model: tuple[bytes, bool] | None = None  # the next part of a deflated GLB, and whether it is the last
 
 
 @functools.cache
@@ -148,15 +151,19 @@ def read_request(content: bytes, kind: Any = Request) -> Any:
         raise NetError("it sent a malformed message") from None
 
 
-def decompress_level(packed: bytes) -> bytes:
+def inflated(packed: bytes, what: str, limit: int) -> bytes:
     inflater = zlib.decompressobj()
     try:
-        content = inflater.decompress(packed, MAX_LEVEL_BYTES)
+        content = inflater.decompress(packed, limit + 1)
     except zlib.error:
-        raise NetError("it sent a level that is damaged") from None
+        raise NetError(f"it sent a {what} that is damaged") from None
     if not inflater.eof:
-        raise NetError(f"it sent a level that is cut short, or past the limit of {MAX_LEVEL_BYTES >> 20} MiB")
+        raise NetError(f"it sent a {what} that is cut short, or past the limit of {limit >> 20} MiB")
     return content
+
+
+def model_name(model: bytes) -> str:
+    return hashlib.sha256(model).hexdigest()[:32]
 
 
 def ids_in(event: AnyEvent) -> set[int]:

@@ -13,13 +13,14 @@ from fishtail.net.protocol import messages, state_packets
 from fishtail.net.protocol.joint_packets import pack_joints
 from fishtail.net.protocol.messages import Update, ids_in
 from fishtail.net.protocol.state_packets import snapshot_period
+from fishtail.net.server.models import ModelLibrary, ModelSender
 from fishtail.net.server.row_groups import RowGroups, row_groups
 from fishtail.net.server.server_snapshot import PERSON_KIND, PROJECTILE_KIND, ServerSnapshot
 from fishtail.net.transport.connection import MAX_DATAGRAM
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER
 from fishtail.world.events import AnyEvent, Decision
 from fishtail.world.files.stored_state import store_entries
-from fishtail.world.storage.entries import Entry, spec_digest
+from fishtail.world.storage.entries import Entry, with_models
 
 BUDGET = 54_000  # bytes a second, with every header
 RANGE = 250.0  # m
@@ -35,7 +36,8 @@ _MAX_EVENTS = 24  # per snapshot, not counting the client's own
 
 
 class Replicator:
-    def __init__(self, snapshot: ServerSnapshot) -> None:
+    def __init__(self, snapshot: ServerSnapshot, library: ModelLibrary) -> None:
+        self._models = ModelSender(library)
         self._snapshot, self._context = snapshot, snapshot.context
         self._period = snapshot_period(snapshot.context.hz)
         self._revision = self._snapshot_count = 0
@@ -74,6 +76,16 @@ class Replicator:
         message = b"" if update == Update(update.tick) else encode(update)
         self._debt += len(message)
         return message
+
+    def build_model_update(self) -> bytes:
+        """The next part of a model that the client lacks, or empty bytes. It is outside the budget."""
+        if not (part := self._models.next_part()):
+            return b""
+        if part[1]:  # The bodies that have models are announced again.
+            for each, entry in self._known.items():
+                if entry and with_models(entry.spec, str) is not entry.spec:
+                    self._known[each], self._revision = None, -1
+        return encode(Update(self._snapshot.tick, model=part))
 
     def build_packets(self, header: state_packets.PacketHeader, own_state: bytes) -> list[bytes]:
         allowance = BUDGET * self._period / self._context.hz
@@ -167,11 +179,11 @@ class Replicator:
                 person = self._context.person(each)
                 update.people.append((each, person.group if person else 0))
                 continue
-            digest = spec_digest(entry.spec)[:8]
+            digest, spec = self._models.described(entry.spec)
             if digest not in self._specs:
                 self._specs.add(digest)
-                update.specs[digest] = store_entries((entry,)).specs[0]
-            update.bodies.append((each, digest, entry.group, entry.trailer_id))
+                update.specs[digest] = store_entries((Entry(each, 0, spec),)).specs[0]
+            update.bodies.append((each, digest, entry.group, entry.trailer_id, entry.colour))
             yield entry.trailer_id
 
     def _describe_joints(self, update: Update) -> None:

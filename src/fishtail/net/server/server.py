@@ -17,13 +17,14 @@ from fishtail.common import checks
 from fishtail.common.errors import InputError, NetError, brief
 from fishtail.common.files import PathLike, as_path
 from fishtail.common.packing import encode
-from fishtail.level.stored_level import store_level
+from fishtail.level.stored_level import store_level, without_paths
 from fishtail.net import clock
 from fishtail.net.precompile import warm_up_net, warm_up_pilots
 from fishtail.net.protocol import messages
 from fishtail.net.protocol.authoritative_state import write_own_state
 from fishtail.net.protocol.state_packets import PacketHeader, snapshot_period
 from fishtail.net.server import saves
+from fishtail.net.server.models import PART_BYTES, ModelLibrary
 from fishtail.net.server.players import Player, Players
 from fishtail.net.server.remote_client import RemoteClient, read_hello
 from fishtail.net.server.replication import Replicator
@@ -34,6 +35,7 @@ from fishtail.net.transport.listener import Listener
 from fishtail.pilot.pilot import Pilot
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.world.events import AnyEvent
+from fishtail.world.storage.entries import with_models
 
 _MAX_CATCH_UP = 0.25  # s; a longer stall is not made up for
 _MAX_SPECTATORS = 16
@@ -58,7 +60,7 @@ class Server:
     __slots__ = (
         *("__weakref__", "_snapshot", "_city", "_code", "_due", "_remotes", "_is_closed", "_is_mid_tick"),
         *("_is_stopping", "_listener", "_max_remotes", "_players", "_save_ticks", "_saver", "_tick"),
-        *("_timed_at", "_welcome"),
+        *("_timed_at", "_welcome", "_models"),
     )
 
     def __init__(
@@ -86,6 +88,10 @@ class Server:
         self._save_ticks = math.ceil(checks.number("save_every", save_every, 0.1, 1e6) * city.hz)
         self._saver = None if save is None else saves.Saver(as_path(save))
         self._city, self._snapshot, self._welcome = city, ServerSnapshot(city._context), _encode_welcome(city)
+        self._models = ModelLibrary()
+        specs = [entry.spec for entry in city._context.body_store.entries.values()]
+        for spec in (*([] if vehicle is None else [load_vehicle(vehicle)]), *specs):
+            with_models(spec, self._models.name_of)  # Reading them later would stall a tick.
         self._remotes: dict[Connection, RemoteClient] = {}
         self._tick, self._due, self._timed_at = city.tick, 0.0, math.inf
         self._is_stopping = self._is_closed = self._is_mid_tick = False
@@ -259,7 +265,7 @@ class Server:
             returning = None if remote.hello.watches else self._players.find(remote.hello.key)
             if not remote.hello.watches:
                 remote.player = returning or self._players.add(remote.hello, self._present())
-            remote.replicator = Replicator(self._snapshot)
+            remote.replicator = Replicator(self._snapshot, self._models)
             _log.info(
                 "%s %s", remote.name, "is back" if returning else "joined" if remote.player else "watches"
             )
@@ -331,6 +337,9 @@ class Server:
             connection.send_datagrams(
                 replicator.build_packets(PacketHeader(context.tick, *remote.echo, focus, 0, 0), own_state)
             )
+            # Updates queue behind a model's parts, so few are on their way at a time.
+            if connection.backlog < PART_BYTES and (part := replicator.build_model_update()):
+                connection.send(part)
         connection.flush()
 
     def _spectator_focus(self, requested: int) -> int:
@@ -343,7 +352,12 @@ class Server:
 
 
 def _encode_welcome(city: City) -> bytes:
-    level = encode(store_level(city.level))
+    stored = store_level(city.level)
+    if sum(map(len, stored.models)) > messages.MAX_MODEL_BYTES:
+        limit = messages.MAX_MODEL_BYTES >> 20
+        _log.warning("clients will draw the level without its art, which passes the limit of %d MiB", limit)
+        stored = store_level(city.level, art=False)
+    level = encode(without_paths(stored))
     if len(level) > messages.MAX_LEVEL_BYTES:
         raise InputError(f"the level is too large to send: the limit is {messages.MAX_LEVEL_BYTES >> 20} MiB")
     return encode(messages.Welcome(zlib.compress(level, 3), float(city.hz), city.gravity))

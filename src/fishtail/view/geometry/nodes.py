@@ -89,6 +89,24 @@ def add_texture_coordinates(node: NodePath, coordinates: Array) -> None:
     data.modify_array_handle(1).copy_data_from(np.ascontiguousarray(coordinates, np.float32))
 
 
+def recolour(node: NodePath, colour: palette.Colour) -> None:
+    """Give all of a lit node from `node_of` one colour. Its copies keep theirs."""
+    handle = node.node().modify_geom(0).modify_vertex_data().modify_array_handle(0)
+    rows = np.frombuffer(handle.get_data(), _LIT).copy()
+    rows["colour"][:, :3] = np.multiply(colour[:3], 255) + 0.5
+    handle.set_data(rows.tobytes())
+
+
+def triangles_in(root: NodePath, holder: NodePath) -> Array:
+    """The corners of the triangles of a node from `node_of`, as (n, 3, 3) in the frame of `root`."""
+    if not holder.node().get_num_geoms():
+        return np.zeros((0, 3, 3))
+    points, *_, triangles = arrays_of(holder.node().get_geom(0))
+    matrix = np.array(holder.get_mat(root), float)
+    corners: Array = (points @ matrix[:3, :3] + matrix[3, :3])[triangles]
+    return corners
+
+
 def arrays_of(geom: Any) -> tuple[Array, Array | None, Array, Array | None, Array]:
     """The points, normals, colours, texture coordinates and triangles of a geom from `node_of`."""
     data = geom.get_vertex_data()

@@ -1,146 +1,90 @@
-"""A round map of the streets about the player, which turns with the camera."""
+"""The minimap that users put in their own program."""
 
-import functools
 import math
 from typing import Any
 
-import numpy as np
-from panda3d import core as p3d
+from fishtail.city.person import Person
+from fishtail.common import checks
+from fishtail.level.fixtures import Mission
+from fishtail.view import palette
+from fishtail.view.arguments import check_node, check_world, render_state_of, subject_id
+from fishtail.view.beacons import MissionView
+from fishtail.view.hud.map_disc import RADIUS, RANGE, Blip, MapDisc, yaw_of
+from fishtail.view.hud.widgets import half_size, show
+from fishtail.world.drawing import Drawing, WorldReader, rotation_matrices
+from fishtail.world.vehicle import Vehicle
+from fishtail.world.world import World
 
-from fishtail.city.render_state import CityRenderState
-from fishtail.city.state.tables import CHASER, PLAYER, POLICE
-from fishtail.common.extras import require_extra
-from fishtail.level.fixtures import Garage, Mission, Pool, Street
-from fishtail.level.level import Level
-from fishtail.level.parts import Box, Solid
-from fishtail.view import palette as p
-from fishtail.view.beacons import GOAL_COLOUR, NEW_COLOUR, PASSED_COLOUR, MissionView
-from fishtail.view.geometry import nodes
-from fishtail.view.geometry.arrays import Array
-from fishtail.view.geometry.mesh import MeshBuilder, circle
-from fishtail.view.geometry.nodes import NodePath
-from fishtail.view.hud.widgets import GLASS, Label, arc, flat
-
-RADIUS = 0.27  # on the overlay
-RANGE = 190.0  # m from its middle to its rim
-GARAGE_COLOURS = {"respray": p.rgb(0x5CE08A), "parking": p.rgb(0xF6F5F0)}
-_PIXELS, _MARGIN, _SIDES, _MAX_BLIPS = 1024, 120.0, 32, 96
-_LAND, _GRASS, _BLOCK, _ROAD, _WATER = "#3b414b", "#3d5a40", "#59616e", "#c4c9d1", "#3f7fbd"
-_POLICE_COLOURS = (p.rgb(0x3C8CFF), p.RED)
-_DIAMOND = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
-
-
-def has_map(level: Level) -> bool:
-    return any(isinstance(each, Street | Mission) for each in level.fixtures)
+_INSET = RADIUS + 0.06
 
 
 class Minimap:
-    def __init__(self, parent: NodePath, level: Level) -> None:
-        self.node = parent.attach_new_node("minimap")
-        rim, arrow = MeshBuilder(), MeshBuilder()
-        texture, self._corner, self._span = _picture(level)
-        outline = np.array([(0.0, 0.0), *circle(1.0, _SIDES)])
-        fan = np.array([(0, 1 + i, 1 + (i + 1) % _SIDES) for i in range(_SIDES)])
-        points = np.insert(outline * RADIUS, 1, 0.0, axis=1)
-        self._disc = nodes.node_of("map", points, np.ones((len(points), 4)), fan)
-        self._disc.set_texture(texture)
-        self._disc.reparent_to(self.node)
-        self._outline = outline * RANGE
-        nodes.add_texture_coordinates(self._disc, self._outline)
-        arc(rim, (0, 0), (RADIUS - 0.003, RADIUS + 0.012), (0, math.tau), GLASS, _SIDES)
-        flat(self.node, rim)
-        self.blips = nodes.InstanceBatch(self.node, "blips", np.array([(0, 1, 2), (0, 2, 3)]), 2 * _MAX_BLIPS)
-        for size, colour in ((1.45, p.BLACK), (1.0, p.WHITE)):
-            arrow.face(
-                [(x * size, 0, z * size) for x, z in ((0, 0.022), (-0.014, -0.014), (0.014, -0.014))], colour
-            )
-        self._arrow, self._north = flat(self.node, arrow), Label(self.node, (0, 0), 0.04, "N", align="centre")
-        self._garages = [
-            (*each.at[:2], *GARAGE_COLOURS[each.kind]) for each in level.fixtures if isinstance(each, Garage)
-        ]
+    """A round map about `subject`, a vehicle or a person, in the window's top left corner.
 
-    def show(
+    `parent` is ShowBase's `aspect2d`. `radius` is the metres from the map's middle to its rim. Up is where
+    `camera` looks, or without one where the subject faces. Other vehicles are marked in their paint. In a
+    `City`, players, police, garages and missions are marked instead. Move or scale it by its `node`.
+    """
+
+    def __init__(
         self,
-        centre: Array,
-        yaw: float,
-        heading: float,
-        render_state: CityRenderState,
-        view: MissionView,
-        time: float,
+        world: World,
+        parent: Any,
+        subject: Vehicle | Person | None = None,
+        *,
+        camera: Any = None,
+        radius: float = RANGE,
     ) -> None:
-        """`yaw` is the camera's, which is up on the map, and `heading` is the player's."""
-        to_world = np.array([(math.sin(yaw), -math.cos(yaw)), (math.cos(yaw), math.sin(yaw))])
-        coordinates = (self._outline @ to_world + centre[:2] - self._corner) / self._span
-        data = self._disc.node().modify_geom(0).modify_vertex_data()
-        data.modify_array_handle(1).set_data(coordinates.astype(np.float32).tobytes())
-        self._arrow.set_r(math.degrees(yaw - heading))
-        self._north.node.set_pos(to_world[0, 1] * RADIUS, 0, to_world[1, 1] * RADIUS - 0.012)
+        check_world(world)
+        check_node("parent", parent)
+        check_node("camera", parent if camera is None else camera)
+        reach = checks.number("radius", radius, 0.1, 1e5)
+        self._world, self._camera, self._reader = world, camera, WorldReader(world)
+        self.follow(subject)
+        self._missions = [each for each in world.level.fixtures if isinstance(each, Mission)]
+        self._parent, self._corner = parent, parent.attach_new_node("minimap's corner")
+        self._disc = MapDisc(self._corner, world.level, reach)
+        self.node = self._disc.node
+        """The `NodePath` at the map's middle, which is placed from the corner."""
+        self.node.set_pos(_INSET, 0, -_INSET)
+        self.update()
 
-        blips = np.array(self._blips_of(render_state, view, time)).reshape(-1, 8)
-        places = (blips[:, :2] - centre[:2]) @ to_world.T * (RADIUS / RANGE)
-        out = np.maximum(np.hypot(*places.T) / (RADIUS - 0.008), 1.0)
-        kept = np.flatnonzero((out == 1.0) | (blips[:, 7] > 0))[-_MAX_BLIPS:]
-        middles = np.insert(places[kept] / out[kept, None], 1, 0.0, axis=1).repeat(2, axis=0)
-        sizes, colours = blips[kept, 6].repeat(2), blips[kept, 2:6].repeat(2, axis=0)
-        sizes[::2], colours[::2] = sizes[::2] + 0.006, p.BLACK
-        self.blips.show(middles[:, None] + sizes[:, None, None] * _DIAMOND, colours[:, None] * 255)
+    def follow(self, subject: Vehicle | Person | None) -> None:
+        """Centre it on another vehicle or person. With None, or once the subject is gone, it is hidden."""
+        self._followed = subject_id(self._world, subject)
 
-    def _blips_of(
-        self, render_state: CityRenderState, view: MissionView, time: float
-    ) -> list[tuple[Any, ...]]:
-        """Each has x and y, a colour, a size, and whether it stays on the rim when out of range."""
-        people, is_wanted = render_state.people, view.status is not None and bool(view.status["stars"])
-        own = 0 if view.status is None else view.status["id"]
-        colours = {PLAYER: p.TEAL, CHASER: p.ORANGE, POLICE: _POLICE_COLOURS[is_wanted and time % 0.6 < 0.3]}
-        shown = ((people["kind"] == PLAYER) | (people["kind"] >= CHASER)) & (people["health"] > 0)
-        others = people[shown & (people["id"] != own)]
-        blips = [
-            (*garage, 0.014, is_wanted and garage[2:] == GARAGE_COLOURS["respray"])
-            for garage in self._garages
-        ]
-        blips += [
-            (
-                *mission.at[:2],
-                *(PASSED_COLOUR if number in view.passed else NEW_COLOUR),
-                0.016,
-                number not in view.passed,
-            )
-            for number, mission in view.open
-        ]
-        blips += [
-            (x, y, *colours[kind], 0.012, kind == PLAYER)
-            for (x, y, _), kind in zip(others["position"].tolist(), others["kind"].tolist(), strict=True)
-        ]
-        return blips if view.goal is None else [*blips, (*view.goal[:2], *GOAL_COLOUR, 0.022, True)]
+    def update(self) -> None:
+        """Call it on each frame."""
+        width, height = half_size(self._parent)
+        self._corner.set_pos(-width, 0, height)
+        drawing, render_state = self._reader.read(), render_state_of(self._world)
+        row = drawing.layout.row_of(self._followed)
+        pose: Any = (
+            drawing.poses[row] if row is not None else render_state and render_state.person(self._followed)
+        )
+        show(self._corner, pose is not None)
+        if pose is None:
+            return
+        if render_state:
+            view = MissionView(self._missions, render_state, drawing, self._followed)
+            blips = self._disc.city_blips(render_state, view, drawing.time)
+        else:
+            blips = _vehicle_blips(drawing, row)
+        x, y, _ = rotation_matrices(pose["orientation"][None])[0, :, 0].tolist()
+        heading = math.atan2(y, x)
+        self._disc.show(
+            pose["position"], heading if self._camera is None else yaw_of(self._camera), heading, blips
+        )
+
+    def close(self) -> None:
+        """Take it out of the scene."""
+        self._corner.detach_node()
 
 
-@functools.lru_cache(maxsize=4)
-def _picture(level: Level) -> tuple[Any, Array, float]:
-    """The level from above as a texture, with the x and y of its corner, and its side in metres."""
-    require_extra("view", "PIL")
-    from PIL import Image, ImageDraw
-
-    streets = [each for each in level.fixtures if isinstance(each, Street)]
-    places = np.array([*(each.at for each in level.fixtures), *(street.to for street in streets)])[:, :2]
-    corner, span = places.min(axis=0) - _MARGIN, float(np.ptp(places, axis=0).max()) + 2 * _MARGIN
-    image, scale = Image.new("RGBA", (_PIXELS, _PIXELS), _LAND), _PIXELS / span
-    pen = ImageDraw.Draw(image)
-
-    def fill(box: Solid, colour: str) -> None:
-        pen.polygon(((box.geometry()[0][:4, :2] - corner) * scale).ravel().tolist(), colour)
-
-    for part in level.parts:
-        if isinstance(part, Solid) and (
-            part.surface == "grass" or (part.size[2] > 1 and max(part.size[:2]) > 2)
-        ):
-            fill(part, _GRASS if part.surface == "grass" else _BLOCK)
-    for pool in (each for each in level.fixtures if isinstance(each, Pool)):
-        fill(Box(pool.at, pool.size, heading=pool.heading), _WATER if pool.liquid == "water" else "#d8562a")
-    for street in streets:
-        ends = (np.array([street.at, street.to])[:, :2] - corner) * scale
-        pen.line(ends.ravel().tolist(), _ROAD, max(round(11 * scale), 1))
-    texture = p3d.Texture("map")
-    texture.setup_2d_texture(_PIXELS, _PIXELS, p3d.Texture.T_unsigned_byte, p3d.Texture.F_rgba)
-    texture.set_ram_image(image.tobytes("raw", "BGRA"))
-    texture.wrap_u = texture.wrap_v = p3d.SamplerState.WM_clamp
-    return texture, corner, span
+def _vehicle_blips(drawing: Drawing, own: int | None) -> list[Blip]:
+    layout, places = drawing.layout, drawing.poses["position"][:, :2].tolist()
+    return [
+        (*places[row], *palette.named(layout.colours.get(layout.owners[row]) or "orange"), 0.014, False)
+        for row in layout.vehicle_rows.tolist()
+        if row != own
+    ]

@@ -15,7 +15,7 @@ from fishtail.view.beacons import NEW_COLOUR, MissionView
 from fishtail.view.geometry.mesh import MeshBuilder, circle
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.hud.hud import Hud
-from fishtail.view.hud.minimap import RADIUS, Minimap, has_map
+from fishtail.view.hud.map_disc import RADIUS, MapDisc, has_map, yaw_of
 from fishtail.view.hud.widgets import GLASS, Label, arc, flat, show
 from fishtail.world.city_events import Arrested, MissionEnded, Shot
 from fishtail.world.drawing import rotation_matrices
@@ -31,7 +31,7 @@ _GOOD, _BAD = p.rgb(0x7CE58A), p.rgb(0xFF6B5A)
 class StatusHud:
     def __init__(self, hud: Hud, level: Level) -> None:
         self.corner = hud.right.attach_new_node("status")
-        self.minimap = Minimap(self.corner, level) if has_map(level) else None
+        self.minimap = MapDisc(self.corner, level) if has_map(level) else None
         top = 0.94 - 2 * RADIUS * bool(self.minimap)
         if self.minimap:
             self.minimap.node.set_pos(_MIDDLE, 0, 0.94 - RADIUS)
@@ -67,13 +67,13 @@ class StatusHud:
         }
         for event in events if figure is not None else ():
             self._hear(event, figure, render_state)
-        right = camera.get_quat().get_right()  # Forward is no use when it looks straight down.
-        yaw, status = math.atan2(right.x, -right.y), view.status
+        yaw, status = yaw_of(camera), view.status
         if self.minimap:
             show(self.minimap.node, figure is not None)
             if figure is not None and not self.corner.is_hidden():
                 x, y, _ = rotation_matrices(figure["orientation"][None])[0, :, 0].tolist()
-                self.minimap.show(figure["position"], yaw, math.atan2(y, x), render_state, view, time)
+                blips = self.minimap.city_blips(render_state, view, time)
+                self.minimap.show(figure["position"], yaw, math.atan2(y, x), blips)
         stars = 0 if status is None else int(status["stars"])
         show(self._row, stars > 0)
         for number, star in enumerate(self.stars) if stars else ():

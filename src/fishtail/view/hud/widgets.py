@@ -116,3 +116,9 @@ class Bar:
 
     def set(self, share: float) -> None:
         self._fill.set_sx(min(max(share, 1e-3), 1.0))
+
+
+def half_size(parent: NodePath) -> Span:
+    """Half the window's width and height, in the units of a node such as ShowBase's `aspect2d`."""
+    x, _, z = parent.get_net_transform().get_scale()
+    return 1 / x, 1 / z

@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,41 +11,40 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.common.errors import FileError
+from fishtail.spec.chassis import ChassisSpec, TrailerSpec
+from fishtail.spec.scale import scale_of
 from fishtail.spec.vehicle import VehicleSpec
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
+from fishtail.view.geometry.mesh import Point
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.models.gltf_nodes import scene_of
 from fishtail.view.models.paints import LIVERIES
-from fishtail.view.models.parts import wheel_radii
+from fishtail.view.models.parts import cushions, wheel_radii
+from fishtail.view.models.people import occupant
+from fishtail.view.models.props import box_round
 from fishtail.view.models.vehicle_model import VehicleModel, built_model
+from fishtail.view.palette import Colour
+from fishtail.world.storage.entries import PropSpec
 
 _WHEEL_NAME = re.compile(r"(?!.*(steering|spare)).*(wheel|tyre|tire)", re.IGNORECASE)
 _FRONT = re.compile(r"front|(?<![a-z])(f[lr]?|[lr]f)(?![a-z])", re.IGNORECASE)
 _REAR = re.compile(r"rear|back|(?<![a-z])([rb][lr]|l[rb]|rb)(?![a-z])", re.IGNORECASE)
 _ON_END = 1.5  # A model this much taller than it is long and wide was exported with z up.
+_PAINT_NAMES = (re.compile("paint", re.IGNORECASE), re.compile("body", re.IGNORECASE))
+_LOWEST_ROOF, _ROOF_THICKNESS = 0.45, 0.06  # m; the first is over a cushion
+
+ModelledSpec = VehicleSpec | TrailerSpec | PropSpec
 
 
-def imported_model(spec: VehicleSpec) -> VehicleModel:
-    """Scaled to the spec's length, with its lowest point on the ground."""
+def imported_model(spec: ModelledSpec, colour: Colour | None = None, occupants: int = 0) -> VehicleModel:
+    """The file is read again whenever it has changed."""
     path = Path(spec.gltf or "")
     try:
-        status = path.stat()
+        modified = path.stat().st_mtime_ns
     except (OSError, ValueError) as error:
         raise FileError(f"{path}: cannot read the model: {getattr(error, 'strerror', error)}") from None
-    root = p3d.NodePath("model")
-    fitted = root.attach_new_node("fitted")
-    scene = _loaded(path, status.st_mtime_ns).copy_to(fitted)
-    scene.set_mat(_facing(spec.gltf_forward or _forward_axis(scene, spec)))
-    low, high = fitted.get_tight_bounds(root) or (p3d.Point3(), p3d.Point3())
-    if not 1e-6 < high.x - low.x < math.inf:
-        raise FileError(f"{path}: there is nothing to draw in its scene")
-    scale = spec.length / (high.x - low.x)
-    fitted.set_scale(scale)
-    fitted.set_pos(-(low.x + high.x) / 2 * scale, -(low.y + high.y) / 2 * scale, -low.z * scale)
-    root.set_attrib(p3d.RescaleNormalAttrib.make(p3d.RescaleNormalAttrib.M_normalize))
-    x, _, z = built_model(spec, LIVERIES["limo"], 0).eye
-    model = VehicleModel(root, [], (x, 0.0, max(z, (high.z - low.z) * scale + 0.15)))
-    _take_wheels(model, spec)
-    return model
+    return _fitted(spec, colour, occupants, modified)
 
 
 @functools.lru_cache(maxsize=32)
@@ -52,7 +52,79 @@ def _loaded(path: Path, _modified: int) -> NodePath:
     return scene_of(path)
 
 
-def _forward_axis(scene: NodePath, spec: VehicleSpec) -> str:
+@functools.lru_cache(maxsize=256)
+def _fitted(spec: ModelledSpec, colour: Colour | None, occupants: int, modified: int) -> VehicleModel:
+    path, root = Path(spec.gltf or ""), p3d.NodePath("model")
+    fitted = root.attach_new_node("fitted")
+    scene = _loaded(path, modified).copy_to(fitted)
+    is_prop = isinstance(spec, PropSpec)
+    scene.set_mat(
+        _facing("x" if isinstance(spec, PropSpec) else spec.gltf_forward or _forward_axis(scene, spec))
+    )
+    low, high = map(np.array, fitted.get_tight_bounds(root) or (p3d.Point3(), p3d.Point3()))
+    if not 1e-6 < ((high - low).max() if is_prop else high[0] - low[0]) < math.inf:
+        raise FileError(f"{path}: there is nothing to draw in its scene")
+    root.set_state(scene.get_state())
+    model = VehicleModel(root, [], (0.0, 0.0, 0.0))
+    if isinstance(spec, PropSpec):
+        near, far = box_round(spec)
+        scale = (far - near) / np.maximum(high - low, 1e-6)
+        fitted.set_scale(*scale)
+        fitted.set_pos(*((near + far) - (low + high) * scale) / 2)
+    else:
+        # A trailer's model has its drawbar.
+        tail, nose = -spec.length / 2, max(spec.length / 2, getattr(spec, "kingpin_x", 0.0))
+        size = (nose - tail) / (high[0] - low[0])
+        fitted.set_scale(size)
+        fitted.set_pos(tail - low[0] * size, -(low[1] + high[1]) / 2 * size, -low[2] * size)
+        _take_wheels(model, spec)
+    if colour:
+        _paint(root, colour)
+    if isinstance(spec, VehicleSpec):
+        x, _, z = built_model(spec, LIVERIES["limo"], 0).eye
+        model.eye = (x, 0.0, max(z, (high[2] - low[2]) * size + 0.15))
+        _seat_people(model, spec, occupants)
+    return model
+
+
+def _paint(root: NodePath, colour: Colour) -> None:
+    """The materials that are named as paint, or else the opaque one that covers the most."""
+    holders = [each for each in root.find_all_matches("**/+GeomNode") if each.node().get_num_geoms()]
+    areas: Counter[str] = Counter()
+    for holder in holders:
+        a, b, c = nodes.triangles_in(root, holder).transpose(1, 0, 2)
+        area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum()
+        areas[holder.get_tag("material")] += area * (not holder.has_transparency())
+    named = ([each for each in areas if pattern.search(each)] for pattern in _PAINT_NAMES)
+    chosen = next(filter(None, named), [each for each, _ in areas.most_common(1)])
+    for holder in holders:
+        if holder.get_tag("material") in chosen:
+            nodes.recolour(holder, colour)
+
+
+def _seat_people(model: VehicleModel, spec: VehicleSpec, occupants: int) -> None:
+    """They sit in the spec's seats, and are made small enough for the model's roof."""
+    root = model.shut
+    holders = root.find_all_matches("**/+GeomNode")
+    corners = np.concatenate([np.zeros((0, 3, 3)), *(nodes.triangles_in(root, each) for each in holders)])
+    model.ceilings = tuple(_ceiling(corners, cushion) for cushion in cushions(spec))
+    for seat in range(min(occupants, len(spec.seats)) if scale_of(spec) == 1 else 0):
+        nodes.solid(occupant(spec, seat, model.ceilings[seat]), "occupant").reparent_to(root)
+
+
+def _ceiling(corners: Array, cushion: Point) -> float:
+    """The model's top over a seat. Where that is low, the seat is in the open."""
+    flat = corners[:, :, :2] - cushion[:2]
+    following, last = np.roll(flat, -1, axis=1), np.roll(flat, -2, axis=1)
+    # Barycentric weights of the point over the cushion.
+    weights = following[..., 0] * last[..., 1] - following[..., 1] * last[..., 0]
+    totals = weights.sum(axis=1)
+    is_over = (weights * totals[:, None] >= 0).all(axis=1) & (np.abs(totals) > 1e-12)
+    top = ((weights * corners[:, :, 2]).sum(axis=1)[is_over] / totals[is_over]).max(initial=-math.inf)
+    return float(top) - _ROOF_THICKNESS if top > cushion[2] + _LOWEST_ROOF else math.inf
+
+
+def _forward_axis(scene: NodePath, spec: ChassisSpec) -> str:
     """From the rear wheels to the front ones if their names tell. Or else along the model, as the spec is."""
     wheels = _wheels(scene)
     ends = [[_centre(node, scene) for node in wheels if end.search(node.name)] for end in (_FRONT, _REAR)]
@@ -88,7 +160,7 @@ def _wheels(root: NodePath) -> list[NodePath]:
     ]
 
 
-def _take_wheels(model: VehicleModel, spec: VehicleSpec) -> None:
+def _take_wheels(model: VehicleModel, spec: ChassisSpec) -> None:
     """If the model names as many wheels as the spec has, they steer, spin and ride where they are."""
     root = model.shut
     found = _wheels(root)

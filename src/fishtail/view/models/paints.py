@@ -1,5 +1,6 @@
 """What colour a vehicle is: its livery's, or else its owner's."""
 
+import dataclasses
 import zlib
 
 from fishtail.spec.vehicle import VehicleSpec
@@ -49,3 +50,8 @@ def owners_colour(spec: VehicleSpec, body_id: int) -> Colour:
 
 def paint_of(spec: VehicleSpec, colour: Colour) -> Paint:
     return LIVERIES.get((spec.livery or "").lower(), Paint(colour, colour))
+
+
+def repainted(paint: Paint, colour: Colour) -> Paint:
+    """A livery keeps its markings."""
+    return dataclasses.replace(paint, body=colour, roof=colour if paint.roof == paint.body else paint.roof)

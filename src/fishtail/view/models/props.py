@@ -1,9 +1,16 @@
 """Loose props and moving platforms, about their centres."""
 
+import functools
+
+import numpy as np
+
 from fishtail.collision.shapes import hull_faces
 from fishtail.spec.compounds import Shape
 from fishtail.view import palette as p
+from fishtail.view.geometry import nodes
+from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.mesh import MeshBuilder, about, circle
+from fishtail.view.models.vehicle_model import VehicleModel
 from fishtail.view.palette import Colour
 from fishtail.world.storage.compounds import placed_core
 from fishtail.world.storage.entries import PlatformSpec, PropSpec
@@ -25,23 +32,28 @@ _BALL: list[_Band] = [
     (0.85, 0.71, p.RED),
     (1, 0.25, p.RED),
 ]
-_COLOURS = {
-    "blue": p.BLUE,
-    "yellow": p.YELLOW,
-    "orange": p.ORANGE,
-    "red": p.RED,
-    "green": p.GREEN,
-    "white": p.WHITE,
-    "black": p.BLACK,
-}
 _PARTS = (p.TEAL, p.shade(p.TEAL, 0.8), p.CREAM)
 
 
-def prop(spec: PropSpec | PlatformSpec) -> MeshBuilder:
+@functools.lru_cache(maxsize=256)
+def prop_model(spec: PropSpec | PlatformSpec, paint: Colour | None) -> VehicleModel:
+    return VehicleModel(nodes.solid(prop(spec, paint)), [], (0.0, 0.0, 0.0))
+
+
+def box_round(spec: PropSpec) -> tuple[Array, Array]:
+    """Its lowest and highest corners."""
+    if not spec.shapes:
+        return np.divide(spec.size, -2), np.divide(spec.size, 2)
+    reached = np.vstack(
+        [points + side * radius for points, radius in map(placed_core, spec.shapes) for side in (-1, 1)]
+    )
+    return reached.min(axis=0), reached.max(axis=0)
+
+
+def prop(spec: PropSpec | PlatformSpec, paint: Colour | None = None) -> MeshBuilder:
     mesh, (x, y, z) = MeshBuilder(), (side / 2 for side in spec.size)
-    paint = _COLOURS.get(getattr(spec, "colour", None) or "")
     if isinstance(spec, PlatformSpec):
-        mesh.box(about(0, x), about(0, y), about(0, z), p.YELLOW, p.STEEL)
+        mesh.box(about(0, x), about(0, y), about(0, z), paint or p.YELLOW, p.STEEL)
     elif spec.shape in ("compound", "capsule"):
         for number, part in enumerate(spec.parts):
             _add_part(mesh, part, paint or _PARTS[number % len(_PARTS)])

@@ -39,6 +39,10 @@ class VehicleModel:
     parts: ModelParts | None = None
     distant: Callable[[], NodePath] | None = None
     hub_offsets: Array | float = 0.0  # from where the spec has its wheels
+    ceilings: tuple[float, ...] = ()  # over each seat of an imported one
+
+    def headroom(self, seat: int) -> float:
+        return self.parts.headroom if self.parts else self.ceilings[seat]
 
     def stripped(self, lost: frozenset[int]) -> NodePath:
         """A copy of `shut` without the bumpers at those ends."""

@@ -125,7 +125,8 @@ class Crowd:
         actor = self._actor_set.actors[body]
         spec, turn = actor.spec, axes[body]
         assert isinstance(spec, VehicleSpec)
-        seat = postures.seated(spec, min(max(int(figure["seat"]), 0), len(spec.seats) - 1), actor.headroom)
+        number = min(max(int(figure["seat"]), 0), len(spec.seats) - 1)
+        seat = postures.seated(spec, number, actor.model.headroom(number))
         base = drawing.poses["position"][body] - turn[:, 2] * spec.ride_height
         if actor.lean:
             cos, sin = math.cos(actor.lean), math.sin(actor.lean)

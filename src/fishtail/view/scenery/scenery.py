@@ -1,6 +1,7 @@
 """Puts a level's scenery together, and keeps what has no edge round the camera."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from panda3d import core as p3d
@@ -17,6 +18,7 @@ from fishtail.view.scenery.baked_lighting import Casters, baked
 from fishtail.view.scenery.batches import CELL, DECALS, MARKINGS, OUTLINES, SOLIDS, SceneryBatches
 from fishtail.view.scenery.blocks import add_block
 from fishtail.view.scenery.fixtures import add_fixture
+from fishtail.view.scenery.level_art import add_art
 from fishtail.view.scenery.liquids import Liquids
 from fishtail.view.scenery.road_paint import ROAD_PAINT, paint_streets
 from fishtail.view.scenery.sky import ground_haze, sky
@@ -104,11 +106,12 @@ def _fixed_scenery(level: Level) -> NodePath:
         ROAD_PAINT[level.name](batches.ground)
     elif height == 0 and batches.is_large:
         paint_streets(batches, level)
+    bare: dict[Any, Array] = add_art(root, [part for part in level.parts if isinstance(part, Mesh)])
     for part in level.parts:
         if isinstance(part, Solid):
             add_block(batches, part, colours[level.surface_id(part.surface)], height)
         elif isinstance(part, Mesh | Heights):
-            _terrain(level, part).reparent_to(root)
+            _terrain(level, part, bare.get(part)).reparent_to(root)
     for fixture in level.fixtures:
         add_fixture(batches, fixture)
     add_start_lines(batches, level)
@@ -181,8 +184,8 @@ def _shadows_on(ground: Polygon, casters: Casters, colour: palette.Colour) -> No
     return nodes.glowing(shadows, "shadows on the plane")
 
 
-def _terrain(level: Level, part: Mesh | Heights) -> NodePath:
-    """Flat-shaded by slope, in strips that can be skipped when out of sight."""
+def _terrain(level: Level, part: Mesh | Heights, only: Array | None) -> NodePath:
+    """Flat-shaded by slope, in strips that can be skipped when out of sight. `only` picks triangles."""
     vertices, triangles = part.geometry()
     names = [part.surface] if isinstance(part.surface, str) else part.surface
     choices = np.array([_colours(level)[level.surface_id(name)] for name in names])
@@ -195,7 +198,8 @@ def _terrain(level: Level, part: Mesh | Heights) -> NodePath:
         )
         choices = np.vstack([choices, palette.WHITE])
     root, order = p3d.NodePath("terrain"), np.argsort(vertices[triangles[:, 0], 0], kind="stable")
-    for rows in np.array_split(order, -(-len(order) // _CHUNK)):
+    order = order if only is None else order[np.isin(order, only)]
+    for rows in np.array_split(order, -(-len(order) // _CHUNK)) if len(order) else ():
         corners = vertices[triangles[rows]]
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12) * np.copysign(

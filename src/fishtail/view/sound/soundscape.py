@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fishtail.city.render_state import CityRenderState
-from fishtail.city.state.tables import DOWN
+from fishtail.city.state.tables import DOWN, SIT
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec, limiter_speed
 from fishtail.view.geometry.arrays import Array
@@ -50,11 +50,35 @@ class AudioFrame:
     shots: list[tuple[str, float]] = field(default_factory=list)
 
 
+def vehicle_row(drawing: Drawing, render_state: CityRenderState | None, followed: int) -> int | None:
+    """Of the vehicle with this id, or of the one that the person with it sits in."""
+    figure = render_state.person(followed) if render_state else None
+    row = drawing.layout.row_of(
+        int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
+    )
+    return row if row is not None and isinstance(drawing.layout.specs[row], VehicleSpec) else None
+
+
 class Soundscape:
     def __init__(self, level: Level) -> None:
         self._loose = np.array([surface.loose for surface in level.surfaces])
         self._revs, self._effort, self._gear = _IDLE, 0.0, 0
         self._steps = 0.0
+
+    def hear(
+        self,
+        drawing: Drawing,
+        followed: int,
+        events: Iterable[AnyEvent],
+        seconds: float,
+        render_state: CityRenderState | None = None,
+    ) -> AudioFrame:
+        """`followed` is the id of a vehicle, or of a person in `render_state`."""
+        if (row := vehicle_row(drawing, render_state, followed)) is not None:
+            return self.listen(drawing, row, events, seconds, render_state)
+        if render_state and (figure := render_state.person(followed)) is not None:
+            return self.listen_on_foot(drawing, figure, events, seconds, render_state)
+        return AudioFrame()
 
     def listen(
         self,

@@ -31,23 +31,32 @@ class Speakers:
                 sound.set_volume(0.0)
                 sound.play()
 
-    def play(self, audio: AudioFrame) -> None:
+    @property
+    def has_device(self) -> bool:
+        return bool(self._sounds)
+
+    def play(self, audio: AudioFrame, gain: float = 1.0) -> None:
         if not self._sounds:
             return
         for name in LOOPS:
             volume, pitch = audio.loops.get(name, (0.0, 1.0))
-            self._sounds[name].set_volume(volume)
+            self._sounds[name].set_volume(volume * gain)
             if volume:
                 self._sounds[name].set_play_rate(pitch)
         for name, volume in audio.shots:
-            self._sounds[name].set_volume(volume)
+            self._sounds[name].set_volume(volume * gain)
             self._sounds[name].play()
         self._manager.update()
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Unlike `close`, it leaves the device to the rest of the program."""
         if self._sounds:
             self._manager.stop_all_sounds()
             self._sounds.clear()
+
+    def close(self) -> None:
+        if self._sounds:
+            self.stop()
             self._manager.shutdown()
 
 

@@ -29,7 +29,7 @@ from fishtail.world.simulation import Simulation
 from fishtail.world.storage.body_store import BodyStore
 from fishtail.world.storage.joint_rows import id_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 lacks only fields that have defaults.
 HASH_BYTES = 8
 
 POSE = np.dtype(

@@ -47,6 +47,7 @@ class Frame:
     events: list[AnyEvent]
     game: Mapping[str, bytes]  # a city's own tables, which its render state reads
     ropes: Rows
+    colours: Mapping[int, str]  # of the bodies that are painted
 
 
 class Recording:
@@ -68,11 +69,13 @@ class Recording:
 
     def __iter__(self) -> Iterator[Frame]:
         specs: dict[int, AnySpec] = {}
+        colours: dict[int, str] = {}
         ids = _row_ids(())
         for frame in self._stored_frames():
             if frame.entries:
                 entries = restore_entries(frame.entries, self.level, self._source)
                 specs, ids = {entry.id: entry.spec for entry in entries}, _row_ids(entries)
+                colours = {entry.id: entry.colour for entry in entries if entry.colour}
             tables = (
                 self._table(frame.poses, POSE),
                 self._table(frame.wheels, WHEEL),
@@ -82,11 +85,11 @@ class Recording:
             has_ends = is_in_range(ropes) and np.isin(ropes["ids"], [LEVEL_ID, *ids[0]]).all()
             if not (has_ends and _is_drawable(*tables, ids, self.level)):
                 raise FileError(f"{self._source}: the tables of tick {frame.tick} are not valid")
-            yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture, ropes)
+            yield Frame(frame.tick, specs, *tables, frame.events, frame.game_picture, ropes, colours)
 
     @property
     def verifiable(self) -> bool:
-        """Whether this is the build that made it, on the same kind of processor."""
+        """Whether this is the build that made it: the same release of Fishtail, of Numba and of NumPy."""
         return self._build == build_id()
 
     def verify(self, progress: Callable[[], object] = lambda: None) -> int:

@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 from fishtail.common import checks
+from fishtail.common.colours import checked_colour
 from fishtail.common.errors import FileError, FishtailError, InputError, unknown_name
 from fishtail.compute.records import Record, Rows
 from fishtail.compute.sources import digest_of_packages
@@ -57,9 +58,9 @@ class StoredSpec(msgspec.Struct, omit_defaults=True):
 
 class StoredEntries(msgspec.Struct):
     specs: list[StoredSpec]
-    entries: list[
-        tuple[int, int, int, int, int, int]
-    ]  # an `Entry`'s fields, with the spec by its place above
+    # An `Entry`'s fields, with the spec by its place above.
+    entries: list[tuple[int, int, int, int, int, int]]
+    colours: dict[int, str] = {}  # by id
 
 
 class StoredPhysics(msgspec.Struct, forbid_unknown_fields=True):
@@ -88,13 +89,17 @@ def store_entries(entries: tuple[Entry, ...]) -> StoredEntries:
     return StoredEntries(
         [StoredSpec(**{kinds[type(spec)]: spec}) for spec in specs],
         [(e.id, e.birth, places[e.spec], e.group, e.index, e.trailer_id) for e in entries],
+        {entry.id: entry.colour for entry in entries if entry.colour},
     )
 
 
 def restore_entries(stored: StoredEntries, level: Level, source: str) -> tuple[Entry, ...]:
     try:
         specs = [_checked_spec(spec, level) for spec in stored.specs]
-        return tuple(Entry(id_, birth, specs[spec], *rest) for id_, birth, spec, *rest in stored.entries)
+        return tuple(
+            Entry(id_, birth, specs[spec], group, index, trailer_id, checked_colour(stored.colours.get(id_)))
+            for id_, birth, spec, group, index, trailer_id in stored.entries
+        )
     except (FishtailError, IndexError) as error:
         raise FileError(f"{source}: one of its bodies is not valid: {error}") from None
 

@@ -10,6 +10,7 @@ import hashlib
 import heapq
 from collections.abc import Iterable
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -210,6 +211,11 @@ class BodyStore:
         self.manifolds.load(
             kept[(kept["key_a"] // 2 != entry.id) & (kept["key_b"] // 2 != entry.id)].tobytes()
         )
+
+    def paint(self, body_id: int, colour: str | None) -> None:
+        if self.entries[body_id].colour != colour:
+            self.entries[body_id] = msgspec.structs.replace(self.entries[body_id], colour=colour)
+            self._revise()
 
     def add_joint(self, joint: Rows) -> None:
         """Those that have broken go now, so that they do not pile up."""

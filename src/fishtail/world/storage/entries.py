@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Callable
 from typing import Any, cast
 
 import msgspec
@@ -38,7 +39,7 @@ class PropSpec(msgspec.Struct, frozen=True):
     friction: float
     restitution: float | None = None  # or else its shape's own
     shapes: tuple[Shape, ...] | None = None  # of a compound, whose size is that of the box round them
-    colour: str | None = None
+    gltf: str | None = None
 
     @property
     def parts(self) -> tuple[Shape, ...]:
@@ -61,21 +62,39 @@ class Entry(msgspec.Struct, frozen=True):
     group: int = 0
     index: int = -1  # a vehicle's
     trailer_id: int = 0
+    colour: str | None = None
+
+
+def with_models(spec: AnySpec, change: Callable[[str], str | None]) -> AnySpec:
+    """A copy in which the path of each glTF model has gone through `change`."""
+    changes: dict[str, Any] = {}
+    if not isinstance(spec, PlatformSpec) and spec.gltf:
+        changes["gltf"] = change(spec.gltf)
+    if isinstance(spec, VehicleSpec) and spec.trailer and spec.trailer.gltf:
+        changes["trailer"] = with_models(spec.trailer, change)
+    return msgspec.structs.replace(spec, **changes) if changes else spec
 
 
 @functools.lru_cache(maxsize=256)
 def spec_digest(spec: AnySpec) -> bytes:
-    """Exported states hold it, so a field that came after format version 1 counts only once it is set."""
+    """Exported states hold it, so a field that came after format version 1 counts only once it is set.
+
+    A model's path does not count, since it differs between machines.
+    """
+    return _digest(with_models(spec, lambda _: None))
+
+
+def _digest(spec: AnySpec) -> bytes:
     return hashlib.sha256(encode(_counted_fields(spec))).digest()
 
 
 def has_digest(spec: AnySpec, digest: bytes) -> bool:
-    """A state of format version 1 may be of the same `.tir` files, of which only pure slip was then read."""
+    """A state of format version 1 counts a model's path, and only the pure slip terms of a `.tir` file."""
     if digest == spec_digest(spec) or not isinstance(spec, VehicleSpec):
         return digest == spec_digest(spec)
     pure = {"measured": dict.fromkeys(("camber", "combined", "aligning"))}
     ends = {end: pure for end in ("front_tyre", "rear_tyre") if getattr(spec, end).measured}
-    return digest == spec_digest(spec.replace(**ends))
+    return digest == _digest(spec.replace(**ends))
 
 
 def _counted_fields(spec: msgspec.Struct) -> dict[str, Any]:
@@ -89,9 +108,8 @@ def _counted_fields(spec: msgspec.Struct) -> dict[str, Any]:
 
 @functools.cache
 def _later_defaults(kind: Any) -> dict[str, Any]:
-    return {
-        field.name: field.default for field in msgspec.structs.fields(kind) if field.name in _LATER_FIELDS
-    }
+    later = _LATER_FIELDS if kind is VehicleSpec else (*_LATER_FIELDS, "gltf")
+    return {field.name: field.default for field in msgspec.structs.fields(kind) if field.name in later}
 
 
 def blueprint_for(spec: AnySpec) -> Blueprint:

@@ -149,7 +149,7 @@ def _loosen(store: BodyStore, entry: Entry) -> None:
     alone = msgspec.structs.replace(spec, trailer=None, coupling=coupling)
     store.replace(msgspec.structs.replace(entry, spec=alone, trailer_id=0))
     loose = msgspec.structs.replace(spec.trailer, hitch_x=0.0, kingpin_height=height)
-    store.add(Entry(entry.trailer_id, entry.birth, loose, entry.group))
+    store.add(Entry(entry.trailer_id, entry.birth, loose, entry.group, colour=entry.colour))
     for body_id, body, own in zip(
         (entry.id, entry.trailer_id), bodies, np.split(wheels, [spec.wheel_count]), strict=True
     ):

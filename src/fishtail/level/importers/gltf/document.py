@@ -36,10 +36,10 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 @contextmanager
-def opened(path: Path) -> Iterator["Document"]:
-    """Open a glTF file. Any error while reading it is reported as a damaged file."""
+def opened(path: Path, content: bytes | None = None) -> Iterator["Document"]:
+    """Open a glTF file, or a GLB's `content`. Any error while reading it is reported as a damaged file."""
     try:
-        yield Document(path)
+        yield Document(path, content)
     except FishtailError:
         raise
     except Exception as error:  # A damaged file can trip any lookup, here or in a codec.
@@ -48,16 +48,20 @@ def opened(path: Path) -> Iterator["Document"]:
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """With `content`, which may be a stranger's, `path` is only a name and no file is opened."""
         self.path = path
         self.files: list[Path] = []  # the others that it has read
-        self.header, self._attached = _unpacked(path)
+        self.header, self._attached = _unpacked(path) if content is None else _chunks(path, content)
         self._buffers: dict[int, memoryview] = {}
-        self._views: dict[int, memoryview] = {}
+        self.views: dict[int, memoryview] = {}  # those that have been read
         self._file_room, self._decoded_room = MAX_MESH_BYTES, MAX_DECODED_BYTES
         asset = self.header.get("asset", {})
         if not str(version := asset.get("version", "2.0")).startswith("2"):
             raise FileError(f"{path}: it is glTF {brief(version)}; export it as glTF 2")
+        parts = (*self.header.get("buffers", ()), *self.header.get("images", ()))
+        if content is not None and any("uri" in part for part in parts):
+            raise FileError(f"{path}: it refers to other files")
         for name in self.header.get("extensionsRequired", ()):
             if name not in _UNDERSTOOD and name.partition("_")[2].partition("_")[0] not in _COSMETIC:
                 raise LevelError(f"it needs the unknown extension {brief(name)}; export it without that")
@@ -91,11 +95,11 @@ class Document:
         return {name: self.accessor(i) for name, i in accessors.items() if name not in arrays} | arrays
 
     def view(self, index: int) -> memoryview:
-        if index not in self._views:
+        if index not in self.views:
             view = self.entry("bufferViews", index)
             packed = [table for name, table in view.get("extensions", {}).items() if name in _MESHOPT]
-            self._views[index] = self._meshopt(packed[0]) if packed else self._slice(view)
-        return self._views[index]
+            self.views[index] = self._meshopt(packed[0]) if packed else self._slice(view)
+        return self.views[index]
 
     def content(self, uri: str) -> bytes:
         """Of a buffer or an image."""
@@ -172,6 +176,12 @@ def _unpacked(path: Path) -> tuple[Table, memoryview]:
         raise FileError(f"{path}: it is a Git LFS pointer; fetch the file itself")
     if not content.startswith(b"glTF"):
         return json.loads(read_text(path, MAX_MESH_BYTES), parse_float=_number), memoryview(b"")
+    return _chunks(path, content)
+
+
+def _chunks(path: Path, content: bytes) -> tuple[Table, memoryview]:
+    if not content.startswith(b"glTF"):
+        raise FileError(f"{path}: not a binary glTF file")
     version, _, length = struct.unpack_from("<III", content, 4)
     if version != 2:
         raise FileError(f"{path}: it is glTF {version}; export it as glTF 2")

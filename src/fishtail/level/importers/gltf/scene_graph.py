@@ -77,6 +77,15 @@ def primitives(
         yield Primitive(owner, primitive.get("material"), *_copies(attributes, triangles, matrices, extras))
 
 
+def shown_nodes(nodes: list[SceneNode]) -> list[bool]:
+    """Whether each is visible, as it is unless the file hides it or one above it."""
+    shown: list[bool] = []
+    for node in nodes:
+        own = node.table.get("extensions", {}).get("KHR_node_visibility", {}).get("visible", True)
+        shown.append(bool(own) and (node.parent < 0 or shown[node.parent]))
+    return shown
+
+
 def _roots(nodes: list[Table]) -> list[int]:
     return sorted(set(range(len(nodes))) - {child for node in nodes for child in node.get("children", ())})
 
