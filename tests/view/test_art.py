@@ -213,7 +213,7 @@ def test_a_driver_sits_in_a_model_and_under_its_roof(tmp_path, roof):
     city.step(120)
     view = WorldView(city, p3d.NodePath("root"), scenery=False)
     assert not view.node_of(city.vehicles[0]).find("**/occupant")
-    assert view._scene.city.crowd.boxes.count > 5
+    assert view._scene.city.crowd.boxes.pool.count > 5
 
 
 def test_a_models_path_changes_no_hash_and_a_replay_does_without_the_file(tmp_path):

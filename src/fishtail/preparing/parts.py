@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from fishtail.city.precompile import warm_up_city
 from fishtail.level.fixtures import Pool
 from fishtail.level.level import Level
-from fishtail.level.parts import Plane
+from fishtail.level.parts import Box, Plane
 from fishtail.level.routes import Route
 from fishtail.pilot.pilot import Pilot
+from fishtail.pilot.racing.plan import warm_up_racing
 from fishtail.race.race import Race
 from fishtail.world.world import World
 
@@ -42,12 +43,13 @@ def _sim() -> None:
 
 
 def _pilot() -> None:
-    world = World("circuit")
-    cars = [world.spawn(), world.spawn()]
-    world.add_system(Race(cars, grid=True))
-    for car, racing in zip(cars, (False, True), strict=True):
-        world.add_system(Pilot(car, racing=racing))
+    route = Route([(0, 0), (60, 0), (60, 60), (0, 60)], 6, 6, closed=True)
+    world = World(Level([Plane(), Box((30, 7), (9, 1, 1))], routes={"main": route}))
+    car = world.spawn()
+    world.add_system(Race([car], grid=True))
+    world.add_system(Pilot(car))
     world.step()
+    warm_up_racing()
 
 
 def _sensors() -> None:

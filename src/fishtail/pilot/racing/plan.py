@@ -10,7 +10,7 @@ from fishtail.compute.elementary import square
 from fishtail.compute.records import Rows
 from fishtail.pilot.line_geometry import slope, smoothed, steps_of
 from fishtail.pilot.racing.lap_time import AFTER, BEFORE, WIDEST_BUMP, LinePoint, set_speeds, shorten_lap
-from fishtail.pilot.racing.limits import Limits, limits_of
+from fishtail.pilot.racing.limits import SAMPLES, Limits, limits_of
 from fishtail.pilot.racing_line import relax_line
 from fishtail.pilot.survey import Profile, Survey, banked_limit, wheelbases
 
@@ -74,6 +74,16 @@ def racing_lines(survey: Survey, assist: float) -> tuple[Rows, bool]:
         lines.append(line)
         is_rough |= profile.is_rough and not side
     return np.concatenate(lines), is_rough
+
+
+def warm_up_racing() -> None:
+    """Load the planner's kernels, without the test drives that a real plan takes."""
+    ones = np.ones(SAMPLES)
+    limits = Limits(1.0, ones, ones, ones, np.ones((3, SAMPLES)), 0.0, 0.0)
+    points: Any = LinePoint.table(2)
+    window: Any = LinePoint.table(BEFORE + 2 * WIDEST_BUMP + AFTER)
+    _set_all_speeds(points, limits, 1.0, closed=False)
+    shorten_lap(limits, 1.0, False, 1.0, points, window)
 
 
 def _timed(survey: Survey, line: Rows, profile: Profile, limits: Limits, free: float) -> Any:
