@@ -57,13 +57,13 @@ def test_a_worlds_recording():
 
 
 def test_a_citys_save_and_recording():
-    """A wanted player, a dead dummy, and a taxi that had just hit a van."""
+    """A wanted player, a dead dummy, and a taxi that had just hit a wall."""
     city, (*_, last) = ft.City.load(FILES / "city-3.save"), ft.Recording(FILES / "city-2.rec")
     player, dummy, *_ = city.people
     assert (player.money, player.weapons["rifle"], player.stars > 0) == (250, 30, True)
     assert (dummy.health, len(dummy.limbs), city.rules.wanted) == (0, 10, True)
     shown = CityRenderState.from_tables(last.game, "")
     for dents in (shown.gameplay.dents, city._render_state().gameplay.dents):
-        assert set(dents["vehicle"].tolist()) == {car.id for car in city.vehicles[:2]}
+        assert dents["vehicle"].tolist() == [city.vehicles[0].id]
     city.step(600)
     assert "police" in {person.kind for person in city.people}

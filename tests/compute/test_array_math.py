@@ -66,3 +66,7 @@ def test_complex_numbers():
     assert_close(complex_plane.product(a, b), a * b)
     assert_close(complex_plane.angle_between(a, b), np.angle(b / a))
     assert_close(complex_plane.rotated(complex_plane.modulus(a), complex_plane.phase(a)), a)
+
+
+def test_a_product_over_nothing_is_zero():
+    assert array_math.matmul(np.zeros((3, 0)), np.zeros((0, 2))).tolist() == [[0, 0]] * 3

@@ -7,10 +7,11 @@ import subprocess
 import sys
 
 import numba
+import numpy as np
 import pytest
 
 from fishtail.compute.cache import PORTABLE, PORTABLE_CPU, targets
-from fishtail.compute.kernels import entry_kernel
+from fishtail.compute.kernels import address_of, bind_types, call_at, entry_kernel
 from fishtail.compute.sources import MANIFEST, PACKAGE_ROOT
 
 CALLEE = "from fishtail.compute.kernels import kernel\n@kernel\ndef answer():\n    return {}\n"
@@ -108,3 +109,18 @@ def test_processes_that_start_together_compile_a_kernel_once(package):
     code = "from fishtail.caller import ask; print(ask(), len(ask.stats.cache_misses))"
     processes = [start(package, code) for _ in range(2)]
     assert sorted(process.communicate()[0] for process in processes) == ["5 0\n", "5 1\n"]
+
+
+def test_a_narrow_integer_reaches_a_kernel_whole_when_it_is_called_by_address():
+    @entry_kernel
+    def note(out, number):
+        out[0] = number
+
+    @entry_kernel
+    def call(address, out, numbers):
+        call_at(address, (out, numbers[0]))
+
+    arguments = np.zeros(1, np.int64), np.array([-7], np.int32)
+    address = address_of(note, arguments[0], 0)
+    bind_types(call, address, *arguments)(address, *arguments)
+    assert arguments[0][0] == -7

@@ -1,8 +1,10 @@
 """Nothing is compiled, or even loaded, after `prepare`."""
 
+import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +89,23 @@ def test_progress_rises_to_one_over_all_the_parts():
 def test_an_unknown_part_is_refused():
     with pytest.raises(ft.InputError, match="did you mean 'world"):
         ft.prepare("wrld")
+
+
+def test_the_parts_leave_out_no_kernel():
+    script = """
+import fishtail as ft
+from fishtail.compute.cache import KernelCache
+
+load = KernelCache.load
+KernelCache.load = lambda self, key: print(self.name) or load(self, key)
+ft.prepare()
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    root = Path(ft.__file__).parent
+    defined = {
+        ".".join((*path.relative_to(root).with_suffix("").parts, name))
+        for path in root.rglob("*.py")
+        for name in re.findall(r"^@(?:entry|threaded)_kernel\ndef (\w+)", path.read_text(), re.MULTILINE)
+    }
+    assert len(defined) > 50
+    assert defined - set(loaded) == set()

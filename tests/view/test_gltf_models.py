@@ -92,7 +92,8 @@ def test_a_colour_factor_and_vertex_colours_multiply_and_a_hidden_node_is_not_dr
     [
         ({"textures": [{"extensions": {"KHR_texture_basisu": {"source": 0}}}]}, "without KTX2"),
         ({"images": [{"uri": "lost.png"}]}, "lost.png: cannot read it"),
-        ({"images": [{"uri": "data:,junk"}]}, "not valid glTF"),
+        ({"images": [{"uri": "data:,junk"}]}, "not PNG, JPEG"),
+        ({"images": [{"uri": "data:,%89PNG cut short"}]}, "not valid glTF"),
         ({"extensionsRequired": ["ACME_voxels"]}, "unknown extension"),
     ],
 )

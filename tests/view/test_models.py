@@ -185,7 +185,7 @@ def glb(path, corners):
 
 def test_a_gltf_model_is_turned_scaled_and_stood_on_the_ground(viewed_world, tmp_path):
     viewed = viewed_world(glb(tmp_path / "dart.glb", [(0, 7, 10), (-2, 5, 0), (2, 5, 0)]))
-    geom = viewed.find("+GeomNode")
+    geom = viewed.find("mesh")
     reader = p3d.GeomVertexReader(geom.node().get_geom(0).get_vertex_data(), "vertex")
     corners = sorted(
         tuple(viewed.find("base").get_relative_point(geom, reader.get_data3())) for _ in range(3)

@@ -28,13 +28,16 @@ def warm_up_city() -> None:
 
 
 def _run_every_system() -> None:
-    context = City("flat")._context
+    city = City("flat")
+    context = city._context
     add_person(context, PEDESTRIAN, ZERO, 0.0, 0)
     add_strip(context, ZERO, 0.0, 1.0)
     overlaps_level(context, ZERO)
     pending_work(context)
     for system in CITY_SYSTEMS.values():
         system.run(context)
+    city.add_zone("zone", (0, 0), (1, 1))
+    city.step()
 
 
 if __name__ == "__main__":

@@ -103,7 +103,8 @@ def matmul(a: ArrayLike, b: ArrayLike) -> Any:
     left, right = np.asarray(a), np.asarray(b)
     if right.ndim == 1:
         return (left * right).sum(axis=-1)
-    rows = range(right.shape[-2])
+    if not (rows := range(right.shape[-2])):
+        return np.matmul(left, right)  # Zeros are the same everywhere.
     terms = (
         left[..., i, None] * (right[..., i, :] if left.ndim == 1 else right[..., i, None, :]) for i in rows
     )

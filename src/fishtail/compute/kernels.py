@@ -148,14 +148,18 @@ def address_of(entry: Callable[..., None], *example_arguments: Any) -> int:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _call_at(context: Any, address: Any, packed: Any) -> Any:
+    # The callee was compiled for Python's integers. Left narrow, one would bring stray high bits on Arm.
+    wanted = [numba.int64 if isinstance(each, numba.types.Integer) else each for each in packed.types]
+
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = context.call_conv.get_function_type(numba.none, packed.types)
+        kind = context.call_conv.get_function_type(numba.none, wanted)
         function = builder.inttoptr(arguments[0], kind.as_pointer())
-        values = cgutils.unpack_tuple(builder, arguments[1])
-        context.call_conv.call_function(builder, function, numba.none, packed.types, values)
+        given = zip(cgutils.unpack_tuple(builder, arguments[1]), packed.types, wanted, strict=True)
+        values = [context.cast(builder, *each) for each in given]
+        context.call_conv.call_function(builder, function, numba.none, wanted, values)
 
     return numba.void(numba.int64, packed), lower
 
 
 call_at: Callable[[int, tuple[Any, ...]], None] = _call_at
-"""In a kernel, call what `address_of` found, with arguments of exactly the types that it was given."""
+"""In a kernel, call what `address_of` found, with the types that it was given, or narrower integers."""

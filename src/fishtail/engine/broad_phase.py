@@ -185,6 +185,8 @@ def _spread(
                 if close.clearance >= max(first.jolt, second.jolt):
                     continue
                 close.is_near = is_any_near = True
+            elif not (first.jolt or second.jolt):  # It has nothing new to pass on.
+                continue
             has_risen |= _disturb(model, state, broad, a, b, close.clearance)
             has_risen |= _disturb(model, state, broad, b, a, close.clearance)
     return is_any_near

@@ -4,11 +4,15 @@ import importlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fishtail.city.precompile import warm_up_city
+from fishtail.level.drivable_area import clear_runs, floor_at
 from fishtail.level.fixtures import Pool
 from fishtail.level.level import Level
 from fishtail.level.parts import Box, Plane
 from fishtail.level.routes import Route
+from fishtail.level.top_view import tops
 from fishtail.pilot.pilot import Pilot
 from fishtail.pilot.racing.plan import warm_up_racing
 from fishtail.race.race import Race
@@ -26,6 +30,7 @@ def _world() -> None:
     world.sweep((0, 0, 1), (0, 0, -1), radius=0.1)
     world.overlap((0, 0, 1), 1)
     semi.unhitch()
+    semi.set_spec("semi")
     world.spawn("suv", (0, 40)).hitch(world.spawn_trailer("caravan", (20, 40)))
     Route([(0, 0), (1, 0)]).locate((0, 0))
     world.step()
@@ -35,10 +40,19 @@ def _world() -> None:
     lake.add_prop((5, 5))
     lake.step()
 
+    # What an imported level needs to find its start, and a minimap.
+    void, origin = Level([]), np.zeros(3)
+    tops(void, origin[None, :2], 1.0)
+    floor_at(void, origin)
+    clear_runs(void, origin, origin)
+
 
 def _sim() -> None:
     world = World()
     world.spawn("gt")
+    # Measured tyres, or any other number of wheels, take a more general kernel.
+    gt = world.vehicles[0].spec
+    world.spawn(gt.replace(axles=[*gt.axles, {"x": gt.axles[-1].x - 0.5, "track": 1.5}]), (0, 9))
     world.step()
 
 
@@ -80,6 +94,7 @@ def _batch() -> None:
     batch = Batch(["compact", "gt"] * 256, level="town", threads=2)
     batch.step(60)
     batch.reset(0)
+    Batch("compact", 1, level=Level.from_heights(np.zeros((2, 2)), 20.0)).reset(0, at=(0, 0))
 
 
 def _bench() -> None:
@@ -92,10 +107,11 @@ def _envs() -> None:
     import gymnasium
 
     importlib.import_module("fishtail.envs")
-    for options in ({"action": "speed"}, {"cars": 2}):
+    for options in ({"action": "speed"}, {"cars": 2, "random_start": True}):
         rows: Any = gymnasium.make_vec("fishtail/Race-v1", 2, **options)
         rows.reset(seed=0)
         rows.step(rows.action_space.sample())
+        rows.reset(options={"reset_mask": np.array([True, False])})
 
 
 class CompiledPart(NamedTuple):
