@@ -159,6 +159,14 @@ def test_paint_goes_on_a_models_named_material_or_else_its_largest(tmp_path, nam
     assert looks(from_above(world, (1.4, 2), (-1.6, 2), (1.4, -2), (-1.6, -2), span=8), *wanted, GREEN, GREEN)
 
 
+def test_paint_replaces_a_textures_commonest_hue_alone(tmp_path):
+    spec = ft.load_vehicle("compact").replace(gltf=str(cart().save(tmp_path / "car.glb")))
+    world = ft.World()
+    world.spawn(spec, (0, 2), colour=BLUE)
+    world.spawn(spec, (0, -2))
+    assert looks(from_above(world, (1.4, 2), (-1.2, 2), (1.4, -2), span=8), BLUE, GREEN, RED)
+
+
 def test_a_trailers_model_reaches_from_its_tail_to_its_hitch_and_its_wheels_turn(tmp_path):
     cart().save(tmp_path / "cart.glb")
     (tmp_path / "cart.toml").write_text('base = "box-trailer"\ngltf = "cart.glb"')

@@ -3,7 +3,6 @@
 import functools
 import math
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from fishtail.view.models.paints import LIVERIES
 from fishtail.view.models.parts import cushions, wheel_radii
 from fishtail.view.models.people import occupant
 from fishtail.view.models.props import box_round
+from fishtail.view.models.repainting import repaint
 from fishtail.view.models.vehicle_model import VehicleModel, built_model
 from fishtail.view.palette import Colour
 from fishtail.world.storage.entries import PropSpec
@@ -31,7 +31,6 @@ _WHEEL_NAME = re.compile(r"(?!.*(steering|spare)).*(wheel|tyre|tire)", re.IGNORE
 _FRONT = re.compile(r"front|(?<![a-z])(f[lr]?|[lr]f)(?![a-z])", re.IGNORECASE)
 _REAR = re.compile(r"rear|back|(?<![a-z])([rb][lr]|l[rb]|rb)(?![a-z])", re.IGNORECASE)
 _ON_END = 1.5  # A model this much taller than it is long and wide was exported with z up.
-_PAINT_NAMES = (re.compile("paint", re.IGNORECASE), re.compile("body", re.IGNORECASE))
 _LOWEST_ROOF, _ROOF_THICKNESS = 0.45, 0.06  # m; the first is over a cushion
 
 ModelledSpec = VehicleSpec | TrailerSpec | PropSpec
@@ -79,27 +78,12 @@ def _fitted(spec: ModelledSpec, colour: Colour | None, occupants: int, modified:
         fitted.set_pos(tail - low[0] * size, -(low[1] + high[1]) / 2 * size, -low[2] * size)
         _take_wheels(model, spec)
     if colour:
-        _paint(root, colour)
+        repaint(root, colour)
     if isinstance(spec, VehicleSpec):
         x, _, z = built_model(spec, LIVERIES["limo"], 0).eye
         model.eye = (x, 0.0, max(z, (high[2] - low[2]) * size + 0.15))
         _seat_people(model, spec, occupants)
     return model
-
-
-def _paint(root: NodePath, colour: Colour) -> None:
-    """The materials that are named as paint, or else the opaque one that covers the most."""
-    holders = [each for each in root.find_all_matches("**/+GeomNode") if each.node().get_num_geoms()]
-    areas: Counter[str] = Counter()
-    for holder in holders:
-        a, b, c = nodes.triangles_in(root, holder).transpose(1, 0, 2)
-        area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum()
-        areas[holder.get_tag("material")] += area * (not holder.has_transparency())
-    named = ([each for each in areas if pattern.search(each)] for pattern in _PAINT_NAMES)
-    chosen = next(filter(None, named), [each for each, _ in areas.most_common(1)])
-    for holder in holders:
-        if holder.get_tag("material") in chosen:
-            nodes.recolour(holder, colour)
 
 
 def _seat_people(model: VehicleModel, spec: VehicleSpec, occupants: int) -> None:
