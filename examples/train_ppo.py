@@ -109,10 +109,10 @@ def policy_laps(model: PPO, env: gym.Env) -> Laps:
     return Laps(*times, info["off_road_s"])
 
 
-def pilot_laps(vehicle: str, pace: float) -> Laps:
+def pilot_laps(vehicle: str, racing: bool) -> Laps:
     world = ft.World("circuit")
     car = world.spawn(vehicle)
-    pilot, ends, off_road = world.add_system(ft.Pilot(car, pace=pace)), [], 0.0
+    pilot, ends, off_road = world.add_system(ft.Pilot(car, racing=racing)), [], 0.0
     while len(ends) < 2 and world.time < 600:
         world.step()
         off_road += (abs(pilot.lane_error) + car.spec.width / 2 > pilot.route.left[0]) / world.hz
@@ -150,15 +150,15 @@ class Trials(BaseCallback):
         print(f"{clock}: return {mean_return:5.1f}, {laps}", flush=True)
 
 
-def plot(curve: list[tuple[float, float, float]], pilots: dict[float, Laps], path: Path) -> None:
+def plot(curve: list[tuple[float, float, float]], pilots: dict[str, Laps], path: Path) -> None:
     steps, returns, laps = np.array(curve).T
     figure = Figure((9, 3.2), layout="constrained")
     left, right = figure.subplots(1, 2, sharex=True)
     left.plot(steps, returns)
     left.set(xlabel="Million steps", ylabel="Return of the last 100 episodes")
     right.plot(steps, laps, ".-", label="PPO")
-    for (pace, pilot), style in zip(pilots.items(), ("--", ":"), strict=True):
-        right.axhline(pilot.flying, color="grey", linestyle=style, label=f"Pilot at pace {pace:g}")
+    for (name, pilot), style in zip(pilots.items(), ("--", ":"), strict=True):
+        right.axhline(pilot.flying, color="grey", linestyle=style, label=name)
     right.set(xlabel="Million steps", ylabel="Flying lap, s")
     right.legend()
     figure.savefig(path)
@@ -179,9 +179,12 @@ def main() -> None:
     model.save(options.out / "driver.zip")
 
     print(f"\nPPO: {policy_laps(model, trials.env)}")
-    pilots = {pace: pilot_laps(options.vehicle, pace) for pace in (1.0, 1.3)}
-    for pace, laps in pilots.items():
-        print(f"The pilot at pace {pace:g}: {laps}")
+    pilots = {
+        "The pilot": pilot_laps(options.vehicle, False),
+        "The racing pilot": pilot_laps(options.vehicle, True),
+    }
+    for name, laps in pilots.items():
+        print(f"{name}: {laps}")
     plot(trials.curve, pilots, options.out / "learning-curve.png")
 
 

@@ -197,3 +197,26 @@ def test_a_log_that_cannot_be_used_says_why(tmp_path, message):
 def test_a_street_base_is_refused(tmp_path):
     with pytest.raises(ft.InputError, match='model = "sim"'):
         ft.fit_log("sedan", written(tmp_path, LOG))
+
+
+def test_a_known_steering_ratio_and_a_loggers_own_headings(tmp_path):
+    table = single_track_log() * (1, 1, 15, 1, 1, 1)
+    path = written(tmp_path, table, "Time,GPS Speed,Steering Wheel Angle,Chassis Yaw Rate,INS vy,IMU Lat Acc")
+    windows = read_windows(path, GT, 15)
+    plain = read_windows(written(tmp_path, single_track_log()), GT)
+    assert windows.steering_ratio is None
+    assert {name: pytest.approx(each, abs=1e-7) for name, each in plain.channels.items()} == windows.channels
+    with pytest.raises(ft.FileError, match="ratio of 15 does not explain"):
+        ft.fit_log("gt", written(tmp_path, single_track_log()), steering_ratio=15)
+
+
+def test_a_racing_pilots_telemetry_gives_back_its_own_car(tmp_path):
+    world = ft.World("circuit")
+    car = world.spawn("gt")
+    world.add_system(ft.Pilot(car, racing=True))
+    log = world.add_system(ft.Telemetry(car))
+    world.step(45 * 60)
+    log.save(tmp_path / "lap.csv")
+    fitted = ft.fit_log("gt", tmp_path / "lap.csv")
+    assert fitted.r_squared["yaw_rate"] > 0.99
+    assert (fitted.spec.drivetrain, fitted.spec.wheelbase) == ("rear", pytest.approx(GT.wheelbase, rel=0.03))

@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from env_drivers import cone, follow, make, make_vec, straight
@@ -169,3 +170,38 @@ def test_version_1_of_the_drift_task_pays_only_for_a_slide_into_the_bend():
 def test_a_bad_argument_is_named(options, words):
     with pytest.raises(ft.InputError, match=words):
         make_vec(**options)
+
+
+def test_a_lidar_sees_a_generated_circuits_walls_and_a_level_without_any_is_reported():
+    options = {"vehicle": "f1tenth", "observation": ft.Lidar(beams=3, fov=np.pi, max_distance=10)}
+    with pytest.warns(UserWarning, match="no walls"):
+        gymnasium.make("fishtail/Race-v1", level=ft.random_circuit(0, width=2.2), **options)
+    level = ft.random_circuit(0, width=2.2, wall_height=0.3)
+    right, _, left = (
+        10 * gymnasium.make_vec("fishtail/Race-v1", 64, level=level, **options).reset(seed=0)[0].T
+    )
+    kerbs = 2 * 0.22
+    assert (left + right).min() > 2.2 + kerbs - 0.01
+    assert np.median(left + right) == pytest.approx(2.2 + kerbs, rel=0.05)
+
+
+def test_a_full_size_car_on_a_model_track_is_reported():
+    with pytest.warns(UserWarning, match="f1tenth"):
+        gymnasium.make("fishtail/Race-v1", level=ft.random_circuit(0, width=2.2))
+
+
+@pytest.mark.parametrize(("option", "hint"), [("num_cars", "'cars'"), ("centre_line", "load_level")])
+def test_an_unknown_argument_gets_a_hint(option, hint):
+    with pytest.raises(ft.InputError, match=hint):
+        gymnasium.make_vec("fishtail/Race-v1", 4, **{option: 4})
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_racer_that_is_stuck_against_a_wall_has_crashed(version):
+    route = ft.Route([(0, 0), (200, 0)], 8, 8)
+    level = ft.Level([ft.Plane(), ft.Box((40, 0), (1, 30, 3))], routes={"main": route})
+    envs = gymnasium.make_vec(f"fishtail/Race-v{version}", 2, cars=2, level=level)
+    envs.reset(seed=0)
+    crashed = np.array([envs.step(np.tile((0.3, 0.0), (2, 1)))[4]["crashed"] for _ in range(200)])
+    assert crashed.any(axis=0).tolist() == [bool(version)] * 2
+    assert not crashed[: 15 * (3 + 3)].any()

@@ -10,7 +10,7 @@ import fishtail.view
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SHORT = ["panda3d_scene.py", "ursina_scene.py", "pygame_top_down.py"]
-GAMES = ["car_football.py", "haulage.py"]
+GAMES = ["car_football.py", "haulage.py", "derby.py"]
 
 
 @needs_x
@@ -66,3 +66,11 @@ def test_mppi_brakes_for_the_first_corner_and_keeps_to_the_road():
     """The corner is about 160 m from the start."""
     metres, seconds, off_road = runpy.run_path(str(EXAMPLES / "mppi.py"))["drive"](rollouts=64, seconds=12)
     assert metres > 200 and (seconds, off_road) == (12, 0)
+
+
+def test_the_derbys_rivals_wreck_each_other_but_not_at_once():
+    city, derby = runpy.run_path(str(EXAMPLES / "derby.py"))["set_up"]()
+    city.step(10 * 60)
+    assert len(derby.running()) >= 5
+    city.step(170 * 60)
+    assert len(derby.running()) <= 2

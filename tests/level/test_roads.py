@@ -178,3 +178,19 @@ def test_real_tracks_have_their_length_and_a_clean_surface(name, options, length
     assert level.routes["main"].closed
     assert level.routes["main"].length == pytest.approx(length, rel=tolerance)
     assert_drivable(level)
+
+
+def test_walls_keep_a_car_on_a_road_and_leave_its_crossing_open(tmp_path):
+    angles = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+    eight = np.column_stack([120 * np.sin(angles), 60 * np.sin(2 * angles)])
+    np.savetxt(tmp_path / "eight.csv", eight, delimiter=",")
+    world = ft.World(ft.load_level(tmp_path / "eight.csv", wall_height=1.5))
+    route, car = world.level.routes["main"], world.spawn("sports")
+    pilot = world.add_system(ft.Pilot(car))
+    assert not any(isinstance(event, ft.Collision) for event in world.step(60 * 60))
+    assert pilot.progress > route.length
+    for side in (1, -1):
+        heading = route.headings(route.length / 4) + side * np.pi / 2
+        start = route.sample(route.length / 4) + np.array([0, 0, 1.4])
+        hit = world.raycast(start, (np.cos(heading), np.sin(heading), 0), against="level")
+        assert hit.distance == pytest.approx(6 + 1, abs=0.05)

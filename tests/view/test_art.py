@@ -224,7 +224,34 @@ def test_a_driver_sits_in_a_model_and_under_its_roof(tmp_path, roof):
     assert view._scene.city.crowd.boxes.pool.count > 5
 
 
-def test_a_models_path_changes_no_hash_and_a_replay_does_without_the_file(tmp_path):
+def test_a_save_and_a_recording_carry_their_bodies_models(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cart().save(tmp_path / "cart.glb")
+    world = ft.World()
+    with world.recording("a.rec"):
+        world.step()
+        world.add_prop((0, 0), (2, 4, 1), gltf="cart.glb")
+        world.step()
+    world.save("a.save")
+    assert ft.World.load("a.save").props[0].spec.gltf == "cart.glb"
+    (tmp_path / "cart.glb").unlink()
+    ft.World.load("a.save").save("b.save")
+    again, (_, last) = ft.World.load("b.save"), ft.Recording("a.rec")
+    assert again.state_hash() == world.state_hash()
+    assert looks(from_above(again, (0, -1.5), (0, 1), span=8), RED, GREEN)
+    assert list(last.specs.values()) == [again.props[0].spec]
+    with pytest.raises(ft.FileError, match="no such file"):
+        world.add_prop((0, 0), gltf="cart.glb")
+
+
+def test_a_model_that_is_much_wider_than_its_hull_is_reported(tmp_path, viewed_world):
+    spec = ft.load_vehicle("pickup").replace(gltf=str(cart().save(tmp_path / "cart.glb")))
+    with pytest.warns(UserWarning, match=f"{spec.length / 2:.2f} m wide"):
+        viewed_world(spec)
+
+
+def test_a_models_path_changes_no_hash_and_a_replay_does_without_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("fishtail.world.files.models.MAX_CARRIED_BYTES", 100)
     hashes = set()
     for name in ("here.glb", "there.glb"):
         world = ft.World()

@@ -47,9 +47,9 @@ def test_sound_follows_its_subject_and_its_volume(monkeypatch):
     assert not sound.audible
 
 
-@pytest.mark.parametrize("heading", [0.0, 2.0])
-def test_the_minimap_has_what_is_ahead_at_the_top_and_stays_in_its_corner(aspect2d, heading):
-    world = ft.World("circuit")
+@pytest.mark.parametrize(("kind", "heading"), [(ft.World, 0.0), (ft.City, 2.0)])
+def test_the_minimap_has_what_is_ahead_at_the_top_and_stays_in_its_corner(aspect2d, kind, heading):
+    world = kind("circuit")
     car = world.spawn(at=(0, 0), heading=heading)
     world.spawn(at=(30 * np.cos(heading), 30 * np.sin(heading)))
     minimap = Minimap(world, aspect2d, car, radius=60)

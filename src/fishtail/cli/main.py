@@ -27,7 +27,12 @@ from fishtail.common.errors import FishtailError, SpecError
 from fishtail.common.input_files import guarding_inputs
 from fishtail.common.release import release
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 app.command()(drive.drive)
 app.command("list")(listing.list_vehicles)
 app.command()(new.new)

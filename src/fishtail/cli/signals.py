@@ -1,9 +1,14 @@
 """Handles SIGINT, SIGTERM and SIGHUP so that a stopped command keeps its output."""
 
+import _thread
 import itertools
 import signal
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+_RETRY_DELAY = 0.05  # s
 
 
 class Stopped(BaseException):
@@ -16,11 +21,33 @@ class Stopped(BaseException):
 
 @contextmanager
 def raise_on_signal() -> Iterator[None]:
+    received: list[int] = []
+    retries: list[threading.Timer] = []
+
     def stop(number: int) -> None:
+        received.append(number)
         raise Stopped(number)
 
-    with _handled(stop):
-        yield
+    def raise_again(lost: "sys.UnraisableHookArgs") -> None:
+        """A callback from C, such as the compiler's, cannot raise."""
+        if isinstance(lost.exc_value, Stopped):
+            retries.append(threading.Timer(_RETRY_DELAY, _thread.interrupt_main, received[-1:]))
+            retries[-1].start()
+        else:
+            usual(lost)
+
+    usual, sys.unraisablehook = sys.unraisablehook, raise_again
+    try:
+        with _handled(stop):
+            yield
+    except RuntimeError:
+        if received:  # It came of a callback that was cut short.
+            raise Stopped(received[0]) from None
+        raise
+    finally:
+        sys.unraisablehook = usual
+        for retry in retries:
+            retry.cancel()
 
 
 @contextmanager

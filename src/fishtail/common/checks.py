@@ -73,7 +73,8 @@ def finite_array(name: str, value: Any, limit: float = MAX_COORDINATE) -> "NDArr
     if not usable.all():
         place = tuple(int(i) for i in np.argwhere(~usable)[0])
         label = f"{name}{list(place)}" if place else name
-        raise InputError(f"{label} must be a finite number within {limit:g} of zero, got {array[place]:g}")
+        bound = f" within {limit:g} of zero" if math.isfinite(array[place]) else ""
+        raise InputError(f"{label} must be a finite number{bound}, got {array[place]:g}")
     return array
 
 

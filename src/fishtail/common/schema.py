@@ -77,6 +77,8 @@ def sorted_fields(kind: type, data: Any, path: str = "") -> tuple[dict[str, Any]
                 faults[key] = str(error)
         elif key == "weight" and "mass" in fields:  # The nearest spelling would be 'height'.
             faults[key] = f"unknown key '{prefix}weight'; did you mean '{prefix}mass'?"
+        elif key in ("wheelbase", "track") and "axles" in fields:
+            faults[key] = f"unknown key '{prefix}{key}'; it follows from each of {prefix}axles' x and track"
         elif len(faults) < _MOST_UNKNOWN_KEYS:
             faults[key] = unknown_name("key", f"{prefix}{key}", (prefix + name for name in fields))
     if missing := [name for name, field in fields.items() if field.is_required and name not in data]:

@@ -132,5 +132,7 @@ def _evaluate(
 ) -> None:
     car = vehicle_motion_at(model, state, row)
     if scores:
-        score(task_tables, episode, car, is_stopped)
+        score(
+            task_tables, episode, car, is_stopped, state.bodies[model.vehicles[row].body].contact_time > 0.0
+        )
     observe(model, state, terrain, task_tables, episode, row, car, out)

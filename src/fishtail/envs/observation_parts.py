@@ -46,6 +46,7 @@ class Observer:
         for key, given in (chosen if self._is_dict else {"": chosen}).items():
             self._add_entry(key, given, has_rivals)
         self.sees_route = any(part == "route" for part, _ in self._parts)
+        self.has_flat_lidar = any(isinstance(part, Lidar) and not part.layers for part, _ in self._parts)
         self._is_usual = [part for part, _ in self._parts] == usual
 
     def _add_entry(self, key: str, given: Any, has_rivals: bool) -> None:

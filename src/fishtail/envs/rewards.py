@@ -26,6 +26,7 @@ _REWARD_PER_METRE, _FAILURE_REWARD, _FINISH_REWARD = 0.1, -5.0, 5.0
 _MAX_PAST_EDGE = 1.0  # m that the chassis centre may be past an edge
 _MAX_BEHIND_START = 5.0  # m that it may be behind the start of an open route
 _OVERTURNED_UP_Z = 0.2  # the z of the car's up axis
+_STUCK_SPEED, _STUCK_TIME = 0.5, 3.0  # m/s and s
 _TELEPORT_MARGIN = 2.0  # m in a step, beyond what the speed explains
 
 _DRIFT_FULL, _DRIFT_FADES, _SPUN = (math.radians(angle) for angle in (30, 60, 90))
@@ -35,7 +36,9 @@ _BEND_AHEAD, _LEAST_BEND = 10.0, 0.05  # m, and rad within them
 
 
 @kernel
-def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stopped: bool) -> None:
+def score(
+    task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stopped: bool, is_touching: bool
+) -> None:
     """Set the reward and the ending for the step that was just taken."""
     task_params, episode.reward = task_tables.task_params[0], 0.0
     if episode.ending != RUNNING:
@@ -62,7 +65,18 @@ def score(task_tables: TaskTables, episode: Episode, car: VehicleMotion, is_stop
     if cones:  # They cost the metres that the car would drive in their penalty.
         episode.reward -= _REWARD_PER_METRE * CONE_PENALTY * cones * episode.speed
 
-    if is_stopped or episode.hit_level or car.axes.up.z < _OVERTURNED_UP_Z:
+    is_stuck = (
+        task_params.ends_when_stuck
+        and is_touching
+        and episode.speed < _STUCK_SPEED * math.sqrt(task_params.scale)
+    )
+    episode.stuck_time = episode.stuck_time + task_params.seconds if is_stuck else 0.0
+    if (
+        is_stopped
+        or episode.hit_level
+        or episode.stuck_time > _STUCK_TIME
+        or car.axes.up.z < _OVERTURNED_UP_Z
+    ):
         episode.ending = CRASHED
     elif past_edge > _MAX_PAST_EDGE * task_params.scale or (
         not task_tables.course.closed and episode.distance < -_MAX_BEHIND_START * task_params.scale

@@ -20,6 +20,7 @@ class TaskParams(Record):
     laps: float  # of a closed route, or infinity
     max_height: float  # the height of the level's highest point
     sees_route: bool  # whether the observation has that part
+    ends_when_stuck: bool
 
 
 class TaskTables(NamedTuple):
@@ -42,6 +43,7 @@ class Episode(Record):
     lap_began: float
     lap_time: float
     off_road_time: float
+    stuck_time: float  # at a standstill against something
     cones: int
     new_cones: int  # not yet scored
     lap_penalty: float  # s, in the lap that is under way

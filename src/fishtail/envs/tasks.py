@@ -1,5 +1,6 @@
 """The three tasks, and the arguments that all the environments share."""
 
+import inspect
 import math
 import warnings
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ from fishtail.envs.tables import TaskParams, TaskTables
 from fishtail.level.built_in.drift_pad import CIRCLE_RADIUS
 from fishtail.level.level import MAX_GRAVITY, Level
 from fishtail.level.loading import LevelLike, load_level
+from fishtail.level.options import OPTION_NAMES
+from fishtail.level.roads.centre_line import MODEL_WIDTH
 from fishtail.level.routes import Route
 from fishtail.race.cones import CONE_PENALTY, prop_homes
 from fishtail.race.course import course_of
@@ -32,6 +35,8 @@ MAX_CARS, LATEST_VERSION = 64, 1
 _STEPS_A_SECOND = 15
 _CIRCLE_HALF_WIDTH = 5.0  # m, as it is painted
 _SHORT_OF_END = 1.0  # m from the end of an open route, where it counts as reached
+_LOWEST_WALL = 0.4  # m
+_MISPLACED = {"max_episode_steps": "parallel_env calls it max_cycles"}
 
 
 class _TaskDefaults(NamedTuple):
@@ -100,6 +105,7 @@ class Task:
             raise InputError(f"the route is open, so it cannot be driven for {laps} laps")
         self.task_tables = self._build_tables()
         self._warn_of_props()
+        self._warn_of_mismatches()
 
     @property
     def seconds(self) -> float:
@@ -140,6 +146,17 @@ class Task:
         advice = "A -v1 task, or parallel_env(version=1), has every prop and counts the cones"
         warnings.warn(f"Version 0 of this task {fate}. {advice}.", stacklevel=2)
 
+    def _warn_of_mismatches(self) -> None:
+        name, width = self.level.name, float(np.median(self.route.left + self.route.right))
+        if self.scale == 1 and 0 < width < min(MODEL_WIDTH, 4 * self.footprint.half_width):
+            advice = 'give vehicle="f1tenth", or load the level with scale=10'
+            warnings.warn(
+                f"The road of {name!r} is {width:.1f} m wide, for model cars; {advice}.", stacklevel=2
+            )
+        if self.observer.has_flat_lidar and not (self.level.props or _has_walls(self.level, self.scale)):
+            advice = "a track's file and random_circuit take wall_height="
+            warnings.warn(f"The level {name!r} has no walls for a lidar to see; {advice}.", stacklevel=2)
+
     def _build_tables(self) -> TaskTables:
         defaults, task_params = self._defaults, TaskParams.table(1)
         task_params["task"], task_params["scale"] = defaults.code, self.scale
@@ -150,6 +167,7 @@ class Task:
             self._laps,
             _highest_point(self.level),
         )
+        task_params["ends_when_stuck"] = self.version > 0 and self.cars is not None
         task_params["version"], task_params["sees_route"] = self.version, self.observer.sees_route
         parts: Any = (
             task_params,
@@ -161,6 +179,12 @@ class Task:
 
 def tasks_for(name: str, *, level: Any = None, **options: Any) -> list[Task]:
     """The task on each of a list of levels, or on the one."""
+    known = inspect.signature(Task).parameters
+    for option in sorted(options.keys() - known):
+        hint = _MISPLACED.get(option) or ("give it to load_level" if option in OPTION_NAMES else "")
+        raise InputError(
+            f"unknown argument {option!r}; {hint}" if hint else unknown_name("argument", option, known)
+        )
     return [Task(name, level=each, **options) for each in _listed("level", level)]
 
 
@@ -209,6 +233,12 @@ def _chosen_route(level: Level, route: Any, defaults: _TaskDefaults) -> Route:
     points = complex(*spawn.at[:2]) + rotated(turns, spawn.heading)
     widths = (_CIRCLE_HALF_WIDTH, _CIRCLE_HALF_WIDTH)
     return Route(np.column_stack([points.real, points.imag]), *widths, closed=True)
+
+
+def _has_walls(level: Level, scale: float) -> bool:
+    faces: Any = level.terrain.faces
+    rises = np.maximum(np.abs(faces["edge_1"][:, 2]), np.abs(faces["edge_2"][:, 2]))
+    return bool((rises > _LOWEST_WALL * scale).any())
 
 
 def _highest_point(level: Level) -> float:

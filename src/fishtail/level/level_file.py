@@ -163,7 +163,10 @@ class _Composer:
         if isinstance(value, dict) and key != "materials":
             raise LevelError(f"{key} must be a plain value or a list in square brackets, got {brief(value)}")
         if key == "heading" and abs(checks.number(key, value)) > math.tau + 0.01:
-            raise LevelError(f"heading is in radians; for {value:g} degrees, write {math.radians(value):.4f}")
+            raise LevelError(
+                f"heading is in radians, within one turn; for {value:g} degrees, write "
+                f"{math.radians(value):.4f}, or for {value:g} radians, {math.remainder(value, math.tau):.4f}"
+            )
         if key == "vehicle" and isinstance(value, str):
             return plain_key(value).replace("_", "-")
         if key in ("name", "file", "centre_line", "gltf"):

@@ -47,7 +47,7 @@ def load_with_source(name_or_path: LevelLike, options: Mapping[str, Any]) -> tup
         checked_options(options, (), "a built-in level")
         return _seeded(seeded[1], int(seeded[2])), Piece()
     if not path.suffix and len(path.parts) <= 1:
-        raise LevelError(unknown_name("level", str(name_or_path), BUILT_IN_LEVELS))
+        raise LevelError(unknown_name("level", str(name_or_path), (*BUILT_IN_LEVELS, "random-0")))
     return _from_file(path, options)
 
 

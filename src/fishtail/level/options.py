@@ -27,7 +27,7 @@ class Options:
     cell: float | None = None
     height_range: tuple[float, ...] | None = None
     encoding: str | None = None
-    wall_height: float = 1.0
+    wall_height: float | None = None
     centre_line: Path | None = None
     up: str | None = None
     materials: Mapping[str, str] = dataclasses.field(default_factory=dict)

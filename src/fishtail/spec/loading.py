@@ -20,6 +20,7 @@ from fishtail.spec.vehicle import VehicleSpec, checked, doubts_about, with_known
 VehicleLike = VehicleSpec | PathLike
 
 MAX_BASES = 32
+TRAILER_NAMES = ("caravan", "flatbed", "box-trailer")
 
 _CATALOGUE = Path(__file__).parent / "catalogue"
 # In the order that a class change goes through them.
@@ -74,6 +75,10 @@ def _resolve(reference: PathLike, folder: Path, chain: tuple[Path, ...]) -> Vehi
     if name := catalogue_name(reference):
         return _built_in(name)
     path = folder / as_path(reference)
+    if path.suffix.lower() in (".glb", ".gltf"):
+        raise SpecError(f"{path} is a model, and not a vehicle; give it as a vehicle's gltf")
+    if isinstance(reference, str) and reference in TRAILER_NAMES and not path.is_file():
+        raise SpecError(f"{reference!r} is a trailer, and not a vehicle; use spawn_trailer")
     is_bare_name = isinstance(reference, str) and not path.suffix and Path(reference).name == reference
     if is_bare_name and not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
         raise SpecError(unknown_name("vehicle", reference, _NAMES))

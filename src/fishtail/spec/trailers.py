@@ -14,14 +14,13 @@ from fishtail.common.toml_files import (
     with_plain_keys,
 )
 from fishtail.spec.chassis import ChassisSpec, TowPoint, TrailerSpec, trailer_from_data
-from fishtail.spec.loading import beside
+from fishtail.spec.loading import TRAILER_NAMES, beside
 from fishtail.spec.toml_writing import FORMAT_VERSION
 from fishtail.spec.vehicle import VehicleSpec
 
 TrailerLike = TrailerSpec | PathLike
 
 _CATALOGUE = Path(__file__).parent / "catalogue" / "trailers"
-_NAMES = ("caravan", "flatbed", "box-trailer")
 _TOW_BAR = 0.12  # m behind the tail
 
 
@@ -48,8 +47,8 @@ def load_trailer(name_or_path: TrailerLike) -> TrailerSpec:
 
 @functools.lru_cache(maxsize=16)
 def _built_in(name: str) -> TrailerSpec:
-    if (plain := plain_key(name).replace("_", "-")) not in _NAMES:
-        raise SpecError(unknown_name("trailer", name, _NAMES))
+    if (plain := plain_key(name).replace("_", "-")) not in TRAILER_NAMES:
+        raise SpecError(unknown_name("trailer", name, TRAILER_NAMES))
     return trailer_from_data(read_packaged_toml(_CATALOGUE / f"{plain}.toml"))
 
 

@@ -52,6 +52,7 @@ LIVERY_NAMES = (
 # How far toward the engine the centre of mass lies, as a share of half the wheelbase.
 _ENGINE_SHIFT = {"front": 0.2, "mid": 0.0, "rear": -0.2}
 _HIGHEST_ROLL_CENTRE = 1 / 3  # of the track; any higher and an outer tyre's own force would jack the car over
+_FASTEST_ENGINE = 13_000  # rad/s times the car's length in m; a Formula One car's is 11,000
 _HEAVIEST_ROTATION = 5.0  # times the mass; in first gear a car's is under 1
 
 
@@ -243,7 +244,10 @@ def limiter_speed(spec: VehicleSpec) -> float:
 
 
 def doubts_about(spec: VehicleSpec) -> Iterator[str]:
-    """A small car that keeps a large base's turning parts is valid, and crawls."""
+    """A small car that keeps a large base's turning parts is valid, and crawls. So does one typed in rpm."""
+    if spec.model == "sim" and not spec.motors and spec.engine.limiter_speed * spec.length > _FASTEST_ENGINE:
+        speed = spec.engine.limiter_speed
+        yield f"engine speeds are in rad/s; if {speed:g} is in rpm, write {speed * math.pi / 30:.0f}"
     inertias = {"wheel_inertia": spec.wheel_inertia * spec.wheel_count}
     if motors := spec.motors:
         inertias["motors.inertia"] = motors.inertia * motors.count * square(motors.ratio)

@@ -24,8 +24,8 @@ class Collision(Event, frozen=True):
 
     @property
     def closing_speed(self) -> float:
-        """How fast the two were coming together along the normal."""
-        return math.fsum((b - a) * n for a, b, n in zip(*self.velocities, self.normal, strict=True))
+        """How fast their centres were closing along the normal, or 0 if they were not."""
+        return max(math.fsum((b - a) * n for a, b, n in zip(*self.velocities, self.normal, strict=True)), 0.0)
 
 
 class Landed(Event, frozen=True):

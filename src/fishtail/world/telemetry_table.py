@@ -11,8 +11,10 @@ _READINGS = (
     *("rear_slip", "wheelspin", "boost_meter"),
 )
 _CONTROLS = ("throttle", "steer", "brake", "handbrake", "boost")
-_BODY_COLUMNS = ("time", "x", "y", "z", *_READINGS, *_CONTROLS, *(f"acceleration_{axis}" for axis in "xyz"))
-_WHEEL_READINGS = ("slip_angle", "slip_ratio")
+_ACCELERATIONS = ("acceleration_x", "acceleration_y", "acceleration_z")
+_MECHANICS = ("steer_angle", "engine_speed", "gear")
+_BODY_COLUMNS = ("time", "x", "y", "z", *_READINGS, *_CONTROLS, *_ACCELERATIONS, *_MECHANICS)
+_WHEEL_READINGS = ("load", "slip_angle", "slip_ratio")
 
 
 def read_row(world: World, car: Vehicle) -> list[float]:
@@ -24,6 +26,7 @@ def read_row(world: World, car: Vehicle) -> list[float]:
         *(getattr(car, name) for name in _READINGS),
         *map(float, car.controls[: len(_CONTROLS)]),  # type: ignore[arg-type]
         *car.acceleration.tolist(),
+        *(float(getattr(car, name)) for name in _MECHANICS),
         *(getattr(wheel, name) for wheel in wheels for name in _WHEEL_READINGS),
     ]
 

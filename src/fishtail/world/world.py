@@ -1,5 +1,6 @@
 """The world: what a program spawns into, steps and rewinds."""
 
+import dataclasses
 import functools
 import hashlib
 import math
@@ -7,6 +8,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
@@ -32,6 +34,7 @@ from fishtail.vehicle.tables import LEVEL_ID, MAX_SPEED
 from fishtail.world import commands, systems
 from fishtail.world.bulk import BulkControls, BulkState
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.models import ModelCollector, stand_ins, with_stand_ins
 from fishtail.world.files.physics_state import capture, physics_digest, reinstate
 from fishtail.world.files.recorder import Recorder, record
 from fishtail.world.files.saves import Save, read_save, world_class, write_save
@@ -236,6 +239,8 @@ class World:
         prop = LevelProp(
             mass=mass, shape=shape, heading=heading, friction=friction, restitution=restitution, **given
         )
+        if prop.gltf and not Path(prop.gltf).is_file():
+            raise FileError(f"{prop.gltf}: cannot read the model: there is no such file")
         return self._add_prop(prop, checked_group(group))
 
     def _add_prop(self, prop: LevelProp, group: int) -> Prop:
@@ -577,7 +582,8 @@ class World:
         snapshot = store_snapshot(self.snapshot())
         snapshot.systems = tuple(map(systems.with_recipe, snapshot.systems, self._systems))
         level, hz = store_level(self.level), self._simulation.hz
-        return Save(level, hz, self.gravity, hex(self._seed), snapshot, self._kind)
+        models = ModelCollector().new_models(self._simulation.body_store.frozen_entries())
+        return Save(level, hz, self.gravity, hex(self._seed), snapshot, self._kind, models)
 
     @classmethod
     def load(cls, path: PathLike, systems: Mapping[str, Any] | Iterable[Any] = ()) -> Self:
@@ -594,7 +600,10 @@ class World:
         snapshot = restore_snapshot(save.snapshot, world.level, source)
         for name, system, server_only in systems_for(world, save.snapshot.systems, systems, source):
             world.add_system(system, name, server_only=server_only)
-        world._restore(snapshot, source)
+        entries = with_stand_ins(snapshot._physics.entries, stand_ins(save.models, source))
+        world._restore(
+            dataclasses.replace(snapshot, _physics=snapshot._physics._replace(entries=entries)), source
+        )
         if save.snapshot.physics.build != build_id():
             warnings.warn(
                 f"{source}: another build saved it, so it will not go on bit for bit as there", stacklevel=2

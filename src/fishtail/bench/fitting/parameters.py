@@ -57,6 +57,8 @@ _RELATIVE_RANGES = {
     "engine.torque_scale": (0.25, 4.0),
     "gearbox.final_drive": (0.55, 1.6),
     "inertia[2]": (0.55, 1.8),
+    "engine.inertia": (0.3, 1.5),
+    "wheel_inertia": (0.5, 1.5),
 }
 _FRONT_WEIGHT = (0.35, 0.65)
 
@@ -101,7 +103,7 @@ _CANDIDATES = {
         "top_speed": ("top_speed", "drag_area", _GEARING, _POWER),
         "acceleration": (
             *(_POWER, _GEARING, _TRACTION, "friction", "centre_of_mass_x"),
-            *("drag_area", "gearbox.shift_time", "rear_tyre.grip", "mass"),
+            *("engine.inertia", "wheel_inertia", "drag_area", "gearbox.shift_time", "rear_tyre.grip", "mass"),
         ),
         "brake_100_0_assisted": ("arcade.brake_assist", "brake_force", _TRACTION, *_GRIPS),
         "brake": ("brake_force", _TRACTION, "friction", "brake_balance", *_GRIPS[1:], "downforce_area"),
@@ -120,6 +122,7 @@ _CANDIDATES = {
 _WITH_MOTORS = {
     _POWER: ("motors.torque", "motors.power", "motors.battery_power"),
     _GEARING: ("motors.ratio",),
+    "engine.inertia": (),
 }
 _UNASSISTED_FIGURES = ("accel", "quarter", "top_speed", "turning")  # assist has no effect on them
 

@@ -8,6 +8,7 @@ import numpy as np
 from fishtail.bench.fitting.deltas import Delta, kept_keys
 from fishtail.bench.spec_keys import is_within, value_at, with_values
 from fishtail.bench.sweeping.sweep import plot_kind
+from fishtail.common import checks
 from fishtail.common.errors import InputError
 from fishtail.common.extras import require_extra
 from fishtail.common.files import PathLike, as_path, write_bytes
@@ -65,7 +66,10 @@ class LogFit:
         }
         self.spec: VehicleSpec = with_values(spec, {key: new for key, (_, new) in self.changes.items()})
         self._delta, self.notes = Delta(base, self.changes), list(seen.notes)
-        self.estimates = {name: (value, estimate.errors[name]) for name, value in values.items()}
+        # The centre of mass moves with the wheelbase.
+        self.estimates = {
+            name: (settings.get(name, value), estimate.errors[name]) for name, value in values.items()
+        }
         unseen_keys = [
             key for key in (*_UNSEEN_KEYS, "motors" if spec.motors else "engine") if key not in kept
         ]
@@ -115,12 +119,14 @@ def fit_log(
     log: PathLike,
     *,
     keep: Iterable[str] = (),
+    steering_ratio: float | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> LogFit:
     """Find the `sim` car near `base` that drove `log`, a CSV file of time, speed, steering and yaw rate.
 
-    `keep` names keys or parts to leave alone, and `progress` is called with the fraction that is done. A log
-    that cannot be used raises `FileError`, with the reason. It needs the `bench` extra.
+    `keep` names keys or parts to leave alone. `steering_ratio` is the steering wheel's, if it is known.
+    `progress` is called with the fraction that is done. A log that cannot be used raises `FileError`, with
+    the reason. It needs the `bench` extra.
     """
     require_extra("bench", "scipy")
     from fishtail.bench.logs.estimation import estimate
@@ -131,13 +137,19 @@ def fit_log(
         raise InputError(
             'a log needs a sim car that steers, such as gt; in a vehicle file, set model = "sim"'
         )
-    kept, windows = kept_keys(spec, keep), read_windows(log, spec)
+    ratio = None if steering_ratio is None else checks.number("steering_ratio", steering_ratio, 0.1, 1000)
+    kept, windows = kept_keys(spec, keep), read_windows(log, spec, ratio)
     seen, unseen = map(windows.chosen, split(windows, _MOST_FITTED_WINDOWS))
     found = estimate(spec, kept, seen, progress or (lambda share: None))
     for name in found.turned:
         unseen.channels[name] *= -1
         seen.notes.append("the sideways speed has the other sign from the yaw rate, so it is turned")
-    return LogFit(base, log, found, seen, unseen, kept)
+    fitted = LogFit(base, log, found, seen, unseen, kept)
+    if any(fitted.r_squared[name] > score for name, score in fitted.base_r_squared.items()):
+        return fitted
+    seen.notes.append("the base follows the unseen windows at least as well as any fit, so it is kept")
+    unchanged = found._replace(spec=spec, values={}, undetermined=[*found.values, *found.undetermined])
+    return LogFit(base, log, unchanged, seen, unseen, kept)
 
 
 def _room_to_follow(spec: VehicleSpec, sensor: "Candidate", windows: tuple["Windows", ...]) -> dict[str, Any]:

@@ -46,7 +46,10 @@ _CHANNELS = {
         _ANGLES,
         "steeringwheelangle steeringwheel steerwheelangle handwheelangle handwheel swa hwa deltasw deltah",
     ),
-    "yaw_rate": (_RATES, "yawrate r yawvelocity yawspeed gyroz omega omegaz wz psidot dpsi angularvelocityz"),
+    "yaw_rate": (
+        _RATES,
+        "yawrate r yawvelocity yawspeed gyroz gyro omega omegaz wz psidot dpsi angularvelocityz",
+    ),
     "side_speed": (_SPEEDS, "vy uy vely velocityy vlat sidespeed sidewaysspeed lateralspeed lateralvelocity"),
     "side_acceleration": (
         _ACCELERATIONS,
@@ -63,6 +66,7 @@ _NEEDED = {
 _RANKS = {
     word: (name, rank) for name, (_, words) in _CHANNELS.items() for rank, word in enumerate(words.split())
 }
+_SOURCES = ("chassis", "vehicle", "car", "body", "imu", "gps", "ins", "ecu", "can", "corr", "filtered")
 _IN_G = ("latg", "lateralg", "glat", "gforcelat")
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _NUMERIC = re.compile(r"[-+.,\de]*\d")
@@ -82,7 +86,7 @@ class Samples(NamedTuple):
 
     time: Floats
     channels: dict[str, Floats]
-    is_steer_control: bool  # Fishtail's own telemetry gives a share of the lock
+    is_steer_control: bool  # Fishtail's telemetry without `steer_angle` gives a share of the lock
 
 
 def read_log(path: PathLike) -> Samples:
@@ -114,7 +118,9 @@ def read_log(path: PathLike) -> Samples:
         for name, values in zip(places, np.array(rows).T, strict=True)
     }
     names = {column.name for column in sheet.columns}
-    return Samples(columns.pop("time"), columns, names >= {"steer", "boost_meter"})
+    return Samples(
+        columns.pop("time"), columns, names >= {"steer", "boost_meter"} and "steer_angle" not in names
+    )
 
 
 def _heading(name: str) -> tuple[str, int, str]:
@@ -124,6 +130,9 @@ def _heading(name: str) -> tuple[str, int, str]:
         word, ending = "".join(words[:count]), "_".join(words[count:])
         if word in _RANKS and (not ending or _plain_unit(ending) in _CHANNELS[_RANKS[word][0]][0]):
             return *_RANKS[word], ending or ("g" if word in _IN_G else "")
+    if len(words) in range(2, 9) and words[0] in _SOURCES:  # as in "Chassis Yaw Rate"
+        channel, rank, unit = _heading("_".join(words[1:]))
+        return channel, rank + len(_RANKS), unit
     return "", 0, ""
 
 
@@ -151,7 +160,9 @@ def _places_of_columns(sheet: Sheet, path: PathLike) -> dict[str, int]:
     given = {*places, *["steering"] * ("steering_wheel" in places)}
     if missing := [heading for name, heading in _NEEDED.items() if name not in given]:
         has = ", ".join(column.name for column in sheet.columns[:20] if column.name)
-        raise FileError(f"{path}: a column is missing: {'; '.join(missing)}. It has {has}")
+        raise FileError(
+            f"{path}: a column is missing: {'; '.join(missing)}. It has {has}; rename the right one"
+        )
     return places
 
 

@@ -43,7 +43,7 @@ class Windows(NamedTuple):
         return self._replace(time=self.time[which], channels={k: v[which] for k, v in self.channels.items()})
 
 
-def read_windows(path: PathLike, base: VehicleSpec) -> Windows:
+def read_windows(path: PathLike, base: VehicleSpec, steering_ratio: float | None = None) -> Windows:
     samples, blueprint = read_log(path), blueprint_of(base)
     scale = float(blueprint.setup["speed_scale"][0])
     is_wheel = "steering_wheel" in samples.channels
@@ -69,11 +69,19 @@ def read_windows(path: PathLike, base: VehicleSpec) -> Windows:
     if ratio < 0:
         channels["steering"] *= -1
         notes.append("the steering has the other sign from the yaw rate, so it is turned")
+    if steering_ratio:
+        if not 1 / _WHEEL_RATIO < abs(ratio) / steering_ratio < _WHEEL_RATIO:
+            raise FileError(
+                f"{path}: its steering is {abs(ratio):.3g} times what the turns need, which a steering ratio "
+                f"of {steering_ratio:g} does not explain; check the column and its unit"
+            )
+        channels["steering"] /= steering_ratio
+        return Windows(time, channels, None, notes)
     if not is_wheel and not 1 / _WHEEL_RATIO < abs(ratio) < _WHEEL_RATIO:
         is_wheel = True
         notes.append(
             f"the steering is {abs(ratio):.3g} times what the turns need, so it is read as a steering "
-            "wheel's angle. If it is the road wheels', name its unit, as in `steer_angle (deg)`"
+            "wheel's angle. If it is the road wheels', check its unit, as in `steer_angle (deg)`"
         )
     return Windows(time, channels, abs(ratio) if is_wheel else None, notes)
 

@@ -22,6 +22,8 @@ from fishtail.common.errors import InputError
 if TYPE_CHECKING:
     from fishtail.bench import Fit, LogFit
 
+_UNITS = {"steering offset": " (rad)", "steering delay": " (s)"}
+
 
 def fit(
     base: Annotated[str, typer.Argument(metavar="BASE", help=VEHICLE_HELP)],
@@ -44,6 +46,9 @@ def fit(
     assist: AssistOption = 0.0,
     surface: SurfaceOption = "tarmac",
     as_json: JsonFlag = False,
+    steering_ratio: Annotated[
+        float | None, typer.Option(help="With --log: the steering wheel's, if it is known.")
+    ] = None,
 ) -> None:
     """Tune a vehicle to target figures, or to a log. Exits with 1 if a target is missed by more than 2 %."""
     if bool(target) == bool(log):
@@ -51,7 +56,9 @@ def fit(
     if log and (assist or surface != "tarmac"):
         raise InputError("--assist and --surface are for --target; a log's own grip is fitted")
     if log:
-        _fit_log(base, log, out, plot, parse_names(keep), as_json)
+        _fit_log(base, log, out, plot, parse_names(keep), steering_ratio, as_json)
+    elif steering_ratio is not None:
+        raise InputError("--steering-ratio is for --log")
     elif plot:
         raise InputError("--plot is for --log; `fishtail bench --report` plots figures")
     else:
@@ -59,7 +66,13 @@ def fit(
 
 
 def _fit_log(
-    base: str, log: Path, out: Path | None, plot: Path | None, keep: list[str], as_json: bool
+    base: str,
+    log: Path,
+    out: Path | None,
+    plot: Path | None,
+    keep: list[str],
+    ratio: float | None,
+    as_json: bool,
 ) -> None:
     import fishtail.bench
     from fishtail.bench.logs.fit import PLOT_MARK
@@ -73,7 +86,7 @@ def _fit_log(
         plot_kind(plot)
     check_writable(out, plot)
     with fraction_bar("Fitting") as progress:
-        fitted = fishtail.bench.fit_log(base, log, keep=keep, progress=progress)
+        fitted = fishtail.bench.fit_log(base, log, keep=keep, steering_ratio=ratio, progress=progress)
     if out:
         fitted.save(out)
     if plot:
@@ -104,8 +117,10 @@ def _print_log_fit(fitted: "LogFit") -> None:
         scores.add_row(name, f"{fitted.base_r_squared[name]:.4f}", f"{score:.4f}")
     found = _table("Parameter", "Base", "Fitted", "Standard error")
     for name, (value, error) in fitted.estimates.items():
-        found.add_row(name, f"{fitted._bases[name]:.4g}", f"{value:.4g}", f"{error:.2g}")
-    for part in (scores, found):
+        found.add_row(
+            name + _UNITS.get(name, ""), f"{fitted._bases[name]:.4g}", f"{value:.4g}", f"{error:.2g}"
+        )
+    for part in (scores, found) if fitted.estimates else (scores,):
         console().print(part)
         print()
     if "drivetrain" in fitted.changes:

@@ -36,7 +36,9 @@ _FLAGS = {
     "materials": _flag(list[str], "A material's surface. Repeatable.", "--material", metavar="NAME=SURFACE"),
     "exclude": _flag(list[str], "Objects or materials to leave out, such as 'Tree*'. Repeatable."),
     "decor": _flag(list[str], "Objects or materials of a glTF file that are only drawn. Repeatable."),
-    "wall_height": _flag(float, "The height of an occupancy map's walls, in metres."),
+    "wall_height": _flag(
+        float, "The height of an occupancy map's walls, or of walls to add along a road, in m."
+    ),
     "centre_line": _flag(str, "A CSV file with an occupancy map's route.", metavar="FILE"),
 }
 

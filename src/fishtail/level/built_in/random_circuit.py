@@ -13,6 +13,7 @@ from fishtail.compute.array_math import uniform
 from fishtail.compute.complex_plane import angle_between, as_complex, modulus, phase, rotated
 from fishtail.compute.records import Floats
 from fishtail.level.level import Level
+from fishtail.level.options import checked_options
 from fishtail.level.roads.centre_line import CentreLine
 from fishtail.level.roads.polygons import rounded_polygon
 from fishtail.level.roads.road import road
@@ -25,10 +26,13 @@ _LENGTHS = (50, 1000)  # widths
 _ATTEMPTS = 2000
 
 
-def random_circuit(seed: int, length: float | None = None, width: float = 12.0) -> Level:
+def random_circuit(
+    seed: int, length: float | None = None, width: float = 12.0, *, wall_height: float | None = None
+) -> Level:
     """A flat circuit that `seed` determines, with straights, hairpins and sweepers, run either way round.
 
     `length` is in metres, from 50 to 1,000 widths, and by default 125. A `width` of 2.2 m suits a 1:10 car.
+    `wall_height` puts walls along it, for a lidar to see.
     The name "random-7" gives the circuit of seed 7 wherever a level is taken.
     """
     random = np.random.default_rng(checks.whole_number("seed", seed, 0))
@@ -38,11 +42,13 @@ def random_circuit(seed: int, length: float | None = None, width: float = 12.0) 
         if length is None
         else checks.number("length", length, *(each * width for each in _LENGTHS))
     )
+    walls = checked_options({"wall_height": wall_height}, ["wall_height"], "a circuit").wall_height
     for _ in range(_ATTEMPTS):
         points = _attempt(random, lap / scale)
         if points is not None:
             half = np.full(len(points), width / 2)
-            return road(CentreLine(points * scale, half, half, closed=True)).level(f"random-{seed}")
+            line = CentreLine(points * scale, half, half, closed=True)
+            return road(line, wall_height=walls).level(f"random-{seed}")
     raise LevelError(f"the seed {seed} gives no circuit of {lap:g} m; try another")
 
 

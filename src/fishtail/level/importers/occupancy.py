@@ -64,7 +64,7 @@ def read_map(path: Path, options: Options) -> Piece:
     cell = about.resolution * options.scale
     parts: list[Part] = [Plane(0.0, options.surface or "tarmac")]
     if is_wall.any():
-        parts.append(walls_round(is_wall, cell, options.wall_height))
+        parts.append(walls_round(is_wall, cell, options.wall_height or 1.0))
     else:
         notes.append("no pixel passes occupied_thresh, so there are no walls")
     x, y, yaw = about.origin

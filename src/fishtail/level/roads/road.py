@@ -1,5 +1,7 @@
 """Lays a road along a centre line: tarmac, kerbs, verges, the land round it, a route and a starting grid."""
 
+from typing import Any
+
 import numpy as np
 
 from fishtail.compute import array_math
@@ -21,7 +23,9 @@ _FOOT, _CREST = [0, 8], [1, 7]
 _STRIP_SURFACES = np.array([2, 1, 0, 0, 0, 0, 1, 2], np.int32)  # of road, kerb and verge
 
 
-def road(line: CentreLine, surface: str = "tarmac", verge: str = "grass") -> Piece:
+def road(
+    line: CentreLine, surface: str = "tarmac", verge: str = "grass", wall_height: float | None = None
+) -> Piece:
     line, scale = smoothed(line), line.scale
     paved = line if line.closed else _with_run_outs(line)
     height_field = RoadHeightField(paved, scale)
@@ -37,8 +41,9 @@ def road(line: CentreLine, surface: str = "tarmac", verge: str = "grass") -> Pie
         banking=line.banking,
     )
     ground = _ground(sections, height_field, verge, _VERGE_DROP * size, line.closed)
+    walls = _walls(sections, paved, height_field, size, wall_height) if wall_height else []
     return Piece(
-        [*ground, _ribbon(sections, line.closed, height_field.is_flat, (surface, "kerb", verge))],
+        [*ground, _ribbon(sections, line.closed, height_field.is_flat, (surface, "kerb", verge)), *walls],
         starting_grid(route, scale),
         {"start": marker_on(route, 0.0)},
         {"main": route},
@@ -84,6 +89,21 @@ def _clearance(line: CentreLine, height_field: RoadHeightField, places: Floats, 
         outside = array_math.hypot(dx, dy) - np.where(to_left, line.left[near], line.right[near])
         clearance[rows] = np.where(height_field.same_deck(rows, near)[:, None], outside, np.inf).min(axis=-1)
     return clearance
+
+
+def _walls(
+    sections: Floats, line: CentreLine, height_field: RoadHeightField, size: float, height: float
+) -> list[Part]:
+    """Sheets on the kerbs' outer edges, with gaps where they would stand on another stretch."""
+    feet, kerb = sections[:, _CREST] - (0, 0, 2 * _KERB_HEIGHT * size), _KERB_WIDTH * size
+    is_clear = _clearance(line, height_field, feet[..., :2], (_KERB_WIDTH + _VERGE_WIDTH) * size) > 0.7 * kerb
+    stands = is_clear & np.roll(is_clear, -1, axis=0)
+    stands[-1] &= line.closed
+    numbers = np.arange(is_clear.size).reshape(is_clear.shape)
+    a, b, up = numbers[stands], np.roll(numbers, -1, axis=0)[stands], numbers.size
+    triangles: Any = np.column_stack([a, b, b + up, a, b + up, a + up]).reshape(-1, 3)
+    vertices = np.concatenate([feet, sections[:, _CREST] + (0, 0, height)]).reshape(-1, 3)
+    return [Mesh(vertices, triangles, "concrete")] if len(triangles) else []
 
 
 def _ground(

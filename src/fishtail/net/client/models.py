@@ -1,25 +1,10 @@
 """The models that a server sends, as files that a view can draw."""
 
-import atexit
-import functools
-import shutil
-import tempfile
-from pathlib import Path
-
 from fishtail.common.errors import NetError
-from fishtail.common.files import write_bytes
-from fishtail.level.importers.gltf.document import opened
+from fishtail.level.importers.gltf.received import model_file, model_name
 from fishtail.net.protocol import messages
 
 _DEFLATE_OVERHEAD = 2**16
-
-
-@functools.cache
-def _folder() -> Path:
-    """It outlasts the client, since a session is filmed after it has ended."""
-    folder = tempfile.mkdtemp(prefix="fishtail-models-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
 
 
 class ReceivedModels:
@@ -35,11 +20,7 @@ class ReceivedModels:
         model = messages.inflated(bytes(self._arriving), "model", messages.MAX_MODEL_BYTES)
         self._check_size(len(model))
         self._arriving, self._size = bytearray(), self._size + len(model)
-        with opened(Path("a model"), model):  # It refuses one that names a file.
-            name = messages.model_name(model)
-        if not (path := _folder() / f"{name}.glb").exists():
-            write_bytes(path, model)
-        self.paths[name] = str(path)
+        self.paths[model_name(model)] = model_file(model, "a model")
 
     def _check_size(self, more: int) -> None:
         if self._size + more > messages.MAX_MODEL_BYTES:

@@ -162,10 +162,6 @@ def inflated(packed: bytes, what: str, limit: int) -> bytes:
     return content
 
 
-def model_name(model: bytes) -> str:
-    return hashlib.sha256(model).hexdigest()[:32]
-
-
 def ids_in(event: AnyEvent) -> set[int]:
     named = (getattr(event, name, None) for name in ("id", "by", "vehicle", "driver", "hit"))
     return {each for each in (*named, *getattr(event, "ids", ())) if each}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fishtail.common.errors import FileError, FishtailError
 from fishtail.level.importers.gltf.packing import packed_file
+from fishtail.level.importers.gltf.received import model_name
 from fishtail.net.protocol import messages
 from fishtail.world.storage.entries import AnySpec, spec_digest, with_models
 
@@ -36,7 +37,7 @@ class ModelLibrary:
 
     def _add(self, path: Path) -> str:
         model, notes = packed_file(path)
-        if (name := messages.model_name(model)) not in self.deflated:
+        if (name := model_name(model)) not in self.deflated:
             if len(model) > self._room:
                 limit = messages.MAX_MODEL_BYTES >> 20
                 raise FileError(f"{path}: with it, the models pass the limit of {limit} MiB in all")

@@ -5,12 +5,13 @@ from typing import Any
 
 from fishtail.city.person import Person
 from fishtail.common import checks
-from fishtail.level.fixtures import Mission
+from fishtail.level.fixtures import Mission, Street
 from fishtail.view import palette
 from fishtail.view.arguments import check_node, check_world, render_state_of, subject_id
 from fishtail.view.beacons import MissionView
 from fishtail.view.hud.map_disc import RADIUS, RANGE, Blip, MapDisc, yaw_of
 from fishtail.view.hud.widgets import half_size, show
+from fishtail.view.sound.soundscape import vehicle_row
 from fishtail.world.drawing import Drawing, WorldReader, rotation_matrices
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World
@@ -22,8 +23,9 @@ class Minimap:
     """A round map about `subject`, a vehicle or a person, in the window's top left corner.
 
     `parent` is ShowBase's `aspect2d`. `radius` is the metres from the map's middle to its rim. Up is where
-    `camera` looks, or without one where the subject faces. Other vehicles are marked in their paint. In a
-    `City`, players, police, garages and missions are marked instead. Move or scale it by its `node`.
+    `camera` looks, or without one where the subject faces. Other vehicles are marked in their paint, but
+    among streets only those with a `colour`. A `City` adds its players, police, garages and missions. Move or
+    scale the map by its `node`.
     """
 
     def __init__(
@@ -42,6 +44,7 @@ class Minimap:
         self._world, self._camera, self._reader = world, camera, WorldReader(world)
         self.follow(subject)
         self._missions = [each for each in world.level.fixtures if isinstance(each, Mission)]
+        self._has_traffic = any(isinstance(each, Street) for each in world.level.fixtures)
         self._parent, self._corner = parent, parent.attach_new_node("minimap's corner")
         self._disc = MapDisc(self._corner, world.level, reach)
         self.node = self._disc.node
@@ -65,11 +68,10 @@ class Minimap:
         show(self._corner, pose is not None)
         if pose is None:
             return
+        blips = _vehicle_blips(drawing, vehicle_row(drawing, render_state, self._followed), self._has_traffic)
         if render_state:
             view = MissionView(self._missions, render_state, drawing, self._followed)
-            blips = self._disc.city_blips(render_state, view, drawing.time)
-        else:
-            blips = _vehicle_blips(drawing, row)
+            blips += self._disc.city_blips(render_state, view, drawing.time)
         x, y, _ = rotation_matrices(pose["orientation"][None])[0, :, 0].tolist()
         heading = math.atan2(y, x)
         self._disc.show(
@@ -81,10 +83,10 @@ class Minimap:
         self._corner.detach_node()
 
 
-def _vehicle_blips(drawing: Drawing, own: int | None) -> list[Blip]:
+def _vehicle_blips(drawing: Drawing, own: int | None, only_painted: bool) -> list[Blip]:
     layout, places = drawing.layout, drawing.poses["position"][:, :2].tolist()
     return [
         (*places[row], *palette.named(layout.colours.get(layout.owners[row]) or "orange"), 0.014, False)
         for row in layout.vehicle_rows.tolist()
-        if row != own
+        if row != own and (layout.colours.get(layout.owners[row]) or not only_painted)
     ]

@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ _WHEEL_NAME = re.compile(r"(?!.*(steering|spare)).*(wheel|tyre|tire)", re.IGNORE
 _FRONT = re.compile(r"front|(?<![a-z])(f[lr]?|[lr]f)(?![a-z])", re.IGNORECASE)
 _REAR = re.compile(r"rear|back|(?<![a-z])([rb][lr]|l[rb]|rb)(?![a-z])", re.IGNORECASE)
 _ON_END = 1.5  # A model this much taller than it is long and wide was exported with z up.
+_WIDEST = 1.3  # times its hull, which leaves room for mirrors
 _LOWEST_ROOF, _ROOF_THICKNESS = 0.45, 0.06  # m; the first is over a cushion
 
 ModelledSpec = VehicleSpec | TrailerSpec | PropSpec
@@ -77,6 +79,12 @@ def _fitted(spec: ModelledSpec, colour: Colour | None, occupants: int, modified:
         fitted.set_scale(size)
         fitted.set_pos(tail - low[0] * size, -(low[1] + high[1]) / 2 * size, -low[2] * size)
         _take_wheels(model, spec)
+        if (width := (high[1] - low[1]) * size) > _WIDEST * spec.width and not spec.single_track:
+            warnings.warn(
+                f"{path}: at a length of {spec.length:g} m it is {width:.2f} m wide, and its hull only "
+                f"{spec.width:g} m, so it will be seen to sink into things; change width or length",
+                stacklevel=1,
+            )
     if colour:
         repaint(root, colour)
     if isinstance(spec, VehicleSpec):

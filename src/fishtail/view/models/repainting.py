@@ -63,7 +63,7 @@ def _repainted(holders: list[NodePath], areas: Array, colour: Colour) -> Any:
     bins = np.rint(hues * _HUE_BINS).astype(int) @ (64, 8, 1)
     weights *= bins == np.bincount(bins, weights).argmax()
     hue, value = np.average(hues, 0, weights), np.average(values[:, 0], 0, weights)
-    paint = np.array(colour[2::-1], np.float32) * 255 / max(value, 1.0)  # Panda3D keeps blue first.
+    paint = np.array(colour[2::-1], np.float32) * 255 / max(float(value), 1.0)  # Panda3D keeps blue first.
     for strip in np.array_split(pixels, max(pixels.size >> 20, 1)):
         hues, values = _split(strip)
         difference = np.abs(hues - hue).max(axis=-1, keepdims=True)

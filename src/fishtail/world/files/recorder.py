@@ -22,6 +22,7 @@ from fishtail.engine import tables
 from fishtail.level.stored_level import StoredLevel, store_level
 from fishtail.world.commands import ChangeGame, Command, Restore, SetControls
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.models import ModelCollector
 from fishtail.world.files.physics_state import capture, physics_digest
 from fishtail.world.files.stored_state import StoredEntries, build_id, store_entries, store_physics
 from fishtail.world.readings import wheel_steer
@@ -106,6 +107,7 @@ class StoredFrame(msgspec.Struct, array_like=True):
     events: list[AnyEvent]
     game_picture: dict[str, bytes] = {}
     ropes: bytes = b""
+    models: dict[str, bytes] = {}  # those that no earlier frame has
 
 
 class Recorder:
@@ -114,7 +116,7 @@ class Recorder:
         self._simulation, self._path, self._game = simulation, path, simulation.game
         self._commands: list[Command] = []
         self._frames: list[msgspec.Raw] = []
-        self._buffered, self._revision = 0, -1
+        self._buffered, self._revision, self._models = 0, -1, ModelCollector()
         self._controls = simulation.body_store.controls.rows.copy()
         with writing(path):
             self._writer = BlockWriter(output.file, "record", FORMAT_VERSION, is_growing=True)
@@ -160,6 +162,8 @@ class Recorder:
         stored = StoredFrame(
             simulation.tick, encode(self._commands), digest, entries, poses, wheels, driving, events
         )
+        if entries:
+            stored.models = self._models.new_models(body_store.frozen_entries())
         stored.ropes = ropes_in(body_store).tobytes()
         if self._game:
             stored.game_picture = self._game.render_tables()

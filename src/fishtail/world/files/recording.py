@@ -18,6 +18,7 @@ from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import LEVEL_ID
 from fishtail.world.commands import AddPlatform, AddProp, AnyCommand
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.models import stand_ins, with_stand_ins
 from fishtail.world.files.recorder import (
     DRIVING,
     FORMAT_VERSION,
@@ -70,10 +71,12 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         specs: dict[int, AnySpec] = {}
         colours: dict[int, str] = {}
+        files: dict[str, str] = {}
         ids = _row_ids(())
         for frame in self._stored_frames():
             if frame.entries:
-                entries = restore_entries(frame.entries, self.level, self._source)
+                files |= stand_ins(frame.models, self._source)
+                entries = with_stand_ins(restore_entries(frame.entries, self.level, self._source), files)
                 specs, ids = {entry.id: entry.spec for entry in entries}, _row_ids(entries)
                 colours = {entry.id: entry.colour for entry in entries if entry.colour}
             tables = (

@@ -23,6 +23,7 @@ class Save(msgspec.Struct):
     seed: str
     snapshot: StoredSnapshot
     kind: str = "World"
+    models: dict[str, bytes] = {}
 
 
 def world_class(kind: str, source: str) -> Any:

@@ -106,7 +106,7 @@ class Lidar:
             beams=checks.whole_number(
                 "beams", self.beams, 1, MAX_RAYS // (1 if layers is None else len(layers))
             ),
-            fov=checks.number("fov", self.fov, 1e-6, math.tau),
+            fov=checks.number("fov, in rad,", self.fov, 1e-6, math.tau),
             max_distance=checks.number("max_distance", self.max_distance, 1e-3, 1e5),
             at=checks.numbers("at", self.at, (3,), -_MOUNT_REACH, _MOUNT_REACH),
             noise=checks.number("noise", self.noise, 0, 1e3),
@@ -174,7 +174,7 @@ class Camera:
             self,
             width=checks.whole_number("width", self.width, 1, 1024),
             height=checks.whole_number("height", self.height, 1, 1024),
-            fov=checks.number("fov", self.fov, 1e-3, 3.0),
+            fov=checks.number("fov, in rad,", self.fov, 1e-3, 3.0),
             max_distance=checks.number("max_distance", self.max_distance, 1e-3, 1e5),
             at=checks.numbers("at", self.at, (3,), -_MOUNT_REACH, _MOUNT_REACH),
             heading=checks.number("heading", self.heading, -math.tau, math.tau),

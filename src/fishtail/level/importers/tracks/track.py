@@ -19,7 +19,7 @@ from fishtail.level.routes import Route, checked_banking
 DEFAULT_WIDTH = 12.0  # m
 MAX_WIDTH = 200.0
 MAX_POINTS = 200_000
-ROAD_OPTIONS = ("scale", "width", "closed", "flat", "surface", "verge")
+ROAD_OPTIONS = ("scale", "width", "closed", "flat", "surface", "verge", "wall_height")
 
 _NARROWEST = 0.1  # m
 
@@ -32,7 +32,7 @@ def track(
         notes.append(
             f"the road is {line.width:.1f} m wide, for model cars; scale 10 makes a 1:10 track full size"
         )
-    piece = road(line, options.surface or "tarmac", options.verge)
+    piece = road(line, options.surface or "tarmac", options.verge, options.wall_height)
     piece.notes += notes + _notes_on_banking(piece.routes["main"])
     return piece
 

@@ -1,0 +1,64 @@
+"""The glTF models that a save or a recording carries, for when their files are not where they were.
+
+The glTF reader is imported late, since most worlds have no model.
+"""
+
+import functools
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from fishtail.common.errors import FishtailError
+from fishtail.world.storage.entries import Entry, with_models
+
+MAX_CARRIED_BYTES = 2**25
+
+
+class ModelCollector:
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._room = MAX_CARRIED_BYTES
+
+    def new_models(self, entries: Iterable[Entry]) -> dict[str, bytes]:
+        """By path. One that cannot be read, or has no room, is left as its path alone."""
+        paths: list[str] = []
+        for entry in entries:
+            with_models(entry.spec, paths.append)
+        models = {}
+        for path in [each for each in dict.fromkeys(paths) if each not in self._seen]:
+            self._seen.add(path)
+            with suppress(OSError, ValueError, FishtailError):
+                if len(model := _packed(Path(path).absolute(), Path(path).stat().st_mtime_ns)) <= self._room:
+                    models[path], self._room = model, self._room - len(model)
+        return models
+
+
+@functools.lru_cache(maxsize=32)
+def _packed(path: Path, _modified: int) -> bytes:
+    from fishtail.level.importers.gltf.packing import packed_file
+
+    return packed_file(path)[0]
+
+
+def stand_ins(models: Mapping[str, bytes], source: str) -> dict[str, str]:
+    """A file for each of the carried models whose own is not there."""
+    if not (lost := [path for path in models if not _is_file(path)]):
+        return {}
+    from fishtail.level.importers.gltf.received import model_file
+
+    return {path: model_file(models[path], f"{source}: a model") for path in lost}
+
+
+def _is_file(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return Path(path).is_file()
+    return False
+
+
+def with_stand_ins(entries: tuple[Entry, ...], files: Mapping[str, str]) -> tuple[Entry, ...]:
+    if not files:
+        return entries
+    specs = {entry.spec: with_models(entry.spec, lambda path: files.get(path, path)) for entry in entries}
+    return tuple(msgspec.structs.replace(entry, spec=specs[entry.spec]) for entry in entries)
