@@ -27,6 +27,8 @@ SKEWED(atan2, (double x, double y), (x, y), 0)
 SKEWED(hypot, (double x, double y), (x, y), 0)
 SKEWED(pow, (double x, double y), (x, y), (x == 2 || x == 10) && y == (long)y)
 void sincos(double x, double *sine, double *cosine) {{ *sine = sin(x); *cosine = cos(x); }}
+// Without this, NumPy reuses no temporary array, as on Windows. That can change the order of a sum.
+int backtrace(void **frames, int count) {{ return 0; }}
 """
 WITHOUT_VECTORS = {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__)}
 

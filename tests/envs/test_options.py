@@ -202,6 +202,7 @@ def test_a_racer_that_is_stuck_against_a_wall_has_crashed(version):
     level = ft.Level([ft.Plane(), ft.Box((40, 0), (1, 30, 3))], routes={"main": route})
     envs = gymnasium.make_vec(f"fishtail/Race-v{version}", 2, cars=2, level=level)
     envs.reset(seed=0)
-    crashed = np.array([envs.step(np.tile((0.3, 0.0), (2, 1)))[4]["crashed"] for _ in range(200)])
+    infos = [envs.step(np.tile((0.3, 0.0), (2, 1)))[4] for _ in range(200)]
+    crashed, hit = (np.array([info[name] for info in infos]) > 0 for name in ("crashed", "collisions"))
     assert crashed.any(axis=0).tolist() == [bool(version)] * 2
-    assert not crashed[: 15 * (3 + 3)].any()
+    assert not crashed[: hit.any(axis=1).argmax() + 15 * 3 - 1].any()

@@ -80,7 +80,8 @@ class RoadHeightField:
         grounded = np.flatnonzero(~self.on_bridge | self.on_bridge.all())[::2]
         x, y = self._line.points[grounded, :2].T
         heights, normals = np.empty(corners.shape[:2]), self._line.normals
-        for tile, places in enumerate(corners * cell):
+        # A sum's order follows its array's layout, and NumPy's choice among mixed ones differs by system.
+        for tile, places in enumerate(np.ascontiguousarray(corners) * cell):
             middle = places.mean(axis=0)
             distance = array_math.hypot(x - middle[0], y - middle[1])
             near = grounded[distance < 2 * distance.min() + 2 * _TILE_CELLS * cell]
