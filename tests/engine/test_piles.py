@@ -61,6 +61,21 @@ def test_vehicles_spawned_in_one_place_ease_apart(name, hz):
         assert getattr(a, "trailer", None) is b or overlap(hull_points(a), hull_points(b)) < 0.05
 
 
+@pytest.mark.parametrize("hz", [30, 60, 240])
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("name", ["sedan", "van", "limo", "buggy", "offroader", "scooter"])
+def test_a_braked_vehicle_that_is_propped_steeply_on_a_rail_does_not_buzz(name, way, hz):
+    length = ft.load_vehicle(name).length
+    for height in (0.3 * length, 0.386 * length):
+        rail = ft.Box((-way * 0.12 * length, 0), (0.05 * length, 20, height))
+        world = ft.World(ft.Level([ft.Plane(), rail]), hz)
+        car = world.spawn(name, (0, 0, height + 0.3 * length))
+        car.drive(brake=1)
+        run(world, 10)
+        assert abs(car.pitch) > 0.2
+        assert np.abs(watch(world, 1, lambda car=car: car.velocity)).max() < 0.005
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_a_heap_of_braked_vehicles_comes_to_rest(seed):
     world, random = ft.World(), np.random.default_rng(seed)

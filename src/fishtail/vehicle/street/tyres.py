@@ -36,6 +36,7 @@ _STICKING_SPEED = 0.3  # m/s: a slower sideways slide ends at once
 _STOPPING_SPEED = 2.0  # m/s: a slower wheel may come to rest within the tick
 _SETTLED_SPEED = 0.01  # m/s
 _MOST_ROUNDS = 5
+_LEVEL = 0.97  # the cosine of the ground's tilt under the body, 14 degrees
 
 
 class AxleDemand(NamedTuple):
@@ -68,6 +69,7 @@ def solve_tyres(chassis: Chassis, demand: Demand, dt: float) -> None:
     surge_mass = 1.0 / (mobility + pitch_arm**2 * params.inverse_inertia[1])
     sway_mass = 1.0 / (mobility + roll_arm**2 * params.inverse_inertia[0])
     resistance = Vec3(surge_mass, sway_mass, params.inertia[2] * params.inverse_mass / mobility) * (1.0 / dt)
+    resistance = _when_tilted(chassis, resistance, mobility, dt)
 
     applied = Vec3(body.tyre_force[0], body.tyre_force[1], body.tyre_torque[2])
     change = ZERO
@@ -107,6 +109,30 @@ def _measure(chassis: Chassis, demand: Demand, dt: float) -> float:
         patch.side_speed = dot(velocity, patch.across) - patch.roll_speed * motion.spin[2] * (dt / 2)
         _share_out(mount, patch, motion, demand, dt)
     return moment / max(motion.front_load + motion.rear_load, 1e-9)
+
+
+@kernel
+def _when_tilted(chassis: Chassis, resistance: Vec3, mobility: float, dt: float) -> Vec3:
+    """A tilted body feels lighter still, since its tyres also lift it, and on longer levers.
+
+    If it were taken to be level, they would overshoot, and it would buzz and creep.
+    """
+    for first in range(0, len(chassis.wheels), LANES):
+        patch = four_at(chassis, first)[2]
+        if any_of((patch.load > 0.0) & (patch.normal.z < _LEVEL)):
+            along = _lightness(chassis, patch, patch.along, resistance * dt, mobility)
+            across = _lightness(chassis, patch, patch.across, resistance * dt, mobility)
+            return resistance * (1.0 / max(max(along, across), 1.0))
+    return resistance
+
+
+@kernel
+def _lightness(chassis: Chassis, patch: WheelContact, way: Vec3, masses: Vec3, mobility: float) -> float:
+    """How many times as far a push along `way` moves the patches as those `masses` would have it."""
+    torque, turning = leverage(chassis.motion, patch.arm, way), vec(chassis.params.inverse_inertia)
+    moved = mobility + torque.x * torque.x * turning.x + torque.y * torque.y * turning.y
+    assumed = way.x * way.x * (1.0 / masses.x) + way.y * way.y * (1.0 / masses.y)
+    return total(moved * patch.load) / max(total(assumed * patch.load), 1e-9 * mobility)
 
 
 @kernel
