@@ -36,8 +36,9 @@ class Derby:
 
     def before(self, city: ft.City) -> None:
         for car in self.running():
-            if abs(car.roll) > 1.2 and car.ground_speed < 1:
-                car.place(car.position[:2], car.heading)
+            out = math.hypot(*car.position[:2])
+            if out > RADIUS or (abs(car.roll) > 1.2 and car.ground_speed < 1):  # over the wall, or rolled
+                car.place(car.position[:2] * (RADIUS - 5) / max(out, RADIUS - 5), car.heading)
         for car in self.cars[1:]:
             others = [each for each in self.running() if each is not car]
             if not others:

@@ -1,5 +1,6 @@
 import json
 from importlib import metadata
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,7 +17,8 @@ from fishtail.common.extras import require_extra
     ],
 )
 def test_a_missing_extra_is_installed_from_where_the_package_was(monkeypatch, origin, command):
-    monkeypatch.setattr(metadata.PathDistribution, "read_text", lambda *_: json.dumps(origin))
+    installed = SimpleNamespace(read_text={"direct_url.json": json.dumps(origin)}.get)
+    monkeypatch.setattr(metadata, "distribution", {"fishtail": installed}.get)
     with pytest.raises(ft.FishtailError) as raised:
         require_extra("net", "no_such_module")
     assert str(raised.value).endswith(f"pip install {command}")

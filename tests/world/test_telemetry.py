@@ -55,12 +55,17 @@ def test_a_steady_left_turn_is_logged_as_mechanics_has_it(name, tmp_path):
     car.drive(throttle=0.15, steer=0.3)
     world.step(300)
     frame = log.to_dataframe()
-    wheels = [f"slip_{kind}_{wheel}" for wheel in range(4) for kind in ("angle", "ratio")]
-    assert list(frame) == [*FIRST_COLUMNS.split(","), *(f"acceleration_{axis}" for axis in "xyz"), *wheels]
+    chassis = [*(f"acceleration_{axis}" for axis in "xyz"), "steer_angle", "engine_speed", "gear"]
+    wheels = [f"{kind}_{wheel}" for wheel in range(4) for kind in ("load", "slip_angle", "slip_ratio")]
+    assert list(frame) == [*FIRST_COLUMNS.split(","), *chassis, *wheels]
     assert frame.time.tolist() == pytest.approx(np.arange(1, 301) / 60)
     last = frame.iloc[-1]
     assert last.acceleration_y == pytest.approx(last.speed * last.yaw_rate, rel=0.15) and last.yaw_rate > 0.1
-    assert last[wheels].tolist() == [value for w in car.wheels for value in (w.slip_angle, w.slip_ratio)]
+    assert last[wheels].tolist() == [
+        each for w in car.wheels for each in (w.load, w.slip_angle, w.slip_ratio)
+    ]
+    assert last.filter(like="load").sum() == pytest.approx(car.spec.mass * 9.81, rel=0.05)
+    assert last.steer_angle == pytest.approx(car.spec.wheelbase * last.yaw_rate / last.speed, rel=0.3)
     log.save(tmp_path / "log.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "log.csv"), frame, atol=1e-6, rtol=0)
 
@@ -158,7 +163,7 @@ def test_a_lidar_s_points_lie_on_the_wall_by_the_file_s_own_frames(layers, tmp_p
 
 def test_an_empty_log_is_an_empty_table_and_a_sound_file(tmp_path):
     log = logged()[2]
-    assert log.to_dataframe().shape == (0, 21) and read_back(log, tmp_path)[0] == {}
+    assert log.to_dataframe().shape == (0, 24) and read_back(log, tmp_path)[0] == {}
 
 
 def test_bad_input_is_named_and_no_file_is_touched(tmp_path, monkeypatch):
