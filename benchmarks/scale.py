@@ -162,11 +162,13 @@ def _pilots(racing: bool) -> None:
 def starts() -> None:
     with tempfile.TemporaryDirectory() as cache:
         for title in ("First start", "Later start"):
-            start = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-c", FIRST_TICK], env={**os.environ, "NUMBA_CACHE_DIR": cache}, check=True
+            program = f"{FIRST_TICK}\nimport time; print(time.monotonic())"
+            start = time.monotonic()
+            ticked = subprocess.check_output(
+                [sys.executable, "-c", program], env={**os.environ, "NUMBA_CACHE_DIR": cache}
             )
-            print(f"{title}: {time.perf_counter() - start:.1f} s to the first tick")
+            first, ended = float(ticked) - start, time.monotonic() - start
+            print(f"{title}: {first:.2f} s to the first tick, {ended:.2f} s to Python's exit")
 
 
 if __name__ == "__main__":
