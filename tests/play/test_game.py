@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +14,7 @@ from fishtail.play import bindings
 from fishtail.play.demonstration import demonstrate
 from fishtail.play.devices import Input, read_devices
 from fishtail.play.game import Game
+from fishtail.play.loop import load_behind_splash
 from fishtail.play.replay import Playback, Replay
 
 
@@ -176,6 +178,11 @@ def test_a_car_that_falls_off_the_level_comes_back(stage):
     play(game, 2, "raw-w")
     play(game, 4)
     assert game.car.position[2] > 1
+
+
+def test_a_slow_load_off_screen_gives_its_result_and_takes_its_splash_away(stage):
+    assert load_behind_splash(stage, lambda: time.sleep(0.5) or "loaded") == "loaded"
+    assert stage.overlay.find("splash").is_empty()
 
 
 def test_any_mashing_of_keys_leaves_a_game_that_draws(stage):

@@ -93,7 +93,7 @@ class Stage:
 
     @property
     def closed(self) -> bool:
-        return bool(self.output.is_closed())
+        return isinstance(self.output, p3d.GraphicsWindow) and bool(self.output.is_closed())
 
     def set_title(self, title: str) -> None:
         self.output.request_properties(p3d.WindowProperties(title=title))
