@@ -1,4 +1,5 @@
 import ast
+import math
 import runpy
 from pathlib import Path
 
@@ -66,6 +67,13 @@ def test_mppi_brakes_for_the_first_corner_and_keeps_to_the_road():
     """The corner is about 160 m from the start."""
     metres, seconds, off_road = runpy.run_path(str(EXAMPLES / "mppi.py"))["drive"](rollouts=64, seconds=12)
     assert metres > 200 and (seconds, off_road) == (12, 0)
+
+
+def test_the_derby_brings_back_a_car_that_went_over_the_wall():
+    city, derby = runpy.run_path(str(EXAMPLES / "derby.py"))["set_up"]()
+    derby.cars[0].place((40, 5))
+    city.step(2)
+    assert math.hypot(*derby.cars[0].position[:2]) < 30
 
 
 def test_the_derbys_rivals_wreck_each_other_but_not_at_once():
