@@ -180,7 +180,8 @@ class Task:
 def tasks_for(name: str, *, level: Any = None, **options: Any) -> list[Task]:
     """The task on each of a list of levels, or on the one."""
     known = inspect.signature(Task).parameters
-    for option in sorted(options.keys() - known):
+    if unknown := options.keys() - known:
+        option = min(unknown)
         hint = _MISPLACED.get(option) or ("give it to load_level" if option in OPTION_NAMES else "")
         raise InputError(
             f"unknown argument {option!r}; {hint}" if hint else unknown_name("argument", option, known)

@@ -164,7 +164,7 @@ def _axle_masses(chassis: ChassisSpec, mass: float, balance: float) -> Floats:
     x = np.array([axle.x for axle in chassis.axles])
     spread = x - x.mean()
     shares = np.maximum(
-        1 / len(x) + spread * (balance - x.mean()) / (array_math.matmul(spread, spread)),
+        1 / len(x) + spread * (balance - x.mean()) / array_math.matmul(spread, spread),
         _LEAST_AXLE_SHARE / len(x),
     )
     masses: Floats = mass * shares / shares.sum()

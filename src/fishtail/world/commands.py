@@ -8,7 +8,6 @@ import numpy as np
 
 from fishtail.common.colours import checked_colour
 from fishtail.common.errors import InputError
-from fishtail.common.packing import decode, encode
 from fishtail.compute.vectors import (
     ZERO,
     Vec3,
@@ -22,13 +21,14 @@ from fishtail.spec.shapes import Point
 from fishtail.spec.vehicle import VehicleSpec
 from fishtail.vehicle.tables import MAX_SPEED, Controls
 from fishtail.world.events import AnyEvent
+from fishtail.world.files.body_state import import_state
 from fishtail.world.files.physics_state import reinstate
-from fishtail.world.files.stored_state import StoredPhysics, conform, restore_physics
-from fishtail.world.files.validation import LARGEST_NUMBER, check_tables
+from fishtail.world.files.stored_state import StoredPhysics, restore_physics
+from fishtail.world.files.validation import LARGEST_NUMBER
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage import spec_changes, towing
-from fishtail.world.storage.body_store import MAX_BODIES, STATE_RECORDS
-from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec, has_digest, spec_digest
+from fishtail.world.storage.body_store import MAX_BODIES
+from fishtail.world.storage.entries import AnySpec, Entry, PlatformSpec, PropSpec
 from fishtail.world.storage.joint_rows import joint_row
 from fishtail.world.storage.placement import (
     change_velocity,
@@ -41,8 +41,6 @@ from fishtail.world.storage.simulation_state import PendingChange
 from fishtail.world.storage.spawn_pose import SpawnPose
 from fishtail.world.storage.start_poses import Turn, start_pose
 from fishtail.world.zones import Zone, Zones
-
-_BODY_STATE_VERSION = 1
 
 
 class Command(msgspec.Struct, frozen=True, tag=True):
@@ -326,46 +324,12 @@ class SetProxy(Command, frozen=True):
         simulation.body_store.bodies.rows["proxy"][simulation.body_store.rows_of(entry)] = self.proxy
 
 
-class _ExportedBody(msgspec.Struct):
-    version: int
-    spec: bytes
-    tables: dict[str, np.ndarray]
-
-
-def _state_rows(simulation: Simulation, entry: Entry) -> dict[str, np.ndarray]:
-    body_store = simulation.body_store
-    rows, index = body_store.rows_of(entry), slice(max(entry.index, 0), entry.index + 1)
-    return {
-        "bodies": body_store.bodies.rows[rows],
-        "wheels": body_store.wheels.rows[body_store.wheels_of(rows)],
-        "vehicles": body_store.vehicles.rows[index],
-        "controls": body_store.controls.rows[index],
-    }
-
-
-def export_state(simulation: Simulation, entry: Entry) -> bytes:
-    simulation.check_controls()
-    return encode(_ExportedBody(_BODY_STATE_VERSION, spec_digest(entry.spec), _state_rows(simulation, entry)))
-
-
 class ImportState(Command, frozen=True):
     id: int
     state: bytes
 
     def apply(self, simulation: Simulation) -> None:
-        entry, source = simulation.body_store.entries[self.id], "the body's state"
-        state: _ExportedBody = decode(self.state, _ExportedBody, source)
-        if state.version > _BODY_STATE_VERSION:
-            raise InputError(f"{source} is of format version {state.version}, which needs a newer Fishtail")
-        own = _state_rows(simulation, entry)
-        tables = {name: conform(state.tables.get(name), STATE_RECORDS[name], source) for name in own}
-        if not has_digest(entry.spec, state.spec) or any(len(tables[name]) != len(own[name]) for name in own):
-            raise InputError(f"{source} is of a body with another spec; give this one that spec first")
-        check_tables(tables, simulation.level, source)
-        simulation.body_store.disturb(entry)
-        tables["bodies"]["proxy"] = own["bodies"]["proxy"]
-        for name, rows in own.items():
-            rows[:] = tables[name]
+        import_state(simulation, simulation.body_store.entries[self.id], self.state)
 
 
 class SetZones(Command, frozen=True):

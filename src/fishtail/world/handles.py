@@ -15,6 +15,7 @@ from fishtail.spec.chassis import TrailerSpec
 from fishtail.spec.compounds import checked_orientation
 from fishtail.vehicle.tables import MAX_SPEED
 from fishtail.world import commands
+from fishtail.world.files.body_state import export_state
 from fishtail.world.readings import BodyReadings, WheelReadings
 from fishtail.world.simulation import Simulation
 from fishtail.world.storage import towing
@@ -169,7 +170,7 @@ class Placeable(Body):
 
     def export_state(self) -> bytes:
         """Its whole state, with its wheels, controls and trailer."""
-        return commands.export_state(self._world._simulation, self._current())
+        return export_state(self._world._simulation, self._current())
 
     def import_state(self, state: bytes) -> None:
         """Take on the exported state of a body with the same spec, from any world."""

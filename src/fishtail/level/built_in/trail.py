@@ -52,10 +52,9 @@ def _winding(x: Any) -> Any:
 
 def _height(x: Any, y: Any) -> Any:
     """Swells, a hill beside the trail, a ridge that it crosses askew, and ruts that twist the axles."""
-    swells = 0.45 * array_math.sin(x / 6.5) * array_math.cos(y / 8.0) + 0.9 * array_math.sin(
-        x / 23 + 1
-    ) * array_math.sin(y / 17)
-    hill = 3.4 * array_math.exp(-(square(x + 14) / 70 + square(y - 3.5) / 55))
-    ridge = 2.5 * array_math.exp(-(square(x - _RIDGE_X - 0.3 * (y - 3))) / 17 - square(y) / 900)
-    ruts = 0.13 * array_math.sin(x * 1.25) * array_math.sin(y * 1.5) * array_math.exp(-(square(x - 23)) / 40)
+    sin, cos, exp = array_math.sin, array_math.cos, array_math.exp
+    swells = 0.45 * sin(x / 6.5) * cos(y / 8.0) + 0.9 * sin(x / 23 + 1) * sin(y / 17)
+    hill = 3.4 * exp(-(square(x + 14) / 70 + square(y - 3.5) / 55))
+    ridge = 2.5 * exp(-square(x - _RIDGE_X - 0.3 * (y - 3)) / 17 - square(y) / 900)
+    ruts = 0.13 * sin(x * 1.25) * sin(y * 1.5) * exp(-square(x - 23) / 40)
     return swells + hill + ridge + ruts

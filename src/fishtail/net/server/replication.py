@@ -20,7 +20,7 @@ from fishtail.net.transport.connection import MAX_DATAGRAM
 from fishtail.vehicle.tables import LEVEL_ID, PLATFORM, PROP, TRAILER
 from fishtail.world.events import AnyEvent, Decision
 from fishtail.world.files.stored_state import store_entries
-from fishtail.world.storage.entries import Entry, with_models
+from fishtail.world.storage.entries import Entry, model_paths
 
 BUDGET = 54_000  # bytes a second, with every header
 RANGE = 250.0  # m
@@ -83,7 +83,7 @@ class Replicator:
             return b""
         if part[1]:  # The bodies that have models are announced again.
             for each, entry in self._known.items():
-                if entry and with_models(entry.spec, str) is not entry.spec:
+                if entry and model_paths(entry.spec):
                     self._known[each], self._revision = None, -1
         return encode(Update(self._snapshot.tick, model=part))
 

@@ -35,7 +35,7 @@ from fishtail.net.transport.listener import Listener
 from fishtail.pilot.pilot import Pilot
 from fishtail.spec.loading import VehicleLike, load_vehicle
 from fishtail.world.events import AnyEvent
-from fishtail.world.storage.entries import with_models
+from fishtail.world.storage.entries import model_paths
 
 _MAX_CATCH_UP = 0.25  # s; a longer stall is not made up for
 _MAX_SPECTATORS = 16
@@ -91,7 +91,8 @@ class Server:
         self._models = ModelLibrary()
         specs = [entry.spec for entry in city._context.body_store.entries.values()]
         for spec in (*([] if vehicle is None else [load_vehicle(vehicle)]), *specs):
-            with_models(spec, self._models.name_of)  # Reading them later would stall a tick.
+            for path in model_paths(spec):
+                self._models.name_of(path)  # Reading them later would stall a tick.
         self._remotes: dict[Connection, RemoteClient] = {}
         self._tick, self._due, self._timed_at = city.tick, 0.0, math.inf
         self._is_stopping = self._is_closed = self._is_mid_tick = False

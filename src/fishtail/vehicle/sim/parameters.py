@@ -119,12 +119,12 @@ def _set_motors(setup: np.void, spec: VehicleSpec, motors: Motors) -> None:
     counts = {ONE_MOTOR: shares, MOTOR_AN_END: np.ones(2), MOTOR_A_WHEEL: wheels * (shares > 0)}[layout]
     efforts = np.divide(shares, counts, out=np.zeros(2), where=counts > 0)
     efforts /= efforts.max()
-    power = min(motors.power, motors.battery_power * motors.efficiency / (array_math.matmul(efforts, counts)))
+    power = min(motors.power, motors.battery_power * motors.efficiency / array_math.matmul(efforts, counts))
     for end, effort, count in zip(_ENDS, efforts, counts, strict=True):
         tread = setup[end]
         tread["pedal_torque"], tread["pedal_power"] = setup["motor_torque"] * effort, power * effort
         tread["wheel_inertia"] += motors.inertia * square(motors.ratio) * count * tread["wheel_share"]
-    setup["peak_torque"] = motors.torque * (array_math.matmul(efforts, counts))
+    setup["peak_torque"] = motors.torque * array_math.matmul(efforts, counts)
 
 
 def _set_couplings(setup: np.void, spec: VehicleSpec) -> None:

@@ -55,43 +55,57 @@ def _loaded(path: Path, _modified: int) -> NodePath:
 
 @functools.lru_cache(maxsize=256)
 def _fitted(spec: ModelledSpec, colour: Colour | None, occupants: int, modified: int) -> VehicleModel:
-    path, root = Path(spec.gltf or ""), p3d.NodePath("model")
-    fitted = root.attach_new_node("fitted")
-    scene = _loaded(path, modified).copy_to(fitted)
-    is_prop = isinstance(spec, PropSpec)
-    scene.set_mat(
-        _facing("x" if isinstance(spec, PropSpec) else spec.gltf_forward or _forward_axis(scene, spec))
-    )
-    low, high = map(np.array, fitted.get_tight_bounds(root) or (p3d.Point3(), p3d.Point3()))
-    if not 1e-6 < ((high - low).max() if is_prop else high[0] - low[0]) < math.inf:
-        raise FileError(f"{path}: there is nothing to draw in its scene")
-    root.set_state(scene.get_state())
-    model = VehicleModel(root, [], (0.0, 0.0, 0.0))
+    model = VehicleModel(p3d.NodePath("model"), [], (0.0, 0.0, 0.0))
+    fitted = model.shut.attach_new_node("fitted")
+    scene = _loaded(Path(spec.gltf or ""), modified).copy_to(fitted)
+    model.shut.set_state(scene.get_state())
     if isinstance(spec, PropSpec):
-        near, far = box_round(spec)
-        scale = (far - near) / np.maximum(high - low, 1e-6)
-        fitted.set_scale(*scale)
-        fitted.set_pos(*((near + far) - (low + high) * scale) / 2)
+        _stretch_to_prop(fitted, scene, spec)
     else:
-        # A trailer's model has its drawbar.
-        tail, nose = -spec.length / 2, max(spec.length / 2, getattr(spec, "kingpin_x", 0.0))
-        size = (nose - tail) / (high[0] - low[0])
-        fitted.set_scale(size)
-        fitted.set_pos(tail - low[0] * size, -(low[1] + high[1]) / 2 * size, -low[2] * size)
-        _take_wheels(model, spec)
-        if (width := (high[1] - low[1]) * size) > _WIDEST * spec.width and not spec.single_track:
-            warnings.warn(
-                f"{path}: at a length of {spec.length:g} m it is {width:.2f} m wide, and its hull only "
-                f"{spec.width:g} m, so it will be seen to sink into things; change width or length",
-                stacklevel=1,
-            )
+        _scale_to_chassis(model, fitted, scene, spec)
     if colour:
-        repaint(root, colour)
+        repaint(model.shut, colour)
+    if isinstance(spec, VehicleSpec):
+        _seat_people(model, spec, occupants)
+    return model
+
+
+def _bounds(fitted: NodePath, spec: ModelledSpec, axes: slice) -> tuple[Array, Array]:
+    """It must have a size along one of the `axes`."""
+    low, high = map(np.array, fitted.get_tight_bounds(fitted.parent) or (p3d.Point3(), p3d.Point3()))
+    if not 1e-6 < (high - low)[axes].max() < math.inf:
+        raise FileError(f"{Path(spec.gltf or '')}: there is nothing to draw in its scene")
+    return low, high
+
+
+def _stretch_to_prop(fitted: NodePath, scene: NodePath, spec: PropSpec) -> None:
+    scene.set_mat(_facing("x"))
+    (low, high), (near, far) = _bounds(fitted, spec, slice(3)), box_round(spec)
+    scale = (far - near) / np.maximum(high - low, 1e-6)
+    fitted.set_scale(*scale)
+    fitted.set_pos(*((near + far) - (low + high) * scale) / 2)
+
+
+def _scale_to_chassis(
+    model: VehicleModel, fitted: NodePath, scene: NodePath, spec: VehicleSpec | TrailerSpec
+) -> None:
+    scene.set_mat(_facing(spec.gltf_forward or _forward_axis(scene, spec)))
+    low, high = _bounds(fitted, spec, slice(1))
+    # A trailer's model has its drawbar.
+    tail, nose = -spec.length / 2, max(spec.length / 2, getattr(spec, "kingpin_x", 0.0))
+    size = (nose - tail) / (high[0] - low[0])
+    fitted.set_scale(size)
+    fitted.set_pos(tail - low[0] * size, -(low[1] + high[1]) / 2 * size, -low[2] * size)
+    _take_wheels(model, spec)
+    if (width := (high[1] - low[1]) * size) > _WIDEST * spec.width and not spec.single_track:
+        warnings.warn(
+            f"{Path(spec.gltf or '')}: at a length of {spec.length:g} m it is {width:.2f} m wide, and its "
+            f"hull only {spec.width:g} m, so it will be seen to sink into things; change width or length",
+            stacklevel=1,
+        )
     if isinstance(spec, VehicleSpec):
         x, _, z = built_model(spec, LIVERIES["limo"], 0).eye
         model.eye = (x, 0.0, max(z, (high[2] - low[2]) * size + 0.15))
-        _seat_people(model, spec, occupants)
-    return model
 
 
 def _seat_people(model: VehicleModel, spec: VehicleSpec, occupants: int) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from fishtail.common.errors import FishtailError
-from fishtail.world.storage.entries import Entry, with_models
+from fishtail.world.storage.entries import Entry, model_paths, with_models
 
 MAX_CARRIED_BYTES = 2**25
 
@@ -23,11 +23,10 @@ class ModelCollector:
 
     def new_models(self, entries: Iterable[Entry]) -> dict[str, bytes]:
         """By path. One that cannot be read, or has no room, is left as its path alone."""
-        paths: list[str] = []
-        for entry in entries:
-            with_models(entry.spec, paths.append)
         models = {}
-        for path in [each for each in dict.fromkeys(paths) if each not in self._seen]:
+        for path in (each for entry in entries for each in model_paths(entry.spec)):
+            if path in self._seen:
+                continue
             self._seen.add(path)
             with suppress(OSError, ValueError, FishtailError):
                 if len(model := _packed(Path(path).absolute(), Path(path).stat().st_mtime_ns)) <= self._room:

@@ -65,6 +65,12 @@ class Entry(msgspec.Struct, frozen=True):
     colour: str | None = None
 
 
+def model_paths(spec: AnySpec) -> list[str]:
+    """Of its own glTF model and its trailer's."""
+    own = [spec.gltf] if not isinstance(spec, PlatformSpec) and spec.gltf else []
+    return own + model_paths(spec.trailer) if isinstance(spec, VehicleSpec) and spec.trailer else own
+
+
 def with_models(spec: AnySpec, change: Callable[[str], str | None]) -> AnySpec:
     """A copy in which the path of each glTF model has gone through `change`."""
     changes: dict[str, Any] = {}
