@@ -117,6 +117,14 @@ def test_other_units_and_a_negative_friction_give_the_same_tyre(tmp_path):
         assert outputs(load(tmp_path, text), *GRID) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("unit", "factor"), [("m", 1000), ("m", 100), ("m", 1 / 0.0254), ("m", -1), ("mm", 1)]
+)
+def test_a_radius_that_is_not_in_the_files_unit_is_refused(tmp_path, unit, factor):
+    with pytest.raises(ft.SpecError, match=r"UNLOADED_RADIUS .* LENGTH"):
+        load(tmp_path, times(FIVE.replace("'meter'", unit), factor, "UNLOADED_RADIUS"))
+
+
 def test_before_version_6_scaling_factors_multiply_the_camber(tmp_path):
     plain = times(FIVE, 0, "RVY3 SSZ3 SSZ4")
     scaled = load(tmp_path, plain + "LGAX = 0.5\nLGAY = 0.5\nLGAZ = 0.5")

@@ -59,6 +59,7 @@ _STIFFEST_PER_DEGREE = (
 )
 _NEEDED = {"lengthways": ("PCX1", "PDX1", "PKX1"), "lateral": ("PCY1", "PDY1", "PKY1", "PKY2")}
 _GREATEST_LOAD = 3.0  # times the nominal load, for a file that gives no range
+_LEAST_RADIUS, _GREATEST_RADIUS = 0.002, 5.0  # m, as for a wheel
 
 
 class _Terms:
@@ -267,10 +268,21 @@ def _combined(terms: _Terms) -> dict[str, object] | None:
     }
 
 
+def _radius(terms: _Terms) -> float:
+    """The aligning torque grows with it, so one in the wrong unit would give a trail of metres."""
+    radius = terms.number("UNLOADED_RADIUS") * _unit(terms, "LENGTH", _METRES)
+    if not _LEAST_RADIUS <= radius <= _GREATEST_RADIUS:
+        raise SpecError(
+            f"UNLOADED_RADIUS must be from {_LEAST_RADIUS:g} to {_GREATEST_RADIUS:g} m, got {radius:g} m; "
+            "is it in the unit that LENGTH names?"
+        )
+    return radius
+
+
 def _aligning(terms: _Terms, pressure: float) -> dict[str, object] | None:
     if not all(terms.scaled(1.0, "QDZ1", "QCZ1", "UNLOADED_RADIUS")):
         return None
-    radius, friction = terms.number("UNLOADED_RADIUS") * _unit(terms, "LENGTH", _METRES), terms.factor("LMUY")
+    radius, friction = _radius(terms), terms.factor("LMUY")
     lean, sharpness = (
         1.0 if terms.is_version_6 else terms.factor("LGAZ"),
         terms.factor("LKY") / (friction or 1.0),
