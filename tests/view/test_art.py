@@ -240,8 +240,9 @@ def test_a_save_and_a_recording_carry_their_bodies_models(tmp_path, monkeypatch)
     assert again.state_hash() == world.state_hash()
     assert looks(from_above(again, (0, -1.5), (0, 1), span=8), RED, GREEN)
     assert list(last.specs.values()) == [again.props[0].spec]
-    with pytest.raises(ft.FileError, match="no such file"):
-        world.add_prop((0, 0), gltf="cart.glb")
+    for name in ("cart", "long" * 100):
+        with pytest.raises(ft.FileError, match="no such file"):
+            world.add_prop((0, 0), gltf=f"{name}.glb")
 
 
 def test_a_model_that_is_much_wider_than_its_hull_is_reported(tmp_path, viewed_world):

@@ -4,11 +4,11 @@ import dataclasses
 import functools
 import hashlib
 import math
+import os
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
@@ -239,7 +239,7 @@ class World:
         prop = LevelProp(
             mass=mass, shape=shape, heading=heading, friction=friction, restitution=restitution, **given
         )
-        if prop.gltf and not Path(prop.gltf).is_file():
+        if prop.gltf and not os.path.isfile(prop.gltf):  # noqa: PTH113 (Path.is_file raises on a long name)
             raise FileError(f"{prop.gltf}: cannot read the model: there is no such file")
         return self._add_prop(prop, checked_group(group))
 
