@@ -1,4 +1,4 @@
-"""An NPC driver's view of its own car, and its straight probes for obstacles and walls."""
+"""What all NPC driving shares: a view of the car, probes for obstacles and walls, and a safe speed."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from fishtail.city.crowds.perception import (
     TrafficTables,
     first_obstacle,
 )
-from fishtail.city.state.tables import CityTables
+from fishtail.city.state.tables import RACE, CarState, CityTables, PersonState
 from fishtail.collision.rays import level_ray
 from fishtail.collision.terrain import NO_SURFACE, Terrain
 from fishtail.compute.kernels import kernel, outlined_kernel
@@ -18,6 +18,11 @@ from fishtail.compute.vectors import UP, Vec3
 
 DECELERATION = 4.0  # m/s^2, as planned
 HEADWAY = 0.4  # s
+LATERAL_ACCELERATION = 3.5  # m/s^2
+_QUEUE_GAP, PASSING_GAP = 2.0, 5.5  # m
+BLOCKED_TIME = 1.5  # s at rest before a car tries to overtake
+_REVERSE_TIME = 1.4  # s
+REST_SPEED = 0.3  # m/s
 _WALL_RAY_DROP = 0.35  # m below the box centre, where the wall ray starts
 
 
@@ -34,6 +39,11 @@ class NpcCar(NamedTuple):
     tick: int
     seed: int
     dt: float  # s since the last decision
+
+
+class DriveTarget(NamedTuple):
+    goal: Vec3
+    speed: float
 
 
 @outlined_kernel
@@ -58,3 +68,23 @@ def wall_ahead(terrain: Terrain, npc: NpcCar, direction: Vec3, reach: float) -> 
 def points_needed(npc: NpcCar) -> int:
     reach = 18.0 + HEADWAY * abs(npc.speed) + npc.speed**2 / (2 * DECELERATION * npc.aggression)
     return min(int(reach / PATH_SPACING), MAX_PATH_POINTS)
+
+
+@kernel
+def is_in_a_hurry(person: PersonState) -> bool:
+    return person.hunting or person.errand >= RACE
+
+
+@kernel
+def safe_speed(obstacle: Obstacle, npc: NpcCar) -> float:
+    is_going = obstacle.is_queue or obstacle.speed > 2.0
+    room = obstacle.gap - (_QUEUE_GAP if is_going else PASSING_GAP) - HEADWAY * max(npc.speed, 0.0)
+    if obstacle.speed < -2.0:
+        room /= 2
+    return math.sqrt(max(max(obstacle.speed, 0.0) ** 2 + 2 * DECELERATION * npc.aggression * room, 0.0))
+
+
+@kernel
+def back_up(tables: CityTables, car: CarState, npc: NpcCar, steer: float) -> None:
+    if npc.tick > car.reverse_until + BLOCKED_TIME / tables.options[0].dt:
+        car.reverse_until, car.reverse_steer = npc.tick + int(_REVERSE_TIME / tables.options[0].dt), steer
