@@ -24,8 +24,9 @@ from fishtail.view.hud.status import StatusHud
 from fishtail.view.hud.widgets import show
 from fishtail.view.options import ViewOptions
 from fishtail.view.scene import SceneGraph
-from fishtail.view.sound.soundscape import AudioFrame, Soundscape, vehicle_row
+from fishtail.view.sound.soundscape import AudioFrame, Soundscape
 from fishtail.view.stage import Stage
+from fishtail.view.subject import vehicle_row
 from fishtail.world.drawing import Drawing
 from fishtail.world.events import AnyEvent
 

@@ -16,6 +16,7 @@ from fishtail.spec.fields import Fault, about, build, quantity
 MAX_AXLES = 32
 MAX_HULL_POINTS = 64
 COUPLING_HEIGHT = 0.45  # m
+WHEEL_RADII = (0.002, 5)  # m, the least and the greatest
 
 Offset = Annotated[float, quantity("m", -50, 50, "From the chassis centre")]
 Moment = Annotated[float, quantity("kg m^2", 1e-9, 1e10, "A moment of inertia")]
@@ -30,7 +31,7 @@ class Axle(Part, frozen=True, kw_only=True):
     track: Annotated[float, quantity("m", 0, 20, "Between the wheels; 0 is one wheel on the centre line")]
     steered: Annotated[bool, about("Steered axles are the front for drive and grip")] = False
     dual: Annotated[bool, about("Two tyres on each wheel")] = False
-    wheel_radius: Annotated[float, quantity("m", 0.002, 5, "If not the vehicle's")] | None = None
+    wheel_radius: Annotated[float, quantity("m", *WHEEL_RADII, "If not the vehicle's")] | None = None
 
 
 class Cabin(Part, frozen=True, kw_only=True):
@@ -103,7 +104,7 @@ class ChassisSpec(Part, frozen=True, kw_only=True):
         Axle(x=1.2, track=1.5, steered=True),
         Axle(x=-1.2, track=1.5),
     )
-    wheel_radius: Annotated[float, quantity("m", 0.002, 5, "Of an inflated tyre")] = 0.33
+    wheel_radius: Annotated[float, quantity("m", *WHEEL_RADII, "Of an inflated tyre")] = 0.33
     suspension_length: Annotated[float, quantity("m", 0.002, 5, "From mount to hub, with no load")] = 0.35
     suspension_travel: Annotated[float, quantity("m", 0.0005, 5, "From no load to the bump stop")] = 0.24
     spring_frequency: Annotated[float, quantity("Hz", 0.3, 40, "Of the body bouncing on its springs")] = 1.9

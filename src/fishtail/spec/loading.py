@@ -77,10 +77,10 @@ def _resolve(reference: PathLike, folder: Path, chain: tuple[Path, ...]) -> Vehi
     path = folder / as_path(reference)
     if path.suffix.lower() in (".glb", ".gltf"):
         raise SpecError(f"{path} is a model, and not a vehicle; give it as a vehicle's gltf")
-    if isinstance(reference, str) and reference in TRAILER_NAMES and not path.is_file():
-        raise SpecError(f"{reference!r} is a trailer, and not a vehicle; use spawn_trailer")
     is_bare_name = isinstance(reference, str) and not path.suffix and Path(reference).name == reference
     if is_bare_name and not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
+        if reference in TRAILER_NAMES:
+            raise SpecError(f"{reference!r} is a trailer, and not a vehicle; use spawn_trailer")
         raise SpecError(unknown_name("vehicle", reference, _NAMES))
     spec = _read(path, chain)
     for doubt in () if chain else doubts_about(spec):

@@ -10,6 +10,7 @@ from fishtail.common.errors import SpecError, brief, prefixed, refuse
 from fishtail.common.files import PathLike, as_path, read_text
 from fishtail.common.toml_files import plain_key
 from fishtail.compute import elementary
+from fishtail.spec.chassis import WHEEL_RADII
 from fishtail.spec.fields import build
 from fishtail.spec.tyre import Tyre
 
@@ -59,7 +60,6 @@ _STIFFEST_PER_DEGREE = (
 )
 _NEEDED = {"lengthways": ("PCX1", "PDX1", "PKX1"), "lateral": ("PCY1", "PDY1", "PKY1", "PKY2")}
 _GREATEST_LOAD = 3.0  # times the nominal load, for a file that gives no range
-_LEAST_RADIUS, _GREATEST_RADIUS = 0.002, 5.0  # m, as for a wheel
 
 
 class _Terms:
@@ -271,9 +271,10 @@ def _combined(terms: _Terms) -> dict[str, object] | None:
 def _radius(terms: _Terms) -> float:
     """The aligning torque grows with it, so one in the wrong unit would give a trail of metres."""
     radius = terms.number("UNLOADED_RADIUS") * _unit(terms, "LENGTH", _METRES)
-    if not _LEAST_RADIUS <= radius <= _GREATEST_RADIUS:
+    least, greatest = WHEEL_RADII
+    if not least <= radius <= greatest:
         raise SpecError(
-            f"UNLOADED_RADIUS must be from {_LEAST_RADIUS:g} to {_GREATEST_RADIUS:g} m, got {radius:g} m; "
+            f"UNLOADED_RADIUS must be from {least:g} to {greatest:g} m, got {radius:g} m; "
             "is it in the unit that LENGTH names?"
         )
     return radius

@@ -7,7 +7,7 @@ import numpy as np
 from panda3d import core as p3d
 
 from fishtail.city.render_state import CityRenderState
-from fishtail.city.state.tables import CLIMB, DOWN, SIT
+from fishtail.city.state.tables import CLIMB, DOWN
 from fishtail.level.fixtures import Lift
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec
@@ -22,6 +22,7 @@ from fishtail.view.effects.shadows import REACH, Shadows
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.geometry.nodes import NodePath
 from fishtail.view.scenery.scenery import Scenery
+from fishtail.view.subject import followed_body
 from fishtail.world.city_events import Crashed, Exploded
 from fishtail.world.drawing import Drawing, rotation_matrices
 from fishtail.world.events import AnyEvent
@@ -115,7 +116,7 @@ class SceneGraph:
             return
         drawing, axes, render_state = self._shown
         figure = render_state.person(body_id) if render_state else None
-        self._followed = int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else body_id
+        self._followed = followed_body(render_state, body_id)
         if (row := drawing.layout.row_of(self._followed)) is None:
             if figure is not None:
                 forward = rotation_matrices(figure["orientation"][None])[0, :, 0]

@@ -11,7 +11,7 @@ from fishtail.view.arguments import check_node, check_world, render_state_of, su
 from fishtail.view.beacons import MissionView
 from fishtail.view.hud.map_disc import RADIUS, RANGE, Blip, MapDisc, yaw_of
 from fishtail.view.hud.widgets import half_size, show
-from fishtail.view.sound.soundscape import vehicle_row
+from fishtail.view.subject import vehicle_row
 from fishtail.world.drawing import Drawing, WorldReader, rotation_matrices
 from fishtail.world.vehicle import Vehicle
 from fishtail.world.world import World

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fishtail.city.render_state import CityRenderState
-from fishtail.city.state.tables import DOWN, SIT
+from fishtail.city.state.tables import DOWN
 from fishtail.level.level import Level
 from fishtail.spec.vehicle import VehicleSpec, limiter_speed
 from fishtail.view.geometry.arrays import Array
 from fishtail.view.people.postures import stride_frequency
 from fishtail.view.people.weapon_looks import look_of
 from fishtail.view.sound.synthesis import ENGINE_HZ
+from fishtail.view.subject import vehicle_row
 from fishtail.world.city_events import (
     Exploded,
     Garaged,
@@ -48,15 +49,6 @@ _FIRINGS_A_TURN = 2.5
 class AudioFrame:
     loops: dict[str, tuple[float, float]] = field(default_factory=dict)  # volume and pitch; others are silent
     shots: list[tuple[str, float]] = field(default_factory=list)
-
-
-def vehicle_row(drawing: Drawing, render_state: CityRenderState | None, followed: int) -> int | None:
-    """Of the vehicle with this id, or of the one that the person with it sits in."""
-    figure = render_state.person(followed) if render_state else None
-    row = drawing.layout.row_of(
-        int(figure["vehicle"]) if figure is not None and figure["act"] == SIT else followed
-    )
-    return row if row is not None and isinstance(drawing.layout.specs[row], VehicleSpec) else None
 
 
 class Soundscape:

@@ -4,6 +4,7 @@ The glTF reader is imported late, since most worlds have no model.
 """
 
 import functools
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -43,17 +44,12 @@ def _packed(path: Path, _modified: int) -> bytes:
 
 def stand_ins(models: Mapping[str, bytes], source: str) -> dict[str, str]:
     """A file for each of the carried models whose own is not there."""
-    if not (lost := [path for path in models if not _is_file(path)]):
+    lost = [path for path in models if not os.path.isfile(path)]  # noqa: PTH113 (Path.is_file can raise)
+    if not lost:
         return {}
     from fishtail.level.importers.gltf.received import model_file
 
     return {path: model_file(models[path], f"{source}: a model") for path in lost}
-
-
-def _is_file(path: str) -> bool:
-    with suppress(OSError, ValueError):
-        return Path(path).is_file()
-    return False
 
 
 def with_stand_ins(entries: tuple[Entry, ...], files: Mapping[str, str]) -> tuple[Entry, ...]:
